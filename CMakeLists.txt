@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(perfwick VERSION 0.1.0 LANGUAGES C)
+
+option(WICK_WERROR "Treat warnings as errors" OFF)
+option(WICK_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(WICK_TESTS "Build the tests" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(GNUInstallDirs)
+
+add_library(wick_settings INTERFACE)
+target_include_directories(wick_settings INTERFACE src)
+target_compile_definitions(wick_settings INTERFACE _GNU_SOURCE WICK_VERSION="${PROJECT_VERSION}")
+target_compile_options(wick_settings INTERFACE
+	-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes
+	-Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers
+	-ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${WICK_WERROR}>:-Werror>)
+if(WICK_SANITIZE)
+	set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+	target_compile_options(wick_settings INTERFACE ${sanitize})
+	target_link_options(wick_settings INTERFACE ${sanitize})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd)
+find_library(LIBIBERTY iberty REQUIRED)
+
+# Everything below the command line.
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources})
+add_library(wick_core STATIC ${core_sources})
+target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} Threads::Threads)

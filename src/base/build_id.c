@@ -1,0 +1,41 @@
+#include "base/build_id.h"
+
+#include <elf.h>
+
+struct build_id build_id_from(const void *bytes, size_t size)
+{
+	struct build_id id = { 0 }, none = { 0 };
+	if (!bytes)
+		return none;
+	id.size = (uint8_t)MIN(size, BUILD_ID_MAX);
+	memcpy(id.bytes, bytes, id.size);
+	return build_id_equal(&id, &none) ? none : id;
+}
+
+struct build_id build_id_from_notes(struct cursor notes, size_t alignment)
+{
+	while (cursor_left(&notes)) {
+		struct cursor note = notes;
+		uint64_t name_size = cursor_u32(&note), size = cursor_u32(&note);
+		uint32_t type = cursor_u32(&note);
+		const uint8_t *name = cursor_take(&note, name_size, 1);
+		uint64_t body_at = ALIGN_UP(sizeof(Elf32_Nhdr) + name_size, alignment);
+		struct cursor body = cursor_slice(notes, body_at, size);
+		if (note.failed || body.failed)
+			break;
+		if (type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4))
+			return build_id_from(body.pos, size);
+		cursor_take(&notes, ALIGN_UP(body_at + size, alignment), 1);
+	}
+	return (struct build_id){ 0 };
+}
+
+struct build_id_text build_id_format(const struct build_id *id)
+{
+	struct build_id_text text = { { 0 } };
+	for (size_t i = 0; i < id->size; i++) {
+		text.hex[2 * i] = "0123456789abcdef"[id->bytes[i] >> 4];
+		text.hex[2 * i + 1] = "0123456789abcdef"[id->bytes[i] & 15];
+	}
+	return text;
+}

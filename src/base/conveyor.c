@@ -1,0 +1,102 @@
+#include "base/conveyor.h"
+
+#include <pthread.h>
+
+struct conveyor {
+	pthread_mutex_t lock;
+	pthread_cond_t sent, returned;
+	struct parcel *full, **full_end, *empty;
+	size_t size;
+	unsigned unmade;
+	bool closed;
+	void (*release)(struct parcel *);
+};
+
+struct conveyor *conveyor_new(size_t size, unsigned limit, void (*release)(struct parcel *))
+{
+	struct conveyor *conveyor = malloc(sizeof(*conveyor));
+	if (conveyor)
+		*conveyor = (struct conveyor){
+			.lock = PTHREAD_MUTEX_INITIALIZER,
+			.sent = PTHREAD_COND_INITIALIZER,
+			.returned = PTHREAD_COND_INITIALIZER,
+			.full_end = &conveyor->full,
+			.size = size,
+			.unmade = limit,
+			.release = release,
+		};
+	return conveyor;
+}
+
+void conveyor_free(struct conveyor *conveyor)
+{
+	if (!conveyor)
+		return;
+	*conveyor->full_end = conveyor->empty;
+	for (struct parcel *parcel = conveyor->full, *next; parcel; parcel = next) {
+		next = parcel->next;
+		conveyor->release(parcel);
+		free(parcel);
+	}
+	free(conveyor);
+}
+
+struct parcel *conveyor_take_empty(struct conveyor *conveyor)
+{
+	struct parcel *parcel = NULL;
+	pthread_mutex_lock(&conveyor->lock);
+	while (!conveyor->closed && !conveyor->empty && !conveyor->unmade)
+		pthread_cond_wait(&conveyor->returned, &conveyor->lock);
+	if (!conveyor->closed && conveyor->empty) {
+		parcel = conveyor->empty;
+		conveyor->empty = parcel->next;
+	} else if (!conveyor->closed) {
+		parcel = calloc(1, conveyor->size);
+		conveyor->unmade--;
+	}
+	pthread_mutex_unlock(&conveyor->lock);
+	return parcel;
+}
+
+void conveyor_send(struct conveyor *conveyor, struct parcel *parcel)
+{
+	parcel->next = NULL;
+	pthread_mutex_lock(&conveyor->lock);
+	*conveyor->full_end = parcel;
+	conveyor->full_end = &parcel->next;
+	pthread_mutex_unlock(&conveyor->lock);
+	pthread_cond_signal(&conveyor->sent);
+}
+
+struct parcel *conveyor_receive(struct conveyor *conveyor)
+{
+	pthread_mutex_lock(&conveyor->lock);
+	while (!conveyor->full && !conveyor->closed)
+		pthread_cond_wait(&conveyor->sent, &conveyor->lock);
+	struct parcel *parcel = conveyor->full;
+	if (parcel) {
+		conveyor->full = parcel->next;
+		if (!conveyor->full)
+			conveyor->full_end = &conveyor->full;
+	}
+	pthread_mutex_unlock(&conveyor->lock);
+	return parcel;
+}
+
+void conveyor_return(struct conveyor *conveyor, struct parcel *parcel)
+{
+	pthread_mutex_lock(&conveyor->lock);
+	parcel->next = conveyor->empty;
+	conveyor->empty = parcel;
+	pthread_mutex_unlock(&conveyor->lock);
+	pthread_cond_signal(&conveyor->returned);
+}
+
+void conveyor_close(struct conveyor *conveyor)
+{
+	pthread_mutex_lock(&conveyor->lock);
+	conveyor->closed = true;
+	pthread_mutex_unlock(&conveyor->lock);
+	pthread_cond_broadcast(&conveyor->sent);
+	pthread_cond_broadcast(&conveyor->returned);
+}

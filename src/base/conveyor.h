@@ -1,0 +1,31 @@
+/*
+ * Carries buffers from one producing thread to one consuming thread and back. At most `limit` exist,
+ * so a slow consumer holds the producer back. The one returned last is reused first, while it is
+ * still in the cache, and new ones are made only when the consumer falls behind.
+ */
+#pragma once
+
+#include "base/macros.h"
+
+/* The first member of whatever is carried. */
+struct parcel {
+	struct parcel *next;
+};
+
+struct conveyor;
+
+/* Parcels are `size` bytes and start out zeroed. `release` frees what one points to. */
+struct conveyor *conveyor_new(size_t size, unsigned limit, void (*release)(struct parcel *));
+/* Both threads must be done with the conveyor. Frees every parcel that is not in their hands. */
+void conveyor_free(struct conveyor *conveyor);
+
+/* For the producer: waits for a parcel to fill. NULL when the conveyor is closed or memory ran out. */
+struct parcel *conveyor_take_empty(struct conveyor *conveyor);
+void conveyor_send(struct conveyor *conveyor, struct parcel *parcel);
+
+/* For the consumer: waits for the oldest parcel sent. NULL once the conveyor is closed and empty. */
+struct parcel *conveyor_receive(struct conveyor *conveyor);
+void conveyor_return(struct conveyor *conveyor, struct parcel *parcel);
+
+/* For either side: no more is coming, or no more is wanted. */
+void conveyor_close(struct conveyor *conveyor);

@@ -1,0 +1,134 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+int file_read(const char *path, size_t limit, struct text *into)
+{
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	for (size_t total = 0; total < limit;) {
+		size_t wanted = MIN(limit - total, MAX(total, KIB(4)));
+		char *room = text_room(into, wanted);
+		if (!room)
+			return ENOMEM;
+		ssize_t got = read(fd, room, wanted);
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return got ? errno : 0;
+		into->len += (size_t)got;
+		total += (size_t)got;
+	}
+	return 0;
+}
+
+char *next_line(char **rest)
+{
+	char *line = *rest;
+	if (!line || !*line)
+		return NULL;
+	char *end = strchrnul(line, '\n');
+	*rest = *end ? end + 1 : end;
+	if (end > line && end[-1] == '\r')
+		end--;
+	*end = '\0';
+	return line;
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+	for (const char *next = bytes; size;) {
+		ssize_t written = write(fd, next, size);
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written < 0)
+			return errno;
+		next += written;
+		size -= (size_t)written;
+	}
+	return 0;
+}
+
+static int create_temporary(struct output_file *file, mode_t mode)
+{
+	for (unsigned attempt = 0;; attempt++) {
+		AUTO(heap_drop) char *name = NULL;
+		if (asprintf(&name, "%s.%d-%u.tmp", file->path, getpid(), attempt) < 0) {
+			name = NULL;
+			return -1;
+		}
+		int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		if (fd >= 0)
+			file->temporary = MOVE(name);
+		if (fd >= 0 || errno != EEXIST)
+			return fd;
+	}
+}
+
+/* /dev/stdout and its kin are links that lead to a regular file when the stream is redirected. */
+static bool is_written_in_place(const char *path)
+{
+	struct stat status;
+	return !stat(path, &status) && (!S_ISREG(status.st_mode) || starts_with(path, "/dev/std") ||
+					starts_with(path, "/dev/fd/") || starts_with(path, "/proc/"));
+}
+
+struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode)
+{
+	*file = (struct output_file){ .path = path, .is_stream = !strcmp(path, "-") };
+	if (file->is_stream)
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	else if (is_written_in_place(path))
+		file->fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	else
+		file->fd = create_temporary(file, mode);
+	if (file->fd < 0)
+		return error_from_errno(errno, "cannot write %s", path);
+	file->is_stream |= lseek(file->fd, 0, SEEK_CUR) < 0;
+	return NULL;
+}
+
+struct wick_error *output_file_publish(struct output_file *file)
+{
+	if (!file->temporary)
+		return NULL;
+	AUTO(text_release) struct text old = { 0 };
+	text_format(&old, "%s.old", file->path);
+	TRY_ALLOC(!old.failed);
+	struct stat status;
+	if (!stat(file->path, &status) && status.st_size && rename(file->path, text_string(&old)))
+		return error_from_errno(errno, "cannot keep %s as %s", file->path, text_string(&old));
+	if (rename(file->temporary, file->path))
+		return error_from_errno(errno, "cannot write %s", file->path);
+	free(MOVE(file->temporary));
+	return NULL;
+}
+
+void output_file_close(struct output_file *file)
+{
+	fd_close(&file->fd);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
+	*file = OUTPUT_FILE_INIT;
+}
+
+bool sink_flush(struct sink *sink)
+{
+	if (!sink->error)
+		sink->error =
+			sink->text.failed ? ENOMEM : write_all(sink->fd, sink->text.data, sink->text.len);
+	sink->text.len = 0;
+	return !sink->error;
+}
+
+struct wick_error *sink_finish(struct sink *sink)
+{
+	sink_flush(sink);
+	text_release(&sink->text);
+	return sink->error ? error_from_errno(sink->error, "cannot write %s", sink->name) : NULL;
+}

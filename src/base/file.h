@@ -1,0 +1,50 @@
+/* Reading whole files, and writing new ones without harming what was there. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Appends a file, or at least its first `limit` bytes, to `into`. Returns 0 or an errno. */
+MUST_CHECK int file_read(const char *path, size_t limit, struct text *into);
+/* Cuts the next line, without its LF or CRLF, from the string at *rest. NULL at the end. */
+char *next_line(char **rest);
+/* Returns 0 or an errno. */
+MUST_CHECK int write_all(int fd, const void *bytes, size_t size);
+
+/*
+ * A file that is written under a temporary name until it is published. "-" is standard output;
+ * that, devices and FIFOs are written in place.
+ */
+struct output_file {
+	int fd;
+	const char *path; /* borrowed */
+	bool is_stream;	  /* cannot seek */
+	char *temporary;
+};
+
+#define OUTPUT_FILE_INIT ((struct output_file){ .fd = -1 })
+
+MUST_CHECK struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode);
+/* Gives the file its name; one that had the name becomes NAME.old. Writing may go on. */
+MUST_CHECK struct wick_error *output_file_publish(struct output_file *file);
+/* Closes the file, and removes it unless it was published. */
+void output_file_close(struct output_file *file);
+
+/* Buffered text on its way to a descriptor. A failure sticks until sink_finish reports it. */
+struct sink {
+	struct text text;
+	int fd;
+	const char *name; /* for messages; borrowed */
+	int error;
+};
+
+/* Returns false once output has failed. */
+bool sink_flush(struct sink *sink);
+/* Flushes and releases the buffer. */
+MUST_CHECK struct wick_error *sink_finish(struct sink *sink);
+
+/* Call between pieces of output: flushes when enough has gathered, while it is still in the cache. */
+static inline bool sink_relieve(struct sink *sink)
+{
+	return sink->text.len < KIB(128) || sink_flush(sink);
+}

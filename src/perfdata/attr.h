@@ -1,0 +1,67 @@
+/*
+ * An event's attributes, free of the kernel header's version and of the compiler's bit-field order.
+ * The layout is the kernel's.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "perfdata/format.h"
+
+struct event_attr {
+	uint32_t type, size;
+	uint64_t config;
+	uint64_t period; /* a frequency with ATTR_FREQ */
+	uint64_t sample_type, read_format;
+	uint64_t flags;
+	uint32_t wakeup, bp_type;
+	uint64_t config1, config2;
+	uint64_t branch_sample_type;
+	uint64_t sample_regs_user;
+	uint32_t sample_stack_user;
+	int32_t clockid;
+	uint64_t sample_regs_intr;
+	uint32_t aux_watermark;
+	uint16_t sample_max_stack, reserved;
+	uint32_t aux_sample_size, aux_action;
+	uint64_t sig_data, config3, config4;
+};
+
+#define ATTR_DISABLED BIT(0)
+#define ATTR_INHERIT BIT(1)
+#define ATTR_EXCLUDE_USER BIT(4)
+#define ATTR_EXCLUDE_KERNEL BIT(5)
+#define ATTR_EXCLUDE_HV BIT(6)
+#define ATTR_MMAP BIT(8)
+#define ATTR_COMM BIT(9)
+#define ATTR_FREQ BIT(10)
+#define ATTR_ENABLE_ON_EXEC BIT(12)
+#define ATTR_TASK BIT(13)
+#define ATTR_WATERMARK BIT(14)
+#define ATTR_PRECISE_ONE BIT(15) /* the unit of a two-bit number */
+#define ATTR_PRECISE (3 * ATTR_PRECISE_ONE)
+#define ATTR_MMAP_DATA BIT(17)
+#define ATTR_SAMPLE_ID_ALL BIT(18)
+#define ATTR_EXCLUDE_HOST BIT(19)
+#define ATTR_EXCLUDE_GUEST BIT(20)
+#define ATTR_EXCLUDE_CALLCHAIN_KERNEL BIT(21)
+#define ATTR_EXCLUDE_CALLCHAIN_USER BIT(22)
+#define ATTR_MMAP2 BIT(23)
+#define ATTR_COMM_EXEC BIT(24)
+#define ATTR_BUILD_ID BIT(34)
+
+static inline unsigned attr_precision(const struct event_attr *attr)
+{
+	return (unsigned)((attr->flags & ATTR_PRECISE) / ATTR_PRECISE_ONE);
+}
+
+/* Reads an attr of any version from all of `bytes`. Fields that it lacks are zero. */
+void attr_decode(struct cursor bytes, struct event_attr *attr);
+/* The smallest size that holds every field in use. No size is below 128, which perf 6.1 reads. */
+uint32_t attr_size_needed(const struct event_attr *attr);
+/* The attr as this machine's kernel and files hold it. Only the first `size` bytes are to be used. */
+struct event_attr attr_encode(const struct event_attr *attr, uint32_t size);
+
+/* Whether the event counts nanoseconds of CPU time. */
+bool attr_is_clock(const struct event_attr *attr);
+/* Appends ", name = value" for each field in use, as `perf script --header` does. */
+void attr_describe(const struct event_attr *attr, struct text *out);

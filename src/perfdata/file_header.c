@@ -1,0 +1,156 @@
+#include "perfdata/file_header.h"
+
+#include <inttypes.h>
+
+enum {
+	EVENT_UPDATE_NAME = 2,
+	FILE_HEADER_SIZE_WITHOUT_FEATURES = 72
+};
+
+struct wick_error *file_header_identify(struct cursor start, struct header *header)
+{
+	if (!cursor_left(&start))
+		return error_new("it is empty");
+	bool old_magic = cursor_left(&start) >= 8 && !memcmp(start.pos, "PERFFILE", 8);
+	uint64_t magic = cursor_u64(&start);
+	if (old_magic)
+		return error_new("it has the format of perf 3.2 or older, which this version cannot read");
+	if (magic != FILE_MAGIC && magic != __builtin_bswap64(FILE_MAGIC))
+		return error_new("it is not a perf.data recording");
+	header->swap = start.swap = magic != FILE_MAGIC;
+	header->is_pipe = cursor_u64(&start) == PIPE_HEADER_SIZE;
+	return start.failed ? error_new("it ends inside its header") : NULL;
+}
+
+/* Reads an offset and a size, and returns that part of the file. */
+static struct cursor take_section(struct cursor *c, struct cursor file)
+{
+	uint64_t offset = cursor_u64(c), size = cursor_u64(c);
+	struct cursor section = cursor_slice(file, offset, size);
+	section.failed |= c->failed;
+	return section;
+}
+
+static struct wick_error *add_event(struct header *header, struct cursor attr_bytes, struct cursor ids)
+{
+	struct event_attr attr;
+	struct event *event;
+	attr_decode(attr_bytes, &attr);
+	TRY(header_add_event(header, &attr, NULL, &event));
+	while (cursor_left(&ids) >= sizeof(uint64_t))
+		TRY(header_add_id(header, event, cursor_u64(&ids)));
+	return NULL;
+}
+
+static struct wick_error *read_events(struct cursor file, struct cursor entries, uint64_t entry_size,
+				      struct header *header)
+{
+	if (entries.failed)
+		return error_new("it is cut short or damaged: its list of events lies beyond its end");
+	if (entry_size < PERF_ATTR_SIZE_VER0 + FILE_SECTION_SIZE || !cursor_left(&entries) ||
+	    cursor_left(&entries) % entry_size)
+		return error_new("its header is damaged: the list of events has an impossible size");
+	/* Sections may overlap, so without a budget a small file could ask for any amount of memory. */
+	size_t id_budget = cursor_left(&file);
+	while (cursor_left(&entries)) {
+		struct cursor attr = cursor_split(&entries, entry_size - FILE_SECTION_SIZE, 1);
+		struct cursor ids = take_section(&entries, file);
+		if (ids.failed || __builtin_sub_overflow(id_budget, cursor_left(&ids), &id_budget))
+			return error_new("it is cut short or damaged: an event's ids lie beyond its end");
+		TRY(add_event(header, attr, ids));
+	}
+	return NULL;
+}
+
+static struct wick_error *read_features(struct cursor file, struct cursor bitmap, struct header *header,
+					struct wick_error **damage)
+{
+	struct cursor table = cursor_at(file, header->data_offset + header->data_size);
+	for (unsigned base = 0; base < FEATURE_LIMIT; base += 64) {
+		for (uint64_t bits = cursor_u64(&bitmap); bits; bits &= bits - 1) {
+			struct cursor section = take_section(&table, file);
+			unsigned feature = base + (unsigned)__builtin_ctzll(bits);
+			if (!section.failed)
+				header->features[feature] =
+					(struct feature_section){ section.pos, cursor_left(&section) };
+			else if (!*damage)
+				*damage = error_new(
+					"it is cut short or damaged: part of the description after its samples is missing");
+		}
+	}
+	return header_apply_event_names(header);
+}
+
+struct wick_error *file_header_read(struct cursor file, struct header *header, struct cursor *records,
+				    struct wick_error **damage)
+{
+	struct cursor c = cursor_at(file, sizeof(uint64_t));
+	uint64_t header_size = cursor_u64(&c), entry_size = cursor_u64(&c);
+	struct cursor entries = take_section(&c, file);
+	header->data_offset = cursor_u64(&c);
+	header->data_size = cursor_u64(&c);
+	bool unfinished = cursor_u64(&c) == FILE_UNFINISHED || !header->data_size;
+	cursor_u64(&c);
+	struct cursor bitmap = cursor_split(&c, header_size >= FILE_HEADER_SIZE ? FEATURE_LIMIT / 8 : 0, 1);
+	if (c.failed)
+		return error_new("it ends inside its header");
+	if (header_size < FILE_HEADER_SIZE_WITHOUT_FEATURES || header_size > header->data_offset)
+		return error_new("its header is damaged: it states a size of %" PRIu64 " bytes", header_size);
+	TRY(read_events(file, entries, entry_size, header));
+
+	*records = cursor_at(file, header->data_offset);
+	if (records->failed)
+		return error_new("it is cut short or damaged: its samples lie beyond its end");
+	if (unfinished) {
+		*damage = error_new("it is incomplete: the recorder did not finish it");
+		return NULL;
+	}
+	if (header->data_size > cursor_left(records)) {
+		*damage = error_new("it is cut short: it holds %zu of %" PRIu64 " bytes of samples",
+				    cursor_left(records), header->data_size);
+		return NULL;
+	}
+	*records = cursor_split(records, header->data_size, 1);
+	return read_features(file, bitmap, header, damage);
+}
+
+static struct wick_error *apply_attr(struct header *header, struct cursor body)
+{
+	struct cursor size_field = cursor_at(body, offsetof(struct event_attr, size));
+	uint32_t size = cursor_u32(&size_field);
+	struct cursor attr = cursor_split(&body, size ? size : PERF_ATTR_SIZE_VER0, 1);
+	if (body.failed || cursor_left(&attr) < PERF_ATTR_SIZE_VER0)
+		return error_new("it is damaged: an event's description has an impossible size");
+	return add_event(header, attr, body);
+}
+
+static struct wick_error *apply_feature(struct header *header, struct cursor body)
+{
+	uint64_t feature = cursor_u64(&body);
+	if (body.failed || feature >= FEATURE_LIMIT)
+		return NULL;
+	TRY(header_set_feature(header, (unsigned)feature, body.pos, cursor_left(&body)));
+	return feature == FEATURE_EVENT_DESC ? header_apply_event_names(header) : NULL;
+}
+
+static struct wick_error *apply_event_update(struct header *header, struct cursor body)
+{
+	uint64_t kind = cursor_u64(&body);
+	struct event *event = header_event_by_id(header, cursor_u64(&body));
+	return event && kind == EVENT_UPDATE_NAME ? header_name_event(header, event, cursor_string(&body))
+						  : NULL;
+}
+
+struct wick_error *file_header_apply(struct header *header, const struct record *record)
+{
+	switch (record->type) {
+	case RECORD_ATTR:
+		return apply_attr(header, record_body(record));
+	case RECORD_FEATURE:
+		return apply_feature(header, record_body(record));
+	case RECORD_EVENT_UPDATE:
+		return apply_event_update(header, record_body(record));
+	default:
+		return NULL;
+	}
+}

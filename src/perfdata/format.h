@@ -1,0 +1,124 @@
+/* The numbers of perf.data that the system's kernel header lacks, and the view of one record. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+
+#define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" in a little-endian file */
+/* Stands in the header's unused event-types offset until our writer has finished the file. */
+#define FILE_UNFINISHED UINT64_C(0x314b434957) /* "WICK1" */
+
+enum {
+	PIPE_HEADER_SIZE = 16,
+	FILE_HEADER_SIZE = 104,
+	FILE_SECTION_SIZE = 16,
+	RECORD_HEADER_SIZE = 8,
+	COMPRESSION_ZSTD = 1,
+};
+
+enum record_type {
+	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_FIRST_FROM_TOOL = 64, /* those below come from the kernel and may carry a time */
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_FINISHED_INIT = 82,
+	RECORD_COMPRESSED2 = 83,
+	RECORD_TYPE_LIMIT = 87,
+};
+
+enum feature {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID,
+	FEATURE_HOSTNAME,
+	FEATURE_OSRELEASE,
+	FEATURE_VERSION,
+	FEATURE_ARCH,
+	FEATURE_NRCPUS,
+	FEATURE_CPUDESC,
+	FEATURE_CPUID,
+	FEATURE_TOTAL_MEM,
+	FEATURE_CMDLINE,
+	FEATURE_EVENT_DESC,
+	FEATURE_CPU_TOPOLOGY,
+	FEATURE_NUMA_TOPOLOGY,
+	FEATURE_BRANCH_STACK,
+	FEATURE_PMU_MAPPINGS,
+	FEATURE_GROUP_DESC,
+	FEATURE_AUXTRACE,
+	FEATURE_STAT,
+	FEATURE_CACHE,
+	FEATURE_SAMPLE_TIME,
+	FEATURE_MEM_TOPOLOGY,
+	FEATURE_CLOCKID,
+	FEATURE_DIR_FORMAT,
+	FEATURE_BPF_PROG_INFO,
+	FEATURE_BPF_BTF,
+	FEATURE_COMPRESSED,
+	FEATURE_CPU_PMU_CAPS,
+	FEATURE_CLOCK_DATA,
+	FEATURE_HYBRID_TOPOLOGY,
+	FEATURE_PMU_CAPS,
+	FEATURE_CPU_DOMAIN_INFO,
+	FEATURE_E_MACHINE,
+	FEATURE_CLN_SIZE,
+	FEATURE_KNOWN_LIMIT,
+	FEATURE_LIMIT = 256,
+};
+
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define BRANCH_COUNTERS BIT(19)
+#define REGS_ABI_SIMD BIT(2)
+#define MISC_BUILD_ID_SIZE BIT(15)
+
+/* A whole record in its file's byte order. Whoever hands it out says how long the bytes live. */
+struct record {
+	const uint8_t *bytes;
+	uint32_t type;
+	uint16_t misc, size;
+	bool swap;
+};
+
+/* Steps over one record. Returns false, and leaves the cursor alone, unless a whole one is there. */
+static ALWAYS_INLINE bool record_take(struct cursor *from, struct record *record)
+{
+	struct cursor c = *from;
+	record->bytes = c.pos;
+	record->type = cursor_u32(&c);
+	record->misc = cursor_u16(&c);
+	record->size = cursor_u16(&c);
+	record->swap = c.swap;
+	if (UNLIKELY(record->size < RECORD_HEADER_SIZE || record->size > cursor_left(from)))
+		return false;
+	from->pos += record->size;
+	return true;
+}
+
+/* The record at `bytes`, which record_take has accepted before. */
+static ALWAYS_INLINE struct record record_at(const uint8_t *bytes, bool swap)
+{
+	struct cursor c = { .pos = bytes, .end = bytes + RECORD_HEADER_SIZE, .swap = swap };
+	struct record record = { .bytes = bytes, .swap = swap };
+	record.type = cursor_u32(&c);
+	record.misc = cursor_u16(&c);
+	record.size = cursor_u16(&c);
+	return record;
+}
+
+static ALWAYS_INLINE struct cursor record_body(const struct record *record)
+{
+	return (struct cursor){ .pos = record->bytes + RECORD_HEADER_SIZE,
+				.end = record->bytes + record->size,
+				.swap = record->swap };
+}
+
+/* perf's name for a record type, or NULL. */
+const char *record_type_name(uint32_t type);

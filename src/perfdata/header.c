@@ -1,0 +1,218 @@
+#include "perfdata/header.h"
+
+#include <elf.h>
+#include <inttypes.h>
+
+#include "perfdata/encode.h"
+#include "perfdata/event_names.h"
+#include "perfdata/sample.h"
+
+void header_release(struct header *header)
+{
+	vec_each(event, &header->events)
+		vec_release(&(*event)->ids);
+	vec_release(&header->events);
+	idmap_release(&header->event_by_id);
+	arena_release(&header->storage);
+	*header = (struct header){ 0 };
+}
+
+/* Where `field` is, given the fields that come before it. */
+static int8_t position(uint64_t present, uint64_t field, uint64_t earlier)
+{
+	return (int8_t)(present & field ? 8 * __builtin_popcountll(present & earlier) : -1);
+}
+
+static void locate_fields(struct event *event)
+{
+	const uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	uint64_t type = event->attr.sample_type;
+	uint64_t trailer = event->attr.flags & ATTR_SAMPLE_ID_ALL ? type & TRAILER_FIELDS : 0;
+	event->trailer_size = (uint8_t)(8 * __builtin_popcountll(trailer));
+	event->time_at = position(type, PERF_SAMPLE_TIME, before_time);
+	event->trailer_time_at = position(trailer, PERF_SAMPLE_TIME, PERF_SAMPLE_TID);
+	if (type & PERF_SAMPLE_IDENTIFIER) {
+		event->id_at = 0;
+		event->trailer_id_at =
+			position(trailer, PERF_SAMPLE_IDENTIFIER, ~(uint64_t)PERF_SAMPLE_IDENTIFIER);
+	} else {
+		event->id_at =
+			position(type, PERF_SAMPLE_ID, before_time | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
+		event->trailer_id_at = position(trailer, PERF_SAMPLE_ID, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+	}
+}
+
+struct wick_error *header_add_event(struct header *header, const struct event_attr *attr, const char *name,
+				    struct event **out)
+{
+	if (attr->sample_type & ~KNOWN_SAMPLE_FIELDS)
+		return error_new(
+			"its samples have fields that this version cannot read (sample_type %#" PRIx64 ")",
+			attr->sample_type);
+	struct event *event = arena_alloc(&header->storage, sizeof(*event));
+	TRY_ALLOC(event);
+	event->index = (uint32_t)header->events.len;
+	event->attr = *attr;
+	locate_fields(event);
+	TRY(header_name_event(header, event, name));
+	TRY_ALLOC(vec_push(&header->events, event));
+	*out = event;
+	return NULL;
+}
+
+struct wick_error *header_name_event(struct header *header, struct event *event, const char *name)
+{
+	AUTO(text_release) struct text text = { 0 };
+	if (name && *name)
+		text_add_printable(&text, name);
+	else
+		event_default_name(&event->attr, &text);
+	const char *copy = arena_copy(&header->storage, text.data, text.len);
+	TRY_ALLOC(copy && !text.failed);
+	event->name = copy;
+	return NULL;
+}
+
+struct wick_error *header_add_id(struct header *header, struct event *event, uint64_t id)
+{
+	TRY_ALLOC(vec_push(&event->ids, id) && idmap_put(&header->event_by_id, id, event->index + 1));
+	return NULL;
+}
+
+struct event *header_event_by_id(const struct header *header, uint64_t id)
+{
+	uint32_t found = idmap_get(&header->event_by_id, id);
+	return found ? header->events.items[found - 1] : NULL;
+}
+
+const struct event *header_search_event(const struct header *header, const struct record *record)
+{
+	if (!header->events.len)
+		return NULL;
+	/* Every event of a recording keeps the id in the same place, counted from the start or the end. */
+	const struct event *first = header->events.items[0];
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	int at = is_sample ? first->id_at : first->trailer_id_at;
+	if (at < 0)
+		return first;
+	struct cursor body = record_body(record);
+	if (!is_sample)
+		cursor_take(&body, cursor_left(&body) - first->trailer_size, 1);
+	cursor_take(&body, (uint64_t)at, 1);
+	uint64_t id = cursor_u64(&body);
+	/* Records that the recorder made up carry id 0. */
+	return id ? header_event_by_id(header, id) : first;
+}
+
+uint64_t header_sample_types(const struct header *header)
+{
+	uint64_t types = 0;
+	vec_each(event, &header->events)
+		types |= (*event)->attr.sample_type;
+	return types;
+}
+
+struct wick_error *header_set_feature(struct header *header, unsigned feature, const void *bytes, size_t size)
+{
+	const void *copy = arena_copy(&header->storage, bytes, size);
+	TRY_ALLOC(copy);
+	header->features[feature] = (struct feature_section){ copy, size };
+	return NULL;
+}
+
+struct cursor header_feature(const struct header *header, unsigned feature)
+{
+	const struct feature_section *section = &header->features[feature];
+	struct cursor c = cursor_over(section->bytes, section->size, header->swap);
+	c.failed = !section->bytes;
+	return c;
+}
+
+const char *cursor_counted_string(struct cursor *c)
+{
+	uint32_t size = cursor_u32(c);
+	struct cursor field = cursor_split(c, size, 1);
+	return cursor_string(&field);
+}
+
+const char *header_feature_string(const struct header *header, unsigned feature)
+{
+	struct cursor c = header_feature(header, feature);
+	const char *string = cursor_counted_string(&c);
+	return *string ? string : NULL;
+}
+
+struct wick_error *header_apply_event_names(struct header *header)
+{
+	struct cursor c = header_feature(header, FEATURE_EVENT_DESC);
+	uint32_t count = cursor_u32(&c), attr_size = cursor_u32(&c);
+	for (uint32_t i = 0; i < count; i++) {
+		cursor_take(&c, attr_size, 1);
+		uint32_t id_count = cursor_u32(&c);
+		const char *name = cursor_counted_string(&c);
+		struct cursor ids = cursor_split(&c, id_count, sizeof(uint64_t));
+		if (c.failed)
+			break;
+		struct event *event = header_event_by_id(header, cursor_u64(&ids));
+		if (!event && count == header->events.len)
+			event = header->events.items[i];
+		if (event)
+			TRY(header_name_event(header, event, name));
+	}
+	return NULL;
+}
+
+struct wick_error *header_describe_events(struct header *header)
+{
+	uint32_t attr_size = 0;
+	vec_each(event, &header->events)
+		attr_size = MAX(attr_size, attr_size_needed(&(*event)->attr));
+	AUTO(text_release) struct text out = { 0 };
+	put_u32(&out, (uint32_t)header->events.len);
+	put_u32(&out, attr_size);
+	vec_each(event, &header->events) {
+		struct event_attr attr = attr_encode(&(*event)->attr, attr_size);
+		text_add(&out, &attr, attr_size);
+		put_u32(&out, (uint32_t)(*event)->ids.len);
+		put_counted(&out, (*event)->name);
+		text_add(&out, (*event)->ids.items, (*event)->ids.len * sizeof(uint64_t));
+	}
+	TRY_ALLOC(!out.failed);
+	return header_set_feature(header, FEATURE_EVENT_DESC, out.data, out.len);
+}
+
+uint16_t host_machine(void)
+{
+#if defined(__x86_64__)
+	return EM_X86_64;
+#elif defined(__aarch64__)
+	return EM_AARCH64;
+#elif defined(__s390x__)
+	return EM_S390;
+#else
+	return EM_NONE;
+#endif
+}
+
+uint16_t header_machine(const struct header *header)
+{
+	static const struct {
+		const char *prefix;
+		uint16_t machine;
+	} names[] = {
+		{ "x86_64", EM_X86_64 }, { "aarch64", EM_AARCH64 }, { "arm64", EM_AARCH64 },
+		{ "arm", EM_ARM },	 { "i386", EM_386 },	    { "i686", EM_386 },
+		{ "s390", EM_S390 },
+	};
+	struct cursor stated = header_feature(header, FEATURE_E_MACHINE);
+	uint16_t machine = (uint16_t)cursor_u32(&stated);
+	if (machine)
+		return machine;
+	const char *arch = header_feature_string(header, FEATURE_ARCH);
+	if (!arch)
+		return host_machine();
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		if (starts_with(arch, names[i].prefix))
+			return names[i].machine;
+	return EM_NONE;
+}

@@ -1,0 +1,86 @@
+/* What a recording says about itself: its events and its feature sections. A zeroed header is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/idmap.h"
+#include "base/vec.h"
+#include "perfdata/attr.h"
+
+/* Never moves, and lives as long as its header. */
+struct event {
+	uint32_t index;
+	struct event_attr attr;
+	const char *name; /* printable */
+	VEC(uint64_t) ids;
+	/* Byte positions in a sample's body and in the trailer of other records; -1 when absent. */
+	int8_t time_at, id_at, trailer_time_at, trailer_id_at;
+	uint8_t trailer_size;
+};
+
+struct header {
+	bool swap, is_pipe;
+	uint64_t data_offset, data_size;
+	int64_t modified; /* the file's time, in seconds since 1970 */
+	VEC(struct event *) events;
+	struct idmap event_by_id; /* to index + 1 */
+	struct feature_section {
+		const void *bytes; /* NULL when absent */
+		size_t size;
+	} features[FEATURE_LIMIT];
+	struct arena storage;
+};
+
+void header_release(struct header *header);
+
+/* A NULL name stands for the default one. */
+MUST_CHECK struct wick_error *header_add_event(struct header *header, const struct event_attr *attr,
+					       const char *name, struct event **out);
+MUST_CHECK struct wick_error *header_name_event(struct header *header, struct event *event, const char *name);
+MUST_CHECK struct wick_error *header_add_id(struct header *header, struct event *event, uint64_t id);
+struct event *header_event_by_id(const struct header *header, uint64_t id);
+/* The union of every event's sample_type. */
+uint64_t header_sample_types(const struct header *header);
+
+/* Copies the bytes. */
+MUST_CHECK struct wick_error *header_set_feature(struct header *header, unsigned feature, const void *bytes,
+						 size_t size);
+/* A cursor over the section, which has failed already if there is none. */
+struct cursor header_feature(const struct header *header, unsigned feature);
+/* The string that a section starts with, or NULL. */
+const char *header_feature_string(const struct header *header, unsigned feature);
+/* A string as feature sections hold it. */
+const char *cursor_counted_string(struct cursor *c);
+
+/* Names the events from the EVENT_DESC section, and makes that section from the events. */
+MUST_CHECK struct wick_error *header_apply_event_names(struct header *header);
+MUST_CHECK struct wick_error *header_describe_events(struct header *header);
+
+/* The ELF machine of the recording computer; that of this one if the recording does not say. */
+uint16_t header_machine(const struct header *header);
+uint16_t host_machine(void);
+
+const struct event *header_search_event(const struct header *header, const struct record *record);
+
+/* The event that wrote a kernel record, or NULL if the recording declares no such event. */
+static ALWAYS_INLINE const struct event *header_event_of(const struct header *header,
+							 const struct record *record)
+{
+	return LIKELY(header->events.len == 1) ? header->events.items[0]
+					       : header_search_event(header, record);
+}
+
+/* When a kernel record was written, or 0 if it does not say. */
+static ALWAYS_INLINE uint64_t record_time(const struct event *event, const struct record *record)
+{
+	struct cursor body = record_body(record);
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	int at = is_sample ? event->time_at : event->trailer_time_at;
+	if (at < 0)
+		return 0;
+	if (!is_sample)
+		cursor_take(&body, cursor_left(&body) - event->trailer_size, 1);
+	cursor_take(&body, (uint64_t)at, 1);
+	uint64_t time = cursor_u64(&body);
+	return time == UINT64_MAX ? 0 : time;
+}

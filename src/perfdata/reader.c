@@ -1,0 +1,278 @@
+#include "perfdata/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <zstd.h>
+
+#include "perfdata/file_header.h"
+#include "perfdata/spool.h"
+
+struct reader {
+	struct header header;
+	const char *name;
+	int fd;
+	struct spool outer; /* over a mapped file it has no buffers: `unread` is the file's records */
+	uint8_t *map;
+	size_t map_size, released, round_start; /* offsets in the map */
+	ZSTD_DCtx *zstd;
+	ZSTD_inBuffer compressed;
+	bool inflating; /* the decompressor may have more to give */
+	struct spool inflated;
+	bool seen_sample, stopped;
+	struct wick_error *damage; /* the first thing found wrong */
+};
+
+static bool stop(struct reader *reader, struct wick_error *cause)
+{
+	reader->damage = error_first(reader->damage, cause);
+	reader->stopped = true;
+	reader->outer.unread.pos = reader->outer.unread.end;
+	reader->inflated.unread.pos = reader->inflated.unread.end;
+	reader->inflating = false;
+	return false;
+}
+
+/* Reads more of a stream. Returns false at its end. */
+static bool refill(struct reader *reader)
+{
+	if (reader->map || reader->stopped)
+		return false;
+	size_t size;
+	uint8_t *room = spool_room(&reader->outer, &size);
+	if (!room)
+		return stop(reader, error_no_memory());
+	ssize_t got;
+	do
+		got = read(reader->fd, room, size);
+	while (got < 0 && errno == EINTR);
+	if (got < 0)
+		return stop(reader, error_from_errno(errno, "reading failed"));
+	reader->outer.unread.end += got;
+	return got > 0;
+}
+
+static struct wick_error *open_input(struct reader *reader, const char *path, bool force)
+{
+	struct stat status;
+	reader->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
+				       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+	if (reader->fd < 0 || fstat(reader->fd, &status))
+		return error_from_errno(errno, "cannot open %s", reader->name);
+	if (S_ISDIR(status.st_mode))
+		return error_new("cannot read %s: it is a directory", reader->name);
+	if (isatty(reader->fd))
+		return error_new("cannot read %s: it is a terminal", reader->name);
+	reader->header.modified = S_ISREG(status.st_mode) ? status.st_mtime : time(NULL);
+	if (!S_ISREG(status.st_mode) || !status.st_size)
+		return NULL;
+	if (!force && status.st_uid && status.st_uid != geteuid())
+		return error_new("cannot read %s: it belongs to neither you nor root (-f reads it anyway)",
+				 reader->name);
+	void *map = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, reader->fd, 0);
+	if (map == MAP_FAILED)
+		return error_from_errno(errno, "cannot map %s", reader->name);
+	reader->map = map;
+	reader->map_size = (size_t)status.st_size;
+	reader->outer.unread = cursor_over(map, reader->map_size, false);
+	return NULL;
+}
+
+static struct wick_error *read_header(struct reader *reader)
+{
+	struct cursor *unread = &reader->outer.unread;
+	while (cursor_left(unread) < PIPE_HEADER_SIZE && refill(reader))
+		;
+	TRY(MOVE(reader->damage));
+	TRY(file_header_identify(*unread, &reader->header));
+	unread->swap = reader->inflated.unread.swap = reader->header.swap;
+	if (reader->header.is_pipe) {
+		cursor_take(unread, PIPE_HEADER_SIZE, 1);
+		return NULL;
+	}
+	if (!reader->map)
+		return error_new(
+			"it was recorded to a file and cannot be read from a pipe; name the file with -i");
+	return file_header_read(*unread, &reader->header, unread, &reader->damage);
+}
+
+struct wick_error *reader_open(const char *path, bool force, struct reader **out)
+{
+	AUTO(reader_drop) struct reader *reader = calloc(1, sizeof(*reader));
+	TRY_ALLOC(reader);
+	reader->fd = -1;
+	const char *name = strcmp(path, "-") ? path : "standard input";
+	reader->name = arena_copy(&reader->header.storage, name, strlen(name));
+	TRY_ALLOC(reader->name);
+	TRY(open_input(reader, path, force));
+	struct wick_error *error = read_header(reader);
+	if (error)
+		return error_wrap(error, "cannot read %s", name);
+	*out = MOVE(reader);
+	return NULL;
+}
+
+void reader_free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	error_free(reader->damage);
+	ZSTD_freeDCtx(reader->zstd);
+	spool_release(&reader->inflated);
+	spool_release(&reader->outer);
+	if (reader->map)
+		munmap(reader->map, reader->map_size);
+	fd_close(&reader->fd);
+	header_release(&reader->header);
+	free(reader);
+}
+
+const struct header *reader_header(const struct reader *reader)
+{
+	return &reader->header;
+}
+
+static bool inflate_more(struct reader *reader)
+{
+	ZSTD_outBuffer out = { 0 };
+	out.dst = spool_room(&reader->inflated, &out.size);
+	if (!out.dst)
+		return stop(reader, error_no_memory());
+	size_t result = ZSTD_decompressStream(reader->zstd, &out, &reader->compressed);
+	if (ZSTD_isError(result))
+		return stop(reader,
+			    error_new("its compressed data is damaged (%s)", ZSTD_getErrorName(result)));
+	reader->inflated.unread.end += out.pos;
+	reader->inflating = reader->compressed.pos < reader->compressed.size || out.pos == out.size;
+	return true;
+}
+
+/* All compressed records of a recording are pieces of one zstd stream. */
+static bool begin_inflating(struct reader *reader, const struct record *record)
+{
+	struct cursor payload = record_body(record);
+	if (record->type == RECORD_COMPRESSED2) {
+		uint64_t size = cursor_u64(&payload);
+		payload = cursor_split(&payload, size, 1);
+	}
+	if (payload.failed || reader->inflating)
+		return stop(reader,
+			    error_new("it is damaged: a compressed record has an impossible size or place"));
+	if (!reader->zstd)
+		reader->zstd = ZSTD_createDCtx();
+	if (!reader->zstd)
+		return stop(reader, error_no_memory());
+	reader->compressed = (ZSTD_inBuffer){ payload.pos, cursor_left(&payload), 0 };
+	reader->inflating = true;
+	return true;
+}
+
+/* Two kinds of record are followed by a payload that their size does not cover. */
+static bool skip_payload(struct reader *reader, const struct record *record)
+{
+	struct cursor body = record_body(record), *unread = &reader->outer.unread;
+	uint64_t size = record->type == RECORD_AUXTRACE ? cursor_u64(&body) : cursor_u32(&body);
+	if (reader->inflating && size)
+		return stop(reader, error_new("it is damaged: trace data lies inside a compressed record"));
+	while (size > cursor_left(unread)) {
+		size -= cursor_left(unread);
+		unread->pos = unread->end;
+		if (!refill(reader))
+			return stop(reader, error_new("it is cut short in the middle of trace data"));
+	}
+	cursor_take(unread, size, 1);
+	return true;
+}
+
+static bool take_tool_record(struct reader *reader, const struct record *record)
+{
+	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
+		return begin_inflating(reader, record);
+	if (record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)
+		return skip_payload(reader, record);
+	if (!reader->header.is_pipe || (reader->seen_sample && record->type != RECORD_ATTR))
+		return true;
+	struct wick_error *error = file_header_apply(&reader->header, record);
+	return !error || stop(reader, error);
+}
+
+/* Whether the bytes start with a header that no further input can make into a record. */
+static bool is_impossible(struct cursor bytes)
+{
+	return cursor_left(&bytes) >= RECORD_HEADER_SIZE &&
+	       record_at(bytes.pos, bytes.swap).size < RECORD_HEADER_SIZE;
+}
+
+static bool stop_at_end(struct reader *reader)
+{
+	const struct cursor *outer = &reader->outer.unread;
+	if (!cursor_left(outer) && !cursor_left(&reader->inflated.unread))
+		return stop(reader, reader->header.events.len
+					    ? NULL
+					    : error_new("it ends before it describes any event"));
+	if (reader->map && !reader->header.is_pipe && cursor_left(outer))
+		return stop(reader, error_new("it is damaged: the record at byte %td has an impossible size",
+					      outer->pos - reader->map));
+	if (is_impossible(*outer))
+		return stop(reader, error_new("it is damaged: a record has an impossible size"));
+	return stop(reader, error_new("it is cut short in the middle of a record"));
+}
+
+static bool take_slowly(struct reader *reader, struct record *record)
+{
+	for (;;) {
+		if (record_take(&reader->inflated.unread, record))
+			return true;
+		if (is_impossible(reader->inflated.unread))
+			return stop(reader,
+				    error_new("it is damaged: a compressed record has an impossible size"));
+		if (reader->inflating) {
+			if (!inflate_more(reader))
+				return false;
+		} else if (record_take(&reader->outer.unread, record)) {
+			return true;
+		} else if (is_impossible(reader->outer.unread) || !refill(reader)) {
+			return stop_at_end(reader);
+		}
+	}
+}
+
+bool reader_next(struct reader *reader, struct record *record)
+{
+	struct spool *usual = reader->zstd ? &reader->inflated : &reader->outer;
+	if (UNLIKELY(!record_take(&usual->unread, record)) && !take_slowly(reader, record))
+		return false;
+	if (LIKELY(record->type == PERF_RECORD_SAMPLE))
+		reader->seen_sample = true;
+	else if (record->type >= RECORD_FIRST_FROM_TOOL)
+		return take_tool_record(reader, record);
+	return true;
+}
+
+void reader_end_round(struct reader *reader)
+{
+	spool_end_round(&reader->outer);
+	spool_end_round(&reader->inflated);
+	if (!reader->map)
+		return;
+	/* Large steps, since each one interrupts the process's other threads. */
+	size_t done = reader->round_start / MIB(4) * MIB(4);
+	if (done > reader->released) {
+		madvise(reader->map + reader->released, done - reader->released, MADV_DONTNEED);
+		reader->released = done;
+	}
+	reader->round_start = (size_t)(reader->outer.unread.pos - reader->map);
+}
+
+void reader_reject(struct reader *reader, struct wick_error *cause)
+{
+	stop(reader, cause);
+}
+
+struct wick_error *reader_finish(struct reader *reader)
+{
+	return reader->damage ? error_wrap(MOVE(reader->damage), "cannot read all of %s", reader->name)
+			      : NULL;
+}

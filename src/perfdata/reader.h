@@ -1,0 +1,30 @@
+/* Reads the records of a recording in file order: a file or a pipe, compressed or not. */
+#pragma once
+
+#include "perfdata/header.h"
+
+struct reader;
+
+/* "-" is standard input. Unless `force` is set, the file must belong to this user or to root. */
+MUST_CHECK struct wick_error *reader_open(const char *path, bool force, struct reader **out);
+void reader_free(struct reader *reader);
+DEFINE_DROP(reader)
+
+/*
+ * A pipe's header grows as its records are read. From the first sample on, only new events are added
+ * to it: features and existing events no longer change.
+ */
+const struct header *reader_header(const struct reader *reader);
+
+/*
+ * Returns false at the end, or at the first thing that cannot be read; reader_finish tells which. A
+ * compressed record is followed by those inside it. The bytes live until the second next call of
+ * reader_end_round.
+ */
+bool reader_next(struct reader *reader, struct record *record);
+/* Gives back the memory of the records that were read before the previous call. */
+void reader_end_round(struct reader *reader);
+/* Stops the reading because the last record, though whole, makes no sense. Takes over `cause`. */
+void reader_reject(struct reader *reader, struct wick_error *cause);
+/* Once reader_next has returned false: what kept the recording from being read whole, if anything. */
+MUST_CHECK struct wick_error *reader_finish(struct reader *reader);

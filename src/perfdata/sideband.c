@@ -1,0 +1,155 @@
+#include "perfdata/sideband.h"
+
+#include <sys/mman.h>
+
+#include "perfdata/encode.h"
+#include "perfdata/sample.h"
+
+static void decode_file_identity(struct cursor *c, uint16_t misc, struct mmap_record *out)
+{
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		uint8_t size = cursor_u8(c);
+		cursor_take(c, 3, 1);
+		out->build_id = build_id_from(cursor_take(c, BUILD_ID_MAX, 1), size);
+	} else {
+		out->major = cursor_u32(c);
+		out->minor = cursor_u32(c);
+		out->inode = cursor_u64(c);
+		cursor_u64(c); /* the inode's generation */
+	}
+}
+
+bool mmap_decode(const struct record *record, struct mmap_record *out)
+{
+	struct cursor c = record_body(record);
+	*out = (struct mmap_record){ .cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK };
+	out->pid = (int32_t)cursor_u32(&c);
+	out->tid = (int32_t)cursor_u32(&c);
+	out->start = cursor_u64(&c);
+	out->size = cursor_u64(&c);
+	out->file_offset = cursor_u64(&c);
+	if (record->type == PERF_RECORD_MMAP2) {
+		decode_file_identity(&c, record->misc, out);
+		out->protection = cursor_u32(&c);
+		out->flags = cursor_u32(&c);
+	}
+	/* Early writers of MMAP2 left the protection empty. */
+	if (!out->protection && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+		out->protection = PROT_READ | PROT_EXEC;
+	out->path = cursor_string(&c);
+	return !c.failed;
+}
+
+bool comm_decode(const struct record *record, struct comm_record *out)
+{
+	struct cursor c = record_body(record);
+	out->pid = (int32_t)cursor_u32(&c);
+	out->tid = (int32_t)cursor_u32(&c);
+	out->comm = cursor_string(&c);
+	out->is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	return !c.failed;
+}
+
+bool task_decode(const struct record *record, struct task_record *out)
+{
+	struct cursor c = record_body(record);
+	out->pid = (int32_t)cursor_u32(&c);
+	out->parent_pid = (int32_t)cursor_u32(&c);
+	out->tid = (int32_t)cursor_u32(&c);
+	out->parent_tid = (int32_t)cursor_u32(&c);
+	out->is_made_up = record->misc & PERF_RECORD_MISC_FORK_EXEC;
+	return !c.failed;
+}
+
+bool build_id_decode(const struct record *record, struct build_id_record *out)
+{
+	struct cursor c = record_body(record);
+	cursor_u32(&c); /* the machine's pid */
+	const uint8_t *bytes = cursor_take(&c, BUILD_ID_MAX, 1);
+	uint8_t size = cursor_u8(&c);
+	cursor_take(&c, 3, 1);
+	out->build_id = build_id_from(bytes, record->misc & MISC_BUILD_ID_SIZE ? size : BUILD_ID_MAX);
+	out->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	out->path = cursor_string(&c);
+	return !c.failed;
+}
+
+uint64_t lost_decode(const struct record *record)
+{
+	struct cursor c = record_body(record);
+	if (record->type == PERF_RECORD_LOST)
+		cursor_u64(&c); /* the event's id */
+	return cursor_u64(&c);
+}
+
+static void finish(struct text *out, size_t start, const struct event_attr *attr, uint64_t id)
+{
+	sample_encode_trailer(out, attr, &(struct sample_head){ .id = id });
+	record_end(out, start);
+}
+
+void mmap_encode(struct text *out, const struct event_attr *attr, const struct mmap_record *map)
+{
+	uint16_t misc = map->cpumode;
+	if (map->build_id.size)
+		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	if (!(map->protection & PROT_EXEC))
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
+	size_t start = record_begin(out, PERF_RECORD_MMAP2, misc);
+	put_u32(out, (uint32_t)map->pid);
+	put_u32(out, (uint32_t)map->tid);
+	put_u64(out, map->start);
+	put_u64(out, map->size);
+	put_u64(out, map->file_offset);
+	if (map->build_id.size) {
+		text_add(out, (uint8_t[4]){ map->build_id.size }, 4);
+		text_add(out, map->build_id.bytes, BUILD_ID_MAX);
+	} else {
+		put_u32(out, map->major);
+		put_u32(out, map->minor);
+		put_u64(out, map->inode);
+		put_u64(out, 0);
+	}
+	put_u32(out, map->protection);
+	put_u32(out, map->flags);
+	put_padded(out, map->path);
+	finish(out, start, attr, 0);
+}
+
+void comm_encode(struct text *out, const struct event_attr *attr, const struct comm_record *comm)
+{
+	size_t start = record_begin(out, PERF_RECORD_COMM, comm->is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
+	put_u32(out, (uint32_t)comm->pid);
+	put_u32(out, (uint32_t)comm->tid);
+	put_padded(out, comm->comm);
+	finish(out, start, attr, 0);
+}
+
+void fork_encode(struct text *out, const struct event_attr *attr, const struct task_record *task)
+{
+	size_t start = record_begin(out, PERF_RECORD_FORK, task->is_made_up ? PERF_RECORD_MISC_FORK_EXEC : 0);
+	put_u32(out, (uint32_t)task->pid);
+	put_u32(out, (uint32_t)task->parent_pid);
+	put_u32(out, (uint32_t)task->tid);
+	put_u32(out, (uint32_t)task->parent_tid);
+	put_u64(out, 0);
+	finish(out, start, attr, 0);
+}
+
+void build_id_encode(struct text *out, const struct build_id_record *entry)
+{
+	size_t start = record_begin(out, RECORD_BUILD_ID, entry->cpumode | MISC_BUILD_ID_SIZE);
+	put_u32(out, UINT32_MAX); /* the host */
+	text_add(out, entry->build_id.bytes, BUILD_ID_MAX);
+	text_add(out, (uint8_t[4]){ entry->build_id.size }, 4);
+	put_padded(out, entry->path);
+	put_u32(out, 0); /* brings the record to a multiple of 8 */
+	record_end(out, start);
+}
+
+void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count)
+{
+	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
+	put_u64(out, count);
+	finish(out, start, attr, id);
+}

@@ -1,0 +1,53 @@
+/*
+ * The records that describe processes and their mappings. Decoders return false for a record that is
+ * too short; decoded strings point into the record. Encoders append one record with time 0, which
+ * readers apply before any other.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "perfdata/attr.h"
+
+/* MMAP and MMAP2. */
+struct mmap_record {
+	int32_t pid, tid;
+	uint64_t start, size, file_offset;
+	struct build_id build_id; /* a record has either this or the next three */
+	uint32_t major, minor;
+	uint64_t inode;
+	uint32_t protection, flags;
+	uint8_t cpumode;
+	const char *path;
+};
+
+struct comm_record {
+	int32_t pid, tid;
+	bool is_exec;
+	const char *comm;
+};
+
+/* FORK and EXIT. */
+struct task_record {
+	int32_t pid, parent_pid, tid, parent_tid;
+	bool is_made_up; /* describes a task that was running already, whose mappings follow */
+};
+
+/* An entry of the BUILD_ID section, or such a record in a pipe. */
+struct build_id_record {
+	struct build_id build_id;
+	uint8_t cpumode;
+	const char *path;
+};
+
+MUST_CHECK bool mmap_decode(const struct record *record, struct mmap_record *out);
+MUST_CHECK bool comm_decode(const struct record *record, struct comm_record *out);
+MUST_CHECK bool task_decode(const struct record *record, struct task_record *out);
+MUST_CHECK bool build_id_decode(const struct record *record, struct build_id_record *out);
+/* The count in a LOST or LOST_SAMPLES record. */
+uint64_t lost_decode(const struct record *record);
+
+void mmap_encode(struct text *out, const struct event_attr *attr, const struct mmap_record *map);
+void comm_encode(struct text *out, const struct event_attr *attr, const struct comm_record *comm);
+void fork_encode(struct text *out, const struct event_attr *attr, const struct task_record *task);
+void build_id_encode(struct text *out, const struct build_id_record *entry);
+void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count);

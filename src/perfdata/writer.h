@@ -1,0 +1,39 @@
+/*
+ * Writes a recording that perf 6.1 and later can read: in file form, or in pipe form to a descriptor
+ * that cannot seek. The events come first and only whole records are appended, so a file is readable
+ * up to the end of its last round at any moment.
+ */
+#pragma once
+
+#include "base/file.h"
+#include "perfdata/header.h"
+
+struct writer;
+
+struct writer_totals {
+	uint64_t written; /* bytes of records in the output */
+	uint64_t given;	  /* the same before compression */
+};
+
+/*
+ * The file and the header are borrowed. The header's events must be complete, and for a pipe its
+ * features too; the writer adds those that describe the events and the compression. A level of 0
+ * leaves the records uncompressed.
+ */
+MUST_CHECK struct wick_error *writer_open(const struct output_file *file, struct header *header,
+					  int zstd_level, struct writer **out);
+void writer_free(struct writer *writer);
+DEFINE_DROP(writer)
+
+int writer_max_zstd_level(void);
+
+/* Appends whole records. */
+MUST_CHECK struct wick_error *writer_add(struct writer *writer, const void *records, size_t size);
+/*
+ * Writes out everything added so far, and marks a round: no record added after the next round may be
+ * older than one added before this one.
+ */
+MUST_CHECK struct wick_error *writer_end_round(struct writer *writer);
+/* Ends the last round and writes the header's features. */
+MUST_CHECK struct wick_error *writer_finish(struct writer *writer);
+struct writer_totals writer_totals(const struct writer *writer);
