@@ -266,11 +266,6 @@ void reader_end_round(struct reader *reader)
 	reader->round_start = (size_t)(reader->outer.unread.pos - reader->map);
 }
 
-void reader_reject(struct reader *reader, struct wick_error *cause)
-{
-	stop(reader, cause);
-}
-
 struct wick_error *reader_finish(struct reader *reader)
 {
 	return reader->damage ? error_wrap(MOVE(reader->damage), "cannot read all of %s", reader->name)

@@ -24,7 +24,5 @@ const struct header *reader_header(const struct reader *reader);
 bool reader_next(struct reader *reader, struct record *record);
 /* Gives back the memory of the records that were read before the previous call. */
 void reader_end_round(struct reader *reader);
-/* Stops the reading because the last record, though whole, makes no sense. Takes over `cause`. */
-void reader_reject(struct reader *reader, struct wick_error *cause);
 /* Once reader_next has returned false: what kept the recording from being read whole, if anything. */
 MUST_CHECK struct wick_error *reader_finish(struct reader *reader);

@@ -1,0 +1,170 @@
+#include "binary/elf_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+static int read_segments(struct elf_file *file)
+{
+	size_t count = 0;
+	GElf_Phdr header;
+	elf_getphdrnum(file->elf, &count);
+	for (int i = 0; (size_t)i < count && gelf_getphdr(file->elf, i, &header); i++) {
+		struct elf_segment segment = { header.p_offset, header.p_filesz, header.p_vaddr };
+		if (header.p_type == PT_LOAD && !vec_push(&file->segments, segment))
+			return ENOMEM;
+		if (header.p_type == PT_GNU_EH_FRAME)
+			file->eh_frame_header = header.p_vaddr;
+		if (header.p_type == PT_NOTE && !file->build_id.size)
+			file->build_id = build_id_from_notes(cursor_slice(file->image, header.p_offset, header.p_filesz), header.p_align == 8 ? 8 : 4);
+	}
+	return 0;
+}
+
+static int read_headers(struct elf_file *file)
+{
+	GElf_Ehdr header;
+	if (!file->elf || !gelf_getehdr(file->elf, &header))
+		return ENOEXEC;
+	size_t size = 0;
+	const char *image = elf_rawfile(file->elf, &size);
+	file->image = cursor_over(image, size, (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_BIG_ENDIAN);
+	file->machine = header.e_machine;
+	file->address_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	file->entry = header.e_entry;
+	/* A debug file's segments may not match its contents, so the section comes first. */
+	file->build_id = build_id_from_notes(elf_section_bytes(file, elf_file_section(file, ".note.gnu.build-id")), 4);
+	return read_segments(file);
+}
+
+static struct elf_file *elf_file_new(void)
+{
+	struct elf_file *file = calloc(1, sizeof(*file));
+	if (file)
+		file->fd = -1;
+	elf_version(EV_CURRENT);
+	return file;
+}
+
+int elf_file_open(const char *path, struct elf_file **out)
+{
+	/* A recording may name a device or a FIFO, and merely opening those has effects. */
+	struct stat status;
+	if (stat(path, &status))
+		return errno;
+	if (!S_ISREG(status.st_mode))
+		return ENOEXEC;
+	AUTO(elf_file_drop) struct elf_file *file = elf_file_new();
+	if (!file)
+		return ENOMEM;
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return errno;
+	file->inode = status.st_ino;
+	file->modified = status.st_mtime;
+	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	int code = read_headers(file);
+	if (!code)
+		*out = MOVE(file);
+	return code;
+}
+
+int elf_file_open_own_vdso(struct elf_file **out)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	if (!header)
+		return ENOENT;
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	AUTO(elf_file_drop) struct elf_file *file = elf_file_new();
+	if (file)
+		file->copy = malloc(size);
+	if (!file || !file->copy)
+		return ENOMEM;
+	file->elf = elf_memory(memcpy(file->copy, header, size), size);
+	int code = read_headers(file);
+	if (!code)
+		*out = MOVE(file);
+	return code;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	fd_close(&file->fd);
+	vec_release(&file->segments);
+	free(file->copy);
+	free(file);
+}
+
+void elf_file_close_descriptor(struct elf_file *file)
+{
+	if (!file || file->fd < 0)
+		return;
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	close(file->fd);
+	file->fd = -1;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	vec_each(segment, &file->segments) {
+		if (offset - segment->offset < segment->size) {
+			*address = offset - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+{
+	vec_each(segment, &file->segments)
+		if (address - segment->address < segment->size)
+			return cursor_at(cursor_slice(file->image, segment->offset, segment->size), address - segment->address);
+	return cursor_at(file->image, UINT64_MAX);
+}
+
+struct elf_section elf_file_section(const struct elf_file *file, const char *name)
+{
+	struct elf_section section = { 0 };
+	size_t names;
+	if (elf_getshdrstrndx(file->elf, &names))
+		return section;
+	while ((section.handle = elf_nextscn(file->elf, section.handle))) {
+		if (!gelf_getshdr(section.handle, &section.header) || section.header.sh_type == SHT_NOBITS)
+			continue;
+		const char *its_name = elf_strptr(file->elf, names, section.header.sh_name);
+		if (its_name && !strcmp(its_name, name))
+			return section;
+	}
+	return (struct elf_section){ 0 };
+}
+
+struct elf_section elf_file_section_of_type(const struct elf_file *file, uint32_t type)
+{
+	struct elf_section section = { 0 };
+	while ((section.handle = elf_nextscn(file->elf, section.handle)))
+		if (gelf_getshdr(section.handle, &section.header) && section.header.sh_type == type)
+			return section;
+	return (struct elf_section){ 0 };
+}
+
+struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section section)
+{
+	if (section.handle && !(section.header.sh_flags & SHF_COMPRESSED))
+		return cursor_slice(file->image, section.header.sh_offset, section.header.sh_size);
+	const Elf_Data *data = section.handle && elf_compress(section.handle, 0, 0) > 0 ? elf_getdata(section.handle, NULL) : NULL;
+	if (!data || !data->d_buf)
+		return cursor_at(file->image, UINT64_MAX);
+	return cursor_over(data->d_buf, data->d_size, file->image.swap);
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+	return elf_file_section(file, ".debug_info").handle || elf_file_section(file, ".zdebug_info").handle;
+}

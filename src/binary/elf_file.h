@@ -1,0 +1,53 @@
+/* One ELF file of any class and byte order, mapped for reading. Use it from one thread at a time. */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/build_id.h"
+#include "base/vec.h"
+
+struct elf_segment {
+	uint64_t offset, size, address;
+};
+
+struct elf_file {
+	Elf *elf;
+	int fd; /* -1 after elf_file_close_descriptor */
+	struct cursor image;
+	void *copy; /* the image, if it came from memory */
+	uint16_t machine;
+	uint8_t address_size;
+	uint64_t entry;
+	uint64_t eh_frame_header; /* its address, or 0 */
+	struct build_id build_id;
+	VEC(struct elf_segment) segments;
+	uint64_t inode;
+	int64_t modified;
+};
+
+struct elf_section {
+	Elf_Scn *handle; /* NULL when there is no such section, or the file lacks its bytes */
+	GElf_Shdr header;
+};
+
+/* These return 0 or an errno; ENOEXEC for anything but a regular ELF file. */
+MUST_CHECK int elf_file_open(const char *path, struct elf_file **out);
+/* The vDSO that the running kernel gave this process. */
+MUST_CHECK int elf_file_open_own_vdso(struct elf_file **out);
+void elf_file_free(struct elf_file *file);
+DEFINE_DROP(elf_file)
+
+/* The file stays mapped. Only debug_info_open needs the descriptor, to find files beside this one. */
+void elf_file_close_descriptor(struct elf_file *file);
+
+/* The link-time address of a file offset. False if no segment loads it. */
+MUST_CHECK bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* The bytes from a link-time address to the end of its segment. */
+struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+struct elf_section elf_file_section(const struct elf_file *file, const char *name);
+struct elf_section elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+/* Decompressed if need be. The cursor has failed if the section is absent or unreadable. */
+struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section section);
+/* Whether the file holds DWARF units. */
+bool elf_file_has_dwarf(const struct elf_file *file);

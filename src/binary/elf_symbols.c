@@ -1,0 +1,49 @@
+#include "binary/elf_symbols.h"
+
+/* Where the section ends, or 0 if no symbol in it can name an address of a running program. */
+static uint64_t section_end(const struct elf_file *file, size_t index, bool code_only)
+{
+	GElf_Shdr header;
+	if (index == SHN_UNDEF || index >= SHN_LORESERVE || !gelf_getshdr(elf_getscn(file->elf, index), &header))
+		return 0;
+	uint64_t needed = SHF_ALLOC | (code_only ? SHF_EXECINSTR : 0);
+	return (header.sh_flags & needed) == needed ? header.sh_addr + header.sh_size : 0;
+}
+
+static bool is_wanted(const GElf_Sym *symbol, const char *name)
+{
+	unsigned type = GELF_ST_TYPE(symbol->st_info), visibility = GELF_ST_VISIBILITY(symbol->st_other);
+	if (!name || !*name)
+		return false;
+	if (type != STT_NOTYPE)
+		return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+	/* Labels that start with '$' mark code and data on Arm and RISC-V. */
+	return *name != '$' && visibility != STV_HIDDEN && visibility != STV_INTERNAL;
+}
+
+static uint8_t merit_of(const GElf_Sym *symbol)
+{
+	unsigned binding = GELF_ST_BIND(symbol->st_info);
+	return (uint8_t)((symbol->st_size ? SYMBOL_SIZED : 0) | (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE ? SYMBOL_TYPED : 0) |
+			 (binding != STB_WEAK ? SYMBOL_STRONG : 0) | (binding == STB_GLOBAL ? SYMBOL_GLOBAL : 0));
+}
+
+bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t section_type)
+{
+	struct elf_section section = elf_file_section_of_type(file, section_type);
+	Elf_Data *entries = section.handle ? elf_getdata(section.handle, NULL) : NULL;
+	GElf_Sym entry;
+	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++) {
+		const char *name = elf_strptr(file->elf, section.header.sh_link, entry.st_name);
+		if (!is_wanted(&entry, name))
+			continue;
+		unsigned type = GELF_ST_TYPE(entry.st_info);
+		uint64_t limit = section_end(file, entry.st_shndx, type == STT_NOTYPE);
+		/* The lowest bit of a 32-bit Arm function's address selects the instruction set. */
+		uint64_t start = entry.st_value & ~(uint64_t)(file->machine == EM_ARM && type == STT_FUNC);
+		struct symbol symbol = { start, entry.st_size ? start + entry.st_size : limit, name, .merit = merit_of(&entry) };
+		if (limit && !vec_push(&table->symbols, symbol))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,112 @@
+#include "kernel/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdio.h>
+
+#include "base/file.h"
+
+int host_read(struct text *into, size_t limit, const char *root, const char *format, ...)
+{
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/", root);
+	va_list args;
+	va_start(args, format);
+	text_vformat(&path, format, args);
+	va_end(args);
+	int code = path.failed ? ENOMEM : file_read(text_string(&path), limit, into);
+	text_string(into); /* makes `data` a string */
+	return !code && into->failed ? ENOMEM : code;
+}
+
+int64_t host_setting(const struct kernel *kernel, const char *name, int64_t otherwise)
+{
+	AUTO(text_release) struct text text = { 0 };
+	return host_read(&text, 32, kernel->proc, "sys/kernel/%s", name) || !text.len ? otherwise : strtoll(text.data, NULL, 10);
+}
+
+struct wick_error *host_online_cpus(const struct kernel *kernel, struct number_list *cpus)
+{
+	AUTO(text_release) struct text text = { 0 };
+	if (!host_read(&text, SIZE_MAX, kernel->sys, "devices/system/cpu/online"))
+		return number_list_parse_cpus(cpus, text.data);
+	/* Some containers have no /sys. */
+	for (int32_t cpu = 0, count = (int32_t)sysconf(_SC_NPROCESSORS_ONLN); cpu < count; cpu++)
+		TRY_ALLOC(vec_push(cpus, cpu));
+	return NULL;
+}
+
+bool host_keyed_value(const struct kernel *kernel, const char *file, const char *key, struct text *value)
+{
+	AUTO(text_release) struct text text = { 0 };
+	if (host_read(&text, KIB(2), kernel->proc, "%s", file))
+		return false;
+	for (char *rest = text.data, *line; (line = next_line(&rest));) {
+		if (!starts_with(line, key))
+			continue;
+		line += strlen(key);
+		line += strspn(line, " \t");
+		if (*line++ == ':') {
+			text_add_string(value, line + strspn(line, " \t"));
+			return true;
+		}
+	}
+	return false;
+}
+
+struct build_id host_kernel_build_id(const struct kernel *kernel)
+{
+	AUTO(text_release) struct text notes = { 0 };
+	if (host_read(&notes, SIZE_MAX, kernel->sys, "kernel/notes"))
+		return (struct build_id){ 0 };
+	return build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
+}
+
+uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol)
+{
+	/* The whole list costs the kernel 50 ms. Only per-CPU variables come before the start of the code. */
+	for (size_t limit = KIB(1); limit <= MIB(1); limit *= 32) {
+		AUTO(text_release) struct text text = { 0 };
+		if (host_read(&text, limit, kernel->proc, "kallsyms"))
+			return 0;
+		*symbol = strstr(text.data, " _text\n") ? "_text" : "_stext";
+		const char *line = strstr(text.data, (*symbol)[1] == 't' ? " _text\n" : " _stext\n");
+		while (line && line > text.data && line[-1] != '\n')
+			line--;
+		if (line)
+			return strtoull(line, NULL, 16);
+	}
+	return 0;
+}
+
+static void find_cgroup_root(const struct kernel *kernel, struct text *root)
+{
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/self/mounts", kernel->proc);
+	FILE *mounts = setmntent(text_string(&path), "re");
+	if (!mounts)
+		return;
+	struct mntent mount;
+	char strings[4096];
+	while (getmntent_r(mounts, &mount, strings, sizeof(strings))) {
+		/* A controller that is mounted in the old way is absent from the unified hierarchy. */
+		bool is_old = !strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+		if (is_old || (!root->len && !strcmp(mount.mnt_type, "cgroup2"))) {
+			root->len = 0;
+			text_add_string(root, mount.mnt_dir);
+		}
+	}
+	endmntent(mounts);
+}
+
+struct wick_error *host_open_cgroup(const struct kernel *kernel, const char *name, int *fd)
+{
+	AUTO(text_release) struct text path = { 0 };
+	find_cgroup_root(kernel, &path);
+	if (!path.len)
+		return error_new("cannot open cgroup %s: no cgroup file system is mounted", name);
+	text_format(&path, "/%s", name);
+	*fd = open(text_string(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *fd < 0 ? error_from_errno(errno, "cannot open cgroup %s", text_string(&path)) : NULL;
+}

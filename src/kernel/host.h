@@ -1,0 +1,22 @@
+/* What /proc and /sys say about the machine. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/parse.h"
+#include "kernel/seam.h"
+
+/* Appends a file below `root`, or at least its first `limit` bytes. Returns 0 or an errno. */
+MUST_CHECK PRINTF_LIKE(4, 5) int host_read(struct text *into, size_t limit, const char *root, const char *format, ...);
+
+/* A number in /proc/sys/kernel, or `otherwise`. */
+int64_t host_setting(const struct kernel *kernel, const char *name, int64_t otherwise);
+MUST_CHECK struct wick_error *host_online_cpus(const struct kernel *kernel, struct number_list *cpus);
+/* Appends the value of a "key: value" line in a file of /proc. Returns false if there is none. */
+bool host_keyed_value(const struct kernel *kernel, const char *file, const char *key, struct text *value);
+
+/* Of size 0 if the kernel has none. */
+struct build_id host_kernel_build_id(const struct kernel *kernel);
+/* Where the kernel's code starts, and the name of the symbol there. 0 if this user may not know. */
+uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol);
+/* Opens a cgroup by its path below the hierarchy that perf events use. */
+MUST_CHECK struct wick_error *host_open_cgroup(const struct kernel *kernel, const char *name, int *fd);

@@ -1,0 +1,45 @@
+#include "kernel/seam.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+static int result_of(long result)
+{
+	return result < 0 ? -errno : (int)result;
+}
+
+static int open_event(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group, unsigned long flags)
+{
+	(void)kernel;
+	struct event_attr encoded = attr_encode(attr, attr_size_needed(attr));
+	return result_of(syscall(SYS_perf_event_open, &encoded, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC));
+}
+
+static int control_event(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument)
+{
+	(void)kernel;
+	return result_of(ioctl(fd, request, argument));
+}
+
+static int read_event(const struct kernel *kernel, int fd, void *values, size_t size)
+{
+	(void)kernel;
+	return result_of(read(fd, values, size));
+}
+
+static int map_ring(const struct kernel *kernel, int fd, size_t size, void **out)
+{
+	(void)kernel;
+	*out = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return *out == MAP_FAILED ? -errno : 0;
+}
+
+static void unmap_ring(const struct kernel *kernel, void *address, size_t size)
+{
+	(void)kernel;
+	munmap(address, size);
+}
+
+const struct kernel running_kernel = { open_event, control_event, read_event, map_ring, unmap_ring, "/proc", "/sys" };

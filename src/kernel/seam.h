@@ -1,0 +1,16 @@
+/* Everything that is asked of the kernel's perf interface goes through here, so tests can stand in for it. */
+#pragma once
+
+#include "perfdata/attr.h"
+
+/* The calls return a negative errno when they fail. Descriptors are real ones: they are polled and closed. */
+struct kernel {
+	int (*open)(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group, unsigned long flags);
+	int (*control)(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument);
+	int (*read)(const struct kernel *kernel, int fd, void *values, size_t size);
+	int (*map)(const struct kernel *kernel, int fd, size_t size, void **out);
+	void (*unmap)(const struct kernel *kernel, void *address, size_t size);
+	const char *proc, *sys; /* where those file systems are mounted */
+};
+
+extern const struct kernel running_kernel;

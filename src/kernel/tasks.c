@@ -1,0 +1,95 @@
+#include "kernel/tasks.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "kernel/host.h"
+
+static int list_numbers(const char *path, struct number_list *numbers)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return errno;
+	int code = 0;
+	for (const struct dirent *entry; !code && (entry = readdir(folder));) {
+		uint64_t number;
+		if (parse_uint(entry->d_name, &number) && !vec_push(numbers, (int32_t)number))
+			code = ENOMEM;
+	}
+	closedir(folder);
+	return code;
+}
+
+int tasks_list_processes(const struct kernel *kernel, struct number_list *pids)
+{
+	return list_numbers(kernel->proc, pids);
+}
+
+int tasks_list_threads(const struct kernel *kernel, int32_t pid, struct number_list *tids)
+{
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/%d/task", kernel->proc, pid);
+	return list_numbers(text_string(&path), tids);
+}
+
+static int32_t number_after(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+	return found ? (int32_t)strtol(found + strlen(key), NULL, 10) : 0;
+}
+
+int task_read_status(const struct kernel *kernel, int32_t tid, struct task_status *status)
+{
+	AUTO(text_release) struct text text = { 0 }, comm = { 0 };
+	int code = host_read(&text, 512, kernel->proc, "%d/status", tid);
+	/* The status file has the name too, but with escapes. */
+	if (!code)
+		code = host_read(&comm, sizeof(status->comm), kernel->proc, "%d/comm", tid);
+	if (code)
+		return code;
+	status->pid = number_after(text.data, "\nTgid:");
+	status->parent = number_after(text.data, "\nPPid:");
+	snprintf(status->comm, sizeof(status->comm), "%.*s", (int)comm.len - ends_with(comm.data, "\n"), comm.data);
+	return status->pid ? 0 : ESRCH;
+}
+
+/* Reads a number and the one character after it. */
+static uint64_t take_number(char **line, int base)
+{
+	uint64_t number = strtoull(*line, line, base);
+	*line += **line != '\0';
+	return number;
+}
+
+bool task_parse_mapping(char *line, struct mmap_record *map)
+{
+	*map = (struct mmap_record){ .cpumode = PERF_RECORD_MISC_USER, .start = take_number(&line, 16) };
+	uint64_t end = take_number(&line, 16);
+	if (end <= map->start || strlen(line) < 5)
+		return false;
+	map->size = end - map->start;
+	map->protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) | (line[2] == 'x' ? PROT_EXEC : 0);
+	map->flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += 5;
+	map->file_offset = take_number(&line, 16);
+	map->major = (uint32_t)take_number(&line, 16);
+	map->minor = (uint32_t)take_number(&line, 16);
+	map->inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	map->path = *line && !starts_with(line, "[anon:") ? line : "//anon";
+	return true;
+}
+
+bool task_parse_kernel_module(char *line, struct mmap_record *map)
+{
+	char *size = strchr(line, ' '), *address = strstr(line, " 0x");
+	if (!size || !address)
+		return false;
+	*map = (struct mmap_record){ .pid = -1, .cpumode = PERF_RECORD_MISC_KERNEL, .protection = PROT_READ | PROT_EXEC, .path = line };
+	map->start = strtoull(address, NULL, 16);
+	map->size = strtoull(size, NULL, 10);
+	*size = '\0';
+	return map->start;
+}

@@ -1,0 +1,120 @@
+#include "model/catalog.h"
+
+#include <linux/perf_event.h>
+
+#include "base/text.h"
+
+_Static_assert(sizeof(struct module_key) == 2 * sizeof(char *) + 40, "an interned key has no hidden padding");
+
+struct catalog *catalog_new(void)
+{
+	AUTO(catalog_drop) struct catalog *catalog = calloc(1, sizeof(*catalog));
+	if (!catalog)
+		return NULL;
+	catalog_add_module(catalog, (struct module_key){ .path = "[unknown]", .cpumode = PERF_RECORD_MISC_USER });
+	catalog_add_task(catalog, -1, -1, ":-1");
+	return !catalog->failed && stable_append(&catalog->frames, sizeof(struct frame)) ? MOVE(catalog) : NULL;
+}
+
+static struct module *module_at(struct catalog *catalog, uint32_t id)
+{
+	return id < catalog->modules.count ? stable_at(&catalog->modules, id, sizeof(struct module)) : NULL;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	for (uint32_t id = 0; id < catalog->modules.count; id++) {
+		idmap_release(&module_at(catalog, id)->frames[0]);
+		idmap_release(&module_at(catalog, id)->frames[1]);
+	}
+	stable_release(&catalog->modules);
+	stable_release(&catalog->frames);
+	stable_release(&catalog->tasks);
+	interner_release(&catalog->strings);
+	interner_release(&catalog->module_keys);
+	interner_release(&catalog->task_keys);
+	free(catalog);
+}
+
+static const char *keep(struct catalog *catalog, const char *string)
+{
+	const char *kept = interner_string(&catalog->strings, string);
+	catalog->failed |= !kept;
+	return kept ? kept : "";
+}
+
+static const char *keep_printable(struct catalog *catalog, const char *string)
+{
+	AUTO(text_release) struct text text = { 0 };
+	text_add_printable(&text, string);
+	catalog->failed |= text.failed;
+	return keep(catalog, text_string(&text));
+}
+
+/* "/lib/modules/.../nf-nat.ko.xz" becomes "[nf_nat]", which is how kallsyms names it. */
+static void add_kernel_module_name(struct text *out, const char *path)
+{
+	const char *name = path_base(path);
+	text_add_char(out, '[');
+	for (; *name && !starts_with(name, ".ko"); name++)
+		text_add_char(out, (char)(*name == '-' ? '_' : *name));
+	text_add_char(out, ']');
+}
+
+static const char *short_label(struct catalog *catalog, const struct module_key *key)
+{
+	AUTO(text_release) struct text text = { 0 };
+	const char *name = path_base(key->path);
+	if (key->kind == MODULE_JIT && starts_with(name, "perf-"))
+		text_format(&text, "[JIT] tid %ld", strtol(name + strlen("perf-"), NULL, 10));
+	else if (key->kind == MODULE_KERNEL_MODULE && *name != '[')
+		add_kernel_module_name(&text, key->path);
+	else
+		text_add_string(&text, name);
+	return keep_printable(catalog, text_string(&text));
+}
+
+struct module *catalog_add_module(struct catalog *catalog, struct module_key key)
+{
+	key.path = keep(catalog, key.path);
+	key.anchor = key.anchor ? keep(catalog, key.anchor) : NULL;
+	uint32_t number = catalog->failed ? 0 : interner_add(&catalog->module_keys, &key, sizeof(key));
+	if (number && number <= catalog->modules.count)
+		return module_at(catalog, number - 1);
+	struct module *module = number ? stable_append(&catalog->modules, sizeof(*module)) : NULL;
+	if (!module) {
+		catalog->failed = true;
+		return module_at(catalog, 0);
+	}
+	*module = (struct module){ key, keep_printable(catalog, key.path), short_label(catalog, &key), number - 1 };
+	return module;
+}
+
+uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm)
+{
+	struct task key = { pid, tid, keep_printable(catalog, comm) };
+	uint32_t number = catalog->failed ? 0 : interner_add(&catalog->task_keys, &key, sizeof(key));
+	if (number && number <= catalog->tasks.count)
+		return number - 1;
+	struct task *task = number ? stable_append(&catalog->tasks, sizeof(*task)) : NULL;
+	if (!task) {
+		catalog->failed = true;
+		return 0;
+	}
+	*task = key;
+	return number - 1;
+}
+
+uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset, bool is_return)
+{
+	uint32_t id = catalog->frames.count;
+	struct frame *frame = stable_append(&catalog->frames, sizeof(*frame));
+	if (!frame || !idmap_put(&module->frames[is_return], offset, id)) {
+		catalog->failed = true;
+		return 0;
+	}
+	*frame = (struct frame){ offset, module->id, is_return };
+	return id;
+}

@@ -1,0 +1,90 @@
+/*
+ * The modules, frames and tasks of a recording, each stored once under a 32-bit id. One thread adds;
+ * another may read whatever it has been given the id of. Running out of memory sticks in `failed`,
+ * and yields id 0, which is always valid and stands for "unknown".
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/interner.h"
+#include "base/stable.h"
+
+enum module_kind {
+	MODULE_UNKNOWN, /* addresses outside every mapping; offsets are the addresses */
+	MODULE_FILE, /* offsets are file offsets; the vDSO is one of these */
+	MODULE_KERNEL, /* offsets count from the `anchor` symbol, which was at `base` */
+	MODULE_KERNEL_MODULE, /* offsets count from `base` */
+	MODULE_JIT, /* executable memory without a file; offsets are addresses */
+	MODULE_MEMORY, /* other memory without a file; offsets are addresses */
+};
+
+/* What tells one module from another. */
+struct module_key {
+	const char *path, *anchor;
+	uint64_t inode, base;
+	struct build_id build_id;
+	uint8_t kind; /* an enum module_kind */
+	uint8_t cpumode; /* a PERF_RECORD_MISC_ mode */
+	uint8_t padding;
+};
+
+struct module {
+	struct module_key key; /* its build ID may be filled in until the module has a frame */
+	const char *label, *short_label; /* printable; equal labels are equal pointers */
+	uint32_t id;
+	struct idmap frames[2]; /* by is_return, then offset; for the adding thread alone */
+};
+
+struct frame {
+	uint64_t offset;
+	uint32_t module;
+	bool is_return; /* the address follows a call, and stands for that call */
+};
+
+/* A thread under one of its names. */
+struct task {
+	int32_t pid, tid;
+	const char *comm; /* printable; equal names are equal pointers */
+};
+
+struct catalog {
+	struct stable modules, frames, tasks;
+	struct interner strings, module_keys, task_keys;
+	bool failed;
+};
+
+struct catalog *catalog_new(void);
+void catalog_free(struct catalog *catalog);
+DEFINE_DROP(catalog)
+
+/* The key's strings are copied. */
+struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
+uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm);
+uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset, bool is_return);
+
+static ALWAYS_INLINE uint32_t catalog_add_frame(struct catalog *catalog, struct module *module, uint64_t offset, bool is_return)
+{
+	uint32_t id = idmap_get(&module->frames[is_return], offset);
+	return LIKELY(id) ? id : catalog_add_new_frame(catalog, module, offset, is_return);
+}
+
+static inline const struct module *catalog_module(const struct catalog *catalog, uint32_t id)
+{
+	return stable_at(&catalog->modules, id, sizeof(struct module));
+}
+
+static inline const struct frame *catalog_frame(const struct catalog *catalog, uint32_t id)
+{
+	return stable_at(&catalog->frames, id, sizeof(struct frame));
+}
+
+static inline const struct task *catalog_task(const struct catalog *catalog, uint32_t id)
+{
+	return stable_at(&catalog->tasks, id, sizeof(struct task));
+}
+
+/* The offset at which to look for the frame's function, line and unwind rule. */
+static inline uint64_t frame_lookup_offset(const struct frame *frame)
+{
+	return frame->offset - frame->is_return;
+}

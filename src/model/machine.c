@@ -1,0 +1,224 @@
+#include "model/machine.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+struct machine *machine_new(struct catalog *catalog)
+{
+	struct machine *machine = calloc(1, sizeof(*machine));
+	if (!machine)
+		return NULL;
+	machine->catalog = catalog;
+	machine->nobody.process = &machine->no_process;
+	for (unsigned mode = 0; mode < ARRAY_LEN(machine->unknown); mode++)
+		machine->unknown[mode] = catalog_add_module(catalog, (struct module_key){ .path = "[unknown]", .cpumode = (uint8_t)mode });
+	return machine;
+}
+
+static void process_clear(struct process *process)
+{
+	space_unshare(MOVE(process->space));
+	space_unshare(MOVE(process->before_exec));
+}
+
+void machine_free(struct machine *machine)
+{
+	if (!machine)
+		return;
+	for (uint32_t id = 0; id < machine->processes.count; id++)
+		process_clear(stable_at(&machine->processes, id, sizeof(struct process)));
+	process_clear(&machine->no_process);
+	space_unshare(machine->kernel);
+	stable_release(&machine->threads);
+	stable_release(&machine->processes);
+	idmap_release(&machine->thread_by_tid);
+	idmap_release(&machine->process_by_pid);
+	interner_release(&machine->listed_paths);
+	vec_release(&machine->listed_ids);
+	free(machine);
+}
+
+/* The item for a pid or tid, zeroed if it is new. Exited ones stay, since samples follow an exit. */
+static void *find_or_add(struct machine *machine, struct stable *table, struct idmap *ids, int32_t key, size_t width)
+{
+	uint32_t found = idmap_get(ids, (uint32_t)key);
+	if (found)
+		return stable_at(table, found - 1, width);
+	void *item = stable_append(table, width);
+	if (item && idmap_put(ids, (uint32_t)key, table->count))
+		return item;
+	machine->catalog->failed = true;
+	return NULL;
+}
+
+static struct process *process_of(struct machine *machine, int32_t pid)
+{
+	struct process *process = find_or_add(machine, &machine->processes, &machine->process_by_pid, pid, sizeof(*process));
+	return process ? process : &machine->no_process;
+}
+
+/* A NULL name stands for the one that perf makes up. */
+static void name_thread(struct machine *machine, struct thread *thread, const char *comm)
+{
+	char made_up[16];
+	snprintf(made_up, sizeof(made_up), ":%d", thread->tid);
+	thread->is_named = comm;
+	thread->task = catalog_add_task(machine->catalog, thread->pid, thread->tid, comm ? comm : thread->tid ? made_up : "swapper");
+}
+
+static const char *thread_name(const struct machine *machine, const struct thread *thread)
+{
+	return thread->is_named ? catalog_task(machine->catalog, thread->task)->comm : NULL;
+}
+
+struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid)
+{
+	struct thread *thread = find_or_add(machine, &machine->threads, &machine->thread_by_tid, tid, sizeof(*thread));
+	if (!thread)
+		return &machine->nobody;
+	if (thread->process && thread->pid == pid)
+		return thread;
+	/* A tid under another pid is a new thread, unless one of the two pids is simply unknown. */
+	const char *comm = thread->pid == -1 || pid == -1 ? thread_name(machine, thread) : NULL;
+	*thread = (struct thread){ pid, tid, .process = process_of(machine, pid) };
+	name_thread(machine, thread, comm);
+	return thread;
+}
+
+static void apply_comm(struct machine *machine, const struct comm_record *comm)
+{
+	struct thread *thread = machine_add_thread(machine, comm->pid, comm->tid);
+	name_thread(machine, thread, comm->comm);
+	if (comm->is_exec) {
+		space_unshare(thread->process->before_exec);
+		thread->process->before_exec = MOVE(thread->process->space);
+	}
+}
+
+static void apply_fork(struct machine *machine, const struct task_record *fork)
+{
+	const struct thread *parent = machine_add_thread(machine, fork->parent_pid, fork->parent_tid);
+	const char *comm = thread_name(machine, parent);
+	struct process *from = parent->process;
+	struct thread *child = machine_add_thread(machine, fork->pid, fork->tid);
+	name_thread(machine, child, comm);
+	if (fork->pid != fork->tid || child->process == from)
+		return;
+	process_clear(child->process);
+	if (!fork->is_made_up)
+		child->process->space = space_share(from->space);
+}
+
+static bool has_no_file(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[heap]", "[stack", "[anon" };
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+		if (starts_with(path, prefixes[i]))
+			return true;
+	return false;
+}
+
+/* Returns the bias. `name` is room for a made-up path. */
+static uint64_t identify(const struct mmap_record *map, struct module_key *key, char (*name)[32])
+{
+	*key = (struct module_key){ .path = map->path, .inode = map->inode, .build_id = map->build_id, .kind = MODULE_FILE, .cpumode = PERF_RECORD_MISC_USER };
+	if (map->cpumode == PERF_RECORD_MISC_KERNEL) {
+		bool is_kernel = starts_with(map->path, KERNEL_NAME);
+		key->cpumode = PERF_RECORD_MISC_KERNEL;
+		key->kind = is_kernel ? MODULE_KERNEL : MODULE_KERNEL_MODULE;
+		key->base = is_kernel ? map->file_offset : map->start;
+		key->anchor = is_kernel ? map->path + strlen(KERNEL_NAME) : NULL;
+		key->path = is_kernel ? KERNEL_NAME : map->path;
+		return -key->base;
+	}
+	if (!has_no_file(map->path))
+		return (strcmp(map->path, "[vdso]") ? map->file_offset : 0) - map->start;
+	*key = (struct module_key){ .path = map->path, .kind = MODULE_MEMORY, .cpumode = PERF_RECORD_MISC_USER };
+	if (map->protection & PROT_EXEC) {
+		snprintf(*name, sizeof(*name), "/tmp/perf-%d.map", map->pid);
+		key->path = *name;
+		key->kind = MODULE_JIT;
+	}
+	return 0;
+}
+
+static void adopt_listed_id(const struct machine *machine, struct module *module)
+{
+	struct module_key *key = &module->key;
+	if (key->build_id.size || module->frames[0].count || module->frames[1].count)
+		return;
+	uint32_t listed = interner_find(&machine->listed_paths, key->path, strlen(key->path));
+	if (listed && listed < machine->listed_ids.len)
+		key->build_id = machine->listed_ids.items[listed];
+}
+
+struct module *machine_map(struct machine *machine, const struct mmap_record *map)
+{
+	char name[32];
+	struct module_key key;
+	struct mapping mapping = { map->start, map->size, identify(map, &key, &name), .is_code = map->protection & PROT_EXEC };
+	mapping.module = catalog_add_module(machine->catalog, key);
+	adopt_listed_id(machine, mapping.module);
+	/* A recorder that may not see kernel addresses states none. */
+	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
+		mapping.size = UINT64_MAX;
+	struct space **space = key.cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel : &process_of(machine, map->pid)->space;
+	machine->catalog->failed |= !space_map(space, mapping);
+	return mapping.module;
+}
+
+static bool is_of_guest(uint8_t cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+void machine_list_build_id(struct machine *machine, const struct build_id_record *entry)
+{
+	if (is_of_guest(entry->cpumode))
+		return;
+	/* perf lists the kernel under the path of its vmlinux, where it found one. */
+	bool is_kernel = entry->cpumode == PERF_RECORD_MISC_KERNEL && starts_with(path_base(entry->path), "vmlinux");
+	const char *path = is_kernel ? KERNEL_NAME : entry->path;
+	uint32_t listed = interner_add(&machine->listed_paths, path, strlen(path));
+	if (!listed || !vec_cover(&machine->listed_ids, listed)) {
+		machine->catalog->failed = true;
+		return;
+	}
+	machine->listed_ids.items[listed] = entry->build_id;
+	/* In a pipe the record follows the mapping that it is about. */
+	struct stable *modules = &machine->catalog->modules;
+	for (uint32_t id = 0; id < modules->count; id++) {
+		struct module *module = stable_at(modules, id, sizeof(*module));
+		if (!strcmp(module->key.path, path))
+			adopt_listed_id(machine, module);
+	}
+}
+
+bool machine_apply(struct machine *machine, const struct record *record)
+{
+	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
+		struct mmap_record map;
+		if (!mmap_decode(record, &map))
+			return false;
+		if (!is_of_guest(map.cpumode))
+			machine_map(machine, &map);
+	} else if (record->type == PERF_RECORD_COMM) {
+		struct comm_record comm;
+		if (!comm_decode(record, &comm))
+			return false;
+		apply_comm(machine, &comm);
+	} else if (record->type == PERF_RECORD_FORK) {
+		struct task_record fork;
+		if (!task_decode(record, &fork))
+			return false;
+		apply_fork(machine, &fork);
+	} else if (record->type == RECORD_BUILD_ID) {
+		struct build_id_record entry;
+		if (!build_id_decode(record, &entry))
+			return false;
+		machine_list_build_id(machine, &entry);
+	}
+	return true;
+}

@@ -1,0 +1,75 @@
+/*
+ * The threads and address spaces of one computer, as its side-band records describe them up to now.
+ * It turns addresses into frames. For one thread; running out of memory sticks in the catalog.
+ */
+#pragma once
+
+#include "model/space.h"
+#include "perfdata/sideband.h"
+
+struct process {
+	struct space *space;
+	/* Until execve returns, the user stack still holds addresses of the program that called it. */
+	struct space *before_exec;
+};
+
+struct thread {
+	int32_t pid, tid;
+	uint32_t task;
+	bool is_named;
+	struct process *process;
+};
+
+struct machine {
+	struct catalog *catalog;
+	struct space *kernel;
+	struct module *unknown[PERF_RECORD_MISC_CPUMODE_MASK + 1];
+	struct stable threads, processes;
+	struct idmap thread_by_tid, process_by_pid; /* to id + 1 */
+	struct interner listed_paths; /* those that a build-ID record names */
+	VEC(struct build_id) listed_ids; /* by the path's id */
+	struct thread nobody; /* stands in when memory runs out */
+	struct process no_process;
+};
+
+/* Borrows the catalog. */
+struct machine *machine_new(struct catalog *catalog);
+void machine_free(struct machine *machine);
+DEFINE_DROP(machine)
+
+/* Takes in any record but a sample. Returns false if it is too short for its type. */
+MUST_CHECK bool machine_apply(struct machine *machine, const struct record *record);
+/* Each of these does what its record does. The first returns the module that was mapped. */
+struct module *machine_map(struct machine *machine, const struct mmap_record *map);
+void machine_list_build_id(struct machine *machine, const struct build_id_record *entry);
+
+struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
+
+/* The thread that a sample in `cpumode` was taken from. It is made if no record has named it. */
+static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machine, int32_t pid, int32_t tid, unsigned cpumode)
+{
+	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
+	struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread)) : NULL;
+	if (UNLIKELY(!thread || thread->pid != pid))
+		thread = machine_add_thread(machine, pid, tid);
+	if (UNLIKELY(thread->process->before_exec) && cpumode == PERF_RECORD_MISC_USER)
+		space_unshare(MOVE(thread->process->before_exec));
+	return thread;
+}
+
+/* The mapping around an address, or NULL. It lives until the next call. */
+static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine, struct process *process, unsigned cpumode, uint64_t address)
+{
+	if (cpumode != PERF_RECORD_MISC_USER)
+		return cpumode == PERF_RECORD_MISC_KERNEL ? space_find(machine->kernel, address) : NULL;
+	const struct mapping *mapping = space_find(process->space, address);
+	return LIKELY(mapping) ? mapping : space_find(process->before_exec, address);
+}
+
+static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct process *process, unsigned cpumode, uint64_t address, bool is_return)
+{
+	const struct mapping *mapping = machine_find(machine, process, cpumode, address);
+	if (UNLIKELY(!mapping))
+		return catalog_add_frame(machine->catalog, machine->unknown[cpumode], address, false);
+	return catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, is_return);
+}

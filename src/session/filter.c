@@ -1,0 +1,61 @@
+#include "session/filter.h"
+
+void filter_options_release(struct filter_options *options)
+{
+	string_list_release(&options->comms);
+	string_list_release(&options->dsos);
+	string_list_release(&options->symbols);
+	vec_release(&options->pids);
+	vec_release(&options->tids);
+	vec_release(&options->cpus);
+}
+
+void filter_release(struct filter *filter)
+{
+	vec_release(&filter->times);
+	vec_release(&filter->by_task);
+	vec_release(&filter->by_frame);
+}
+
+bool filter_admits_task(struct filter *filter, uint32_t id)
+{
+	if (id < filter->by_task.len && filter->by_task.items[id])
+		return filter->by_task.items[id] - 1;
+	const struct filter_options *options = filter->options;
+	const struct task *task = catalog_task(filter->catalog, id);
+	bool admits = (!options->comms.strings.len || string_list_has(&options->comms, task->comm)) &&
+		      (!options->pids.len || number_list_has(&options->pids, task->pid)) &&
+		      (!options->tids.len || number_list_has(&options->tids, task->tid));
+	if (vec_cover(&filter->by_task, id))
+		filter->by_task.items[id] = 1 + admits;
+	return admits;
+}
+
+static bool lists_offset(const struct string_list *list, uint64_t offset)
+{
+	uint64_t listed;
+	vec_each(item, &list->strings)
+		if (starts_with(*item, "0x") && parse_uint(*item, &listed) && listed == offset)
+			return true;
+	return false;
+}
+
+bool filter_admits_code(const struct filter *filter, const struct frame *frame, const char *name)
+{
+	const struct string_list *dsos = &filter->options->dsos, *symbols = &filter->options->symbols;
+	const struct module *module = catalog_module(filter->catalog, frame->module);
+	if (dsos->strings.len && !string_list_has(dsos, module->short_label) && !string_list_has(dsos, module->label))
+		return false;
+	return !symbols->strings.len || (name ? string_list_has(symbols, name) : lists_offset(symbols, frame->offset + module->key.base));
+}
+
+bool filter_admits_frame(struct filter *filter, uint32_t frame)
+{
+	if (frame < filter->by_frame.len && filter->by_frame.items[frame])
+		return filter->by_frame.items[frame] - 1;
+	uint32_t function = filter->options->symbols.strings.len ? symbolizer_function_at(filter->symbolizer, frame) : 0;
+	bool admits = filter_admits_code(filter, catalog_frame(filter->catalog, frame), symbolizer_function(filter->symbolizer, function)->name);
+	if (vec_cover(&filter->by_frame, frame))
+		filter->by_frame.items[frame] = 1 + admits;
+	return admits;
+}

@@ -1,0 +1,56 @@
+/* Which samples the user wants to see. An empty list admits everything. */
+#pragma once
+
+#include "base/parse.h"
+#include "session/sample.h"
+#include "session/time_ranges.h"
+#include "symbol/symbolizer.h"
+
+struct filter_options {
+	struct string_list comms, dsos, symbols;
+	struct number_list pids, tids, cpus;
+	const char *time;
+};
+
+void filter_options_release(struct filter_options *options);
+
+/* For the thread that uses the symbolizer. The first three fields are borrowed. */
+struct filter {
+	const struct filter_options *options;
+	const struct catalog *catalog;
+	struct symbolizer *symbolizer;
+	struct time_ranges times;
+	VEC(uint8_t) by_task, by_frame; /* 0 until judged, then 1 + the verdict */
+};
+
+void filter_release(struct filter *filter);
+
+/* Time and CPU. Samples outside these do not count towards any total. */
+static ALWAYS_INLINE bool filter_in_scope(const struct filter *filter, const struct sample *sample)
+{
+	const struct number_list *cpus = &filter->options->cpus;
+	return LIKELY(!filter->times.len && !cpus->len) || (time_ranges_hold(&filter->times, sample->time) && (!cpus->len || number_list_has(cpus, sample->cpu)));
+}
+
+/* Command, pid and tid. */
+bool filter_admits_task(struct filter *filter, uint32_t task);
+/* Binary and symbol. `name` is NULL for an address without one. */
+bool filter_admits_code(const struct filter *filter, const struct frame *frame, const char *name);
+/* The same for a frame's real function. */
+bool filter_admits_frame(struct filter *filter, uint32_t frame);
+
+static inline bool filter_is_of_tasks(const struct filter_options *options)
+{
+	return options->comms.strings.len || options->pids.len || options->tids.len;
+}
+
+static inline bool filter_is_of_code(const struct filter_options *options)
+{
+	return options->dsos.strings.len || options->symbols.strings.len;
+}
+
+static ALWAYS_INLINE bool filter_admits(struct filter *filter, const struct sample *sample)
+{
+	return filter_in_scope(filter, sample) && (!filter_is_of_tasks(filter->options) || filter_admits_task(filter, sample->task)) &&
+	       (!filter_is_of_code(filter->options) || filter_admits_frame(filter, sample->frame));
+}

@@ -1,0 +1,102 @@
+#include "session/health.h"
+
+#include <inttypes.h>
+
+/* Every profile has a few odd stacks and unnamed stubs. Shares below this are not worth a line. */
+#define NOTABLE_PERCENT 1.0
+enum { MAX_MODULES_TOLD = 5 };
+
+void health_note(struct health *health, const struct record *record)
+{
+	if (record->type == PERF_RECORD_LOST)
+		health->lost_records += lost_decode(record);
+	/* The top bit marks samples that a filter dropped on purpose. */
+	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & BIT(15)))
+		health->lost_samples += lost_decode(record);
+	else if (record->type == PERF_RECORD_THROTTLE)
+		health->throttles++;
+}
+
+static double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+bool health_tell(const struct health *health, const struct notifier *notifier)
+{
+	const uint64_t *stacks = health->stacks;
+	uint64_t lost = health_lost(health), unwound = stacks[STACK_WHOLE] + stacks[STACK_CUT] + stacks[STACK_STUCK];
+	double cut = percent_of(stacks[STACK_CUT], unwound), stuck = percent_of(stacks[STACK_STUCK], unwound);
+	if (lost)
+		notify(notifier, "%" PRIu64 " samples (%.2f%%) were lost while recording; use a larger buffer (-m) or a lower rate (-F)", lost, percent_of(lost, lost + health->samples));
+	if (health->throttles)
+		notify(notifier, "the kernel paused sampling %" PRIu64 " times because it cost too much; use a lower rate (-F)", health->throttles);
+	if (cut >= NOTABLE_PERCENT)
+		notify(notifier, "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528", cut);
+	if (stuck >= NOTABLE_PERCENT)
+		notify(notifier, "%.1f%% of the stacks end early, in code that has no unwind tables or whose binary was not found", stuck);
+	if (health->orphans)
+		notify(notifier, "%" PRIu64 " samples were left out because the recording does not declare their event", health->orphans);
+	return lost || health->throttles || health->orphans || cut >= NOTABLE_PERCENT || stuck >= NOTABLE_PERCENT;
+}
+
+struct unnamed {
+	uint64_t samples;
+	const struct module *module;
+	const char *problem;
+};
+
+static int most_samples_first(const void *left, const void *right)
+{
+	const struct unnamed *a = left, *b = right;
+	if (!a->problem || !b->problem)
+		return !a->problem - !b->problem;
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->module->id, b->module->id);
+}
+
+static const char *problem_of(const struct module_symbols *symbols, const struct unnamed *entry, uint64_t total)
+{
+	/* Broken frame-pointer chains stray into data files, which is nothing that a user could mend. */
+	if (symbols && symbols->problem)
+		return entry->samples || entry->module->key.build_id.size ? symbols->problem : NULL;
+	if (percent_of(entry->samples, total) < NOTABLE_PERCENT)
+		return NULL;
+	if (entry->module->key.kind == MODULE_UNKNOWN)
+		return "the recording has no mapping for their addresses";
+	if (symbols && symbols->is_stripped && *entry->module->label != '[')
+		return "it is stripped; install its debug symbols";
+	return "no symbol covers their addresses";
+}
+
+bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer, const struct frame_counts *counts, const struct notifier *notifier)
+{
+	AUTO(vec_drop) VEC(struct unnamed) modules = { 0 };
+	if (!vec_cover(&modules, catalog->modules.count - 1) || !modules.items)
+		return false;
+	uint64_t total = 0;
+	for (uint32_t frame = 0; frame < counts->len; frame++) {
+		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
+		total += counts->items[frame];
+		bool was_asked = module->key.kind == MODULE_UNKNOWN || symbolizer_loaded_module(symbolizer, module->id);
+		if (counts->items[frame] && was_asked && !symbolizer_function_at(symbolizer, frame))
+			modules.items[module->id].samples += counts->items[frame];
+	}
+	size_t count = 0;
+	for (uint32_t id = 0; id < modules.len; id++) {
+		struct unnamed *entry = &modules.items[id];
+		entry->module = catalog_module(catalog, id);
+		entry->problem = problem_of(symbolizer_loaded_module(symbolizer, id), entry, total);
+		count += entry->problem != NULL;
+	}
+	vec_sort(&modules, most_samples_first);
+	for (size_t i = 0; i < MIN(count, MAX_MODULES_TOLD); i++) {
+		const struct unnamed *entry = &modules.items[i];
+		if (entry->samples)
+			notify(notifier, "no names for %" PRIu64 " samples (%.1f%%) in %s: %s", entry->samples, percent_of(entry->samples, total), entry->module->label, entry->problem);
+		else
+			notify(notifier, "no names for callers in %s: %s", entry->module->label, entry->problem);
+	}
+	if (count > MAX_MODULES_TOLD)
+		notify(notifier, "no names in %zu more binaries, which have fewer samples", count - MAX_MODULES_TOLD);
+	return count;
+}

@@ -1,0 +1,36 @@
+/* What was lost, cut short or left unnamed, and how to tell the user. */
+#pragma once
+
+#include "base/error.h"
+#include "symbol/symbolizer.h"
+#include "unwind/unwinder.h"
+
+struct health {
+	uint64_t samples;
+	/* The kernel may report one loss in both ways. */
+	uint64_t lost_records, lost_samples;
+	uint64_t throttles;
+	uint64_t stacks[STACK_ENDS]; /* those that were unwound here, by how they ended */
+	uint64_t orphans; /* samples of an event that the recording does not declare */
+};
+
+/* Counts a record that is not a sample. */
+void health_note(struct health *health, const struct record *record);
+/* Says what is wrong with the samples and stacks. Returns false if nothing is. */
+bool health_tell(const struct health *health, const struct notifier *notifier);
+
+static inline uint64_t health_lost(const struct health *health)
+{
+	return MAX(health->lost_records, health->lost_samples);
+}
+
+struct frame_counts {
+	uint64_t *items; /* by frame: how many samples were taken there */
+	size_t len, cap;
+};
+
+/*
+ * Says which modules could not be named, among those that have been asked about. No thread may be adding
+ * to the catalog. Returns false if there are none.
+ */
+bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer, const struct frame_counts *counts, const struct notifier *notifier);

@@ -1,0 +1,27 @@
+/* Turns sample records, given in time order, into samples with frames and chains. For one thread. */
+#pragma once
+
+#include "session/health.h"
+#include "session/sample.h"
+
+struct resolver_options {
+	bool chains, raw;
+	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
+};
+
+/* Zero it and set the first five fields, which are borrowed. */
+struct resolver {
+	const struct header *header;
+	struct machine *machine;
+	struct unwinder *unwinder;
+	struct health *health;
+	struct resolver_options options;
+	struct frame_counts frame_counts;
+	VEC(uint64_t) event_counts; /* records, by event */
+	struct interner counters; /* those read in samples */
+	VEC(uint64_t) counter_values; /* by the counter's id there */
+};
+
+/* Returns false if the record is too short for its fields. Running out of memory sticks in the catalog. */
+MUST_CHECK bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record, struct batch *batch);
+void resolver_release(struct resolver *resolver);

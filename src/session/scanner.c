@@ -1,0 +1,237 @@
+#include "session/scanner.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+#include "session/order.h"
+
+/* A batch should stay in the cache on its way. Enough of them may wait to bridge the loading of symbols. */
+enum { BATCH_SAMPLES = 2048, BATCH_LINKS = 16384, BATCH_RAW = 1 << 18, MAX_BATCHES = 96 };
+
+struct scanner {
+	const char *path;
+	struct reader *reader;
+	const struct header *header;
+	struct machine *machine;
+	struct order order;
+	struct resolver resolver;
+	struct scan_totals totals;
+	uint64_t malformed;
+	struct record first_sample; /* its bytes are NULL if there is none */
+	struct conveyor *conveyor;
+	struct batch *filling;
+	bool unwanted, complete;
+	/* For the consuming thread. */
+	struct batch *lent;
+	pthread_t thread;
+	bool running;
+};
+
+static void batch_release(struct parcel *parcel)
+{
+	struct batch *batch = (struct batch *)parcel;
+	vec_release(&batch->samples);
+	vec_release(&batch->links);
+	text_release(&batch->raw);
+}
+
+static void send_batch(struct scanner *scanner, bool is_pause)
+{
+	struct batch *batch = MOVE(scanner->filling);
+	if (!batch)
+		return;
+	batch->swap = scanner->header->swap;
+	batch->is_pause = is_pause;
+	batch->frame_count = scanner->machine->catalog->frames.count;
+	if (scanner->machine->catalog->failed) {
+		batch->samples.len = 0;
+		scanner->unwanted = true;
+	}
+	conveyor_send(scanner->conveyor, &batch->parcel);
+}
+
+static bool start_batch(struct scanner *scanner)
+{
+	struct batch *batch = scanner->filling = (struct batch *)conveyor_take_empty(scanner->conveyor);
+	scanner->unwanted |= !batch;
+	if (batch)
+		batch->samples.len = batch->links.len = batch->raw.len = 0;
+	return batch;
+}
+
+static ALWAYS_INLINE void apply_sample(struct scanner *scanner, const struct record *record)
+{
+	const struct event *event = header_event_of(scanner->header, record);
+	if (UNLIKELY(!event)) {
+		scanner->totals.health.orphans++;
+		return;
+	}
+	if (UNLIKELY(!scanner->filling) && !start_batch(scanner))
+		return;
+	struct batch *batch = scanner->filling;
+	scanner->malformed += !resolver_add(&scanner->resolver, event, record, batch);
+	if (batch->samples.len >= BATCH_SAMPLES || batch->links.len >= BATCH_LINKS || batch->raw.len >= BATCH_RAW)
+		send_batch(scanner, false);
+}
+
+static void apply_other(struct scanner *scanner, const struct record *record)
+{
+	struct scan_totals *totals = &scanner->totals;
+	uint64_t lost_before = totals->health.lost_samples;
+	health_note(&totals->health, record);
+	const struct event *event = totals->health.lost_samples > lost_before ? header_event_of(scanner->header, record) : NULL;
+	if (event && vec_cover(&totals->lost_by_event, event->index))
+		totals->lost_by_event.items[event->index] += totals->health.lost_samples - lost_before;
+	scanner->malformed += !machine_apply(scanner->machine, record);
+}
+
+static ALWAYS_INLINE void apply(struct scanner *scanner, const struct record *record)
+{
+	if (LIKELY(record->type == PERF_RECORD_SAMPLE))
+		apply_sample(scanner, record);
+	else
+		apply_other(scanner, record);
+}
+
+static void end_round(struct scanner *scanner, bool is_last)
+{
+	struct timed_records ready;
+	scanner->machine->catalog->failed |= !order_end_round(&scanner->order, is_last, &ready);
+	for (size_t i = 0; i < ready.len && !scanner->unwanted; i++) {
+		if (i + 8 < ready.len)
+			__builtin_prefetch(ready.items[i + 8].bytes);
+		struct record record = record_at(ready.items[i].bytes, scanner->header->swap);
+		apply(scanner, &record);
+	}
+	reader_end_round(scanner->reader);
+	if (scanner->header->is_pipe)
+		send_batch(scanner, true);
+}
+
+static ALWAYS_INLINE void take(struct scanner *scanner, const struct record *record)
+{
+	scanner->totals.records.total++;
+	if (LIKELY(record->type < RECORD_TYPE_LIMIT))
+		scanner->totals.records.by_type[record->type]++;
+	const struct event *event = record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
+	uint64_t time = LIKELY(event) ? record_time(event, record) : 0;
+	if (LIKELY(time))
+		scanner->machine->catalog->failed |= !order_add(&scanner->order, time, record->bytes);
+	else if (record->type == RECORD_FINISHED_ROUND)
+		end_round(scanner, false);
+	else
+		apply(scanner, record);
+}
+
+static void *scan(void *context)
+{
+	struct scanner *scanner = context;
+	struct record record = scanner->first_sample;
+	for (bool more = record.bytes; more && !scanner->unwanted; more = reader_next(scanner->reader, &record))
+		take(scanner, &record);
+	end_round(scanner, true);
+	send_batch(scanner, false);
+	scanner->complete = !scanner->unwanted;
+	conveyor_close(scanner->conveyor);
+	return NULL;
+}
+
+static void list_build_ids(struct scanner *scanner)
+{
+	struct cursor section = header_feature(scanner->header, FEATURE_BUILD_ID);
+	struct build_id_record entry;
+	for (struct record record; record_take(&section, &record) && build_id_decode(&record, &entry);)
+		machine_list_build_id(scanner->machine, &entry);
+}
+
+static void scanner_drop(struct scanner **scanner)
+{
+	scanner_free(*scanner);
+}
+
+struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, struct scanner **out)
+{
+	AUTO(scanner_drop) struct scanner *scanner = calloc(1, sizeof(*scanner));
+	TRY_ALLOC(scanner);
+	scanner->path = strcmp(path, "-") ? path : "standard input";
+	scanner->machine = machine_new(catalog);
+	scanner->conveyor = conveyor_new(sizeof(struct batch), MAX_BATCHES, batch_release);
+	TRY_ALLOC(scanner->machine && scanner->conveyor);
+	TRY(reader_open(path, force, &scanner->reader));
+	scanner->header = reader_header(scanner->reader);
+	list_build_ids(scanner);
+	for (struct record record; !scanner->first_sample.bytes && reader_next(scanner->reader, &record);) {
+		if (record.type == PERF_RECORD_SAMPLE)
+			scanner->first_sample = record;
+		else
+			take(scanner, &record);
+	}
+	if (!scanner->header->events.len)
+		return error_first(reader_finish(scanner->reader), error_new("cannot read %s: it describes no event", scanner->path));
+	*out = MOVE(scanner);
+	return NULL;
+}
+
+static void join(struct scanner *scanner)
+{
+	if (scanner->lent)
+		conveyor_return(scanner->conveyor, &MOVE(scanner->lent)->parcel);
+	if (scanner->running) {
+		conveyor_close(scanner->conveyor);
+		pthread_join(scanner->thread, NULL);
+	}
+	scanner->running = false;
+}
+
+void scanner_free(struct scanner *scanner)
+{
+	if (!scanner)
+		return;
+	join(scanner);
+	conveyor_free(scanner->conveyor);
+	unwinder_free(scanner->resolver.unwinder);
+	resolver_release(&scanner->resolver);
+	vec_release(&scanner->totals.lost_by_event);
+	order_release(&scanner->order);
+	machine_free(scanner->machine);
+	reader_free(scanner->reader);
+	free(scanner);
+}
+
+const struct header *scanner_header(const struct scanner *scanner)
+{
+	return scanner->header;
+}
+
+struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options, const struct binary_search *search)
+{
+	struct unwinder *unwinder = unwinder_new(scanner->machine, header_machine(scanner->header), search);
+	TRY_ALLOC(unwinder);
+	scanner->resolver = (struct resolver){ scanner->header, scanner->machine, unwinder, &scanner->totals.health, *options };
+	scanner->totals.resolver = &scanner->resolver;
+	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
+	scanner->running = !code;
+	return code ? error_from_errno(code, "cannot start a thread") : NULL;
+}
+
+const struct batch *scanner_next(struct scanner *scanner)
+{
+	if (scanner->lent)
+		conveyor_return(scanner->conveyor, &scanner->lent->parcel);
+	return scanner->lent = (struct batch *)conveyor_receive(scanner->conveyor);
+}
+
+struct wick_error *scanner_stop(struct scanner *scanner)
+{
+	join(scanner);
+	TRY_ALLOC(!scanner->machine->catalog->failed);
+	TRY(reader_finish(scanner->reader));
+	if (scanner->malformed)
+		return error_new("cannot read all of %s: it is damaged: %" PRIu64 " records are too short for their contents", scanner->path, scanner->malformed);
+	return scanner->complete ? NULL : error_new("cannot read all of %s: the reading was broken off", scanner->path);
+}
+
+const struct scan_totals *scanner_totals(const struct scanner *scanner)
+{
+	return &scanner->totals;
+}

@@ -1,0 +1,38 @@
+/*
+ * Reads a recording on a thread of its own: puts the records in order, applies the side-band ones, and
+ * sends the samples on in batches.
+ */
+#pragma once
+
+#include "perfdata/reader.h"
+#include "session/resolver.h"
+
+/* How many records of each type there were, in the order of the types. */
+struct record_counts {
+	uint64_t total;
+	uint64_t by_type[RECORD_TYPE_LIMIT];
+};
+
+/* What is known once the scanner has stopped. It lives as long as the scanner. */
+struct scan_totals {
+	struct record_counts records;
+	struct health health;
+	const struct resolver *resolver;
+	VEC(uint64_t) lost_by_event;
+};
+
+struct scanner;
+
+/* Reads up to the first sample, which completes the header. Borrows the catalog and the path. */
+MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, struct scanner **out);
+void scanner_free(struct scanner *scanner);
+
+/* Not to be used between scanner_start and scanner_stop. */
+const struct header *scanner_header(const struct scanner *scanner);
+/* From here until scanner_stop, only the scanner adds to the catalog. */
+MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options, const struct binary_search *search);
+/* The batch lives until the next call. NULL at the end. */
+const struct batch *scanner_next(struct scanner *scanner);
+/* Ends the scan, early if need be. Returns what kept the recording from being read whole, if anything. */
+MUST_CHECK struct wick_error *scanner_stop(struct scanner *scanner);
+const struct scan_totals *scanner_totals(const struct scanner *scanner);

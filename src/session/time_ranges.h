@@ -1,0 +1,28 @@
+/* The argument of --time. */
+#pragma once
+
+#include "perfdata/header.h"
+
+struct time_range {
+	uint64_t first, last; /* nanoseconds */
+};
+
+struct time_ranges {
+	struct time_range *items;
+	size_t len, cap;
+};
+
+/*
+ * "START,STOP" in seconds, either of which may be left out, with blanks between several ranges. Or parts
+ * of the recording, with commas between: "10%/2" is the second tenth, and "0%-25%" the first quarter.
+ */
+MUST_CHECK struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text, const struct header *header);
+
+/* No ranges hold every time, and a sample without a time is in every range. */
+static inline bool time_ranges_hold(const struct time_ranges *ranges, uint64_t time)
+{
+	vec_each(range, ranges)
+		if (time >= range->first && time <= range->last)
+			return true;
+	return !ranges->len || !time;
+}

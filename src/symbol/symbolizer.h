@@ -1,0 +1,53 @@
+/*
+ * Names frames. Use it from one thread; it loads modules on threads of its own. Running out of memory
+ * leaves frames unnamed and sticks in symbolizer_failed.
+ */
+#pragma once
+
+#include "symbol/module_symbols.h"
+
+/* Id 0 is the unknown function, whose name is NULL. */
+struct function {
+	const char *name; /* demangled and printable; equal names are equal pointers */
+	uint64_t start; /* an offset in the module; for an inlined function, that of its host */
+	uint32_t module;
+	uint32_t host; /* the function that this copy was inlined into, or 0 */
+};
+
+struct location {
+	uint32_t function;
+	const char *file, *line; /* "x.c" and "x.c:12", or NULL; equal strings are equal pointers */
+};
+
+/* What is at a frame: the inlined functions, innermost first, and last the real one. */
+struct description {
+	struct location *items;
+	size_t len, cap;
+};
+
+enum describe_flags {
+	DESCRIBE_INLINES = 1,
+	DESCRIBE_LINES = 2,
+};
+
+struct symbolizer;
+
+/* Borrows the catalog, and copies the options. */
+struct symbolizer *symbolizer_new(const struct catalog *catalog, const struct symbol_options *options);
+void symbolizer_free(struct symbolizer *symbolizer);
+bool symbolizer_failed(const struct symbolizer *symbolizer);
+
+/* Starts loading the modules of all frames with lower ids. */
+void symbolizer_prefetch(struct symbolizer *symbolizer, uint32_t frame_count);
+
+/* The real function around a frame. */
+uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame);
+/* Lives as long as the symbolizer. */
+const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function);
+/* Never empty, and valid until the next call. Flags that the options did not announce have no effect. */
+const struct description *symbolizer_describe(struct symbolizer *symbolizer, uint32_t frame, unsigned flags);
+/* The frame's address as its binary was linked, where that is known, or else its offset. */
+uint64_t symbolizer_link_address(struct symbolizer *symbolizer, uint32_t frame);
+
+/* NULL unless a frame of the module has been asked about. */
+const struct module_symbols *symbolizer_loaded_module(const struct symbolizer *symbolizer, uint32_t module);

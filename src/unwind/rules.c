@@ -1,0 +1,152 @@
+#include "unwind/rules.h"
+
+#include "base/text.h"
+
+/* A program's first instructions often have no CFI, and never a caller. */
+enum { ENTRY_CODE_SIZE = 64 };
+
+struct module_cfi {
+	struct elf_file *binary, *debug_file;
+	struct cfi_table eh_frame, debug_frame;
+	bool tried_debug_frame;
+};
+
+static const struct rule no_rule = { .kind = RULE_NONE }, outermost_rule = { .kind = RULE_OUTERMOST };
+
+void rule_book_release(struct rule_book *book)
+{
+	vec_each(slot, &book->by_module) {
+		struct module_cfi *cfi = *slot;
+		if (!cfi)
+			continue;
+		cfi_table_release(&cfi->eh_frame);
+		cfi_table_release(&cfi->debug_frame);
+		elf_file_free(cfi->binary);
+		elf_file_free(cfi->debug_file);
+		free(cfi);
+	}
+	vec_release(&book->by_module);
+	vec_release(&book->by_frame);
+	interner_release(&book->distinct_rules);
+	arena_release(&book->rows);
+}
+
+static struct elf_file *open_binary(const struct rule_book *book, const struct module *module, int32_t pid)
+{
+	struct binary_identity identity = { module->key.path, module->key.build_id, module->key.inode };
+	AUTO(elf_file_drop) struct elf_file *binary = NULL;
+	AUTO(text_release) struct text inside = { 0 };
+	text_format(&inside, "/proc/%d/root%s", pid, identity.path);
+	if (pid <= 0 || binary_try(&book->search, &identity, text_string(&inside), &binary) != BINARY_FOUND)
+		binary_locate(&book->search, &identity, &binary);
+	elf_file_close_descriptor(binary);
+	return binary && binary->machine == book->arch->machine && binary->address_size == 8 ? MOVE(binary) : NULL;
+}
+
+/* NULL unless the module's binary was found. */
+static struct module_cfi *cfi_of(struct rule_book *book, const struct module *module, int32_t pid)
+{
+	if (module->key.kind != MODULE_FILE || !vec_cover(&book->by_module, module->id))
+		return NULL;
+	struct module_cfi *cfi = book->by_module.items[module->id];
+	if (!cfi) {
+		cfi = book->by_module.items[module->id] = calloc(1, sizeof(*cfi));
+		if (cfi)
+			cfi->binary = open_binary(book, module, pid);
+		if (cfi && cfi->binary)
+			cfi_table_open_eh_frame(&cfi->eh_frame, cfi->binary);
+	}
+	return cfi && cfi->binary ? cfi : NULL;
+}
+
+void rule_book_open_module(struct rule_book *book, const struct module *module, int32_t pid)
+{
+	cfi_of(book, module, pid);
+}
+
+static bool find_row(const struct rule_book *book, struct module_cfi *cfi, const char *path, uint64_t address, struct cfi_row *row)
+{
+	if (cfi_table_row(&cfi->eh_frame, address, row))
+		return true;
+	if (!cfi->tried_debug_frame) {
+		cfi->tried_debug_frame = true;
+		if (!elf_file_section(cfi->binary, ".debug_frame").handle)
+			cfi->debug_file = binary_locate_debug(&book->search, path, cfi->binary);
+		elf_file_close_descriptor(cfi->debug_file);
+		cfi_table_open_debug_frame(&cfi->debug_frame, cfi->debug_file ? cfi->debug_file : cfi->binary);
+	}
+	return cfi_table_row(&cfi->debug_frame, address, row);
+}
+
+static bool fits_32_bits(int64_t value)
+{
+	return value >= INT32_MIN && value <= INT32_MAX;
+}
+
+static bool has_frame_record(const struct arch *arch, const struct cfi_row *row)
+{
+	const struct cfi_rule *saved = &row->rules[arch->frame_pointer], *returns = &row->rules[row->return_register];
+	if (saved->kind != CFI_AT_OFFSET || returns->kind != CFI_AT_OFFSET || returns->value != saved->value + 8)
+		return false;
+	/* On x86 a function may push the register just to use it. Arm's convention reserves the register. */
+	return arch->link_register != NO_REGISTER || (row->cfa_register == arch->frame_pointer && row->cfa.value == -saved->value);
+}
+
+/* Fills in the rule, which has room for every register, if the row is of the simple kind. */
+static bool simplify(const struct arch *arch, const struct cfi_row *row, struct rule *rule)
+{
+	if (row->is_signal_frame || row->cfa.kind != CFI_IN_REGISTER || row->cfa_register >= CFI_REGISTERS || !fits_32_bits(row->cfa.value))
+		return false;
+	*rule = (struct rule){ .kind = RULE_SIMPLE, .cfa_offset = (int32_t)row->cfa.value, .cfa_register = (uint8_t)row->cfa_register, .return_register = (uint8_t)row->return_register };
+	for (uint32_t number = 0; number < CFI_REGISTERS; number++) {
+		const struct cfi_rule *how = &row->rules[number];
+		if (how->kind == CFI_SAME)
+			continue;
+		if (number == arch->stack_pointer)
+			return false;
+		if (how->kind == CFI_UNDEFINED)
+			rule->undefined |= 1u << number;
+		else if (how->kind == CFI_AT_OFFSET && fits_32_bits(how->value))
+			rule->saved[rule->saved_count++] = (struct saved_register){ (int32_t)how->value, number };
+		else
+			return false;
+	}
+	rule->has_frame_record = has_frame_record(arch, row);
+	return true;
+}
+
+static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row *row)
+{
+	_Alignas(struct rule) char room[sizeof(struct rule) + CFI_REGISTERS * sizeof(struct saved_register)];
+	struct rule *rule = (struct rule *)room;
+	if (row->rules[row->return_register].kind == CFI_UNDEFINED)
+		return &outermost_rule;
+	if (!simplify(book->arch, row, rule)) {
+		*rule = (struct rule){ .kind = RULE_GENERAL, .row = arena_copy(&book->rows, row, sizeof(*row)), .is_signal_frame = row->is_signal_frame };
+		if (!rule->row)
+			return &no_rule;
+	}
+	uint32_t id = interner_add(&book->distinct_rules, rule, sizeof(*rule) + rule->saved_count * sizeof(rule->saved[0]));
+	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
+}
+
+static const struct rule *compile(struct rule_book *book, const struct frame *frame)
+{
+	const struct module *module = catalog_module(book->catalog, frame->module);
+	struct module_cfi *cfi = cfi_of(book, module, 0);
+	uint64_t address;
+	if (!cfi || !elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address))
+		return &no_rule;
+	struct cfi_row row;
+	if (find_row(book, cfi, module->key.path, address, &row))
+		return keep_rule(book, &row);
+	return cfi->binary->entry && address - cfi->binary->entry < ENTRY_CODE_SIZE ? &outermost_rule : &no_rule;
+}
+
+const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame)
+{
+	const struct rule *rule = compile(book, catalog_frame(book->catalog, frame));
+	if (vec_cover(&book->by_frame, frame))
+		book->by_frame.items[frame] = rule;
+	return rule;
+}

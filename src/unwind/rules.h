@@ -1,0 +1,51 @@
+/* The unwind rule of each frame, compiled from its module's CFI on first use. For one thread. */
+#pragma once
+
+#include "binary/locate.h"
+#include "model/catalog.h"
+#include "unwind/arch.h"
+
+enum rule_kind {
+	RULE_NONE, /* no CFI covers the frame */
+	RULE_OUTERMOST, /* the frame has no caller */
+	RULE_SIMPLE, /* the CFA is a register plus an offset, and registers are saved at offsets from it */
+	RULE_GENERAL, /* `row` has to be interpreted */
+};
+
+struct rule {
+	const struct cfi_row *row;
+	int32_t cfa_offset;
+	uint32_t undefined; /* a bit for each register that the caller's frame lacks */
+	uint8_t kind, cfa_register, return_register, saved_count;
+	bool is_signal_frame;
+	/* The frame pointer points at the saved one, and the return address follows that. */
+	bool has_frame_record;
+	uint16_t padding;
+	struct saved_register {
+		int32_t offset;
+		uint32_t number;
+	} saved[];
+};
+
+struct rule_book {
+	const struct arch *arch;
+	const struct catalog *catalog;
+	struct binary_search search;
+	VEC(const struct rule *) by_frame;
+	VEC(struct module_cfi *) by_module;
+	struct interner distinct_rules;
+	struct arena rows;
+};
+
+void rule_book_release(struct rule_book *book);
+/* Opens a module now, while the process that mapped it may still lend its view of the file system. */
+void rule_book_open_module(struct rule_book *book, const struct module *module, int32_t pid);
+
+const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
+
+/* Never NULL. The rule lives as long as the book. */
+static ALWAYS_INLINE const struct rule *rule_book_find(struct rule_book *book, uint32_t frame)
+{
+	const struct rule *rule = LIKELY(frame < book->by_frame.len) ? book->by_frame.items[frame] : NULL;
+	return LIKELY(rule) ? rule : rule_book_compile(book, frame);
+}
