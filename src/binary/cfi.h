@@ -4,13 +4,15 @@
 #include "binary/elf_file.h"
 
 /* Rules for higher DWARF register numbers (vectors and the like) are read and dropped. */
-enum { CFI_REGISTERS = 32 };
+enum {
+	CFI_REGISTERS = 32
+};
 
 enum cfi_rule_kind {
 	CFI_SAME, /* the caller's value is still in the register */
 	CFI_UNDEFINED,
-	CFI_AT_OFFSET, /* saved at CFA + value */
-	CFI_IS_OFFSET, /* is CFA + value */
+	CFI_AT_OFFSET,	 /* saved at CFA + value */
+	CFI_IS_OFFSET,	 /* is CFA + value */
 	CFI_IN_REGISTER, /* is in the register numbered value */
 	CFI_AT_EXPRESSION,
 	CFI_IS_EXPRESSION,
@@ -18,7 +20,7 @@ enum cfi_rule_kind {
 
 struct cfi_rule {
 	enum cfi_rule_kind kind;
-	int64_t value; /* for an expression, its size */
+	int64_t value;		   /* for an expression, its size */
 	const uint8_t *expression; /* lives as long as the file */
 };
 
@@ -28,8 +30,8 @@ struct cfi_row {
 	uint64_t cfa_register;
 	struct cfi_rule rules[CFI_REGISTERS];
 	uint32_t return_register; /* below CFI_REGISTERS */
-	bool is_signal_frame; /* the caller was interrupted and made no call */
-	bool swap; /* the expressions' byte order */
+	bool is_signal_frame;	  /* the caller was interrupted and made no call */
+	bool swap;		  /* the expressions' byte order */
 };
 
 struct cfi_start {

@@ -3,7 +3,9 @@
 
 #include "binary/cfi.h"
 
-enum { MAX_REMEMBERED = 8 };
+enum {
+	MAX_REMEMBERED = 8
+};
 
 struct machine {
 	const struct cfi_table *table;
@@ -76,7 +78,8 @@ static void define_cfa(struct machine *m, uint8_t opcode)
 	if (opcode == DW_CFA_def_cfa_register)
 		return;
 	bool is_scaled = opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf;
-	row->cfa.value = is_scaled ? scaled(m, (uint64_t)cursor_sleb(&m->code)) : (int64_t)cursor_uleb(&m->code);
+	row->cfa.value =
+		is_scaled ? scaled(m, (uint64_t)cursor_sleb(&m->code)) : (int64_t)cursor_uleb(&m->code);
 	/* An offset alone means nothing beside an expression, and has overwritten its size. */
 	if (row->cfa.kind == CFI_IS_EXPRESSION)
 		row->cfa.kind = CFI_UNDEFINED;

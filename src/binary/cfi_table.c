@@ -42,7 +42,8 @@ static uint64_t read_pointer(struct cursor *c, uint8_t encoding, uint8_t address
 
 uint64_t cfi_table_pointer(const struct cfi_table *table, struct cursor *c, uint8_t encoding)
 {
-	return read_pointer(c, encoding, table->address_size, table->address + (uint64_t)(c->pos - table->entries.pos));
+	return read_pointer(c, encoding, table->address_size,
+			    table->address + (uint64_t)(c->pos - table->entries.pos));
 }
 
 struct entry_head {
@@ -66,7 +67,8 @@ static bool take_entry(const struct cfi_table *table, struct cursor *c, struct e
 	return !head->body.failed;
 }
 
-static bool read_augmentation(const struct cfi_table *table, const char *letters, struct cursor data, struct cfi_entry *entry)
+static bool read_augmentation(const struct cfi_table *table, const char *letters, struct cursor data,
+			      struct cfi_entry *entry)
 {
 	for (; *letters; letters++) {
 		if (*letters == 'R')
@@ -77,13 +79,15 @@ static bool read_augmentation(const struct cfi_table *table, const char *letters
 			cursor_u8(&data);
 		else if (*letters == 'P')
 			read_encoded(&data, cursor_u8(&data), table->address_size);
-		else if (*letters != 'B' && *letters != 'G') /* arm64's marks for its second key and tagged stacks */
+		else if (*letters != 'B' &&
+			 *letters != 'G') /* arm64's marks for its second key and tagged stacks */
 			return false;
 	}
 	return !data.failed;
 }
 
-static bool read_common_entry(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry, bool *has_data)
+static bool read_common_entry(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry,
+			      bool *has_data)
 {
 	struct cursor at = cursor_at(table->entries, offset);
 	struct entry_head head;
@@ -122,10 +126,12 @@ static void build_index(struct cfi_table *table)
 {
 	struct cursor c = table->entries;
 	struct entry_head head;
-	for (uint64_t offset = 0; take_entry(table, &c, &head); offset = (uint64_t)(c.pos - table->entries.pos)) {
+	for (uint64_t offset = 0; take_entry(table, &c, &head);
+	     offset = (uint64_t)(c.pos - table->entries.pos)) {
 		struct cfi_entry entry;
 		/* Linkers move the entries of discarded code to 0. */
-		if (read_entry(table, &head, &entry) && entry.start && entry.size && !vec_push(&table->index, (struct cfi_start){ entry.start, offset }))
+		if (read_entry(table, &head, &entry) && entry.start && entry.size &&
+		    !vec_push(&table->index, (struct cfi_start){ entry.start, offset }))
 			break;
 	}
 	if (!vec_sort_by_key(&table->index))
@@ -206,5 +212,6 @@ bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_
 		return false;
 	struct cursor c = cursor_at(table->entries, offset);
 	struct entry_head head;
-	return take_entry(table, &c, &head) && read_entry(table, &head, entry) && address - entry->start < entry->size;
+	return take_entry(table, &c, &head) && read_entry(table, &head, entry) &&
+	       address - entry->start < entry->size;
 }

@@ -4,7 +4,9 @@
 #include <elfutils/libdw.h>
 
 /* Deeper nesting is taken for damage, which must not overflow the stack. */
-enum { MAX_NESTING = 512 };
+enum {
+	MAX_NESTING = 512
+};
 
 struct range {
 	uint64_t start, end;
@@ -31,7 +33,7 @@ struct function {
 };
 
 struct unit {
-	Dwarf_Die die; /* has the ranges and lines */
+	Dwarf_Die die;	    /* has the ranges and lines */
 	Dwarf_Die contents; /* has the functions: the same, unless the unit is split */
 	bool is_read;
 	struct ranges function_ranges;
@@ -52,7 +54,8 @@ static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, size_t owner)
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
 		/* Linkers move the ranges of discarded code to 0 or 1. */
-		if (start > 1 && start < end && !vec_push(ranges, (struct range){ start, end, (uint32_t)owner }))
+		if (start > 1 && start < end &&
+		    !vec_push(ranges, (struct range){ start, end, (uint32_t)owner }))
 			break;
 	return ranges->len > before;
 }
@@ -113,8 +116,9 @@ void debug_info_free(struct debug_info *info)
 
 static bool may_hold_functions(int tag)
 {
-	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-	       tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_union_type;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING */
@@ -127,7 +131,8 @@ static void find_functions(struct debug_info *info, struct unit *unit, Dwarf_Die
 		int tag = dwarf_tag(&die);
 		if (!may_hold_functions(tag) || dwarf_hasattr(&die, DW_AT_declaration))
 			continue;
-		bool has_code = tag == DW_TAG_subprogram && (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges));
+		bool has_code = tag == DW_TAG_subprogram &&
+				(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges));
 		if (has_code && vec_push(&info->functions, (struct function){ die }))
 			add_ranges(&unit->function_ranges, &die, info->functions.len - 1);
 		find_functions(info, unit, &die, depth + 1);
@@ -166,7 +171,8 @@ static const struct function *function_at(struct debug_info *info, struct unit *
 {
 	if (!unit->is_read) {
 		unit->is_read = true;
-		if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &unit->contents, NULL, NULL, NULL) || !unit->contents.addr)
+		if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &unit->contents, NULL, NULL, NULL) ||
+		    !unit->contents.addr)
 			unit->contents = unit->die;
 		find_functions(info, unit, &unit->contents, 0);
 		sort_ranges(&unit->function_ranges);
@@ -206,13 +212,15 @@ static struct source_line call_site(struct unit *unit, struct scope *scope)
 	Dwarf_Attribute attribute;
 	Dwarf_Word file, line = 0;
 	Dwarf_Files *files;
-	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_file, &attribute), &file) || dwarf_getsrcfiles(&unit->contents, &files, NULL))
+	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_file, &attribute), &file) ||
+	    dwarf_getsrcfiles(&unit->contents, &files, NULL))
 		return (struct source_line){ 0 };
 	dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line, &attribute), &line);
 	return (struct source_line){ dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line };
 }
 
-void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lines, struct inlined_calls *calls)
+void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lines,
+			struct inlined_calls *calls)
 {
 	calls->len = 0;
 	struct unit *unit = unit_at(info, address);

@@ -28,5 +28,6 @@ struct debug_info *debug_info_open(const struct elf_file *file);
 void debug_info_free(struct debug_info *info);
 
 /* Sets `calls` to those around the address, outermost first. Their callers' lines are optional work. */
-void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lines, struct inlined_calls *calls);
+void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lines,
+			struct inlined_calls *calls);
 struct source_line debug_info_line(struct debug_info *info, uint64_t address);

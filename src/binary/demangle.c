@@ -16,7 +16,8 @@ void demangle(const char *name, struct text *out)
 	if (maybe_rust && rust_demangle_callback(name, DMGL_NO_OPTS, append, out))
 		return;
 	out->len = start;
-	if (starts_with(name, "_Z") && cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_TYPES, append, out))
+	if (starts_with(name, "_Z") &&
+	    cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_TYPES, append, out))
 		return;
 	out->len = start;
 	text_add_string(out, name);

@@ -18,7 +18,9 @@ static int read_segments(struct elf_file *file)
 		if (header.p_type == PT_GNU_EH_FRAME)
 			file->eh_frame_header = header.p_vaddr;
 		if (header.p_type == PT_NOTE && !file->build_id.size)
-			file->build_id = build_id_from_notes(cursor_slice(file->image, header.p_offset, header.p_filesz), header.p_align == 8 ? 8 : 4);
+			file->build_id = build_id_from_notes(
+				cursor_slice(file->image, header.p_offset, header.p_filesz),
+				header.p_align == 8 ? 8 : 4);
 	}
 	return 0;
 }
@@ -35,7 +37,8 @@ static int read_headers(struct elf_file *file)
 	file->address_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	file->entry = header.e_entry;
 	/* A debug file's segments may not match its contents, so the section comes first. */
-	file->build_id = build_id_from_notes(elf_section_bytes(file, elf_file_section(file, ".note.gnu.build-id")), 4);
+	file->build_id =
+		build_id_from_notes(elf_section_bytes(file, elf_file_section(file, ".note.gnu.build-id")), 4);
 	return read_segments(file);
 }
 
@@ -125,7 +128,8 @@ struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
 	vec_each(segment, &file->segments)
 		if (address - segment->address < segment->size)
-			return cursor_at(cursor_slice(file->image, segment->offset, segment->size), address - segment->address);
+			return cursor_at(cursor_slice(file->image, segment->offset, segment->size),
+					 address - segment->address);
 	return cursor_at(file->image, UINT64_MAX);
 }
 
@@ -158,7 +162,9 @@ struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section 
 {
 	if (section.handle && !(section.header.sh_flags & SHF_COMPRESSED))
 		return cursor_slice(file->image, section.header.sh_offset, section.header.sh_size);
-	const Elf_Data *data = section.handle && elf_compress(section.handle, 0, 0) > 0 ? elf_getdata(section.handle, NULL) : NULL;
+	const Elf_Data *data = section.handle && elf_compress(section.handle, 0, 0) > 0
+				       ? elf_getdata(section.handle, NULL)
+				       : NULL;
 	if (!data || !data->d_buf)
 		return cursor_at(file->image, UINT64_MAX);
 	return cursor_over(data->d_buf, data->d_size, file->image.swap);

@@ -4,7 +4,8 @@
 static uint64_t section_end(const struct elf_file *file, size_t index, bool code_only)
 {
 	GElf_Shdr header;
-	if (index == SHN_UNDEF || index >= SHN_LORESERVE || !gelf_getshdr(elf_getscn(file->elf, index), &header))
+	if (index == SHN_UNDEF || index >= SHN_LORESERVE ||
+	    !gelf_getshdr(elf_getscn(file->elf, index), &header))
 		return 0;
 	uint64_t needed = SHF_ALLOC | (code_only ? SHF_EXECINSTR : 0);
 	return (header.sh_flags & needed) == needed ? header.sh_addr + header.sh_size : 0;
@@ -24,8 +25,10 @@ static bool is_wanted(const GElf_Sym *symbol, const char *name)
 static uint8_t merit_of(const GElf_Sym *symbol)
 {
 	unsigned binding = GELF_ST_BIND(symbol->st_info);
-	return (uint8_t)((symbol->st_size ? SYMBOL_SIZED : 0) | (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE ? SYMBOL_TYPED : 0) |
-			 (binding != STB_WEAK ? SYMBOL_STRONG : 0) | (binding == STB_GLOBAL ? SYMBOL_GLOBAL : 0));
+	return (uint8_t)((symbol->st_size ? SYMBOL_SIZED : 0) |
+			 (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE ? SYMBOL_TYPED : 0) |
+			 (binding != STB_WEAK ? SYMBOL_STRONG : 0) |
+			 (binding == STB_GLOBAL ? SYMBOL_GLOBAL : 0));
 }
 
 bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t section_type)
@@ -41,7 +44,8 @@ bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 		uint64_t limit = section_end(file, entry.st_shndx, type == STT_NOTYPE);
 		/* The lowest bit of a 32-bit Arm function's address selects the instruction set. */
 		uint64_t start = entry.st_value & ~(uint64_t)(file->machine == EM_ARM && type == STT_FUNC);
-		struct symbol symbol = { start, entry.st_size ? start + entry.st_size : limit, name, .merit = merit_of(&entry) };
+		struct symbol symbol = { start, entry.st_size ? start + entry.st_size : limit, name,
+					 .merit = merit_of(&entry) };
 		if (limit && !vec_push(&table->symbols, symbol))
 			return false;
 	}

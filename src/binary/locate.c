@@ -19,10 +19,12 @@ static PRINTF_LIKE(3, 4) const char *rooted(struct text *path, const char *root,
 	return text_string(path);
 }
 
-static enum binary_status check(const struct binary_search *search, const struct binary_identity *identity, const struct elf_file *file)
+static enum binary_status check(const struct binary_search *search, const struct binary_identity *identity,
+				const struct elf_file *file)
 {
 	if (identity->build_id.size)
-		return build_id_equal(&identity->build_id, &file->build_id) ? BINARY_FOUND : BINARY_OTHER_BUILD;
+		return build_id_equal(&identity->build_id, &file->build_id) ? BINARY_FOUND
+									    : BINARY_OTHER_BUILD;
 	if (search->symfs)
 		return BINARY_FOUND; /* the user vouches for these files */
 	/* Overlay file systems may mark an inode's number in its upper half. */
@@ -30,7 +32,8 @@ static enum binary_status check(const struct binary_search *search, const struct
 	return same_inode && file->modified <= search->recorded_by ? BINARY_FOUND : BINARY_TOUCHED;
 }
 
-enum binary_status binary_try(const struct binary_search *search, const struct binary_identity *identity, const char *path, struct elf_file **out)
+enum binary_status binary_try(const struct binary_search *search, const struct binary_identity *identity,
+			      const char *path, struct elf_file **out)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	int code = elf_file_open(path, &file);
@@ -42,22 +45,28 @@ enum binary_status binary_try(const struct binary_search *search, const struct b
 	return status;
 }
 
-static enum binary_status try_own_vdso(const struct binary_search *search, const struct binary_identity *identity, struct elf_file **out)
+static enum binary_status try_own_vdso(const struct binary_search *search,
+				       const struct binary_identity *identity, struct elf_file **out)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (elf_file_open_own_vdso(&file) || !file)
 		return BINARY_MISSING;
-	if (identity->build_id.size ? !build_id_equal(&identity->build_id, &file->build_id) : !search->same_kernel)
+	if (identity->build_id.size ? !build_id_equal(&identity->build_id, &file->build_id)
+				    : !search->same_kernel)
 		return BINARY_OTHER_BUILD;
 	*out = MOVE(file);
 	return BINARY_FOUND;
 }
 
-enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity, struct elf_file **out)
+enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
+				 struct elf_file **out)
 {
 	AUTO(text_release) struct text path = { 0 };
 	bool is_vdso = !strcmp(identity->path, "[vdso]");
-	enum binary_status status = is_vdso ? try_own_vdso(search, identity, out) : binary_try(search, identity, rooted(&path, search->symfs, "%s", identity->path), out);
+	enum binary_status status =
+		is_vdso ? try_own_vdso(search, identity, out)
+			: binary_try(search, identity, rooted(&path, search->symfs, "%s", identity->path),
+				     out);
 	if (status == BINARY_FOUND || !identity->build_id.size || !search->cache)
 		return status;
 	struct build_id_text id = build_id_format(&identity->build_id);
@@ -66,20 +75,26 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 }
 
 /* Without a build ID only the checksum in the debug link ties the two files together. */
-static struct elf_file *try_debug_file(const char *path, const struct elf_file *binary, const uint32_t *checksum)
+static struct elf_file *try_debug_file(const char *path, const struct elf_file *binary,
+				       const uint32_t *checksum)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (elf_file_open(path, &file) || !file)
 		return NULL;
-	bool matches = binary->build_id.size ? build_id_equal(&binary->build_id, &file->build_id) : checksum && *checksum == crc32_z(0, file->image.pos, cursor_left(&file->image));
-	bool is_itself = file->inode == binary->inode && cursor_left(&file->image) == cursor_left(&binary->image);
+	bool matches = binary->build_id.size ? build_id_equal(&binary->build_id, &file->build_id)
+					     : checksum && *checksum == crc32_z(0, file->image.pos,
+										cursor_left(&file->image));
+	bool is_itself =
+		file->inode == binary->inode && cursor_left(&file->image) == cursor_left(&binary->image);
 	return matches && !is_itself ? MOVE(file) : NULL;
 }
 
-static struct elf_file *follow_debug_link(const char *root, const char *binary_path, const struct elf_file *binary)
+static struct elf_file *follow_debug_link(const char *root, const char *binary_path,
+					  const struct elf_file *binary)
 {
 	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
-	struct cursor link = elf_section_bytes(binary, elf_file_section(binary, ".gnu_debuglink")), rest = link;
+	struct cursor link = elf_section_bytes(binary, elf_file_section(binary, ".gnu_debuglink")),
+		      rest = link;
 	const char *name = cursor_string(&rest);
 	rest = cursor_at(link, ALIGN_UP(strlen(name) + 1, 4));
 	uint32_t checksum = cursor_u32(&rest);
@@ -87,24 +102,33 @@ static struct elf_file *follow_debug_link(const char *root, const char *binary_p
 	int folder = (int)(path_base(binary_path) - binary_path);
 	struct elf_file *file = NULL;
 	for (size_t i = 0; !rest.failed && !file && i < ARRAY_LEN(places); i++)
-		file = try_debug_file(rooted(&path, root, "%s%.*s%s%s", places[i][0], folder, binary_path, places[i][1], name), binary, &checksum);
+		file = try_debug_file(rooted(&path, root, "%s%.*s%s%s", places[i][0], folder, binary_path,
+					     places[i][1], name),
+				      binary, &checksum);
 	return file;
 }
 
-struct elf_file *binary_locate_debug(const struct binary_search *search, const char *binary_path, const struct elf_file *binary)
+struct elf_file *binary_locate_debug(const struct binary_search *search, const char *binary_path,
+				     const struct elf_file *binary)
 {
 	AUTO(text_release) struct text path = { 0 };
 	struct elf_file *file = NULL;
 	if (binary->build_id.size) {
 		struct build_id_text id = build_id_format(&binary->build_id);
 		const char *root = search->symfs;
-		file = try_debug_file(rooted(&path, root, DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2), binary, NULL);
+		file = try_debug_file(
+			rooted(&path, root, DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2),
+			binary, NULL);
 		if (!file)
-			file = try_debug_file(rooted(&path, root, DEBUG_ROOT "%s.debug", binary_path), binary, NULL);
+			file = try_debug_file(rooted(&path, root, DEBUG_ROOT "%s.debug", binary_path), binary,
+					      NULL);
 		if (!file)
-			file = try_debug_file(rooted(&path, root, DEBUG_ROOT "%s", binary_path), binary, NULL);
+			file = try_debug_file(rooted(&path, root, DEBUG_ROOT "%s", binary_path), binary,
+					      NULL);
 		if (!file && search->cache)
-			file = try_debug_file(rooted(&path, search->cache, "/.build-id/%.2s/%s/debug", id.hex, id.hex + 2), binary, NULL);
+			file = try_debug_file(
+				rooted(&path, search->cache, "/.build-id/%.2s/%s/debug", id.hex, id.hex + 2),
+				binary, NULL);
 	}
 	return file ? file : follow_debug_link(search->symfs, binary_path, binary);
 }

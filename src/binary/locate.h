@@ -5,10 +5,10 @@
 
 /* Where to look, and what is known of the recording. The strings are borrowed. */
 struct binary_search {
-	const char *symfs; /* a folder that stands for the root, or NULL */
-	const char *cache; /* perf's build-ID cache, or NULL */
+	const char *symfs;   /* a folder that stands for the root, or NULL */
+	const char *cache;   /* perf's build-ID cache, or NULL */
 	int64_t recorded_by; /* seconds since 1970; a file without a build ID must be no newer */
-	bool same_kernel; /* nothing in the recording says that another kernel ran */
+	bool same_kernel;    /* nothing in the recording says that another kernel ran */
 };
 
 /* What a recording knows of a binary. */
@@ -24,12 +24,15 @@ enum binary_status {
 	BINARY_FORBIDDEN,
 	BINARY_NOT_ELF,
 	BINARY_OTHER_BUILD, /* its build ID differs */
-	BINARY_TOUCHED, /* no build ID was recorded, and the file is newer or another one */
+	BINARY_TOUCHED,	    /* no build ID was recorded, and the file is newer or another one */
 };
 
 /* With BINARY_FOUND the caller owns *out. */
-enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity, struct elf_file **out);
+enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
+				 struct elf_file **out);
 /* The same for one candidate, which need not be at the recorded path. */
-enum binary_status binary_try(const struct binary_search *search, const struct binary_identity *identity, const char *path, struct elf_file **out);
+enum binary_status binary_try(const struct binary_search *search, const struct binary_identity *identity,
+			      const char *path, struct elf_file **out);
 /* The file that holds what was stripped from `binary`, which ran as `path`. NULL if there is none. */
-struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path, const struct elf_file *binary);
+struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
+				     const struct elf_file *binary);

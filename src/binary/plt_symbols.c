@@ -18,7 +18,8 @@ static void slots_release(struct slots *slots)
 	vec_release(&slots->in_plt_order);
 }
 
-static const char *target_name(const struct elf_file *file, const GElf_Rela *relocation, struct elf_section symbols, const struct symbol_table *functions)
+static const char *target_name(const struct elf_file *file, const GElf_Rela *relocation,
+			       struct elf_section symbols, const struct symbol_table *functions)
 {
 	uint64_t type = GELF_R_TYPE(relocation->r_info);
 	if (type == (file->machine == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE)) {
@@ -32,7 +33,8 @@ static const char *target_name(const struct elf_file *file, const GElf_Rela *rel
 	return elf_strptr(file->elf, symbols.header.sh_link, symbol.st_name);
 }
 
-static bool read_relocations(struct slots *slots, const struct elf_file *file, bool of_plt, const struct symbol_table *functions)
+static bool read_relocations(struct slots *slots, const struct elf_file *file, bool of_plt,
+			     const struct symbol_table *functions)
 {
 	struct elf_section section = elf_file_section(file, of_plt ? ".rela.plt" : ".rela.dyn");
 	struct elf_section symbols = elf_file_section_of_type(file, SHT_DYNSYM);
@@ -44,7 +46,9 @@ static bool read_relocations(struct slots *slots, const struct elf_file *file, b
 		const char *name = target_name(file, &relocation, symbols, functions);
 		if (of_plt && !vec_push(&slots->in_plt_order, name))
 			return false;
-		if (name && *name && !(vec_push(&slots->names, name) && idmap_put(&slots->by_address, relocation.r_offset, (uint32_t)slots->names.len)))
+		if (name && *name &&
+		    !(vec_push(&slots->names, name) &&
+		      idmap_put(&slots->by_address, relocation.r_offset, (uint32_t)slots->names.len)))
 			return false;
 	}
 	return true;
@@ -66,45 +70,53 @@ static const char *x86_64_target(const struct slots *slots, struct cursor code, 
 {
 	const uint8_t *start = code.pos;
 	skip(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-	if (skip(&code, "\x41\xbb")) /* mov $index, %r11d */
+	if (skip(&code, "\x41\xbb"))	 /* mov $index, %r11d */
 		cursor_u32(&code);
 	if (skip(&code, "\x68")) { /* push $index: the lazy half of an entry in two parts */
 		uint32_t index = cursor_u32(&code);
 		return index < slots->in_plt_order.len ? slots->in_plt_order.items[index] : NULL;
 	}
-	skip(&code, "\xf2"); /* bnd */
+	skip(&code, "\xf2");	      /* bnd */
 	if (!skip(&code, "\xff\x25")) /* jmp *slot(%rip) */
 		return NULL;
 	int64_t distance = (int32_t)cursor_u32(&code);
 	return slot_name(slots, address + (uint64_t)(code.pos - start) + (uint64_t)distance);
 }
 
-static bool add_stub(struct symbol_table *stubs, uint64_t start, uint64_t end, const char *name, uint8_t merit)
+static bool add_stub(struct symbol_table *stubs, uint64_t start, uint64_t end, const char *name,
+		     uint8_t merit)
 {
-	return !name || vec_push(&stubs->symbols, (struct symbol){ start, end, name, .merit = merit, .is_stub = true });
+	return !name || vec_push(&stubs->symbols,
+				 (struct symbol){ start, end, name, .merit = merit, .is_stub = true });
 }
 
-static bool add_x86_64(struct symbol_table *stubs, const struct slots *slots, struct cursor code, const GElf_Shdr *section)
+static bool add_x86_64(struct symbol_table *stubs, const struct slots *slots, struct cursor code,
+		       const GElf_Shdr *section)
 {
 	uint64_t size = section->sh_entsize == 8 || section->sh_addralign == 8 ? 8 : 16;
 	for (uint64_t at = section->sh_addr; cursor_left(&code) >= size; at += size)
-		if (!add_stub(stubs, at, at + size, x86_64_target(slots, cursor_split(&code, size, 1), at), SYMBOL_SIZED))
+		if (!add_stub(stubs, at, at + size, x86_64_target(slots, cursor_split(&code, size, 1), at),
+			      SYMBOL_SIZED))
 			return false;
 	return true;
 }
 
 /* An entry is "[bti c]; adrp x16, page; ldr x17, [x16, offset]; ...", and lasts until the next. */
-static bool add_arm64(struct symbol_table *stubs, const struct slots *slots, struct cursor code, const GElf_Shdr *section)
+static bool add_arm64(struct symbol_table *stubs, const struct slots *slots, struct cursor code,
+		      const GElf_Shdr *section)
 {
 	code.swap = HOST_BIG_ENDIAN; /* instructions are always little-endian */
 	uint32_t before = 0, adrp = cursor_u32(&code);
 	for (uint64_t at = section->sh_addr; cursor_left(&code) >= 4; at += 4) {
 		uint32_t ldr = cursor_u32(&code);
 		if ((adrp & 0x9f00001f) == 0x90000010 && (ldr & 0xffc003ff) == 0xf9400211) {
-			uint64_t pages = (((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3)) ^ BIT(20)) - BIT(20);
-			uint64_t slot = (at & ~UINT64_C(0xfff)) + (pages << 12) + (uint64_t)(ldr >> 10 & 0xfff) * 8;
+			uint64_t pages =
+				(((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3)) ^ BIT(20)) - BIT(20);
+			uint64_t slot =
+				(at & ~UINT64_C(0xfff)) + (pages << 12) + (uint64_t)(ldr >> 10 & 0xfff) * 8;
 			uint64_t start = before == 0xd503245f ? at - 4 : at;
-			if (!add_stub(stubs, start, MIN(start + 24, section->sh_addr + section->sh_size), slot_name(slots, slot), 0))
+			if (!add_stub(stubs, start, MIN(start + 24, section->sh_addr + section->sh_size),
+				      slot_name(slots, slot), 0))
 				return false;
 		}
 		before = adrp;
@@ -113,14 +125,16 @@ static bool add_arm64(struct symbol_table *stubs, const struct slots *slots, str
 	return true;
 }
 
-bool plt_symbols_add(struct symbol_table *stubs, const struct elf_file *file, const struct symbol_table *functions)
+bool plt_symbols_add(struct symbol_table *stubs, const struct elf_file *file,
+		     const struct symbol_table *functions)
 {
 	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	bool is_x86 = file->machine == EM_X86_64, decodable = is_x86 || file->machine == EM_AARCH64;
 	AUTO(slots_release) struct slots slots = { 0 };
 	if (decodable && !read_relocations(&slots, file, true, functions))
 		return false;
-	if (is_x86 && elf_file_section(file, ".plt.got").handle && !read_relocations(&slots, file, false, functions))
+	if (is_x86 && elf_file_section(file, ".plt.got").handle &&
+	    !read_relocations(&slots, file, false, functions))
 		return false;
 	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		struct elf_section section = elf_file_section(file, names[i]);
@@ -129,7 +143,8 @@ bool plt_symbols_add(struct symbol_table *stubs, const struct elf_file *file, co
 		struct symbol whole = { header->sh_addr, header->sh_addr + header->sh_size, names[i] };
 		if (section.handle && !vec_push(&stubs->symbols, whole))
 			return false;
-		if (decodable && !(is_x86 ? add_x86_64 : add_arm64)(stubs, &slots, elf_section_bytes(file, section), header))
+		if (decodable && !(is_x86 ? add_x86_64 : add_arm64)(stubs, &slots,
+								    elf_section_bytes(file, section), header))
 			return false;
 	}
 	return true;

@@ -38,7 +38,8 @@ static bool is_better(const struct symbol *a, const struct symbol *b)
 	AUTO(text_release) struct text first = { 0 }, second = { 0 };
 	demangle(a->name, &first);
 	demangle(b->name, &second);
-	size_t a_underscores = strspn(text_string(&first), "_"), b_underscores = strspn(text_string(&second), "_");
+	size_t a_underscores = strspn(text_string(&first), "_"),
+	       b_underscores = strspn(text_string(&second), "_");
 	return a_underscores != b_underscores ? a_underscores < b_underscores : first.len >= second.len;
 }
 

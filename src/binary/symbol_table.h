@@ -15,9 +15,9 @@ enum symbol_merit {
 
 struct symbol {
 	uint64_t start;
-	uint64_t end; /* for one without SYMBOL_SIZED, the furthest it may reach */
+	uint64_t end;	  /* for one without SYMBOL_SIZED, the furthest it may reach */
 	const char *name; /* mangled; lives as long as the table and the file it came from */
-	uint32_t outer; /* 1 + the index of the nearest earlier symbol that spans this one's start */
+	uint32_t outer;	  /* 1 + the index of the nearest earlier symbol that spans this one's start */
 	uint8_t merit;
 	bool is_stub; /* a PLT entry for `name` */
 };

@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 
-enum { PAGE = 4096 };
+enum {
+	PAGE = 4096
+};
 
 /* Reads a hex number and the blanks after it, of which there must be some. */
 static bool take_hex(char **line, uint64_t *out)
@@ -31,14 +33,16 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 {
 	for (char *line; (line = next_line(&text));) {
 		uint64_t address;
-		if (!take_hex(&line, &address) || !address || !*line || line[1] != ' ' || !strchr("TtWwDdBb", *line))
+		if (!take_hex(&line, &address) || !address || !*line || line[1] != ' ' ||
+		    !strchr("TtWwDdBb", *line))
 			continue;
 		char *name = line + 2, *tag = strpbrk(name, "\t ");
 		if (tag)
 			*tag++ = '\0';
 		bool in_module = tag && *tag == '[';
 		struct symbol symbol = { address, UINT64_MAX, name };
-		if (*name && *name != '$' && !vec_push(in_module ? &modules->symbols : &kernel->symbols, symbol))
+		if (*name && *name != '$' &&
+		    !vec_push(in_module ? &modules->symbols : &kernel->symbols, symbol))
 			return false;
 	}
 	if (!symbol_table_seal(kernel) || !symbol_table_seal(modules))
@@ -47,7 +51,8 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 	if (kernel->symbols.len)
 		vec_last(&kernel->symbols)->end = vec_last(&kernel->symbols)->start | (PAGE - 1);
 	vec_each(symbol, &modules->symbols)
-		if (symbol == vec_last(&modules->symbols) || strcmp(kallsyms_module(symbol), kallsyms_module(symbol + 1)) != 0)
+		if (symbol == vec_last(&modules->symbols) ||
+		    strcmp(kallsyms_module(symbol), kallsyms_module(symbol + 1)) != 0)
 			symbol->end = MIN(symbol->end, (symbol->start + PAGE) | (PAGE - 1));
 	return true;
 }
@@ -70,7 +75,8 @@ bool perf_map_parse(char *text, struct symbol_table *table)
 	for (char *line; (line = next_line(&text));) {
 		uint64_t start, size;
 		if (take_hex(&line, &start) && take_hex(&line, &size) && *line &&
-		    !vec_push(&table->symbols, (struct symbol){ start, start + size, line, .merit = SYMBOL_SIZED }))
+		    !vec_push(&table->symbols,
+			      (struct symbol){ start, start + size, line, .merit = SYMBOL_SIZED }))
 			return false;
 	}
 	return symbol_table_seal(table);

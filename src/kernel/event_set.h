@@ -28,10 +28,13 @@ struct event_set {
  * Where the kernel lacks something or forbids it, the specs are changed to the nearest thing that it
  * allows, and the notifier is told once. Threads that have ended are left out.
  */
-MUST_CHECK struct wick_error *event_set_open(struct event_set *set, struct event_specs *specs, const struct event_target *target, const struct notifier *notifier);
+MUST_CHECK struct wick_error *event_set_open(struct event_set *set, struct event_specs *specs,
+					     const struct event_target *target,
+					     const struct notifier *notifier);
 /* `size` is a power of two. The error's code is EPERM if the user may not lock that much memory. */
 MUST_CHECK struct wick_error *event_set_map(struct event_set *set, size_t size);
 MUST_CHECK struct wick_error *event_set_enable(const struct event_set *set, bool enable);
 /* How many samples the kernel had no room for, if it counts them. */
-uint64_t event_set_lost(const struct event_set *set, const struct open_event *event, const struct event_attr *attr);
+uint64_t event_set_lost(const struct event_set *set, const struct open_event *event,
+			const struct event_attr *attr);
 void event_set_close(struct event_set *set);

@@ -16,7 +16,8 @@ static bool parse_raw(const char *name, struct event_attr *attr)
 }
 
 /* Naming any member of a family excludes the members that are not named. */
-static void keep_only(struct event_attr *attr, const char *modifiers, const char *family, const uint64_t *flags)
+static void keep_only(struct event_attr *attr, const char *modifiers, const char *family,
+		      const uint64_t *flags)
 {
 	for (size_t i = 0; strpbrk(modifiers, family) && family[i]; i++)
 		if (!strchr(modifiers, family[i]))
@@ -27,8 +28,10 @@ static struct wick_error *apply_modifiers(struct event_spec *spec, const char *m
 {
 	size_t known = strspn(modifiers, "ukhGHpP");
 	if (modifiers[known])
-		return error_new("the modifier '%c' is unknown; these are known: u k h G H p P", modifiers[known]);
-	keep_only(&spec->attr, modifiers, "ukh", (uint64_t[]){ ATTR_EXCLUDE_USER, ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_HV });
+		return error_new("the modifier '%c' is unknown; these are known: u k h G H p P",
+				 modifiers[known]);
+	keep_only(&spec->attr, modifiers, "ukh",
+		  (uint64_t[]){ ATTR_EXCLUDE_USER, ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_HV });
 	keep_only(&spec->attr, modifiers, "GH", (uint64_t[]){ ATTR_EXCLUDE_GUEST, ATTR_EXCLUDE_HOST });
 	spec->states_levels = strpbrk(modifiers, "ukh");
 	spec->most_precise = strchr(modifiers, 'P');

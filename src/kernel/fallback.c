@@ -25,7 +25,8 @@ static struct wick_error *explain_denial(const struct fallback *fallback, const 
 		what = "profiling whole CPUs needs root, CAP_PERFMON or a level of 0 or less";
 	else if (!(spec->attr.flags & ATTR_EXCLUDE_KERNEL) && level > 1)
 		what = "profiling the kernel needs root, CAP_PERFMON or a level of 1 or less";
-	return error_new("no permission to open %s (kernel.perf_event_paranoid is %" PRId64 "): %s", spec->name, level, what);
+	return error_new("no permission to open %s (kernel.perf_event_paranoid is %" PRId64 "): %s",
+			 spec->name, level, what);
 }
 
 static struct wick_error *explain(const struct fallback *fallback, const struct event_spec *spec, int code)
@@ -36,9 +37,12 @@ static struct wick_error *explain(const struct fallback *fallback, const struct 
 	if (is_unsupported(code))
 		return error_new("this machine cannot sample %s; cpu-clock works everywhere", spec->name);
 	if (code == EMFILE)
-		return error_new("the events need %zu open files, which is beyond the limit; raise ulimit -n", fallback->event_count * target->cpus.len * MAX(target->threads.len, 1));
+		return error_new("the events need %zu open files, which is beyond the limit; raise ulimit -n",
+				 fallback->event_count * target->cpus.len * MAX(target->threads.len, 1));
 	if (code == EOVERFLOW)
-		return error_new("cannot open %s: the call chain would be longer than kernel.perf_event_max_stack allows", spec->name);
+		return error_new(
+			"cannot open %s: the call chain would be longer than kernel.perf_event_max_stack allows",
+			spec->name);
 	return error_from_errno(code, "cannot open %s", spec->name);
 }
 
@@ -57,7 +61,8 @@ static bool drop_newest_feature(struct event_attr *attr)
 struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec *spec, int code)
 {
 	struct event_attr *attr = &spec->attr;
-	if ((code == EACCES || code == EPERM) && !spec->states_levels && !(attr->flags & ATTR_EXCLUDE_KERNEL)) {
+	if ((code == EACCES || code == EPERM) && !spec->states_levels &&
+	    !(attr->flags & ATTR_EXCLUDE_KERNEL)) {
 		attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
 		if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 			attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
@@ -85,5 +90,8 @@ void fallback_tell(const struct fallback *fallback, const struct notifier *notif
 	if (fallback->used_clock)
 		notify(notifier, "no hardware counters here, so sampling cpu-clock");
 	if (fallback->dropped_kernel)
-		notify(notifier, "sampling user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64 ")", paranoia(fallback));
+		notify(notifier,
+		       "sampling user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64
+		       ")",
+		       paranoia(fallback));
 }

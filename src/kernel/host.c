@@ -23,7 +23,9 @@ int host_read(struct text *into, size_t limit, const char *root, const char *for
 int64_t host_setting(const struct kernel *kernel, const char *name, int64_t otherwise)
 {
 	AUTO(text_release) struct text text = { 0 };
-	return host_read(&text, 32, kernel->proc, "sys/kernel/%s", name) || !text.len ? otherwise : strtoll(text.data, NULL, 10);
+	return host_read(&text, 32, kernel->proc, "sys/kernel/%s", name) || !text.len
+		       ? otherwise
+		       : strtoll(text.data, NULL, 10);
 }
 
 struct wick_error *host_online_cpus(const struct kernel *kernel, struct number_list *cpus)

@@ -6,7 +6,8 @@
 #include "kernel/seam.h"
 
 /* Appends a file below `root`, or at least its first `limit` bytes. Returns 0 or an errno. */
-MUST_CHECK PRINTF_LIKE(4, 5) int host_read(struct text *into, size_t limit, const char *root, const char *format, ...);
+MUST_CHECK PRINTF_LIKE(4, 5) int host_read(struct text *into, size_t limit, const char *root,
+					   const char *format, ...);
 
 /* A number in /proc/sys/kernel, or `otherwise`. */
 int64_t host_setting(const struct kernel *kernel, const char *name, int64_t otherwise);

@@ -46,7 +46,8 @@ static uint64_t read_word(const struct ring *ring, uint64_t position)
  * The record ends with the room for the stack, its bytes and the filled size. The kernel shrinks the
  * room when the record would be too long; then the first of these is not where it is expected.
  */
-static void copy_trimmed(const struct ring *ring, uint64_t at, const struct record *record, uint32_t room, struct text *out)
+static void copy_trimmed(const struct ring *ring, uint64_t at, const struct record *record, uint32_t room,
+			 struct text *out)
 {
 	size_t field = room + 2 * sizeof(uint64_t);
 	bool trims = record->type == PERF_RECORD_SAMPLE && record->size > field + RECORD_HEADER_SIZE &&
@@ -66,7 +67,8 @@ static void copy_trimmed(const struct ring *ring, uint64_t at, const struct reco
 
 void ring_drain(struct ring *ring, uint32_t stack_size, struct text *out)
 {
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE), tail = ring->page->data_tail;
+	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE),
+		 tail = ring->page->data_tail;
 	while (stack_size && tail != head) {
 		struct record record = record_at(word_at(ring, tail).pos, false);
 		if (record.size < RECORD_HEADER_SIZE || record.size > head - tail)

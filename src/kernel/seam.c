@@ -10,11 +10,13 @@ static int result_of(long result)
 	return result < 0 ? -errno : (int)result;
 }
 
-static int open_event(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group, unsigned long flags)
+static int open_event(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group,
+		      unsigned long flags)
 {
 	(void)kernel;
 	struct event_attr encoded = attr_encode(attr, attr_size_needed(attr));
-	return result_of(syscall(SYS_perf_event_open, &encoded, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC));
+	return result_of(
+		syscall(SYS_perf_event_open, &encoded, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC));
 }
 
 static int control_event(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument)
@@ -42,4 +44,5 @@ static void unmap_ring(const struct kernel *kernel, void *address, size_t size)
 	munmap(address, size);
 }
 
-const struct kernel running_kernel = { open_event, control_event, read_event, map_ring, unmap_ring, "/proc", "/sys" };
+const struct kernel running_kernel = { open_event, control_event, read_event, map_ring,
+				       unmap_ring, "/proc",	  "/sys" };

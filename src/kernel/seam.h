@@ -5,7 +5,8 @@
 
 /* The calls return a negative errno when they fail. Descriptors are real ones: they are polled and closed. */
 struct kernel {
-	int (*open)(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group, unsigned long flags);
+	int (*open)(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group,
+		    unsigned long flags);
 	int (*control)(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument);
 	int (*read)(const struct kernel *kernel, int fd, void *values, size_t size);
 	int (*map)(const struct kernel *kernel, int fd, size_t size, void **out);

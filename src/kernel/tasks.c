@@ -51,7 +51,8 @@ int task_read_status(const struct kernel *kernel, int32_t tid, struct task_statu
 		return code;
 	status->pid = number_after(text.data, "\nTgid:");
 	status->parent = number_after(text.data, "\nPPid:");
-	snprintf(status->comm, sizeof(status->comm), "%.*s", (int)comm.len - ends_with(comm.data, "\n"), comm.data);
+	snprintf(status->comm, sizeof(status->comm), "%.*s", (int)comm.len - ends_with(comm.data, "\n"),
+		 comm.data);
 	return status->pid ? 0 : ESRCH;
 }
 
@@ -70,7 +71,8 @@ bool task_parse_mapping(char *line, struct mmap_record *map)
 	if (end <= map->start || strlen(line) < 5)
 		return false;
 	map->size = end - map->start;
-	map->protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) | (line[2] == 'x' ? PROT_EXEC : 0);
+	map->protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
+			  (line[2] == 'x' ? PROT_EXEC : 0);
 	map->flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	line += 5;
 	map->file_offset = take_number(&line, 16);
@@ -87,7 +89,10 @@ bool task_parse_kernel_module(char *line, struct mmap_record *map)
 	char *size = strchr(line, ' '), *address = strstr(line, " 0x");
 	if (!size || !address)
 		return false;
-	*map = (struct mmap_record){ .pid = -1, .cpumode = PERF_RECORD_MISC_KERNEL, .protection = PROT_READ | PROT_EXEC, .path = line };
+	*map = (struct mmap_record){ .pid = -1,
+				     .cpumode = PERF_RECORD_MISC_KERNEL,
+				     .protection = PROT_READ | PROT_EXEC,
+				     .path = line };
 	map->start = strtoull(address, NULL, 16);
 	map->size = strtoull(size, NULL, 10);
 	*size = '\0';

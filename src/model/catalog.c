@@ -11,9 +11,11 @@ struct catalog *catalog_new(void)
 	AUTO(catalog_drop) struct catalog *catalog = calloc(1, sizeof(*catalog));
 	if (!catalog)
 		return NULL;
-	catalog_add_module(catalog, (struct module_key){ .path = "[unknown]", .cpumode = PERF_RECORD_MISC_USER });
+	catalog_add_module(catalog,
+			   (struct module_key){ .path = "[unknown]", .cpumode = PERF_RECORD_MISC_USER });
 	catalog_add_task(catalog, -1, -1, ":-1");
-	return !catalog->failed && stable_append(&catalog->frames, sizeof(struct frame)) ? MOVE(catalog) : NULL;
+	return !catalog->failed && stable_append(&catalog->frames, sizeof(struct frame)) ? MOVE(catalog)
+											 : NULL;
 }
 
 static struct module *module_at(struct catalog *catalog, uint32_t id)
@@ -88,7 +90,8 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 		catalog->failed = true;
 		return module_at(catalog, 0);
 	}
-	*module = (struct module){ key, keep_printable(catalog, key.path), short_label(catalog, &key), number - 1 };
+	*module = (struct module){ key, keep_printable(catalog, key.path), short_label(catalog, &key),
+				   number - 1 };
 	return module;
 }
 
@@ -107,7 +110,8 @@ uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, con
 	return number - 1;
 }
 
-uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset, bool is_return)
+uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,
+			       bool is_return)
 {
 	uint32_t id = catalog->frames.count;
 	struct frame *frame = stable_append(&catalog->frames, sizeof(*frame));

@@ -10,12 +10,12 @@
 #include "base/stable.h"
 
 enum module_kind {
-	MODULE_UNKNOWN, /* addresses outside every mapping; offsets are the addresses */
-	MODULE_FILE, /* offsets are file offsets; the vDSO is one of these */
-	MODULE_KERNEL, /* offsets count from the `anchor` symbol, which was at `base` */
+	MODULE_UNKNOWN,	      /* addresses outside every mapping; offsets are the addresses */
+	MODULE_FILE,	      /* offsets are file offsets; the vDSO is one of these */
+	MODULE_KERNEL,	      /* offsets count from the `anchor` symbol, which was at `base` */
 	MODULE_KERNEL_MODULE, /* offsets count from `base` */
-	MODULE_JIT, /* executable memory without a file; offsets are addresses */
-	MODULE_MEMORY, /* other memory without a file; offsets are addresses */
+	MODULE_JIT,	      /* executable memory without a file; offsets are addresses */
+	MODULE_MEMORY,	      /* other memory without a file; offsets are addresses */
 };
 
 /* What tells one module from another. */
@@ -23,13 +23,13 @@ struct module_key {
 	const char *path, *anchor;
 	uint64_t inode, base;
 	struct build_id build_id;
-	uint8_t kind; /* an enum module_kind */
+	uint8_t kind;	 /* an enum module_kind */
 	uint8_t cpumode; /* a PERF_RECORD_MISC_ mode */
 	uint8_t padding;
 };
 
 struct module {
-	struct module_key key; /* its build ID may be filled in until the module has a frame */
+	struct module_key key;		 /* its build ID may be filled in until the module has a frame */
 	const char *label, *short_label; /* printable; equal labels are equal pointers */
 	uint32_t id;
 	struct idmap frames[2]; /* by is_return, then offset; for the adding thread alone */
@@ -60,9 +60,11 @@ DEFINE_DROP(catalog)
 /* The key's strings are copied. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
 uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm);
-uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset, bool is_return);
+uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,
+			       bool is_return);
 
-static ALWAYS_INLINE uint32_t catalog_add_frame(struct catalog *catalog, struct module *module, uint64_t offset, bool is_return)
+static ALWAYS_INLINE uint32_t catalog_add_frame(struct catalog *catalog, struct module *module,
+						uint64_t offset, bool is_return)
 {
 	uint32_t id = idmap_get(&module->frames[is_return], offset);
 	return LIKELY(id) ? id : catalog_add_new_frame(catalog, module, offset, is_return);

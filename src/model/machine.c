@@ -13,7 +13,8 @@ struct machine *machine_new(struct catalog *catalog)
 	machine->catalog = catalog;
 	machine->nobody.process = &machine->no_process;
 	for (unsigned mode = 0; mode < ARRAY_LEN(machine->unknown); mode++)
-		machine->unknown[mode] = catalog_add_module(catalog, (struct module_key){ .path = "[unknown]", .cpumode = (uint8_t)mode });
+		machine->unknown[mode] = catalog_add_module(
+			catalog, (struct module_key){ .path = "[unknown]", .cpumode = (uint8_t)mode });
 	return machine;
 }
 
@@ -41,7 +42,8 @@ void machine_free(struct machine *machine)
 }
 
 /* The item for a pid or tid, zeroed if it is new. Exited ones stay, since samples follow an exit. */
-static void *find_or_add(struct machine *machine, struct stable *table, struct idmap *ids, int32_t key, size_t width)
+static void *find_or_add(struct machine *machine, struct stable *table, struct idmap *ids, int32_t key,
+			 size_t width)
 {
 	uint32_t found = idmap_get(ids, (uint32_t)key);
 	if (found)
@@ -55,7 +57,8 @@ static void *find_or_add(struct machine *machine, struct stable *table, struct i
 
 static struct process *process_of(struct machine *machine, int32_t pid)
 {
-	struct process *process = find_or_add(machine, &machine->processes, &machine->process_by_pid, pid, sizeof(*process));
+	struct process *process =
+		find_or_add(machine, &machine->processes, &machine->process_by_pid, pid, sizeof(*process));
 	return process ? process : &machine->no_process;
 }
 
@@ -65,7 +68,10 @@ static void name_thread(struct machine *machine, struct thread *thread, const ch
 	char made_up[16];
 	snprintf(made_up, sizeof(made_up), ":%d", thread->tid);
 	thread->is_named = comm;
-	thread->task = catalog_add_task(machine->catalog, thread->pid, thread->tid, comm ? comm : thread->tid ? made_up : "swapper");
+	thread->task = catalog_add_task(machine->catalog, thread->pid, thread->tid,
+					comm	      ? comm
+					: thread->tid ? made_up
+						      : "swapper");
 }
 
 static const char *thread_name(const struct machine *machine, const struct thread *thread)
@@ -75,7 +81,8 @@ static const char *thread_name(const struct machine *machine, const struct threa
 
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid)
 {
-	struct thread *thread = find_or_add(machine, &machine->threads, &machine->thread_by_tid, tid, sizeof(*thread));
+	struct thread *thread =
+		find_or_add(machine, &machine->threads, &machine->thread_by_tid, tid, sizeof(*thread));
 	if (!thread)
 		return &machine->nobody;
 	if (thread->process && thread->pid == pid)
@@ -113,7 +120,8 @@ static void apply_fork(struct machine *machine, const struct task_record *fork)
 
 static bool has_no_file(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[heap]", "[stack", "[anon" };
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[heap]", "[stack",    "[anon" };
 	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
 		if (starts_with(path, prefixes[i]))
 			return true;
@@ -123,7 +131,11 @@ static bool has_no_file(const char *path)
 /* Returns the bias. `name` is room for a made-up path. */
 static uint64_t identify(const struct mmap_record *map, struct module_key *key, char (*name)[32])
 {
-	*key = (struct module_key){ .path = map->path, .inode = map->inode, .build_id = map->build_id, .kind = MODULE_FILE, .cpumode = PERF_RECORD_MISC_USER };
+	*key = (struct module_key){ .path = map->path,
+				    .inode = map->inode,
+				    .build_id = map->build_id,
+				    .kind = MODULE_FILE,
+				    .cpumode = PERF_RECORD_MISC_USER };
 	if (map->cpumode == PERF_RECORD_MISC_KERNEL) {
 		bool is_kernel = starts_with(map->path, KERNEL_NAME);
 		key->cpumode = PERF_RECORD_MISC_KERNEL;
@@ -135,7 +147,9 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 	}
 	if (!has_no_file(map->path))
 		return (strcmp(map->path, "[vdso]") ? map->file_offset : 0) - map->start;
-	*key = (struct module_key){ .path = map->path, .kind = MODULE_MEMORY, .cpumode = PERF_RECORD_MISC_USER };
+	*key = (struct module_key){ .path = map->path,
+				    .kind = MODULE_MEMORY,
+				    .cpumode = PERF_RECORD_MISC_USER };
 	if (map->protection & PROT_EXEC) {
 		snprintf(*name, sizeof(*name), "/tmp/perf-%d.map", map->pid);
 		key->path = *name;
@@ -158,13 +172,15 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 {
 	char name[32];
 	struct module_key key;
-	struct mapping mapping = { map->start, map->size, identify(map, &key, &name), .is_code = map->protection & PROT_EXEC };
+	struct mapping mapping = { map->start, map->size, identify(map, &key, &name),
+				   .is_code = map->protection & PROT_EXEC };
 	mapping.module = catalog_add_module(machine->catalog, key);
 	adopt_listed_id(machine, mapping.module);
 	/* A recorder that may not see kernel addresses states none. */
 	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
 		mapping.size = UINT64_MAX;
-	struct space **space = key.cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel : &process_of(machine, map->pid)->space;
+	struct space **space = key.cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel
+								      : &process_of(machine, map->pid)->space;
 	machine->catalog->failed |= !space_map(space, mapping);
 	return mapping.module;
 }
@@ -179,7 +195,8 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	if (is_of_guest(entry->cpumode))
 		return;
 	/* perf lists the kernel under the path of its vmlinux, where it found one. */
-	bool is_kernel = entry->cpumode == PERF_RECORD_MISC_KERNEL && starts_with(path_base(entry->path), "vmlinux");
+	bool is_kernel =
+		entry->cpumode == PERF_RECORD_MISC_KERNEL && starts_with(path_base(entry->path), "vmlinux");
 	const char *path = is_kernel ? KERNEL_NAME : entry->path;
 	uint32_t listed = interner_add(&machine->listed_paths, path, strlen(path));
 	if (!listed || !vec_cover(&machine->listed_ids, listed)) {

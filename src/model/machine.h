@@ -26,9 +26,9 @@ struct machine {
 	struct module *unknown[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 	struct stable threads, processes;
 	struct idmap thread_by_tid, process_by_pid; /* to id + 1 */
-	struct interner listed_paths; /* those that a build-ID record names */
-	VEC(struct build_id) listed_ids; /* by the path's id */
-	struct thread nobody; /* stands in when memory runs out */
+	struct interner listed_paths;		    /* those that a build-ID record names */
+	VEC(struct build_id) listed_ids;	    /* by the path's id */
+	struct thread nobody;			    /* stands in when memory runs out */
 	struct process no_process;
 };
 
@@ -46,7 +46,8 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
 
 /* The thread that a sample in `cpumode` was taken from. It is made if no record has named it. */
-static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machine, int32_t pid, int32_t tid, unsigned cpumode)
+static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machine, int32_t pid, int32_t tid,
+							   unsigned cpumode)
 {
 	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
 	struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread)) : NULL;
@@ -58,7 +59,8 @@ static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machi
 }
 
 /* The mapping around an address, or NULL. It lives until the next call. */
-static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine, struct process *process, unsigned cpumode, uint64_t address)
+static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine, struct process *process,
+							unsigned cpumode, uint64_t address)
 {
 	if (cpumode != PERF_RECORD_MISC_USER)
 		return cpumode == PERF_RECORD_MISC_KERNEL ? space_find(machine->kernel, address) : NULL;
@@ -66,7 +68,8 @@ static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine,
 	return LIKELY(mapping) ? mapping : space_find(process->before_exec, address);
 }
 
-static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct process *process, unsigned cpumode, uint64_t address, bool is_return)
+static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct process *process,
+					    unsigned cpumode, uint64_t address, bool is_return)
 {
 	const struct mapping *mapping = machine_find(machine, process, cpumode, address);
 	if (UNLIKELY(!mapping))

@@ -12,7 +12,7 @@ struct mapping {
 
 struct space {
 	VEC(struct mapping) mappings; /* sorted, and none overlaps another */
-	struct mapping recent; /* a copy of the one found last, or empty */
+	struct mapping recent;	      /* a copy of the one found last, or empty */
 	uint32_t users;
 };
 
@@ -29,5 +29,6 @@ static ALWAYS_INLINE const struct mapping *space_find(struct space *space, uint6
 {
 	if (UNLIKELY(!space))
 		return NULL;
-	return LIKELY(address - space->recent.start < space->recent.size) ? &space->recent : space_search(space, address);
+	return LIKELY(address - space->recent.start < space->recent.size) ? &space->recent
+									  : space_search(space, address);
 }

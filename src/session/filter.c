@@ -44,17 +44,21 @@ bool filter_admits_code(const struct filter *filter, const struct frame *frame, 
 {
 	const struct string_list *dsos = &filter->options->dsos, *symbols = &filter->options->symbols;
 	const struct module *module = catalog_module(filter->catalog, frame->module);
-	if (dsos->strings.len && !string_list_has(dsos, module->short_label) && !string_list_has(dsos, module->label))
+	if (dsos->strings.len && !string_list_has(dsos, module->short_label) &&
+	    !string_list_has(dsos, module->label))
 		return false;
-	return !symbols->strings.len || (name ? string_list_has(symbols, name) : lists_offset(symbols, frame->offset + module->key.base));
+	return !symbols->strings.len || (name ? string_list_has(symbols, name)
+					      : lists_offset(symbols, frame->offset + module->key.base));
 }
 
 bool filter_admits_frame(struct filter *filter, uint32_t frame)
 {
 	if (frame < filter->by_frame.len && filter->by_frame.items[frame])
 		return filter->by_frame.items[frame] - 1;
-	uint32_t function = filter->options->symbols.strings.len ? symbolizer_function_at(filter->symbolizer, frame) : 0;
-	bool admits = filter_admits_code(filter, catalog_frame(filter->catalog, frame), symbolizer_function(filter->symbolizer, function)->name);
+	uint32_t function =
+		filter->options->symbols.strings.len ? symbolizer_function_at(filter->symbolizer, frame) : 0;
+	bool admits = filter_admits_code(filter, catalog_frame(filter->catalog, frame),
+					 symbolizer_function(filter->symbolizer, function)->name);
 	if (vec_cover(&filter->by_frame, frame))
 		filter->by_frame.items[frame] = 1 + admits;
 	return admits;

@@ -29,7 +29,9 @@ void filter_release(struct filter *filter);
 static ALWAYS_INLINE bool filter_in_scope(const struct filter *filter, const struct sample *sample)
 {
 	const struct number_list *cpus = &filter->options->cpus;
-	return LIKELY(!filter->times.len && !cpus->len) || (time_ranges_hold(&filter->times, sample->time) && (!cpus->len || number_list_has(cpus, sample->cpu)));
+	return LIKELY(!filter->times.len && !cpus->len) ||
+	       (time_ranges_hold(&filter->times, sample->time) &&
+		(!cpus->len || number_list_has(cpus, sample->cpu)));
 }
 
 /* Command, pid and tid. */
@@ -51,6 +53,7 @@ static inline bool filter_is_of_code(const struct filter_options *options)
 
 static ALWAYS_INLINE bool filter_admits(struct filter *filter, const struct sample *sample)
 {
-	return filter_in_scope(filter, sample) && (!filter_is_of_tasks(filter->options) || filter_admits_task(filter, sample->task)) &&
+	return filter_in_scope(filter, sample) &&
+	       (!filter_is_of_tasks(filter->options) || filter_admits_task(filter, sample->task)) &&
 	       (!filter_is_of_code(filter->options) || filter_admits_frame(filter, sample->frame));
 }

@@ -4,7 +4,9 @@
 
 /* Every profile has a few odd stacks and unnamed stubs. Shares below this are not worth a line. */
 #define NOTABLE_PERCENT 1.0
-enum { MAX_MODULES_TOLD = 5 };
+enum {
+	MAX_MODULES_TOLD = 5
+};
 
 void health_note(struct health *health, const struct record *record)
 {
@@ -25,19 +27,33 @@ static double percent_of(uint64_t part, uint64_t whole)
 bool health_tell(const struct health *health, const struct notifier *notifier)
 {
 	const uint64_t *stacks = health->stacks;
-	uint64_t lost = health_lost(health), unwound = stacks[STACK_WHOLE] + stacks[STACK_CUT] + stacks[STACK_STUCK];
+	uint64_t lost = health_lost(health),
+		 unwound = stacks[STACK_WHOLE] + stacks[STACK_CUT] + stacks[STACK_STUCK];
 	double cut = percent_of(stacks[STACK_CUT], unwound), stuck = percent_of(stacks[STACK_STUCK], unwound);
 	if (lost)
-		notify(notifier, "%" PRIu64 " samples (%.2f%%) were lost while recording; use a larger buffer (-m) or a lower rate (-F)", lost, percent_of(lost, lost + health->samples));
+		notify(notifier,
+		       "%" PRIu64
+		       " samples (%.2f%%) were lost while recording; use a larger buffer (-m) or a lower rate (-F)",
+		       lost, percent_of(lost, lost + health->samples));
 	if (health->throttles)
-		notify(notifier, "the kernel paused sampling %" PRIu64 " times because it cost too much; use a lower rate (-F)", health->throttles);
+		notify(notifier,
+		       "the kernel paused sampling %" PRIu64
+		       " times because it cost too much; use a lower rate (-F)",
+		       health->throttles);
 	if (cut >= NOTABLE_PERCENT)
-		notify(notifier, "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528", cut);
+		notify(notifier,
+		       "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528",
+		       cut);
 	if (stuck >= NOTABLE_PERCENT)
-		notify(notifier, "%.1f%% of the stacks end early, in code that has no unwind tables or whose binary was not found", stuck);
+		notify(notifier,
+		       "%.1f%% of the stacks end early, in code that has no unwind tables or whose binary was not found",
+		       stuck);
 	if (health->orphans)
-		notify(notifier, "%" PRIu64 " samples were left out because the recording does not declare their event", health->orphans);
-	return lost || health->throttles || health->orphans || cut >= NOTABLE_PERCENT || stuck >= NOTABLE_PERCENT;
+		notify(notifier,
+		       "%" PRIu64 " samples were left out because the recording does not declare their event",
+		       health->orphans);
+	return lost || health->throttles || health->orphans || cut >= NOTABLE_PERCENT ||
+	       stuck >= NOTABLE_PERCENT;
 }
 
 struct unnamed {
@@ -51,10 +67,12 @@ static int most_samples_first(const void *left, const void *right)
 	const struct unnamed *a = left, *b = right;
 	if (!a->problem || !b->problem)
 		return !a->problem - !b->problem;
-	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->module->id, b->module->id);
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+					: COMPARE(a->module->id, b->module->id);
 }
 
-static const char *problem_of(const struct module_symbols *symbols, const struct unnamed *entry, uint64_t total)
+static const char *problem_of(const struct module_symbols *symbols, const struct unnamed *entry,
+			      uint64_t total)
 {
 	/* Broken frame-pointer chains stray into data files, which is nothing that a user could mend. */
 	if (symbols && symbols->problem)
@@ -68,7 +86,8 @@ static const char *problem_of(const struct module_symbols *symbols, const struct
 	return "no symbol covers their addresses";
 }
 
-bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer, const struct frame_counts *counts, const struct notifier *notifier)
+bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
+		       const struct frame_counts *counts, const struct notifier *notifier)
 {
 	AUTO(vec_drop) VEC(struct unnamed) modules = { 0 };
 	if (!vec_cover(&modules, catalog->modules.count - 1) || !modules.items)
@@ -77,7 +96,8 @@ bool health_tell_names(const struct catalog *catalog, struct symbolizer *symboli
 	for (uint32_t frame = 0; frame < counts->len; frame++) {
 		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
 		total += counts->items[frame];
-		bool was_asked = module->key.kind == MODULE_UNKNOWN || symbolizer_loaded_module(symbolizer, module->id);
+		bool was_asked = module->key.kind == MODULE_UNKNOWN ||
+				 symbolizer_loaded_module(symbolizer, module->id);
 		if (counts->items[frame] && was_asked && !symbolizer_function_at(symbolizer, frame))
 			modules.items[module->id].samples += counts->items[frame];
 	}
@@ -92,11 +112,15 @@ bool health_tell_names(const struct catalog *catalog, struct symbolizer *symboli
 	for (size_t i = 0; i < MIN(count, MAX_MODULES_TOLD); i++) {
 		const struct unnamed *entry = &modules.items[i];
 		if (entry->samples)
-			notify(notifier, "no names for %" PRIu64 " samples (%.1f%%) in %s: %s", entry->samples, percent_of(entry->samples, total), entry->module->label, entry->problem);
+			notify(notifier, "no names for %" PRIu64 " samples (%.1f%%) in %s: %s",
+			       entry->samples, percent_of(entry->samples, total), entry->module->label,
+			       entry->problem);
 		else
-			notify(notifier, "no names for callers in %s: %s", entry->module->label, entry->problem);
+			notify(notifier, "no names for callers in %s: %s", entry->module->label,
+			       entry->problem);
 	}
 	if (count > MAX_MODULES_TOLD)
-		notify(notifier, "no names in %zu more binaries, which have fewer samples", count - MAX_MODULES_TOLD);
+		notify(notifier, "no names in %zu more binaries, which have fewer samples",
+		       count - MAX_MODULES_TOLD);
 	return count;
 }

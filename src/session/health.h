@@ -11,7 +11,7 @@ struct health {
 	uint64_t lost_records, lost_samples;
 	uint64_t throttles;
 	uint64_t stacks[STACK_ENDS]; /* those that were unwound here, by how they ended */
-	uint64_t orphans; /* samples of an event that the recording does not declare */
+	uint64_t orphans;	     /* samples of an event that the recording does not declare */
 };
 
 /* Counts a record that is not a sample. */
@@ -33,4 +33,5 @@ struct frame_counts {
  * Says which modules could not be named, among those that have been asked about. No thread may be adding
  * to the catalog. Returns false if there are none.
  */
-bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer, const struct frame_counts *counts, const struct notifier *notifier);
+bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
+		       const struct frame_counts *counts, const struct notifier *notifier);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static void merge(struct timed_record *to, const struct timed_record *left, const struct timed_record *middle, const struct timed_record *end)
+static void merge(struct timed_record *to, const struct timed_record *left, const struct timed_record *middle,
+		  const struct timed_record *end)
 {
 	const struct timed_record *right = middle;
 	while (left < middle && right < end) {

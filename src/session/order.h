@@ -19,14 +19,15 @@ struct timed_records {
 struct order {
 	struct timed_records queue, spare;
 	VEC(size_t) run_starts; /* of all runs but the first */
-	size_t released; /* this many at the front of the queue have been handed out */
-	uint64_t settled; /* nothing older than this will arrive */
+	size_t released;	/* this many at the front of the queue have been handed out */
+	uint64_t settled;	/* nothing older than this will arrive */
 };
 
 /* Returns false when memory runs out. */
 static ALWAYS_INLINE MUST_CHECK bool order_add(struct order *order, uint64_t time, const uint8_t *bytes)
 {
-	if (UNLIKELY(order->queue.len > order->released && time < vec_last(&order->queue)->time) && !vec_push(&order->run_starts, order->queue.len))
+	if (UNLIKELY(order->queue.len > order->released && time < vec_last(&order->queue)->time) &&
+	    !vec_push(&order->run_starts, order->queue.len))
 		return false;
 	return vec_push(&order->queue, (struct timed_record){ time, bytes });
 }

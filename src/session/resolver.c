@@ -14,18 +14,30 @@ void resolver_release(struct resolver *resolver)
 static bool enter_context(uint64_t marker, unsigned *cpumode)
 {
 	switch (marker) {
-	case PERF_CONTEXT_KERNEL: *cpumode = PERF_RECORD_MISC_KERNEL; return true;
-	case PERF_CONTEXT_USER: *cpumode = PERF_RECORD_MISC_USER; return true;
-	case PERF_CONTEXT_HV: *cpumode = PERF_RECORD_MISC_HYPERVISOR; return true;
+	case PERF_CONTEXT_KERNEL:
+		*cpumode = PERF_RECORD_MISC_KERNEL;
+		return true;
+	case PERF_CONTEXT_USER:
+		*cpumode = PERF_RECORD_MISC_USER;
+		return true;
+	case PERF_CONTEXT_HV:
+		*cpumode = PERF_RECORD_MISC_HYPERVISOR;
+		return true;
 	case PERF_CONTEXT_GUEST:
-	case PERF_CONTEXT_GUEST_KERNEL: *cpumode = PERF_RECORD_MISC_GUEST_KERNEL; return true;
-	case PERF_CONTEXT_GUEST_USER: *cpumode = PERF_RECORD_MISC_GUEST_USER; return true;
-	default: return false;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		*cpumode = PERF_RECORD_MISC_GUEST_KERNEL;
+		return true;
+	case PERF_CONTEXT_GUEST_USER:
+		*cpumode = PERF_RECORD_MISC_GUEST_USER;
+		return true;
+	default:
+		return false;
 	}
 }
 
 /* The first address after a marker was interrupted; the others are return addresses. */
-static void add_recorded_chain(struct resolver *resolver, struct process *process, struct cursor entries, struct chain *links)
+static void add_recorded_chain(struct resolver *resolver, struct process *process, struct cursor entries,
+			       struct chain *links)
 {
 	struct machine *machine = resolver->machine;
 	size_t room = MIN(cursor_left(&entries) / sizeof(uint64_t), resolver->options.max_frames);
@@ -40,7 +52,8 @@ static void add_recorded_chain(struct resolver *resolver, struct process *proces
 	for (bool is_return = false; cursor_left(&entries) && link < end;) {
 		uint64_t address = cursor_u64(&entries);
 		if (LIKELY(address < PERF_CONTEXT_MAX))
-			*link++ = (struct chain_link){ address, machine_frame(machine, process, cpumode, address, is_return) };
+			*link++ = (struct chain_link){ address, machine_frame(machine, process, cpumode,
+									      address, is_return) };
 		else if (!enter_context(address, &cpumode))
 			break;
 		is_return = address < PERF_CONTEXT_MAX;
@@ -48,7 +61,8 @@ static void add_recorded_chain(struct resolver *resolver, struct process *proces
 	links->len = (size_t)(link - links->items);
 }
 
-static bool add_unwound_chain(struct resolver *resolver, const struct event_attr *attr, struct process *process, struct cursor rest, struct chain *links)
+static bool add_unwound_chain(struct resolver *resolver, const struct event_attr *attr,
+			      struct process *process, struct cursor rest, struct chain *links)
 {
 	struct sample_tail tail;
 	if (!sample_decode_tail(attr, rest, &tail))
@@ -58,18 +72,23 @@ static bool add_unwound_chain(struct resolver *resolver, const struct event_attr
 	return true;
 }
 
-static void keep_raw(struct resolver *resolver, struct process *process, const struct record *record, uint64_t address, struct sample *sample, struct batch *batch)
+static void keep_raw(struct resolver *resolver, struct process *process, const struct record *record,
+		     uint64_t address, struct sample *sample, struct batch *batch)
 {
 	sample->raw_at = (uint32_t)batch->raw.len;
 	text_add(&batch->raw, record->bytes, record->size);
 	resolver->machine->catalog->failed |= batch->raw.failed;
-	bool is_kernel = !machine_find(resolver->machine, process, PERF_RECORD_MISC_USER, address) && machine_find(resolver->machine, process, PERF_RECORD_MISC_KERNEL, address);
+	bool is_kernel = !machine_find(resolver->machine, process, PERF_RECORD_MISC_USER, address) &&
+			 machine_find(resolver->machine, process, PERF_RECORD_MISC_KERNEL, address);
 	if (sample->event->attr.sample_type & PERF_SAMPLE_ADDR)
-		sample->data_frame = machine_frame(resolver->machine, process, is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
+		sample->data_frame = machine_frame(
+			resolver->machine, process,
+			is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
 }
 
 /* A sample that reads counters stands for one sample of each, weighing what that one has counted since. */
-static bool add_for_each_counter(struct resolver *resolver, struct sample sample, const struct sample_head *head, struct batch *batch)
+static bool add_for_each_counter(struct resolver *resolver, struct sample sample,
+				 const struct sample_head *head, struct batch *batch)
 {
 	const struct event_attr *attr = &sample.event->attr;
 	struct counter_reader reader = counter_reader_over(head->read, attr->read_format);
@@ -90,7 +109,8 @@ static bool add_for_each_counter(struct resolver *resolver, struct sample sample
 
 static ALWAYS_INLINE bool count(struct resolver *resolver, const struct sample *sample)
 {
-	if (!vec_cover(&resolver->frame_counts, sample->frame) || !vec_cover(&resolver->event_counts, sample->event->index))
+	if (!vec_cover(&resolver->frame_counts, sample->frame) ||
+	    !vec_cover(&resolver->event_counts, sample->event->index))
 		return false;
 	resolver->frame_counts.items[sample->frame]++;
 	resolver->event_counts.items[sample->event->index]++;
@@ -98,7 +118,8 @@ static ALWAYS_INLINE bool count(struct resolver *resolver, const struct sample *
 	return true;
 }
 
-bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record, struct batch *batch)
+bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record,
+		  struct batch *batch)
 {
 	const struct event_attr *attr = &event->attr;
 	struct sample_head head;
@@ -122,7 +143,8 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	if (sample.has_chain) {
 		add_recorded_chain(resolver, thread->process, head.chain, &batch->links);
 		/* A recorded user chain, with the stack beside it, needs no second one. */
-		bool unwinds = (attr->sample_type & UNWINDABLE) == UNWINDABLE && attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
+		bool unwinds = (attr->sample_type & UNWINDABLE) == UNWINDABLE &&
+			       attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
 		if (unwinds && !add_unwound_chain(resolver, attr, thread->process, head.rest, &batch->links))
 			return false;
 		sample.depth = (uint32_t)batch->links.len - sample.first_link;
@@ -130,7 +152,9 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	if (UNLIKELY(resolver->options.raw))
 		keep_raw(resolver, thread->process, record, head.addr, &sample, batch);
 	bool reads = attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
-	if (UNLIKELY(!count(resolver, &sample) || !(reads ? add_for_each_counter(resolver, sample, &head, batch) : vec_push(&batch->samples, sample))))
+	if (UNLIKELY(!count(resolver, &sample) ||
+		     !(reads ? add_for_each_counter(resolver, sample, &head, batch)
+			     : vec_push(&batch->samples, sample))))
 		machine->catalog->failed = true;
 	return true;
 }

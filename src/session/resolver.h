@@ -17,11 +17,12 @@ struct resolver {
 	struct health *health;
 	struct resolver_options options;
 	struct frame_counts frame_counts;
-	VEC(uint64_t) event_counts; /* records, by event */
-	struct interner counters; /* those read in samples */
+	VEC(uint64_t) event_counts;   /* records, by event */
+	struct interner counters;     /* those read in samples */
 	VEC(uint64_t) counter_values; /* by the counter's id there */
 };
 
 /* Returns false if the record is too short for its fields. Running out of memory sticks in the catalog. */
-MUST_CHECK bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record, struct batch *batch);
+MUST_CHECK bool resolver_add(struct resolver *resolver, const struct event *event,
+			     const struct record *record, struct batch *batch);
 void resolver_release(struct resolver *resolver);

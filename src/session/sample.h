@@ -11,7 +11,7 @@ struct sample {
 	const struct event *event;
 	uint32_t task, frame;
 	uint32_t first_link, depth; /* its chain, among the batch's links */
-	int32_t cpu; /* -1 when unknown */
+	int32_t cpu;		    /* -1 when unknown */
 	uint16_t misc;
 	bool has_chain; /* one was recorded and is wanted, though it may be empty */
 	/* These two are set only if the session was asked for raw records. */
@@ -25,8 +25,8 @@ struct batch {
 	VEC(struct sample) samples;
 	struct chain links;
 	struct text raw;
-	bool swap; /* the byte order of the raw records */
-	bool is_pause; /* the source may keep the next batch waiting */
+	bool swap;	      /* the byte order of the raw records */
+	bool is_pause;	      /* the source may keep the next batch waiting */
 	uint32_t frame_count; /* every frame in this batch has a lower id */
 };
 

@@ -6,7 +6,12 @@
 #include "session/order.h"
 
 /* A batch should stay in the cache on its way. Enough of them may wait to bridge the loading of symbols. */
-enum { BATCH_SAMPLES = 2048, BATCH_LINKS = 16384, BATCH_RAW = 1 << 18, MAX_BATCHES = 96 };
+enum {
+	BATCH_SAMPLES = 2048,
+	BATCH_LINKS = 16384,
+	BATCH_RAW = 1 << 18,
+	MAX_BATCHES = 96
+};
 
 struct scanner {
 	const char *path;
@@ -70,7 +75,8 @@ static ALWAYS_INLINE void apply_sample(struct scanner *scanner, const struct rec
 		return;
 	struct batch *batch = scanner->filling;
 	scanner->malformed += !resolver_add(&scanner->resolver, event, record, batch);
-	if (batch->samples.len >= BATCH_SAMPLES || batch->links.len >= BATCH_LINKS || batch->raw.len >= BATCH_RAW)
+	if (batch->samples.len >= BATCH_SAMPLES || batch->links.len >= BATCH_LINKS ||
+	    batch->raw.len >= BATCH_RAW)
 		send_batch(scanner, false);
 }
 
@@ -79,7 +85,8 @@ static void apply_other(struct scanner *scanner, const struct record *record)
 	struct scan_totals *totals = &scanner->totals;
 	uint64_t lost_before = totals->health.lost_samples;
 	health_note(&totals->health, record);
-	const struct event *event = totals->health.lost_samples > lost_before ? header_event_of(scanner->header, record) : NULL;
+	const struct event *event =
+		totals->health.lost_samples > lost_before ? header_event_of(scanner->header, record) : NULL;
 	if (event && vec_cover(&totals->lost_by_event, event->index))
 		totals->lost_by_event.items[event->index] += totals->health.lost_samples - lost_before;
 	scanner->malformed += !machine_apply(scanner->machine, record);
@@ -113,7 +120,8 @@ static ALWAYS_INLINE void take(struct scanner *scanner, const struct record *rec
 	scanner->totals.records.total++;
 	if (LIKELY(record->type < RECORD_TYPE_LIMIT))
 		scanner->totals.records.by_type[record->type]++;
-	const struct event *event = record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
+	const struct event *event =
+		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
 	uint64_t time = LIKELY(event) ? record_time(event, record) : 0;
 	if (LIKELY(time))
 		scanner->machine->catalog->failed |= !order_add(&scanner->order, time, record->bytes);
@@ -127,7 +135,8 @@ static void *scan(void *context)
 {
 	struct scanner *scanner = context;
 	struct record record = scanner->first_sample;
-	for (bool more = record.bytes; more && !scanner->unwanted; more = reader_next(scanner->reader, &record))
+	for (bool more = record.bytes; more && !scanner->unwanted;
+	     more = reader_next(scanner->reader, &record))
 		take(scanner, &record);
 	end_round(scanner, true);
 	send_batch(scanner, false);
@@ -167,7 +176,8 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 			take(scanner, &record);
 	}
 	if (!scanner->header->events.len)
-		return error_first(reader_finish(scanner->reader), error_new("cannot read %s: it describes no event", scanner->path));
+		return error_first(reader_finish(scanner->reader),
+				   error_new("cannot read %s: it describes no event", scanner->path));
 	*out = MOVE(scanner);
 	return NULL;
 }
@@ -203,11 +213,13 @@ const struct header *scanner_header(const struct scanner *scanner)
 	return scanner->header;
 }
 
-struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options, const struct binary_search *search)
+struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
+				 const struct binary_search *search)
 {
 	struct unwinder *unwinder = unwinder_new(scanner->machine, header_machine(scanner->header), search);
 	TRY_ALLOC(unwinder);
-	scanner->resolver = (struct resolver){ scanner->header, scanner->machine, unwinder, &scanner->totals.health, *options };
+	scanner->resolver = (struct resolver){ scanner->header, scanner->machine, unwinder,
+					       &scanner->totals.health, *options };
 	scanner->totals.resolver = &scanner->resolver;
 	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
 	scanner->running = !code;
@@ -227,8 +239,12 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 	TRY_ALLOC(!scanner->machine->catalog->failed);
 	TRY(reader_finish(scanner->reader));
 	if (scanner->malformed)
-		return error_new("cannot read all of %s: it is damaged: %" PRIu64 " records are too short for their contents", scanner->path, scanner->malformed);
-	return scanner->complete ? NULL : error_new("cannot read all of %s: the reading was broken off", scanner->path);
+		return error_new("cannot read all of %s: it is damaged: %" PRIu64
+				 " records are too short for their contents",
+				 scanner->path, scanner->malformed);
+	return scanner->complete
+		       ? NULL
+		       : error_new("cannot read all of %s: the reading was broken off", scanner->path);
 }
 
 const struct scan_totals *scanner_totals(const struct scanner *scanner)

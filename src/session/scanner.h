@@ -24,13 +24,15 @@ struct scan_totals {
 struct scanner;
 
 /* Reads up to the first sample, which completes the header. Borrows the catalog and the path. */
-MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, struct scanner **out);
+MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog,
+					   struct scanner **out);
 void scanner_free(struct scanner *scanner);
 
 /* Not to be used between scanner_start and scanner_stop. */
 const struct header *scanner_header(const struct scanner *scanner);
 /* From here until scanner_stop, only the scanner adds to the catalog. */
-MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options, const struct binary_search *search);
+MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
+					    const struct binary_search *search);
 /* The batch lives until the next call. NULL at the end. */
 const struct batch *scanner_next(struct scanner *scanner);
 /* Ends the scan, early if need be. Returns what kept the recording from being read whole, if anything. */

@@ -13,7 +13,8 @@ struct wick_error *session_open(const struct session_options *options, struct se
 	if (options->filter.time)
 		TRY(time_ranges_parse(&session->filter.times, options->filter.time, header));
 	if (options->filter.cpus.len && !(header_sample_types(header) & PERF_SAMPLE_CPU))
-		return error_new("cannot select CPUs: the samples in %s do not say where they were taken", options->path);
+		return error_new("cannot select CPUs: the samples in %s do not say where they were taken",
+				 options->path);
 	*out = MOVE(session);
 	return NULL;
 }
@@ -38,7 +39,9 @@ static bool agrees(const struct header *header, unsigned feature, const char *he
 static bool may_be_this_kernel(const struct header *header)
 {
 	struct utsname names;
-	return !uname(&names) && header_machine(header) == host_machine() && agrees(header, FEATURE_OSRELEASE, names.release) && agrees(header, FEATURE_HOSTNAME, names.nodename);
+	return !uname(&names) && header_machine(header) == host_machine() &&
+	       agrees(header, FEATURE_OSRELEASE, names.release) &&
+	       agrees(header, FEATURE_HOSTNAME, names.nodename);
 }
 
 struct wick_error *session_start(struct session *session, struct session_needs needs)
@@ -53,8 +56,10 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	session->symbolizer = symbolizer_new(session->catalog, &symbols);
 	TRY_ALLOC(session->symbolizer);
 	session->prefetches = needs.names || needs.lines;
-	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer, session->filter.times };
-	struct resolver_options resolving = { needs.chains, needs.raw, options->max_frames ? options->max_frames : UINT32_MAX };
+	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer,
+					   session->filter.times };
+	struct resolver_options resolving = { needs.chains, needs.raw,
+					      options->max_frames ? options->max_frames : UINT32_MAX };
 	return scanner_start(session->scanner, &resolving, &symbols.search);
 }
 
@@ -76,11 +81,13 @@ bool session_tell_health(struct session *session, const struct notifier *notifie
 	const struct scan_totals *totals = scanner_totals(session->scanner);
 	bool told = health_tell(&totals->health, notifier);
 	if (session->prefetches)
-		told |= health_tell_names(session->catalog, session->symbolizer, &totals->resolver->frame_counts, notifier);
+		told |= health_tell_names(session->catalog, session->symbolizer,
+					  &totals->resolver->frame_counts, notifier);
 	return told;
 }
 
-struct wick_error *session_conclude(struct session *session, struct wick_error *damage, struct wick_error *own)
+struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
+				    struct wick_error *own)
 {
 	if (!own && symbolizer_failed(session->symbolizer))
 		own = error_no_memory();

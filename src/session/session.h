@@ -26,7 +26,7 @@ struct session {
 	struct catalog *catalog;
 	struct scanner *scanner;
 	struct symbolizer *symbolizer; /* from session_start on */
-	struct filter filter; /* likewise */
+	struct filter filter;	       /* likewise */
 	bool prefetches;
 };
 
@@ -45,4 +45,5 @@ MUST_CHECK struct wick_error *session_finish(struct session *session);
 /* Call last: tells what was lost or could not be named. Returns false if nothing was. */
 bool session_tell_health(struct session *session, const struct notifier *notifier);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */
-MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage, struct wick_error *own);
+MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
+					       struct wick_error *own);

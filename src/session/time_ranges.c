@@ -24,7 +24,8 @@ static bool take_seconds(const char **text, uint64_t *time)
 static bool parse_seconds(const char *text, struct time_range *range)
 {
 	*range = (struct time_range){ 0, UINT64_MAX };
-	return take_seconds(&text, &range->first) && *text++ == ',' && take_seconds(&text, &range->last) && !*text && range->first <= range->last;
+	return take_seconds(&text, &range->first) && *text++ == ',' && take_seconds(&text, &range->last) &&
+	       !*text && range->first <= range->last;
 }
 
 static bool take_percent(const char **text, double *share)
@@ -53,26 +54,30 @@ static bool parse_share(const char *text, struct time_range whole, struct time_r
 	if (!(from >= 0 && from <= to && to <= 1))
 		return false;
 	double span = (double)(whole.last - whole.first);
-	*range = (struct time_range){ whole.first + (uint64_t)(from * span + 0.5), whole.first + (uint64_t)(to * span + 0.5) };
+	*range = (struct time_range){ whole.first + (uint64_t)(from * span + 0.5),
+				      whole.first + (uint64_t)(to * span + 0.5) };
 	/* Neighbouring slices share no moment. */
 	range->last -= range->last > range->first && range->last != whole.last;
 	return true;
 }
 
-struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text, const struct header *header)
+struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text,
+				     const struct header *header)
 {
 	bool in_shares = strchr(text, '%');
 	struct cursor times = header_feature(header, FEATURE_SAMPLE_TIME);
 	struct time_range whole = { .first = cursor_u64(&times) };
 	whole.last = cursor_u64(&times);
 	if (in_shares && (!whole.last || whole.last < whole.first || whole.last > INT64_MAX))
-		return error_new("--time cannot take percentages: the recording does not say when it began and ended");
+		return error_new(
+			"--time cannot take percentages: the recording does not say when it began and ended");
 	AUTO(string_list_release) struct string_list pieces = { 0 };
 	TRY_ALLOC(string_list_split(&pieces, text, in_shares ? ", " : " "));
 	vec_each(piece, &pieces.strings) {
 		struct time_range range;
 		if (in_shares ? !parse_share(*piece, whole, &range) : !parse_seconds(*piece, &range))
-			return error_new("--time: '%s' is not a range such as 12.5,14 or 10%%/2 or 0%%-25%%", *piece);
+			return error_new("--time: '%s' is not a range such as 12.5,14 or 10%%/2 or 0%%-25%%",
+					 *piece);
 		TRY_ALLOC(vec_push(ranges, range));
 	}
 	return NULL;

@@ -16,7 +16,8 @@ struct time_ranges {
  * "START,STOP" in seconds, either of which may be left out, with blanks between several ranges. Or parts
  * of the recording, with commas between: "10%/2" is the second tenth, and "0%-25%" the first quarter.
  */
-MUST_CHECK struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text, const struct header *header);
+MUST_CHECK struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text,
+						const struct header *header);
 
 /* No ranges hold every time, and a sample without a time is in every range. */
 static inline bool time_ranges_hold(const struct time_ranges *ranges, uint64_t time)

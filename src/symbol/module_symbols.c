@@ -12,8 +12,10 @@ static const char *const binary_problems[] = {
 	[BINARY_MISSING] = "the file is missing; --symfs names a folder to look in",
 	[BINARY_FORBIDDEN] = "you may not read the file",
 	[BINARY_NOT_ELF] = "the file is not an ELF binary",
-	[BINARY_OTHER_BUILD] = "the file is not the build that ran; record again, or give that build with --symfs",
-	[BINARY_TOUCHED] = "the file may have changed and no build ID was recorded; if it is right, use --symfs /",
+	[BINARY_OTHER_BUILD] =
+		"the file is not the build that ran; record again, or give that build with --symfs",
+	[BINARY_TOUCHED] =
+		"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
 };
 
 static bool read_binary_symbols(struct module_symbols *symbols)
@@ -22,8 +24,10 @@ static bool read_binary_symbols(struct module_symbols *symbols)
 	if (!full || !elf_file_section_of_type(full, SHT_SYMTAB).handle)
 		full = symbols->binary;
 	symbols->is_stripped = !elf_file_section_of_type(full, SHT_SYMTAB).handle;
-	return elf_symbols_add(&symbols->table, full, symbols->is_stripped ? SHT_DYNSYM : SHT_SYMTAB) && symbol_table_seal(&symbols->table) &&
-	       plt_symbols_add(&symbols->others, symbols->binary, &symbols->table) && symbol_table_seal(&symbols->others);
+	return elf_symbols_add(&symbols->table, full, symbols->is_stripped ? SHT_DYNSYM : SHT_SYMTAB) &&
+	       symbol_table_seal(&symbols->table) &&
+	       plt_symbols_add(&symbols->others, symbols->binary, &symbols->table) &&
+	       symbol_table_seal(&symbols->others);
 }
 
 static void load_binary(struct module_symbols *symbols)
@@ -34,7 +38,8 @@ static void load_binary(struct module_symbols *symbols)
 	symbols->problem = binary_problems[binary_locate(&options->search, &identity, &symbols->binary)];
 	if (!symbols->binary)
 		return;
-	bool wants_dwarf = options->inlines || options->lines, has_dwarf = elf_file_has_dwarf(symbols->binary);
+	bool wants_dwarf = options->inlines || options->lines,
+	     has_dwarf = elf_file_has_dwarf(symbols->binary);
 	if (!elf_file_section_of_type(symbols->binary, SHT_SYMTAB).handle || (wants_dwarf && !has_dwarf))
 		symbols->debug_file = binary_locate_debug(&options->search, key->path, symbols->binary);
 	symbols->out_of_memory = !read_binary_symbols(symbols);
@@ -67,16 +72,21 @@ static const char *find_kallsyms(struct module_symbols *symbols)
 	const struct symbol_options *options = symbols->options;
 	const struct build_id *id = &symbols->module->key.build_id;
 	if (options->kallsyms)
-		return try_kallsyms(symbols, *options->kallsyms == '/' ? "" : ".", options->kallsyms) ? NULL : "the file given with --kallsyms holds no symbols";
+		return try_kallsyms(symbols, *options->kallsyms == '/' ? "" : ".", options->kallsyms)
+			       ? NULL
+			       : "the file given with --kallsyms holds no symbols";
 	bool is_running = is_running_kernel(options, id);
 	if (is_running && try_kallsyms(symbols, options->kernel->proc, "kallsyms"))
 		return NULL;
 	AUTO(text_release) struct text cached = { 0 };
 	struct build_id_text hex = build_id_format(id);
 	text_format(&cached, ".build-id/%.2s/%s/kallsyms", hex.hex, hex.hex + 2);
-	if (id->size && options->search.cache && try_kallsyms(symbols, options->search.cache, text_string(&cached)))
+	if (id->size && options->search.cache &&
+	    try_kallsyms(symbols, options->search.cache, text_string(&cached)))
 		return NULL;
-	return is_running ? "only root may see the kernel's symbols" : "that kernel is not the one running; give a copy of its /proc/kallsyms with --kallsyms";
+	return is_running
+		       ? "only root may see the kernel's symbols"
+		       : "that kernel is not the one running; give a copy of its /proc/kallsyms with --kallsyms";
 }
 
 static void load_kernel(struct module_symbols *symbols)
@@ -85,7 +95,8 @@ static void load_kernel(struct module_symbols *symbols)
 	symbols->problem = find_kallsyms(symbols);
 	if (symbols->problem || !key->base)
 		return; /* without a base the offsets are addresses */
-	symbols->anchor = kallsyms_address_of(symbols->list.data, symbols->list.len + 1, *key->anchor ? key->anchor : "_text");
+	symbols->anchor = kallsyms_address_of(symbols->list.data, symbols->list.len + 1,
+					      *key->anchor ? key->anchor : "_text");
 	if (!symbols->anchor)
 		symbols->problem = "kallsyms lacks the symbol that says where the kernel was loaded";
 }
@@ -96,7 +107,8 @@ static void load_perf_map(struct module_symbols *symbols)
 	AUTO(text_release) struct text path = { 0 };
 	text_format(&path, "%s%s", symfs ? symfs : "", symbols->module->key.path);
 	struct stat status;
-	if (stat(text_string(&path), &status) || !S_ISREG(status.st_mode) || file_read(text_string(&path), SIZE_MAX, &symbols->list)) {
+	if (stat(text_string(&path), &status) || !S_ISREG(status.st_mode) ||
+	    file_read(text_string(&path), SIZE_MAX, &symbols->list)) {
 		symbols->problem = "it is generated code, and its runtime left no readable perf map";
 		return;
 	}
@@ -138,17 +150,21 @@ const struct symbol *module_symbols_find(const struct module_symbols *symbols, u
 	return stub ? stub : symbol_table_find(&symbols->table, address);
 }
 
-static const struct symbol *find_tagged(const struct module_symbols *kernel, const struct module *module, uint64_t address)
+static const struct symbol *find_tagged(const struct module_symbols *kernel, const struct module *module,
+					uint64_t address)
 {
 	const struct symbol *symbol = symbol_table_find(&kernel->others, address);
 	return symbol && !strcmp(kallsyms_module(symbol), module->short_label) ? symbol : NULL;
 }
 
-const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel, const struct module *module, uint64_t offset)
+const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel,
+						const struct module *module, uint64_t offset)
 {
-	/* kallsyms tells where modules are now, which counts only if the kernel and this one have not moved. */
+	/* kallsyms tells where modules are now, which counts only if the kernel and this one have not moved.
+	 */
 	uint64_t base = module->key.base;
-	if (kernel->problem || kernel->anchor != kernel->module->key.base || find_tagged(kernel, module, base - 1))
+	if (kernel->problem || kernel->anchor != kernel->module->key.base ||
+	    find_tagged(kernel, module, base - 1))
 		return NULL;
 	return find_tagged(kernel, module, base + offset);
 }

@@ -11,8 +11,8 @@
 struct symbol_options {
 	struct binary_search search;
 	const struct kernel *kernel; /* the one whose kallsyms may be read */
-	const char *kallsyms; /* a file that the user vouches for instead, or NULL */
-	bool inlines, lines; /* whether they will be asked for */
+	const char *kallsyms;	     /* a file that the user vouches for instead, or NULL */
+	bool inlines, lines;	     /* whether they will be asked for */
 	bool mangled, full_paths;
 };
 
@@ -27,7 +27,7 @@ struct module_symbols {
 	struct elf_file *binary, *debug_file;
 	struct debug_info *debug_info;
 	struct text list; /* the text that the names point into */
-	uint64_t anchor; /* the address in that text of the kernel's offset 0 */
+	uint64_t anchor;  /* the address in that text of the kernel's offset 0 */
 };
 
 /* Slow, and touches nothing but `symbols`, so any thread may do it. */
@@ -35,7 +35,9 @@ void module_symbols_load(struct module_symbols *symbols);
 void module_symbols_release(struct module_symbols *symbols);
 
 /* The address that the symbols and the DWARF use for an offset. False if the module has no such offset. */
-MUST_CHECK bool module_symbols_address(const struct module_symbols *symbols, uint64_t offset, uint64_t *address);
+MUST_CHECK bool module_symbols_address(const struct module_symbols *symbols, uint64_t offset,
+				       uint64_t *address);
 const struct symbol *module_symbols_find(const struct module_symbols *symbols, uint64_t address);
 /* Looks an offset in a kernel module up in the symbols of the kernel that it was loaded into. */
-const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel, const struct module *module, uint64_t offset);
+const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel,
+						const struct module *module, uint64_t offset);

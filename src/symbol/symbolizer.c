@@ -12,11 +12,11 @@ struct symbolizer {
 	const struct catalog *catalog;
 	struct symbol_options options;
 	struct pool *pool;
-	VEC(struct loader *) loaders; /* by module */
-	uint32_t prefetched; /* frames */
+	VEC(struct loader *) loaders;	 /* by module */
+	uint32_t prefetched;		 /* frames */
 	VEC(uint32_t) function_by_frame; /* id + 1 */
 	struct interner functions, strings;
-	struct idmap name_by_source; /* from the address of a mangled name to a string's id */
+	struct idmap name_by_source;	 /* from the address of a mangled name to a string's id */
 	struct idmap function_by_symbol; /* from the address of a struct symbol */
 	struct description description;
 	struct inlined_calls calls;
@@ -81,12 +81,15 @@ static const struct module *name_source(const struct catalog *catalog, const str
 /* Returns NULL for a module that can have no names. */
 static struct loader *loader_of(struct symbolizer *symbolizer, uint32_t module_id)
 {
-	const struct module *module = name_source(symbolizer->catalog, catalog_module(symbolizer->catalog, module_id));
+	const struct module *module =
+		name_source(symbolizer->catalog, catalog_module(symbolizer->catalog, module_id));
 	if (module->key.kind == MODULE_UNKNOWN || module->key.kind == MODULE_MEMORY)
 		return NULL;
-	struct loader **slot = vec_cover(&symbolizer->loaders, module->id) ? &symbolizer->loaders.items[module->id] : NULL;
+	struct loader **slot =
+		vec_cover(&symbolizer->loaders, module->id) ? &symbolizer->loaders.items[module->id] : NULL;
 	if (slot && !*slot && (*slot = malloc(sizeof(**slot))))
-		**slot = (struct loader){ { run_loader, &(*slot)->symbols }, { module, &symbolizer->options } };
+		**slot = (struct loader){ { run_loader, &(*slot)->symbols },
+					  { module, &symbolizer->options } };
 	symbolizer->failed |= !slot || !*slot;
 	return slot ? *slot : NULL;
 }
@@ -114,7 +117,8 @@ static const struct module_symbols *symbols_of(struct symbolizer *symbolizer, ui
 
 const struct module_symbols *symbolizer_loaded_module(const struct symbolizer *symbolizer, uint32_t module)
 {
-	const struct loader *loader = module < symbolizer->loaders.len ? symbolizer->loaders.items[module] : NULL;
+	const struct loader *loader =
+		module < symbolizer->loaders.len ? symbolizer->loaders.items[module] : NULL;
 	return loader && loader->job.collected ? &loader->symbols : NULL;
 }
 
@@ -124,7 +128,8 @@ static uint32_t keep_scratch(struct symbolizer *symbolizer)
 	symbolizer->printable.len = 0;
 	text_add_printable(&symbolizer->printable, text_string(&symbolizer->scratch));
 	symbolizer->scratch.len = 0;
-	uint32_t id = interner_add(&symbolizer->strings, symbolizer->printable.data, symbolizer->printable.len);
+	uint32_t id =
+		interner_add(&symbolizer->strings, symbolizer->printable.data, symbolizer->printable.len);
 	symbolizer->failed |= !id;
 	return id;
 }
@@ -166,8 +171,10 @@ static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame
 	uint32_t id = idmap_get(&symbolizer->function_by_symbol, (uintptr_t)symbol);
 	if (id)
 		return id;
-	const char *name = string_of(symbolizer, keep_name(symbolizer, symbol->name, symbol->is_stub ? "@plt" : ""));
-	id = keep_function(symbolizer, (struct function){ name, offset - (address - symbol->start), frame->module });
+	const char *name =
+		string_of(symbolizer, keep_name(symbolizer, symbol->name, symbol->is_stub ? "@plt" : ""));
+	id = keep_function(symbolizer,
+			   (struct function){ name, offset - (address - symbol->start), frame->module });
 	symbolizer->failed |= id && !idmap_put(&symbolizer->function_by_symbol, (uintptr_t)symbol, id);
 	return id;
 }
@@ -229,7 +236,8 @@ static struct location locate(struct symbolizer *symbolizer, uint32_t function, 
 	return location;
 }
 
-const struct description *symbolizer_describe(struct symbolizer *symbolizer, uint32_t frame_id, unsigned flags)
+const struct description *symbolizer_describe(struct symbolizer *symbolizer, uint32_t frame_id,
+					      unsigned flags)
 {
 	struct description *description = &symbolizer->description;
 	const struct frame *frame = catalog_frame(symbolizer->catalog, frame_id);
@@ -240,7 +248,8 @@ const struct description *symbolizer_describe(struct symbolizer *symbolizer, uin
 	struct source_line line = { 0 };
 	uint64_t address;
 	calls->len = 0;
-	if (symbols && symbols->debug_info && module_symbols_address(symbols, frame_lookup_offset(frame), &address)) {
+	if (symbols && symbols->debug_info &&
+	    module_symbols_address(symbols, frame_lookup_offset(frame), &address)) {
 		if (function && flags & DESCRIBE_INLINES && symbolizer->options.inlines)
 			debug_info_inlines(symbols->debug_info, address, lines, calls);
 		if (lines)
@@ -252,7 +261,8 @@ const struct description *symbolizer_describe(struct symbolizer *symbolizer, uin
 	}
 	description->len = 0;
 	for (size_t i = calls->len; i--; line = calls->items[i].caller)
-		description->items[description->len++] = locate(symbolizer, inlined_function(symbolizer, function, calls->items[i].name), line);
+		description->items[description->len++] = locate(
+			symbolizer, inlined_function(symbolizer, function, calls->items[i].name), line);
 	description->items[description->len++] = locate(symbolizer, function, line);
 	return description;
 }

@@ -9,7 +9,7 @@
 /* Id 0 is the unknown function, whose name is NULL. */
 struct function {
 	const char *name; /* demangled and printable; equal names are equal pointers */
-	uint64_t start; /* an offset in the module; for an inlined function, that of its host */
+	uint64_t start;	  /* an offset in the module; for an inlined function, that of its host */
 	uint32_t module;
 	uint32_t host; /* the function that this copy was inlined into, or 0 */
 };

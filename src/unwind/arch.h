@@ -3,14 +3,16 @@
 
 #include "binary/cfi.h"
 
-enum { NO_REGISTER = 0xff };
+enum {
+	NO_REGISTER = 0xff
+};
 
 struct arch {
 	uint16_t machine; /* as in ELF */
 	uint8_t stack_pointer, frame_pointer;
-	uint8_t link_register; /* where a call leaves the return address, or NO_REGISTER */
-	uint8_t sampled_pc; /* the kernel's number for the program counter */
-	uint64_t sample_mask; /* the registers to ask the kernel for */
+	uint8_t link_register;	    /* where a call leaves the return address, or NO_REGISTER */
+	uint8_t sampled_pc;	    /* the kernel's number for the program counter */
+	uint64_t sample_mask;	    /* the registers to ask the kernel for */
 	uint64_t code_address_mask; /* clears the signature of a return address */
 	/* By the kernel's number. */
 	struct arch_register {

@@ -2,7 +2,10 @@
 
 #include <dwarf.h>
 
-enum { MAX_DEPTH = 32, MAX_STEPS = 1000 };
+enum {
+	MAX_DEPTH = 32,
+	MAX_STEPS = 1000
+};
 
 /* Any fault fails the `code` cursor. */
 struct evaluator {
@@ -39,7 +42,8 @@ static uint64_t peek(struct evaluator *e, unsigned below_top)
 static uint64_t register_plus_offset(struct evaluator *e, uint64_t number)
 {
 	uint64_t offset = (uint64_t)cursor_sleb(&e->code);
-	return number < CFI_REGISTERS && e->state->known & BIT(number) ? e->state->registers[number] + offset : fail(e);
+	return number < CFI_REGISTERS && e->state->known & BIT(number) ? e->state->registers[number] + offset
+								       : fail(e);
 }
 
 static uint64_t load(struct evaluator *e, unsigned size)
@@ -55,24 +59,42 @@ static uint64_t combine(struct evaluator *e, uint8_t op, uint64_t a, uint64_t b)
 {
 	int64_t left = (int64_t)a, right = (int64_t)b;
 	switch (op) {
-	case DW_OP_and: return a & b;
-	case DW_OP_or: return a | b;
-	case DW_OP_xor: return a ^ b;
-	case DW_OP_plus: return a + b;
-	case DW_OP_minus: return a - b;
-	case DW_OP_mul: return a * b;
-	case DW_OP_div: return !b ? fail(e) : right == -1 ? -a : (uint64_t)(left / right);
-	case DW_OP_mod: return b ? a % b : fail(e);
-	case DW_OP_shl: return b < 64 ? a << b : 0;
-	case DW_OP_shr: return b < 64 ? a >> b : 0;
-	case DW_OP_shra: return (uint64_t)(left >> MIN(b, 63));
-	case DW_OP_eq: return left == right;
-	case DW_OP_ne: return left != right;
-	case DW_OP_lt: return left < right;
-	case DW_OP_le: return left <= right;
-	case DW_OP_gt: return left > right;
-	case DW_OP_ge: return left >= right;
-	default: return fail(e);
+	case DW_OP_and:
+		return a & b;
+	case DW_OP_or:
+		return a | b;
+	case DW_OP_xor:
+		return a ^ b;
+	case DW_OP_plus:
+		return a + b;
+	case DW_OP_minus:
+		return a - b;
+	case DW_OP_mul:
+		return a * b;
+	case DW_OP_div:
+		return !b ? fail(e) : right == -1 ? -a : (uint64_t)(left / right);
+	case DW_OP_mod:
+		return b ? a % b : fail(e);
+	case DW_OP_shl:
+		return b < 64 ? a << b : 0;
+	case DW_OP_shr:
+		return b < 64 ? a >> b : 0;
+	case DW_OP_shra:
+		return (uint64_t)(left >> MIN(b, 63));
+	case DW_OP_eq:
+		return left == right;
+	case DW_OP_ne:
+		return left != right;
+	case DW_OP_lt:
+		return left < right;
+	case DW_OP_le:
+		return left <= right;
+	case DW_OP_gt:
+		return left > right;
+	case DW_OP_ge:
+		return left >= right;
+	default:
+		return fail(e);
 	}
 }
 
@@ -94,23 +116,37 @@ static uint64_t compute(struct evaluator *e, uint8_t op)
 	if (op >= DW_OP_const1u && op <= DW_OP_const8s)
 		return constant(e, op - (unsigned)DW_OP_const1u);
 	switch (op) {
-	case DW_OP_constu: return cursor_uleb(&e->code);
-	case DW_OP_consts: return (uint64_t)cursor_sleb(&e->code);
-	case DW_OP_bregx: return register_plus_offset(e, cursor_uleb(&e->code));
-	case DW_OP_dup: return peek(e, 0);
-	case DW_OP_over: return peek(e, 1);
-	case DW_OP_pick: return peek(e, cursor_u8(&e->code));
-	case DW_OP_deref: return load(e, 8);
-	case DW_OP_deref_size: return load(e, cursor_u8(&e->code));
-	default: break;
+	case DW_OP_constu:
+		return cursor_uleb(&e->code);
+	case DW_OP_consts:
+		return (uint64_t)cursor_sleb(&e->code);
+	case DW_OP_bregx:
+		return register_plus_offset(e, cursor_uleb(&e->code));
+	case DW_OP_dup:
+		return peek(e, 0);
+	case DW_OP_over:
+		return peek(e, 1);
+	case DW_OP_pick:
+		return peek(e, cursor_u8(&e->code));
+	case DW_OP_deref:
+		return load(e, 8);
+	case DW_OP_deref_size:
+		return load(e, cursor_u8(&e->code));
+	default:
+		break;
 	}
 	uint64_t top = pop(e);
 	switch (op) {
-	case DW_OP_plus_uconst: return top + cursor_uleb(&e->code);
-	case DW_OP_abs: return (int64_t)top < 0 ? -top : top;
-	case DW_OP_neg: return -top;
-	case DW_OP_not: return ~top;
-	default: return combine(e, op, pop(e), top);
+	case DW_OP_plus_uconst:
+		return top + cursor_uleb(&e->code);
+	case DW_OP_abs:
+		return (int64_t)top < 0 ? -top : top;
+	case DW_OP_neg:
+		return -top;
+	case DW_OP_not:
+		return ~top;
+	default:
+		return combine(e, op, pop(e), top);
 	}
 }
 
@@ -134,7 +170,8 @@ static void branch(struct evaluator *e, bool taken)
 		e->code = cursor_at(e->whole, (uint64_t)(e->code.pos - e->whole.pos + distance));
 }
 
-bool expression_evaluate(struct cursor code, struct unwind_state *state, const uint64_t *cfa, uint64_t *result)
+bool expression_evaluate(struct cursor code, struct unwind_state *state, const uint64_t *cfa,
+			 uint64_t *result)
 {
 	struct evaluator e = { .code = code, .whole = code, .state = state };
 	if (cfa)

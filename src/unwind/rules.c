@@ -3,7 +3,9 @@
 #include "base/text.h"
 
 /* A program's first instructions often have no CFI, and never a caller. */
-enum { ENTRY_CODE_SIZE = 64 };
+enum {
+	ENTRY_CODE_SIZE = 64
+};
 
 struct module_cfi {
 	struct elf_file *binary, *debug_file;
@@ -40,7 +42,8 @@ static struct elf_file *open_binary(const struct rule_book *book, const struct m
 	if (pid <= 0 || binary_try(&book->search, &identity, text_string(&inside), &binary) != BINARY_FOUND)
 		binary_locate(&book->search, &identity, &binary);
 	elf_file_close_descriptor(binary);
-	return binary && binary->machine == book->arch->machine && binary->address_size == 8 ? MOVE(binary) : NULL;
+	return binary && binary->machine == book->arch->machine && binary->address_size == 8 ? MOVE(binary)
+											     : NULL;
 }
 
 /* NULL unless the module's binary was found. */
@@ -64,7 +67,8 @@ void rule_book_open_module(struct rule_book *book, const struct module *module, 
 	cfi_of(book, module, pid);
 }
 
-static bool find_row(const struct rule_book *book, struct module_cfi *cfi, const char *path, uint64_t address, struct cfi_row *row)
+static bool find_row(const struct rule_book *book, struct module_cfi *cfi, const char *path, uint64_t address,
+		     struct cfi_row *row)
 {
 	if (cfi_table_row(&cfi->eh_frame, address, row))
 		return true;
@@ -73,7 +77,8 @@ static bool find_row(const struct rule_book *book, struct module_cfi *cfi, const
 		if (!elf_file_section(cfi->binary, ".debug_frame").handle)
 			cfi->debug_file = binary_locate_debug(&book->search, path, cfi->binary);
 		elf_file_close_descriptor(cfi->debug_file);
-		cfi_table_open_debug_frame(&cfi->debug_frame, cfi->debug_file ? cfi->debug_file : cfi->binary);
+		cfi_table_open_debug_frame(&cfi->debug_frame,
+					   cfi->debug_file ? cfi->debug_file : cfi->binary);
 	}
 	return cfi_table_row(&cfi->debug_frame, address, row);
 }
@@ -85,19 +90,26 @@ static bool fits_32_bits(int64_t value)
 
 static bool has_frame_record(const struct arch *arch, const struct cfi_row *row)
 {
-	const struct cfi_rule *saved = &row->rules[arch->frame_pointer], *returns = &row->rules[row->return_register];
-	if (saved->kind != CFI_AT_OFFSET || returns->kind != CFI_AT_OFFSET || returns->value != saved->value + 8)
+	const struct cfi_rule *saved = &row->rules[arch->frame_pointer],
+			      *returns = &row->rules[row->return_register];
+	if (saved->kind != CFI_AT_OFFSET || returns->kind != CFI_AT_OFFSET ||
+	    returns->value != saved->value + 8)
 		return false;
 	/* On x86 a function may push the register just to use it. Arm's convention reserves the register. */
-	return arch->link_register != NO_REGISTER || (row->cfa_register == arch->frame_pointer && row->cfa.value == -saved->value);
+	return arch->link_register != NO_REGISTER ||
+	       (row->cfa_register == arch->frame_pointer && row->cfa.value == -saved->value);
 }
 
 /* Fills in the rule, which has room for every register, if the row is of the simple kind. */
 static bool simplify(const struct arch *arch, const struct cfi_row *row, struct rule *rule)
 {
-	if (row->is_signal_frame || row->cfa.kind != CFI_IN_REGISTER || row->cfa_register >= CFI_REGISTERS || !fits_32_bits(row->cfa.value))
+	if (row->is_signal_frame || row->cfa.kind != CFI_IN_REGISTER || row->cfa_register >= CFI_REGISTERS ||
+	    !fits_32_bits(row->cfa.value))
 		return false;
-	*rule = (struct rule){ .kind = RULE_SIMPLE, .cfa_offset = (int32_t)row->cfa.value, .cfa_register = (uint8_t)row->cfa_register, .return_register = (uint8_t)row->return_register };
+	*rule = (struct rule){ .kind = RULE_SIMPLE,
+			       .cfa_offset = (int32_t)row->cfa.value,
+			       .cfa_register = (uint8_t)row->cfa_register,
+			       .return_register = (uint8_t)row->return_register };
 	for (uint32_t number = 0; number < CFI_REGISTERS; number++) {
 		const struct cfi_rule *how = &row->rules[number];
 		if (how->kind == CFI_SAME)
@@ -107,7 +119,8 @@ static bool simplify(const struct arch *arch, const struct cfi_row *row, struct 
 		if (how->kind == CFI_UNDEFINED)
 			rule->undefined |= 1u << number;
 		else if (how->kind == CFI_AT_OFFSET && fits_32_bits(how->value))
-			rule->saved[rule->saved_count++] = (struct saved_register){ (int32_t)how->value, number };
+			rule->saved[rule->saved_count++] =
+				(struct saved_register){ (int32_t)how->value, number };
 		else
 			return false;
 	}
@@ -122,11 +135,14 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 	if (row->rules[row->return_register].kind == CFI_UNDEFINED)
 		return &outermost_rule;
 	if (!simplify(book->arch, row, rule)) {
-		*rule = (struct rule){ .kind = RULE_GENERAL, .row = arena_copy(&book->rows, row, sizeof(*row)), .is_signal_frame = row->is_signal_frame };
+		*rule = (struct rule){ .kind = RULE_GENERAL,
+				       .row = arena_copy(&book->rows, row, sizeof(*row)),
+				       .is_signal_frame = row->is_signal_frame };
 		if (!rule->row)
 			return &no_rule;
 	}
-	uint32_t id = interner_add(&book->distinct_rules, rule, sizeof(*rule) + rule->saved_count * sizeof(rule->saved[0]));
+	uint32_t id = interner_add(&book->distinct_rules, rule,
+				   sizeof(*rule) + rule->saved_count * sizeof(rule->saved[0]));
 	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
 }
 
@@ -140,7 +156,8 @@ static const struct rule *compile(struct rule_book *book, const struct frame *fr
 	struct cfi_row row;
 	if (find_row(book, cfi, module->key.path, address, &row))
 		return keep_rule(book, &row);
-	return cfi->binary->entry && address - cfi->binary->entry < ENTRY_CODE_SIZE ? &outermost_rule : &no_rule;
+	return cfi->binary->entry && address - cfi->binary->entry < ENTRY_CODE_SIZE ? &outermost_rule
+										    : &no_rule;
 }
 
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame)

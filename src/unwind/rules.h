@@ -6,10 +6,10 @@
 #include "unwind/arch.h"
 
 enum rule_kind {
-	RULE_NONE, /* no CFI covers the frame */
+	RULE_NONE,	/* no CFI covers the frame */
 	RULE_OUTERMOST, /* the frame has no caller */
-	RULE_SIMPLE, /* the CFA is a register plus an offset, and registers are saved at offsets from it */
-	RULE_GENERAL, /* `row` has to be interpreted */
+	RULE_SIMPLE,	/* the CFA is a register plus an offset, and registers are saved at offsets from it */
+	RULE_GENERAL,	/* `row` has to be interpreted */
 };
 
 struct rule {

@@ -4,7 +4,9 @@
 #include "unwind/rules.h"
 
 /* A 64 KiB copy holds 4,096 of the smallest frames. The bound also ends cycles through signal frames. */
-enum { MAX_FRAMES = 4096 };
+enum {
+	MAX_FRAMES = 4096
+};
 
 struct unwinder {
 	struct machine *machine;
@@ -22,7 +24,8 @@ struct walk {
 	uint64_t first_frame_pointer;
 };
 
-struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine, const struct binary_search *search)
+struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
+			      const struct binary_search *search)
 {
 	struct unwinder *unwinder = malloc(sizeof(*unwinder));
 	if (unwinder)
@@ -55,7 +58,8 @@ static ALWAYS_INLINE void set_register(struct unwind_state *state, unsigned numb
 	state->known |= 1u << number;
 }
 
-static bool load_registers(const struct arch *arch, const struct sample_tail *sample, struct unwind_state *state)
+static bool load_registers(const struct arch *arch, const struct sample_tail *sample,
+			   struct unwind_state *state)
 {
 	struct cursor values = sample->user_regs.values;
 	state->known = 0;
@@ -65,7 +69,8 @@ static bool load_registers(const struct arch *arch, const struct sample_tail *sa
 		uint64_t value = cursor_u64(&values);
 		if (number == arch->sampled_pc)
 			state->pc = value;
-		if (number < ARRAY_LEN(arch->registers) && arch->registers[number].name && arch->registers[number].dwarf != NO_REGISTER)
+		if (number < ARRAY_LEN(arch->registers) && arch->registers[number].name &&
+		    arch->registers[number].dwarf != NO_REGISTER)
 			set_register(state, arch->registers[number].dwarf, value);
 	}
 	state->stack = sample->stack;
@@ -73,14 +78,16 @@ static bool load_registers(const struct arch *arch, const struct sample_tail *sa
 	return state->pc;
 }
 
-static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule *rule, struct unwind_state *state)
+static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule *rule,
+				      struct unwind_state *state)
 {
 	if (UNLIKELY(!is_known(state, rule->cfa_register)))
 		return false;
 	uint64_t cfa = state->registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
 	for (unsigned i = 0; i < rule->saved_count; i++) {
 		uint64_t slot = cfa + (uint64_t)rule->saved[i].offset, value;
-		/* A slot below the stack pointer has been popped: compilers do not describe epilogues exactly. */
+		/* A slot below the stack pointer has been popped: compilers do not describe epilogues
+		 * exactly. */
 		if (UNLIKELY(slot < state->stack_start) && rule->saved[i].number != rule->return_register)
 			continue;
 		if (UNLIKELY(!unwind_state_load(state, slot, &value)))
@@ -93,12 +100,15 @@ static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule
 	return is_known(state, rule->return_register);
 }
 
-static bool evaluate(const struct cfi_row *row, const struct cfi_rule *rule, struct unwind_state *state, const uint64_t *cfa, uint64_t *value)
+static bool evaluate(const struct cfi_row *row, const struct cfi_rule *rule, struct unwind_state *state,
+		     const uint64_t *cfa, uint64_t *value)
 {
-	return expression_evaluate(cursor_over(rule->expression, (size_t)rule->value, row->swap), state, cfa, value);
+	return expression_evaluate(cursor_over(rule->expression, (size_t)rule->value, row->swap), state, cfa,
+				   value);
 }
 
-static bool recover(const struct cfi_row *row, unsigned number, struct unwind_state *state, uint64_t cfa, uint64_t *value)
+static bool recover(const struct cfi_row *row, unsigned number, struct unwind_state *state, uint64_t cfa,
+		    uint64_t *value)
 {
 	const struct cfi_rule *rule = &row->rules[number];
 	uint64_t source = rule->kind == CFI_IN_REGISTER ? (uint64_t)rule->value : number;
@@ -152,7 +162,8 @@ static bool step_by_frame_pointer(const struct arch *arch, struct unwind_state *
 	if (!is_known(state, arch->frame_pointer))
 		return false;
 	uint64_t record = state->registers[arch->frame_pointer], saved, return_address;
-	if (record < state->registers[arch->stack_pointer] || !unwind_state_load(state, record, &saved) || !unwind_state_load(state, record + 8, &return_address)) {
+	if (record < state->registers[arch->stack_pointer] || !unwind_state_load(state, record, &saved) ||
+	    !unwind_state_load(state, record + 8, &return_address)) {
 		state->ran_out = false; /* nothing says that the register was a frame pointer */
 		return false;
 	}
@@ -168,7 +179,8 @@ static ALWAYS_INLINE bool step(const struct arch *arch, const struct rule *rule,
 	state->ran_out = false;
 	if (LIKELY(rule->kind == RULE_SIMPLE))
 		return step_simple(arch, rule, state);
-	return rule->kind == RULE_GENERAL ? step_general(arch, rule->row, state) : step_by_frame_pointer(arch, state);
+	return rule->kind == RULE_GENERAL ? step_general(arch, rule->row, state)
+					  : step_by_frame_pointer(arch, state);
 }
 
 /* Adds a caller's frame and returns its rule, or NULL if the address is not in code. */
@@ -176,14 +188,20 @@ static ALWAYS_INLINE const struct rule *add_caller(struct walk *walk, uint64_t p
 {
 	struct machine *machine = walk->unwinder->machine;
 	uint64_t address = (pc & walk->arch->code_address_mask) - made_call;
-	const struct mapping *mapping = machine_find(machine, walk->request->process, PERF_RECORD_MISC_USER, address);
+	const struct mapping *mapping =
+		machine_find(machine, walk->request->process, PERF_RECORD_MISC_USER, address);
 	if (UNLIKELY(!mapping || !mapping->is_code))
 		return NULL;
-	struct chain_link link = { address, catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, false), made_call };
+	struct chain_link link = {
+		address, catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, false),
+		made_call
+	};
 	const struct rule *rule = rule_book_find(&walk->unwinder->rules, link.frame);
 	/* A signal handler returns to the first instruction of a trampoline that never called it. */
 	if (UNLIKELY(rule->is_signal_frame) && made_call)
-		link = (struct chain_link){ address + 1, catalog_add_frame(machine->catalog, mapping->module, address + 1 + mapping->bias, false) };
+		link = (struct chain_link){ address + 1,
+					    catalog_add_frame(machine->catalog, mapping->module,
+							      address + 1 + mapping->bias, false) };
 	walk->chain->items[walk->chain->len++] = link;
 	return rule;
 }
@@ -196,10 +214,12 @@ static struct cursor kernel_chain_from(struct walk *walk, uint64_t record)
 {
 	struct cursor chain = walk->request->kernel_chain;
 	cursor_u64(&chain); /* the interrupted address */
-	for (uint64_t at = walk->first_frame_pointer, next, returns; at != record && cursor_left(&chain); at = next) {
+	for (uint64_t at = walk->first_frame_pointer, next, returns; at != record && cursor_left(&chain);
+	     at = next) {
 		uint64_t reported = cursor_u64(&chain);
 		if (!unwind_state_load(&walk->state, at, &next) ||
-		    (unwind_state_load(&walk->state, at + 8, &returns) && (returns ^ reported) & walk->arch->code_address_mask))
+		    (unwind_state_load(&walk->state, at + 8, &returns) &&
+		     (returns ^ reported) & walk->arch->code_address_mask))
 			cursor_fail(&chain);
 	}
 	return chain;
@@ -221,35 +241,41 @@ static enum stack_end walk_callers(struct walk *walk, const struct rule *rule)
 	/* A user's limit cuts nothing that was wanted. */
 	while (rule->kind != RULE_OUTERMOST && walk->chain->len < walk->limit) {
 		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;
-		uint64_t fp = is_known(state, arch->frame_pointer) ? state->registers[arch->frame_pointer] : 0;
+		uint64_t fp =
+			is_known(state, arch->frame_pointer) ? state->registers[arch->frame_pointer] : 0;
 		if (UNLIKELY(!step(arch, rule, state)))
 			return state->ran_out ? follow_kernel_chain(walk, rule, fp) : STACK_STUCK;
 		if (UNLIKELY(!state->pc))
 			return STACK_WHOLE;
 		uint64_t caller_sp = state->registers[arch->stack_pointer];
-		if (UNLIKELY(caller_sp <= sp) && !rule->is_signal_frame && (caller_sp < sp || state->pc == pc))
+		if (UNLIKELY(caller_sp <= sp) && !rule->is_signal_frame &&
+		    (caller_sp < sp || state->pc == pc))
 			return STACK_STUCK;
 		rule = add_caller(walk, state->pc, !rule->is_signal_frame);
 		if (UNLIKELY(!rule))
 			return STACK_STUCK;
 	}
-	return rule->kind == RULE_OUTERMOST || walk->request->max_frames <= MAX_FRAMES ? STACK_WHOLE : STACK_CUT;
+	return rule->kind == RULE_OUTERMOST || walk->request->max_frames <= MAX_FRAMES ? STACK_WHOLE
+										       : STACK_CUT;
 }
 
-enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request, struct chain *chain)
+enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
+			       struct chain *chain)
 {
 	const struct sample_regs *regs = &request->sample->user_regs;
 	if (!regs->abi || !request->max_frames)
 		return STACK_WHOLE; /* a kernel thread has no user stack */
 	struct machine *machine = unwinder->machine;
-	struct walk walk = { unwinder, unwinder->rules.arch, request, .chain = chain, .limit = chain->len + MIN(request->max_frames, MAX_FRAMES) };
+	struct walk walk = { unwinder, unwinder->rules.arch, request, .chain = chain,
+			     .limit = chain->len + MIN(request->max_frames, MAX_FRAMES) };
 	if (!walk.arch || !load_registers(walk.arch, request->sample, &walk.state))
 		return STACK_STUCK;
 	if (!vec_reserve(chain, walk.limit)) {
 		machine->catalog->failed = true;
 		return STACK_STUCK;
 	}
-	uint32_t frame = machine_frame(machine, request->process, PERF_RECORD_MISC_USER, walk.state.pc, false);
+	uint32_t frame =
+		machine_frame(machine, request->process, PERF_RECORD_MISC_USER, walk.state.pc, false);
 	chain->items[chain->len++] = (struct chain_link){ walk.state.pc, frame };
 	if (regs->abi != PERF_SAMPLE_REGS_ABI_64 || !walk.state.stack_start)
 		return STACK_STUCK;

@@ -8,7 +8,7 @@
 
 enum stack_end {
 	STACK_WHOLE, /* it reaches the thread's first function */
-	STACK_CUT, /* the copy of the stack ran out */
+	STACK_CUT,   /* the copy of the stack ran out */
 	STACK_STUCK, /* some frame has no usable unwind information */
 	STACK_ENDS,
 };
@@ -24,10 +24,12 @@ struct unwind_request {
 struct unwinder;
 
 /* Borrows the machine and the search's strings. `elf_machine` may be one that cannot be unwound. */
-struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine, const struct binary_search *search);
+struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
+			      const struct binary_search *search);
 void unwinder_free(struct unwinder *unwinder);
 
 /* Opens a module that a running process has just mapped, before the file can go away. */
 void unwinder_open_module(struct unwinder *unwinder, const struct module *module, int32_t pid);
 /* Appends the user frames. Running out of memory sticks in the machine's catalog. */
-enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request, struct chain *chain);
+enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
+			       struct chain *chain);
