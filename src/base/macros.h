@@ -26,6 +26,11 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
 
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 /* Calls release(&variable) when the variable leaves its scope. Initialise it where it is declared. */
 #define AUTO(release) __attribute__((cleanup(release)))
 

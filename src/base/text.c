@@ -210,3 +210,13 @@ size_t utf8_length(const char *string)
 	bool surrogate = point >= 0xd800 && point <= 0xdfff;
 	return point >= smallest[size] && point <= 0x10ffff && !surrogate ? size : 0;
 }
+
+bool has_word(const char *words, const char *word)
+{
+	for (size_t size; *words; words += size + strspn(words + size, " ")) {
+		size = strcspn(words, " ");
+		if (size == strlen(word) && !strncmp(words, word, size))
+			return true;
+	}
+	return false;
+}

@@ -71,6 +71,8 @@ static inline bool starts_with(const char *string, const char *prefix)
 }
 
 bool ends_with(const char *string, const char *suffix);
+/* Whether `word` is one of the blank-separated `words`. */
+bool has_word(const char *words, const char *word);
 /* What follows the last '/'. */
 const char *path_base(const char *path);
 /* The length of the valid UTF-8 sequence at `string`, or 0. */

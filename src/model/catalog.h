@@ -85,6 +85,12 @@ static inline const struct task *catalog_task(const struct catalog *catalog, uin
 	return stable_at(&catalog->tasks, id, sizeof(struct task));
 }
 
+/* An offset as users know it: the kernel's are shown as addresses. */
+static inline uint64_t module_shown_offset(const struct module *module, uint64_t offset)
+{
+	return offset + module->key.base;
+}
+
 /* The offset at which to look for the frame's function, line and unwind rule. */
 static inline uint64_t frame_lookup_offset(const struct frame *frame)
 {

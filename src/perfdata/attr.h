@@ -61,6 +61,12 @@ uint32_t attr_size_needed(const struct event_attr *attr);
 /* The attr as this machine's kernel and files hold it. Only the first `size` bytes are to be used. */
 struct event_attr attr_encode(const struct event_attr *attr, uint32_t size);
 
+/* Whether the event takes no samples, and is there to carry side-band records. */
+static inline bool attr_is_dummy(const struct event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
 /* Whether the event counts nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);
 /* Appends ", name = value" for each field in use, as `perf script --header` does. */

@@ -48,7 +48,7 @@ bool filter_admits_code(const struct filter *filter, const struct frame *frame, 
 	    !string_list_has(dsos, module->label))
 		return false;
 	return !symbols->strings.len || (name ? string_list_has(symbols, name)
-					      : lists_offset(symbols, frame->offset + module->key.base));
+					      : lists_offset(symbols, module_shown_offset(module, frame->offset)));
 }
 
 bool filter_admits_frame(struct filter *filter, uint32_t frame)

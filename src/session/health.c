@@ -19,11 +19,6 @@ void health_note(struct health *health, const struct record *record)
 		health->throttles++;
 }
 
-static double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 bool health_tell(const struct health *health, const struct notifier *notifier)
 {
 	const uint64_t *stacks = health->stacks;

@@ -9,6 +9,7 @@ struct sample {
 	uint64_t time, period;
 	uint64_t address; /* of the instruction */
 	const struct event *event;
+	const struct event *layout; /* the one that wrote the record: in a group, its leader */
 	uint32_t task, frame;
 	uint32_t first_link, depth; /* its chain, among the batch's links */
 	int32_t cpu;		    /* -1 when unknown */

@@ -1,0 +1,13 @@
+/* Any bytes as text that stays text. Invalid UTF-8 becomes U+FFFD. */
+#pragma once
+
+#include "base/text.h"
+
+/* A quoted JSON string that is safe inside an HTML script element too. */
+void text_add_json(struct text *text, const char *string);
+/* For the content or an attribute of an XML or HTML element. */
+void text_add_xml(struct text *text, const char *string);
+
+/* How many bytes the first `count` characters take. */
+size_t utf8_prefix(const char *string, size_t count);
+size_t utf8_count(const char *string);

@@ -1,0 +1,147 @@
+#include "view/chain_tree.h"
+
+/* Places that the tree does not tell apart. The fields are scratch space for one split. */
+struct twig {
+	struct weight weight;
+	size_t count;
+	size_t fill; /* where its next strand goes, or SIZE_MAX if it is dropped */
+};
+
+void chain_tree_release(struct chain_tree *tree)
+{
+	interner_release(&tree->twig_keys);
+	vec_release(&tree->twig_by_place);
+	vec_release(&tree->twigs);
+	vec_release(&tree->met);
+	vec_release(&tree->strands);
+	vec_release(&tree->moved);
+}
+
+/* All inlined copies of a function are one twig. */
+static uint32_t add_twig(struct chain_tree *tree, uint32_t place_id)
+{
+	const struct place *place = tally_place(tree->rows->tally, place_id);
+	const struct function *function = place_function(tree->rows->tally, place);
+	struct place key = function->host ? (struct place){ .file = function->name } : (struct place){ NULL, NULL, place->offset, place->function, place->module };
+	key.line = tree->by_line ? place->line : NULL;
+	uint32_t twig = interner_add(&tree->twig_keys, &key, sizeof(key));
+	tree->failed |= !twig;
+	return tree->twig_by_place.items[place_id] = twig;
+}
+
+static ALWAYS_INLINE uint32_t twig_at(struct chain_tree *tree, const uint32_t *place)
+{
+	uint32_t twig = tree->twig_by_place.items[*place];
+	return LIKELY(twig) ? twig : add_twig(tree, *place);
+}
+
+struct branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
+{
+	const struct tally *tally = tree->rows->tally;
+	size_t count = row->passages.len, places = tally->places.keys.len;
+	struct branch root = { 0 };
+	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) || !vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, count) || !vec_reserve(&tree->moved, count);
+	for (; !tree->failed && root.count < count; root.count++) {
+		struct passage passage = row->passages.items[root.count];
+		const struct path *path = tally_path(tally, passage.path);
+		tree->strands.items[root.count] = (struct strand){ &path->places[passage.index], passage_length(tree->rows, path, passage.index), passage.path };
+		weight_add(&root.all, tally_weight(tally, passage.path));
+	}
+	return root;
+}
+
+/* Finds how far the branch's strands stay together, and moves them past that. */
+static void stretch(struct chain_tree *tree, struct branch *branch)
+{
+	struct strand *strands = tree->strands.items + branch->start;
+	uint32_t length = strands->left;
+	for (size_t i = 1; i < branch->count && length > 1; i++) {
+		uint32_t same = 1, most = MIN(length, strands[i].left);
+		while (same < most && twig_at(tree, chain_tree_step(tree, strands[i].next, same)) == twig_at(tree, chain_tree_step(tree, strands->next, same)))
+			same++;
+		length = same;
+	}
+	branch->first = strands->next;
+	branch->length = length;
+	for (struct strand *strand = strands; strand < strands + branch->count; strand++) {
+		strand->next = chain_tree_step(tree, strand->next, length);
+		strand->left -= length;
+		if (!strand->left)
+			weight_add(&branch->own, tally_weight(tree->rows->tally, strand->path));
+	}
+	const struct place *place = tally_place(tree->rows->tally, *branch->first);
+	branch->rank = place->function ? place_function(tree->rows->tally, place)->start : place->offset;
+}
+
+static void weigh_twigs(struct chain_tree *tree, const struct strand *strand, const struct strand *end)
+{
+	for (tree->met.len = 0; strand < end; strand++) {
+		if (!strand->left)
+			continue;
+		uint32_t id = twig_at(tree, strand->next);
+		struct twig *twig = &tree->twigs.items[id];
+		if (!twig->count++)
+			tree->met.items[tree->met.len++] = id;
+		weight_add(&twig->weight, tally_weight(tree->rows->tally, strand->path));
+	}
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+	if (a->all.period != b->all.period)
+		return COMPARE(b->all.period, a->all.period);
+	return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->start, b->start);
+}
+
+void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least, struct branches *children)
+{
+	if (!parent->count)
+		return;
+	struct strand *strands = tree->strands.items + parent->start;
+	weigh_twigs(tree, strands, strands + parent->count);
+	size_t kept = 0, first = children->len;
+	vec_each(id, &tree->met) {
+		struct twig *twig = &tree->twigs.items[*id];
+		bool stays = twig->weight.period >= least;
+		if (stays && !vec_push(children, (struct branch){ .all = twig->weight, .start = parent->start + kept, .count = twig->count })) {
+			tree->failed = true;
+			stays = false;
+		}
+		size_t count = twig->count;
+		*twig = (struct twig){ .fill = stays ? kept : SIZE_MAX };
+		kept += stays ? count : 0;
+	}
+	/* With one child and nothing else, the strands are in place already. */
+	if (kept && (kept < parent->count || tree->met.len > 1)) {
+		for (size_t i = 0; i < parent->count; i++) {
+			struct twig *twig = strands[i].left ? &tree->twigs.items[twig_at(tree, strands[i].next)] : NULL;
+			if (twig && twig->fill != SIZE_MAX)
+				tree->moved.items[twig->fill++] = strands[i];
+		}
+		memcpy(strands, tree->moved.items, kept * sizeof(*strands));
+	}
+	for (size_t i = first; i < children->len; i++)
+		stretch(tree, &children->items[i]);
+	if (children->len - first > 1)
+		qsort(children->items + first, children->len - first, sizeof(struct branch), heaviest_first);
+}
+
+void chain_tree_add_name(const struct chain_tree *tree, uint32_t place_id, struct text *out)
+{
+	const struct tally *tally = tree->rows->tally;
+	const struct place *place = tally_place(tally, place_id);
+	const struct function *function = place_function(tally, place);
+	if (!function->name) {
+		uint64_t offset = module_shown_offset(place_module(tally, place), place->offset);
+		text_add_string(out, offset ? "0x" : "");
+		text_add_hex(out, offset, 0);
+		return;
+	}
+	text_add_string(out, function->name);
+	if (tree->by_line && place->line) {
+		text_add_char(out, ' ');
+		text_add_string(out, place->line);
+	}
+	text_add_string(out, function->host ? " (inlined)" : "");
+}

@@ -1,0 +1,179 @@
+#include "view/flame_tree.h"
+
+/* A stack of labels, and its place in the tree. */
+struct node {
+	struct weight all, own;
+	uint32_t first_child, next_sibling;
+};
+
+struct builder {
+	struct flame_tree *tree;
+	struct stack_table stacks;
+	VEC(struct node) nodes; /* by stack */
+};
+
+static const struct {
+	const char *name;
+	uint32_t colours[2];
+} kinds[LABEL_KINDS] = {
+	[LABEL_USER] = { "function", { 0xf08a5d, 0xfbc967 } },
+	[LABEL_INLINED] = { "inlined", { 0xf9d9a8, 0xf6e8b5 } },
+	[LABEL_KERNEL] = { "kernel", { 0x7db4e6, 0xa9d8ea } },
+	[LABEL_JIT] = { "generated", { 0x86c98a, 0xbfe09a } },
+	[LABEL_UNNAMED] = { "no symbol", { 0xbdb8b3, 0xd3cfca } },
+	[LABEL_COMMAND] = { "command", { 0xb9aee0, 0xcfc3e8 } },
+};
+
+const char *label_kind_name(enum label_kind kind)
+{
+	return kinds[kind].name;
+}
+
+uint32_t label_colour(const struct label *label)
+{
+	uint64_t hash = 0;
+	for (const char *letter = label->name; *letter; letter++)
+		hash = hash_word(hash + (uint8_t)*letter);
+	const uint32_t *ends = kinds[label->kind].colours;
+	uint32_t share = hash & 255, colour = 0;
+	for (unsigned shift = 0; shift < 24; shift += 8)
+		colour |= ((ends[0] >> shift & 255) * share + (ends[1] >> shift & 255) * (255 - share)) / 255 << shift;
+	return colour;
+}
+
+void flame_tree_release(struct flame_tree *tree)
+{
+	interner_release(&tree->labels);
+	interner_release(&tree->names);
+	vec_release(&tree->label_by_place);
+	vec_release(&tree->boxes);
+}
+
+static void builder_release(struct builder *builder)
+{
+	stack_table_release(&builder->stacks);
+	vec_release(&builder->nodes);
+}
+
+/* Returns 0 when memory runs out. */
+static uint32_t add_label(struct flame_tree *tree, const char *name, const char *binary, enum label_kind kind)
+{
+	return name ? interner_add(&tree->labels, &(struct label){ name, binary, kind }, sizeof(struct label)) : 0;
+}
+
+static uint32_t label_place(struct flame_tree *tree, const struct place *place)
+{
+	const struct function *function = place_function(tree->tally, place);
+	const struct module *module = place_module(tree->tally, place);
+	if (function->name)
+		return add_label(tree, function->name, module->short_label, function->host ? LABEL_INLINED : module->key.cpumode == PERF_RECORD_MISC_KERNEL ? LABEL_KERNEL : module->key.kind == MODULE_JIT ? LABEL_JIT : LABEL_USER);
+	AUTO(text_release) struct text name = { 0 };
+	text_format(&name, *module->short_label == '[' ? "%s" : "[%s]", module->short_label);
+	return add_label(tree, interner_string(&tree->names, text_string(&name)), module->short_label, LABEL_UNNAMED);
+}
+
+static bool label_places(struct flame_tree *tree)
+{
+	size_t count = tree->tally->places.keys.len;
+	if (!vec_cover(&tree->label_by_place, count))
+		return false;
+	for (uint32_t id = 1; id <= count; id++)
+		if (!(tree->label_by_place.items[id] = label_place(tree, tally_place(tree->tally, id))))
+			return false;
+	return true;
+}
+
+static bool add_path(struct builder *builder, const struct path *path, struct weight weight)
+{
+	struct flame_tree *tree = builder->tree;
+	uint32_t label = add_label(tree, tally_origin(tree->tally, path->origin)->comm, "", LABEL_COMMAND);
+	uint32_t stack = stack_table_add(&builder->stacks, 0, label);
+	for (uint32_t i = 0; label && i < MAX(path->depth, 1); i++) {
+		uint32_t below = label;
+		label = tree->label_by_place.items[path->depth ? path->places[i] : path->leaf];
+		/* A tower of boxes that all say the same thing would tell nothing. */
+		if (label != below || flame_label(tree, label)->kind != LABEL_UNNAMED)
+			stack = stack_table_add(&builder->stacks, stack, label);
+	}
+	if (!label || builder->stacks.failed || !vec_cover(&builder->nodes, builder->stacks.stacks.len))
+		return false;
+	weight_add(&builder->nodes.items[stack].own, weight);
+	return true;
+}
+
+static int compare_labels(const void *left, const void *right, void *tree)
+{
+	const struct label *a = flame_label(tree, *(const uint32_t *)left), *b = flame_label(tree, *(const uint32_t *)right);
+	int order = strcmp(a->name, b->name);
+	order = order ? order : strcmp(a->binary, b->binary);
+	return order ? order : COMPARE(a->kind, b->kind);
+}
+
+/* Links every node to its parent, going through the labels backwards so that siblings end up in order. */
+static bool link_nodes(struct builder *builder)
+{
+	size_t label_count = builder->tree->labels.keys.len;
+	AUTO(heap_drop) uint32_t *sorted = calloc(label_count, sizeof(*sorted));
+	AUTO(heap_drop) uint32_t *first_by_label = calloc(label_count + 1, sizeof(*first_by_label));
+	if (!sorted || !first_by_label)
+		return false;
+	for (uint32_t i = 0; i < label_count; i++)
+		sorted[i] = i + 1;
+	qsort_r(sorted, label_count, sizeof(*sorted), compare_labels, builder->tree);
+	struct node *nodes = builder->nodes.items;
+	const struct stack *stacks = builder->stacks.stacks.items;
+	for (uint32_t id = (uint32_t)MAX(builder->stacks.stacks.len, 1) - 1; id; id--) {
+		weight_add(&nodes[id].all, nodes[id].own);
+		weight_add(&nodes[stacks[id].parent].all, nodes[id].all);
+		nodes[id].next_sibling = first_by_label[stacks[id].item];
+		first_by_label[stacks[id].item] = id;
+	}
+	for (size_t i = label_count; i--;) {
+		for (uint32_t id = first_by_label[sorted[i]], next; id; id = next) {
+			next = nodes[id].next_sibling;
+			nodes[id].next_sibling = nodes[stacks[id].parent].first_child;
+			nodes[stacks[id].parent].first_child = id;
+		}
+	}
+	return true;
+}
+
+/* A box's own time lies to the right of the boxes on top of it. */
+static bool lay_out(struct builder *builder, uint32_t root_label)
+{
+	struct flame_tree *tree = builder->tree;
+	const struct node *nodes = builder->nodes.items;
+	const struct stack *stacks = builder->stacks.stacks.items;
+	uint64_t left = 0;
+	uint32_t id = 0, depth = 0;
+	do {
+		if (!vec_push(&tree->boxes, (struct flame_box){ id ? stacks[id].item : root_label, depth, nodes[id].all, nodes[id].own, left }))
+			return false;
+		tree->height = MAX(tree->height, depth + 1);
+		if (nodes[id].first_child) {
+			id = nodes[id].first_child;
+			depth++;
+			continue;
+		}
+		for (; id && !nodes[id].next_sibling; id = stacks[id].parent, depth--)
+			left += nodes[id].own.period;
+		left += nodes[id].own.period;
+		id = nodes[id].next_sibling;
+	} while (id);
+	return true;
+}
+
+struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally, const struct event *event)
+{
+	*tree = (struct flame_tree){ tally, event };
+	AUTO(builder_release) struct builder builder = { tree };
+	uint32_t root_label = add_label(tree, "all", "", LABEL_COMMAND);
+	TRY_ALLOC(root_label && label_places(tree) && vec_cover(&builder.nodes, 0));
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const struct path *path = tally_path(tally, id);
+		if (tally_origin(tally, path->origin)->event == event)
+			TRY_ALLOC(add_path(&builder, path, tally_weight(tally, id)));
+	}
+	TRY_ALLOC(link_nodes(&builder) && lay_out(&builder, root_label));
+	return NULL;
+}

@@ -1,0 +1,145 @@
+#include "view/overview.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "view/flame.h"
+
+enum { MAX_ROWS = 15, NUMBERS_WIDTH = 18, MIN_NAME_WIDTH = 24, MAX_BINARY_WIDTH = 24 };
+
+struct cost {
+	const struct label *label;
+	uint64_t self, total;
+	uint32_t last_path; /* so that recursion counts once */
+};
+
+struct costs {
+	struct cost *items;
+	size_t len, cap;
+};
+
+static void add_to_total(struct cost *cost, uint32_t path, uint64_t period)
+{
+	cost->total += cost->last_path != path ? period : 0;
+	cost->last_path = path;
+}
+
+static int highest_self_first(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+	if (a->self != b->self)
+		return COMPARE(b->self, a->self);
+	return a->self ? strcmp(a->label->name, b->label->name) : 0;
+}
+
+/* As in `report`, a function's own time includes what is inlined into it. */
+static bool sum_costs(const struct flame_tree *tree, struct costs *costs)
+{
+	if (!vec_cover(costs, tree->labels.keys.len) || !costs->items)
+		return false;
+	const uint32_t *labels = tree->label_by_place.items;
+	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
+		const struct path *path = tally_path(tree->tally, id);
+		if (tally_origin(tree->tally, path->origin)->event != tree->event)
+			continue;
+		uint64_t period = tally_weight(tree->tally, id).period;
+		struct cost *own = &costs->items[labels[path->leaf]];
+		own->label = flame_label(tree, labels[path->leaf]);
+		own->self += period;
+		add_to_total(own, id, period);
+		for (uint32_t i = 0; i < path->depth; i++)
+			add_to_total(&costs->items[labels[path->places[i]]], id, period);
+	}
+	vec_sort(costs, highest_self_first);
+	while (costs->len && !vec_last(costs)->self)
+		costs->len--;
+	return true;
+}
+
+/* A long C++ name ends in the part that tells most, so it loses its middle. */
+static void add_fitted(struct text *out, const char *name, size_t width)
+{
+	size_t length = utf8_count(name), head = (width - 2) / 2;
+	if (length <= width) {
+		text_add_string(out, name);
+		return;
+	}
+	text_add(out, name, utf8_prefix(name, head));
+	text_add_string(out, "..");
+	text_add_string(out, name + utf8_prefix(name, length - (width - 2 - head)));
+}
+
+static void add_table(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out)
+{
+	size_t rows = MIN(costs->len, MAX_ROWS), name_width = strlen("Function"), binary_width = 0;
+	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++) {
+		name_width = MAX(name_width, utf8_count(cost->label->name));
+		binary_width = MAX(binary_width, MIN(utf8_count(cost->label->binary), MAX_BINARY_WIDTH));
+	}
+	size_t others = NUMBERS_WIDTH + 2 + binary_width;
+	name_width = MIN(name_width, MAX(line_width, others + MIN_NAME_WIDTH) - others);
+	text_format(out, "    Self   Total  %-*s  Binary\n", (int)name_width, "Function");
+	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++) {
+		text_format(out, "  %5.1f%%  %5.1f%%  ", percent_of(cost->self, whole), percent_of(cost->total, whole));
+		add_fitted(out, cost->label->name, name_width);
+		text_add_repeated(out, ' ', 2 + name_width - MIN(name_width, utf8_count(cost->label->name)));
+		add_fitted(out, cost->label->binary, MAX_BINARY_WIDTH);
+		text_add_char(out, '\n');
+	}
+	uint64_t rest = 0;
+	for (size_t i = rows; i < costs->len; i++)
+		rest += costs->items[i].self;
+	if (rest)
+		text_format(out, "  %5.1f%%          in %zu more\n", percent_of(rest, whole), costs->len - rows);
+}
+
+/* Rounds down, so that 100.0 means all. */
+static double share(uint64_t part, uint64_t whole)
+{
+	return part == whole ? 100 : (double)(unsigned)(percent_of(part, whole) * 10) / 10;
+}
+
+static void add_health(const struct costs *costs, uint64_t whole, const struct health *health, struct text *out)
+{
+	uint64_t named = 0;
+	vec_each(cost, costs)
+		named += cost->label->kind == LABEL_UNNAMED ? 0 : cost->self;
+	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(health));
+	if (health_unwound(health))
+		text_format(out, "%.1f%% of stacks whole, ", share(health->stacks[STACK_WHOLE], health_unwound(health)));
+	text_format(out, "%.1f%% of the time named\n", share(named, whole));
+}
+
+static struct wick_error *print_summary(const struct flame_tree *tree, const struct overview_options *options, struct sink *sink)
+{
+	AUTO(vec_drop) struct costs costs = { 0 };
+	TRY_ALLOC(sum_costs(tree, &costs));
+	struct text *out = &sink->text;
+	uint64_t whole = tree->boxes.items->all.period;
+	text_add_char(out, '\n');
+	flame_add_subtitle(tree, out);
+	text_add_string(out, "\n\n");
+	add_table(&costs, whole, options->width, out);
+	add_health(&costs, whole, options->recorded, out);
+	text_add_string(out, "Recording:   ");
+	text_add_printable(out, tree->tally->session->options->path);
+	text_add_char(out, '\n');
+	struct wick_error *error = flame_write(tree, options->page);
+	if (!error) {
+		text_add_string(out, "Flame graph: ");
+		text_add_printable(out, options->page);
+		text_add_char(out, '\n');
+	}
+	return error_first(error, sink_finish(sink));
+}
+
+struct wick_error *overview_print(struct session *session, const struct overview_options *options, struct sink *sink)
+{
+	AUTO(tally_release) struct tally tally = { 0 };
+	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
+	TRY(flame_grow(session, NULL, &tally, &tree));
+	TRY(print_summary(&tree, options, sink));
+	/* The recording tells of its losses itself, but not how its stacks ended. */
+	health_tell_stacks(options->recorded, &session->options->notifier);
+	return tally_conclude(&tally, NULL);
+}

@@ -1,0 +1,42 @@
+#include "view/report.h"
+
+#include <inttypes.h>
+
+/* A whole of 0 leaves the share out. */
+static void add_count(struct text *out, const char *name, uint64_t count, uint64_t whole)
+{
+	text_format(out, "%20s events: %10" PRIu64, name, count);
+	if (whole)
+		text_format(out, "  (%4.1f%%)", percent_of(count, whole));
+	text_add_char(out, '\n');
+}
+
+static void add_event(struct text *out, const struct scan_totals *totals, const struct event *event)
+{
+	const struct resolver *resolver = totals->resolver;
+	uint64_t samples = event->index < resolver->event_counts.len ? resolver->event_counts.items[event->index] : 0;
+	uint64_t lost = event->index < totals->lost_by_event.len ? totals->lost_by_event.items[event->index] : 0;
+	if (samples || lost)
+		text_format(out, "%s stats:\n", event->name);
+	if (samples)
+		add_count(out, "SAMPLE", samples, 0);
+	if (lost)
+		add_count(out, "LOST_SAMPLES", lost, 0);
+}
+
+struct wick_error *report_print_stats(struct session *session, struct sink *sink)
+{
+	TRY(session_start(session, (struct session_needs){ 0 }));
+	while (session_next(session))
+		;
+	struct wick_error *damage = session_finish(session);
+	const struct scan_totals *totals = scanner_totals(session->scanner);
+	text_add_string(&sink->text, "\nAggregated stats:\n");
+	add_count(&sink->text, "TOTAL", totals->records.total, 0);
+	for (uint32_t type = 1; type < RECORD_TYPE_LIMIT; type++)
+		if (totals->records.by_type[type] && record_type_name(type))
+			add_count(&sink->text, record_type_name(type), totals->records.by_type[type], totals->records.total);
+	vec_each(event, &session->header->events)
+		add_event(&sink->text, totals, *event);
+	return session_conclude(session, damage, sink_finish(sink));
+}

@@ -1,0 +1,96 @@
+#include "view/script_code.h"
+
+#include "view/script_fields.h"
+
+void code_printer_release(struct code_printer *printer)
+{
+	vec_release(&printer->by_frame);
+	arena_release(&printer->texts);
+}
+
+static void add_names(const struct session *session, const struct frame *frame, const struct function *function, unsigned fields, struct text *out)
+{
+	const struct module *module = catalog_module(session->catalog, frame->module);
+	if (fields & FIELD_SYM) {
+		text_add_char(out, ' ');
+		text_add_string(out, function->name ? function->name : "[unknown]");
+	}
+	if (fields & FIELD_SYM && fields & FIELD_SYMOFF && function->name) {
+		text_add_string(out, "+0x");
+		text_add_hex(out, frame->offset - function->start, 0);
+	}
+	if (!(fields & FIELD_DSO) || function->host)
+		return;
+	text_add_string(out, " (");
+	text_add_string(out, module->label);
+	if (fields & FIELD_DSOFF && module->key.kind != MODULE_UNKNOWN) {
+		text_add_string(out, "+0x");
+		text_add_hex(out, module_shown_offset(module, frame->offset), 0);
+	}
+	text_add_char(out, ')');
+}
+
+void script_add_names(struct session *session, uint32_t frame, unsigned fields, struct text *out)
+{
+	uint32_t function = fields & FIELD_SYM ? symbolizer_function_at(session->symbolizer, frame) : 0;
+	add_names(session, catalog_frame(session->catalog, frame), symbolizer_function(session->symbolizer, function), fields, out);
+}
+
+static void add_source_line(struct session *session, uint32_t frame, const struct location *location, struct text *out)
+{
+	const struct module *module = catalog_module(session->catalog, catalog_frame(session->catalog, frame)->module);
+	if (module->key.kind == MODULE_UNKNOWN)
+		return;
+	text_add_string(out, "\n  ");
+	text_add_string(out, location->line ? location->line : module->short_label);
+	if (location->line)
+		return;
+	text_add_char(out, '[');
+	text_add_hex(out, symbolizer_link_address(session->symbolizer, frame), 0);
+	text_add_char(out, ']');
+}
+
+static void render(const struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
+{
+	struct session *session = printer->session;
+	unsigned flags = (printer->in_chain ? DESCRIBE_INLINES : 0) | (printer->fields & FIELD_SRCLINE ? DESCRIBE_LINES : 0);
+	vec_each(location, symbolizer_describe(session->symbolizer, frame, flags)) {
+		const struct function *function = symbolizer_function(session->symbolizer, location->function);
+		text_add_char(out, printer->in_chain ? '\t' : ' ');
+		text_add_hex(out, address, 16);
+		add_names(session, catalog_frame(session->catalog, frame), function, printer->fields, out);
+		if (printer->fields & FIELD_SRCLINE)
+			add_source_line(session, frame, location, out);
+		if (function->host)
+			text_add_string(out, " (inlined)");
+		if (printer->in_chain)
+			text_add_char(out, '\n');
+	}
+}
+
+/* Another process has the same code elsewhere. Names hold no tabs, so each tab leads an address. */
+static void move(struct rendered_frame *known, uint64_t address)
+{
+	char *end = known->text + known->size;
+	for (char *lead = known->text; lead; lead = memchr(lead + 1, '\t', (size_t)(end - lead - 1)))
+		format_address(lead + 1, address);
+	known->address = address;
+}
+
+void code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
+{
+	if (!vec_cover(&printer->by_frame, frame)) {
+		out->failed = true;
+		return;
+	}
+	struct rendered_frame *known = &printer->by_frame.items[frame];
+	if (known->text) {
+		move(known, address);
+		text_add(out, known->text, known->size);
+		return;
+	}
+	size_t start = out->len;
+	render(printer, frame, address, out);
+	if (!out->failed)
+		*known = (struct rendered_frame){ arena_copy(&printer->texts, out->data + start, out->len - start), out->len - start, address };
+}

@@ -1,0 +1,188 @@
+#include "view/tally.h"
+
+/* Where the frames start among a key's words. A struct path has the same layout. */
+enum { KEY_HEAD = sizeof(struct path) / sizeof(uint32_t) };
+
+struct words {
+	uint32_t *items;
+	size_t len, cap;
+};
+
+/* A frame's places: `count` of them, outermost first. */
+struct expansion {
+	uint32_t first, count;
+	uint32_t as_leaf;
+};
+
+struct collector {
+	struct tally *tally;
+	const struct tally_options *options;
+	struct idmap origin_by_source; /* from a task, an event and a CPU */
+	struct weighted_keys stacks; /* like paths, but of frames, innermost first */
+	struct words key;
+	VEC(struct expansion) expansions; /* by frame */
+	struct words expanded;
+	struct location nowhere; /* stands for every frame when no names are wanted */
+};
+
+static void weighted_keys_release(struct weighted_keys *table)
+{
+	interner_release(&table->keys);
+	vec_release(&table->weights);
+}
+
+static void collector_release(struct collector *collector)
+{
+	idmap_release(&collector->origin_by_source);
+	weighted_keys_release(&collector->stacks);
+	vec_release(&collector->key);
+	vec_release(&collector->expansions);
+	vec_release(&collector->expanded);
+}
+
+void tally_release(struct tally *tally)
+{
+	interner_release(&tally->origins);
+	interner_release(&tally->places);
+	weighted_keys_release(&tally->paths);
+	vec_release(&tally->totals);
+	error_free(MOVE(tally->damage));
+}
+
+static ALWAYS_INLINE bool weigh(struct weighted_keys *table, const struct words *key, struct weight weight)
+{
+	uint32_t id = interner_add(&table->keys, key->items, key->len * sizeof(uint32_t));
+	if (UNLIKELY(!id || !vec_cover(&table->weights, id)))
+		return false;
+	weight_add(&table->weights.items[id], weight);
+	return true;
+}
+
+static uint32_t add_origin(struct collector *collector, const struct sample *sample)
+{
+	const struct tally_options *options = collector->options;
+	const struct task *task = catalog_task(collector->tally->session->catalog, sample->task);
+	struct origin origin = { sample->event, options->by_comm ? task->comm : NULL, options->by_pid ? task->pid : 0, options->by_tid ? task->tid : 0, options->by_cpu ? sample->cpu : 0 };
+	return interner_add(&collector->tally->origins, &origin, sizeof(origin));
+}
+
+/* Returns 0 when memory runs out. */
+static ALWAYS_INLINE uint32_t origin_of(struct collector *collector, const struct sample *sample)
+{
+	uint32_t cpu = collector->options->by_cpu ? (uint32_t)sample->cpu + 1 : 0;
+	if (UNLIKELY((cpu | sample->event->index) > UINT16_MAX))
+		return add_origin(collector, sample);
+	uint64_t source = (uint64_t)sample->task << 32 | cpu << 16 | sample->event->index;
+	uint32_t id = idmap_get(&collector->origin_by_source, source);
+	if (UNLIKELY(!id) && (id = add_origin(collector, sample)) && !idmap_put(&collector->origin_by_source, source, id))
+		return 0;
+	return id;
+}
+
+static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct batch *batch, const struct sample *sample)
+{
+	struct tally *tally = collector->tally;
+	struct filter *filter = &tally->session->filter;
+	struct weight weight = { sample->period, 1 };
+	if (!filter_in_scope(filter, sample))
+		return true;
+	struct words *key = &collector->key;
+	if (UNLIKELY(!vec_cover(&tally->totals, sample->event->index) || !vec_reserve(key, (size_t)sample->depth + KEY_HEAD)))
+		return false;
+	weight_add(&tally->totals.items[sample->event->index], weight);
+	if (UNLIKELY(filter_is_of_tasks(filter->options)) && !filter_admits_task(filter, sample->task))
+		return true;
+	key->items[0] = origin_of(collector, sample);
+	key->items[1] = sample->frame;
+	key->items[2] = sample->depth;
+	const struct chain_link *chain = sample_chain(batch, sample);
+	for (uint32_t i = 0; i < sample->depth; i++)
+		key->items[KEY_HEAD + i] = chain[i].frame;
+	key->len = KEY_HEAD + sample->depth;
+	return key->items[0] && weigh(&collector->stacks, key, weight);
+}
+
+static bool count_samples(struct collector *collector)
+{
+	for (const struct batch *batch; (batch = session_next(collector->tally->session));)
+		vec_each(sample, &batch->samples)
+			if (!count_sample(collector, batch, sample))
+				return false;
+	return true;
+}
+
+/* Returns 0 when memory runs out. */
+static uint32_t add_place(struct collector *collector, const struct frame *frame, const struct location *location)
+{
+	const struct tally_options *options = collector->options;
+	struct place place = { location->file, location->line, options->names && !location->function ? frame->offset : 0, location->function, frame->module };
+	return interner_add(&collector->tally->places, &place, sizeof(place));
+}
+
+static struct description describe(struct collector *collector, uint32_t frame, unsigned flags)
+{
+	if (!collector->options->names)
+		return (struct description){ &collector->nowhere, 1 };
+	return *symbolizer_describe(collector->tally->session->symbolizer, frame, flags | (collector->options->lines ? DESCRIBE_LINES : 0));
+}
+
+static ALWAYS_INLINE uint32_t leaf_place(struct collector *collector, uint32_t frame)
+{
+	uint32_t *place = &collector->expansions.items[frame].as_leaf;
+	if (UNLIKELY(!*place))
+		*place = add_place(collector, catalog_frame(collector->tally->session->catalog, frame), describe(collector, frame, 0).items);
+	return *place;
+}
+
+static bool expand(struct collector *collector, uint32_t frame)
+{
+	struct description description = describe(collector, frame, DESCRIBE_INLINES);
+	struct expansion *expansion = &collector->expansions.items[frame];
+	expansion->first = (uint32_t)collector->expanded.len;
+	expansion->count = (uint32_t)description.len;
+	for (size_t i = description.len; i--;) {
+		uint32_t place = add_place(collector, catalog_frame(collector->tally->session->catalog, frame), &description.items[i]);
+		if (!place || !vec_push(&collector->expanded, place))
+			return false;
+	}
+	return true;
+}
+
+static bool add_path(struct collector *collector, const struct path *stack, struct weight weight)
+{
+	struct words *key = &collector->key;
+	if (collector->options->filters_code && !filter_admits_frame(&collector->tally->session->filter, stack->leaf))
+		return true;
+	key->len = KEY_HEAD;
+	for (uint32_t i = stack->depth; i--;) {
+		const struct expansion *expansion = &collector->expansions.items[stack->places[i]];
+		if (UNLIKELY(!expansion->count) && !expand(collector, stack->places[i]))
+			return false;
+		if (UNLIKELY(!vec_reserve(key, key->len + expansion->count)))
+			return false;
+		for (uint32_t j = 0; j < expansion->count; j++)
+			key->items[key->len++] = collector->expanded.items[expansion->first + j];
+	}
+	key->items[0] = stack->origin;
+	key->items[1] = leaf_place(collector, stack->leaf);
+	key->items[2] = (uint32_t)key->len - KEY_HEAD;
+	return key->items[1] && weigh(&collector->tally->paths, key, weight);
+}
+
+struct wick_error *tally_collect(struct tally *tally, struct session *session, const struct tally_options *options)
+{
+	tally->session = session;
+	AUTO(collector_release) struct collector collector = { tally, options };
+	TRY(session_start(session, (struct session_needs){ .chains = options->chains, .names = options->names, .inlines = true, .lines = options->lines }));
+	bool counted = count_samples(&collector);
+	tally->damage = session_finish(session);
+	TRY_ALLOC(counted && vec_cover(&collector.expansions, session->catalog->frames.count));
+	for (uint32_t id = 1; id <= collector.stacks.keys.keys.len; id++)
+		TRY_ALLOC(add_path(&collector, interner_key(&collector.stacks.keys, id), collector.stacks.weights.items[id]));
+	return NULL;
+}
+
+struct wick_error *tally_conclude(struct tally *tally, struct wick_error *own)
+{
+	return session_conclude(tally->session, MOVE(tally->damage), own);
+}

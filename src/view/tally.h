@@ -1,0 +1,108 @@
+/*
+ * Adds up a session's samples by stack: what every view that sums is made from. Samples are counted by
+ * their frames while the recording is read; each distinct frame is named once, afterwards.
+ */
+#pragma once
+
+#include "session/session.h"
+
+struct weight {
+	uint64_t period, count;
+};
+
+static ALWAYS_INLINE void weight_add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->count += more.count;
+}
+
+/* Whose samples these are. What the tally was not asked to tell apart is zero. */
+struct origin {
+	const struct event *event;
+	const char *comm;
+	int32_t pid, tid, cpu;
+	uint32_t padding;
+};
+
+/* A function, a line of one, or an address without a name. */
+struct place {
+	const char *file, *line; /* NULL unless lines are asked for and known */
+	uint64_t offset; /* set where it is all that there is to show */
+	uint32_t function, module;
+};
+
+/* A distinct stack of places. */
+struct path {
+	uint32_t origin;
+	uint32_t leaf; /* the real function that the samples were taken in */
+	uint32_t depth;
+	uint32_t places[]; /* outermost first, with inlined functions */
+};
+
+struct tally_options {
+	bool by_comm, by_pid, by_tid, by_cpu;
+	bool chains, names, lines;
+	/* Leave out the samples taken outside the filter's binaries and symbols. */
+	bool filters_code;
+};
+
+struct weighted_keys {
+	struct interner keys;
+	VEC(struct weight) weights; /* by id */
+};
+
+/* Ids start at 1. A zeroed tally is empty. */
+struct tally {
+	struct session *session;
+	struct interner origins, places;
+	struct weighted_keys paths;
+	/* By event. Samples that a filter other than time or CPU leaves out still count here. */
+	VEC(struct weight) totals;
+	struct wick_error *damage; /* what session_finish returned, for the view to pass on */
+};
+
+/* Starts and finishes the session, which must outlive the tally. */
+MUST_CHECK struct wick_error *tally_collect(struct tally *tally, struct session *session, const struct tally_options *options);
+void tally_release(struct tally *tally);
+/* What a view returns, given the result of its own work. */
+MUST_CHECK struct wick_error *tally_conclude(struct tally *tally, struct wick_error *own);
+
+static inline uint32_t tally_path_count(const struct tally *tally)
+{
+	return (uint32_t)tally->paths.keys.keys.len;
+}
+
+static inline const struct path *tally_path(const struct tally *tally, uint32_t id)
+{
+	return interner_key(&tally->paths.keys, id);
+}
+
+static inline struct weight tally_weight(const struct tally *tally, uint32_t path)
+{
+	return tally->paths.weights.items[path];
+}
+
+static inline const struct origin *tally_origin(const struct tally *tally, uint32_t id)
+{
+	return interner_key(&tally->origins, id);
+}
+
+static inline const struct place *tally_place(const struct tally *tally, uint32_t id)
+{
+	return interner_key(&tally->places, id);
+}
+
+static inline const struct function *place_function(const struct tally *tally, const struct place *place)
+{
+	return symbolizer_function(tally->session->symbolizer, place->function);
+}
+
+static inline const struct module *place_module(const struct tally *tally, const struct place *place)
+{
+	return catalog_module(tally->session->catalog, place->module);
+}
+
+static inline struct weight tally_total(const struct tally *tally, const struct event *event)
+{
+	return event->index < tally->totals.len ? tally->totals.items[event->index] : (struct weight){ 0 };
+}
