@@ -41,6 +41,9 @@ static int open_everywhere(struct event_set *set, const struct event_attr *attr,
 	size_t before = set->events.len;
 	for (size_t i = 0; i < MAX(target->threads.len, 1); i++) {
 		for (uint32_t cpu = 0; cpu < target->cpus.len; cpu++) {
+			if (target->sampled_cpus.len && !attr_is_dummy(attr) &&
+			    !number_list_has(&target->sampled_cpus, target->cpus.items[cpu]))
+				continue;
 			int code = open_one(set, attr, target,
 					    target->threads.len ? target->threads.items[i] : -1,
 					    (struct open_event){ .spec = spec, .cpu = cpu });

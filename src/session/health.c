@@ -19,12 +19,23 @@ void health_note(struct health *health, const struct record *record)
 		health->throttles++;
 }
 
-bool health_tell(const struct health *health, const struct notifier *notifier)
+void health_tell_stacks(const struct health *health, const struct notifier *notifier)
 {
-	const uint64_t *stacks = health->stacks;
-	uint64_t lost = health_lost(health),
-		 unwound = stacks[STACK_WHOLE] + stacks[STACK_CUT] + stacks[STACK_STUCK];
-	double cut = percent_of(stacks[STACK_CUT], unwound), stuck = percent_of(stacks[STACK_STUCK], unwound);
+	double cut = percent_of(health->stacks[STACK_CUT], health_unwound(health));
+	double stuck = percent_of(health->stacks[STACK_STUCK], health_unwound(health));
+	if (cut >= NOTABLE_PERCENT)
+		notify(notifier,
+		       "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528",
+		       cut);
+	if (stuck >= NOTABLE_PERCENT)
+		notify(notifier,
+		       "%.1f%% of the stacks end early, in code that has no unwind tables or whose binary was not found",
+		       stuck);
+}
+
+void health_tell(const struct health *health, const struct notifier *notifier)
+{
+	uint64_t lost = health_lost(health);
 	if (lost)
 		notify(notifier,
 		       "%" PRIu64
@@ -35,20 +46,11 @@ bool health_tell(const struct health *health, const struct notifier *notifier)
 		       "the kernel paused sampling %" PRIu64
 		       " times because it cost too much; use a lower rate (-F)",
 		       health->throttles);
-	if (cut >= NOTABLE_PERCENT)
-		notify(notifier,
-		       "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528",
-		       cut);
-	if (stuck >= NOTABLE_PERCENT)
-		notify(notifier,
-		       "%.1f%% of the stacks end early, in code that has no unwind tables or whose binary was not found",
-		       stuck);
+	health_tell_stacks(health, notifier);
 	if (health->orphans)
 		notify(notifier,
 		       "%" PRIu64 " samples were left out because the recording does not declare their event",
 		       health->orphans);
-	return lost || health->throttles || health->orphans || cut >= NOTABLE_PERCENT ||
-	       stuck >= NOTABLE_PERCENT;
 }
 
 struct unnamed {
@@ -81,12 +83,12 @@ static const char *problem_of(const struct module_symbols *symbols, const struct
 	return "no symbol covers their addresses";
 }
 
-bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
+void health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
 		       const struct frame_counts *counts, const struct notifier *notifier)
 {
 	AUTO(vec_drop) VEC(struct unnamed) modules = { 0 };
 	if (!vec_cover(&modules, catalog->modules.count - 1) || !modules.items)
-		return false;
+		return;
 	uint64_t total = 0;
 	for (uint32_t frame = 0; frame < counts->len; frame++) {
 		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
@@ -117,5 +119,4 @@ bool health_tell_names(const struct catalog *catalog, struct symbolizer *symboli
 	if (count > MAX_MODULES_TOLD)
 		notify(notifier, "no names in %zu more binaries, which have fewer samples",
 		       count - MAX_MODULES_TOLD);
-	return count;
 }

@@ -16,8 +16,14 @@ struct health {
 
 /* Counts a record that is not a sample. */
 void health_note(struct health *health, const struct record *record);
-/* Says what is wrong with the samples and stacks. Returns false if nothing is. */
-bool health_tell(const struct health *health, const struct notifier *notifier);
+/* Says what is wrong with the samples and stacks, or with the stacks alone. */
+void health_tell(const struct health *health, const struct notifier *notifier);
+void health_tell_stacks(const struct health *health, const struct notifier *notifier);
+
+static inline uint64_t health_unwound(const struct health *health)
+{
+	return health->stacks[STACK_WHOLE] + health->stacks[STACK_CUT] + health->stacks[STACK_STUCK];
+}
 
 static inline uint64_t health_lost(const struct health *health)
 {
@@ -31,7 +37,7 @@ struct frame_counts {
 
 /*
  * Says which modules could not be named, among those that have been asked about. No thread may be adding
- * to the catalog. Returns false if there are none.
+ * to the catalog.
  */
-bool health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
+void health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
 		       const struct frame_counts *counts, const struct notifier *notifier);

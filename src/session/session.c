@@ -76,14 +76,13 @@ struct wick_error *session_finish(struct session *session)
 	return scanner_stop(session->scanner);
 }
 
-bool session_tell_health(struct session *session, const struct notifier *notifier)
+static void tell_health(struct session *session)
 {
+	const struct notifier *notifier = &session->options->notifier;
 	const struct scan_totals *totals = scanner_totals(session->scanner);
-	bool told = health_tell(&totals->health, notifier);
+	health_tell(&totals->health, notifier);
 	if (session->prefetches)
-		told |= health_tell_names(session->catalog, session->symbolizer,
-					  &totals->resolver->frame_counts, notifier);
-	return told;
+		health_tell_names(session->catalog, session->symbolizer, &totals->resolver->frame_counts, notifier);
 }
 
 struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
@@ -92,6 +91,6 @@ struct wick_error *session_conclude(struct session *session, struct wick_error *
 	if (!own && symbolizer_failed(session->symbolizer))
 		own = error_no_memory();
 	if (!own)
-		session_tell_health(session, &session->options->notifier);
+		tell_health(session);
 	return error_first(own, damage);
 }

@@ -42,8 +42,6 @@ const struct batch *session_next(struct session *session);
  * a view shows what could be read, and then returns the error.
  */
 MUST_CHECK struct wick_error *session_finish(struct session *session);
-/* Call last: tells what was lost or could not be named. Returns false if nothing was. */
-bool session_tell_health(struct session *session, const struct notifier *notifier);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */
 MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
 					       struct wick_error *own);

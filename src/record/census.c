@@ -1,0 +1,179 @@
+#include "record/census.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/interner.h"
+#include "binary/elf_file.h"
+#include "kernel/host.h"
+#include "kernel/tasks.h"
+
+struct census {
+	const struct kernel *kernel;
+	const struct event_attr *attr;
+	struct text *records;
+	struct interner files;
+	VEC(struct build_id) build_ids; /* by the file's id */
+	struct number_list described;	/* the processes whose mappings have been added */
+	size_t hidden;			/* how many would not show them */
+};
+
+static void add_kernel_modules(struct census *census)
+{
+	AUTO(text_release) struct text list = { 0 }, notes = { 0 }, name = { 0 };
+	if (host_read(&list, SIZE_MAX, census->kernel->proc, "modules") || !list.len)
+		return;
+	text_string(&list);
+	for (char *rest = list.data, *line; (line = next_line(&rest));) {
+		struct mmap_record map;
+		if (!task_parse_kernel_module(line, &map))
+			continue;
+		notes.len = name.len = 0;
+		if (!host_read(&notes, KIB(4), census->kernel->sys, "module/%s/notes/.note.gnu.build-id", map.path))
+			map.build_id = build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
+		text_format(&name, "[%s]", map.path);
+		map.path = text_string(&name);
+		mmap_encode(census->records, census->attr, &map);
+	}
+}
+
+static void add_kernel(struct census *census, const struct notifier *notifier)
+{
+	const char *symbol = "_text";
+	uint64_t start = host_kernel_start(census->kernel, &symbol);
+	if (!start)
+		notify(notifier, "kernel functions will have no names, because /proc/kallsyms hides their addresses");
+	char path[64];
+	snprintf(path, sizeof(path), "[kernel.kallsyms]%s", symbol);
+	/* Where its code ends is the last thing in kallsyms, and reading that far takes long. */
+	struct mmap_record map = { .pid = -1, .start = start, .size = start ? ~start : 0, .file_offset = start,
+				   .build_id = host_kernel_build_id(census->kernel), .protection = PROT_READ | PROT_EXEC,
+				   .cpumode = PERF_RECORD_MISC_KERNEL, .path = path };
+	mmap_encode(census->records, census->attr, &map);
+	add_kernel_modules(census);
+}
+
+/* The first way needs privilege, and works even for a file that has been deleted. */
+static struct build_id read_build_id(const struct kernel *kernel, const struct mmap_record *map)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, kernel->proc, map->pid, map->start, map->start + map->size);
+	if (!elf_file_open(text_string(&path), &file))
+		return file->build_id;
+	path.len = 0;
+	text_format(&path, "%s/%d/root%s", kernel->proc, map->pid, map->path);
+	if (!elf_file_open(text_string(&path), &file) && file->inode == map->inode)
+		return file->build_id;
+	return (struct build_id){ 0 };
+}
+
+static struct build_id find_build_id(struct census *census, const struct mmap_record *map)
+{
+	uint64_t key[] = { map->major, map->minor, map->inode };
+	uint32_t id = map->inode && *map->path == '/' ? interner_add(&census->files, key, sizeof(key)) : 0;
+	if (!id || !vec_cover(&census->build_ids, id))
+		return (struct build_id){ 0 };
+	struct build_id *known = &census->build_ids.items[id];
+	/* Data files are never opened, since reading a device may have effects. */
+	if (!known->size && map->protection & PROT_EXEC)
+		*known = read_build_id(census->kernel, map);
+	return *known;
+}
+
+static void add_mappings(struct census *census, int32_t pid, int32_t tid)
+{
+	AUTO(text_release) struct text maps = { 0 };
+	int code = host_read(&maps, SIZE_MAX, census->kernel->proc, "%d/task/%d/maps", pid, tid);
+	census->hidden += code == EACCES || code == EPERM;
+	if (code || !maps.len)
+		return;
+	text_string(&maps);
+	/* A binary's data may come before its code, and both must carry its build ID. */
+	AUTO(vec_drop) VEC(struct mmap_record) wanted = { 0 };
+	for (char *rest = maps.data, *line; (line = next_line(&rest));) {
+		struct mmap_record map;
+		if (!task_parse_mapping(line, &map) || !(map.protection & PROT_EXEC || census->attr->flags & ATTR_MMAP_DATA))
+			continue;
+		map.pid = map.tid = pid;
+		map.build_id = find_build_id(census, &map);
+		census->records->failed |= !vec_push(&wanted, map);
+	}
+	vec_each(map, &wanted) {
+		if (!(map->protection & PROT_EXEC))
+			map->build_id = find_build_id(census, map);
+		mmap_encode(census->records, census->attr, map);
+	}
+}
+
+static void add_name(struct census *census, int32_t tid, const struct task_status *status)
+{
+	int32_t parent = tid == status->pid ? status->parent : status->pid;
+	fork_encode(census->records, census->attr, &(struct task_record){ status->pid, parent, tid, parent, .is_made_up = true });
+	comm_encode(census->records, census->attr, &(struct comm_record){ status->pid, tid, .comm = status->comm });
+}
+
+static void add_thread(struct census *census, int32_t tid)
+{
+	struct task_status status, leader;
+	if (task_read_status(census->kernel, tid, &status))
+		return;
+	if (!number_list_has(&census->described, status.pid)) {
+		census->records->failed |= !vec_push(&census->described, status.pid);
+		number_list_sort(&census->described);
+		if (!task_read_status(census->kernel, status.pid, &leader))
+			add_name(census, status.pid, &leader);
+		add_mappings(census, status.pid, tid);
+	}
+	if (tid != status.pid)
+		add_name(census, tid, &status);
+}
+
+static struct wick_error *add_all_threads(struct census *census)
+{
+	AUTO(vec_drop) struct number_list pids = { 0 }, tids = { 0 };
+	int code = tasks_list_processes(census->kernel, &pids);
+	if (code)
+		return error_from_errno(code, "cannot list the processes in %s", census->kernel->proc);
+	vec_each(pid, &pids) {
+		tids.len = 0;
+		TRY_ALLOC(tasks_list_threads(census->kernel, *pid, &tids) != ENOMEM);
+		vec_each(tid, &tids)
+			add_thread(census, *tid);
+	}
+	return NULL;
+}
+
+static void census_release(struct census *census)
+{
+	interner_release(&census->files);
+	vec_release(&census->build_ids);
+	vec_release(&census->described);
+}
+
+struct wick_error *census_take(const struct kernel *kernel, const struct plan *plan,
+			       const struct notifier *notifier, struct text *records)
+{
+	AUTO(census_release) struct census census = { kernel, &vec_last(&plan->events)->attr, records };
+	bool samples_kernel = false;
+	vec_each(spec, &plan->events)
+		samples_kernel |= !(spec->attr.flags & ATTR_EXCLUDE_KERNEL);
+	if (samples_kernel)
+		add_kernel(&census, notifier);
+	if (plan->kind == TARGET_CPUS)
+		TRY(add_all_threads(&census));
+	vec_each(tid, &plan->target.threads) {
+		/* Samples start inside execve, a moment before the kernel reports the new name. */
+		if (plan->kind == TARGET_COMMAND)
+			comm_encode(records, census.attr, &(struct comm_record){ *tid, *tid, .comm = "perf-exec" });
+		else
+			add_thread(&census, *tid);
+	}
+	if (census.hidden)
+		notify(notifier, "the code of %zu processes will have no names, because their mappings may not be read", census.hidden);
+	TRY_ALLOC(!records->failed);
+	return NULL;
+}

@@ -1,0 +1,70 @@
+#include "record/options.h"
+
+#include <ctype.h>
+
+#include "perfdata/writer.h"
+
+/* A record's size is a 16-bit number. */
+#define MAX_STACK_COPY (UINT16_MAX / 8 * 8)
+#define MAX_RING_SIZE MIB(1024)
+
+void record_options_release(struct record_options *options)
+{
+	vec_release(&options->pids);
+	vec_release(&options->tids);
+	vec_release(&options->cpus);
+	event_specs_release(&options->events);
+}
+
+struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *text)
+{
+	static const char *const names[] = { [CALL_GRAPH_NONE] = "no", [CALL_GRAPH_FP] = "fp",
+					     [CALL_GRAPH_DWARF] = "dwarf", [CALL_GRAPH_LIVE] = "live" };
+	size_t length = strcspn(text, ","), method = 0;
+	while (method < ARRAY_LEN(names) && (strncmp(text, names[method], length) != 0 || names[method][length]))
+		method++;
+	if (method == ARRAY_LEN(names) || (method == CALL_GRAPH_NONE && text[length]))
+		return error_new("'%s' is not one of fp, dwarf, live and no", text);
+	*call_graph = (struct call_graph){ (enum call_graph_method)method };
+	if (!text[length])
+		return NULL;
+	bool is_copy = call_graph_copies_stack(call_graph);
+	uint64_t size;
+	if (!parse_uint(text + length + 1, &size) || !size || size > MAX_STACK_COPY)
+		return error_new("'%s' is not a number of %s from 1 to %d", text + length + 1,
+				 is_copy ? "bytes" : "frames", MAX_STACK_COPY);
+	call_graph->size = (uint32_t)(is_copy ? ALIGN_UP(size, 8) : size);
+	return NULL;
+}
+
+struct wick_error *ring_size_parse(size_t *size, const char *text)
+{
+	static const char units[] = "BKMG";
+	size_t page = (size_t)sysconf(_SC_PAGESIZE), digits = strspn(text, "0123456789");
+	const char *unit = text[digits] ? strchr(units, toupper((unsigned char)text[digits])) : NULL;
+	uint64_t count = strtoull(text, NULL, 10), scale = unit ? BIT(10 * (unit - units)) : page;
+	if (!count || text[digits + (unit != NULL)] || count > MAX_RING_SIZE / scale)
+		return error_new("'%s' is not a number of pages, or a size such as 512K or 8M, up to 1G", text);
+	*size = page;
+	while (*size < count * scale)
+		*size *= 2;
+	return NULL;
+}
+
+struct wick_error *frequency_parse(uint64_t *frequency, const char *text)
+{
+	if (!strcasecmp(text, "max"))
+		*frequency = HIGHEST_FREQUENCY;
+	else if (!parse_uint(text, frequency) || !*frequency)
+		return error_new("'%s' is not a number of samples a second, or max", text);
+	return NULL;
+}
+
+struct wick_error *zstd_level_parse(int *level, const char *text)
+{
+	uint64_t number = 1;
+	if (text && (!parse_uint(text, &number) || number > (uint64_t)writer_max_zstd_level()))
+		return error_new("'%s' is not a level from 0 to %d", text, writer_max_zstd_level());
+	*level = (int)number;
+	return NULL;
+}

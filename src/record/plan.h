@@ -1,0 +1,26 @@
+/* Turns the user's options into the events to open, and the threads and CPUs to open them on. */
+#pragma once
+
+#include "record/options.h"
+
+enum target_kind {
+	TARGET_COMMAND, /* its process is added to the threads once there is one */
+	TARGET_TASKS,
+	TARGET_CPUS,
+};
+
+struct plan {
+	enum target_kind kind;
+	struct event_target target;
+	struct event_specs events; /* the last one carries the side-band records */
+	size_t ring_size;
+	uint32_t stack_size; /* of the copy in each sample */
+};
+
+#define PLAN_INIT ((struct plan){ .target.cgroup = -1 })
+
+/* Takes the events out of the options. Release the plan even after a failure. */
+MUST_CHECK struct wick_error *plan_make(struct plan *plan, struct record_options *options);
+/* Halves the rings, unless the user chose their size or they are as small as is of use. */
+bool plan_shrink(struct plan *plan, const struct record_options *options);
+void plan_release(struct plan *plan);

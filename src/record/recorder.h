@@ -1,0 +1,20 @@
+/* Makes a recording: opens the events, starts the command, and empties the rings until the end. */
+#pragma once
+
+#include "record/scribe.h"
+#include "record/workload.h"
+
+/* How the caller steers a recording. Signals are the caller's business. */
+struct record_control {
+	int stop;	      /* a descriptor that becomes readable when the recording is to end, or -1 */
+	sigset_t signal_mask; /* for the command */
+	void (*on_start)(void *context); /* may be NULL */
+	void *context;
+};
+
+/*
+ * Returns when the command or the threads have ended, or at the caller's word, with the recording
+ * complete. The command may still be running, even after a failure: call workload_end.
+ */
+MUST_CHECK struct wick_error *record_run(struct record_options *options, const struct record_control *control,
+					 struct workload *workload, struct record_totals *totals);

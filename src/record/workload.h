@@ -1,0 +1,24 @@
+/* The command under observation: forked first, so that events can be attached, and started later. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/error.h"
+
+struct workload {
+	pid_t pid; /* 0 when there is no process */
+	int channel; /* carries the word to start, and then the reason for not starting */
+	int handle; /* readable once the process has ended; -1 where the kernel has no such thing */
+	const char *name;
+	int status; /* as from waitpid, once `pid` is 0 again */
+};
+
+#define WORKLOAD_INIT ((struct workload){ .channel = -1, .handle = -1 })
+
+/* The command starts with `signal_mask`, and writes to standard error if standard output is taken. */
+MUST_CHECK struct wick_error *workload_fork(struct workload *workload, char *const *command,
+					    const sigset_t *signal_mask, bool stdout_is_taken);
+MUST_CHECK struct wick_error *workload_start(struct workload *workload);
+bool workload_has_ended(struct workload *workload);
+/* Asks a process that still runs to end, and waits until it has. */
+void workload_end(struct workload *workload);
