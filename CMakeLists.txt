@@ -31,9 +31,19 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib)
 find_library(LIBIBERTY iberty REQUIRED)
 
+file(GLOB page_files CONFIGURE_DEPENDS src/view/page/page.*)
+add_custom_command(OUTPUT page_files.c
+	COMMAND ${CMAKE_COMMAND} "-DINPUTS=${page_files}" -DOUTPUT=page_files.c
+		-P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+	DEPENDS ${page_files} cmake/embed.cmake VERBATIM)
+
 # Everything below the command line.
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
-add_library(wick_core STATIC ${core_sources})
+add_library(wick_core STATIC ${core_sources} page_files.c)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} Threads::Threads)
+
+add_executable(perfwick ${cli_sources})
+target_link_libraries(perfwick PRIVATE wick_core)
+install(TARGETS perfwick)

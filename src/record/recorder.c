@@ -92,11 +92,9 @@ static bool drain(struct recorder *recorder, bool is_last)
 	struct pass *pass = scribe_take_pass(recorder->scribe);
 	if (!pass)
 		return false;
-	/* perf reads a stored copy of the stack by its full size. */
-	bool is_live = recorder->options->call_graph.method == CALL_GRAPH_LIVE;
 	vec_each(ring, &recorder->events.rings)
 		if (ring->page)
-			ring_drain(ring, is_live ? recorder->plan.stack_size : 0, &pass->records);
+			ring_drain(ring, recorder->plan.stack_size, &pass->records);
 	if (is_last)
 		add_losses(recorder, &pass->records);
 	scribe_send(recorder->scribe, pass);

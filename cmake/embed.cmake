@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C file that holds each of the files in INPUTS as a string named after it.
+set(source "#include \"view/page_files.h\"\n")
+foreach(input IN LISTS INPUTS)
+	cmake_path(GET input FILENAME name)
+	string(MAKE_C_IDENTIFIER "${name}" name)
+	file(READ "${input}" bytes HEX)
+	string(REGEX REPLACE ".." "'\\\\x\\0'," bytes "${bytes}")
+	string(APPEND source "const char ${name}[] = { ${bytes} 0 };\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${source}")

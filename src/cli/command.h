@@ -1,0 +1,43 @@
+/* What main needs to know of a command, and what commands share. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/terminal.h"
+
+enum {
+	EXIT_USAGE = 129,      /* as in perf */
+	EXIT_NOT_RECORDED = 255, /* likewise */
+};
+
+struct invocation {
+	char *const *words;    /* the whole command line; these two end with NULL */
+	char *const *operands; /* what follows the options */
+	bool may_page;
+	pid_t pager; /* or 0 */
+
+	/* How the process is to end. An error turns a status of 0 into 1. */
+	int status, signal;
+};
+
+struct command {
+	const char *name, *summary;
+	const char *operands; /* for the usage line; NULL if it takes none */
+	const char *examples; /* whole lines */
+	struct syntax syntax;
+	size_t arguments_size;
+	const void *defaults;
+	struct wick_error *(*run)(void *arguments, struct invocation *invocation);
+	void (*release)(void *arguments);
+};
+
+extern const struct command profile_command, record_command, report_command, script_command, flame_command;
+
+/* Standard output, for text that may be long. */
+static inline struct sink invocation_paged_output(struct invocation *invocation)
+{
+	invocation->pager = invocation->may_page ? pager_start() : 0;
+	return terminal_sink();
+}
+
+void help_add_overview(const struct command *const *commands, struct text *out);
+void help_add_command(const struct command *command, struct text *out);

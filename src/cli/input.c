@@ -1,0 +1,77 @@
+#include "cli/input.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "cli/terminal.h"
+
+static struct wick_error *path_option(void *field, const char *text)
+{
+	return *(const char **)field ? error_new("only one recording can be read at a time") : string_option(field, text);
+}
+
+static struct wick_error *depth_option(void *field, const char *text)
+{
+	uint64_t depth;
+	TRY(count_option(&depth, text));
+	*(uint32_t *)field = (uint32_t)MIN(depth, UINT32_MAX);
+	return NULL;
+}
+
+static struct wick_error *folder_option(void *field, const char *text)
+{
+	struct stat status;
+	if (stat(text, &status) || !S_ISDIR(status.st_mode))
+		return error_new("%s is not a folder", text);
+	return string_option(field, text);
+}
+
+#define FIELD(name) offsetof(struct input_arguments, session.name)
+const struct option_spec input_options[] = {
+	{ 'i', "input", OPTION_VALUE, FIELD(path), "the recording, or - for standard input (perf.data)", "FILE", path_option },
+	{ 'f', "force", OPTION_FLAG, FIELD(force), "read a recording that belongs to another user" },
+	{ 0, "max-stack", OPTION_VALUE, FIELD(max_frames), "keep only the innermost N frames", "N", depth_option },
+	{ 0, "no-inline", OPTION_NOT, FIELD(symbols.inlines), "show no frames for inlined functions" },
+	{ 0, "no-demangle", OPTION_FLAG, FIELD(symbols.mangled), "show names as the linker sees them" },
+	{ 0, "full-source-path", OPTION_FLAG, FIELD(symbols.full_paths), "show source files with their folders" },
+	{ 0, "symfs", OPTION_VALUE, FIELD(symbols.search.symfs), "look for binaries below this folder", "DIR", folder_option },
+	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file", "FILE", string_option },
+	{ 0 },
+};
+
+const struct option_spec filter_options[] = {
+	{ 'c', "comms", OPTION_VALUE, FIELD(filter.comms), "only threads with these names", "NAMES", strings_option },
+	{ 0, "pid", OPTION_VALUE, FIELD(filter.pids), "only these processes", "IDS", ids_option },
+	{ 0, "tid", OPTION_VALUE, FIELD(filter.tids), "only these threads", "IDS", ids_option },
+	{ 'C', "cpu", OPTION_VALUE, FIELD(filter.cpus), "only these CPUs, such as 0,2-3", "CPUS", cpus_option },
+	{ 0, "dsos", OPTION_VALUE, FIELD(filter.dsos), "only samples in these binaries", "NAMES", strings_option },
+	{ 'S', "symbols", OPTION_VALUE, FIELD(filter.symbols), "only samples in these functions", "NAMES", strings_option },
+	{ 0, "time", OPTION_VALUE, FIELD(filter.time), "only these times: START,END in seconds,\nor parts such as 10%/2 and 0%-25%", "RANGES", string_option },
+	{ 0 },
+};
+
+static bool stdin_is_pipe(void)
+{
+	struct stat status;
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
+}
+
+struct wick_error *input_open(struct input_arguments *input, struct session **out)
+{
+	struct session_options *options = &input->session;
+	if (!options->path)
+		options->path = stdin_is_pipe() ? "-" : "perf.data";
+	const char *home = getenv("HOME");
+	if (home && asprintf(&input->cache, "%s/.debug", home) < 0)
+		input->cache = NULL;
+	options->symbols.search.cache = input->cache;
+	options->symbols.kernel = &running_kernel;
+	options->notifier = terminal_notifier(input->quiet);
+	return session_open(options, out);
+}
+
+void input_release(struct input_arguments *input)
+{
+	filter_options_release(&input->session.filter);
+	free(input->cache);
+}

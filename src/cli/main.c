@@ -1,0 +1,110 @@
+/* Picks the command, and turns its outcome into a message and an exit status. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+
+#include "cli/command.h"
+
+static const struct command *const commands[] = { &profile_command, &record_command, &report_command, &script_command, &flame_command, NULL };
+
+static struct wick_error *misuse(struct invocation *invocation, struct wick_error *error)
+{
+	invocation->status = EXIT_USAGE;
+	return error;
+}
+
+static struct wick_error *print_help(const struct command *command)
+{
+	struct sink sink = terminal_sink();
+	if (command)
+		help_add_command(command, &sink.text);
+	else
+		help_add_overview(commands, &sink.text);
+	return sink_finish(&sink);
+}
+
+static struct wick_error *print_version(void)
+{
+	struct sink sink = terminal_sink();
+	text_add_string(&sink.text, "perfwick version " WICK_VERSION "\n");
+	return sink_finish(&sink);
+}
+
+static struct wick_error *parse_and_run(const struct command *command, void *arguments, struct invocation *invocation)
+{
+	bool wants_help;
+	struct wick_error *error = options_parse(&command->syntax, &invocation->operands, arguments, &wants_help);
+	if (error)
+		return misuse(invocation, error_wrap(error, "%s", command->name));
+	if (wants_help)
+		return print_help(command);
+	if (*invocation->operands && !command->operands)
+		return misuse(invocation, error_new("%s: unexpected argument '%s'; a recording is named with -i", command->name, *invocation->operands));
+	return command->run(arguments, invocation);
+}
+
+static struct wick_error *run_command(const struct command *command, struct invocation *invocation)
+{
+	AUTO(heap_drop) void *arguments = malloc(command->arguments_size);
+	TRY_ALLOC(arguments);
+	memcpy(arguments, command->defaults, command->arguments_size);
+	struct wick_error *error = parse_and_run(command, arguments, invocation);
+	command->release(arguments);
+	return error;
+}
+
+static struct wick_error *dispatch(char *const *words, struct invocation *invocation)
+{
+	for (; *words && !strcmp(*words, "--no-pager"); words++)
+		invocation->may_page = false;
+	if (!*words)
+		return misuse(invocation, print_help(NULL));
+	if (has_word("version --version -v", *words))
+		return print_version();
+	bool wants_help = has_word("help --help -h", *words);
+	const char *name = words[wants_help];
+	if (!name)
+		return print_help(NULL);
+	invocation->operands = words + 1;
+	for (const struct command *const *command = commands; *command; command++)
+		if (!strcmp(name, (*command)->name))
+			return wants_help ? print_help(*command) : run_command(*command, invocation);
+	return misuse(invocation, error_new("unknown %s '%s'; see perfwick --help", *name == '-' ? "option" : "command", name));
+}
+
+/* A closed one would be given to the next file that is opened, and messages would land in that. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_PATH | O_CLOEXEC) < 0)
+			return;
+}
+
+/* Lets the caller see the signal, without a core dump of the wrong program. */
+static void die_by(int number)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, number);
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	raise(number);
+}
+
+int main(int argc, char **argv)
+{
+	reserve_standard_descriptors();
+	struct invocation invocation = { argv, .may_page = true };
+	struct wick_error *error = dispatch(argv + (argc > 0), &invocation);
+	if (error) {
+		fprintf(stderr, "perfwick: %s\n", error_message(error));
+		invocation.status += !invocation.status;
+		error_free(error);
+	}
+	pager_finish(invocation.pager);
+	if (invocation.signal)
+		die_by(invocation.signal);
+	return invocation.signal ? 128 + invocation.signal : invocation.status;
+}

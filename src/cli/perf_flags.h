@@ -1,0 +1,12 @@
+/*
+ * The names of perf 7.3's flags. An abbreviation is resolved against these and not against ours, so it
+ * means what it means to perf, and goes on meaning that as perfwick gains flags.
+ */
+#pragma once
+
+struct perf_flags {
+	const char *letters;
+	const char *names; /* separated by blanks */
+};
+
+extern const struct perf_flags perf_record_flags, perf_report_flags, perf_script_flags;

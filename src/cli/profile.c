@@ -1,0 +1,74 @@
+/* perfwick profile */
+#include "cli/input.h"
+#include "cli/recording.h"
+#include "view/overview.h"
+
+enum {
+	/* A prime, so that sampling does not fall into step with a timer of the program's. */
+	PROFILE_FREQUENCY = 1999,
+	PROFILE_ZSTD_LEVEL = 3,
+};
+
+#define FIELD(name) offsetof(struct recording_arguments, record.name)
+static const struct option_spec profile_options[] = {
+	{ 'o', "output", OPTION_VALUE, FIELD(output), "the recording (perf.data); the flame graph gets\nthe same name with .html", "FILE", string_option },
+	{ 'F', "freq", OPTION_VALUE, FIELD(frequency), "samples a second, or max (1999)", "RATE", frequency_option },
+	{ 0, "call-graph", OPTION_VALUE, FIELD(call_graph), "as for record (live)", "METHOD", call_graph_option },
+	{ 0 },
+};
+
+static struct wick_error *check(const struct record_options *options, const struct invocation *invocation)
+{
+	if (!*invocation->operands && !options->pids.len && !options->tids.len && !options->cpus.len && !options->all_cpus && !options->cgroup)
+		return error_new("nothing to profile; give a command after --, or a process with -p");
+	if (output_is_written_in_place(options->output) || ends_with(options->output, ".html"))
+		return error_new("-o names the recording, an ordinary file such as run.data, and not %s", options->output);
+	return NULL;
+}
+
+static struct wick_error *show(const char *path, const struct health *health)
+{
+	AUTO(text_release) struct text page = { 0 };
+	text_add(&page, path, strlen(path) - (ends_with(path, ".data") ? strlen(".data") : 0));
+	text_add_string(&page, ".html");
+	struct overview_options overview = { text_string(&page), health, terminal_width() };
+	TRY_ALLOC(!page.failed);
+
+	AUTO(input_release) struct input_arguments input = INPUT_DEFAULTS;
+	input.session.path = path;
+	input.session.force = true; /* some file systems give every file another owner */
+	AUTO(session_drop) struct session *session = NULL;
+	TRY(input_open(&input, &session));
+	struct sink sink = terminal_sink();
+	return overview_print(session, &overview, &sink);
+}
+
+static struct wick_error *run(void *parsed, struct invocation *invocation)
+{
+	struct recording_arguments *arguments = parsed;
+	struct record_options *options = &arguments->record;
+	invocation->status = EXIT_USAGE;
+	TRY(check(options, invocation));
+	if (!options->frequency && !options->period)
+		options->frequency = PROFILE_FREQUENCY;
+	struct record_totals totals = { 0 };
+	TRY(recording_make(arguments, invocation, &totals));
+	if (totals.health.samples)
+		return show(options->output, &totals.health);
+	notify(&options->notifier, "no samples, so no flame graph: the program used next to no CPU time");
+	return NULL;
+}
+
+const struct command profile_command = {
+	.name = "profile",
+	.summary = "find out where a program spends its time, and draw a flame graph",
+	.operands = "[-- COMMAND [ARGUMENTS]]",
+	.examples = "  perfwick profile -- python3 job.py\n"
+		    "  perfwick profile -p 1234              until Ctrl-C\n"
+		    "  perfwick profile -p 1234 -- sleep 10  for ten seconds\n",
+	.syntax = { { { profile_options }, { sampling_options }, { target_options } } },
+	.arguments_size = sizeof(struct recording_arguments),
+	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE }, .output = "perf.data", .zstd_level = PROFILE_ZSTD_LEVEL } },
+	.run = run,
+	.release = recording_release,
+};

@@ -1,0 +1,98 @@
+#include "cli/recording.h"
+
+#include <errno.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+
+DEFINE_OPTION_PARSER(event_specs)
+DEFINE_OPTION_PARSER(ring_size)
+
+struct wick_error *frequency_option(void *field, const char *text)
+{
+	return frequency_parse(field, text);
+}
+
+struct wick_error *call_graph_option(void *field, const char *text)
+{
+	return call_graph_parse(field, text);
+}
+
+#define FIELD(name) offsetof(struct recording_arguments, record.name)
+const struct option_spec target_options[] = {
+	{ 'p', "pid", OPTION_VALUE, FIELD(pids), "sample these running processes", "IDS", ids_option },
+	{ 't', "tid", OPTION_VALUE, FIELD(tids), "sample these running threads", "IDS", ids_option },
+	{ 'a', "all-cpus", OPTION_FLAG, FIELD(all_cpus), "sample whatever runs" },
+	{ 'C', "cpu", OPTION_VALUE, FIELD(cpus), "sample whatever runs on these CPUs, such as 0,2-3", "CPUS", cpus_option },
+	{ 'G', "cgroup", OPTION_VALUE, FIELD(cgroup), "sample whatever runs in this cgroup", "NAME", string_option },
+	{ 'i', "no-inherit", OPTION_FLAG, FIELD(no_inherit), "leave out new threads and processes" },
+	{ 0 },
+};
+
+const struct option_spec sampling_options[] = {
+	{ 'e', "event", OPTION_VALUE, FIELD(events), "what to count, such as page-faults or cycles:u\n(cycles, or cpu-clock without hardware counters)", "EVENTS", event_specs_option },
+	{ 'c', "count", OPTION_VALUE, FIELD(period), "take a sample every N events, in place of -F", "N", count_option },
+	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_size), "each CPU's buffer, in pages or with K, M or G", "SIZE", ring_size_option },
+	{ 0 },
+};
+
+/* Keeps the signals that end a recording, or that a failed write raises, from ending the process. */
+static struct wick_error *catch_signals(struct record_control *control)
+{
+	sigset_t caught;
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGPIPE);
+	sigaddset(&caught, SIGXFSZ);
+	struct sigaction hangup;
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&caught, SIGHUP);
+	signal(SIGCHLD, SIG_DFL); /* if it is ignored, the command's status is thrown away */
+	control->stop = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (control->stop < 0 || sigprocmask(SIG_BLOCK, &caught, &control->signal_mask))
+		return error_from_errno(errno, "cannot catch signals");
+	return NULL;
+}
+
+/* Returns the signal that asked for the end, or 0. */
+static int release_signals(const struct record_control *control)
+{
+	int number = 0;
+	for (struct signalfd_siginfo info; read(control->stop, &info, sizeof(info)) == sizeof(info);)
+		if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ)
+			number = (int)info.ssi_signo;
+	close(control->stop);
+	sigprocmask(SIG_SETMASK, &control->signal_mask, NULL);
+	return number;
+}
+
+static void tell_how_to_stop(void *notifier)
+{
+	notify(notifier, "recording; press Ctrl-C to stop");
+}
+
+struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation, struct record_totals *totals)
+{
+	struct record_options *options = &arguments->record;
+	options->kernel = &running_kernel;
+	options->notifier = terminal_notifier(arguments->quiet);
+	options->command = *invocation->operands ? invocation->operands : NULL;
+	options->own_arguments = invocation->words;
+	struct record_control control = { .on_start = options->command ? NULL : tell_how_to_stop, .context = &options->notifier };
+	invocation->status = EXIT_NOT_RECORDED;
+	TRY(catch_signals(&control));
+	struct workload workload = WORKLOAD_INIT;
+	struct wick_error *error = record_run(options, &control, &workload, totals);
+	int received = release_signals(&control);
+	workload_end(&workload);
+	TRY(error);
+	invocation->status = WIFEXITED(workload.status) ? WEXITSTATUS(workload.status) : 0;
+	invocation->signal = WIFSIGNALED(workload.status) ? WTERMSIG(workload.status) : received;
+	return NULL;
+}
+
+void recording_release(void *arguments)
+{
+	record_options_release(&((struct recording_arguments *)arguments)->record);
+}

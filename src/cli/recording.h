@@ -1,0 +1,20 @@
+/* What the commands that record have in common: their options, and the handling of signals. */
+#pragma once
+
+#include "cli/command.h"
+#include "record/recorder.h"
+
+struct recording_arguments {
+	struct record_options record;
+	bool quiet;
+};
+
+extern const struct option_spec target_options[], sampling_options[];
+
+option_parser frequency_option, call_graph_option;
+
+/* Returns once the command has ended too, and sets the invocation's status or signal from it. */
+MUST_CHECK struct wick_error *recording_make(struct recording_arguments *arguments,
+					     struct invocation *invocation, struct record_totals *totals);
+/* Takes a struct recording_arguments. */
+void recording_release(void *arguments);

@@ -1,0 +1,74 @@
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+enum { WIDTH_OF_A_FILE = 120 };
+
+static void print_notice(void *context, const char *line)
+{
+	(void)context;
+	fprintf(stderr, "perfwick: %s\n", line);
+}
+
+struct notifier terminal_notifier(bool quiet)
+{
+	return (struct notifier){ quiet ? NULL : print_notice };
+}
+
+struct sink terminal_sink(void)
+{
+	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output" };
+}
+
+size_t terminal_width(void)
+{
+	struct winsize size;
+	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : WIDTH_OF_A_FILE;
+}
+
+static const char *choose_pager(void)
+{
+	const char *pager = getenv("PERF_PAGER");
+	pager = pager ? pager : getenv("PAGER");
+	pager = pager ? pager : access("/usr/bin/less", X_OK) ? "" : "/usr/bin/less";
+	return *pager && strcmp(pager, "cat") != 0 ? pager : NULL;
+}
+
+pid_t pager_start(void)
+{
+	const char *command = isatty(STDOUT_FILENO) ? choose_pager() : NULL;
+	int ends[2];
+	if (!command || pipe2(ends, O_CLOEXEC))
+		return 0;
+	pid_t pager = fork();
+	if (!pager) {
+		dup2(ends[0], STDIN_FILENO);
+		setenv("LESS", "FRSX", false);
+		execl("/bin/sh", "sh", "-c", command, NULL);
+		_exit(EXIT_FAILURE);
+	}
+	if (pager > 0) {
+		
+		dup2(ends[1], STDOUT_FILENO);
+		if (isatty(STDERR_FILENO))
+			dup2(ends[1], STDERR_FILENO);
+	}
+	close(ends[0]);
+	close(ends[1]);
+	return MAX(pager, 0);
+}
+
+void pager_finish(pid_t pager)
+{
+	if (!pager)
+		return;
+	signal(SIGINT, SIG_IGN);
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+	TEMP_FAILURE_RETRY(waitpid(pager, NULL, 0));
+}

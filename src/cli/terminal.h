@@ -1,0 +1,14 @@
+/* Standard output and standard error, and the pager that may stand behind them. */
+#pragma once
+
+#include "base/file.h"
+
+/* Prints notices as lines on standard error, unless `quiet`. */
+struct notifier terminal_notifier(bool quiet);
+struct sink terminal_sink(void);
+size_t terminal_width(void);
+
+/* If standard output is a terminal, sends it through the user's pager. Returns the pager's pid, or 0. */
+pid_t pager_start(void);
+/* Waits until the user has left the pager. */
+void pager_finish(pid_t pager);
