@@ -70,9 +70,11 @@ static int create_temporary(struct output_file *file, mode_t mode)
 }
 
 /* /dev/stdout and its kin are links that lead to a regular file when the stream is redirected. */
-static bool is_written_in_place(const char *path)
+bool output_is_written_in_place(const char *path)
 {
 	struct stat status;
+	if (!strcmp(path, "-"))
+		return true;
 	return !stat(path, &status) && (!S_ISREG(status.st_mode) || starts_with(path, "/dev/std") ||
 					starts_with(path, "/dev/fd/") || starts_with(path, "/proc/"));
 }
@@ -82,7 +84,7 @@ struct wick_error *output_file_open(struct output_file *file, const char *path, 
 	*file = (struct output_file){ .path = path, .is_stream = !strcmp(path, "-") };
 	if (file->is_stream)
 		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	else if (is_written_in_place(path))
+	else if (output_is_written_in_place(path))
 		file->fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	else
 		file->fd = create_temporary(file, mode);

@@ -5,7 +5,7 @@
 #include "cli/terminal.h"
 
 enum {
-	EXIT_USAGE = 129,      /* as in perf */
+	EXIT_USAGE = 129,	 /* as in perf */
 	EXIT_NOT_RECORDED = 255, /* likewise */
 };
 

@@ -17,8 +17,10 @@ static struct wick_error *output_option(void *field, const char *text)
 
 #define FIELD(name) offsetof(struct flame_arguments, name)
 static const struct option_spec flame_options[] = {
-	{ 'o', "output", OPTION_VALUE, FIELD(view.output), "NAME.html, NAME.svg, or - for SVG on standard output\n(perf.html)", "FILE", output_option },
-	{ 'e', "event", OPTION_VALUE, FIELD(view.event), "the event to draw (the one with the most samples)", "NAME", string_option },
+	{ 'o', "output", OPTION_VALUE, FIELD(view.output),
+	  "NAME.html, NAME.svg, or - for SVG on standard output\n(perf.html)", "FILE", output_option },
+	{ 'e', "event", OPTION_VALUE, FIELD(view.event), "the event to draw (the one with the most samples)",
+	  "NAME", string_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(input.quiet), "print nothing but errors" },
 	{ 0 },
 };
@@ -45,7 +47,9 @@ const struct command flame_command = {
 	.summary = "draw a recording as a flame graph",
 	.examples = "  perfwick flame -i perf.data -o perf.html\n"
 		    "  perfwick flame --comms cc1 -o compiler.svg\n",
-	.syntax = { { { flame_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } } },
+	.syntax = { { { flame_options },
+		      { input_options, FIELD(input) },
+		      { filter_options, FIELD(input) } } },
 	.arguments_size = sizeof(struct flame_arguments),
 	.defaults = &(const struct flame_arguments){ INPUT_DEFAULTS, { "perf.html" } },
 	.run = run,

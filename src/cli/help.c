@@ -1,7 +1,9 @@
 /* The text of --help. */
 #include "cli/command.h"
 
-enum { HELP_COLUMN = 34 };
+enum {
+	HELP_COLUMN = 34
+};
 
 void help_add_overview(const struct command *const *commands, struct text *out)
 {
@@ -36,7 +38,8 @@ static void add_option(const struct option_spec *spec, struct text *out)
 
 void help_add_command(const struct command *command, struct text *out)
 {
-	text_format(out, "perfwick %s: %s\n\nusage: perfwick %s [OPTIONS]", command->name, command->summary, command->name);
+	text_format(out, "perfwick %s: %s\n\nusage: perfwick %s [OPTIONS]", command->name, command->summary,
+		    command->name);
 	if (command->operands)
 		text_format(out, " %s", command->operands);
 	text_add_char(out, '\n');

@@ -7,7 +7,8 @@
 
 static struct wick_error *path_option(void *field, const char *text)
 {
-	return *(const char **)field ? error_new("only one recording can be read at a time") : string_option(field, text);
+	return *(const char **)field ? error_new("only one recording can be read at a time")
+				     : string_option(field, text);
 }
 
 static struct wick_error *depth_option(void *field, const char *text)
@@ -28,25 +29,36 @@ static struct wick_error *folder_option(void *field, const char *text)
 
 #define FIELD(name) offsetof(struct input_arguments, session.name)
 const struct option_spec input_options[] = {
-	{ 'i', "input", OPTION_VALUE, FIELD(path), "the recording, or - for standard input (perf.data)", "FILE", path_option },
+	{ 'i', "input", OPTION_VALUE, FIELD(path), "the recording, or - for standard input (perf.data)",
+	  "FILE", path_option },
 	{ 'f', "force", OPTION_FLAG, FIELD(force), "read a recording that belongs to another user" },
-	{ 0, "max-stack", OPTION_VALUE, FIELD(max_frames), "keep only the innermost N frames", "N", depth_option },
+	{ 0, "max-stack", OPTION_VALUE, FIELD(max_frames), "keep only the innermost N frames", "N",
+	  depth_option },
 	{ 0, "no-inline", OPTION_NOT, FIELD(symbols.inlines), "show no frames for inlined functions" },
 	{ 0, "no-demangle", OPTION_FLAG, FIELD(symbols.mangled), "show names as the linker sees them" },
-	{ 0, "full-source-path", OPTION_FLAG, FIELD(symbols.full_paths), "show source files with their folders" },
-	{ 0, "symfs", OPTION_VALUE, FIELD(symbols.search.symfs), "look for binaries below this folder", "DIR", folder_option },
-	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file", "FILE", string_option },
+	{ 0, "full-source-path", OPTION_FLAG, FIELD(symbols.full_paths),
+	  "show source files with their folders" },
+	{ 0, "symfs", OPTION_VALUE, FIELD(symbols.search.symfs), "look for binaries below this folder", "DIR",
+	  folder_option },
+	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file",
+	  "FILE", string_option },
 	{ 0 },
 };
 
 const struct option_spec filter_options[] = {
-	{ 'c', "comms", OPTION_VALUE, FIELD(filter.comms), "only threads with these names", "NAMES", strings_option },
+	{ 'c', "comms", OPTION_VALUE, FIELD(filter.comms), "only threads with these names", "NAMES",
+	  strings_option },
 	{ 0, "pid", OPTION_VALUE, FIELD(filter.pids), "only these processes", "IDS", ids_option },
 	{ 0, "tid", OPTION_VALUE, FIELD(filter.tids), "only these threads", "IDS", ids_option },
-	{ 'C', "cpu", OPTION_VALUE, FIELD(filter.cpus), "only these CPUs, such as 0,2-3", "CPUS", cpus_option },
-	{ 0, "dsos", OPTION_VALUE, FIELD(filter.dsos), "only samples in these binaries", "NAMES", strings_option },
-	{ 'S', "symbols", OPTION_VALUE, FIELD(filter.symbols), "only samples in these functions", "NAMES", strings_option },
-	{ 0, "time", OPTION_VALUE, FIELD(filter.time), "only these times: START,END in seconds,\nor parts such as 10%/2 and 0%-25%", "RANGES", string_option },
+	{ 'C', "cpu", OPTION_VALUE, FIELD(filter.cpus), "only these CPUs, such as 0,2-3", "CPUS",
+	  cpus_option },
+	{ 0, "dsos", OPTION_VALUE, FIELD(filter.dsos), "only samples in these binaries", "NAMES",
+	  strings_option },
+	{ 'S', "symbols", OPTION_VALUE, FIELD(filter.symbols), "only samples in these functions", "NAMES",
+	  strings_option },
+	{ 0, "time", OPTION_VALUE, FIELD(filter.time),
+	  "only these times: START,END in seconds,\nor parts such as 10%/2 and 0%-25%", "RANGES",
+	  string_option },
 	{ 0 },
 };
 

@@ -10,7 +10,10 @@ struct input_arguments {
 	char *cache;
 };
 
-#define INPUT_DEFAULTS { .session.symbols.inlines = true }
+#define INPUT_DEFAULTS                                                                                       \
+	{                                                                                                    \
+		.session.symbols.inlines = true                                                              \
+	}
 
 extern const struct option_spec input_options[], filter_options[];
 

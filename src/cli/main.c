@@ -6,7 +6,8 @@
 
 #include "cli/command.h"
 
-static const struct command *const commands[] = { &profile_command, &record_command, &report_command, &script_command, &flame_command, NULL };
+static const struct command *const commands[] = { &profile_command, &record_command, &report_command,
+						  &script_command,  &flame_command,  NULL };
 
 static struct wick_error *misuse(struct invocation *invocation, struct wick_error *error)
 {
@@ -31,16 +32,20 @@ static struct wick_error *print_version(void)
 	return sink_finish(&sink);
 }
 
-static struct wick_error *parse_and_run(const struct command *command, void *arguments, struct invocation *invocation)
+static struct wick_error *parse_and_run(const struct command *command, void *arguments,
+					struct invocation *invocation)
 {
 	bool wants_help;
-	struct wick_error *error = options_parse(&command->syntax, &invocation->operands, arguments, &wants_help);
+	struct wick_error *error =
+		options_parse(&command->syntax, &invocation->operands, arguments, &wants_help);
 	if (error)
 		return misuse(invocation, error_wrap(error, "%s", command->name));
 	if (wants_help)
 		return print_help(command);
 	if (*invocation->operands && !command->operands)
-		return misuse(invocation, error_new("%s: unexpected argument '%s'; a recording is named with -i", command->name, *invocation->operands));
+		return misuse(invocation,
+			      error_new("%s: unexpected argument '%s'; a recording is named with -i",
+					command->name, *invocation->operands));
 	return command->run(arguments, invocation);
 }
 
@@ -70,7 +75,8 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 	for (const struct command *const *command = commands; *command; command++)
 		if (!strcmp(name, (*command)->name))
 			return wants_help ? print_help(*command) : run_command(*command, invocation);
-	return misuse(invocation, error_new("unknown %s '%s'; see perfwick --help", *name == '-' ? "option" : "command", name));
+	return misuse(invocation, error_new("unknown %s '%s'; see perfwick --help",
+					    *name == '-' ? "option" : "command", name));
 }
 
 /* A closed one would be given to the next file that is opened, and messages would land in that. */

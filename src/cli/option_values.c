@@ -19,7 +19,9 @@ struct wick_error *count_option(void *field, const char *text)
 struct wick_error *percent_option(void *field, const char *text)
 {
 	double *percent = field;
-	return parse_real(text, percent) && *percent <= 100 ? NULL : error_new("'%s' is not a number from 0 to 100", text);
+	return parse_real(text, percent) && *percent <= 100
+		       ? NULL
+		       : error_new("'%s' is not a number from 0 to 100", text);
 }
 
 static struct wick_error *add_lines(struct string_list *list, const char *path)

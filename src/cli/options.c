@@ -23,7 +23,8 @@ static bool is_flag(const struct option_spec *spec)
 /* "x" is negated by "no-x", and the other way round. */
 static bool negates(const char *word, const char *name)
 {
-	return (starts_with(word, "no-") && !strcmp(word + 3, name)) || (starts_with(name, "no-") && !strcmp(name + 3, word));
+	return (starts_with(word, "no-") && !strcmp(word + 3, name)) ||
+	       (starts_with(name, "no-") && !strcmp(name + 3, word));
 }
 
 /* By name, or by letter if there is no name. */
@@ -32,8 +33,10 @@ static struct match find(const struct parser *parser, const char *name, char let
 	for (const struct option_group *group = parser->syntax->groups; group->specs; group++) {
 		for (const struct option_spec *spec = group->specs; spec->help; spec++) {
 			bool is_negated = name && spec->name && is_flag(spec) && negates(name, spec->name);
-			if (is_negated || (name ? spec->name && !strcmp(name, spec->name) : letter == spec->letter))
-				return (struct match){ spec, parser->arguments + group->offset + spec->offset, is_negated };
+			if (is_negated ||
+			    (name ? spec->name && !strcmp(name, spec->name) : letter == spec->letter))
+				return (struct match){ spec, parser->arguments + group->offset + spec->offset,
+						       is_negated };
 		}
 	}
 	return (struct match){ 0 };
@@ -47,7 +50,8 @@ static size_t expand(const char *names, const char *word, const char *prefix, st
 		text_format(found, " --%s%s", prefix, word);
 		return 1;
 	}
-	for (size_t length; typed && (length = strcspn(names, " ")); names += length + (names[length] == ' ')) {
+	for (size_t length; typed && (length = strcspn(names, " "));
+	     names += length + (names[length] == ' ')) {
 		if (length > typed && starts_with(names, word)) {
 			text_format(found, " --%s%.*s", prefix, (int)length, names);
 			count++;
@@ -77,7 +81,8 @@ static struct wick_error *find_long(const struct parser *parser, const char *wor
 }
 
 /* `shown` is the option as the user typed it, and `value` what was attached to it. */
-static struct wick_error *apply(struct parser *parser, struct match match, const char *shown, const char *value)
+static struct wick_error *apply(struct parser *parser, struct match match, const char *shown,
+				const char *value)
 {
 	const struct option_spec *spec = match.spec;
 	if (value && (is_flag(spec) || spec->kind == OPTION_ACTION))
@@ -130,7 +135,8 @@ static struct wick_error *parse_letters(struct parser *parser, const char *word)
 	return NULL;
 }
 
-struct wick_error *options_parse(const struct syntax *syntax, char *const **words, void *arguments, bool *wants_help)
+struct wick_error *options_parse(const struct syntax *syntax, char *const **words, void *arguments,
+				 bool *wants_help)
 {
 	struct parser parser = { syntax, *words, arguments, wants_help };
 	*wants_help = false;

@@ -11,18 +11,24 @@ enum {
 
 #define FIELD(name) offsetof(struct recording_arguments, record.name)
 static const struct option_spec profile_options[] = {
-	{ 'o', "output", OPTION_VALUE, FIELD(output), "the recording (perf.data); the flame graph gets\nthe same name with .html", "FILE", string_option },
-	{ 'F', "freq", OPTION_VALUE, FIELD(frequency), "samples a second, or max (1999)", "RATE", frequency_option },
-	{ 0, "call-graph", OPTION_VALUE, FIELD(call_graph), "as for record (live)", "METHOD", call_graph_option },
+	{ 'o', "output", OPTION_VALUE, FIELD(output),
+	  "the recording (perf.data); the flame graph gets\nthe same name with .html", "FILE",
+	  string_option },
+	{ 'F', "freq", OPTION_VALUE, FIELD(frequency), "samples a second, or max (1999)", "RATE",
+	  frequency_option },
+	{ 0, "call-graph", OPTION_VALUE, FIELD(call_graph), "as for record (live)", "METHOD",
+	  call_graph_option },
 	{ 0 },
 };
 
 static struct wick_error *check(const struct record_options *options, const struct invocation *invocation)
 {
-	if (!*invocation->operands && !options->pids.len && !options->tids.len && !options->cpus.len && !options->all_cpus && !options->cgroup)
+	if (!*invocation->operands && !options->pids.len && !options->tids.len && !options->cpus.len &&
+	    !options->all_cpus && !options->cgroup)
 		return error_new("nothing to profile; give a command after --, or a process with -p");
 	if (output_is_written_in_place(options->output) || ends_with(options->output, ".html"))
-		return error_new("-o names the recording, an ordinary file such as run.data, and not %s", options->output);
+		return error_new("-o names the recording, an ordinary file such as run.data, and not %s",
+				 options->output);
 	return NULL;
 }
 
@@ -68,7 +74,9 @@ const struct command profile_command = {
 		    "  perfwick profile -p 1234 -- sleep 10  for ten seconds\n",
 	.syntax = { { { profile_options }, { sampling_options }, { target_options } } },
 	.arguments_size = sizeof(struct recording_arguments),
-	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE }, .output = "perf.data", .zstd_level = PROFILE_ZSTD_LEVEL } },
+	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE },
+							   .output = "perf.data",
+							   .zstd_level = PROFILE_ZSTD_LEVEL } },
 	.run = run,
 	.release = recording_release,
 };

@@ -17,16 +17,20 @@ static struct wick_error *chains_option(void *field, const char *text)
 
 #define FIELD(name) offsetof(struct recording_arguments, name)
 static const struct option_spec record_options[] = {
-	{ 'o', "output", OPTION_VALUE, FIELD(record.output), "the recording, or - for standard output (perf.data)", "FILE", string_option },
-	{ 'F', "freq", OPTION_VALUE, FIELD(record.frequency), "samples a second, or max (4000)", "RATE", frequency_option },
-	{ 'g', NULL, OPTION_ACTION, FIELD(record.call_graph), "the same as --call-graph fp", NULL, chains_option },
+	{ 'o', "output", OPTION_VALUE, FIELD(record.output),
+	  "the recording, or - for standard output (perf.data)", "FILE", string_option },
+	{ 'F', "freq", OPTION_VALUE, FIELD(record.frequency), "samples a second, or max (4000)", "RATE",
+	  frequency_option },
+	{ 'g', NULL, OPTION_ACTION, FIELD(record.call_graph), "the same as --call-graph fp", NULL,
+	  chains_option },
 	{ 0, "call-graph", OPTION_VALUE, FIELD(record.call_graph),
 	  "fp[,FRAMES]    follow frame pointers\n"
 	  "dwarf[,BYTES]  store a copy of the stack (8192)\n"
 	  "live[,BYTES]   unwind a copy at once and store the chain\n"
 	  "               (49152)",
 	  "METHOD", call_graph_option },
-	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(record.zstd_level), "compress with zstd (level 1)", "N", zstd_level_option },
+	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(record.zstd_level), "compress with zstd (level 1)",
+	  "N", zstd_level_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(quiet), "print nothing but errors" },
 	{ 0 },
 };
@@ -45,12 +49,14 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		options->output = stdout_is_pipe() ? "-" : "perf.data";
 	bool is_stdout = !strcmp(options->output, "-");
 	if (is_stdout && isatty(STDOUT_FILENO))
-		return error_new("a recording is not text, so it cannot go to a terminal; redirect it or name a file");
+		return error_new(
+			"a recording is not text, so it cannot go to a terminal; redirect it or name a file");
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
 	health_tell(&totals.health, &options->notifier);
 	notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s", totals.health.samples,
-	       (double)totals.bytes.written / (double)MIB(1), is_stdout ? "standard output" : options->output);
+	       (double)totals.bytes.written / (double)MIB(1),
+	       is_stdout ? "standard output" : options->output);
 	return NULL;
 }
 
@@ -62,7 +68,7 @@ const struct command record_command = {
 		    "  perfwick record -g -p 1234 -- sleep 10\n",
 	.syntax = { { { record_options }, { sampling_options }, { target_options } }, &perf_record_flags },
 	.arguments_size = sizeof(struct recording_arguments),
-	.defaults = &(const struct recording_arguments){ 0 },
+	.defaults = &(const struct recording_arguments){ .quiet = false },
 	.run = run,
 	.release = recording_release,
 };

@@ -4,7 +4,6 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-
 DEFINE_OPTION_PARSER(event_specs)
 DEFINE_OPTION_PARSER(ring_size)
 
@@ -23,16 +22,22 @@ const struct option_spec target_options[] = {
 	{ 'p', "pid", OPTION_VALUE, FIELD(pids), "sample these running processes", "IDS", ids_option },
 	{ 't', "tid", OPTION_VALUE, FIELD(tids), "sample these running threads", "IDS", ids_option },
 	{ 'a', "all-cpus", OPTION_FLAG, FIELD(all_cpus), "sample whatever runs" },
-	{ 'C', "cpu", OPTION_VALUE, FIELD(cpus), "sample whatever runs on these CPUs, such as 0,2-3", "CPUS", cpus_option },
-	{ 'G', "cgroup", OPTION_VALUE, FIELD(cgroup), "sample whatever runs in this cgroup", "NAME", string_option },
+	{ 'C', "cpu", OPTION_VALUE, FIELD(cpus), "sample whatever runs on these CPUs, such as 0,2-3", "CPUS",
+	  cpus_option },
+	{ 'G', "cgroup", OPTION_VALUE, FIELD(cgroup), "sample whatever runs in this cgroup", "NAME",
+	  string_option },
 	{ 'i', "no-inherit", OPTION_FLAG, FIELD(no_inherit), "leave out new threads and processes" },
 	{ 0 },
 };
 
 const struct option_spec sampling_options[] = {
-	{ 'e', "event", OPTION_VALUE, FIELD(events), "what to count, such as page-faults or cycles:u\n(cycles, or cpu-clock without hardware counters)", "EVENTS", event_specs_option },
-	{ 'c', "count", OPTION_VALUE, FIELD(period), "take a sample every N events, in place of -F", "N", count_option },
-	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_size), "each CPU's buffer, in pages or with K, M or G", "SIZE", ring_size_option },
+	{ 'e', "event", OPTION_VALUE, FIELD(events),
+	  "what to count, such as page-faults or cycles:u\n(cycles, or cpu-clock without hardware counters)",
+	  "EVENTS", event_specs_option },
+	{ 'c', "count", OPTION_VALUE, FIELD(period), "take a sample every N events, in place of -F", "N",
+	  count_option },
+	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_size), "each CPU's buffer, in pages or with K, M or G",
+	  "SIZE", ring_size_option },
 	{ 0 },
 };
 
@@ -72,14 +77,16 @@ static void tell_how_to_stop(void *notifier)
 	notify(notifier, "recording; press Ctrl-C to stop");
 }
 
-struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation, struct record_totals *totals)
+struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation,
+				  struct record_totals *totals)
 {
 	struct record_options *options = &arguments->record;
 	options->kernel = &running_kernel;
 	options->notifier = terminal_notifier(arguments->quiet);
 	options->command = *invocation->operands ? invocation->operands : NULL;
 	options->own_arguments = invocation->words;
-	struct record_control control = { .on_start = options->command ? NULL : tell_how_to_stop, .context = &options->notifier };
+	struct record_control control = { .on_start = options->command ? NULL : tell_how_to_stop,
+					  .context = &options->notifier };
 	invocation->status = EXIT_NOT_RECORDED;
 	TRY(catch_signals(&control));
 	struct workload workload = WORKLOAD_INIT;

@@ -33,18 +33,26 @@ static struct wick_error *limit_option(void *field, const char *text)
 #define FIELD(name) offsetof(struct report_arguments, name)
 static const struct option_spec report_options[] = {
 	{ 0, "stdio", OPTION_FLAG, FIELD(stdio), "print text (the default)" },
-	{ 's', "sort", OPTION_VALUE, FIELD(view.columns), "what makes a row (comm,dso,symbol):\ncomm pid tgid cpu dso symbol srcfile srcline", "KEYS", column_list_option },
-	{ 0, "no-children", OPTION_NOT, FIELD(view.children), "do not add the cost of callees to their callers" },
+	{ 's', "sort", OPTION_VALUE, FIELD(view.columns),
+	  "what makes a row (comm,dso,symbol):\ncomm pid tgid cpu dso symbol srcfile srcline", "KEYS",
+	  column_list_option },
+	{ 0, "no-children", OPTION_NOT, FIELD(view.children),
+	  "do not add the cost of callees to their callers" },
 	{ 'g', "call-graph", OPTION_OPTIONAL, FIELD(view.chains),
 	  "how to show call chains (graph,0.5,caller,percent):\n"
 	  "graph, fractal, flat, folded or none; the smallest share\n"
 	  "shown; caller or callee; percent, period or count",
 	  "STYLE", chain_options_option },
-	{ 'G', "inverted", OPTION_ACTION, FIELD(view.chains), "the same as -g caller", NULL, inverted_option },
-	{ 'n', "show-nr-samples", OPTION_FLAG, FIELD(view.shows_counts), "add a column with the number of samples" },
-	{ 0, "show-total-period", OPTION_FLAG, FIELD(view.shows_periods), "add a column with the sum of their periods" },
-	{ 0, "percent-limit", OPTION_VALUE, FIELD(view), "leave out what has a smaller share", "PERCENT", limit_option },
-	{ 'd', NULL, OPTION_VALUE, FIELD(input.session.filter.dsos), "the same as --dsos", "NAMES", strings_option },
+	{ 'G', "inverted", OPTION_ACTION, FIELD(view.chains), "the same as -g caller", NULL,
+	  inverted_option },
+	{ 'n', "show-nr-samples", OPTION_FLAG, FIELD(view.shows_counts),
+	  "add a column with the number of samples" },
+	{ 0, "show-total-period", OPTION_FLAG, FIELD(view.shows_periods),
+	  "add a column with the sum of their periods" },
+	{ 0, "percent-limit", OPTION_VALUE, FIELD(view), "leave out what has a smaller share", "PERCENT",
+	  limit_option },
+	{ 'd', NULL, OPTION_VALUE, FIELD(input.session.filter.dsos), "the same as --dsos", "NAMES",
+	  strings_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(view.quiet), "print the rows and nothing else" },
 	{ 0, "stats", OPTION_FLAG, FIELD(stats), "count the records of each type instead" },
 	{ 0, "header", OPTION_FLAG, FIELD(header), "describe the recording first" },
@@ -67,7 +75,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		text_add_string(&sink.text, "# Add --header to see where and how this was recorded.\n#\n");
 	if (arguments->header_only)
 		return sink_finish(&sink);
-	return arguments->stats ? report_print_stats(session, &sink) : report_print(session, &arguments->view, &sink);
+	return arguments->stats ? report_print_stats(session, &sink)
+				: report_print(session, &arguments->view, &sink);
 }
 
 static void release(void *arguments)
@@ -80,7 +89,8 @@ const struct command report_command = {
 	.summary = "show which functions a recording's samples fell in",
 	.examples = "  perfwick report --no-children -g none\n"
 		    "  perfwick report -s dso,symbol --percent-limit 2\n",
-	.syntax = { { { report_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } }, &perf_report_flags },
+	.syntax = { { { report_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
+		    &perf_report_flags },
 	.arguments_size = sizeof(struct report_arguments),
 	.defaults = &(const struct report_arguments){ INPUT_DEFAULTS, .view.children = true, .stdio = true },
 	.run = run,

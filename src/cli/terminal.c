@@ -7,7 +7,9 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
-enum { WIDTH_OF_A_FILE = 120 };
+enum {
+	WIDTH_OF_A_FILE = 120
+};
 
 static void print_notice(void *context, const char *line)
 {
@@ -53,7 +55,7 @@ pid_t pager_start(void)
 		_exit(EXIT_FAILURE);
 	}
 	if (pager > 0) {
-		
+
 		dup2(ends[1], STDOUT_FILENO);
 		if (isatty(STDERR_FILENO))
 			dup2(ends[1], STDERR_FILENO);

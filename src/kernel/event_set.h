@@ -9,7 +9,7 @@ struct event_target {
 	struct number_list threads; /* empty for whatever runs on the CPUs */
 	struct number_list cpus;
 	struct number_list sampled_cpus; /* if there are any, the other CPUs get only dummy events */
-	int cgroup; /* a descriptor that limits "whatever runs", or -1 */
+	int cgroup;			 /* a descriptor that limits "whatever runs", or -1 */
 };
 
 struct open_event {

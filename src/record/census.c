@@ -32,7 +32,8 @@ static void add_kernel_modules(struct census *census)
 		if (!task_parse_kernel_module(line, &map))
 			continue;
 		notes.len = name.len = 0;
-		if (!host_read(&notes, KIB(4), census->kernel->sys, "module/%s/notes/.note.gnu.build-id", map.path))
+		if (!host_read(&notes, KIB(4), census->kernel->sys, "module/%s/notes/.note.gnu.build-id",
+			       map.path))
 			map.build_id = build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
 		text_format(&name, "[%s]", map.path);
 		map.path = text_string(&name);
@@ -45,13 +46,19 @@ static void add_kernel(struct census *census, const struct notifier *notifier)
 	const char *symbol = "_text";
 	uint64_t start = host_kernel_start(census->kernel, &symbol);
 	if (!start)
-		notify(notifier, "kernel functions will have no names, because /proc/kallsyms hides their addresses");
+		notify(notifier,
+		       "kernel functions will have no names, because /proc/kallsyms hides their addresses");
 	char path[64];
 	snprintf(path, sizeof(path), "[kernel.kallsyms]%s", symbol);
 	/* Where its code ends is the last thing in kallsyms, and reading that far takes long. */
-	struct mmap_record map = { .pid = -1, .start = start, .size = start ? ~start : 0, .file_offset = start,
-				   .build_id = host_kernel_build_id(census->kernel), .protection = PROT_READ | PROT_EXEC,
-				   .cpumode = PERF_RECORD_MISC_KERNEL, .path = path };
+	struct mmap_record map = { .pid = -1,
+				   .start = start,
+				   .size = start ? ~start : 0,
+				   .file_offset = start,
+				   .build_id = host_kernel_build_id(census->kernel),
+				   .protection = PROT_READ | PROT_EXEC,
+				   .cpumode = PERF_RECORD_MISC_KERNEL,
+				   .path = path };
 	mmap_encode(census->records, census->attr, &map);
 	add_kernel_modules(census);
 }
@@ -61,7 +68,8 @@ static struct build_id read_build_id(const struct kernel *kernel, const struct m
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, kernel->proc, map->pid, map->start, map->start + map->size);
+	text_format(&path, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, kernel->proc, map->pid, map->start,
+		    map->start + map->size);
 	if (!elf_file_open(text_string(&path), &file))
 		return file->build_id;
 	path.len = 0;
@@ -96,7 +104,8 @@ static void add_mappings(struct census *census, int32_t pid, int32_t tid)
 	AUTO(vec_drop) VEC(struct mmap_record) wanted = { 0 };
 	for (char *rest = maps.data, *line; (line = next_line(&rest));) {
 		struct mmap_record map;
-		if (!task_parse_mapping(line, &map) || !(map.protection & PROT_EXEC || census->attr->flags & ATTR_MMAP_DATA))
+		if (!task_parse_mapping(line, &map) ||
+		    !(map.protection & PROT_EXEC || census->attr->flags & ATTR_MMAP_DATA))
 			continue;
 		map.pid = map.tid = pid;
 		map.build_id = find_build_id(census, &map);
@@ -112,8 +121,10 @@ static void add_mappings(struct census *census, int32_t pid, int32_t tid)
 static void add_name(struct census *census, int32_t tid, const struct task_status *status)
 {
 	int32_t parent = tid == status->pid ? status->parent : status->pid;
-	fork_encode(census->records, census->attr, &(struct task_record){ status->pid, parent, tid, parent, .is_made_up = true });
-	comm_encode(census->records, census->attr, &(struct comm_record){ status->pid, tid, .comm = status->comm });
+	fork_encode(census->records, census->attr,
+		    &(struct task_record){ status->pid, parent, tid, parent, .is_made_up = true });
+	comm_encode(census->records, census->attr,
+		    &(struct comm_record){ status->pid, tid, .comm = status->comm });
 }
 
 static void add_thread(struct census *census, int32_t tid)
@@ -168,12 +179,15 @@ struct wick_error *census_take(const struct kernel *kernel, const struct plan *p
 	vec_each(tid, &plan->target.threads) {
 		/* Samples start inside execve, a moment before the kernel reports the new name. */
 		if (plan->kind == TARGET_COMMAND)
-			comm_encode(records, census.attr, &(struct comm_record){ *tid, *tid, .comm = "perf-exec" });
+			comm_encode(records, census.attr,
+				    &(struct comm_record){ *tid, *tid, .comm = "perf-exec" });
 		else
 			add_thread(&census, *tid);
 	}
 	if (census.hidden)
-		notify(notifier, "the code of %zu processes will have no names, because their mappings may not be read", census.hidden);
+		notify(notifier,
+		       "the code of %zu processes will have no names, because their mappings may not be read",
+		       census.hidden);
 	TRY_ALLOC(!records->failed);
 	return NULL;
 }

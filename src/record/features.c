@@ -45,22 +45,26 @@ static struct wick_error *describe_hardware(struct header *header, const struct 
 		uint64_t kibibytes = strtoull(text_string(&value), NULL, 10);
 		TRY(header_set_feature(header, FEATURE_TOTAL_MEM, &kibibytes, sizeof(kibibytes)));
 	}
-	uint32_t cpus[] = { (uint32_t)sysconf(_SC_NPROCESSORS_CONF), (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) };
+	uint32_t cpus[] = { (uint32_t)sysconf(_SC_NPROCESSORS_CONF),
+			    (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) };
 	return header_set_feature(header, FEATURE_NRCPUS, cpus, sizeof(cpus));
 }
 
 /* The kernel puts no build ID in the vDSO's mapping. Its own ID tells readers whose vDSO that was. */
 static void put_build_ids(struct text *section, const struct kernel *kernel)
 {
-	struct build_id_record entry = { host_kernel_build_id(kernel), PERF_RECORD_MISC_KERNEL, "[kernel.kallsyms]" };
+	struct build_id_record entry = { host_kernel_build_id(kernel), PERF_RECORD_MISC_KERNEL,
+					 "[kernel.kallsyms]" };
 	if (entry.build_id.size)
 		build_id_encode(section, &entry);
 	AUTO(elf_file_drop) struct elf_file *vdso = NULL;
 	if (!elf_file_open_own_vdso(&vdso) && vdso->build_id.size)
-		build_id_encode(section, &(struct build_id_record){ vdso->build_id, PERF_RECORD_MISC_USER, "[vdso]" });
+		build_id_encode(section,
+				&(struct build_id_record){ vdso->build_id, PERF_RECORD_MISC_USER, "[vdso]" });
 }
 
-struct wick_error *features_describe_host(struct header *header, const struct kernel *kernel, char *const *arguments)
+struct wick_error *features_describe_host(struct header *header, const struct kernel *kernel,
+					  char *const *arguments)
 {
 	TRY(describe_system(header));
 	TRY(describe_hardware(header, kernel));

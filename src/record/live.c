@@ -5,7 +5,9 @@
 #include "session/order.h"
 
 /* With a marker before each, these still fit a record, beside the longest chain of the kernel's. */
-enum { MAX_USER_FRAMES = 3000 };
+enum {
+	MAX_USER_FRAMES = 3000
+};
 
 struct live {
 	const struct header *sampled;
@@ -81,13 +83,16 @@ static void put_chain(struct text *out, struct cursor kernel, const struct chain
 		memcpy(out->data + count_at, &count, sizeof(count));
 }
 
-static struct wick_error *add_sample(struct live *live, const struct event *event, const struct record *record)
+static struct wick_error *add_sample(struct live *live, const struct event *event,
+				     const struct record *record)
 {
 	struct sample_head head;
 	struct sample_tail tail;
-	if (!sample_decode_head(&event->attr, record, &head) || !sample_decode_tail(&event->attr, head.rest, &tail))
+	if (!sample_decode_head(&event->attr, record, &head) ||
+	    !sample_decode_tail(&event->attr, head.rest, &tail))
 		return error_new("the kernel wrote a sample that lacks fields it was asked for");
-	const struct thread *thread = machine_sampled_thread(live->machine, head.pid, head.tid, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+	const struct thread *thread = machine_sampled_thread(live->machine, head.pid, head.tid,
+							     record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 	struct unwind_request request = { thread->process, &tail, head.chain, MAX_USER_FRAMES };
 	struct cursor kernel = split_at_user(&request.kernel_chain);
 	live->chain.len = 0;
@@ -109,7 +114,8 @@ static struct wick_error *add_sideband(struct live *live, const struct record *r
 	if (record->type == PERF_RECORD_MMAP2 && mmap_decode(record, &map))
 		unwinder_open_module(live->unwinder, machine_map(live->machine, &map), map.pid);
 	else if (!machine_apply(live->machine, record))
-		return error_new("the kernel wrote a %s record that is too short", record_type_name(record->type));
+		return error_new("the kernel wrote a %s record that is too short",
+				 record_type_name(record->type));
 	return writer_add(live->writer, record->bytes, record->size);
 }
 
@@ -126,8 +132,9 @@ struct wick_error *live_add_round(struct live *live, const struct text *records,
 	TRY_ALLOC(order_end_round(&live->order, is_last, &ready));
 	vec_each(timed, &ready) {
 		struct record record = record_at(timed->bytes, false);
-		TRY(record.type == PERF_RECORD_SAMPLE ? add_sample(live, header_event_of(live->sampled, &record), &record)
-						      : add_sideband(live, &record));
+		TRY(record.type == PERF_RECORD_SAMPLE
+			    ? add_sample(live, header_event_of(live->sampled, &record), &record)
+			    : add_sideband(live, &record));
 	}
 	TRY_ALLOC(!live->catalog->failed);
 	return NULL;

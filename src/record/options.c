@@ -18,10 +18,13 @@ void record_options_release(struct record_options *options)
 
 struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *text)
 {
-	static const char *const names[] = { [CALL_GRAPH_NONE] = "no", [CALL_GRAPH_FP] = "fp",
-					     [CALL_GRAPH_DWARF] = "dwarf", [CALL_GRAPH_LIVE] = "live" };
+	static const char *const names[] = { [CALL_GRAPH_NONE] = "no",
+					     [CALL_GRAPH_FP] = "fp",
+					     [CALL_GRAPH_DWARF] = "dwarf",
+					     [CALL_GRAPH_LIVE] = "live" };
 	size_t length = strcspn(text, ","), method = 0;
-	while (method < ARRAY_LEN(names) && (strncmp(text, names[method], length) != 0 || names[method][length]))
+	while (method < ARRAY_LEN(names) &&
+	       (strncmp(text, names[method], length) != 0 || names[method][length]))
 		method++;
 	if (method == ARRAY_LEN(names) || (method == CALL_GRAPH_NONE && text[length]))
 		return error_new("'%s' is not one of fp, dwarf, live and no", text);
@@ -44,7 +47,8 @@ struct wick_error *ring_size_parse(size_t *size, const char *text)
 	const char *unit = text[digits] ? strchr(units, toupper((unsigned char)text[digits])) : NULL;
 	uint64_t count = strtoull(text, NULL, 10), scale = unit ? BIT(10 * (unit - units)) : page;
 	if (!count || text[digits + (unit != NULL)] || count > MAX_RING_SIZE / scale)
-		return error_new("'%s' is not a number of pages, or a size such as 512K or 8M, up to 1G", text);
+		return error_new("'%s' is not a number of pages, or a size such as 512K or 8M, up to 1G",
+				 text);
 	*size = page;
 	while (*size < count * scale)
 		*size *= 2;

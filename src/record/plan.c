@@ -27,13 +27,15 @@ static struct wick_error *add_threads(struct plan *plan, const struct record_opt
 	vec_each(pid, &options->pids) {
 		int code = tasks_list_threads(options->kernel, *pid, threads);
 		if (code)
-			return error_from_errno(code == ENOENT ? ESRCH : code, "cannot attach to process %d", *pid);
+			return error_from_errno(code == ENOENT ? ESRCH : code, "cannot attach to process %d",
+						*pid);
 	}
 	vec_each(tid, &options->tids) {
 		struct task_status status;
 		int code = task_read_status(options->kernel, *tid, &status);
 		if (code)
-			return error_from_errno(code == ENOENT ? ESRCH : code, "cannot attach to thread %d", *tid);
+			return error_from_errno(code == ENOENT ? ESRCH : code, "cannot attach to thread %d",
+						*tid);
 		TRY_ALLOC(vec_push(threads, *tid));
 	}
 	number_list_sort(threads);
@@ -45,7 +47,8 @@ static struct wick_error *choose_target(struct plan *plan, const struct record_o
 	struct event_target *target = &plan->target;
 	bool has_tasks = options->pids.len || options->tids.len;
 	if (has_tasks && (options->all_cpus || options->cgroup))
-		return error_new("-p and -t name threads, so they do not go with %s", options->cgroup ? "-G" : "-a");
+		return error_new("-p and -t name threads, so they do not go with %s",
+				 options->cgroup ? "-G" : "-a");
 	bool has_cpus = options->all_cpus || options->cpus.len || options->cgroup || !options->command;
 	plan->kind = has_tasks ? TARGET_TASKS : has_cpus ? TARGET_CPUS : TARGET_COMMAND;
 	TRY(add_threads(plan, options));
@@ -64,7 +67,9 @@ static uint64_t choose_frequency(const struct record_options *options)
 	uint64_t limit = (uint64_t)host_setting(options->kernel, "perf_event_max_sample_rate", 100000);
 	if (wanted > limit && wanted != HIGHEST_FREQUENCY)
 		notify(&options->notifier,
-		       "sampling %" PRIu64 " times a second, the most that kernel.perf_event_max_sample_rate allows", limit);
+		       "sampling %" PRIu64
+		       " times a second, the most that kernel.perf_event_max_sample_rate allows",
+		       limit);
 	return MIN(wanted, limit);
 }
 
@@ -111,7 +116,8 @@ static struct wick_error *add_implied_events(struct plan *plan)
 		vec_last(&plan->events)->is_default = true;
 	}
 	size_t sampled = plan->target.sampled_cpus.len;
-	return sampled && sampled < plan->target.cpus.len ? event_specs_parse(&plan->events, "dummy:u") : NULL;
+	return sampled && sampled < plan->target.cpus.len ? event_specs_parse(&plan->events, "dummy:u")
+							  : NULL;
 }
 
 static struct wick_error *choose_events(struct plan *plan, const struct record_options *options)
@@ -149,7 +155,8 @@ static void set_sizes(struct plan *plan, const struct call_graph *call_graph, si
 	else if (call_graph->method == CALL_GRAPH_DWARF)
 		plan->stack_size = DWARF_STACK_SIZE;
 	else if (call_graph->method == CALL_GRAPH_LIVE)
-		plan->stack_size = (uint32_t)MIN(LIVE_STACK_SIZE, MAX(ring_size / MIN_SAMPLES_IN_RING, DWARF_STACK_SIZE));
+		plan->stack_size = (uint32_t)MIN(LIVE_STACK_SIZE,
+						 MAX(ring_size / MIN_SAMPLES_IN_RING, DWARF_STACK_SIZE));
 	vec_each(spec, &plan->events) {
 		spec->attr.sample_stack_user = plan->stack_size;
 		spec->attr.wakeup = (uint32_t)(ring_size / (plan->stack_size ? 8 : 4));
@@ -171,7 +178,8 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 	TRY(choose_target(plan, options));
 	TRY(choose_events(plan, options));
 	const struct call_graph *call_graph = &options->call_graph;
-	set_sizes(plan, call_graph, options->ring_size ? options->ring_size : default_ring_size(plan, call_graph));
+	set_sizes(plan, call_graph,
+		  options->ring_size ? options->ring_size : default_ring_size(plan, call_graph));
 	if (plan->stack_size >= plan->ring_size / 2)
 		return error_new("a buffer of %zu KiB is too small for copies of %u bytes of stack; raise -m",
 				 plan->ring_size / KIB(1), plan->stack_size);

@@ -6,9 +6,15 @@
 #include "perfdata/sideband.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
-enum { PASS_INTERVAL_MS = 100 };
+enum {
+	PASS_INTERVAL_MS = 100
+};
 
-enum { WATCH_STOP, WATCH_WORKLOAD, WATCH_EVENTS };
+enum {
+	WATCH_STOP,
+	WATCH_WORKLOAD,
+	WATCH_EVENTS
+};
 
 struct recorder {
 	const struct record_options *options;
@@ -34,9 +40,11 @@ static struct wick_error *open_events(struct recorder *recorder)
 {
 	struct plan *plan = &recorder->plan;
 	for (;;) {
-		TRY(event_set_open(&recorder->events, &plan->events, &plan->target, &recorder->options->notifier));
+		TRY(event_set_open(&recorder->events, &plan->events, &plan->target,
+				   &recorder->options->notifier));
 		struct wick_error *error = event_set_map(&recorder->events, plan->ring_size);
-		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) || !plan_shrink(plan, recorder->options))
+		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) ||
+		    !plan_shrink(plan, recorder->options))
 			return error;
 		error_free(error);
 		event_set_close(&recorder->events);
@@ -53,7 +61,8 @@ static struct wick_error *prepare(struct recorder *recorder, const struct record
 {
 	const struct record_options *options = recorder->options;
 	if (options->command)
-		TRY(workload_fork(recorder->workload, options->command, &control->signal_mask, !strcmp(options->output, "-")));
+		TRY(workload_fork(recorder->workload, options->command, &control->signal_mask,
+				  !strcmp(options->output, "-")));
 	if (recorder->plan.kind == TARGET_COMMAND)
 		TRY_ALLOC(vec_push(&recorder->plan.target.threads, recorder->workload->pid));
 	TRY(output_file_open(&recorder->file, options->output, 0600));
@@ -112,13 +121,15 @@ static bool is_over(struct recorder *recorder)
 		return true;
 	if (!recorder->options->command)
 		return recorder->watched.len == WATCH_EVENTS;
-	return (watched[WATCH_WORKLOAD].revents || watched[WATCH_WORKLOAD].fd < 0) && workload_has_ended(recorder->workload);
+	return (watched[WATCH_WORKLOAD].revents || watched[WATCH_WORKLOAD].fd < 0) &&
+	       workload_has_ended(recorder->workload);
 }
 
 static struct wick_error *follow(struct recorder *recorder)
 {
 	do {
-		if (poll(recorder->watched.items, recorder->watched.len, PASS_INTERVAL_MS) < 0 && errno != EINTR)
+		if (poll(recorder->watched.items, recorder->watched.len, PASS_INTERVAL_MS) < 0 &&
+		    errno != EINTR)
 			return error_from_errno(errno, "cannot wait for samples");
 	} while (!is_over(recorder) && drain(recorder, false));
 	struct wick_error *error = event_set_enable(&recorder->events, false);
@@ -129,7 +140,9 @@ static struct wick_error *follow(struct recorder *recorder)
 struct wick_error *record_run(struct record_options *options, const struct record_control *control,
 			      struct workload *workload, struct record_totals *totals)
 {
-	AUTO(recorder_release) struct recorder recorder = { options, workload, PLAN_INIT, { options->kernel }, OUTPUT_FILE_INIT };
+	AUTO(recorder_release) struct recorder recorder = {
+		options, workload, PLAN_INIT, { options->kernel }, OUTPUT_FILE_INIT
+	};
 	TRY(plan_make(&recorder.plan, options));
 	TRY(prepare(&recorder, control));
 	TRY(start(&recorder));

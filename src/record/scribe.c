@@ -8,7 +8,9 @@
 #include "record/live.h"
 
 /* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
-enum { MAX_PASSES = 256 };
+enum {
+	MAX_PASSES = 256
+};
 /* Unwound samples are small and compress better in bulk, so they are written this often. */
 #define LIVE_ROUND_NS (NS_PER_SECOND / 2)
 
@@ -31,7 +33,8 @@ struct scribe {
 	struct wick_error *failure;
 };
 
-static struct wick_error *add_events(struct header *header, const struct plan *plan, const struct event_set *set, bool as_unwound)
+static struct wick_error *add_events(struct header *header, const struct plan *plan,
+				     const struct event_set *set, bool as_unwound)
 {
 	vec_each(spec, &plan->events) {
 		struct event_attr attr = as_unwound ? live_stored_attr(&spec->attr) : spec->attr;
@@ -49,7 +52,8 @@ static void release_pass(struct parcel *parcel)
 }
 
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-			       const struct event_set *events, const struct output_file *file, struct scribe **out)
+			       const struct event_set *events, const struct output_file *file,
+			       struct scribe **out)
 {
 	AUTO(scribe_drop) struct scribe *scribe = malloc(sizeof(*scribe));
 	TRY_ALLOC(scribe);

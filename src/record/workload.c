@@ -5,7 +5,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-static _Noreturn void be_child(int channel, char *const *command, const sigset_t *signal_mask, bool stdout_is_taken)
+static _Noreturn void be_child(int channel, char *const *command, const sigset_t *signal_mask,
+			       bool stdout_is_taken)
 {
 	char word;
 	if (read(channel, &word, 1) != 1)

@@ -6,9 +6,9 @@
 #include "base/error.h"
 
 struct workload {
-	pid_t pid; /* 0 when there is no process */
+	pid_t pid;   /* 0 when there is no process */
 	int channel; /* carries the word to start, and then the reason for not starting */
-	int handle; /* readable once the process has ended; -1 where the kernel has no such thing */
+	int handle;  /* readable once the process has ended; -1 where the kernel has no such thing */
 	const char *name;
 	int status; /* as from waitpid, once `pid` is 0 again */
 };

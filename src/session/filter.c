@@ -47,8 +47,9 @@ bool filter_admits_code(const struct filter *filter, const struct frame *frame, 
 	if (dsos->strings.len && !string_list_has(dsos, module->short_label) &&
 	    !string_list_has(dsos, module->label))
 		return false;
-	return !symbols->strings.len || (name ? string_list_has(symbols, name)
-					      : lists_offset(symbols, module_shown_offset(module, frame->offset)));
+	return !symbols->strings.len ||
+	       (name ? string_list_has(symbols, name)
+		     : lists_offset(symbols, module_shown_offset(module, frame->offset)));
 }
 
 bool filter_admits_frame(struct filter *filter, uint32_t frame)

@@ -133,7 +133,7 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 		.period = head.period,
 		.address = head.ip,
 		.event = event,
-.layout = event,
+		.layout = event,
 		.task = thread->task,
 		.frame = machine_frame(machine, thread->process, cpumode, head.ip, false),
 		.first_link = (uint32_t)batch->links.len,

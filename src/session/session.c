@@ -82,7 +82,8 @@ static void tell_health(struct session *session)
 	const struct scan_totals *totals = scanner_totals(session->scanner);
 	health_tell(&totals->health, notifier);
 	if (session->prefetches)
-		health_tell_names(session->catalog, session->symbolizer, &totals->resolver->frame_counts, notifier);
+		health_tell_names(session->catalog, session->symbolizer, &totals->resolver->frame_counts,
+				  notifier);
 }
 
 struct wick_error *session_conclude(struct session *session, struct wick_error *damage,

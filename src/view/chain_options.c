@@ -35,8 +35,11 @@ struct wick_error *chain_options_parse(struct chain_options *options, const char
 	vec_each(word, &words.strings) {
 		if (apply_word(options, *word))
 			continue;
-		if (numbers++ ? !parse_uint(*word, &options->print_limit) : !parse_real(*word, &options->threshold))
-			return error_new("'%s' is not supported; give graph, fractal, flat, folded or none, a threshold, caller or callee, function or srcline, and percent, period or count", *word);
+		if (numbers++ ? !parse_uint(*word, &options->print_limit)
+			      : !parse_real(*word, &options->threshold))
+			return error_new(
+				"'%s' is not supported; give graph, fractal, flat, folded or none, a threshold, caller or callee, function or srcline, and percent, period or count",
+				*word);
 		options->has_threshold = true;
 	}
 	return NULL;

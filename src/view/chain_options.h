@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 enum chain_style {
-	CHAIN_GRAPH, /* a tree, with shares of all samples */
+	CHAIN_GRAPH,   /* a tree, with shares of all samples */
 	CHAIN_FRACTAL, /* a tree, with shares of the parent */
 	CHAIN_FLAT,
 	CHAIN_FOLDED,
@@ -30,7 +30,7 @@ struct chain_options {
 	enum chain_value value;
 	bool by_line; /* calls from different lines are told apart */
 	bool is_given, has_threshold;
-	double threshold; /* in percent */
+	double threshold;     /* in percent */
 	uint64_t print_limit; /* of the branches at each fork; 0 for none */
 };
 

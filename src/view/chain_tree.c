@@ -22,7 +22,9 @@ static uint32_t add_twig(struct chain_tree *tree, uint32_t place_id)
 {
 	const struct place *place = tally_place(tree->rows->tally, place_id);
 	const struct function *function = place_function(tree->rows->tally, place);
-	struct place key = function->host ? (struct place){ .file = function->name } : (struct place){ NULL, NULL, place->offset, place->function, place->module };
+	struct place key =
+		function->host ? (struct place){ .file = function->name }
+			       : (struct place){ NULL, NULL, place->offset, place->function, place->module };
 	key.line = tree->by_line ? place->line : NULL;
 	uint32_t twig = interner_add(&tree->twig_keys, &key, sizeof(key));
 	tree->failed |= !twig;
@@ -40,11 +42,15 @@ struct branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
 	const struct tally *tally = tree->rows->tally;
 	size_t count = row->passages.len, places = tally->places.keys.len;
 	struct branch root = { 0 };
-	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) || !vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, count) || !vec_reserve(&tree->moved, count);
+	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) ||
+			!vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, count) ||
+			!vec_reserve(&tree->moved, count);
 	for (; !tree->failed && root.count < count; root.count++) {
 		struct passage passage = row->passages.items[root.count];
 		const struct path *path = tally_path(tally, passage.path);
-		tree->strands.items[root.count] = (struct strand){ &path->places[passage.index], passage_length(tree->rows, path, passage.index), passage.path };
+		tree->strands.items[root.count] =
+			(struct strand){ &path->places[passage.index],
+					 passage_length(tree->rows, path, passage.index), passage.path };
 		weight_add(&root.all, tally_weight(tally, passage.path));
 	}
 	return root;
@@ -57,7 +63,8 @@ static void stretch(struct chain_tree *tree, struct branch *branch)
 	uint32_t length = strands->left;
 	for (size_t i = 1; i < branch->count && length > 1; i++) {
 		uint32_t same = 1, most = MIN(length, strands[i].left);
-		while (same < most && twig_at(tree, chain_tree_step(tree, strands[i].next, same)) == twig_at(tree, chain_tree_step(tree, strands->next, same)))
+		while (same < most && twig_at(tree, chain_tree_step(tree, strands[i].next, same)) ==
+					      twig_at(tree, chain_tree_step(tree, strands->next, same)))
 			same++;
 		length = same;
 	}
@@ -94,7 +101,8 @@ static int heaviest_first(const void *left, const void *right)
 	return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->start, b->start);
 }
 
-void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least, struct branches *children)
+void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least,
+		      struct branches *children)
 {
 	if (!parent->count)
 		return;
@@ -104,7 +112,9 @@ void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint
 	vec_each(id, &tree->met) {
 		struct twig *twig = &tree->twigs.items[*id];
 		bool stays = twig->weight.period >= least;
-		if (stays && !vec_push(children, (struct branch){ .all = twig->weight, .start = parent->start + kept, .count = twig->count })) {
+		if (stays && !vec_push(children, (struct branch){ .all = twig->weight,
+								  .start = parent->start + kept,
+								  .count = twig->count })) {
 			tree->failed = true;
 			stays = false;
 		}
@@ -115,7 +125,8 @@ void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint
 	/* With one child and nothing else, the strands are in place already. */
 	if (kept && (kept < parent->count || tree->met.len > 1)) {
 		for (size_t i = 0; i < parent->count; i++) {
-			struct twig *twig = strands[i].left ? &tree->twigs.items[twig_at(tree, strands[i].next)] : NULL;
+			struct twig *twig =
+				strands[i].left ? &tree->twigs.items[twig_at(tree, strands[i].next)] : NULL;
 			if (twig && twig->fill != SIZE_MAX)
 				tree->moved.items[twig->fill++] = strands[i];
 		}

@@ -17,8 +17,8 @@ struct branch {
 	const uint32_t *first;
 	uint32_t length;
 	struct weight all, own; /* own: of the strands that end here */
-	size_t start, count; /* its strands */
-	uint64_t rank; /* orders branches that weigh the same */
+	size_t start, count;	/* its strands */
+	uint64_t rank;		/* orders branches that weigh the same */
 };
 
 struct branches {
@@ -41,11 +41,13 @@ struct chain_tree {
 /* Returns the root, which has no places. Branches of the row before are no longer valid. */
 struct branch chain_tree_plant(struct chain_tree *tree, const struct row *row);
 /* Appends the children whose period is at least `least`, the heaviest first. Do it once for a branch. */
-void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least, struct branches *children);
+void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least,
+		      struct branches *children);
 void chain_tree_release(struct chain_tree *tree);
 
 /* The place `distance` further along a passage; a negative one leads back. */
-static inline const uint32_t *chain_tree_step(const struct chain_tree *tree, const uint32_t *place, ptrdiff_t distance)
+static inline const uint32_t *chain_tree_step(const struct chain_tree *tree, const uint32_t *place,
+					      ptrdiff_t distance)
 {
 	return tree->rows->callers_first ? place + distance : place - distance;
 }

@@ -16,7 +16,8 @@ static bool is_called(const struct event *event, const char *name)
 }
 
 /* Periods of different events have different units, so a graph shows one. */
-static struct wick_error *choose_event(const struct tally *tally, const char *name, const struct event **chosen)
+static struct wick_error *choose_event(const struct tally *tally, const char *name,
+				       const struct event **chosen)
 {
 	const struct session *session = tally->session;
 	AUTO(text_release) struct text sampled = { 0 };
@@ -31,23 +32,29 @@ static struct wick_error *choose_event(const struct tally *tally, const char *na
 		}
 	}
 	if (!most && events)
-		return error_new("%s has no samples of %s, only of %s", session->options->path, name, text_string(&sampled));
+		return error_new("%s has no samples of %s, only of %s", session->options->path, name,
+				 text_string(&sampled));
 	if (events > 1 && !name)
-		notify(&session->options->notifier, "drawing %s; --event picks another of %s", (*chosen)->name, text_string(&sampled));
+		notify(&session->options->notifier, "drawing %s; --event picks another of %s",
+		       (*chosen)->name, text_string(&sampled));
 	return NULL;
 }
 
-struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally, struct flame_tree *tree)
+struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally,
+			      struct flame_tree *tree)
 {
 	const struct event *event = NULL;
-	TRY(tally_collect(tally, session, &(struct tally_options){ .by_comm = true, .chains = true, .names = true, .filters_code = true }));
+	TRY(tally_collect(tally, session,
+			  &(struct tally_options){
+				  .by_comm = true, .chains = true, .names = true, .filters_code = true }));
 	TRY(choose_event(tally, event_name, &event));
 	TRY(flame_tree_build(tree, tally, event));
 	if (tree->boxes.items->all.count)
 		return NULL;
 	TRY(MOVE(tally->damage));
 	bool has_samples = scanner_totals(session->scanner)->health.samples;
-	return error_new("nothing to draw: %s has no samples%s", session->options->path, has_samples ? " that pass the filters" : "");
+	return error_new("nothing to draw: %s has no samples%s", session->options->path,
+			 has_samples ? " that pass the filters" : "");
 }
 
 /* The recorder's arguments after "--" are the command that it ran. */
@@ -70,9 +77,11 @@ void flame_add_title(const struct flame_tree *tree, struct text *out)
 void flame_add_subtitle(const struct flame_tree *tree, struct text *out)
 {
 	struct weight all = tree->boxes.items->all;
-	text_format(out, "%" PRIu64 " sample%s of %s, ", all.count, all.count == 1 ? "" : "s", tree->event->name);
+	text_format(out, "%" PRIu64 " sample%s of %s, ", all.count, all.count == 1 ? "" : "s",
+		    tree->event->name);
 	if (attr_is_clock(&tree->event->attr))
-		text_format(out, "%.*f s of CPU time", all.period < NS_PER_SECOND ? 3 : 2, (double)all.period / (double)NS_PER_SECOND);
+		text_format(out, "%.*f s of CPU time", all.period < NS_PER_SECOND ? 3 : 2,
+			    (double)all.period / (double)NS_PER_SECOND);
 	else
 		text_format(out, "%" PRIu64 " events", all.period);
 }
@@ -85,7 +94,8 @@ struct wick_error *flame_write(const struct flame_tree *tree, const char *path)
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(output_file_open(&file, path, 0666));
 	struct sink sink = { .fd = file.fd, .name = path };
-	(ends_with(path, ".html") ? flame_add_html : flame_add_svg)(tree, text_string(&title), text_string(&subtitle), &sink);
+	(ends_with(path, ".html") ? flame_add_html : flame_add_svg)(tree, text_string(&title),
+								    text_string(&subtitle), &sink);
 	TRY(sink_finish(&sink));
 	return output_file_publish(&file);
 }

@@ -6,7 +6,7 @@
 
 struct flame_options {
 	const char *output; /* its ending picks the format; "-" is SVG on standard output */
-	const char *event; /* NULL for the one with the most samples */
+	const char *event;  /* NULL for the one with the most samples */
 };
 
 MUST_CHECK struct wick_error *flame_check_output(const char *path);
@@ -14,7 +14,8 @@ MUST_CHECK struct wick_error *flame_check_output(const char *path);
 MUST_CHECK struct wick_error *flame_draw(struct session *session, const struct flame_options *options);
 
 /* The two halves of that, for those who want more from the tree. A recording without samples is an error. */
-MUST_CHECK struct wick_error *flame_grow(struct session *session, const char *event, struct tally *tally, struct flame_tree *tree);
+MUST_CHECK struct wick_error *flame_grow(struct session *session, const char *event, struct tally *tally,
+					 struct flame_tree *tree);
 MUST_CHECK struct wick_error *flame_write(const struct flame_tree *tree, const char *path);
 
 /* What was profiled, and how much of it there is. */
@@ -22,4 +23,5 @@ void flame_add_title(const struct flame_tree *tree, struct text *out);
 void flame_add_subtitle(const struct flame_tree *tree, struct text *out);
 
 void flame_add_svg(const struct flame_tree *tree, const char *title, const char *subtitle, struct sink *sink);
-void flame_add_html(const struct flame_tree *tree, const char *title, const char *subtitle, struct sink *sink);
+void flame_add_html(const struct flame_tree *tree, const char *title, const char *subtitle,
+		    struct sink *sink);

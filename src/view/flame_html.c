@@ -13,7 +13,8 @@ static void add_labels(const struct flame_tree *tree, struct sink *sink)
 		text_add_json(out, label->name);
 		text_add_char(out, ',');
 		text_add_json(out, label->binary);
-		text_format(out, ",\"%s\",\"#%06x\"]", label_kind_name((enum label_kind)label->kind), label_colour(label));
+		text_format(out, ",\"%s\",\"#%06x\"]", label_kind_name((enum label_kind)label->kind),
+			    label_colour(label));
 	}
 }
 
@@ -34,7 +35,8 @@ static void add_data(const struct flame_tree *tree, struct sink *sink)
 {
 	struct text *out = &sink->text;
 	uint64_t unit = common_divisor(tree);
-	text_format(out, "{\"isClock\":%s,\"unit\":%" PRIu64 ",\"labels\":[", attr_is_clock(&tree->event->attr) ? "true" : "false", unit);
+	text_format(out, "{\"isClock\":%s,\"unit\":%" PRIu64 ",\"labels\":[",
+		    attr_is_clock(&tree->event->attr) ? "true" : "false", unit);
 	add_labels(tree, sink);
 	text_format(out, "],\n\"count\":%zu,\"boxes\":[", tree->boxes.len);
 	vec_each(box, &tree->boxes) {

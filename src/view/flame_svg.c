@@ -4,7 +4,14 @@
 #include "view/flame.h"
 
 /* In pixels. */
-enum { WIDTH = 1200, PADDING = 10, TOP = 58, ROW = 17, INSET = 3, MAX_TITLE = 120 };
+enum {
+	WIDTH = 1200,
+	PADDING = 10,
+	TOP = 58,
+	ROW = 17,
+	INSET = 3,
+	MAX_TITLE = 120
+};
 #define LETTER 6.7
 #define NARROWEST 0.1
 
@@ -22,16 +29,19 @@ static void add_shortened(struct text *out, const char *string, size_t room)
 	text_add_xml(out, text_string(&shown));
 }
 
-static void add_box(const struct flame_tree *tree, const struct flame_box *box, uint32_t height, struct text *out)
+static void add_box(const struct flame_tree *tree, const struct flame_box *box, uint32_t height,
+		    struct text *out)
 {
 	const struct label *label = flame_label(tree, box->label);
 	double x = PADDING + width_of(tree, box->left), width = width_of(tree, box->all.period);
 	uint32_t y = TOP + (height - 1 - box->depth) * ROW;
 	text_add_string(out, "<g><title>");
 	text_add_xml(out, label->name);
-	text_format(out, " (%" PRIu64 " samples, %.2f%%)%s", box->all.count, percent_of(box->all.period, tree->boxes.items->all.period), *label->binary ? " in " : "");
+	text_format(out, " (%" PRIu64 " samples, %.2f%%)%s", box->all.count,
+		    percent_of(box->all.period, tree->boxes.items->all.period), *label->binary ? " in " : "");
 	text_add_xml(out, label->binary);
-	text_format(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"/>", x, y, width, ROW - 1, label_colour(label));
+	text_format(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"/>", x,
+		    y, width, ROW - 1, label_colour(label));
 	if (width >= 3 * LETTER + 2 * INSET) {
 		text_format(out, "<text x=\"%.1f\" y=\"%u\">", x + INSET, y + ROW - 5);
 		add_shortened(out, label->name, (size_t)((width - 2 * INSET) / LETTER));
@@ -48,11 +58,14 @@ void flame_add_svg(const struct flame_tree *tree, const char *title, const char 
 		if (width_of(tree, box->all.period) >= NARROWEST)
 			rows = MAX(rows, box->depth + 1);
 	uint32_t height = TOP + rows * ROW + PADDING;
-	text_format(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+	text_format(
+		out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"11\">\n"
 		"<style>g rect { stroke: #fff; stroke-width: 0.3 } g:hover rect { stroke: #000; stroke-width: 1 }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-		"<text x=\"%d\" y=\"24\" font-size=\"15\" font-weight=\"bold\">", WIDTH, height, WIDTH, height, PADDING);
+		"<text x=\"%d\" y=\"24\" font-size=\"15\" font-weight=\"bold\">",
+		WIDTH, height, WIDTH, height, PADDING);
 	add_shortened(out, title, MAX_TITLE);
 	text_format(out, "</text>\n<text x=\"%d\" y=\"43\" fill=\"#555\">", PADDING);
 	text_add_xml(out, subtitle);

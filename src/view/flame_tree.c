@@ -37,7 +37,8 @@ uint32_t label_colour(const struct label *label)
 	const uint32_t *ends = kinds[label->kind].colours;
 	uint32_t share = hash & 255, colour = 0;
 	for (unsigned shift = 0; shift < 24; shift += 8)
-		colour |= ((ends[0] >> shift & 255) * share + (ends[1] >> shift & 255) * (255 - share)) / 255 << shift;
+		colour |= ((ends[0] >> shift & 255) * share + (ends[1] >> shift & 255) * (255 - share)) / 255
+			  << shift;
 	return colour;
 }
 
@@ -58,7 +59,8 @@ static void builder_release(struct builder *builder)
 /* Returns 0 when memory runs out. */
 static uint32_t add_label(struct flame_tree *tree, const char *name, const char *binary, enum label_kind kind)
 {
-	return name ? interner_add(&tree->labels, &(struct label){ name, binary, kind }, sizeof(struct label)) : 0;
+	return name ? interner_add(&tree->labels, &(struct label){ name, binary, kind }, sizeof(struct label))
+		    : 0;
 }
 
 static uint32_t label_place(struct flame_tree *tree, const struct place *place)
@@ -66,10 +68,15 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 	const struct function *function = place_function(tree->tally, place);
 	const struct module *module = place_module(tree->tally, place);
 	if (function->name)
-		return add_label(tree, function->name, module->short_label, function->host ? LABEL_INLINED : module->key.cpumode == PERF_RECORD_MISC_KERNEL ? LABEL_KERNEL : module->key.kind == MODULE_JIT ? LABEL_JIT : LABEL_USER);
+		return add_label(tree, function->name, module->short_label,
+				 function->host					  ? LABEL_INLINED
+				 : module->key.cpumode == PERF_RECORD_MISC_KERNEL ? LABEL_KERNEL
+				 : module->key.kind == MODULE_JIT		  ? LABEL_JIT
+										  : LABEL_USER);
 	AUTO(text_release) struct text name = { 0 };
 	text_format(&name, *module->short_label == '[' ? "%s" : "[%s]", module->short_label);
-	return add_label(tree, interner_string(&tree->names, text_string(&name)), module->short_label, LABEL_UNNAMED);
+	return add_label(tree, interner_string(&tree->names, text_string(&name)), module->short_label,
+			 LABEL_UNNAMED);
 }
 
 static bool label_places(struct flame_tree *tree)
@@ -103,7 +110,8 @@ static bool add_path(struct builder *builder, const struct path *path, struct we
 
 static int compare_labels(const void *left, const void *right, void *tree)
 {
-	const struct label *a = flame_label(tree, *(const uint32_t *)left), *b = flame_label(tree, *(const uint32_t *)right);
+	const struct label *a = flame_label(tree, *(const uint32_t *)left),
+			   *b = flame_label(tree, *(const uint32_t *)right);
 	int order = strcmp(a->name, b->name);
 	order = order ? order : strcmp(a->binary, b->binary);
 	return order ? order : COMPARE(a->kind, b->kind);
@@ -147,7 +155,8 @@ static bool lay_out(struct builder *builder, uint32_t root_label)
 	uint64_t left = 0;
 	uint32_t id = 0, depth = 0;
 	do {
-		if (!vec_push(&tree->boxes, (struct flame_box){ id ? stacks[id].item : root_label, depth, nodes[id].all, nodes[id].own, left }))
+		if (!vec_push(&tree->boxes, (struct flame_box){ id ? stacks[id].item : root_label, depth,
+								nodes[id].all, nodes[id].own, left }))
 			return false;
 		tree->height = MAX(tree->height, depth + 1);
 		if (nodes[id].first_child) {
@@ -163,7 +172,8 @@ static bool lay_out(struct builder *builder, uint32_t root_label)
 	return true;
 }
 
-struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally, const struct event *event)
+struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally,
+				    const struct event *event)
 {
 	*tree = (struct flame_tree){ tally, event };
 	AUTO(builder_release) struct builder builder = { tree };

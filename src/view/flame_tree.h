@@ -16,7 +16,7 @@ enum label_kind {
 /* What a box says. */
 struct label {
 	const char *name, *binary; /* the binary may be "" */
-	uint64_t kind; /* an enum label_kind */
+	uint64_t kind;		   /* an enum label_kind */
 };
 
 struct flame_box {
@@ -31,13 +31,15 @@ struct flame_tree {
 	const struct event *event;
 	struct interner labels, names;
 	VEC(uint32_t) label_by_place;
-	/* Each box comes before those on top of it, and siblings are in order of name. The first is the root. */
+	/* Each box comes before those on top of it, and siblings are in order of name. The first is the root.
+	 */
 	VEC(struct flame_box) boxes;
 	uint32_t height;
 };
 
 /* The tally must be by command, with names. */
-MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally, const struct event *event);
+MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally,
+					       const struct event *event);
 void flame_tree_release(struct flame_tree *tree);
 
 static inline const struct label *flame_label(const struct flame_tree *tree, uint32_t id)

@@ -78,7 +78,8 @@ static void add_sample_times(const struct header *header, struct cursor c, struc
 	uint64_t times[] = { cursor_u64(&c), 0 };
 	times[1] = cursor_u64(&c);
 	for (size_t i = 0; i < 2; i++)
-		text_format(out, "# time of %s sample : %" PRIu64 ".%06" PRIu64 "\n", i ? "last" : "first", times[i] / NS_PER_SECOND, times[i] % NS_PER_SECOND / 1000);
+		text_format(out, "# time of %s sample : %" PRIu64 ".%06" PRIu64 "\n", i ? "last" : "first",
+			    times[i] / NS_PER_SECOND, times[i] % NS_PER_SECOND / 1000);
 	text_format(out, "# sample duration : %10.3f ms\n", (double)(times[1] - times[0]) / 1e6);
 }
 
@@ -87,7 +88,8 @@ static void add_compression(const struct header *header, struct cursor c, struct
 	(void)header;
 	cursor_u32(&c); /* the section's version */
 	uint32_t type = cursor_u32(&c), level = cursor_u32(&c), ratio = cursor_u32(&c);
-	text_format(out, "# compressed : %s, level = %u, ratio = %u\n", type == COMPRESSION_ZSTD ? "Zstd" : "Unknown", level, ratio);
+	text_format(out, "# compressed : %s, level = %u, ratio = %u\n",
+		    type == COMPRESSION_ZSTD ? "Zstd" : "Unknown", level, ratio);
 }
 
 static void add_machine(const struct header *header, struct cursor c, struct text *out)
@@ -163,7 +165,10 @@ void header_text_add(const struct header *header, struct text *out)
 	char date[64];
 	time_t modified = header->modified;
 	text_format(out, "# ========\n# captured on    : %s", ctime_r(&modified, date) ? date : "\n");
-	text_format(out, "# header version : 1\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n", header->data_offset, header->data_size, header->data_offset + header->data_size);
+	text_format(out,
+		    "# header version : 1\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
+		    "\n# feat offset    : %" PRIu64 "\n",
+		    header->data_offset, header->data_size, header->data_offset + header->data_size);
 	/* A pipe's features arrive after perf has printed its closing rule. */
 	text_add_string(out, header->is_pipe ? "# ========\n#\n" : "");
 	for (unsigned feature = 1; feature < FEATURE_KNOWN_LIMIT; feature++)

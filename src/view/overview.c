@@ -5,7 +5,12 @@
 #include "base/escape.h"
 #include "view/flame.h"
 
-enum { MAX_ROWS = 15, NUMBERS_WIDTH = 18, MIN_NAME_WIDTH = 24, MAX_BINARY_WIDTH = 24 };
+enum {
+	MAX_ROWS = 15,
+	NUMBERS_WIDTH = 18,
+	MIN_NAME_WIDTH = 24,
+	MAX_BINARY_WIDTH = 24
+};
 
 struct cost {
 	const struct label *label;
@@ -80,7 +85,8 @@ static void add_table(const struct costs *costs, uint64_t whole, size_t line_wid
 	name_width = MIN(name_width, MAX(line_width, others + MIN_NAME_WIDTH) - others);
 	text_format(out, "    Self   Total  %-*s  Binary\n", (int)name_width, "Function");
 	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++) {
-		text_format(out, "  %5.1f%%  %5.1f%%  ", percent_of(cost->self, whole), percent_of(cost->total, whole));
+		text_format(out, "  %5.1f%%  %5.1f%%  ", percent_of(cost->self, whole),
+			    percent_of(cost->total, whole));
 		add_fitted(out, cost->label->name, name_width);
 		text_add_repeated(out, ' ', 2 + name_width - MIN(name_width, utf8_count(cost->label->name)));
 		add_fitted(out, cost->label->binary, MAX_BINARY_WIDTH);
@@ -90,7 +96,8 @@ static void add_table(const struct costs *costs, uint64_t whole, size_t line_wid
 	for (size_t i = rows; i < costs->len; i++)
 		rest += costs->items[i].self;
 	if (rest)
-		text_format(out, "  %5.1f%%          in %zu more\n", percent_of(rest, whole), costs->len - rows);
+		text_format(out, "  %5.1f%%          in %zu more\n", percent_of(rest, whole),
+			    costs->len - rows);
 }
 
 /* Rounds down, so that 100.0 means all. */
@@ -99,18 +106,21 @@ static double share(uint64_t part, uint64_t whole)
 	return part == whole ? 100 : (double)(unsigned)(percent_of(part, whole) * 10) / 10;
 }
 
-static void add_health(const struct costs *costs, uint64_t whole, const struct health *health, struct text *out)
+static void add_health(const struct costs *costs, uint64_t whole, const struct health *health,
+		       struct text *out)
 {
 	uint64_t named = 0;
 	vec_each(cost, costs)
 		named += cost->label->kind == LABEL_UNNAMED ? 0 : cost->self;
 	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(health));
 	if (health_unwound(health))
-		text_format(out, "%.1f%% of stacks whole, ", share(health->stacks[STACK_WHOLE], health_unwound(health)));
+		text_format(out, "%.1f%% of stacks whole, ",
+			    share(health->stacks[STACK_WHOLE], health_unwound(health)));
 	text_format(out, "%.1f%% of the time named\n", share(named, whole));
 }
 
-static struct wick_error *print_summary(const struct flame_tree *tree, const struct overview_options *options, struct sink *sink)
+static struct wick_error *print_summary(const struct flame_tree *tree, const struct overview_options *options,
+					struct sink *sink)
 {
 	AUTO(vec_drop) struct costs costs = { 0 };
 	TRY_ALLOC(sum_costs(tree, &costs));
@@ -133,7 +143,8 @@ static struct wick_error *print_summary(const struct flame_tree *tree, const str
 	return error_first(error, sink_finish(sink));
 }
 
-struct wick_error *overview_print(struct session *session, const struct overview_options *options, struct sink *sink)
+struct wick_error *overview_print(struct session *session, const struct overview_options *options,
+				  struct sink *sink)
 {
 	AUTO(tally_release) struct tally tally = { 0 };
 	AUTO(flame_tree_release) struct flame_tree tree = { 0 };

@@ -5,10 +5,11 @@
 #include "session/session.h"
 
 struct overview_options {
-	const char *page; /* where the flame graph goes */
+	const char *page;	       /* where the flame graph goes */
 	const struct health *recorded; /* what the recorder counted */
-	size_t width; /* of a line, in characters */
+	size_t width;		       /* of a line, in characters */
 };
 
 /* Takes a session that is open and not yet started. */
-MUST_CHECK struct wick_error *overview_print(struct session *session, const struct overview_options *options, struct sink *sink);
+MUST_CHECK struct wick_error *overview_print(struct session *session, const struct overview_options *options,
+					     struct sink *sink);

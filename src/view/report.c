@@ -4,7 +4,12 @@
 
 #include "view/report_chains.h"
 
-enum { PERCENT_WIDTH = 8, NUMBER_WIDTH = 12, ADDRESS_CELL_WIDTH = 22, UNNAMED_DSO_WIDTH = 16 };
+enum {
+	PERCENT_WIDTH = 8,
+	NUMBER_WIDTH = 12,
+	ADDRESS_CELL_WIDTH = 22,
+	UNNAMED_DSO_WIDTH = 16
+};
 
 struct report {
 	const struct report_options *options;
@@ -35,7 +40,10 @@ static void report_release(struct report *report)
 /* The one value that a filter leaves a column, or NULL. */
 static const char *sole_value(const struct filter_options *filter, enum column column)
 {
-	const struct string_list *list = column == COLUMN_COMM ? &filter->comms : column == COLUMN_DSO ? &filter->dsos : column == COLUMN_SYMBOL ? &filter->symbols : NULL;
+	const struct string_list *list = column == COLUMN_COMM	   ? &filter->comms
+					 : column == COLUMN_DSO	   ? &filter->dsos
+					 : column == COLUMN_SYMBOL ? &filter->symbols
+								   : NULL;
 	return list && list->strings.len == 1 ? list->strings.items[0] : NULL;
 }
 
@@ -58,14 +66,16 @@ static void choose_columns(struct report *report)
 		report->shown = *all;
 }
 
-static size_t cell_width(const struct report *report, enum column column, const struct row_key *key, struct text *scratch)
+static size_t cell_width(const struct report *report, enum column column, const struct row_key *key,
+			 struct text *scratch)
 {
 	const struct function *function = place_function(&report->tally, &key->place);
 	if (column == COLUMN_SYMBOL)
 		return function->name ? strlen(function->name) + strlen("[.] ") : ADDRESS_CELL_WIDTH;
 	scratch->len = 0;
 	column_add_cell(column, &report->tally, key, scratch);
-	bool is_unnamed = column == COLUMN_DSO && !function->name && column_list_has(&report->rows.columns, COLUMN_SYMBOL);
+	bool is_unnamed = column == COLUMN_DSO && !function->name &&
+			  column_list_has(&report->rows.columns, COLUMN_SYMBOL);
 	return MAX(scratch->len, is_unnamed ? UNNAMED_DSO_WIDTH : 0);
 }
 
@@ -75,7 +85,8 @@ static void measure(struct report *report, const struct section *section)
 	for (size_t i = 0; i < report->shown.len; i++) {
 		size_t width = strlen(column_heading(report->shown.items[i]));
 		for (size_t row = 0; row < section->count; row++) {
-			size_t needed = cell_width(report, report->shown.items[i], section->rows[row]->key, &scratch);
+			size_t needed =
+				cell_width(report, report->shown.items[i], section->rows[row]->key, &scratch);
 			width = MAX(width, needed);
 		}
 		report->widths[i] = width;
@@ -154,7 +165,9 @@ static void add_section(struct report *report, const struct section *section)
 	measure(report, section);
 	if (!report->options->quiet)
 		add_section_head(report, section);
-	for (size_t i = 0; i < section->count && is_shown(report, section->rows[i], section->total.period) && sink_relieve(report->sink); i++) {
+	for (size_t i = 0; i < section->count && is_shown(report, section->rows[i], section->total.period) &&
+			   sink_relieve(report->sink);
+	     i++) {
 		add_row(report, section->rows[i], section->total.period);
 		if (section->rows[i]->passages.len)
 			chain_printer_print(&report->printer, section->rows[i], section->total.period);
@@ -169,7 +182,10 @@ static bool find_passages(struct report *report)
 	vec_each(each, &report->rows.sorted) {
 		struct row *row = *each;
 		uint64_t total = tally_total(&report->tally, row->key->origin.event).period;
-		row->wants_passages = is_shown(report, row, total) && (report->chains.style == CHAIN_FRACTAL || row_period(&report->rows, row) >= chain_threshold(&report->chains, total));
+		row->wants_passages =
+			is_shown(report, row, total) &&
+			(report->chains.style == CHAIN_FRACTAL ||
+			 row_period(&report->rows, row) >= chain_threshold(&report->chains, total));
 		any |= row->wants_passages;
 	}
 	return !any || rows_find_passages(&report->rows);
@@ -181,7 +197,8 @@ static struct wick_error *print_table(struct report *report)
 	TRY_ALLOC(rows_sum(&report->rows) && (report->chains.style == CHAIN_NONE || find_passages(report)));
 	choose_columns(report);
 	if (!report->options->quiet)
-		text_format(&report->sink->text, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", health_lost(&scanner_totals(session->scanner)->health));
+		text_format(&report->sink->text, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+			    health_lost(&scanner_totals(session->scanner)->health));
 	struct row **next = report->rows.sorted.items, **end = next + report->rows.sorted.len;
 	vec_each(event, &session->header->events) {
 		struct section section = { *event, tally_total(&report->tally, *event), next };
@@ -193,17 +210,22 @@ static struct wick_error *print_table(struct report *report)
 	return sink_finish(report->sink);
 }
 
-struct wick_error *report_print(struct session *session, const struct report_options *options, struct sink *sink)
+struct wick_error *report_print(struct session *session, const struct report_options *options,
+				struct sink *sink)
 {
 	AUTO(report_release) struct report report = { options, sink, options->chains };
 	bool has_chains = header_sample_types(session->header) & PERF_SAMPLE_CALLCHAIN;
 	if (!has_chains && options->chains.is_given && options->chains.style != CHAIN_NONE)
-		return error_new("%s has no call chains; record with -g or --call-graph", session->options->path);
+		return error_new("%s has no call chains; record with -g or --call-graph",
+				 session->options->path);
 	if (!has_chains)
 		report.chains.style = CHAIN_NONE;
 	bool children = options->children && has_chains;
-	report.rows = (struct rows){ &report.tally, column_list_or_default(&options->columns), children, options->chains.order ? options->chains.order == ORDER_CALLER : children };
-	report.printer = (struct chain_printer){ &report.chains, sink, { &report.rows, report.chains.by_line } };
+	report.rows =
+		(struct rows){ &report.tally, column_list_or_default(&options->columns), children,
+			       options->chains.order ? options->chains.order == ORDER_CALLER : children };
+	report.printer =
+		(struct chain_printer){ &report.chains, sink, { &report.rows, report.chains.by_line } };
 
 	struct tally_options needs = column_list_needs(&report.rows.columns);
 	bool shows_chains = report.chains.style != CHAIN_NONE;

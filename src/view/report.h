@@ -15,6 +15,7 @@ struct report_options {
 };
 
 /* Each of these takes a session that is open and not yet started. */
-MUST_CHECK struct wick_error *report_print(struct session *session, const struct report_options *options, struct sink *sink);
+MUST_CHECK struct wick_error *report_print(struct session *session, const struct report_options *options,
+					   struct sink *sink);
 /* How many records of each type there are. */
 MUST_CHECK struct wick_error *report_print_stats(struct session *session, struct sink *sink);

@@ -7,9 +7,9 @@
 /* The walks keep their own stack: a chain may be deeper than the C stack allows. */
 struct fork {
 	struct branch parent;
-	size_t first, next, end; /* its children, among the walk's branches */
-	size_t margin; /* where its bar is */
-	uint32_t depth; /* places up to and including the parent's */
+	size_t first, next, end;      /* its children, among the walk's branches */
+	size_t margin;		      /* where its bar is */
+	uint32_t depth;		      /* places up to and including the parent's */
 	struct weight whole, unshown; /* what its shares are of, and what no printed child holds */
 };
 
@@ -45,12 +45,20 @@ static struct weight weight_less(struct weight whole, struct weight part)
 	return (struct weight){ whole.period - part.period, whole.count - part.count };
 }
 
-static struct fork *enter(struct chain_printer *printer, struct walk *walk, struct branch parent, uint32_t depth)
+static struct fork *enter(struct chain_printer *printer, struct walk *walk, struct branch parent,
+			  uint32_t depth)
 {
 	bool is_relative = printer->options->style == CHAIN_FRACTAL;
 	struct weight below = weight_less(parent.all, parent.own);
-	struct fork fork = { parent, walk->branches.len, walk->branches.len, .margin = printer->margin.len, .depth = depth + parent.length, .whole = is_relative ? below : (struct weight){ printer->total }, .unshown = below };
-	chain_tree_split(&printer->tree, &parent, chain_threshold(printer->options, fork.whole.period), &walk->branches);
+	struct fork fork = { parent,
+			     walk->branches.len,
+			     walk->branches.len,
+			     .margin = printer->margin.len,
+			     .depth = depth + parent.length,
+			     .whole = is_relative ? below : (struct weight){ printer->total },
+			     .unshown = below };
+	chain_tree_split(&printer->tree, &parent, chain_threshold(printer->options, fork.whole.period),
+			 &walk->branches);
 	fork.end = walk->branches.len;
 	if (vec_push(&walk->forks, fork))
 		return vec_last(&walk->forks);
@@ -70,19 +78,23 @@ static void add_value(const struct chain_printer *printer, struct weight weight,
 	if (printer->options->value == VALUE_PERCENT)
 		text_add_percent(out, percent_of(weight.period, whole), 0);
 	else
-		text_add_decimal(out, printer->options->value == VALUE_PERIOD ? weight.period : weight.count, 0);
+		text_add_decimal(out, printer->options->value == VALUE_PERIOD ? weight.period : weight.count,
+				 0);
 }
 
-static void add_line(struct chain_printer *printer, size_t margin, const struct branch *branch, uint32_t index)
+static void add_line(struct chain_printer *printer, size_t margin, const struct branch *branch,
+		     uint32_t index)
 {
 	text_add(&printer->sink->text, printer->margin.data, margin);
-	chain_tree_add_name(&printer->tree, *chain_tree_step(&printer->tree, branch->first, index), &printer->sink->text);
+	chain_tree_add_name(&printer->tree, *chain_tree_step(&printer->tree, branch->first, index),
+			    &printer->sink->text);
 	text_add_char(&printer->sink->text, '\n');
 	sink_relieve(printer->sink);
 }
 
 /* Makes the margin that of a fork's children, and starts a child's line. */
-static void add_stem(struct chain_printer *printer, const struct fork *fork, struct weight weight, bool is_last, bool spaced)
+static void add_stem(struct chain_printer *printer, const struct fork *fork, struct weight weight,
+		     bool is_last, bool spaced)
 {
 	struct text *margin = &printer->margin, *out = &printer->sink->text;
 	margin->len = MIN(margin->len, fork->margin);
@@ -106,7 +118,8 @@ static void add_branches(struct chain_printer *printer, struct walk *walk)
 	while (walk->forks.len && !printer->margin.failed) {
 		struct fork *fork = vec_last(&walk->forks);
 		bool shows_rest = options->style == CHAIN_FRACTAL;
-		if (fork->next == fork->end || (options->print_limit && fork->next - fork->first == options->print_limit)) {
+		if (fork->next == fork->end ||
+		    (options->print_limit && fork->next - fork->first == options->print_limit)) {
 			if (shows_rest && fork->unshown.period && fork->next > fork->first) {
 				add_stem(printer, fork, fork->unshown, true, false);
 				text_add_string(&printer->sink->text, "[...]\n");
@@ -116,7 +129,8 @@ static void add_branches(struct chain_printer *printer, struct walk *walk)
 		}
 		struct branch branch = walk->branches.items[fork->next++];
 		fork->unshown = weight_less(fork->unshown, branch.all);
-		add_stem(printer, fork, branch.all, fork->next == fork->end && !(shows_rest && fork->unshown.period), true);
+		add_stem(printer, fork, branch.all,
+			 fork->next == fork->end && !(shows_rest && fork->unshown.period), true);
 		for (uint32_t i = 0; i < branch.length; i++)
 			add_line(printer, i ? printer->margin.len : 0, &branch, i);
 		enter(printer, walk, branch, 0);
@@ -138,7 +152,8 @@ static bool add_trunk(struct chain_printer *printer, const struct branch *trunk)
 	return true;
 }
 
-static void print_tree(struct chain_printer *printer, struct walk *walk, struct branch root, uint64_t row_period)
+static void print_tree(struct chain_printer *printer, struct walk *walk, struct branch root,
+		       uint64_t row_period)
 {
 	printer->margin.len = 0;
 	text_add_string(&printer->margin, MARGIN);
@@ -172,7 +187,8 @@ static void find_ends(struct chain_printer *printer, struct walk *walk, struct b
 		}
 		struct branch end = fork->parent;
 		if (end.own.period >= least) {
-			end.first = chain_tree_step(&printer->tree, end.first, (ptrdiff_t)end.length - fork->depth);
+			end.first = chain_tree_step(&printer->tree, end.first,
+						    (ptrdiff_t)end.length - fork->depth);
 			end.length = fork->depth;
 			end.rank = printer->ends.len;
 			printer->tree.failed |= !vec_push(&printer->ends, end);
@@ -184,7 +200,8 @@ static void find_ends(struct chain_printer *printer, struct walk *walk, struct b
 static int heaviest_end_first(const void *left, const void *right)
 {
 	const struct branch *a = left, *b = right;
-	return a->own.period != b->own.period ? COMPARE(b->own.period, a->own.period) : COMPARE(a->rank, b->rank);
+	return a->own.period != b->own.period ? COMPARE(b->own.period, a->own.period)
+					      : COMPARE(a->rank, b->rank);
 }
 
 static void print_list(struct chain_printer *printer, struct walk *walk, struct branch root)
@@ -200,7 +217,8 @@ static void print_list(struct chain_printer *printer, struct walk *walk, struct 
 		add_value(printer, is_folded ? end->own : end->all, printer->total);
 		for (uint32_t i = 0; i < end->length; i++) {
 			text_add_string(out, !is_folded ? "\n                " : i ? ";" : " ");
-			chain_tree_add_name(&printer->tree, *chain_tree_step(&printer->tree, end->first, i), out);
+			chain_tree_add_name(&printer->tree, *chain_tree_step(&printer->tree, end->first, i),
+					    out);
 		}
 		text_add_string(out, is_folded ? "\n" : "\n\n");
 		sink_relieve(printer->sink);

@@ -6,14 +6,10 @@
 static const struct {
 	const char *name, *heading;
 } columns[COLUMNS] = {
-	[COLUMN_COMM] = { "comm", "Command" },
-	[COLUMN_PID] = { "pid", "    Pid:Command" },
-	[COLUMN_TGID] = { "tgid", "   Tgid:Command" },
-	[COLUMN_CPU] = { "cpu", "CPU" },
-	[COLUMN_DSO] = { "dso", "Shared Object" },
-	[COLUMN_SYMBOL] = { "symbol", "Symbol" },
-	[COLUMN_SRCFILE] = { "srcfile", "Source File" },
-	[COLUMN_SRCLINE] = { "srcline", "Source:Line" },
+	[COLUMN_COMM] = { "comm", "Command" },		 [COLUMN_PID] = { "pid", "    Pid:Command" },
+	[COLUMN_TGID] = { "tgid", "   Tgid:Command" },	 [COLUMN_CPU] = { "cpu", "CPU" },
+	[COLUMN_DSO] = { "dso", "Shared Object" },	 [COLUMN_SYMBOL] = { "symbol", "Symbol" },
+	[COLUMN_SRCFILE] = { "srcfile", "Source File" }, [COLUMN_SRCLINE] = { "srcline", "Source:Line" },
 };
 
 const char *column_name(enum column column)
@@ -42,7 +38,8 @@ bool column_list_has(const struct column_list *list, enum column column)
 /* As in perf, any beginning of a name will do, and the first that fits is meant. */
 static enum column find_column(const char *name)
 {
-	static const enum column order[] = { COLUMN_PID, COLUMN_TGID, COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL, COLUMN_CPU, COLUMN_SRCLINE, COLUMN_SRCFILE };
+	static const enum column order[] = { COLUMN_PID,    COLUMN_TGID, COLUMN_COMM,	 COLUMN_DSO,
+					     COLUMN_SYMBOL, COLUMN_CPU,	 COLUMN_SRCLINE, COLUMN_SRCFILE };
 	for (size_t i = 0; i < ARRAY_LEN(order); i++)
 		if (!strncasecmp(name, columns[order[i]].name, strlen(name)))
 			return order[i];
@@ -61,7 +58,9 @@ struct wick_error *column_list_parse(struct column_list *list, const char *text)
 	vec_each(name, &names.strings) {
 		enum column column = find_column(*name);
 		if (column == COLUMNS)
-			return error_new("the key '%s' is not supported; these are: comm pid tgid cpu dso symbol srcfile srcline", *name);
+			return error_new(
+				"the key '%s' is not supported; these are: comm pid tgid cpu dso symbol srcfile srcline",
+				*name);
 		if (!column_list_has(list, column))
 			list->items[list->len++] = column;
 	}
@@ -72,7 +71,8 @@ struct tally_options column_list_needs(const struct column_list *list)
 {
 	bool lines = column_list_has(list, COLUMN_SRCFILE) || column_list_has(list, COLUMN_SRCLINE);
 	return (struct tally_options){
-		.by_comm = column_list_has(list, COLUMN_COMM) || column_list_has(list, COLUMN_PID) || column_list_has(list, COLUMN_TGID),
+		.by_comm = column_list_has(list, COLUMN_COMM) || column_list_has(list, COLUMN_PID) ||
+			   column_list_has(list, COLUMN_TGID),
 		.by_pid = column_list_has(list, COLUMN_TGID),
 		.by_tid = column_list_has(list, COLUMN_PID),
 		.by_cpu = column_list_has(list, COLUMN_CPU),
@@ -81,7 +81,8 @@ struct tally_options column_list_needs(const struct column_list *list)
 	};
 }
 
-struct row_key column_list_key(const struct column_list *list, const struct tally *tally, const struct origin *origin, const struct place *place)
+struct row_key column_list_key(const struct column_list *list, const struct tally *tally,
+			       const struct origin *origin, const struct place *place)
 {
 	struct row_key key = { *origin };
 	bool has_lines = column_list_has(list, COLUMN_SRCLINE);
@@ -100,21 +101,32 @@ static int compare_strings(const char *a, const char *b)
 	return a == b ? 0 : a && b ? strcmp(a, b) : !a - !b;
 }
 
-static int compare_cells(enum column column, const struct tally *tally, const struct row_key *a, const struct row_key *b)
+static int compare_cells(enum column column, const struct tally *tally, const struct row_key *a,
+			 const struct row_key *b)
 {
 	switch (column) {
-	case COLUMN_COMM: return compare_strings(a->origin.comm, b->origin.comm);
-	case COLUMN_PID: return COMPARE(a->origin.tid, b->origin.tid);
-	case COLUMN_TGID: return COMPARE(a->origin.pid, b->origin.pid);
-	case COLUMN_CPU: return COMPARE(a->origin.cpu, b->origin.cpu);
-	case COLUMN_DSO: return compare_strings(a->dso, b->dso);
-	case COLUMN_SYMBOL: return compare_strings(place_function(tally, &a->place)->name, place_function(tally, &b->place)->name);
-	case COLUMN_SRCFILE: return compare_strings(a->place.file, b->place.file);
-	default: return compare_strings(a->place.line, b->place.line);
+	case COLUMN_COMM:
+		return compare_strings(a->origin.comm, b->origin.comm);
+	case COLUMN_PID:
+		return COMPARE(a->origin.tid, b->origin.tid);
+	case COLUMN_TGID:
+		return COMPARE(a->origin.pid, b->origin.pid);
+	case COLUMN_CPU:
+		return COMPARE(a->origin.cpu, b->origin.cpu);
+	case COLUMN_DSO:
+		return compare_strings(a->dso, b->dso);
+	case COLUMN_SYMBOL:
+		return compare_strings(place_function(tally, &a->place)->name,
+				       place_function(tally, &b->place)->name);
+	case COLUMN_SRCFILE:
+		return compare_strings(a->place.file, b->place.file);
+	default:
+		return compare_strings(a->place.line, b->place.line);
 	}
 }
 
-int column_list_compare(const struct column_list *list, const struct tally *tally, const struct row_key *a, const struct row_key *b)
+int column_list_compare(const struct column_list *list, const struct tally *tally, const struct row_key *a,
+			const struct row_key *b)
 {
 	int order = 0;
 	for (size_t i = 0; i < list->len && !order; i++)
@@ -126,7 +138,9 @@ static void add_symbol(const struct tally *tally, const struct place *place, str
 {
 	const struct module *module = place_module(tally, place);
 	const struct function *function = place_function(tally, place);
-	text_add(out, (char[]){ '[', "?k.Hgu??"[module->key.cpumode & PERF_RECORD_MISC_CPUMODE_MASK], ']', ' ' }, 4);
+	text_add(out,
+		 (char[]){ '[', "?k.Hgu??"[module->key.cpumode & PERF_RECORD_MISC_CPUMODE_MASK], ']', ' ' },
+		 4);
 	if (function->name) {
 		text_add_string(out, function->name);
 		text_add_string(out, function->host ? " (inlined)" : "");
@@ -148,20 +162,35 @@ static void add_source_line(const struct tally *tally, const struct place *place
 	if (name)
 		text_add_string(out, name);
 	else
-		text_format(out, "%s[%" PRIx64 "]", module->short_label, module_shown_offset(module, place->offset));
+		text_format(out, "%s[%" PRIx64 "]", module->short_label,
+			    module_shown_offset(module, place->offset));
 }
 
-void column_add_cell(enum column column, const struct tally *tally, const struct row_key *key, struct text *out)
+void column_add_cell(enum column column, const struct tally *tally, const struct row_key *key,
+		     struct text *out)
 {
 	const struct origin *origin = &key->origin;
 	switch (column) {
-	case COLUMN_COMM: text_add_string(out, origin->comm); break;
+	case COLUMN_COMM:
+		text_add_string(out, origin->comm);
+		break;
 	case COLUMN_PID:
-	case COLUMN_TGID: text_format(out, "%7d:%s", column == COLUMN_PID ? origin->tid : origin->pid, origin->comm); break;
-	case COLUMN_CPU: text_format(out, "%.3d", origin->cpu); break;
-	case COLUMN_DSO: text_add_string(out, key->dso); break;
-	case COLUMN_SYMBOL: add_symbol(tally, &key->place, out); break;
-	case COLUMN_SRCFILE: text_add_string(out, key->place.file ? key->place.file : ""); break;
-	default: add_source_line(tally, &key->place, out);
+	case COLUMN_TGID:
+		text_format(out, "%7d:%s", column == COLUMN_PID ? origin->tid : origin->pid, origin->comm);
+		break;
+	case COLUMN_CPU:
+		text_format(out, "%.3d", origin->cpu);
+		break;
+	case COLUMN_DSO:
+		text_add_string(out, key->dso);
+		break;
+	case COLUMN_SYMBOL:
+		add_symbol(tally, &key->place, out);
+		break;
+	case COLUMN_SRCFILE:
+		text_add_string(out, key->place.file ? key->place.file : "");
+		break;
+	default:
+		add_source_line(tally, &key->place, out);
 	}
 }

@@ -34,10 +34,13 @@ struct column_list column_list_or_default(const struct column_list *list);
 bool column_list_has(const struct column_list *list, enum column column);
 /* What a tally has to tell apart for these columns. */
 struct tally_options column_list_needs(const struct column_list *list);
-struct row_key column_list_key(const struct column_list *list, const struct tally *tally, const struct origin *origin, const struct place *place);
+struct row_key column_list_key(const struct column_list *list, const struct tally *tally,
+			       const struct origin *origin, const struct place *place);
 /* The order of rows that weigh the same. */
-int column_list_compare(const struct column_list *list, const struct tally *tally, const struct row_key *a, const struct row_key *b);
+int column_list_compare(const struct column_list *list, const struct tally *tally, const struct row_key *a,
+			const struct row_key *b);
 
 const char *column_name(enum column column);
 const char *column_heading(enum column column);
-void column_add_cell(enum column column, const struct tally *tally, const struct row_key *key, struct text *out);
+void column_add_cell(enum column column, const struct tally *tally, const struct row_key *key,
+		     struct text *out);

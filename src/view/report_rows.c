@@ -20,7 +20,8 @@ static uint32_t add_row(struct rows *rows, uint32_t origin, uint32_t place_id)
 {
 	const struct tally *tally = rows->tally;
 	const struct place *place = tally_place(tally, place_id);
-	if (!filter_admits_code(&tally->session->filter, &(struct frame){ place->offset, place->module }, place_function(tally, place)->name))
+	if (!filter_admits_code(&tally->session->filter, &(struct frame){ place->offset, place->module },
+				place_function(tally, place)->name))
 		return 1;
 	struct row_key key = column_list_key(&rows->columns, tally, tally_origin(tally, origin), place);
 	uint32_t id = interner_add(&rows->keys, &key, sizeof(key));
@@ -37,7 +38,8 @@ static ALWAYS_INLINE struct row *row_of(struct rows *rows, uint32_t origin, uint
 	if (UNLIKELY(memo->origin != origin)) {
 		uint64_t pair = (uint64_t)origin << 32 | place;
 		uint32_t found = idmap_get(&rows->by_origin_and_place, pair);
-		if (!found && (!(found = add_row(rows, origin, place)) || !idmap_put(&rows->by_origin_and_place, pair, found)))
+		if (!found && (!(found = add_row(rows, origin, place)) ||
+			       !idmap_put(&rows->by_origin_and_place, pair, found)))
 			return NULL;
 		*memo = (struct row_memo){ origin, found - 1 };
 	}
@@ -64,7 +66,8 @@ static ALWAYS_INLINE bool visit_paths(struct rows *rows, visitor *visit)
 		for (uint32_t i = 0; rows->children && i < path->depth; i++) {
 			uint32_t index = rows->callers_first ? i : start - i;
 			row = row_of(rows, path->origin, path->places[index]);
-			if (!row || (row->last_path != id && !visit(rows, row, (struct passage){ id, index }, false)))
+			if (!row ||
+			    (row->last_path != id && !visit(rows, row, (struct passage){ id, index }, false)))
 				return false;
 			row->last_path = id;
 		}
@@ -78,14 +81,16 @@ static bool add_weight(struct rows *rows, struct row *row, struct passage passag
 	if (is_self)
 		weight_add(&row->self, weight);
 	row->children += weight.period;
-	row->longest = MAX(row->longest, passage_length(rows, tally_path(rows->tally, passage.path), passage.index));
+	row->longest =
+		MAX(row->longest, passage_length(rows, tally_path(rows->tally, passage.path), passage.index));
 	return true;
 }
 
 static bool add_passage(struct rows *rows, struct row *row, struct passage passage, bool is_self)
 {
 	(void)is_self;
-	return !row->wants_passages || !tally_path(rows->tally, passage.path)->depth || vec_push(&row->passages, passage);
+	return !row->wants_passages || !tally_path(rows->tally, passage.path)->depth ||
+	       vec_push(&row->passages, passage);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -98,7 +103,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 		return COMPARE(row_period(rows, b), row_period(rows, a));
 	/* Of rows that hold the same samples, the caller comes first. */
 	if (rows->children && a->longest != b->longest)
-		return rows->callers_first ? COMPARE(b->longest, a->longest) : COMPARE(a->longest, b->longest);
+		return rows->callers_first ? COMPARE(b->longest, a->longest)
+					   : COMPARE(a->longest, b->longest);
 	if (a->self.period != b->self.period)
 		return COMPARE(b->self.period, a->self.period);
 	int order = column_list_compare(&rows->columns, rows->tally, a->key, b->key);
@@ -107,7 +113,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 bool rows_sum(struct rows *rows)
 {
-	if (!vec_cover(&rows->by_id, 0) || !vec_cover(&rows->by_place, rows->tally->places.keys.len) || !visit_paths(rows, add_weight) || !vec_reserve(&rows->sorted, rows->by_id.len))
+	if (!vec_cover(&rows->by_id, 0) || !vec_cover(&rows->by_place, rows->tally->places.keys.len) ||
+	    !visit_paths(rows, add_weight) || !vec_reserve(&rows->sorted, rows->by_id.len))
 		return false;
 	for (size_t id = 1; id < rows->by_id.len; id++)
 		rows->sorted.items[rows->sorted.len++] = &rows->by_id.items[id];

@@ -11,9 +11,9 @@ struct passage {
 struct row {
 	const struct row_key *key;
 	struct weight self;
-	uint64_t children; /* the period of the samples that have the row anywhere in their stack */
+	uint64_t children;  /* the period of the samples that have the row anywhere in their stack */
 	uint32_t last_path; /* so that a path adds to the row once */
-	uint32_t longest; /* of its passages */
+	uint32_t longest;   /* of its passages */
 	bool wants_passages;
 	VEC(struct passage) passages;
 };
@@ -25,10 +25,10 @@ struct rows {
 	bool children;
 	bool callers_first;
 	struct interner keys;
-	VEC(struct row) by_id; /* id 0 takes what the filter rejects */
-	VEC(struct row_memo) by_place; /* for the origin that was asked about last */
+	VEC(struct row) by_id;		  /* id 0 takes what the filter rejects */
+	VEC(struct row_memo) by_place;	  /* for the origin that was asked about last */
 	struct idmap by_origin_and_place; /* to id + 1 */
-	VEC(struct row *) sorted; /* by event, and then the heaviest first */
+	VEC(struct row *) sorted;	  /* by event, and then the heaviest first */
 };
 
 /* These return false when memory runs out. */

@@ -14,8 +14,10 @@ static void add_count(struct text *out, const char *name, uint64_t count, uint64
 static void add_event(struct text *out, const struct scan_totals *totals, const struct event *event)
 {
 	const struct resolver *resolver = totals->resolver;
-	uint64_t samples = event->index < resolver->event_counts.len ? resolver->event_counts.items[event->index] : 0;
-	uint64_t lost = event->index < totals->lost_by_event.len ? totals->lost_by_event.items[event->index] : 0;
+	uint64_t samples =
+		event->index < resolver->event_counts.len ? resolver->event_counts.items[event->index] : 0;
+	uint64_t lost =
+		event->index < totals->lost_by_event.len ? totals->lost_by_event.items[event->index] : 0;
 	if (samples || lost)
 		text_format(out, "%s stats:\n", event->name);
 	if (samples)
@@ -35,7 +37,8 @@ struct wick_error *report_print_stats(struct session *session, struct sink *sink
 	add_count(&sink->text, "TOTAL", totals->records.total, 0);
 	for (uint32_t type = 1; type < RECORD_TYPE_LIMIT; type++)
 		if (totals->records.by_type[type] && record_type_name(type))
-			add_count(&sink->text, record_type_name(type), totals->records.by_type[type], totals->records.total);
+			add_count(&sink->text, record_type_name(type), totals->records.by_type[type],
+				  totals->records.total);
 	vec_each(event, &session->header->events)
 		add_event(&sink->text, totals, *event);
 	return session_conclude(session, damage, sink_finish(sink));

@@ -44,7 +44,10 @@ static void script_release(struct script *script)
 /* Moves what was added to `out` since `start` into a piece. */
 static struct piece cut_piece(struct script *script, struct text *out, size_t start)
 {
-	struct piece piece = { out->failed ? NULL : arena_copy(&script->storage, out->data + start, out->len - start), out->len - start };
+	struct piece piece = { out->failed
+				       ? NULL
+				       : arena_copy(&script->storage, out->data + start, out->len - start),
+			       out->len - start };
 	out->len = start;
 	out->failed |= !piece.text;
 	return piece.text ? piece : (struct piece){ "", 0 };
@@ -57,7 +60,8 @@ static struct line_format *add_format(struct script *script, const struct event 
 		return NULL;
 	bool shows_chains = !script->options->hides_chains;
 	format->fields = script_fields_of(&script->options->fields, event, shows_chains);
-	format->has_chains = shows_chains && format->fields & FIELD_IP && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	format->has_chains =
+		shows_chains && format->fields & FIELD_IP && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	format->code = (struct code_printer){ script->session, format->fields, format->has_chains };
 	size_t start = out->len;
 	text_format(out, "%*s: ", script->name_width, event->name);
@@ -65,7 +69,8 @@ static struct line_format *add_format(struct script *script, const struct event 
 	return script->formats.items[event->index] = format;
 }
 
-static struct piece render_task(struct script *script, const struct line_format *format, uint32_t id, struct text *out)
+static struct piece render_task(struct script *script, const struct line_format *format, uint32_t id,
+				struct text *out)
 {
 	const struct task *task = catalog_task(script->session->catalog, id);
 	size_t start = out->len;
@@ -104,11 +109,13 @@ static void add_time(uint64_t time, bool nanoseconds, struct text *out)
 {
 	text_add_decimal(out, time / NS_PER_SECOND, 5);
 	text_add_char(out, '.');
-	text_add_digits(out, nanoseconds ? time % NS_PER_SECOND : time % NS_PER_SECOND / 1000, nanoseconds ? 9 : 6);
+	text_add_digits(out, nanoseconds ? time % NS_PER_SECOND : time % NS_PER_SECOND / 1000,
+			nanoseconds ? 9 : 6);
 	text_add_string(out, ": ");
 }
 
-static void add_origin(struct script *script, struct line_format *format, const struct sample *sample, struct text *out)
+static void add_origin(struct script *script, struct line_format *format, const struct sample *sample,
+		       struct text *out)
 {
 	add_task(script, format, sample->task, out);
 	if (format->fields & FIELD_CPU)
@@ -127,7 +134,8 @@ static void add_origin(struct script *script, struct line_format *format, const 
 		text_add(out, format->event.text, format->event.size);
 }
 
-static ALWAYS_INLINE void add_code(struct line_format *format, const struct batch *batch, const struct sample *sample, struct text *out)
+static ALWAYS_INLINE void add_code(struct line_format *format, const struct batch *batch,
+				   const struct sample *sample, struct text *out)
 {
 	if (format->has_chains) {
 		text_add_char(out, '\n');
@@ -139,7 +147,8 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 	}
 }
 
-static void add_code_and_record(struct script *script, struct line_format *format, const struct batch *batch, const struct sample *sample, struct text *out)
+static void add_code_and_record(struct script *script, struct line_format *format, const struct batch *batch,
+				const struct sample *sample, struct text *out)
 {
 	struct record_fields record = { format->fields, sample };
 	if (!record_fields_decode(&record, batch)) {
@@ -151,10 +160,12 @@ static void add_code_and_record(struct script *script, struct line_format *forma
 	record_fields_add_trailing(&record, script->arch, out);
 }
 
-static void add_sample(struct script *script, const struct batch *batch, const struct sample *sample, struct text *out)
+static void add_sample(struct script *script, const struct batch *batch, const struct sample *sample,
+		       struct text *out)
 {
 	uint32_t index = sample->event->index;
-	struct line_format *format = LIKELY(index < script->formats.len) ? script->formats.items[index] : NULL;
+	struct line_format *format =
+		LIKELY(index < script->formats.len) ? script->formats.items[index] : NULL;
 	if (UNLIKELY(!format) && !(format = add_format(script, sample->event, out)))
 		out->failed = true;
 	if (UNLIKELY(!format || !format->fields))
@@ -184,12 +195,12 @@ static struct wick_error *start(struct script *script)
 		notify(&session->options->notifier, "the fields of tracepoints are not printed");
 	script->arch = arch_of(header_machine(session->header));
 	return session_start(session, (struct session_needs){
-		.chains = !options->hides_chains && fields & FIELD_IP,
-		.raw = fields & FIELDS_OF_RECORD,
-		.names = fields & FIELD_SYM,
-		.inlines = true,
-		.lines = fields & FIELD_SRCLINE,
-	});
+					      .chains = !options->hides_chains && fields & FIELD_IP,
+					      .raw = fields & FIELDS_OF_RECORD,
+					      .names = fields & FIELD_SYM,
+					      .inlines = true,
+					      .lines = fields & FIELD_SRCLINE,
+				      });
 }
 
 static void print_samples(struct script *script, struct sink *sink)
@@ -206,13 +217,16 @@ static void print_samples(struct script *script, struct sink *sink)
 	}
 }
 
-struct wick_error *script_print(struct session *session, const struct script_options *options, struct sink *sink)
+struct wick_error *script_print(struct session *session, const struct script_options *options,
+				struct sink *sink)
 {
 	AUTO(script_release) struct script script = { session, options };
 	TRY(start(&script));
 	print_samples(&script, sink);
 	struct wick_error *damage = session_finish(session);
 	if (!damage && script.undecodable)
-		damage = error_new("cannot read all of %s: it is damaged: %" PRIu64 " samples are too short for their fields", session->options->path, script.undecodable);
+		damage = error_new("cannot read all of %s: it is damaged: %" PRIu64
+				   " samples are too short for their fields",
+				   session->options->path, script.undecodable);
 	return session_conclude(session, damage, sink_finish(sink));
 }

@@ -11,4 +11,5 @@ struct script_options {
 };
 
 /* Takes a session that is open and not yet started. */
-MUST_CHECK struct wick_error *script_print(struct session *session, const struct script_options *options, struct sink *sink);
+MUST_CHECK struct wick_error *script_print(struct session *session, const struct script_options *options,
+					   struct sink *sink);

@@ -8,7 +8,8 @@ void code_printer_release(struct code_printer *printer)
 	arena_release(&printer->texts);
 }
 
-static void add_names(const struct session *session, const struct frame *frame, const struct function *function, unsigned fields, struct text *out)
+static void add_names(const struct session *session, const struct frame *frame,
+		      const struct function *function, unsigned fields, struct text *out)
 {
 	const struct module *module = catalog_module(session->catalog, frame->module);
 	if (fields & FIELD_SYM) {
@@ -33,12 +34,15 @@ static void add_names(const struct session *session, const struct frame *frame, 
 void script_add_names(struct session *session, uint32_t frame, unsigned fields, struct text *out)
 {
 	uint32_t function = fields & FIELD_SYM ? symbolizer_function_at(session->symbolizer, frame) : 0;
-	add_names(session, catalog_frame(session->catalog, frame), symbolizer_function(session->symbolizer, function), fields, out);
+	add_names(session, catalog_frame(session->catalog, frame),
+		  symbolizer_function(session->symbolizer, function), fields, out);
 }
 
-static void add_source_line(struct session *session, uint32_t frame, const struct location *location, struct text *out)
+static void add_source_line(struct session *session, uint32_t frame, const struct location *location,
+			    struct text *out)
 {
-	const struct module *module = catalog_module(session->catalog, catalog_frame(session->catalog, frame)->module);
+	const struct module *module =
+		catalog_module(session->catalog, catalog_frame(session->catalog, frame)->module);
 	if (module->key.kind == MODULE_UNKNOWN)
 		return;
 	text_add_string(out, "\n  ");
@@ -53,9 +57,11 @@ static void add_source_line(struct session *session, uint32_t frame, const struc
 static void render(const struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
 {
 	struct session *session = printer->session;
-	unsigned flags = (printer->in_chain ? DESCRIBE_INLINES : 0) | (printer->fields & FIELD_SRCLINE ? DESCRIBE_LINES : 0);
+	unsigned flags = (printer->in_chain ? DESCRIBE_INLINES : 0) |
+			 (printer->fields & FIELD_SRCLINE ? DESCRIBE_LINES : 0);
 	vec_each(location, symbolizer_describe(session->symbolizer, frame, flags)) {
-		const struct function *function = symbolizer_function(session->symbolizer, location->function);
+		const struct function *function =
+			symbolizer_function(session->symbolizer, location->function);
 		text_add_char(out, printer->in_chain ? '\t' : ' ');
 		text_add_hex(out, address, 16);
 		add_names(session, catalog_frame(session->catalog, frame), function, printer->fields, out);
@@ -92,5 +98,7 @@ void code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t 
 	size_t start = out->len;
 	render(printer, frame, address, out);
 	if (!out->failed)
-		*known = (struct rendered_frame){ arena_copy(&printer->texts, out->data + start, out->len - start), out->len - start, address };
+		*known = (struct rendered_frame){ arena_copy(&printer->texts, out->data + start,
+							     out->len - start),
+						  out->len - start, address };
 }

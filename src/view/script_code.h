@@ -21,9 +21,11 @@ struct code_printer {
 void code_printer_release(struct code_printer *printer);
 void code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out);
 
-static ALWAYS_INLINE void code_printer_print(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
+static ALWAYS_INLINE void code_printer_print(struct code_printer *printer, uint32_t frame, uint64_t address,
+					     struct text *out)
 {
-	const struct rendered_frame *known = LIKELY(frame < printer->by_frame.len) ? &printer->by_frame.items[frame] : NULL;
+	const struct rendered_frame *known =
+		LIKELY(frame < printer->by_frame.len) ? &printer->by_frame.items[frame] : NULL;
 	if (LIKELY(known && known->text && known->address == address))
 		text_add(out, known->text, known->size);
 	else

@@ -2,7 +2,10 @@
 
 #include "base/parse.h"
 
-enum { KIND_SYNTH = PERF_TYPE_MAX, KIND_OTHER };
+enum {
+	KIND_SYNTH = PERF_TYPE_MAX,
+	KIND_OTHER
+};
 
 static const struct field {
 	const char *name;
@@ -34,12 +37,13 @@ static const struct field {
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
 };
 
-static const char absent_fields[] = "trace data_src bpf-output brstack brstacksym brstackoff brstackinsn brstackinsnlen "
+static const char absent_fields[] =
+	"trace data_src bpf-output brstack brstacksym brstackoff brstackinsn brstackinsnlen "
 	"brstackdisasm brcntr callindent insn insnlen disasm synth metric srccode ipc tod machine_pid vcpu cgroup flags";
 
 static const char *const kind_names[EVENT_KINDS] = {
-	[PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw", [PERF_TYPE_TRACEPOINT] = "trace",
-	[PERF_TYPE_RAW] = "raw", [PERF_TYPE_BREAKPOINT] = "break", [KIND_SYNTH] = "synth",
+	[PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
+	[PERF_TYPE_RAW] = "raw",     [PERF_TYPE_BREAKPOINT] = "break", [KIND_SYNTH] = "synth",
 };
 
 static struct wick_error *find_field(const char *name, bool removes, unsigned *bit)
@@ -98,7 +102,8 @@ struct wick_error *script_fields_parse(struct script_fields *choice, const char 
 			applied = true;
 		}
 	}
-	return applied ? NULL : error_new("the kind of event before ':' must be hw, sw, trace, raw, break or synth");
+	return applied ? NULL
+		       : error_new("the kind of event before ':' must be hw, sw, trace, raw, break or synth");
 }
 
 static unsigned kind_of(const struct event *event)
@@ -111,7 +116,8 @@ static unsigned defaults_of(const struct event *event, bool shows_chains)
 	const unsigned origin = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
 	const unsigned code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		return shows_chains && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN ? origin | code : origin;
+		return shows_chains && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN ? origin | code
+										       : origin;
 	unsigned memory = FIELDS_OF_RECORD & ~(FIELD_IREGS | FIELD_UREGS);
 	return origin | code | FIELD_PERIOD | (event->attr.type == PERF_TYPE_RAW ? memory : 0);
 }
@@ -124,7 +130,8 @@ static bool is_recorded(const struct field *field, const struct event *event)
 unsigned script_fields_of(const struct script_fields *choice, const struct event *event, bool shows_chains)
 {
 	const struct field_choice *own = &choice->kinds[kind_of(event)];
-	unsigned chosen = own->added | (own->replaces_defaults ? 0 : defaults_of(event, shows_chains) & ~own->removed);
+	unsigned chosen =
+		own->added | (own->replaces_defaults ? 0 : defaults_of(event, shows_chains) & ~own->removed);
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		if (!is_recorded(&fields[i], event))
 			chosen &= ~fields[i].bit;
@@ -138,7 +145,8 @@ struct wick_error *script_fields_check(const struct script_fields *choice, const
 	unsigned asked = choice->kinds[kind_of(event)].added, chosen = script_fields_of(choice, event, true);
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		if (asked & fields[i].bit && !is_recorded(&fields[i], event))
-			return error_new("cannot print the field '%s': the samples of %s do not have it", fields[i].name, event->name);
+			return error_new("cannot print the field '%s': the samples of %s do not have it",
+					 fields[i].name, event->name);
 	if (asked & FIELD_SYMOFF && !(chosen & FIELD_SYM))
 		return error_new("the field 'symoff' needs 'sym'");
 	if (asked & FIELD_SRCLINE && !(chosen & FIELD_IP))

@@ -28,11 +28,14 @@ enum script_field {
 	FIELD_DATA_PAGE_SIZE = 1 << 21,
 	FIELD_CODE_PAGE_SIZE = 1 << 22,
 	/* Those that only the raw record has. */
-	FIELDS_OF_RECORD = FIELD_ADDR | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT | FIELD_IREGS | FIELD_UREGS | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE,
+	FIELDS_OF_RECORD = FIELD_ADDR | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT | FIELD_IREGS |
+			   FIELD_UREGS | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE,
 };
 
 /* The kernel's event types, and one for all others. */
-enum { EVENT_KINDS = PERF_TYPE_MAX + 2 };
+enum {
+	EVENT_KINDS = PERF_TYPE_MAX + 2
+};
 
 /* A zeroed choice stands for the defaults. */
 struct script_fields {
@@ -47,4 +50,5 @@ MUST_CHECK struct wick_error *script_fields_parse(struct script_fields *choice, 
 /* Those of the chosen fields that the event's samples have. */
 unsigned script_fields_of(const struct script_fields *choice, const struct event *event, bool shows_chains);
 /* Fails if the user asked for a field that cannot be printed for this event. */
-MUST_CHECK struct wick_error *script_fields_check(const struct script_fields *choice, const struct event *event);
+MUST_CHECK struct wick_error *script_fields_check(const struct script_fields *choice,
+						  const struct event *event);

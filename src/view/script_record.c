@@ -9,12 +9,15 @@ bool record_fields_decode(struct record_fields *record, const struct batch *batc
 {
 	struct record raw = sample_record(batch, record->sample);
 	const struct event_attr *attr = &record->sample->layout->attr;
-	return sample_decode_head(attr, &raw, &record->head) && sample_decode_tail(attr, record->head.rest, &record->tail);
+	return sample_decode_head(attr, &raw, &record->head) &&
+	       sample_decode_tail(attr, record->head.rest, &record->tail);
 }
 
 static bool counts_page_faults(const struct event_attr *attr)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS || attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN || attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_PAGE_FAULTS || attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 void record_fields_add_leading(const struct record_fields *record, struct session *session, struct text *out)
@@ -40,7 +43,8 @@ static void add_registers(const struct sample_regs *regs, const struct arch *arc
 	struct cursor values = regs->values;
 	for (uint64_t mask = regs->mask; mask; mask &= mask - 1) {
 		unsigned number = (unsigned)__builtin_ctzll(mask);
-		const char *name = arch && number < ARRAY_LEN(arch->registers) ? arch->registers[number].name : NULL;
+		const char *name =
+			arch && number < ARRAY_LEN(arch->registers) ? arch->registers[number].name : NULL;
 		text_format(out, "%5s:0x%" PRIx64 " ", name ? name : "unknown", cursor_u64(&values));
 	}
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/session.h"
+#include "unwind/arch.h"
 
 struct record_fields {
 	unsigned fields;
@@ -14,4 +15,5 @@ struct record_fields {
 MUST_CHECK bool record_fields_decode(struct record_fields *record, const struct batch *batch);
 /* Those that are printed before the instruction's address, and those after it. */
 void record_fields_add_leading(const struct record_fields *record, struct session *session, struct text *out);
-void record_fields_add_trailing(const struct record_fields *record, const struct arch *arch, struct text *out);
+void record_fields_add_trailing(const struct record_fields *record, const struct arch *arch,
+				struct text *out);

@@ -1,7 +1,9 @@
 #include "view/tally.h"
 
 /* Where the frames start among a key's words. A struct path has the same layout. */
-enum { KEY_HEAD = sizeof(struct path) / sizeof(uint32_t) };
+enum {
+	KEY_HEAD = sizeof(struct path) / sizeof(uint32_t)
+};
 
 struct words {
 	uint32_t *items;
@@ -18,7 +20,7 @@ struct collector {
 	struct tally *tally;
 	const struct tally_options *options;
 	struct idmap origin_by_source; /* from a task, an event and a CPU */
-	struct weighted_keys stacks; /* like paths, but of frames, innermost first */
+	struct weighted_keys stacks;   /* like paths, but of frames, innermost first */
 	struct words key;
 	VEC(struct expansion) expansions; /* by frame */
 	struct words expanded;
@@ -62,7 +64,9 @@ static uint32_t add_origin(struct collector *collector, const struct sample *sam
 {
 	const struct tally_options *options = collector->options;
 	const struct task *task = catalog_task(collector->tally->session->catalog, sample->task);
-	struct origin origin = { sample->event, options->by_comm ? task->comm : NULL, options->by_pid ? task->pid : 0, options->by_tid ? task->tid : 0, options->by_cpu ? sample->cpu : 0 };
+	struct origin origin = { sample->event, options->by_comm ? task->comm : NULL,
+				 options->by_pid ? task->pid : 0, options->by_tid ? task->tid : 0,
+				 options->by_cpu ? sample->cpu : 0 };
 	return interner_add(&collector->tally->origins, &origin, sizeof(origin));
 }
 
@@ -74,12 +78,14 @@ static ALWAYS_INLINE uint32_t origin_of(struct collector *collector, const struc
 		return add_origin(collector, sample);
 	uint64_t source = (uint64_t)sample->task << 32 | cpu << 16 | sample->event->index;
 	uint32_t id = idmap_get(&collector->origin_by_source, source);
-	if (UNLIKELY(!id) && (id = add_origin(collector, sample)) && !idmap_put(&collector->origin_by_source, source, id))
+	if (UNLIKELY(!id) && (id = add_origin(collector, sample)) &&
+	    !idmap_put(&collector->origin_by_source, source, id))
 		return 0;
 	return id;
 }
 
-static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct batch *batch, const struct sample *sample)
+static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct batch *batch,
+				       const struct sample *sample)
 {
 	struct tally *tally = collector->tally;
 	struct filter *filter = &tally->session->filter;
@@ -87,7 +93,8 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	if (!filter_in_scope(filter, sample))
 		return true;
 	struct words *key = &collector->key;
-	if (UNLIKELY(!vec_cover(&tally->totals, sample->event->index) || !vec_reserve(key, (size_t)sample->depth + KEY_HEAD)))
+	if (UNLIKELY(!vec_cover(&tally->totals, sample->event->index) ||
+		     !vec_reserve(key, (size_t)sample->depth + KEY_HEAD)))
 		return false;
 	weight_add(&tally->totals.items[sample->event->index], weight);
 	if (UNLIKELY(filter_is_of_tasks(filter->options)) && !filter_admits_task(filter, sample->task))
@@ -112,10 +119,13 @@ static bool count_samples(struct collector *collector)
 }
 
 /* Returns 0 when memory runs out. */
-static uint32_t add_place(struct collector *collector, const struct frame *frame, const struct location *location)
+static uint32_t add_place(struct collector *collector, const struct frame *frame,
+			  const struct location *location)
 {
 	const struct tally_options *options = collector->options;
-	struct place place = { location->file, location->line, options->names && !location->function ? frame->offset : 0, location->function, frame->module };
+	struct place place = { location->file, location->line,
+			       options->names && !location->function ? frame->offset : 0, location->function,
+			       frame->module };
 	return interner_add(&collector->tally->places, &place, sizeof(place));
 }
 
@@ -123,14 +133,16 @@ static struct description describe(struct collector *collector, uint32_t frame, 
 {
 	if (!collector->options->names)
 		return (struct description){ &collector->nowhere, 1 };
-	return *symbolizer_describe(collector->tally->session->symbolizer, frame, flags | (collector->options->lines ? DESCRIBE_LINES : 0));
+	return *symbolizer_describe(collector->tally->session->symbolizer, frame,
+				    flags | (collector->options->lines ? DESCRIBE_LINES : 0));
 }
 
 static ALWAYS_INLINE uint32_t leaf_place(struct collector *collector, uint32_t frame)
 {
 	uint32_t *place = &collector->expansions.items[frame].as_leaf;
 	if (UNLIKELY(!*place))
-		*place = add_place(collector, catalog_frame(collector->tally->session->catalog, frame), describe(collector, frame, 0).items);
+		*place = add_place(collector, catalog_frame(collector->tally->session->catalog, frame),
+				   describe(collector, frame, 0).items);
 	return *place;
 }
 
@@ -141,7 +153,9 @@ static bool expand(struct collector *collector, uint32_t frame)
 	expansion->first = (uint32_t)collector->expanded.len;
 	expansion->count = (uint32_t)description.len;
 	for (size_t i = description.len; i--;) {
-		uint32_t place = add_place(collector, catalog_frame(collector->tally->session->catalog, frame), &description.items[i]);
+		uint32_t place =
+			add_place(collector, catalog_frame(collector->tally->session->catalog, frame),
+				  &description.items[i]);
 		if (!place || !vec_push(&collector->expanded, place))
 			return false;
 	}
@@ -151,7 +165,8 @@ static bool expand(struct collector *collector, uint32_t frame)
 static bool add_path(struct collector *collector, const struct path *stack, struct weight weight)
 {
 	struct words *key = &collector->key;
-	if (collector->options->filters_code && !filter_admits_frame(&collector->tally->session->filter, stack->leaf))
+	if (collector->options->filters_code &&
+	    !filter_admits_frame(&collector->tally->session->filter, stack->leaf))
 		return true;
 	key->len = KEY_HEAD;
 	for (uint32_t i = stack->depth; i--;) {
@@ -169,16 +184,21 @@ static bool add_path(struct collector *collector, const struct path *stack, stru
 	return key->items[1] && weigh(&collector->tally->paths, key, weight);
 }
 
-struct wick_error *tally_collect(struct tally *tally, struct session *session, const struct tally_options *options)
+struct wick_error *tally_collect(struct tally *tally, struct session *session,
+				 const struct tally_options *options)
 {
 	tally->session = session;
 	AUTO(collector_release) struct collector collector = { tally, options };
-	TRY(session_start(session, (struct session_needs){ .chains = options->chains, .names = options->names, .inlines = true, .lines = options->lines }));
+	TRY(session_start(session, (struct session_needs){ .chains = options->chains,
+							   .names = options->names,
+							   .inlines = true,
+							   .lines = options->lines }));
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
 	TRY_ALLOC(counted && vec_cover(&collector.expansions, session->catalog->frames.count));
 	for (uint32_t id = 1; id <= collector.stacks.keys.keys.len; id++)
-		TRY_ALLOC(add_path(&collector, interner_key(&collector.stacks.keys, id), collector.stacks.weights.items[id]));
+		TRY_ALLOC(add_path(&collector, interner_key(&collector.stacks.keys, id),
+				   collector.stacks.weights.items[id]));
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ struct origin {
 /* A function, a line of one, or an address without a name. */
 struct place {
 	const char *file, *line; /* NULL unless lines are asked for and known */
-	uint64_t offset; /* set where it is all that there is to show */
+	uint64_t offset;	 /* set where it is all that there is to show */
 	uint32_t function, module;
 };
 
@@ -62,7 +62,8 @@ struct tally {
 };
 
 /* Starts and finishes the session, which must outlive the tally. */
-MUST_CHECK struct wick_error *tally_collect(struct tally *tally, struct session *session, const struct tally_options *options);
+MUST_CHECK struct wick_error *tally_collect(struct tally *tally, struct session *session,
+					    const struct tally_options *options);
 void tally_release(struct tally *tally);
 /* What a view returns, given the result of its own work. */
 MUST_CHECK struct wick_error *tally_conclude(struct tally *tally, struct wick_error *own);
