@@ -47,3 +47,8 @@ target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBI
 add_executable(perfwick ${cli_sources})
 target_link_libraries(perfwick PRIVATE wick_core)
 install(TARGETS perfwick)
+
+if(WICK_TESTS)
+	add_subdirectory(tests/unit)
+	add_subdirectory(tests/fuzz)
+endif()

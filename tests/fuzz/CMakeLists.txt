@@ -1,0 +1,1 @@
+# The fuzz targets: one program for each NAME_fuzz.c.

@@ -1,0 +1,1 @@
+# The unit tests: one cmocka program for each NAME_test.c.
