@@ -4,6 +4,7 @@ project(perfwick VERSION 0.1.0 LANGUAGES C)
 option(WICK_WERROR "Treat warnings as errors" OFF)
 option(WICK_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(WICK_TESTS "Build the tests" OFF)
+option(WICK_LTO "Optimise at link time, where the toolchain can" ON)
 if(NOT CMAKE_BUILD_TYPE)
 	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
@@ -47,6 +48,14 @@ target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBI
 add_executable(perfwick ${cli_sources})
 target_link_libraries(perfwick PRIVATE wick_core)
 install(TARGETS perfwick)
+install(FILES LICENSE NOTICE TYPE DOC)
+
+if(WICK_LTO AND NOT WICK_SANITIZE)
+	include(cmake/lto.cmake)
+	optimise_at_link_time(wick_core perfwick)
+endif()
+
+add_subdirectory(examples)
 
 if(WICK_TESTS)
 	add_subdirectory(tests/unit)

@@ -1,0 +1,58 @@
+# A thin layer over CMake. Each target first installs the Debian packages that it lacks.
+#
+#   make          build an optimised build/perfwick
+#   make demo     profile the bundled example
+#   make test     build and run the tests
+#   make bench    time perfwick beside perf, and check that they agree
+#   make install  install below DESTDIR and PREFIX
+#   make clean    remove the build folder
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+# Such as -DWICK_SANITIZE=ON. The build folder remembers them.
+CMAKE_FLAGS ?=
+
+# The benchmark's settings; `python3 -m bench --help` explains them and gives their defaults.
+bench_flags = $(addprefix --perf=,$(PERF)) $(addprefix --case=,$(CASES)) $(addprefix --scale=,$(SCALE)) \
+	$(addprefix --runs=,$(RUNS)) $(addprefix --recordings=,$(RECORDINGS)) $(addprefix --only=,$(ONLY))
+
+need = tools/install-packages
+configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
+# CMake's own makefiles must not inherit our flags and variables.
+compile = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
+demo_dir = $(BUILD)/demo
+
+.PHONY: all demo test bench install clean
+.NOTPARALLEL:
+.SILENT:
+
+all:
+	$(need) build
+	$(configure)
+	$(compile) --target perfwick
+
+demo: all
+	$(compile) --target access_log
+	mkdir -p "$(demo_dir)"
+	"$(BUILD)/perfwick" profile -o "$(demo_dir)/perf.data" -- "$(BUILD)/examples/access_log"
+	echo
+	echo "That was examples/access_log.c, built with -O2 and without frame pointers."
+	echo "  Open the flame graph:  file://$$(realpath "$(demo_dir)/perf.html")"
+	echo "  Read the call graph:   $(BUILD)/perfwick report -i $(demo_dir)/perf.data"
+
+test:
+	$(need) build test
+	$(configure) -DWICK_TESTS=ON
+	$(compile)
+	python3 tests/run.py "$(BUILD)"
+
+bench: all
+	$(need) bench
+	python3 -m bench --build="$(BUILD)" $(bench_flags)
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean:
+	if [ -e "$(BUILD)/CMakeCache.txt" ]; then rm -rf "$(BUILD)"; fi
