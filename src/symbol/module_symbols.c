@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "binary/call_site.h"
 #include "binary/elf_symbols.h"
 #include "binary/text_symbols.h"
 #include "kernel/host.h"
@@ -167,4 +168,23 @@ const struct symbol *module_symbols_find_loaded(const struct module_symbols *ker
 	    find_tagged(kernel, module, base - 1))
 		return NULL;
 	return find_tagged(kernel, module, base + offset);
+}
+
+/* The kernel's code cannot be read, but it names the padding in front of its functions. */
+static bool may_follow_call(const struct module_symbols *symbols, uint64_t address)
+{
+	if (symbols->binary)
+		return call_may_precede(symbols->binary, address);
+	const struct symbol *before = module_symbols_find(symbols, address - 1);
+	return before && !starts_with(before->name, "__pfx_") && !starts_with(before->name, "__cfi_");
+}
+
+uint64_t module_symbols_naming_offset(const struct module_symbols *symbols, const struct frame *frame)
+{
+	uint64_t address;
+	if (!frame->is_return || !module_symbols_address(symbols, frame->offset, &address))
+		return frame_lookup_offset(frame);
+	const struct symbol *symbol = module_symbols_find(symbols, address);
+	bool is_pointer = symbol && symbol->start == address && !may_follow_call(symbols, address);
+	return frame->offset - !is_pointer;
 }

@@ -41,3 +41,8 @@ const struct symbol *module_symbols_find(const struct module_symbols *symbols, u
 /* Looks an offset in a kernel module up in the symbols of the kernel that it was loaded into. */
 const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel,
 						const struct module *module, uint64_t offset);
+/*
+ * Where to look for a frame's name. A return address stands for the call before it; but what a chain
+ * took for one may be a pointer to a function, which has nothing to do with the code before it.
+ */
+uint64_t module_symbols_naming_offset(const struct module_symbols *symbols, const struct frame *frame);

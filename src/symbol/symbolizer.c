@@ -160,7 +160,9 @@ static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame
 {
 	const struct module_symbols *symbols = symbols_of(symbolizer, frame->module);
 	const struct module *module = catalog_module(symbolizer->catalog, frame->module);
-	uint64_t offset = frame_lookup_offset(frame), address = offset + module->key.base;
+	bool is_own = symbols && symbols->module == module;
+	uint64_t offset = is_own ? module_symbols_naming_offset(symbols, frame) : frame_lookup_offset(frame),
+		 address = offset + module->key.base;
 	const struct symbol *symbol = NULL;
 	if (symbols && symbols->module != module)
 		symbol = module_symbols_find_loaded(symbols, module, offset);
@@ -249,7 +251,7 @@ const struct description *symbolizer_describe(struct symbolizer *symbolizer, uin
 	uint64_t address;
 	calls->len = 0;
 	if (symbols && symbols->debug_info &&
-	    module_symbols_address(symbols, frame_lookup_offset(frame), &address)) {
+	    module_symbols_address(symbols, module_symbols_naming_offset(symbols, frame), &address)) {
 		if (function && flags & DESCRIBE_INLINES && symbolizer->options.inlines)
 			debug_info_inlines(symbols->debug_info, address, lines, calls);
 		if (lines)
