@@ -34,6 +34,12 @@ static ALWAYS_INLINE uint32_t idmap_get(const struct idmap *map, uint64_t key)
 	return LIKELY(map->slots) ? idmap_probe(map, key)->id : 0;
 }
 
+static ALWAYS_INLINE void idmap_prefetch(const struct idmap *map, uint64_t key)
+{
+	if (LIKELY(map->slots))
+		__builtin_prefetch(&map->slots[hash_word(key) & map->mask]);
+}
+
 /* Adds or replaces. Returns false when memory runs out. */
 MUST_CHECK bool idmap_put(struct idmap *map, uint64_t key, uint32_t id);
 void idmap_release(struct idmap *map);

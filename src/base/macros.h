@@ -17,6 +17,7 @@
 #define BIT(n) (UINT64_C(1) << (n))
 #define KIB(n) ((size_t)(n) << 10)
 #define MIB(n) ((size_t)(n) << 20)
+#define PREFETCH_DISTANCE 16 /* how many rounds of a short loop a cache miss lasts */
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 

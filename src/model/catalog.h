@@ -41,6 +41,12 @@ struct frame {
 	bool is_return; /* the address follows a call, and stands for that call */
 };
 
+/* A place in a module that has not been made a frame yet. */
+struct site {
+	struct module *module;
+	uint64_t offset;
+};
+
 /* A thread under one of its names. */
 struct task {
 	int32_t pid, tid;
@@ -68,6 +74,11 @@ static ALWAYS_INLINE uint32_t catalog_add_frame(struct catalog *catalog, struct 
 {
 	uint32_t id = idmap_get(&module->frames[is_return], offset);
 	return LIKELY(id) ? id : catalog_add_new_frame(catalog, module, offset, is_return);
+}
+
+static ALWAYS_INLINE void catalog_prefetch_frame(struct site site)
+{
+	idmap_prefetch(&site.module->frames[false], site.offset);
 }
 
 static inline const struct module *catalog_module(const struct catalog *catalog, uint32_t id)

@@ -68,6 +68,14 @@ static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine,
 	return LIKELY(mapping) ? mapping : space_find(process->before_exec, address);
 }
 
+static ALWAYS_INLINE struct site machine_site(struct machine *machine, struct process *process,
+					      unsigned cpumode, uint64_t address)
+{
+	const struct mapping *mapping = machine_find(machine, process, cpumode, address);
+	return LIKELY(mapping) ? (struct site){ mapping->module, address + mapping->bias }
+			       : (struct site){ machine->unknown[cpumode], address };
+}
+
 static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct process *process,
 					    unsigned cpumode, uint64_t address, bool is_return)
 {

@@ -4,6 +4,7 @@
 
 void resolver_release(struct resolver *resolver)
 {
+	vec_release(&resolver->sites);
 	vec_release(&resolver->frame_counts);
 	vec_release(&resolver->event_counts);
 	interner_release(&resolver->counters);
@@ -86,8 +87,14 @@ static void keep_raw(struct resolver *resolver, struct process *process, const s
 			is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
 }
 
+static ALWAYS_INLINE bool push(struct resolver *resolver, struct batch *batch, const struct sample *sample,
+			       struct site site)
+{
+	return vec_push(&resolver->sites, site) && vec_push(&batch->samples, *sample);
+}
+
 /* A sample that reads counters stands for one sample of each, weighing what that one has counted since. */
-static bool add_for_each_counter(struct resolver *resolver, struct sample sample,
+static bool add_for_each_counter(struct resolver *resolver, struct sample sample, struct site site,
 				 const struct sample_head *head, struct batch *batch)
 {
 	const struct event_attr *attr = &sample.event->attr;
@@ -101,19 +108,17 @@ static bool add_for_each_counter(struct resolver *resolver, struct sample sample
 		sample.period = counter.value - resolver->counter_values.items[id];
 		resolver->counter_values.items[id] = counter.value;
 		resolver->health->orphans += !sample.event;
-		if (sample.event && sample.period && !vec_push(&batch->samples, sample))
+		if (sample.event && sample.period && !push(resolver, batch, &sample, site))
 			return false;
 	}
 	return true;
 }
 
-static ALWAYS_INLINE bool count(struct resolver *resolver, const struct sample *sample)
+static ALWAYS_INLINE bool count(struct resolver *resolver, const struct event *event)
 {
-	if (!vec_cover(&resolver->frame_counts, sample->frame) ||
-	    !vec_cover(&resolver->event_counts, sample->event->index))
+	if (!vec_cover(&resolver->event_counts, event->index))
 		return false;
-	resolver->frame_counts.items[sample->frame]++;
-	resolver->event_counts.items[sample->event->index]++;
+	resolver->event_counts.items[event->index]++;
 	resolver->health->samples++;
 	return true;
 }
@@ -128,6 +133,7 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	struct machine *machine = resolver->machine;
 	unsigned cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct thread *thread = machine_sampled_thread(machine, head.pid, head.tid, cpumode);
+	struct site site = machine_site(machine, thread->process, cpumode, head.ip);
 	struct sample sample = {
 		.time = head.time,
 		.period = head.period,
@@ -135,7 +141,6 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 		.event = event,
 		.layout = event,
 		.task = thread->task,
-		.frame = machine_frame(machine, thread->process, cpumode, head.ip, false),
 		.first_link = (uint32_t)batch->links.len,
 		.cpu = head.cpu,
 		.misc = record->misc,
@@ -153,9 +158,27 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	if (UNLIKELY(resolver->options.raw))
 		keep_raw(resolver, thread->process, record, head.addr, &sample, batch);
 	bool reads = attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
-	if (UNLIKELY(!count(resolver, &sample) ||
-		     !(reads ? add_for_each_counter(resolver, sample, &head, batch)
-			     : vec_push(&batch->samples, sample))))
+	if (UNLIKELY(!count(resolver, event) ||
+		     !(reads ? add_for_each_counter(resolver, sample, site, &head, batch)
+			     : push(resolver, batch, &sample, site))))
 		machine->catalog->failed = true;
 	return true;
+}
+
+/* Each lookup is likely to miss the cache. Here, unlike between records, many can be under way at once. */
+void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
+{
+	struct catalog *catalog = resolver->machine->catalog;
+	const struct site *sites = resolver->sites.items;
+	size_t count = batch->samples.len;
+	for (size_t i = 0; i < count; i++) {
+		if (i + PREFETCH_DISTANCE < count)
+			catalog_prefetch_frame(sites[i + PREFETCH_DISTANCE]);
+		batch->samples.items[i].frame =
+			catalog_add_frame(catalog, sites[i].module, sites[i].offset, false);
+	}
+	resolver->sites.len = 0;
+	catalog->failed |= !vec_cover(&resolver->frame_counts, catalog->frames.count);
+	for (size_t i = 0; i < count && !catalog->failed; i++)
+		resolver->frame_counts.items[batch->samples.items[i].frame]++;
 }

@@ -16,6 +16,7 @@ struct resolver {
 	struct unwinder *unwinder;
 	struct health *health;
 	struct resolver_options options;
+	VEC(struct site) sites; /* by sample of the batch that is being filled */
 	struct frame_counts frame_counts;
 	VEC(uint64_t) event_counts;   /* records, by event */
 	struct interner counters;     /* those read in samples */
@@ -25,4 +26,6 @@ struct resolver {
 /* Returns false if the record is too short for its fields. Running out of memory sticks in the catalog. */
 MUST_CHECK bool resolver_add(struct resolver *resolver, const struct event *event,
 			     const struct record *record, struct batch *batch);
+/* Gives the samples their frames. Call it once for each batch, when it is full. */
+void resolver_finish_batch(struct resolver *resolver, struct batch *batch);
 void resolver_release(struct resolver *resolver);

@@ -45,6 +45,7 @@ static void send_batch(struct scanner *scanner, bool is_pause)
 	struct batch *batch = MOVE(scanner->filling);
 	if (!batch)
 		return;
+	resolver_finish_batch(&scanner->resolver, batch);
 	batch->swap = scanner->header->swap;
 	batch->is_pause = is_pause;
 	batch->frame_count = scanner->machine->catalog->frames.count;
@@ -105,8 +106,8 @@ static void end_round(struct scanner *scanner, bool is_last)
 	struct timed_records ready;
 	scanner->machine->catalog->failed |= !order_end_round(&scanner->order, is_last, &ready);
 	for (size_t i = 0; i < ready.len && !scanner->unwanted; i++) {
-		if (i + 8 < ready.len)
-			__builtin_prefetch(ready.items[i + 8].bytes);
+		if (i + PREFETCH_DISTANCE < ready.len)
+			__builtin_prefetch(ready.items[i + PREFETCH_DISTANCE].bytes);
 		struct record record = record_at(ready.items[i].bytes, scanner->header->swap);
 		apply(scanner, &record);
 	}

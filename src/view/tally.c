@@ -16,11 +16,18 @@ struct expansion {
 	uint32_t as_leaf;
 };
 
+/* The samples without a chain that one origin has taken at a frame, since another origin took any. */
+struct streak {
+	struct weight weight;
+	uint32_t origin;
+};
+
 struct collector {
 	struct tally *tally;
 	const struct tally_options *options;
 	struct idmap origin_by_source; /* from a task, an event and a CPU */
 	struct weighted_keys stacks;   /* like paths, but of frames, innermost first */
+	VEC(struct streak) streaks;    /* by frame; they spare most samples of a flat recording the hashing */
 	struct words key;
 	VEC(struct expansion) expansions; /* by frame */
 	struct words expanded;
@@ -37,6 +44,7 @@ static void collector_release(struct collector *collector)
 {
 	idmap_release(&collector->origin_by_source);
 	weighted_keys_release(&collector->stacks);
+	vec_release(&collector->streaks);
 	vec_release(&collector->key);
 	vec_release(&collector->expansions);
 	vec_release(&collector->expanded);
@@ -84,6 +92,25 @@ static ALWAYS_INLINE uint32_t origin_of(struct collector *collector, const struc
 	return id;
 }
 
+static bool end_streak(struct collector *collector, uint32_t frame)
+{
+	struct streak streak = collector->streaks.items[frame];
+	collector->streaks.items[frame] = (struct streak){ 0 };
+	uint32_t key[KEY_HEAD] = { streak.origin, frame };
+	return !streak.origin || weigh(&collector->stacks, &(struct words){ key, KEY_HEAD }, streak.weight);
+}
+
+static ALWAYS_INLINE bool extend_streak(struct collector *collector, uint32_t origin, uint32_t frame,
+					struct weight weight)
+{
+	struct streak *streak = &collector->streaks.items[frame];
+	if (UNLIKELY(streak->origin != origin) && !end_streak(collector, frame))
+		return false;
+	streak->origin = origin;
+	weight_add(&streak->weight, weight);
+	return true;
+}
+
 static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct batch *batch,
 				       const struct sample *sample)
 {
@@ -99,22 +126,41 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	weight_add(&tally->totals.items[sample->event->index], weight);
 	if (UNLIKELY(filter_is_of_tasks(filter->options)) && !filter_admits_task(filter, sample->task))
 		return true;
-	key->items[0] = origin_of(collector, sample);
+	uint32_t origin = origin_of(collector, sample);
+	if (!origin || !sample->depth)
+		return origin && extend_streak(collector, origin, sample->frame, weight);
+	key->items[0] = origin;
 	key->items[1] = sample->frame;
 	key->items[2] = sample->depth;
 	const struct chain_link *chain = sample_chain(batch, sample);
 	for (uint32_t i = 0; i < sample->depth; i++)
 		key->items[KEY_HEAD + i] = chain[i].frame;
 	key->len = KEY_HEAD + sample->depth;
-	return key->items[0] && weigh(&collector->stacks, key, weight);
+	return weigh(&collector->stacks, key, weight);
+}
+
+static bool count_batch(struct collector *collector, const struct batch *batch)
+{
+	const struct sample *samples = batch->samples.items;
+	if (!vec_cover(&collector->streaks, batch->frame_count))
+		return false;
+	for (size_t i = 0; i < batch->samples.len; i++) {
+		if (i + PREFETCH_DISTANCE < batch->samples.len)
+			__builtin_prefetch(&collector->streaks.items[samples[i + PREFETCH_DISTANCE].frame]);
+		if (!count_sample(collector, batch, &samples[i]))
+			return false;
+	}
+	return true;
 }
 
 static bool count_samples(struct collector *collector)
 {
 	for (const struct batch *batch; (batch = session_next(collector->tally->session));)
-		vec_each(sample, &batch->samples)
-			if (!count_sample(collector, batch, sample))
-				return false;
+		if (!count_batch(collector, batch))
+			return false;
+	for (uint32_t frame = 0; frame < collector->streaks.len; frame++)
+		if (!end_streak(collector, frame))
+			return false;
 	return true;
 }
 
