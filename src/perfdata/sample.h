@@ -61,14 +61,15 @@ static ALWAYS_INLINE MUST_CHECK bool sample_decode_head(const struct event_attr 
 	}
 	head->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&c) : attr->period;
 	head->read = cursor_split(&c, 0, 1);
+	/* Copying `c` whole, or passing its address, would take it out of the registers. */
 	if (UNLIKELY(type & PERF_SAMPLE_READ)) {
-		struct cursor escaping = c; /* so that `c` itself can stay in registers */
-		head->read = sample_split_read(&escaping, attr->read_format);
-		c = escaping;
+		struct cursor ahead = cursor_over(c.pos, cursor_left(&c), c.swap);
+		head->read = sample_split_read(&ahead, attr->read_format);
+		cursor_take(&c, ahead.failed ? UINT64_MAX : cursor_left(&head->read), 1);
 	}
 	uint64_t entries = type & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&c) : 0;
 	head->chain = cursor_split(&c, entries, sizeof(uint64_t));
-	head->rest = c;
+	head->rest = cursor_split(&c, cursor_left(&c), 1);
 	return !c.failed;
 }
 

@@ -36,11 +36,13 @@ void health_tell_stacks(const struct health *health, const struct notifier *noti
 void health_tell(const struct health *health, const struct notifier *notifier)
 {
 	uint64_t lost = health_lost(health);
+	/* A full ring leaves a LOST record. The kernel's own count also has the samples that it never took.
+	 */
 	if (lost)
 		notify(notifier,
-		       "%" PRIu64
-		       " samples (%.2f%%) were lost while recording; use a larger buffer (-m) or a lower rate (-F)",
-		       lost, percent_of(lost, lost + health->samples));
+		       "%" PRIu64 " samples (%.2f%%) were lost while recording; use %sa lower rate (-F)",
+		       lost, percent_of(lost, lost + health->samples),
+		       health->lost_records ? "a larger buffer (-m) or " : "");
 	if (health->throttles)
 		notify(notifier,
 		       "the kernel paused sampling %" PRIu64

@@ -87,20 +87,15 @@ static void keep_raw(struct resolver *resolver, struct process *process, const s
 			is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
 }
 
-static ALWAYS_INLINE bool push(struct resolver *resolver, struct batch *batch, const struct sample *sample,
-			       struct site site)
-{
-	return vec_push(&resolver->sites, site) && vec_push(&batch->samples, *sample);
-}
-
 /* A sample that reads counters stands for one sample of each, weighing what that one has counted since. */
-static bool add_for_each_counter(struct resolver *resolver, struct sample sample, struct site site,
-				 const struct sample_head *head, struct batch *batch)
+static bool split_by_counter(struct resolver *resolver, struct cursor read, int32_t tid, struct batch *batch)
 {
+	struct sample sample = batch->samples.items[--batch->samples.len];
+	struct site site = resolver->sites.items[--resolver->sites.len];
 	const struct event_attr *attr = &sample.event->attr;
-	struct counter_reader reader = counter_reader_over(head->read, attr->read_format);
+	struct counter_reader reader = counter_reader_over(read, attr->read_format);
 	for (struct counter counter; counter_next(&reader, &counter);) {
-		uint64_t key[] = { counter.id, attr->flags & ATTR_INHERIT ? (uint64_t)head->tid : 0 };
+		uint64_t key[] = { counter.id, attr->flags & ATTR_INHERIT ? (uint64_t)tid : 0 };
 		uint32_t id = interner_add(&resolver->counters, key, sizeof(key));
 		if (!id || !vec_cover(&resolver->counter_values, id))
 			return false;
@@ -108,18 +103,25 @@ static bool add_for_each_counter(struct resolver *resolver, struct sample sample
 		sample.period = counter.value - resolver->counter_values.items[id];
 		resolver->counter_values.items[id] = counter.value;
 		resolver->health->orphans += !sample.event;
-		if (sample.event && sample.period && !push(resolver, batch, &sample, site))
+		if (sample.event && sample.period &&
+		    !(vec_push(&resolver->sites, site) && vec_push(&batch->samples, sample)))
 			return false;
 	}
 	return true;
 }
 
-static ALWAYS_INLINE bool count(struct resolver *resolver, const struct event *event)
+static ALWAYS_INLINE bool add_chain(struct resolver *resolver, struct process *process,
+				    const struct sample_head *head, struct sample *sample,
+				    struct chain *links)
 {
-	if (!vec_cover(&resolver->event_counts, event->index))
+	const struct event_attr *attr = &sample->event->attr;
+	add_recorded_chain(resolver, process, head->chain, links);
+	/* A recorded user chain, with the stack beside it, needs no second one. */
+	bool unwinds =
+		(attr->sample_type & UNWINDABLE) == UNWINDABLE && attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
+	if (unwinds && !add_unwound_chain(resolver, attr, process, head->rest, links))
 		return false;
-	resolver->event_counts.items[event->index]++;
-	resolver->health->samples++;
+	sample->depth = (uint32_t)links->len - sample->first_link;
 	return true;
 }
 
@@ -131,10 +133,17 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	if (UNLIKELY(!sample_decode_head(attr, record, &head)))
 		return false;
 	struct machine *machine = resolver->machine;
+	size_t index = batch->samples.len;
+	if (!vec_reserve(&batch->samples, index + 1) || !vec_reserve(&resolver->sites, index + 1) ||
+	    !vec_cover(&resolver->event_counts, event->index)) {
+		machine->catalog->failed = true;
+		return true;
+	}
 	unsigned cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct thread *thread = machine_sampled_thread(machine, head.pid, head.tid, cpumode);
-	struct site site = machine_site(machine, thread->process, cpumode, head.ip);
-	struct sample sample = {
+	resolver->sites.items[index] = machine_site(machine, thread->process, cpumode, head.ip);
+	struct sample *sample = &batch->samples.items[index];
+	*sample = (struct sample){
 		.time = head.time,
 		.period = head.period,
 		.address = head.ip,
@@ -146,22 +155,15 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 		.misc = record->misc,
 		.has_chain = resolver->options.chains && attr->sample_type & PERF_SAMPLE_CALLCHAIN,
 	};
-	if (sample.has_chain) {
-		add_recorded_chain(resolver, thread->process, head.chain, &batch->links);
-		/* A recorded user chain, with the stack beside it, needs no second one. */
-		bool unwinds = (attr->sample_type & UNWINDABLE) == UNWINDABLE &&
-			       attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
-		if (unwinds && !add_unwound_chain(resolver, attr, thread->process, head.rest, &batch->links))
-			return false;
-		sample.depth = (uint32_t)batch->links.len - sample.first_link;
-	}
+	if (sample->has_chain && !add_chain(resolver, thread->process, &head, sample, &batch->links))
+		return false;
 	if (UNLIKELY(resolver->options.raw))
-		keep_raw(resolver, thread->process, record, head.addr, &sample, batch);
-	bool reads = attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
-	if (UNLIKELY(!count(resolver, event) ||
-		     !(reads ? add_for_each_counter(resolver, sample, site, &head, batch)
-			     : push(resolver, batch, &sample, site))))
-		machine->catalog->failed = true;
+		keep_raw(resolver, thread->process, record, head.addr, sample, batch);
+	batch->samples.len = resolver->sites.len = index + 1;
+	resolver->event_counts.items[event->index]++;
+	resolver->health->samples++;
+	if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID))
+		machine->catalog->failed |= !split_by_counter(resolver, head.read, head.tid, batch);
 	return true;
 }
 

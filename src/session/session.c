@@ -44,6 +44,14 @@ static bool may_be_this_kernel(const struct header *header)
 	       agrees(header, FEATURE_HOSTNAME, names.nodename);
 }
 
+static bool samples_kernel(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if (!((*event)->attr.flags & ATTR_EXCLUDE_KERNEL))
+			return true;
+	return false;
+}
+
 struct wick_error *session_start(struct session *session, struct session_needs needs)
 {
 	const struct session_options *options = session->options;
@@ -56,6 +64,8 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	session->symbolizer = symbolizer_new(session->catalog, &symbols);
 	TRY_ALLOC(session->symbolizer);
 	session->prefetches = needs.names || needs.lines;
+	if (session->prefetches && samples_kernel(session->header))
+		symbolizer_prefetch_kernel(session->symbolizer);
 	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer,
 					   session->filter.times };
 	struct resolver_options resolving = { needs.chains, needs.raw,

@@ -105,6 +105,18 @@ void symbolizer_prefetch(struct symbolizer *symbolizer, uint32_t frame_count)
 	}
 }
 
+void symbolizer_prefetch_kernel(struct symbolizer *symbolizer)
+{
+	for (uint32_t id = 0; id < symbolizer->catalog->modules.count; id++) {
+		const struct module_key *key = &catalog_module(symbolizer->catalog, id)->key;
+		/* A module without a build ID may yet be given one. */
+		struct loader *loader =
+			key->kind == MODULE_KERNEL && key->build_id.size ? loader_of(symbolizer, id) : NULL;
+		if (loader)
+			pool_submit(symbolizer->pool, &loader->job);
+	}
+}
+
 static const struct module_symbols *symbols_of(struct symbolizer *symbolizer, uint32_t module)
 {
 	struct loader *loader = loader_of(symbolizer, module);

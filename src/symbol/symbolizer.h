@@ -39,6 +39,9 @@ bool symbolizer_failed(const struct symbolizer *symbolizer);
 
 /* Starts loading the modules of all frames with lower ids. */
 void symbolizer_prefetch(struct symbolizer *symbolizer, uint32_t frame_count);
+/* Starts on the kernel's names, which take longest, before any frame is known. No thread may be adding
+ * modules. */
+void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
 
 /* The real function around a frame. */
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame);
