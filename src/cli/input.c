@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "cli/heap.h"
 #include "cli/terminal.h"
 
 static struct wick_error *path_option(void *field, const char *text)
@@ -80,7 +79,6 @@ struct wick_error *input_open(struct input_arguments *input, struct session **ou
 	options->symbols.search.cache = input->cache;
 	options->symbols.kernel = &running_kernel;
 	options->notifier = terminal_notifier(input->quiet);
-	heap_use_huge_pages();
 	return session_open(options, out);
 }
 
