@@ -42,4 +42,6 @@ static ALWAYS_INLINE void idmap_prefetch(const struct idmap *map, uint64_t key)
 
 /* Adds or replaces. Returns false when memory runs out. */
 MUST_CHECK bool idmap_put(struct idmap *map, uint64_t key, uint32_t id);
+/* Makes room for `count` keys in all. */
+MUST_CHECK bool idmap_reserve(struct idmap *map, size_t count);
 void idmap_release(struct idmap *map);

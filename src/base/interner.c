@@ -46,6 +46,11 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
 	return id;
 }
 
+bool interner_reserve(struct interner *interner, size_t count)
+{
+	return vec_reserve(&interner->keys, count) && idmap_reserve(&interner->by_hash, count);
+}
+
 void interner_release(struct interner *interner)
 {
 	vec_release(&interner->keys);

@@ -242,6 +242,7 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
 	TRY_ALLOC(counted && vec_cover(&collector.expansions, session->catalog->frames.count));
+	TRY_ALLOC(interner_reserve(&tally->paths.keys, collector.stacks.keys.keys.len));
 	for (uint32_t id = 1; id <= collector.stacks.keys.keys.len; id++)
 		TRY_ALLOC(add_path(&collector, interner_key(&collector.stacks.keys, id),
 				   collector.stacks.weights.items[id]));
