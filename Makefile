@@ -13,9 +13,11 @@ JOBS ?= $(shell nproc)
 # Such as -DWICK_SANITIZE=ON. The build folder remembers them.
 CMAKE_FLAGS ?=
 
-# The benchmark's settings; `python3 -m bench --help` explains them and gives their defaults.
+# The benchmark's settings, which `python3 -m bench --help` explains. For example:
+#   make bench PERF="perf /path/to/another/perf" CASES="script agree" SCALE=0.05 RUNS=1
+#   make bench RECORDINGS=folder
 bench_flags = $(addprefix --perf=,$(PERF)) $(addprefix --case=,$(CASES)) $(addprefix --scale=,$(SCALE)) \
-	$(addprefix --runs=,$(RUNS)) $(addprefix --recordings=,$(RECORDINGS)) $(addprefix --only=,$(ONLY))
+	$(addprefix --runs=,$(RUNS)) $(addprefix --recordings=,$(RECORDINGS))
 
 need = tools/install-packages
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)

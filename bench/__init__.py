@@ -1,0 +1,1 @@
+"""The benchmark: perfwick beside perf, on the same recordings."""

@@ -1,0 +1,56 @@
+"""Records the Python workload with perfwick's live unwinding, and with perf's copied stacks."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.process import Failure, output_of, streaming
+from bench.profilers import Lineup, Profiler, perf_privilege_options
+from bench.recordings import python_workload
+from bench.script_diff import split_samples
+from bench.table import print_table
+
+IN_MAIN = re.compile(rb"^\t *[0-9a-f]+ main$", re.MULTILINE)
+LOST_RECORD = re.compile(rb"PERF_RECORD_LOST lost (\d+)")
+LOST_TOTAL = re.compile(r"^# Total Lost Samples: (\d+)", re.MULTILINE)
+
+
+class Quality(NamedTuple):
+    samples: int
+    lost: int
+    reach_main: int
+
+
+def assess(reader: Profiler, recording: Path) -> Quality:
+    samples = reach_main = lost = 0
+    options = ["--no-inline", "--show-lost-events", "--max-stack", "4096", "-F", "tid,ip,sym"]
+    with streaming([reader.path, "script", *options, "-i", recording]) as stream:
+        for text in split_samples(stream, has_chains=True):
+            samples += b"\n\t" in text
+            reach_main += bool(IN_MAIN.search(text))
+            lost += sum(map(int, LOST_RECORD.findall(text)))
+    if not samples:
+        raise Failure(f"{reader.label} finds no stacks in {recording}")
+    # Losses are told as they happen, or as a total at the end, or both.
+    report = output_of([reader.path, "report", "--stdio", "--no-children", "-g", "none", "-i", recording])
+    return Quality(samples, max([lost, *map(int, LOST_TOTAL.findall(report))]), reach_main)
+
+
+def run(lineup: Lineup, scale: float, scratch: Path) -> None:
+    workload = python_workload(scale)
+    rows = [["record -F 4000", "samples", "lost", "reach main", "bytes a sample"]]
+    for recorder in lineup.everyone:
+        if recorder == lineup.perfwick:
+            # perf reads it back, so that perfwick does not judge itself.
+            options, reader = ["--call-graph", "live", "-z"], lineup.newest_perf
+        else:
+            options, reader = ["--call-graph", "dwarf", *perf_privilege_options()], recorder
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            path = Path(folder) / "perf.data"
+            output_of([recorder.path, "record", *options, "-F", "4000", "-o", path, "--", *workload])
+            samples, lost, reach_main = assess(reader, path)
+            size = path.stat().st_size
+        figures = [f"{samples:,}", f"{lost:,}", f"{reach_main / samples:.2%}", f"{size / samples:,.1f}"]
+        rows.append([f"{recorder.label} {' '.join(options)}", *figures])
+    print_table(rows)
