@@ -35,6 +35,7 @@ all:
 	$(compile) --target perfwick
 
 demo: all
+	$(need) demo
 	$(compile) --target access_log
 	mkdir -p "$(demo_dir)"
 	"$(BUILD)/perfwick" profile -o "$(demo_dir)/perf.data" -- "$(BUILD)/examples/access_log"
