@@ -83,6 +83,10 @@ class ReportTest(unittest.TestCase):
         tally = reports([row(5, 0, "[k] f", "[kernel.kallsyms]")], [row(5, 0, "[.] f", "[kernel.kallsyms]")])
         self.assertEqual((tally.unequal, tally.faults), ({Kind.KERNEL_MARK: 1}, []))
 
+    def test_cut_command(self) -> None:
+        cut = [line.replace("app", "ap", 1) for line in self.ROWS]
+        self.assertEqual(reports(self.ROWS, cut).unequal, {Kind.CUT_COMMAND: 3})
+
     def test_merged_addresses_keep_their_samples(self) -> None:
         apart = [row(1, 2, "[.] 0x7f10"), row(1, 2, "[.] 0x7e10")]
         self.assertFalse(reports([row(2, 4, "[.] 0x10")], apart).faults)

@@ -23,6 +23,7 @@ class Kind(Enum):
     EXTRA_INLINES = "inline frames that perf lacks"
     MISSING_INLINES = "inline frames that perfwick lacks"
     OTHER_INLINES = "other inline frames"
+    CUT_COMMAND = "command that perf cuts to the width of its column"
     USER_MARK = "user-space caller that perf marks [k]"
     OTHER_MARK = "another privilege mark"
     OTHER_ROW = "row or share that no difference in the stacks explains"

@@ -101,6 +101,19 @@ def classify(place: Place, ours: list[Row], theirs: list[Row], script: ScriptTal
     return cause(apart, script.blame[place.function])
 
 
+def restore_commands(ours: Report, theirs: Report) -> dict[Place, str]:
+    """Moves rows whose command perf cut short to the whole name. Returns what it printed for each."""
+    commands = {place.command for place in ours.rows}
+    cut = {}
+    for place in [place for place in theirs.rows if place.command not in commands]:
+        longer = [command for command in commands if command.startswith(place.command)]
+        if len(longer) == 1:
+            whole = place._replace(command=longer[0])
+            theirs.rows[whole] += theirs.rows.pop(place)
+            cut[whole] = place.command
+    return cut
+
+
 def compare_reports(our_text: str, their_text: str, script: ScriptTally) -> Tally:
     """They agree if all differences are intended. Rows with equal shares may come in any order."""
     ours, theirs = parse_report(our_text), parse_report(their_text)
@@ -112,9 +125,14 @@ def compare_reports(our_text: str, their_text: str, script: ScriptTally) -> Tall
     if comments := max(len(ours.comments - theirs.comments), len(theirs.comments - ours.comments)):
         tally.add(Kind.COMMENT, comments, "", "")
 
+    cut_commands = restore_commands(ours, theirs)
     for place in theirs.rows | ours.rows:
         our, their = Counter(ours.rows[place]), Counter(theirs.rows[place])
-        tally.equal += (our & their).total()
+        equal = (our & their).total()
+        if equal and place in cut_commands:
+            tally.add(Kind.CUT_COMMAND, equal, place.command, cut_commands[place])
+        else:
+            tally.equal += equal
         only_ours, only_theirs = list((our - their).elements()), list((their - our).elements())
         if only_ours or only_theirs:
             kind = classify(place, only_ours, only_theirs, script)
