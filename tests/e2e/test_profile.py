@@ -1,0 +1,91 @@
+"""`profile` takes a program to its hottest functions and a flame graph in one step."""
+
+import os
+import re
+import signal
+
+from harness import PERFWICK, Result, Word, tool
+from programs import ENDLESS, SOURCES, build
+from running import RunningWorkloads, let_run
+from samples import assert_path, inside, read_samples
+
+
+def table(result: Result) -> dict[str, tuple[float, float]]:
+    """Gives each function's own and total share."""
+    rows = re.findall(r"^ +([\d.]+)% +([\d.]+)%  (.*?)  +\S+$", result.out, re.MULTILINE)
+    return {name: (float(own), float(total)) for own, total, name in rows}
+
+
+class Profile(RunningWorkloads):
+    def assert_summary(self, result: Result, stem: str = "perf") -> None:
+        """The result is that of profiling workloads/shares.c."""
+        rows = table(result)
+        self.assertEqual(list(rows)[:2], ["heavy", "light"], result.out)
+        self.assertAlmostEqual(rows["heavy"][1], 75, delta=15)
+        self.assertAlmostEqual(rows["light"][1], 25, delta=15)
+        self.assertRegex(result.out, r"Health: +0 samples lost, (9\d|100)\.\d% of stacks whole")
+        self.assertIn(f"Recording:   {stem}.data\nFlame graph: {stem}.html\n", result.out)
+        self.assertIn('"heavy"', (self.folder / f"{stem}.html").read_text())
+        assert_path(self, read_samples(self, "-i", f"{stem}.data"), "_start", "main", "work", "heavy")
+
+    def test_command(self) -> None:
+        self.assert_summary(self.wick("profile", "--", build("shares.c"), 200))
+        self.assertEqual(self.files(), ["perf.data", "perf.html"])
+
+    def test_options(self) -> None:
+        words: list[Word] = ["-o", "run.data", "-e", "task-clock:u", "-F", 1000, "--call-graph", "live,16384"]
+        self.assert_summary(self.wick("profile", *words, build("shares.c"), 200), "run")
+        samples = read_samples(self, "-i", "run.data")
+        self.assertEqual({(sample.event, sample.period) for sample in samples}, {("task-clock:u", 1_000_000)})
+
+    def test_process_until_ctrl_c(self) -> None:
+        target = self.begin(build("shares.c"))
+        profiler = self.start(PERFWICK, "profile", "-p", target.pid)
+        profiler.wait_for("press Ctrl-C")
+        let_run(target.pid)
+        os.killpg(profiler.pid, signal.SIGINT)
+        self.assert_summary(profiler.finish())
+        self.assertIsNone(target.process.poll())
+
+    def test_command_until_ctrl_c(self) -> None:
+        profiler = self.start(
+            PERFWICK, "profile", "--", "sh", "-c", 'echo $$; exec "$0" $1', build("shares.c"), ENDLESS
+        )
+        profiler.wait_for("begun")
+        let_run(int(profiler.printed()[0].split()[0]))
+        os.killpg(profiler.pid, signal.SIGINT)
+        result = profiler.finish()
+        self.assertEqual(result.status, -signal.SIGINT)
+        self.assert_summary(result)
+
+    def test_failing_command(self) -> None:
+        result = self.attempt("profile", "--", "sh", "-c", '"$0" 200; exit 3', build("shares.c"))
+        self.assertEqual(result.status, 3)
+        self.assert_summary(result)
+
+    def test_a_second_run_keeps_the_first(self) -> None:
+        for _ in range(2):
+            self.wick("profile", "--", build("shares.c"), 20)
+        self.assertEqual(self.files(), ["perf.data", "perf.data.old", "perf.html", "perf.html.old"])
+
+    def test_compiler(self) -> None:
+        script = 'for turn in 1 2 3; do "$0" -O2 -D_GNU_SOURCE -c "$1"; done'
+        result = self.wick("profile", "--", "sh", "-c", script, tool("cc"), SOURCES / "stacks.c")
+        self.assertRegex(result.out, r"(9\d|100)\.\d% of stacks whole")
+        samples = read_samples(self)
+        self.assertGreater(len(inside(samples, "main")), len(samples) / 3)
+
+    def test_templates(self) -> None:
+        rows = table(self.wick("profile", "--", build("templates.cc"), 100))
+        self.assertIn("shapes::Polygon<long, 3>::operator()(long) const", next(iter(rows)))
+
+    def test_no_samples(self) -> None:
+        result = self.wick("profile", "-e", "cpu-clock:u", "-F", 1, "--", "true")
+        self.assertIn("no samples", result.err)
+        self.assertEqual(self.files(), ["perf.data"])
+
+    def test_misuse(self) -> None:
+        self.assert_refused(self.attempt("profile"), "nothing to profile")
+        for output in ("-", "graph.html", "/dev/null"):
+            self.assert_refused(self.attempt("profile", "-o", output, "--", "true"), "-o names the recording")
+        self.assertEqual(self.files(), [])
