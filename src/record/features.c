@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
-#include "binary/elf_file.h"
 #include "kernel/host.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
@@ -50,17 +49,13 @@ static struct wick_error *describe_hardware(struct header *header, const struct 
 	return header_set_feature(header, FEATURE_NRCPUS, cpus, sizeof(cpus));
 }
 
-/* The kernel puts no build ID in the vDSO's mapping. Its own ID tells readers whose vDSO that was. */
-static void put_build_ids(struct text *section, const struct kernel *kernel)
+/* The vDSO's is left out: given one, perf looks for the vDSO in its cache alone, and finds no names. */
+static void put_kernel_build_id(struct text *section, const struct kernel *kernel)
 {
 	struct build_id_record entry = { host_kernel_build_id(kernel), PERF_RECORD_MISC_KERNEL,
 					 "[kernel.kallsyms]" };
 	if (entry.build_id.size)
 		build_id_encode(section, &entry);
-	AUTO(elf_file_drop) struct elf_file *vdso = NULL;
-	if (!elf_file_open_own_vdso(&vdso) && vdso->build_id.size)
-		build_id_encode(section,
-				&(struct build_id_record){ vdso->build_id, PERF_RECORD_MISC_USER, "[vdso]" });
 }
 
 struct wick_error *features_describe_host(struct header *header, const struct kernel *kernel,
@@ -69,7 +64,7 @@ struct wick_error *features_describe_host(struct header *header, const struct ke
 	TRY(describe_system(header));
 	TRY(describe_hardware(header, kernel));
 	AUTO(text_release) struct text section = { 0 };
-	put_build_ids(&section, kernel);
+	put_kernel_build_id(&section, kernel);
 	TRY(set(header, FEATURE_BUILD_ID, &section));
 	uint32_t count = 0;
 	while (arguments && arguments[count])
