@@ -63,7 +63,7 @@ static void add_kernel(struct census *census, const struct notifier *notifier)
 	add_kernel_modules(census);
 }
 
-/* The first way needs privilege, and works even for a file that has been deleted. */
+/* The first way needs privilege, and works for any deleted file. Without it, only a main program does. */
 static struct build_id read_build_id(const struct kernel *kernel, const struct mmap_record *map)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
@@ -73,7 +73,10 @@ static struct build_id read_build_id(const struct kernel *kernel, const struct m
 	if (!elf_file_open(text_string(&path), &file))
 		return file->build_id;
 	path.len = 0;
-	text_format(&path, "%s/%d/root%s", kernel->proc, map->pid, map->path);
+	if (ends_with(map->path, " (deleted)"))
+		text_format(&path, "%s/%d/exe", kernel->proc, map->pid);
+	else
+		text_format(&path, "%s/%d/root%s", kernel->proc, map->pid, map->path);
 	if (!elf_file_open(text_string(&path), &file) && file->inode == map->inode)
 		return file->build_id;
 	return (struct build_id){ 0 };

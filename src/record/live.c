@@ -1,5 +1,9 @@
 #include "record/live.h"
 
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
 #include "session/order.h"
@@ -108,11 +112,29 @@ static struct wick_error *add_sample(struct live *live, const struct event *even
 	return writer_add(live->writer, out->data, out->len);
 }
 
+/*
+ * A deleted binary can still be read through a process that maps it. The first way needs privilege, and
+ * the second leads to the right file only for the main program, which the build ID settles.
+ */
+static void add_mapping(struct live *live, struct mmap_record map)
+{
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "/proc/%d/root%s", map.pid, map.path);
+	if (map.pid > 0 && map.build_id.size && access(map.path, F_OK) && access(path, F_OK)) {
+		snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map.pid, map.start,
+			 map.start + map.size);
+		if (access(path, R_OK))
+			snprintf(path, sizeof(path), "/proc/%d/exe", map.pid);
+		map.path = path;
+	}
+	unwinder_open_module(live->unwinder, machine_map(live->machine, &map), map.pid);
+}
+
 static struct wick_error *add_sideband(struct live *live, const struct record *record)
 {
 	struct mmap_record map;
 	if (record->type == PERF_RECORD_MMAP2 && mmap_decode(record, &map))
-		unwinder_open_module(live->unwinder, machine_map(live->machine, &map), map.pid);
+		add_mapping(live, map);
 	else if (!machine_apply(live->machine, record))
 		return error_new("the kernel wrote a %s record that is too short",
 				 record_type_name(record->type));
