@@ -1,0 +1,51 @@
+"""What perf records on this machine reads as it does in perf."""
+
+from collections.abc import Callable
+
+from harness import Word, new_perf, old_perf
+from perf_text import comparable
+from programs import FRAME_POINTERS, SamplingCase, build
+from samples import Sample, assert_path, assert_shares, inside, read_samples
+
+
+class RecordedByPerf(SamplingCase):
+    find_perf: Callable[[], str] = staticmethod(old_perf)
+
+    def setUp(self) -> None:
+        self.perf = self.find_perf()
+        super().setUp()
+
+    def record(self, *words: Word) -> list[Sample]:
+        result = self.call(self.perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *words)
+        if "-" in words:
+            (self.folder / "perf.data").write_bytes(result.data)
+        ours, theirs = read_samples(self), read_samples(self, reader=self.perf)
+        self.assertEqual([sample[1:5] for sample in ours], [sample[1:5] for sample in theirs])
+        return ours
+
+    def test_compressed_frame_pointers(self) -> None:
+        samples = self.record("-g", "-z", "--", build("shares.c", *FRAME_POINTERS), 200)
+        assert_shares(self, samples)
+        assert_path(self, samples, "main", "work", "heavy")
+
+    def test_piped_stack_copies(self) -> None:
+        words: list[Word] = ["--call-graph", "dwarf,16384", "-F", 999, "-o", "-"]
+        samples = self.record(*words, "--", build("stacks.c"), "signal")
+        assert_path(self, samples, "_start", "main", "scene_signal", "handler", "leaf")
+
+
+class RecordedByNewPerf(RecordedByPerf):
+    find_perf = staticmethod(new_perf)
+
+    def test_threads_and_processes_are_told_apart(self) -> None:
+        samples = self.record("--", "sh", "-c", '"$0" 50; "$1" 40', build("threads.c"), build("shares.c"))
+        left = inside(samples, "run_left")[0]
+        for who in (f"--pid={left.pid}", f"--tid={left.tid}", f"--tid={left.pid}", "--comms=right,shares"):
+            choice = [who, "--symbols=run_left,run_right,heavy"]
+            for view in (["script", "-F", "+pid"], ["report", "--stdio", "-q", "-n", "-s", "comm,sym"]):
+                with self.subTest(view + choice):
+                    ours, theirs = self.wick(*view, *choice), self.call(self.perf, *view, *choice)
+                    self.assertEqual(
+                        [line.split() for line in comparable(ours.out)],
+                        [line.split() for line in comparable(theirs.out)],
+                    )
