@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -27,6 +28,13 @@ static struct wick_error *folder_option(void *field, const char *text)
 	return string_option(field, text);
 }
 
+/* The file is read only once a sample needs it, which is too late to tell of a mistyped name. */
+static struct wick_error *file_option(void *field, const char *text)
+{
+	return access(text, R_OK) ? error_from_errno(errno, "cannot read %s", text)
+				  : string_option(field, text);
+}
+
 #define FIELD(name) offsetof(struct input_arguments, session.name)
 const struct option_spec input_options[] = {
 	{ 'i', "input", OPTION_VALUE, FIELD(path), "the recording, or - for standard input (perf.data)",
@@ -41,7 +49,7 @@ const struct option_spec input_options[] = {
 	{ 0, "symfs", OPTION_VALUE, FIELD(symbols.search.symfs), "look for binaries below this folder", "DIR",
 	  folder_option },
 	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file",
-	  "FILE", string_option },
+	  "FILE", file_option },
 	{ 0 },
 };
 
