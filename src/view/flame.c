@@ -9,10 +9,10 @@ struct wick_error *flame_check_output(const char *path)
 	return error_new("cannot tell what to write to %s: its name must end in .html or .svg", path);
 }
 
-/* "cycles" also names "cycles:u". */
+/* "cycles" also names "cycles:u" and "cycles/period=1000/". */
 static bool is_called(const struct event *event, const char *name)
 {
-	return starts_with(event->name, name) && strchr(":", event->name[strlen(name)]);
+	return starts_with(event->name, name) && strchr(":/", event->name[strlen(name)]);
 }
 
 /* Periods of different events have different units, so a graph shows one. */
