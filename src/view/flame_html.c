@@ -7,15 +7,24 @@
 static void add_labels(const struct flame_tree *tree, struct sink *sink)
 {
 	struct text *out = &sink->text;
+	AUTO(text_release) struct text brief = { 0 };
 	for (uint32_t id = 1; id <= tree->labels.keys.len && sink_relieve(sink); id++) {
 		const struct label *label = flame_label(tree, id);
 		text_add_string(out, id > 1 ? ",\n[" : "[");
 		text_add_json(out, label->name);
 		text_add_char(out, ',');
 		text_add_json(out, label->binary);
-		text_format(out, ",\"%s\",\"#%06x\"]", label_kind_name((enum label_kind)label->kind),
+		text_format(out, ",\"%s\",\"#%06x\"", label_kind_name((enum label_kind)label->kind),
 			    label_colour(label));
+		brief.len = 0;
+		label_add_brief_name(label, &brief);
+		if (strcmp(text_string(&brief), label->name) != 0) {
+			text_add_char(out, ',');
+			text_add_json(out, text_string(&brief));
+		}
+		text_add_char(out, ']');
 	}
+	out->failed |= brief.failed;
 }
 
 static uint64_t common_divisor(const struct flame_tree *tree)

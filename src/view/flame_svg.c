@@ -29,6 +29,17 @@ static void add_shortened(struct text *out, const char *string, size_t room)
 	text_add_xml(out, text_string(&shown));
 }
 
+/* The innermost scope tells most, so the outer ones go first. */
+static void add_caption(struct text *out, const struct label *label, size_t room)
+{
+	AUTO(text_release) struct text brief = { 0 };
+	label_add_brief_name(label, &brief);
+	const char *caption = text_string(&brief);
+	for (const char *scope; utf8_count(caption) > room && (scope = strstr(caption, "::"));)
+		caption = scope + 2;
+	add_shortened(out, caption, room);
+}
+
 static void add_box(const struct flame_tree *tree, const struct flame_box *box, uint32_t height,
 		    struct text *out)
 {
@@ -44,7 +55,7 @@ static void add_box(const struct flame_tree *tree, const struct flame_box *box, 
 		    y, width, ROW - 1, label_colour(label));
 	if (width >= 3 * LETTER + 2 * INSET) {
 		text_format(out, "<text x=\"%.1f\" y=\"%u\">", x + INSET, y + ROW - 5);
-		add_shortened(out, label->name, (size_t)((width - 2 * INSET) / LETTER));
+		add_caption(out, label, (size_t)((width - 2 * INSET) / LETTER));
 		text_add_string(out, "</text>");
 	}
 	text_add_string(out, "</g>\n");

@@ -1,5 +1,7 @@
 #include "view/flame_tree.h"
 
+#include "view/flame_name.h"
+
 /* A stack of labels, and its place in the tree. */
 struct node {
 	struct weight all, own;
@@ -27,6 +29,14 @@ static const struct {
 const char *label_kind_name(enum label_kind kind)
 {
 	return kinds[kind].name;
+}
+
+void label_add_brief_name(const struct label *label, struct text *out)
+{
+	if (label->kind == LABEL_USER || label->kind == LABEL_INLINED)
+		flame_add_brief_name(out, label->name);
+	else
+		text_add_string(out, label->name);
 }
 
 uint32_t label_colour(const struct label *label)

@@ -1,7 +1,7 @@
 // Draws the flame graph that the page holds as JSON. Names only ever become text nodes.
 
 /**
- * @typedef {[name: string, binary: string, kind: string, colour: string]} Label
+ * @typedef {[name: string, binary: string, kind: string, colour: string, brief?: string]} Label
  *
  * @typedef {object} Data
  * @property {boolean} isClock Periods are nanoseconds.
@@ -14,8 +14,13 @@
 
 // In pixels.
 const ROW = 18;
-const NARROWEST = 0.7;
-const NARROWEST_WITH_NAME = 24;
+const LETTER = 6.7;
+const INSET = 4;
+const NARROWEST = 1;
+const NARROWEST_WITH_NAME = 26;
+
+const CALLERS_IN_VIEW = 3;
+const KINDS = ["command", "function", "inlined", "generated", "kernel", "no symbol"];
 
 /** @param {string} id */
 function element(id) {
@@ -66,13 +71,16 @@ class Tree {
 const data = JSON.parse(element("data").textContent ?? "");
 const tree = new Tree(data);
 const graph = element("graph");
+const view = element("view");
 const tip = element("tip");
 const search = /** @type {HTMLInputElement} */ (element("search"));
 const reset = /** @type {HTMLButtonElement} */ (element("reset"));
 
 let zoomed = 0;
-/** @type {boolean[]} By label; empty when nothing is searched for. */
-let matches = [];
+/** @type {{made: HTMLElement, first: number, end: number}[]} Each stands for the boxes from first up to end. */
+let drawn = [];
+/** At each index, how many of the boxes before it match the search. */
+const matchesBefore = new Uint32Array(data.count + 1);
 
 /**
  * @param {number} period
@@ -82,55 +90,104 @@ function percent(period, whole = tree.period[0]) {
 	return `${(whole ? (100 * period) / whole : 0).toFixed(2)}%`;
 }
 
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function counted(count, noun) {
+	return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** @param {number} period */
 function amount(period) {
-	if (!data.isClock) return `${period.toLocaleString("en")} events`;
+	if (!data.isClock) return counted(period, "event");
 	return period < 1e9 ? `${(period / 1e6).toFixed(1)} ms` : `${(period / 1e9).toFixed(2)} s`;
 }
 
 /**
- * @param {number} box
+ * The innermost scope tells most, so the outer ones go first.
+ * @param {string} name
+ * @param {number} room In letters.
+ */
+function caption(name, room) {
+	while (name.length > room && name.includes("::")) name = name.slice(name.indexOf("::") + 2);
+	return name;
+}
+
+/**
+ * @param {number} first
+ * @param {number} end
  * @param {number} left In pixels, like the width.
  * @param {number} width
  */
-function boxElement(box, left, width) {
-	const [name, , , colour] = data.labels[tree.label[box]];
-	const made = textElement("div", width >= NARROWEST_WITH_NAME ? name : "");
-	made.className = "box";
-	made.classList.toggle("match", matches[tree.label[box]] === true);
-	made.classList.toggle("below", box < zoomed);
-	made.dataset.box = String(box);
-	made.style.cssText = `left:${left}px;width:${width}px;bottom:${tree.depth[box] * ROW}px;--colour:${colour}`;
+function place(first, end, left, width) {
+	const made = document.createElement("div");
+	made.style.cssText = `left:${left}px;width:${width}px;bottom:${tree.depth[first] * ROW}px`;
+	drawn.push({ made, first, end });
 	return made;
+}
+
+/**
+ * @param {number} box
+ * @param {number} left
+ * @param {number} width
+ */
+function drawBox(box, left, width) {
+	const [name, , , colour, brief = name] = data.labels[tree.label[box]];
+	const made = place(box, box + 1, left, width);
+	made.className = box < zoomed ? "box below" : "box";
+	made.dataset.box = String(box);
+	made.style.setProperty("--colour", colour);
+	if (width < NARROWEST_WITH_NAME) return;
+	const room = (width - 2 * INSET) / LETTER;
+	const share = percent(tree.period[box]);
+	made.classList.add("named");
+	made.textContent = caption(brief, room);
+	if (brief.length + share.length + 3 < room) made.dataset.share = share;
+}
+
+/**
+ * Neighbours that are too narrow to draw become one grey bar, since a gap would mean their caller's own time.
+ * @param {number} first
+ * @param {number} left
+ * @param {number} scale Pixels for each unit of period.
+ * @returns {[end: number, width: number]}
+ */
+function drawCrumbs(first, left, scale) {
+	let end = first;
+	let width = 0;
+	for (; end < tree.end[tree.parent[first]] && tree.period[end] * scale < NARROWEST; end = tree.end[end])
+		width += tree.period[end] * scale;
+	if (width >= NARROWEST) place(first, end, left, width).className = "crumbs";
+	return [end, width];
+}
+
+function markMatches() {
+	graph.classList.toggle("searched", search.value !== "");
+	for (const { made, first, end } of drawn) made.classList.toggle("match", matchesBefore[end] > matchesBefore[first]);
 }
 
 /** Only boxes wide enough to see become elements, so the work depends on the window and not the profile. */
 function draw() {
 	const full = graph.clientWidth;
 	const scale = full / (tree.period[zoomed] || 1);
-	const drawn = document.createDocumentFragment();
-	for (let box = zoomed; box > 0; ) {
-		box = tree.parent[box];
-		drawn.append(boxElement(box, 0, full));
-	}
-	const leftAtDepth = [];
-	leftAtDepth[tree.depth[zoomed]] = 0;
-	let rows = 1;
-	for (let box = zoomed; box < tree.end[zoomed]; ) {
+	drawn = [];
+	for (let box = zoomed; box > 0; box = tree.parent[box]) drawBox(tree.parent[box], 0, full);
+	drawBox(zoomed, 0, full);
+	const leftAtDepth = new Map([[tree.depth[zoomed] + 1, 0]]);
+	for (let box = zoomed + 1; box < tree.end[zoomed]; ) {
 		const depth = tree.depth[box];
-		const width = box === zoomed ? full : tree.period[box] * scale;
-		/** @type {number} */
-		const left = leftAtDepth[depth];
-		leftAtDepth[depth] = left + width;
-		leftAtDepth[depth + 1] = left;
-		if (width >= NARROWEST) {
-			drawn.append(boxElement(box, left, width));
-			rows = Math.max(rows, depth + 1);
-		}
-		box = width >= NARROWEST ? box + 1 : tree.end[box];
+		const left = leftAtDepth.get(depth) ?? 0;
+		let width = tree.period[box] * scale;
+		if (width >= NARROWEST) drawBox(box++, left, width);
+		else [box, width] = drawCrumbs(box, left, scale);
+		leftAtDepth.set(depth, left + width).set(depth + 1, left);
 	}
-	graph.style.height = `${rows * ROW}px`;
-	graph.replaceChildren(drawn);
+	markMatches();
+	const all = document.createDocumentFragment();
+	for (const { made } of drawn) all.append(made);
+	graph.style.height = `${drawn.reduce((rows, { first }) => Math.max(rows, tree.depth[first] + 1), 0) * ROW}px`;
+	graph.replaceChildren(all);
 	reset.disabled = zoomed === 0;
 }
 
@@ -139,6 +196,8 @@ function zoom(box) {
 	zoomed = box;
 	tip.hidden = true;
 	draw();
+	// The view is reversed, so it scrolls from 0 at the root to negative numbers above.
+	view.scrollTop = -Math.max(0, tree.depth[box] - CALLERS_IN_VIEW) * ROW;
 }
 
 /**
@@ -158,22 +217,31 @@ function matcher(text) {
 	}
 }
 
-/** A sample counts once, however many of its frames match. */
-function matchedPeriod() {
+/**
+ * Returns the period that matches. A sample counts once, however many of its frames do.
+ * @param {boolean[]} matches By label.
+ */
+function countMatches(matches) {
 	let period = 0;
-	for (let box = 0; box < data.count; ) {
+	for (let box = 1, countedUpTo = 0; box < data.count; box++) {
 		const isMatch = matches[tree.label[box]];
-		period += isMatch ? tree.period[box] : 0;
-		box = isMatch ? tree.end[box] : box + 1;
+		matchesBefore[box + 1] = matchesBefore[box] + (isMatch ? 1 : 0);
+		if (isMatch && box >= countedUpTo) {
+			period += tree.period[box];
+			countedUpTo = tree.end[box];
+		}
 	}
 	return period;
 }
 
 function find() {
 	const fits = matcher(search.value);
-	matches = search.value ? data.labels.map(([name], label) => label !== tree.label[0] && fits(name)) : [];
-	element("matched").textContent = search.value ? `${percent(matchedPeriod())} match` : "";
-	draw();
+	const matches = data.labels.map(
+		([name, , , , brief]) => search.value !== "" && (fits(name) || (brief !== undefined && fits(brief))),
+	);
+	const period = countMatches(matches);
+	element("matched").textContent = search.value ? `${percent(period)} match` : "";
+	markMatches();
 }
 
 /** @param {Event} event */
@@ -183,14 +251,15 @@ function boxUnder({ target }) {
 
 /** @param {number} box */
 function describe(box) {
-	const [name, binary, kind] = data.labels[tree.label[box]];
+	const [name, binary, kind, , brief = name] = data.labels[tree.label[box]];
 	const period = tree.period[box];
 	const ofZoomed = zoomed && box > zoomed ? `, ${percent(period, tree.period[zoomed])} of the zoomed box` : "";
 	return [
-		name,
-		`${percent(period)} of all${ofZoomed} · ${amount(period)} · ${tree.samples[box].toLocaleString("en")} samples`,
+		brief,
+		`${percent(period)} of all${ofZoomed} · ${amount(period)} · ${counted(tree.samples[box], "sample")}`,
 		`${percent(tree.ownPeriod[box])} in itself`,
 		binary ? `${kind}, in ${binary}` : box ? kind : "",
+		brief === name ? "" : name,
 	];
 }
 
@@ -223,14 +292,17 @@ function press(event) {
 
 function drawLegend() {
 	const colours = new Map(data.labels.map(([, , kind, colour]) => [kind, colour]));
-	for (const [kind, colour] of colours) {
+	for (const [kind, colour] of [...colours].sort(([a], [b]) => KINDS.indexOf(a) - KINDS.indexOf(b))) {
 		const entry = textElement("span", kind);
 		entry.style.setProperty("--colour", colour);
 		element("legend").append(entry);
 	}
 }
 
-graph.addEventListener("click", (event) => zoom(boxUnder(event) ?? zoomed));
+graph.addEventListener("click", (event) => {
+	const box = boxUnder(event);
+	if (box !== undefined) zoom(box);
+});
 graph.addEventListener("mousemove", hover);
 graph.addEventListener("mouseleave", () => (tip.hidden = true));
 search.addEventListener("input", find);
@@ -238,4 +310,6 @@ reset.addEventListener("click", () => zoom(0));
 addEventListener("keydown", press);
 addEventListener("resize", draw);
 drawLegend();
-find();
+draw();
+// A browser may fill in the search again when the page is reloaded.
+if (search.value) find();

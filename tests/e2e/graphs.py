@@ -1,0 +1,54 @@
+"""What the tests of the flame graph share: a recording whose graph is known, and a way to rename its code."""
+
+import shutil
+from collections import Counter
+
+from harness import FIXTURES, Case, tool
+from samples import read_samples
+
+HOSTILE = "</script><b>&\"'<!--]]>\\{{data}}é"
+# The name, left edge, top edge and width.
+Box = tuple[str, float, float, float]
+
+
+class GraphCase(Case):
+    """perf.data is the stored recording of family.c, and `--symfs root` finds its binaries."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        shutil.copyfile(FIXTURES / "x86_64/fp.data", self.folder / "perf.data")
+        shutil.copytree(FIXTURES / "x86_64/symfs", self.folder / "root")
+
+    def rename(self, **names: str) -> None:
+        """Gives functions of the program "parent" other names."""
+        words = [f"--redefine-sym={old}={new}" for old, new in names.items()]
+        original = FIXTURES / "x86_64/symfs/tmp/fixture/parent"
+        # The generic format, because the binary need not be for this machine.
+        self.call(tool("objcopy"), "-I", "elf64-little", "-g", *words, original, "root/tmp/fixture/parent")
+
+    def shares(self, *options: str) -> dict[tuple[str, ...], float]:
+        """Each stack's part of the whole period, with its callees, as `script` has it."""
+        periods: Counter[tuple[str, ...]] = Counter()
+        for sample in read_samples(self, "--symfs", "root", *options, inline=True):
+            stack = ("all", sample.comm, *reversed(sample.functions))
+            for depth in range(len(stack)):
+                periods[stack[: depth + 1]] += sample.period
+        return {stack: period / periods["all",] for stack, period in periods.items()}
+
+    def assert_boxes(self, boxes: list[Box], expected: dict[tuple[str, ...], float]) -> None:
+        """A box's stack is what it stands on."""
+        stacks: list[tuple[tuple[str, ...], float, float]] = []
+        tops = sorted({top for _, _, top, _ in boxes}, reverse=True)
+        for depth, row in enumerate(tops):
+            end = 0.0
+            for name, left, _, width in sorted(
+                (box for box in boxes if box[2] == row), key=lambda box: box[1]
+            ):
+                self.assertGreater(left, end - 0.1, f"{name} overlaps its neighbour")
+                end = left + width
+                below = [s for s, x, w in stacks if len(s) == depth and x - 0.1 < left and end < x + w + 0.1]
+                self.assertEqual(len(below), min(depth, 1), f"{name} does not stand on one box")
+                stacks.append(((*below[0], name) if depth else (name,), left, width))
+        self.assertEqual(sorted(stack for stack, _, _ in stacks), sorted(expected))
+        for stack, _, width in stacks:
+            self.assertAlmostEqual(width / stacks[0][2], expected[stack], delta=0.001, msg=stack)

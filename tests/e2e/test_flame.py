@@ -1,0 +1,85 @@
+"""`flame` draws what the samples say, here as SVG."""
+
+import shutil
+from xml.etree import ElementTree
+
+from graphs import HOSTILE, Box, GraphCase
+from harness import FIXTURES, Word
+from programs import build, need_sampling
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+class Svg(GraphCase):
+    def draw(self, *options: Word) -> ElementTree.Element:
+        return ElementTree.fromstring(self.wick("flame", "--symfs", "root", "-o", "-", *options).data)
+
+    def boxes(self, *options: Word) -> list[Box]:
+        boxes = []
+        for title, rectangle, *_ in self.draw(*options).iter(f"{SVG}g"):
+            left, top, width = (float(rectangle.attrib[key]) for key in ("x", "y", "width"))
+            boxes.append(((title.text or "").rpartition(" (")[0], left, top, width))
+        return boxes
+
+    def test_widths(self) -> None:
+        for option in ("--inline", "--comms=child", "--time=0%-50%", "--max-stack=3"):
+            with self.subTest(option):
+                self.assert_boxes(self.boxes(option), self.shares(option))
+
+    def test_samples_weigh_as_much_as_their_periods(self) -> None:
+        need_sampling()
+        # The kernel keeps changing the period of an event that is no clock, to hold the frequency.
+        self.wick("record", "-e", "page-faults:u", "-F", 2000, "--", build("stacks.c"), "faults", 5000)
+        periods = [line.split() for line in self.wick("script", "-F", "period,ip,sym").out.splitlines()]
+        whole = sum(int(period) for period, *_ in periods)
+        part = sum(int(period) for period, _, name in periods if name == "scene_faults")
+        self.assertGreater(len({period for period, *_ in periods}), 1)
+        widths = {name: width for name, _, _, width in self.boxes("--symfs", "/")}
+        self.assertAlmostEqual(widths.get("scene_faults", 0) / widths["all"], part / whole, delta=0.001)
+
+    def test_one_event_of_several(self) -> None:
+        shutil.copyfile(FIXTURES / "x86_64/fields.data", self.folder / "perf.data")
+        self.assertIn("--event picks another", self.wick("flame", "--symfs", "root").err)
+        for event in ("cpu-clock", "page-faults"):
+            self.assertIn(f"samples of {event}", "".join(self.draw("-e", event).itertext()))
+
+    def test_names_stay_text(self) -> None:
+        self.rename(work=HOSTILE)
+        (self.folder / "perf.data").write_bytes(
+            (self.folder / "perf.data").read_bytes().replace(b"child\0\0\0", b"<\x01\xff&>\0\0\0")
+        )
+        self.assertIn(HOSTILE, [name for name, *_ in self.boxes()])
+        tags = {element.tag.removeprefix(SVG) for element in self.draw().iter()}
+        self.assertEqual(tags, {"svg", "style", "rect", "text", "g", "title"})
+
+    def test_long_names_keep_their_telling_part(self) -> None:
+        for name, caption in (
+            ("void a::b<c<int, 2>, d (*)(e)>::f<g>(h const&) const [clone .cold]", "a::b::f"),
+            ("(anonymous namespace)::a[abi:cxx11](int)", "a"),
+            ("a::(anonymous namespace)::b()", "a::b"),
+            ("a<b>& a<b>::operator<< <int>(int) &&", "a::operator<<"),
+            ("bool operator><a>(a, a)", "operator>"),
+            ("a::operator->() const", "a::operator->"),
+            ("operator new[](unsigned long)", "operator new[]"),
+            ("a::operators<b>(c)", "a::operators"),
+            (
+                "a::b() const::{lambda(int, int)#1}::operator()(int, int) const",
+                "a::b::{lambda#1}::operator()",
+            ),
+            ("<a::B<C> as d::E<fn() -> F>>::g::<H>", "a::B::g"),
+            ("main.(*Tree).walk", "main.(*Tree).walk"),
+            ("un<balanced", "un<balanced"),
+            ("outer_scope::" * 20 + "last", "outer_scope::" * 9 + "last"),
+        ):
+            with self.subTest(name):
+                self.rename(work=name)
+                boxes = [box for box in self.draw().iter(f"{SVG}g") if (box[0].text or "").startswith(name)]
+                self.assertEqual([box[2].text for box in boxes], [caption])
+
+    def test_files(self) -> None:
+        self.assertEqual(self.wick("flame", "--symfs", "root").err, "perfwick: wrote perf.html\n")
+        for _ in range(2):
+            self.assertEqual(self.wick("flame", "-q", "-o", "a.svg").err, "")
+        self.assertEqual(self.files(), ["a.svg", "a.svg.old", "perf.data", "perf.html", "root"])
+        self.assertEqual((self.folder / "a.svg").read_bytes(), self.wick("flame", "-o", "-").data)
+        self.assert_refused(self.attempt("flame", "-q", "-o", "none/a.svg"), "cannot write none/a.svg")
