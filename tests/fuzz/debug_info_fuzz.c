@@ -1,0 +1,43 @@
+/* DWARF units: inlined calls and source lines. */
+#include "binary/debug_info.h"
+#include "fuzz.h"
+#include "support/scratch.h"
+
+static void check_line(struct source_line line)
+{
+	REQUIRE(!line.file || strlen(line.file) < MIB(64)); /* lets the sanitizer see the whole name */
+}
+
+/* Returns how many inlined calls were found. */
+static size_t read_file(const void *data, size_t size)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	if (elf_file_open(scratch_write("input", data, size), &file))
+		return 0;
+	struct debug_info *info = debug_info_open(file);
+	AUTO(vec_drop) struct inlined_calls calls = { 0 };
+	uint64_t start = elf_file_section(file, ".text").header.sh_addr;
+	size_t count = 0;
+	for (uint64_t offset = 0; info && offset < 0x400; offset += 5) {
+		check_line(debug_info_line(info, start + offset));
+		debug_info_inlines(info, start + offset, true, &calls);
+		vec_each(call, &calls)
+			check_line(call->caller);
+		count += calls.len;
+	}
+	debug_info_free(info);
+	return count;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	read_file(data, size);
+	return 0;
+}
+
+unsigned fuzz_prepare(struct seeds *seeds)
+{
+	seeds_add_file(seeds, SPECIMEN_FOLDER "/specimen_plain.so");
+	REQUIRE(read_file(seeds->items->data, seeds->items->len));
+	return 1500;
+}

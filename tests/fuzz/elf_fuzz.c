@@ -1,0 +1,102 @@
+/* ELF files: their symbols, their PLT and their call frame information. */
+#include <dwarf.h>
+
+#include "binary/cfi.h"
+#include "binary/elf_symbols.h"
+#include "binary/locate.h"
+#include "fuzz.h"
+#include "support/elf_image.h"
+#include "support/scratch.h"
+
+static void look_up_each(const struct symbol_table *table)
+{
+	vec_each(symbol, &table->symbols) {
+		const struct symbol *found = symbol_table_find(table, symbol->end - 1);
+		REQUIRE(found && found->start < symbol->end && found->end >= symbol->end);
+		REQUIRE(strlen(symbol->name) < MIB(64)); /* lets the sanitizer see the whole name */
+	}
+}
+
+static void read_symbols(const struct elf_file *file)
+{
+	AUTO(symbol_table_release) struct symbol_table functions = { 0 }, stubs = { 0 };
+	REQUIRE(elf_symbols_add(&functions, file, SHT_SYMTAB) &&
+		elf_symbols_add(&functions, file, SHT_DYNSYM));
+	REQUIRE(symbol_table_seal(&functions));
+	REQUIRE(plt_symbols_add(&stubs, file, &functions) && symbol_table_seal(&stubs));
+	look_up_each(&functions);
+	look_up_each(&stubs);
+}
+
+static void check_rule(const struct cfi_table *table, const struct cfi_rule *rule)
+{
+	if (rule->kind == CFI_AT_EXPRESSION || rule->kind == CFI_IS_EXPRESSION)
+		REQUIRE(rule->expression >= table->entries.pos && rule->value >= 0 &&
+			rule->value <= table->entries.end - rule->expression);
+}
+
+static unsigned count_rows(struct cfi_table *table, const struct elf_file *file)
+{
+	struct elf_section text = elf_file_section(file, ".text");
+	unsigned count = 0;
+	for (uint64_t offset = 0; offset < 0x400; offset += 13) {
+		struct cfi_row row;
+		if (!cfi_table_row(table, text.header.sh_addr - 0x40 + offset, &row))
+			continue;
+		REQUIRE(row.return_register < CFI_REGISTERS);
+		check_rule(table, &row.cfa);
+		for (unsigned i = 0; i < CFI_REGISTERS; i++)
+			check_rule(table, &row.rules[i]);
+		count++;
+	}
+	cfi_table_release(table);
+	return count;
+}
+
+/* Returns how many unwind rows were found. */
+static unsigned read_file(const void *data, size_t size)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	if (elf_file_open(scratch_write("input", data, size), &file))
+		return 0;
+	read_symbols(file);
+	elf_file_free(binary_locate_debug(&(struct binary_search){ scratch_path("root") }, "/input", file));
+	struct cfi_table eh_frame, debug_frame;
+	cfi_table_open_eh_frame(&eh_frame, file);
+	cfi_table_open_debug_frame(&debug_frame, file);
+	return count_rows(&eh_frame, file) + count_rows(&debug_frame, file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	read_file(data, size);
+	return 0;
+}
+
+static void add_made_up(struct seeds *seeds, struct elf_image image)
+{
+	elf_image_describe(&image, 0,
+			   SPAN(DW_CFA_advance_loc | 1, DW_CFA_def_cfa_offset, 16, DW_CFA_offset | 6, 2,
+				DW_CFA_remember_state, DW_CFA_advance_loc1, 4, DW_CFA_def_cfa_register, 6,
+				DW_CFA_restore | 6, DW_CFA_register, 3, 4, DW_CFA_advance_loc | 4,
+				DW_CFA_restore_state, DW_CFA_val_offset_sf, 5, 0x7f, DW_CFA_undefined, 1));
+	elf_image_describe_signal_frame(&image, 1,
+					SPAN(DW_CFA_def_cfa_expression, 3, DW_OP_breg7, 8, DW_OP_deref,
+					     DW_CFA_expression, 16, 2, DW_OP_breg7, 16, DW_CFA_val_expression,
+					     3, 1, DW_OP_lit1));
+	AUTO(bytes_release) struct bytes file = { 0 };
+	elf_image_write(&image, &file);
+	seeds_add(seeds, file.text.data, file.text.len);
+	elf_image_release(&image);
+}
+
+unsigned fuzz_prepare(struct seeds *seeds)
+{
+	seeds_add_file(seeds, SPECIMEN_FOLDER "/specimen_plain.so");
+	seeds_add_file(seeds, SPECIMEN_FOLDER "/specimen_debug_frame.so");
+	add_made_up(seeds, (struct elf_image){ EM_X86_64 });
+	add_made_up(seeds, (struct elf_image){ EM_AARCH64, true, { .big_endian = true } });
+	vec_each(seed, seeds)
+		REQUIRE(read_file(seed->data, seed->len));
+	return 3000;
+}

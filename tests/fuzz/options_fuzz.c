@@ -1,0 +1,110 @@
+/* What users type: the value of every option that has a syntax, and whole command lines. */
+#include "cli/options.h"
+#include "fuzz.h"
+#include "record/options.h"
+#include "session/time_ranges.h"
+#include "view/report.h"
+#include "view/script.h"
+
+static void parse_record_values(const char *text)
+{
+	AUTO(record_options_release) struct record_options options = { 0 };
+	if (fuzz_succeeded(call_graph_parse(&options.call_graph, text)))
+		REQUIRE(options.call_graph.size <= UINT16_MAX);
+	if (fuzz_succeeded(ring_size_parse(&options.ring_size, text)))
+		REQUIRE(__builtin_popcountll(options.ring_size) == 1);
+	if (fuzz_succeeded(frequency_parse(&options.frequency, text)))
+		REQUIRE(options.frequency);
+	if (fuzz_succeeded(zstd_level_parse(&options.zstd_level, text)))
+		REQUIRE(options.zstd_level >= 0 && options.zstd_level <= 22);
+	if (fuzz_succeeded(event_specs_parse(&options.events, text)))
+		REQUIRE(options.events.len && strstr(text, vec_last(&options.events)->name));
+	if (fuzz_succeeded(number_list_parse_cpus(&options.cpus, text)))
+		REQUIRE(options.cpus.items[0] >= 0 &&
+			number_list_has(&options.cpus, *vec_last(&options.cpus)));
+	if (fuzz_succeeded(number_list_parse_ids(&options.pids, text)))
+		REQUIRE(options.pids.items[0] >= 0);
+}
+
+static void parse_view_values(const char *text)
+{
+	struct report_options report = { 0 };
+	if (fuzz_succeeded(column_list_parse(&report.columns, text)))
+		REQUIRE(report.columns.len <= COLUMNS);
+	if (fuzz_succeeded(chain_options_parse(&report.chains, text)))
+		REQUIRE(report.chains.threshold >= 0);
+	fuzz_succeeded(script_fields_parse(&(struct script_fields){ 0 }, text));
+
+	static const uint64_t times[] = { 1000, INT64_MAX };
+	static const struct header header = { .features[FEATURE_SAMPLE_TIME] = { times, sizeof(times) } };
+	AUTO(vec_drop) struct time_ranges ranges = { 0 };
+	fuzz_succeeded(time_ranges_parse(&ranges, text, &header));
+	vec_each(range, &ranges)
+		REQUIRE(range->first <= range->last);
+}
+
+struct arguments {
+	bool children, inlines;
+	const char *input;
+	struct chain_options graph;
+	uint64_t count;
+	double limit;
+};
+
+DEFINE_OPTION_PARSER(chain_options)
+
+#define FIELD(name) offsetof(struct arguments, name)
+static const struct option_spec specs[] = {
+	{ 'c', "children", OPTION_FLAG, FIELD(children), "" },
+	{ 0, "no-inline", OPTION_NOT, FIELD(inlines), "" },
+	{ 'i', "input", OPTION_VALUE, FIELD(input), "", "", string_option },
+	{ 'g', "call-graph", OPTION_OPTIONAL, FIELD(graph), "", "", chain_options_option },
+	{ 'z', NULL, OPTION_ATTACHED, FIELD(graph), "", "", chain_options_option },
+	{ 0, "max-stack", OPTION_VALUE, FIELD(count), "", "", count_option },
+	{ 0, "percent-limit", OPTION_VALUE, FIELD(limit), "", "", percent_option },
+	{ 0 },
+};
+
+static void parse_command_line(char *text)
+{
+	char *words[32] = { 0 };
+	size_t count = 0;
+	while (text && count + 1 < ARRAY_LEN(words))
+		words[count++] = strsep(&text, " ");
+	const struct syntax syntax = { { { specs } }, &perf_report_flags };
+	struct arguments arguments = { 0 };
+	char *const *rest = words;
+	bool wants_help = false;
+	if (fuzz_succeeded(options_parse(&syntax, &rest, &arguments, &wants_help)))
+		REQUIRE(rest <= words + count && arguments.limit >= 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(heap_drop) char *text = fuzz_string(data, size);
+	parse_record_values(text);
+	parse_view_values(text);
+	parse_command_line(text);
+	return 0;
+}
+
+unsigned fuzz_prepare(struct seeds *seeds)
+{
+	static const char *const texts[] = {
+		"dwarf,8192",
+		"512K",
+		"max",
+		"19",
+		"cycles:uppp,L1-dcache-load-misses,r1a8:kP",
+		"0-3,8,15",
+		"+srcline,pid",
+		"fractal,0.5,3,callee,count",
+		"sw:+pid,-period",
+		"comm,tid,ip,sym",
+		"12.5,14 18446744073.5,",
+		"10%/2,0%-25.5%",
+		"-ci x --no-children --inline --max-stack=3 -zflat -g folded --percent-l 0.5 -- rest",
+	};
+	seeds_add_strings(seeds, texts, ARRAY_LEN(texts));
+	return 15000;
+}

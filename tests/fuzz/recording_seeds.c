@@ -1,0 +1,197 @@
+#include "recording_seeds.h"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+#include "perfdata/sample.h"
+#include "support/random.h"
+#include "support/recording.h"
+
+#define CODE UINT64_C(0x400000)
+#define JIT UINT64_C(0x600000)
+#define STACK UINT64_C(0x7ffe0000)
+#define KERNEL UINT64_C(0xffffffff81000000)
+#define MODULE UINT64_C(0xffffffffc0000000)
+#define USUAL_FIELDS                                                                                         \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN)
+
+static const struct event_attr attrs[] = {
+	{ PERF_TYPE_SOFTWARE, 144, .period = 1000, .sample_type = USUAL_FIELDS, .flags = ATTR_SAMPLE_ID_ALL },
+	{ PERF_TYPE_HARDWARE, 144, .period = 1000,
+	  .sample_type = USUAL_FIELDS | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+	  .flags = ATTR_SAMPLE_ID_ALL | ATTR_EXCLUDE_CALLCHAIN_USER, .sample_regs_user = 0x1c0,
+	  .sample_stack_user = 64 },
+	{ PERF_TYPE_RAW, 144, .sample_type = KNOWN_SAMPLE_FIELDS & ~(uint64_t)PERF_SAMPLE_WEIGHT,
+	  .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_LOST,
+	  .flags = ATTR_SAMPLE_ID_ALL | ATTR_FREQ, .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX,
+	  .sample_regs_user = 0x1c0, .sample_stack_user = 64, .sample_regs_intr = 3 },
+};
+
+static void end_sideband(struct bytes *out, size_t start)
+{
+	build_trailer(out, start, attrs, &(struct sample_values){ .id = 1, .time = 5, .pid = 7, .tid = 7 });
+}
+
+static void add_mapping(struct bytes *out, uint64_t address, const char *path)
+{
+	bool in_kernel = address >= KERNEL;
+	size_t start = build_record_begin(out, in_kernel ? PERF_RECORD_MMAP : PERF_RECORD_MMAP2,
+					  in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+	BYTES_WORDS(out, 4, in_kernel ? UINT32_MAX : 7, 7);
+	BYTES_WORDS(out, 8, address, 0x10000, address == KERNEL ? address : 0);
+	if (!in_kernel)
+		BYTES_WORDS(out, 4, 0, 0, 0, 0, 0, 0, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+	bytes_string(out, path, 8);
+	end_sideband(out, start);
+}
+
+static void add_sideband(struct bytes *out)
+{
+	size_t start = build_record_begin(out, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC);
+	BYTES_WORDS(out, 4, 7, 7);
+	bytes_string(out, "seed <&>", 8);
+	end_sideband(out, start);
+	add_mapping(out, KERNEL, "[kernel.kallsyms]_text");
+	add_mapping(out, MODULE, "/lib/modules/nf-nat.ko.xz");
+	add_mapping(out, CODE, "/" SEED_BINARY);
+	add_mapping(out, JIT, "//anon");
+	add_mapping(out, JIT + 0x10000, "[vdso]");
+	static const uint32_t types[] = { PERF_RECORD_FORK,	PERF_RECORD_EXIT,
+					  PERF_RECORD_LOST,	PERF_RECORD_LOST_SAMPLES,
+					  PERF_RECORD_THROTTLE, RECORD_CALLCHAIN_DEFERRED };
+	for (size_t i = 0; i < ARRAY_LEN(types); i++) {
+		start = build_record_begin(out, types[i], 0);
+		BYTES_WORDS(out, 4, 8, 7, 8, 7, 0, 0);
+		end_sideband(out, start);
+	}
+}
+
+/* Linkers put the specimen's code in its second page. */
+static uint64_t somewhere(struct random *random)
+{
+	static const uint64_t areas[] = { CODE + 0x1000, CODE + 0x1100, CODE + 0x1200, JIT, JIT + 0x10900 };
+	uint64_t area = areas[random_below(random, ARRAY_LEN(areas))];
+	return area + random_below(random, 0x100);
+}
+
+static void add_samples(struct bytes *out)
+{
+	struct random random = { 1 };
+	for (uint32_t i = 0; i < 9; i++) {
+		uint64_t chain[] = {
+			PERF_CONTEXT_KERNEL, KERNEL + 0x20, MODULE + 8, PERF_CONTEXT_USER, 0, 0, 0
+		};
+		AUTO(bytes_release) struct bytes stack = { out->big_endian };
+		for (size_t at = 4; at < ARRAY_LEN(chain); at++) {
+			chain[at] = somewhere(&random);
+			BYTES_WORDS(&stack, 8, chain[at], chain[at]);
+		}
+		size_t skipped = i % 2 ? 3 : 0, event = i % ARRAY_LEN(attrs);
+		const uint64_t registers[] = { [6] = STACK + 16, STACK, chain[4] };
+		struct sample_values values = {
+			.id = event + 1,
+			.ip = chain[skipped + 1],
+			.time = 100 + (i ^ 1),
+			.pid = 7 + i / 5,
+			.tid = 7 + i / 5,
+			.misc = skipped ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
+			.chain = chain + skipped,
+			.depth = ARRAY_LEN(chain) - skipped,
+			.registers = registers,
+			.has_simd = i == 8,
+			.stack = { (const uint8_t *)stack.text.data, stack.text.len }
+		};
+		build_sample(out, &attrs[event], &values);
+		if (i % 4 == 3)
+			build_record_end(out, build_record_begin(out, RECORD_FINISHED_ROUND, 0));
+	}
+}
+
+static void add_counted(struct bytes *out, const char *string)
+{
+	bytes_uint(out, ALIGN_UP(strlen(string) + 1, 8), 4);
+	bytes_string(out, string, 8);
+}
+
+static void add_features(struct bytes *features)
+{
+	for (unsigned i = FEATURE_HOSTNAME; i <= FEATURE_CPUID; i++)
+		if (i != FEATURE_NRCPUS)
+			add_counted(&features[i], "x86_64");
+	BYTES_WORDS(&features[FEATURE_NRCPUS], 4, 4, 4);
+	BYTES_WORDS(&features[FEATURE_TOTAL_MEM], 8, 1 << 20);
+	BYTES_WORDS(&features[FEATURE_CMDLINE], 4, 1);
+	add_counted(&features[FEATURE_CMDLINE], "perfwick");
+	BYTES_WORDS(&features[FEATURE_EVENT_DESC], 4, 1, attrs->size);
+	build_attr(&features[FEATURE_EVENT_DESC], attrs);
+	bytes_uint(&features[FEATURE_EVENT_DESC], 1, 4);
+	add_counted(&features[FEATURE_EVENT_DESC], "named");
+	bytes_uint(&features[FEATURE_EVENT_DESC], 1, 8);
+	BYTES_WORDS(&features[FEATURE_PMU_MAPPINGS], 4, 1, 4);
+	add_counted(&features[FEATURE_PMU_MAPPINGS], "cpu");
+	BYTES_WORDS(&features[FEATURE_GROUP_DESC], 4, 1);
+	add_counted(&features[FEATURE_GROUP_DESC], "group");
+	BYTES_WORDS(&features[FEATURE_GROUP_DESC], 4, 0, 2);
+	BYTES_WORDS(&features[FEATURE_SAMPLE_TIME], 8, 100, 109);
+	BYTES_WORDS(&features[FEATURE_COMPRESSED], 4, 0, COMPRESSION_ZSTD, 1, 2, 4096);
+	BYTES_WORDS(&features[FEATURE_E_MACHINE], 4, EM_X86_64, 0);
+	struct bytes *ids = &features[FEATURE_BUILD_ID];
+	size_t start = build_record_begin(ids, RECORD_BUILD_ID, PERF_RECORD_MISC_KERNEL | MISC_BUILD_ID_SIZE);
+	bytes_uint(ids, UINT32_MAX, 4);
+	bytes_string(ids, "twenty bytes of hash\x14", 24);
+	bytes_string(ids, "/lib/modules/nf-nat.ko.xz", 12);
+	build_record_end(ids, start);
+}
+
+static void add_pipe(struct bytes *out, const struct bytes *records, const struct bytes *features)
+{
+	build_pipe_start(out, attrs, ARRAY_LEN(attrs));
+	for (unsigned i = 0; i < FEATURE_KNOWN_LIMIT; i++) {
+		if (!features[i].text.len)
+			continue;
+		size_t start = build_record_begin(out, RECORD_FEATURE, 0);
+		bytes_uint(out, i, 8);
+		bytes_add(out, features[i].text.data, features[i].text.len);
+		build_record_end(out, start);
+	}
+	size_t start = build_record_begin(out, RECORD_EVENT_UPDATE, 0);
+	BYTES_WORDS(out, 8, 2, 2);
+	bytes_string(out, "renamed", 8);
+	build_record_end(out, start);
+	start = build_record_begin(out, RECORD_TRACING_DATA, 0);
+	BYTES_WORDS(out, 4, 8, 0);
+	build_record_end(out, start);
+	bytes_string(out, "payload", 8);
+	bytes_add(out, records->text.data, records->text.len);
+}
+
+static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_t compression)
+{
+	AUTO(bytes_release) struct bytes plain = { big_endian }, packed = { big_endian },
+					 out = { big_endian };
+	struct bytes features[FEATURE_KNOWN_LIMIT];
+	for (unsigned i = 0; i < FEATURE_KNOWN_LIMIT; i++)
+		features[i] = (struct bytes){ big_endian };
+	add_features(features);
+	add_sideband(&plain);
+	add_samples(&plain);
+	if (compression)
+		build_compressed(&packed, compression, &plain, 300);
+	if (is_pipe)
+		add_pipe(&out, compression ? &packed : &plain, features);
+	else
+		build_file(&out, attrs, ARRAY_LEN(attrs), compression ? &packed : &plain, features);
+	seeds_add(seeds, out.text.data, out.text.len);
+	for (unsigned i = 0; i < FEATURE_KNOWN_LIMIT; i++)
+		bytes_release(&features[i]);
+}
+
+void recording_seeds_add(struct seeds *seeds)
+{
+	add_seed(seeds, false, false, 0);
+	add_seed(seeds, false, true, 0);
+	add_seed(seeds, true, false, 0);
+	add_seed(seeds, true, true, 0);
+	add_seed(seeds, false, false, RECORD_COMPRESSED2);
+	add_seed(seeds, false, true, RECORD_COMPRESSED);
+}
