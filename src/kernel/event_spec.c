@@ -1,6 +1,7 @@
 #include "kernel/event_spec.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #include "base/parse.h"
 #include "perfdata/event_names.h"
@@ -11,8 +12,9 @@ static bool parse_raw(const char *name, struct event_attr *attr)
 	if (*name != 'r' || !isxdigit((unsigned char)name[1]))
 		return false;
 	attr->type = PERF_TYPE_RAW;
+	errno = 0;
 	attr->config = strtoull(name + 1, &end, 16);
-	return !*end;
+	return !*end && !errno;
 }
 
 /* Naming any member of a family excludes the members that are not named. */
