@@ -96,9 +96,8 @@ const struct event *header_search_event(const struct header *header, const struc
 	if (at < 0)
 		return first;
 	struct cursor body = record_body(record);
-	if (!is_sample)
-		cursor_take(&body, cursor_left(&body) - first->trailer_size, 1);
-	cursor_take(&body, (uint64_t)at, 1);
+	size_t from_end = first->trailer_size - (size_t)at;
+	cursor_take(&body, is_sample ? (size_t)at : cursor_left(&body) - from_end, 1);
 	uint64_t id = cursor_u64(&body);
 	/* Records that the recorder made up carry id 0. */
 	return id ? header_event_by_id(header, id) : first;
