@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 enum {
-	EVENT_UPDATE_NAME = 2,
 	FILE_HEADER_SIZE_WITHOUT_FEATURES = 72
 };
 

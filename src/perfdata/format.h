@@ -15,6 +15,7 @@ enum {
 	FILE_SECTION_SIZE = 16,
 	RECORD_HEADER_SIZE = 8,
 	COMPRESSION_ZSTD = 1,
+	EVENT_UPDATE_NAME = 2,
 };
 
 enum record_type {

@@ -99,13 +99,27 @@ static void put_file_start(struct writer *writer)
 	}
 }
 
-static void put_feature_record(struct text *out, unsigned feature, const struct feature_section *section)
+/* Returns false if the section is too long for a record. */
+static bool put_feature_record(struct text *out, unsigned feature, const struct feature_section *section)
 {
 	size_t start = record_begin(out, RECORD_FEATURE, 0);
 	put_u64(out, feature);
 	text_add(out, section->bytes, section->size);
 	text_add_repeated(out, 0, ALIGN_UP(section->size, 8) - section->size);
-	record_end(out, start);
+	return record_end(out, start);
+}
+
+static void put_name_records(struct text *out, const struct header *header)
+{
+	vec_each(event, &header->events) {
+		if (!(*event)->ids.len)
+			continue;
+		size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
+		put_u64(out, EVENT_UPDATE_NAME);
+		put_u64(out, (*event)->ids.items[0]);
+		put_padded(out, (*event)->name);
+		record_end(out, start);
+	}
 }
 
 static struct wick_error *put_pipe_start(struct writer *writer)
@@ -126,9 +140,12 @@ static struct wick_error *put_pipe_start(struct writer *writer)
 				ids);
 	}
 	/* A pipe carries build IDs as records, and the section is just such records. */
-	for (unsigned i = 0; i < FEATURE_LIMIT; i++)
-		if (header->features[i].bytes && i != FEATURE_BUILD_ID)
-			put_feature_record(out, i, &header->features[i]);
+	for (unsigned i = 0; i < FEATURE_LIMIT; i++) {
+		if (!header->features[i].bytes || i == FEATURE_BUILD_ID)
+			continue;
+		if (!put_feature_record(out, i, &header->features[i]) && i == FEATURE_EVENT_DESC)
+			put_name_records(out, header);
+	}
 	text_add(out, header->features[FEATURE_BUILD_ID].bytes, header->features[FEATURE_BUILD_ID].size);
 	return NULL;
 }
