@@ -69,16 +69,21 @@ struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec 
 		fallback->dropped_kernel = true;
 		return event_spec_rename(spec, spec->name, "u");
 	}
-	if ((code == EOPNOTSUPP || code == EINVAL) && spec->most_precise && attr_precision(attr)) {
+	/* Each PMU's driver has its own way to say that it is not so precise. */
+	if ((is_unsupported(code) || code == EINVAL) && spec->most_precise && attr_precision(attr)) {
 		attr->flags -= ATTR_PRECISE_ONE;
 		return NULL;
 	}
-	if (code == EINVAL && drop_newest_feature(attr))
+	if (code == EINVAL && drop_newest_feature(attr)) {
+		/* The refusals so far may have had nothing to do with the precision. */
+		attr->flags |= spec->most_precise ? ATTR_PRECISE : 0;
 		return NULL;
+	}
 	if (is_unsupported(code) && spec->is_default && attr->type == PERF_TYPE_HARDWARE) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
 		attr->flags &= ~ATTR_PRECISE;
+		spec->most_precise = false;
 		fallback->used_clock = true;
 		return event_spec_rename(spec, "cpu-clock", attr->flags & ATTR_EXCLUDE_KERNEL ? "u" : "");
 	}

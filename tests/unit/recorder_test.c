@@ -1,0 +1,176 @@
+/* Whole recordings of a fake kernel, read back through a session. */
+#include <sys/eventfd.h>
+
+#include "record/recorder.h"
+#include "session/session.h"
+#include "support/check.h"
+#include "support/fake_kernel.h"
+#include "support/scratch.h"
+
+/* Set the first three fields. */
+struct run {
+	struct fake_kernel fake;
+	struct record_options options;
+	unsigned samples; /* to take, in turn on every thread and CPU, before the recorder first looks */
+	int stop;
+	uint64_t ring_size, lost;
+	struct record_totals totals;
+};
+
+static void run_release(struct run *run)
+{
+	record_options_release(&run->options);
+	fake_kernel_release(&run->fake);
+}
+
+static void take_samples_and_stop(void *context)
+{
+	struct run *run = context;
+	for (unsigned taken = 0; taken < run->samples;)
+		vec_each(event, &run->fake.events)
+			if (event->is_enabled && taken < run->samples)
+				fake_kernel_sample(&run->fake, event, 1000 + taken++);
+	vec_each(event, &run->fake.events)
+		run->lost += event->lost;
+	run->ring_size = run->fake.locked / FAKE_CPUS;
+	require(!eventfd_write(run->stop, 1));
+}
+
+static struct wick_error *record(struct run *run)
+{
+	static char *const no_arguments[] = { NULL };
+	fake_kernel_start(&run->fake);
+	struct record_options *options = &run->options;
+	options->kernel = &run->fake.kernel;
+	options->notifier = fake_kernel_notifier(&run->fake);
+	options->output = scratch_path("perf.data");
+	options->own_arguments = no_arguments;
+	require(options->all_cpus || vec_push(&options->pids, FAKE_PID));
+	AUTO(fd_close) int stop = run->stop = eventfd(0, EFD_CLOEXEC);
+	struct record_control control = { stop, .on_start = take_samples_and_stop, .context = run };
+	struct workload workload = WORKLOAD_INIT;
+	return record_run(options, &control, &workload, &run->totals);
+}
+
+static void check_sample(const struct session *session, const struct sample *sample, const struct run *run)
+{
+	const struct task *task = catalog_task(session->catalog, sample->task);
+	assert_string_equal(task->comm, task->tid == FAKE_PID ? "server" : "worker");
+	const struct frame *frame = catalog_frame(session->catalog, sample->frame);
+	assert_string_equal(catalog_module(session->catalog, frame->module)->label, "/absent/server");
+	assert_int_equal(frame->offset, 0x1000);
+	assert_int_equal(sample->depth > 0, run->options.call_graph.method != CALL_GRAPH_NONE);
+}
+
+/* Returns what the reader tells the user, which is added to the fake's notices. */
+static const char *read_back(struct run *run, const char *last_event)
+{
+	struct session_options options = { run->options.output, .symbols.kernel = &run->fake.kernel,
+					   .notifier = run->options.notifier };
+	AUTO(session_drop) struct session *session = NULL;
+	assert_ok(session_open(&options, &session));
+	assert_string_equal((*vec_last(&session->header->events))->name, last_event);
+	assert_ok(session_start(session, (struct session_needs){ .chains = true }));
+	uint64_t count = 0, time = 0;
+	for (const struct batch *batch; (batch = session_next(session));) {
+		vec_each(sample, &batch->samples) {
+			assert_true(sample->time > time);
+			time = sample->time;
+			check_sample(session, sample, run);
+			count++;
+		}
+	}
+	assert_int_equal(count, run->samples - run->lost);
+	assert_int_equal(run->totals.health.samples, count);
+	size_t before = run->fake.notices.len;
+	assert_ok(session_conclude(session, session_finish(session), NULL));
+	return text_string(&run->fake.notices) + before;
+}
+
+TEST(every_sample_is_kept_whatever_the_call_graph_and_compression)
+{
+	for (unsigned i = 0; i < 8; i++) {
+		AUTO(run_release) struct run run = { { .has_pmu = true, .max_precision = 2 },
+						     { .call_graph = { i / 2 }, .zstd_level = i % 2 },
+						     100 };
+		assert_ok(record(&run));
+		assert_int_equal(run.lost, 0);
+		assert_text(&run.fake.notices, "");
+		read_back(&run, "cycles:P");
+	}
+}
+
+TEST(an_old_kernel_without_a_pmu_records_for_an_ordinary_user)
+{
+	for (unsigned method = CALL_GRAPH_NONE; method <= CALL_GRAPH_LIVE; method++) {
+		AUTO(run_release) struct run run = { { .version = 510, .paranoia = 2 },
+						     { .call_graph = { method } },
+						     20 };
+		assert_ok(record(&run));
+		read_back(&run, "cpu-clock:u");
+	}
+}
+
+TEST(an_event_for_user_space_alone_asks_for_no_kernel_chain)
+{
+	AUTO(run_release) struct run run = { { .paranoia = 2 }, { .call_graph = { CALL_GRAPH_FP } }, 40 };
+	assert_ok(event_specs_parse(&run.options.events, "cpu-clock:u,faults:u"));
+	assert_ok(record(&run));
+	assert_text(&run.fake.notices, "");
+	read_back(&run, "faults:u");
+}
+
+TEST(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat)
+{
+	AUTO(run_release) struct run run = { { .lock_limit = FAKE_CPUS * KIB(516) },
+					     { .call_graph = { CALL_GRAPH_LIVE } },
+					     20 };
+	assert_ok(record(&run));
+	assert_int_equal(run.ring_size, KIB(512));
+	assert_int_equal(run.lost, 0);
+	assert_text(&run.fake.notices, "no hardware counters here, so sampling cpu-clock\n");
+	read_back(&run, "cpu-clock");
+}
+
+TEST(a_ring_size_that_the_user_chose_does_not_shrink)
+{
+	AUTO(run_release) struct run run = { { .lock_limit = MIB(1) }, { .ring_size = MIB(1) } };
+	assert_fails(record(&run), "cannot lock 1024 KiB");
+}
+
+TEST(samples_lost_at_the_very_end_are_counted)
+{
+	AUTO(run_release) struct run run = { .options.ring_size = KIB(64), .samples = 4000 };
+	assert_ok(record(&run));
+	assert_in_range(run.lost, 1, 999);
+	assert_int_equal(health_lost(&run.totals.health), run.lost);
+	char count[32];
+	snprintf(count, sizeof(count), "%u", (unsigned)run.lost);
+	assert_contains(read_back(&run, "cpu-clock"), count);
+}
+
+TEST(the_frequency_stays_within_the_kernels_limit)
+{
+	AUTO(run_release) struct run run = { .options.frequency = 30000 };
+	assert_ok(record(&run));
+	assert_int_equal(vec_last(&run.fake.events)->attr.period, 25000);
+	assert_contains(text_string(&run.fake.notices), "perf_event_max_sample_rate");
+}
+
+TEST(a_refusal_leaves_the_earlier_recording_alone)
+{
+	const char *path = scratch_write_string("perf.data", "earlier");
+	AUTO(run_release) struct run run = { { .paranoia = 2 }, { .all_cpus = true } };
+	assert_fails(record(&run), "whole CPUs");
+	AUTO(text_release) struct text kept = { 0 };
+	assert_int_equal(file_read(path, SIZE_MAX, &kept), 0);
+	assert_text(&kept, "earlier");
+}
+
+RUN_TESTS(CASE(every_sample_is_kept_whatever_the_call_graph_and_compression),
+	  CASE(an_old_kernel_without_a_pmu_records_for_an_ordinary_user),
+	  CASE(an_event_for_user_space_alone_asks_for_no_kernel_chain),
+	  CASE(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat),
+	  CASE(a_ring_size_that_the_user_chose_does_not_shrink),
+	  CASE(samples_lost_at_the_very_end_are_counted), CASE(the_frequency_stays_within_the_kernels_limit),
+	  CASE(a_refusal_leaves_the_earlier_recording_alone))
