@@ -7,6 +7,12 @@ enum {
 	ENTRY_CODE_SIZE = 64
 };
 
+enum {
+	ARM_PLT_HEADER_SIZE = 32,
+	X86_PLT_ENTRY_SIZE = 16,
+	X86_PLT_PUSH_END = 11, /* from here on an entry has pushed its number */
+};
+
 struct module_cfi {
 	struct elf_file *binary, *debug_file;
 	struct cfi_table eh_frame, debug_frame;
@@ -134,6 +140,8 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 	struct rule *rule = (struct rule *)room;
 	if (row->rules[row->return_register].kind == CFI_UNDEFINED)
 		return &outermost_rule;
+	if (row->rules[row->return_register].kind == CFI_SAME && book->arch->link_register == NO_REGISTER)
+		return &no_rule; /* the frame would be its own caller */
 	if (!simplify(book->arch, row, rule)) {
 		*rule = (struct rule){ .kind = RULE_GENERAL,
 				       .row = arena_copy(&book->rows, row, sizeof(*row)),
@@ -146,6 +154,41 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
 }
 
+/* How many bytes a PLT entry has on the stack at the address, or -1 if no entry is there. */
+static int plt_depth(const struct arch *arch, const struct elf_file *binary, uint64_t address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		struct elf_section section = elf_file_section(binary, names[i]);
+		uint64_t offset = address - section.header.sh_addr;
+		if (!section.handle || offset >= section.header.sh_size)
+			continue;
+		/* Only the first of these is lazy: it starts with code that calls the dynamic linker. */
+		bool is_lazy = i == 0;
+		if (arch->link_register != NO_REGISTER)
+			return is_lazy && offset < ARM_PLT_HEADER_SIZE ? -1 : 0;
+		if (is_lazy && offset < X86_PLT_ENTRY_SIZE)
+			return -1;
+		return is_lazy && offset % X86_PLT_ENTRY_SIZE >= X86_PLT_PUSH_END ? 16 : 8;
+	}
+	return -1;
+}
+
+/* Most linkers give the PLT no CFI, and following the frame pointer from there would skip its caller. */
+static bool make_plt_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
+			 struct cfi_row *row)
+{
+	int depth = plt_depth(arch, binary, address);
+	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth },
+				 arch->stack_pointer,
+				 .return_register = arch->link_register };
+	if (arch->link_register == NO_REGISTER) {
+		row->return_register = arch->registers[arch->sampled_pc].dwarf;
+		row->rules[row->return_register] = (struct cfi_rule){ CFI_AT_OFFSET, -8 };
+	}
+	return depth >= 0;
+}
+
 static const struct rule *compile(struct rule_book *book, const struct frame *frame)
 {
 	const struct module *module = catalog_module(book->catalog, frame->module);
@@ -154,7 +197,8 @@ static const struct rule *compile(struct rule_book *book, const struct frame *fr
 	if (!cfi || !elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address))
 		return &no_rule;
 	struct cfi_row row;
-	if (find_row(book, cfi, module->key.path, address, &row))
+	if (find_row(book, cfi, module->key.path, address, &row) ||
+	    make_plt_row(book->arch, cfi->binary, address, &row))
 		return keep_rule(book, &row);
 	return cfi->binary->entry && address - cfi->binary->entry < ENTRY_CODE_SIZE ? &outermost_rule
 										    : &no_rule;

@@ -107,8 +107,16 @@ static bool evaluate(const struct cfi_row *row, const struct cfi_rule *rule, str
 				   value);
 }
 
-static bool recover(const struct cfi_row *row, unsigned number, struct unwind_state *state, uint64_t cfa,
-		    uint64_t *value)
+/* GCC keeps "saved where it points" as the frame pointer's rule after a realigned frame has popped it. */
+static bool is_stale(const struct arch *arch, const struct cfi_row *row, unsigned number, uint64_t slot,
+		     uint64_t cfa)
+{
+	return number == arch->frame_pointer && row->rules[number].kind == CFI_AT_EXPRESSION &&
+	       !row->is_signal_frame && slot >= cfa;
+}
+
+static bool recover(const struct arch *arch, const struct cfi_row *row, unsigned number,
+		    struct unwind_state *state, uint64_t cfa, uint64_t *value)
 {
 	const struct cfi_rule *rule = &row->rules[number];
 	uint64_t source = rule->kind == CFI_IN_REGISTER ? (uint64_t)rule->value : number;
@@ -125,7 +133,8 @@ static bool recover(const struct cfi_row *row, unsigned number, struct unwind_st
 		*value = cfa + (uint64_t)rule->value;
 		if (rule->kind == CFI_AT_EXPRESSION && !evaluate(row, rule, state, &cfa, value))
 			return false;
-		if (*value >= state->stack_start || number == row->return_register)
+		if ((*value >= state->stack_start && !is_stale(arch, row, number, *value, cfa)) ||
+		    number == row->return_register)
 			return unwind_state_load(state, *value, value);
 		break; /* popped already */
 	default:
@@ -145,7 +154,7 @@ static bool step_general(const struct arch *arch, const struct cfi_row *row, str
 	struct unwind_state caller = *state;
 	caller.known = 0;
 	for (unsigned number = 0; number < CFI_REGISTERS; number++)
-		if (recover(row, number, state, cfa, &value))
+		if (recover(arch, row, number, state, cfa, &value))
 			set_register(&caller, number, value);
 	if (row->rules[arch->stack_pointer].kind == CFI_SAME)
 		set_register(&caller, arch->stack_pointer, cfa);
@@ -172,6 +181,26 @@ static bool step_by_frame_pointer(const struct arch *arch, struct unwind_state *
 	set_register(state, arch->stack_pointer, record + 16);
 	state->pc = return_address;
 	return return_address;
+}
+
+/*
+ * On Arm a frame record may lie anywhere in its frame, so a step through one gives only a lower bound of the
+ * caller's stack pointer. The caller's own record, if it keeps one, gives the value.
+ */
+static bool find_stack_pointer(const struct arch *arch, const struct rule *rule, struct unwind_state *state)
+{
+	if (rule->kind == RULE_NONE ||
+	    (rule->kind == RULE_SIMPLE && rule->cfa_register == arch->frame_pointer))
+		return true;
+	for (unsigned i = 0; rule->has_frame_record && i < rule->saved_count; i++) {
+		if (rule->saved[i].number == arch->frame_pointer) {
+			uint64_t cfa =
+				state->registers[arch->frame_pointer] - (uint64_t)rule->saved[i].offset;
+			set_register(state, arch->stack_pointer, cfa - (uint64_t)rule->cfa_offset);
+			return true;
+		}
+	}
+	return false;
 }
 
 static ALWAYS_INLINE bool step(const struct arch *arch, const struct rule *rule, struct unwind_state *state)
@@ -238,11 +267,15 @@ static enum stack_end walk_callers(struct walk *walk, const struct rule *rule)
 {
 	const struct arch *arch = walk->arch;
 	struct unwind_state *state = &walk->state;
+	uint32_t link = arch->link_register == NO_REGISTER ? 0 : 1u << arch->link_register;
+	bool sp_is_exact = true;
 	/* A user's limit cuts nothing that was wanted. */
 	while (rule->kind != RULE_OUTERMOST && walk->chain->len < walk->limit) {
 		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;
 		uint64_t fp =
 			is_known(state, arch->frame_pointer) ? state->registers[arch->frame_pointer] : 0;
+		if (UNLIKELY(!sp_is_exact) && !find_stack_pointer(arch, rule, state))
+			return STACK_STUCK;
 		if (UNLIKELY(!step(arch, rule, state)))
 			return state->ran_out ? follow_kernel_chain(walk, rule, fp) : STACK_STUCK;
 		if (UNLIKELY(!state->pc))
@@ -251,6 +284,9 @@ static enum stack_end walk_callers(struct walk *walk, const struct rule *rule)
 		if (UNLIKELY(caller_sp <= sp) && !rule->is_signal_frame &&
 		    (caller_sp < sp || state->pc == pc))
 			return STACK_STUCK;
+		sp_is_exact = !link || rule->kind != RULE_NONE;
+		if (!rule->is_signal_frame)
+			state->known &= ~link; /* the call has overwritten what the caller had there */
 		rule = add_caller(walk, state->pc, !rule->is_signal_frame);
 		if (UNLIKELY(!rule))
 			return STACK_STUCK;
