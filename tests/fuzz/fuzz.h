@@ -23,7 +23,7 @@ unsigned fuzz_prepare(struct seeds *seeds);
 
 static inline _Noreturn void fuzz_fail(const char *file, int line, const char *condition)
 {
-	(void)fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
+	fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
 	abort();
 }
 

@@ -51,13 +51,13 @@ static void save_and_die(int number)
 	if (current.data && save(current.path, current.data, current.size) &&
 	    write_all(STDERR_FILENO, message, sizeof(message) - 1))
 		_exit(1);
-	(void)raise(number);
+	raise(number);
 }
 
 static void catch_failures(void)
 {
 	static const int signals[] = { SIGABRT, SIGALRM, SIGSEGV, SIGBUS, SIGFPE };
-	(void)snprintf(current.path, sizeof(current.path), "%s.crash", program_invocation_short_name);
+	snprintf(current.path, sizeof(current.path), "%s.crash", program_invocation_short_name);
 	for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
 		struct sigaction action = { .sa_handler = save_and_die, .sa_flags = (int)SA_RESETHAND }, old;
 		/* A sanitizer's own handler says more. */
