@@ -1,0 +1,91 @@
+/* Draining a ring: across its end, and with the unfilled part of a stack left behind. */
+#include "kernel/ring.h"
+#include "support/check.h"
+#include "support/random.h"
+#include "support/recording.h"
+
+enum {
+	RING_SIZE = 1024,
+	ROOM = 128
+};
+
+static struct perf_event_mmap_page page;
+static char data[RING_SIZE];
+
+static struct ring ring_at(uint64_t position)
+{
+	page.data_head = page.data_tail = position;
+	return (struct ring){ &page, data, RING_SIZE };
+}
+
+static void assert_drained(struct ring *ring, uint32_t room, struct bytes *written, struct bytes *expected)
+{
+	for (size_t i = 0; i < written->text.len; i++)
+		data[page.data_head++ % RING_SIZE] = written->text.data[i];
+	AUTO(text_release) struct text out = { 0 };
+	ring_drain(ring, room, &out);
+	assert_int_equal(page.data_tail, page.data_head);
+	assert_int_equal(out.len, expected->text.len);
+	assert_memory_equal(out.data, expected->text.data, out.len);
+	written->text.len = expected->text.len = 0;
+}
+
+static void add_sample(struct bytes *out, uint32_t room, size_t filled)
+{
+	static const uint64_t registers[] = { 1 };
+	uint8_t stack[ROOM];
+	for (size_t i = 0; i < ROOM; i++)
+		stack[i] = (uint8_t)(i + 1);
+	struct event_attr attr = { .sample_type =
+					   PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+				   .sample_regs_user = 1,
+				   .sample_stack_user = room };
+	build_sample(
+		out, &attr,
+		&(struct sample_values){ .registers = room ? registers : NULL, .stack = { stack, filled } });
+}
+
+TEST(records_come_out_whole_wherever_the_ring_wraps)
+{
+	struct random random = { 1 };
+	/* The positions themselves wrap around too. */
+	struct ring ring = ring_at(-(uint64_t)RING_SIZE * 50);
+	AUTO(bytes_release) struct bytes written = { HOST_BIG_ENDIAN };
+	for (unsigned i = 0; i < 2000; i++) {
+		size_t total = i % 10 ? 8 * random_below(&random, RING_SIZE / 8) : RING_SIZE;
+		while (written.text.len < total) {
+			size_t start = build_record_begin(&written, PERF_RECORD_COMM, 0);
+			while (written.text.len < total && random_below(&random, 30))
+				bytes_uint(&written, random_word(&random), 8);
+			build_record_end(&written, start);
+		}
+		assert_drained(&ring, i % 3 ? 0 : ROOM, &written, &written);
+	}
+}
+
+TEST(a_stack_shrinks_to_its_filled_part_at_every_position)
+{
+	AUTO(bytes_release) struct bytes written = { HOST_BIG_ENDIAN }, expected = { HOST_BIG_ENDIAN };
+	for (uint64_t position = 0; position < RING_SIZE; position += 8) {
+		struct ring ring = ring_at(position);
+		for (uint32_t filled = 1; filled <= ROOM; filled += filled % 8 ? 7 : 1) {
+			add_sample(&written, ROOM, filled);
+			add_sample(&expected, ALIGN_UP(filled, 8), filled);
+			assert_drained(&ring, ROOM, &written, &expected);
+		}
+	}
+}
+
+TEST(samples_without_the_usual_room_stay_as_they_are)
+{
+	struct ring ring = ring_at(RING_SIZE - 40);
+	AUTO(bytes_release) struct bytes written = { HOST_BIG_ENDIAN };
+	add_sample(&written, 0, 0);	    /* a kernel thread */
+	add_sample(&written, ROOM - 8, 16); /* the kernel shrank the room */
+	add_sample(&written, ROOM, 0);	    /* the stack could not be read */
+	assert_drained(&ring, ROOM, &written, &written);
+}
+
+RUN_TESTS(CASE(records_come_out_whole_wherever_the_ring_wraps),
+	  CASE(a_stack_shrinks_to_its_filled_part_at_every_position),
+	  CASE(samples_without_the_usual_room_stay_as_they_are))

@@ -1,0 +1,91 @@
+/* The pool and the conveyor lose nothing and repeat nothing. */
+#include <pthread.h>
+
+#include "base/conveyor.h"
+#include "base/pool.h"
+#include "support/check.h"
+
+enum {
+	COUNT = 500,
+	LIMIT = 3
+};
+
+static void count_run(void *runs)
+{
+	__atomic_add_fetch((int *)runs, 1, __ATOMIC_RELAXED);
+}
+
+TEST(each_job_runs_once_however_it_was_submitted)
+{
+	static struct job jobs[COUNT];
+	static int runs[COUNT];
+	struct pool *pool = pool_new();
+	for (unsigned i = 0; i < COUNT; i++) {
+		jobs[i] = (struct job){ count_run, &runs[i] };
+		for (unsigned times = i % 3; times; times--)
+			pool_submit(pool, &jobs[i]);
+	}
+	for (unsigned i = COUNT; i--;) {
+		pool_finish(pool, &jobs[i]);
+		assert_int_equal(runs[i], 1);
+		pool_submit(pool, &jobs[i]);
+		pool_finish(pool, &jobs[i]);
+	}
+	pool_free(pool);
+	for (unsigned i = 0; i < COUNT; i++)
+		assert_int_equal(runs[i], 1);
+}
+
+struct numbered {
+	struct parcel parcel;
+	unsigned number, uses;
+};
+
+static void release_nothing(struct parcel *parcel)
+{
+	(void)parcel;
+}
+
+static void *produce(void *conveyor)
+{
+	struct parcel *parcel;
+	for (unsigned number = 0; number < COUNT && (parcel = conveyor_take_empty(conveyor)); number++) {
+		((struct numbered *)parcel)->number = number;
+		conveyor_send(conveyor, parcel);
+	}
+	conveyor_close(conveyor);
+	return NULL;
+}
+
+/* Returns how many parcels came. */
+static unsigned consume(unsigned close_after)
+{
+	struct conveyor *conveyor = conveyor_new(sizeof(struct numbered), LIMIT, release_nothing);
+	pthread_t producer;
+	require(!pthread_create(&producer, NULL, produce, conveyor));
+	unsigned received = 0, distinct = 0;
+	for (struct numbered *item; (item = (struct numbered *)conveyor_receive(conveyor));) {
+		assert_int_equal(item->number, received++);
+		distinct += !item->uses++;
+		if (received == close_after)
+			conveyor_close(conveyor);
+		conveyor_return(conveyor, &item->parcel);
+	}
+	pthread_join(producer, NULL);
+	conveyor_free(conveyor);
+	assert_in_range(distinct, 1, LIMIT);
+	return received;
+}
+
+TEST(parcels_arrive_in_order_and_few_exist)
+{
+	assert_int_equal(consume(0), COUNT);
+}
+
+TEST(the_consumer_can_stop_the_producer)
+{
+	assert_in_range(consume(10), 10, 10 + LIMIT);
+}
+
+RUN_TESTS(CASE(each_job_runs_once_however_it_was_submitted), CASE(parcels_arrive_in_order_and_few_exist),
+	  CASE(the_consumer_can_stop_the_producer))
