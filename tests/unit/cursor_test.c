@@ -55,7 +55,7 @@ TEST(a_part_keeps_the_byte_order_and_cannot_leave_its_bounds)
 	assert_int_equal(cursor_u16(&part), 0x0102);
 	assert_int_equal(cursor_u16(&part), 0);
 	assert_true(part.failed);
-	assert_int_equal(cursor_u8(&c), 4);
+	assert_int_equal(cursor_left(&c), sizeof(counting) - 3);
 	assert_false(c.failed);
 }
 

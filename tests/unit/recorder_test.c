@@ -91,7 +91,7 @@ TEST(every_sample_is_kept_whatever_the_call_graph_and_compression)
 {
 	for (unsigned i = 0; i < 8; i++) {
 		AUTO(run_release) struct run run = { { .has_pmu = true, .max_precision = 2 },
-						     { .call_graph = { i / 2 }, .zstd_level = i % 2 },
+						     { .call_graph = { i / 2 }, .zstd_level = (int)(i % 2) },
 						     100 };
 		assert_ok(record(&run));
 		assert_int_equal(run.lost, 0);
