@@ -99,13 +99,13 @@ class Page(GraphCase):
         self.show()
         # A sample counts once although descend() calls itself. The shares are those in perf's report.
         for text, names, share in (
-            ("descend", ["descend"], "43.75"),
-            ("^(heavy|light)$", ["heavy", "light"], "85.42"),
-            ("Heavy", [], "0.00"),
-            ("(", [], "0.00"),
+            ("descend", "descend", "43.75"),
+            ("^(heavy|light)$", "heavy light", "85.42"),
+            ("Heavy", "", "0.00"),
+            ("(", "", "0.00"),
         ):
             self.browser.press("/", *text)
-            self.assertEqual(self.boxes(".match"), [box for box in self.boxes() if box[0] in names])
+            self.assertEqual(self.boxes(".match"), [box for box in self.boxes() if box[0] in names.split()])
             self.assertEqual(self.text("matched"), f"{share}% match")
             self.browser.press("Escape", "Escape")
             self.assertEqual((self.boxes(".match"), self.text("matched")), ([], ""))

@@ -17,6 +17,7 @@ const ROW = 18;
 const LETTER = 6.7;
 const INSET = 4;
 const NARROWEST = 1;
+const NARROWEST_WITH_EDGE = 5;
 const NARROWEST_WITH_NAME = 26;
 
 const CALLERS_IN_VIEW = 3;
@@ -138,6 +139,7 @@ function drawBox(box, left, width) {
 	made.className = box < zoomed ? "box below" : "box";
 	made.dataset.box = String(box);
 	made.style.setProperty("--colour", colour);
+	made.classList.toggle("edged", width >= NARROWEST_WITH_EDGE);
 	if (width < NARROWEST_WITH_NAME) return;
 	const room = (width - 2 * INSET) / LETTER;
 	const share = percent(tree.period[box]);
