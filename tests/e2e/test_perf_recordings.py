@@ -16,7 +16,9 @@ class RecordedByPerf(SamplingCase):
         super().setUp()
 
     def record(self, *words: Word) -> list[Sample]:
-        result = self.call(self.perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *words)
+        # Recent kernels refuse an ordinary user a call chain that does not leave out the kernel.
+        common = ["record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "--user-callchains"]
+        result = self.call(self.perf, *common, *words)
         if "-" in words:
             (self.folder / "perf.data").write_bytes(result.data)
         ours, theirs = read_samples(self), read_samples(self, reader=self.perf)

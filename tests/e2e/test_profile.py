@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 
 from harness import PERFWICK, Result, Word, tool
 from programs import ENDLESS, SOURCES, build
@@ -74,6 +75,13 @@ class Profile(RunningWorkloads):
         self.assertRegex(result.out, r"(9\d|100)\.\d% of stacks whole")
         samples = read_samples(self)
         self.assertGreater(len(inside(samples, "main")), len(samples) / 3)
+
+    def test_python(self) -> None:
+        script = "import json, time\nwhile time.process_time() < 0.4: json.loads(json.dumps([[0.5]] * 999))"
+        result = self.wick("profile", "--", sys.executable, "-c", script)
+        self.assertRegex(result.out, r"(9\d|100)\.\d% of stacks whole")
+        samples = read_samples(self)
+        self.assertGreater(len(inside(samples, "Py_RunMain")), 0.7 * len(samples))
 
     def test_templates(self) -> None:
         rows = table(self.wick("profile", "--", build("templates.cc"), 100))
