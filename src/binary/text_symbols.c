@@ -29,6 +29,13 @@ static bool take_hex(char **line, uint64_t *out)
 	return true;
 }
 
+/* The start of the page that lies `count` after the address's own, or the end of the address space. */
+static uint64_t pages_on(uint64_t address, uint64_t count)
+{
+	uint64_t start = (address / PAGE + count) * PAGE;
+	return start > address ? start : UINT64_MAX;
+}
+
 bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table *modules)
 {
 	for (char *line; (line = next_line(&text));) {
@@ -49,11 +56,11 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 		return false;
 	/* Nothing says where the kernel or a module ends, so its last symbol gets the rest of its page. */
 	if (kernel->symbols.len)
-		vec_last(&kernel->symbols)->end = vec_last(&kernel->symbols)->start | (PAGE - 1);
+		vec_last(&kernel->symbols)->end = pages_on(vec_last(&kernel->symbols)->start, 1);
 	vec_each(symbol, &modules->symbols)
 		if (symbol == vec_last(&modules->symbols) ||
 		    strcmp(kallsyms_module(symbol), kallsyms_module(symbol + 1)) != 0)
-			symbol->end = MIN(symbol->end, (symbol->start + PAGE) | (PAGE - 1));
+			symbol->end = MIN(symbol->end, pages_on(symbol->start, 2));
 	return true;
 }
 

@@ -9,7 +9,7 @@ static void check_table(const struct symbol_table *table, const char *text, size
 		REQUIRE(symbol->name >= text && symbol->name < text + size && *symbol->name);
 		REQUIRE(!strchr(symbol->name, '\n'));
 		const struct symbol *found = symbol_table_find(table, symbol->start);
-		REQUIRE(symbol->start >= symbol->end || (found && found->start == symbol->start));
+		REQUIRE(symbol->start < symbol->end && found && found->start == symbol->start);
 	}
 }
 

@@ -36,6 +36,16 @@ TEST(v0_rust_names_keep_their_type_arguments)
 	assert_demangled("_RNCNvCs1234_4wick3run0.llvm.123", "wick::run::{closure#0}");
 }
 
+TEST(a_name_that_would_be_huge_stays_mangled)
+{
+	AUTO(text_release) struct text name = { 0 };
+	text_add_string(&name, "_Z1f1AIiiE");
+	/* Each parameter is a pair of the one before it. */
+	for (const char *id = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
+		text_format(&name, "S_IS%c_S%c_E", *id, *id);
+	assert_demangled(text_string(&name), text_string(&name));
+}
+
 TEST(other_names_stay_as_they_are)
 {
 	static const char *const names[] = { "",   "main", "i",	       "_Z",
@@ -44,5 +54,6 @@ TEST(other_names_stay_as_they_are)
 		assert_demangled(names[i], names[i]);
 }
 
-RUN_TESTS(CASE(cxx_names_keep_their_parameters), CASE(legacy_rust_names_lose_their_hash),
-	  CASE(v0_rust_names_keep_their_type_arguments), CASE(other_names_stay_as_they_are))
+RUN_TESTS(CASE(a_name_that_would_be_huge_stays_mangled), CASE(cxx_names_keep_their_parameters),
+	  CASE(legacy_rust_names_lose_their_hash), CASE(v0_rust_names_keep_their_type_arguments),
+	  CASE(other_names_stay_as_they_are))

@@ -16,6 +16,16 @@ static void join(struct text *text, const char *const *lines, unsigned style)
 	text_string(text);
 }
 
+TEST(the_last_symbol_has_all_of_its_page)
+{
+	char text[] = "ffffffff81000fff T last\nfffffffffffff100 t top\t[module]\n";
+	AUTO(symbol_table_release) struct symbol_table kernel = { 0 }, modules = { 0 };
+	assert_true(kallsyms_parse(text, &kernel, &modules));
+	assert_string_equal(name_at(&kernel, 0xffffffff81000fff), "last");
+	assert_string_equal(name_at(&kernel, 0xffffffff81001000), "");
+	assert_string_equal(name_at(&modules, 0xfffffffffffffff0), "top");
+}
+
 TEST(kallsyms_is_read_with_any_line_ending)
 {
 	static const char *const lines[] = { "0000000000001000 A per_cpu",
@@ -98,6 +108,6 @@ TEST(of_overlapping_ranges_the_one_that_starts_last_wins)
 	}
 }
 
-RUN_TESTS(CASE(kallsyms_is_read_with_any_line_ending), CASE(hidden_addresses_name_nothing),
-	  CASE(a_perf_map_is_read_with_any_line_ending),
+RUN_TESTS(CASE(the_last_symbol_has_all_of_its_page), CASE(kallsyms_is_read_with_any_line_ending),
+	  CASE(hidden_addresses_name_nothing), CASE(a_perf_map_is_read_with_any_line_ending),
 	  CASE(of_overlapping_ranges_the_one_that_starts_last_wins))
