@@ -77,15 +77,22 @@ static void ask_for_chains(struct event_attr *attr, const struct call_graph *cal
 {
 	if (call_graph->method == CALL_GRAPH_NONE)
 		return;
+	const struct arch *arch = arch_of(host_machine());
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (attr->flags & ATTR_EXCLUDE_KERNEL)
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 	if (call_graph->method == CALL_GRAPH_FP) {
 		attr->sample_max_stack = (uint16_t)call_graph->size;
+		/* Without it, readers cannot find the caller of a leaf function. On arm64, DWARF numbers it
+		 * as the kernel does. */
+		if (arch && arch->link_register != NO_REGISTER) {
+			attr->sample_type |= PERF_SAMPLE_REGS_USER;
+			attr->sample_regs_user = BIT(arch->link_register);
+		}
 		return;
 	}
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = arch_of(host_machine())->sample_mask;
+	attr->sample_regs_user = arch->sample_mask;
 	if (call_graph->method == CALL_GRAPH_DWARF)
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
 }

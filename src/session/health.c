@@ -23,6 +23,11 @@ void health_tell_stacks(const struct health *health, const struct notifier *noti
 {
 	double cut = percent_of(health->stacks[STACK_CUT], health_unwound(health));
 	double stuck = percent_of(health->stacks[STACK_STUCK], health_unwound(health));
+	double foreign = percent_of(health->stacks[STACK_FOREIGN], health_unwound(health));
+	if (foreign >= NOTABLE_PERCENT)
+		notify(notifier,
+		       "%.1f%% of the stacks have no callers, because only x86-64 and arm64 code can be unwound; record with --call-graph fp",
+		       foreign);
 	if (cut >= NOTABLE_PERCENT)
 		notify(notifier,
 		       "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528",

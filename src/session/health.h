@@ -22,7 +22,10 @@ void health_tell_stacks(const struct health *health, const struct notifier *noti
 
 static inline uint64_t health_unwound(const struct health *health)
 {
-	return health->stacks[STACK_WHOLE] + health->stacks[STACK_CUT] + health->stacks[STACK_STUCK];
+	uint64_t sum = 0;
+	for (size_t end = 0; end < STACK_ENDS; end++)
+		sum += health->stacks[end];
+	return sum;
 }
 
 static inline uint64_t health_lost(const struct health *health)

@@ -1,7 +1,5 @@
 #include "session/resolver.h"
 
-#define UNWINDABLE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
-
 void resolver_release(struct resolver *resolver)
 {
 	vec_release(&resolver->sites);
@@ -62,14 +60,49 @@ static void add_recorded_chain(struct resolver *resolver, struct process *proces
 	links->len = (size_t)(link - links->items);
 }
 
-static bool add_unwound_chain(struct resolver *resolver, const struct event_attr *attr,
-			      struct process *process, struct cursor rest, struct chain *links)
+/* How many addresses a recorded chain has before those of user space. */
+static size_t count_kernel_addresses(struct cursor entries)
+{
+	size_t count = 0;
+	for (uint64_t entry; cursor_left(&entries) && (entry = cursor_u64(&entries)) != PERF_CONTEXT_USER;)
+		count += entry < PERF_CONTEXT_MAX;
+	return count;
+}
+
+/* `leaf` is the index of the first link in user space, and the chain starts at `first`. */
+static void insert_linked_caller(struct resolver *resolver, const struct unwind_request *request,
+				 size_t first, size_t leaf, struct chain *links)
+{
+	uint64_t caller = leaf < links->len ? unwinder_linked_caller(resolver->unwinder, request->sample,
+								     links->items[leaf].frame)
+					    : 0;
+	if (!caller || (leaf + 1 < links->len && links->items[leaf + 1].address == caller))
+		return;
+	uint32_t frame =
+		machine_frame(resolver->machine, request->process, PERF_RECORD_MISC_USER, caller - 1, false);
+	struct chain_link link = { caller - 1, frame, .is_inside_call = true };
+	if (!vec_push(links, link)) {
+		resolver->machine->catalog->failed = true;
+		return;
+	}
+	memmove(links->items + leaf + 2, links->items + leaf + 1, (links->len - leaf - 2) * sizeof(link));
+	links->items[leaf + 1] = link;
+	links->len = first + MIN(links->len - first, request->max_frames);
+}
+
+/* Adds what the user registers say to the recorded chain, which starts at `first`. */
+static bool complete_chain(struct resolver *resolver, const struct event_attr *attr, struct process *process,
+			   const struct sample_head *head, size_t first, struct chain *links)
 {
 	struct sample_tail tail;
-	if (!sample_decode_tail(attr, rest, &tail))
+	if (!sample_decode_tail(attr, head->rest, &tail))
 		return false;
 	struct unwind_request request = { process, &tail, .max_frames = resolver->options.max_frames };
-	resolver->health->stacks[unwinder_unwind(resolver->unwinder, &request, links)]++;
+	if (!(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
+		insert_linked_caller(resolver, &request, first, first + count_kernel_addresses(head->chain),
+				     links);
+	else if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		resolver->health->stacks[unwinder_unwind(resolver->unwinder, &request, links)]++;
 	return true;
 }
 
@@ -116,10 +149,8 @@ static ALWAYS_INLINE bool add_chain(struct resolver *resolver, struct process *p
 {
 	const struct event_attr *attr = &sample->event->attr;
 	add_recorded_chain(resolver, process, head->chain, links);
-	/* A recorded user chain, with the stack beside it, needs no second one. */
-	bool unwinds =
-		(attr->sample_type & UNWINDABLE) == UNWINDABLE && attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
-	if (unwinds && !add_unwound_chain(resolver, attr, process, head->rest, links))
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER &&
+	    !complete_chain(resolver, attr, process, head, sample->first_link, links))
 		return false;
 	sample->depth = (uint32_t)links->len - sample->first_link;
 	return true;

@@ -304,7 +304,9 @@ enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_re
 	struct machine *machine = unwinder->machine;
 	struct walk walk = { unwinder, unwinder->rules.arch, request, .chain = chain,
 			     .limit = chain->len + MIN(request->max_frames, MAX_FRAMES) };
-	if (!walk.arch || !load_registers(walk.arch, request->sample, &walk.state))
+	if (!walk.arch)
+		return STACK_FOREIGN;
+	if (!load_registers(walk.arch, request->sample, &walk.state))
 		return STACK_STUCK;
 	if (!vec_reserve(chain, walk.limit)) {
 		machine->catalog->failed = true;
@@ -313,8 +315,31 @@ enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_re
 	uint32_t frame =
 		machine_frame(machine, request->process, PERF_RECORD_MISC_USER, walk.state.pc, false);
 	chain->items[chain->len++] = (struct chain_link){ walk.state.pc, frame };
-	if (regs->abi != PERF_SAMPLE_REGS_ABI_64 || !walk.state.stack_start)
+	if (regs->abi != PERF_SAMPLE_REGS_ABI_64)
+		return STACK_FOREIGN;
+	if (!walk.state.stack_start)
 		return STACK_STUCK;
 	walk.first_frame_pointer = walk.state.registers[walk.arch->frame_pointer];
 	return walk_callers(&walk, rule_book_find(&unwinder->rules, frame));
+}
+
+static bool keeps_return_address_in_register(const struct rule *rule)
+{
+	bool keeps = rule->kind == RULE_SIMPLE && !(rule->undefined & BIT(rule->return_register));
+	for (unsigned i = 0; keeps && i < rule->saved_count; i++)
+		keeps = rule->saved[i].number != rule->return_register;
+	return keeps;
+}
+
+uint64_t unwinder_linked_caller(struct unwinder *unwinder, const struct sample_tail *sample, uint32_t leaf)
+{
+	const struct arch *arch = unwinder->rules.arch;
+	if (!arch || arch->link_register == NO_REGISTER || sample->user_regs.abi != PERF_SAMPLE_REGS_ABI_64)
+		return 0;
+	struct unwind_state state;
+	load_registers(arch, sample, &state);
+	const struct rule *rule = rule_book_find(&unwinder->rules, leaf);
+	if (!keeps_return_address_in_register(rule) || !is_known(&state, rule->return_register))
+		return 0;
+	return state.registers[rule->return_register] & arch->code_address_mask;
 }

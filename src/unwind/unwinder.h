@@ -7,9 +7,10 @@
 #include "perfdata/sample.h"
 
 enum stack_end {
-	STACK_WHOLE, /* it reaches the thread's first function */
-	STACK_CUT,   /* the copy of the stack ran out */
-	STACK_STUCK, /* some frame has no usable unwind information */
+	STACK_WHOLE,   /* it reaches the thread's first function */
+	STACK_CUT,     /* the copy of the stack ran out */
+	STACK_STUCK,   /* some frame has no usable unwind information */
+	STACK_FOREIGN, /* the process runs an instruction set that cannot be unwound */
 	STACK_ENDS,
 };
 
@@ -33,3 +34,8 @@ void unwinder_open_module(struct unwinder *unwinder, const struct module *module
 /* Appends the user frames. Running out of memory sticks in the machine's catalog. */
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
 			       struct chain *chain);
+/*
+ * Where calls leave their return address in a register, a frame-pointer chain skips the caller of a
+ * function that has not saved it. Returns that address for a sample taken at `leaf`, or 0.
+ */
+uint64_t unwinder_linked_caller(struct unwinder *unwinder, const struct sample_tail *sample, uint32_t leaf);

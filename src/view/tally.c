@@ -31,6 +31,7 @@ struct collector {
 	struct words key;
 	VEC(struct expansion) expansions; /* by frame */
 	struct words expanded;
+	bool overflows;
 	struct location nowhere; /* stands for every frame when no names are wanted */
 };
 
@@ -123,7 +124,11 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	if (UNLIKELY(!vec_cover(&tally->totals, sample->event->index) ||
 		     !vec_reserve(key, (size_t)sample->depth + KEY_HEAD)))
 		return false;
-	weight_add(&tally->totals.items[sample->event->index], weight);
+	/* Every other sum is a part of this one, so none can wrap either. */
+	struct weight *total = &tally->totals.items[sample->event->index];
+	collector->overflows |= weight.period > UINT64_MAX - total->period;
+	weight.period = MIN(weight.period, UINT64_MAX - total->period);
+	weight_add(total, weight);
 	if (UNLIKELY(filter_is_of_tasks(filter->options)) && !filter_admits_task(filter, sample->task))
 		return true;
 	uint32_t origin = origin_of(collector, sample);
@@ -241,6 +246,9 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 							   .lines = options->lines }));
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
+	if (collector.overflows && !tally->damage)
+		tally->damage = error_new("%s is damaged: its periods add up to more than 64 bits can hold",
+					  session->options->path);
 	TRY_ALLOC(counted && vec_cover(&collector.expansions, session->catalog->frames.count));
 	TRY_ALLOC(interner_reserve(&tally->paths.keys, collector.stacks.keys.keys.len));
 	for (uint32_t id = 1; id <= collector.stacks.keys.keys.len; id++)

@@ -66,6 +66,12 @@ class Recordings(Case):
     def test_record_of_no_size(self) -> None:
         self.assert_unreadable(patched(FILE, DATA_START + 6, b"\0\0"), "damaged")
 
+    def test_periods_that_overflow(self) -> None:
+        (attr,) = struct.unpack_from("<Q", FILE, 24)
+        (self.folder / "perf.data").write_bytes(patched(FILE, attr + 16, struct.pack("<Q", 2**63)))
+        for words in (["report"], ["flame", "-o", "perf.svg"]):
+            self.assert_refused(self.attempt(*words, "-q", "--symfs", SYMFS), "periods add up to more than")
+
     def test_damaged_compression(self) -> None:
         self.assert_unreadable(patched(COMPRESSED, COMPRESSED.index(b"\x28\xb5\x2f\xfd"), b"none"), "damaged")
 

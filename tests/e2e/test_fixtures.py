@@ -81,7 +81,7 @@ class OtherArchitectures(Case):
         self.assertEqual(ours, theirs)
 
     def test_arm64(self) -> None:
-        for name in ("dwarf", "zstd", "tracepoint"):
+        for name in ("fp", "dwarf", "zstd", "tracepoint"):
             with self.subTest(name):
                 self.compare("arm64", name)
 
@@ -89,3 +89,7 @@ class OtherArchitectures(Case):
         for name in ("fp", "zstd", "tracepoint"):
             with self.subTest(name):
                 self.compare("s390x", name)
+
+    def test_stacks_of_an_unknown_architecture_are_explained(self) -> None:
+        result = self.wick("script", "-f", "-i", FIXTURES / "s390x/dwarf.data")
+        self.assertRegex(result.err, "100.0% of the stacks have no callers, because only x86-64 and arm64")

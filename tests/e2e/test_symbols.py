@@ -60,6 +60,11 @@ class Names(SamplingCase):
         self.wick("record", "--call-graph", "live", "--", build("stacks.c"), "dlopen", library)
         assert_path(self, read_samples(self), "main", "plugin_entry", "plugin_work")
 
+    def test_chain_entries_at_the_start_of_a_function(self) -> None:
+        flags = "-fno-omit-frame-pointer -fno-align-functions -fno-toplevel-reorder -fno-reorder-functions"
+        self.wick("record", "-g", "--", build("edges.c", *flags.split()))
+        assert_path(self, read_samples(self), "main", "ends_in_call", "pointed_at", "work")
+
     def test_linkage_stubs(self) -> None:
         self.wick("record", "-e", "cpu-clock:u", "--", build("stacks.c"), "vdso")
         self.assertTrue(inside(read_samples(self), "time@plt"))
