@@ -46,6 +46,11 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
 	return id;
 }
 
+void interner_prefetch(const struct interner *interner, const void *bytes, size_t size)
+{
+	idmap_prefetch(&interner->by_hash, hash_bytes(bytes, size));
+}
+
 bool interner_reserve(struct interner *interner, size_t count)
 {
 	return vec_reserve(&interner->keys, count) && idmap_reserve(&interner->by_hash, count);

@@ -25,6 +25,8 @@ struct interner {
 MUST_CHECK uint32_t interner_add(struct interner *interner, const void *bytes, size_t size);
 /* Returns 0 when the key was never added. */
 uint32_t interner_find(const struct interner *interner, const void *bytes, size_t size);
+/* Starts to fetch what adding or finding the key will need. */
+void interner_prefetch(const struct interner *interner, const void *bytes, size_t size);
 /* Makes room for `count` keys in all. */
 MUST_CHECK bool interner_reserve(struct interner *interner, size_t count);
 void interner_release(struct interner *interner);

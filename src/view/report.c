@@ -79,17 +79,29 @@ static size_t cell_width(const struct report *report, enum column column, const 
 	return MAX(scratch->len, is_unnamed ? UNNAMED_DSO_WIDTH : 0);
 }
 
+/* The order of the table is not that of memory, so later rows and their keys are fetched meanwhile. */
+static const struct row *section_row(const struct section *section, size_t index)
+{
+	if (index + PREFETCH_DISTANCE < section->count) {
+		__builtin_prefetch(section->rows[index + PREFETCH_DISTANCE]);
+		const struct row_key *key = section->rows[index + PREFETCH_DISTANCE / 2]->key;
+		__builtin_prefetch(&key->origin);
+		__builtin_prefetch(&key->place.module);
+	}
+	return section->rows[index];
+}
+
 static void measure(struct report *report, const struct section *section)
 {
 	AUTO(text_release) struct text scratch = { 0 };
-	for (size_t i = 0; i < report->shown.len; i++) {
-		size_t width = strlen(column_heading(report->shown.items[i]));
-		for (size_t row = 0; row < section->count; row++) {
-			size_t needed =
-				cell_width(report, report->shown.items[i], section->rows[row]->key, &scratch);
-			width = MAX(width, needed);
+	for (size_t i = 0; i < report->shown.len; i++)
+		report->widths[i] = strlen(column_heading(report->shown.items[i]));
+	for (size_t index = 0; index < section->count; index++) {
+		const struct row_key *key = section_row(section, index)->key;
+		for (size_t i = 0; i < report->shown.len; i++) {
+			size_t needed = cell_width(report, report->shown.items[i], key, &scratch);
+			report->widths[i] = MAX(report->widths[i], needed);
 		}
-		report->widths[i] = width;
 	}
 }
 
@@ -165,12 +177,13 @@ static void add_section(struct report *report, const struct section *section)
 	measure(report, section);
 	if (!report->options->quiet)
 		add_section_head(report, section);
-	for (size_t i = 0; i < section->count && is_shown(report, section->rows[i], section->total.period) &&
-			   sink_relieve(report->sink);
-	     i++) {
-		add_row(report, section->rows[i], section->total.period);
-		if (section->rows[i]->passages.len)
-			chain_printer_print(&report->printer, section->rows[i], section->total.period);
+	for (size_t i = 0; i < section->count && sink_relieve(report->sink); i++) {
+		const struct row *row = section_row(section, i);
+		if (!is_shown(report, row, section->total.period))
+			break;
+		add_row(report, row, section->total.period);
+		if (row->passages.len)
+			chain_printer_print(&report->printer, row, section->total.period);
 	}
 	text_add_string(&report->sink->text, "\n\n");
 }
@@ -179,8 +192,8 @@ static void add_section(struct report *report, const struct section *section)
 static bool find_passages(struct report *report)
 {
 	bool any = false;
-	vec_each(each, &report->rows.sorted) {
-		struct row *row = *each;
+	for (size_t id = 1; id < report->rows.by_id.len; id++) {
+		struct row *row = &report->rows.by_id.items[id];
 		uint64_t total = tally_total(&report->tally, row->key->origin.event).period;
 		row->wants_passages =
 			is_shown(report, row, total) &&

@@ -31,18 +31,29 @@ static uint32_t add_row(struct rows *rows, uint32_t origin, uint32_t place_id)
 	return id + 1;
 }
 
+/* Most places are seen from one origin only, and so never enter the map. */
+static bool replace_memo(struct rows *rows, uint32_t origin, uint32_t place)
+{
+	struct row_memo *memo = &rows->by_place.items[place];
+	uint32_t found = 0;
+	if (memo->origin) {
+		if (!idmap_put(&rows->by_origin_and_place, (uint64_t)memo->origin << 32 | place,
+			       memo->row + 1))
+			return false;
+		found = idmap_get(&rows->by_origin_and_place, (uint64_t)origin << 32 | place);
+	}
+	if (!found && !(found = add_row(rows, origin, place)))
+		return false;
+	*memo = (struct row_memo){ origin, found - 1 };
+	return true;
+}
+
 /* NULL when memory runs out. The row may move at the next call. */
 static ALWAYS_INLINE struct row *row_of(struct rows *rows, uint32_t origin, uint32_t place)
 {
 	struct row_memo *memo = &rows->by_place.items[place];
-	if (UNLIKELY(memo->origin != origin)) {
-		uint64_t pair = (uint64_t)origin << 32 | place;
-		uint32_t found = idmap_get(&rows->by_origin_and_place, pair);
-		if (!found && (!(found = add_row(rows, origin, place)) ||
-			       !idmap_put(&rows->by_origin_and_place, pair, found)))
-			return NULL;
-		*memo = (struct row_memo){ origin, found - 1 };
-	}
+	if (UNLIKELY(memo->origin != origin) && !replace_memo(rows, origin, place))
+		return NULL;
 	return &rows->by_id.items[memo->row];
 }
 
@@ -93,33 +104,67 @@ static bool add_passage(struct rows *rows, struct row *row, struct passage passa
 	       vec_push(&row->passages, passage);
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+/* What orders most rows, packed together: following pointers would make sorting several times slower. */
+struct standing {
+	uint32_t event;
+	uint32_t remoteness; /* of rows that hold the same samples, the caller comes first */
+	uint64_t period, self_period;
+	struct row *row;
+};
+
+static int compare_standings(const void *left, const void *right)
+{
+	const struct standing *a = left, *b = right;
+	if (a->event != b->event)
+		return COMPARE(a->event, b->event);
+	if (a->period != b->period)
+		return COMPARE(b->period, a->period);
+	if (a->remoteness != b->remoteness)
+		return COMPARE(a->remoteness, b->remoteness);
+	return COMPARE(b->self_period, a->self_period);
+}
+
+static int compare_keys(const void *left, const void *right, void *context)
 {
 	const struct rows *rows = context;
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	if (a->key->origin.event != b->key->origin.event)
-		return COMPARE(a->key->origin.event->index, b->key->origin.event->index);
-	if (row_period(rows, a) != row_period(rows, b))
-		return COMPARE(row_period(rows, b), row_period(rows, a));
-	/* Of rows that hold the same samples, the caller comes first. */
-	if (rows->children && a->longest != b->longest)
-		return rows->callers_first ? COMPARE(b->longest, a->longest)
-					   : COMPARE(a->longest, b->longest);
-	if (a->self.period != b->self.period)
-		return COMPARE(b->self.period, a->self.period);
 	int order = column_list_compare(&rows->columns, rows->tally, a->key, b->key);
 	return order ? order : COMPARE(a, b);
 }
 
+static struct standing standing_of(const struct rows *rows, struct row *row)
+{
+	uint32_t remoteness = !rows->children ? 0 : rows->callers_first ? ~row->longest : row->longest;
+	return (struct standing){ row->key->origin.event->index, remoteness, row_period(rows, row),
+				  row->self.period, row };
+}
+
+static bool sort_rows(struct rows *rows)
+{
+	size_t count = rows->by_id.len - 1;
+	struct standing *standings = calloc(count + 1, sizeof(*standings));
+	if (!standings || !vec_reserve(&rows->sorted, count + 1)) {
+		free(standings);
+		return false;
+	}
+	for (size_t i = 0; i < count; i++)
+		standings[i] = standing_of(rows, &rows->by_id.items[i + 1]);
+	qsort(standings, count, sizeof(*standings), compare_standings);
+	struct row **sorted = rows->sorted.items;
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		for (; end < count && !compare_standings(&standings[first], &standings[end]); end++)
+			sorted[end] = standings[end].row;
+		qsort_r(sorted + first, end - first, sizeof(struct row *), compare_keys, rows);
+	}
+	rows->sorted.len = count;
+	free(standings);
+	return true;
+}
+
 bool rows_sum(struct rows *rows)
 {
-	if (!vec_cover(&rows->by_id, 0) || !vec_cover(&rows->by_place, rows->tally->places.keys.len) ||
-	    !visit_paths(rows, add_weight) || !vec_reserve(&rows->sorted, rows->by_id.len))
-		return false;
-	for (size_t id = 1; id < rows->by_id.len; id++)
-		rows->sorted.items[rows->sorted.len++] = &rows->by_id.items[id];
-	qsort_r(rows->sorted.items, rows->sorted.len, sizeof(struct row *), compare_rows, rows);
-	return true;
+	return vec_cover(&rows->by_id, 0) && vec_cover(&rows->by_place, rows->tally->places.keys.len) &&
+	       visit_paths(rows, add_weight) && sort_rows(rows);
 }
 
 bool rows_find_passages(struct rows *rows)

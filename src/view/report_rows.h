@@ -27,7 +27,7 @@ struct rows {
 	struct interner keys;
 	VEC(struct row) by_id;		  /* id 0 takes what the filter rejects */
 	VEC(struct row_memo) by_place;	  /* for the origin that was asked about last */
-	struct idmap by_origin_and_place; /* to id + 1 */
+	struct idmap by_origin_and_place; /* to id + 1; takes what by_place gives up */
 	VEC(struct row *) sorted;	  /* by event, and then the heaviest first */
 };
 

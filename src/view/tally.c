@@ -35,12 +35,6 @@ struct collector {
 	struct location nowhere; /* stands for every frame when no names are wanted */
 };
 
-static void weighted_keys_release(struct weighted_keys *table)
-{
-	interner_release(&table->keys);
-	vec_release(&table->weights);
-}
-
 static void collector_release(struct collector *collector)
 {
 	idmap_release(&collector->origin_by_source);
@@ -58,15 +52,6 @@ void tally_release(struct tally *tally)
 	weighted_keys_release(&tally->paths);
 	vec_release(&tally->totals);
 	error_free(MOVE(tally->damage));
-}
-
-static ALWAYS_INLINE bool weigh(struct weighted_keys *table, const struct words *key, struct weight weight)
-{
-	uint32_t id = interner_add(&table->keys, key->items, key->len * sizeof(uint32_t));
-	if (UNLIKELY(!id || !vec_cover(&table->weights, id)))
-		return false;
-	weight_add(&table->weights.items[id], weight);
-	return true;
 }
 
 static uint32_t add_origin(struct collector *collector, const struct sample *sample)
@@ -98,7 +83,7 @@ static bool end_streak(struct collector *collector, uint32_t frame)
 	struct streak streak = collector->streaks.items[frame];
 	collector->streaks.items[frame] = (struct streak){ 0 };
 	uint32_t key[KEY_HEAD] = { streak.origin, frame };
-	return !streak.origin || weigh(&collector->stacks, &(struct words){ key, KEY_HEAD }, streak.weight);
+	return !streak.origin || weighted_keys_add(&collector->stacks, key, KEY_HEAD, streak.weight);
 }
 
 static ALWAYS_INLINE bool extend_streak(struct collector *collector, uint32_t origin, uint32_t frame,
@@ -140,8 +125,7 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	const struct chain_link *chain = sample_chain(batch, sample);
 	for (uint32_t i = 0; i < sample->depth; i++)
 		key->items[KEY_HEAD + i] = chain[i].frame;
-	key->len = KEY_HEAD + sample->depth;
-	return weigh(&collector->stacks, key, weight);
+	return weighted_keys_add(&collector->stacks, key->items, KEY_HEAD + sample->depth, weight);
 }
 
 static bool count_batch(struct collector *collector, const struct batch *batch)
@@ -166,7 +150,7 @@ static bool count_samples(struct collector *collector)
 	for (uint32_t frame = 0; frame < collector->streaks.len; frame++)
 		if (!end_streak(collector, frame))
 			return false;
-	return true;
+	return weighted_keys_settle(&collector->stacks);
 }
 
 /* Returns 0 when memory runs out. */
@@ -232,7 +216,7 @@ static bool add_path(struct collector *collector, const struct path *stack, stru
 	key->items[0] = stack->origin;
 	key->items[1] = leaf_place(collector, stack->leaf);
 	key->items[2] = (uint32_t)key->len - KEY_HEAD;
-	return key->items[1] && weigh(&collector->tally->paths, key, weight);
+	return key->items[1] && weighted_keys_add(&collector->tally->paths, key->items, key->len, weight);
 }
 
 struct wick_error *tally_collect(struct tally *tally, struct session *session,
@@ -254,6 +238,7 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 	for (uint32_t id = 1; id <= collector.stacks.keys.keys.len; id++)
 		TRY_ALLOC(add_path(&collector, interner_key(&collector.stacks.keys, id),
 				   collector.stacks.weights.items[id]));
+	TRY_ALLOC(weighted_keys_settle(&tally->paths));
 	return NULL;
 }
 

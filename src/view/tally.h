@@ -5,16 +5,7 @@
 #pragma once
 
 #include "session/session.h"
-
-struct weight {
-	uint64_t period, count;
-};
-
-static ALWAYS_INLINE void weight_add(struct weight *sum, struct weight more)
-{
-	sum->period += more.period;
-	sum->count += more.count;
-}
+#include "view/weighted_keys.h"
 
 /* Whose samples these are. What the tally was not asked to tell apart is zero. */
 struct origin {
@@ -44,11 +35,6 @@ struct tally_options {
 	bool chains, names, lines;
 	/* Leave out the samples taken outside the filter's binaries and symbols. */
 	bool filters_code;
-};
-
-struct weighted_keys {
-	struct interner keys;
-	VEC(struct weight) weights; /* by id */
 };
 
 /* Ids start at 1. A zeroed tally is empty. */
