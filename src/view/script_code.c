@@ -8,6 +8,12 @@ void code_printer_release(struct code_printer *printer)
 	arena_release(&printer->texts);
 }
 
+/* perf leaves the offset out for code that it names from a list of symbols, and not from a file. */
+static bool has_file_offsets(const struct module *module)
+{
+	return module->key.kind == MODULE_FILE || module->key.kind == MODULE_MEMORY;
+}
+
 static void add_names(const struct session *session, const struct frame *frame,
 		      const struct function *function, unsigned fields, struct text *out)
 {
@@ -24,7 +30,7 @@ static void add_names(const struct session *session, const struct frame *frame,
 		return;
 	text_add_string(out, " (");
 	text_add_string(out, module->label);
-	if (fields & FIELD_DSOFF && module->key.kind != MODULE_UNKNOWN) {
+	if (fields & FIELD_DSOFF && has_file_offsets(module)) {
 		text_add_string(out, "+0x");
 		text_add_hex(out, module_shown_offset(module, frame->offset), 0);
 	}

@@ -51,3 +51,12 @@ class RecordedByNewPerf(RecordedByPerf):
                         [line.split() for line in comparable(ours.out)],
                         [line.split() for line in comparable(theirs.out)],
                     )
+
+    def test_offsets_are_shown_for_files_and_not_for_the_kernel(self) -> None:
+        copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=300000"]
+        self.call(self.perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "--", *copy)
+        view = ["script", "-F", "ip,dso,dsoff"]
+        ours = self.wick(*view).out
+        if "[kernel.kallsyms]" not in ours:
+            self.skipTest("this user may not sample the kernel")
+        self.assertEqual(ours.split(), self.call(self.perf, *view).out.split())
