@@ -109,8 +109,8 @@ static struct wick_error *parse_long(struct parser *parser, const char *word)
 	if (*parser->wants_help)
 		return NULL;
 	struct match match;
-	TRY(find_long(parser, shown + 2, &match));
-	return apply(parser, match, shown, *equals ? equals + 1 : NULL);
+	struct wick_error *unknown = find_long(parser, shown + 2, &match);
+	return match.spec ? apply(parser, match, shown, *equals ? equals + 1 : NULL) : unknown;
 }
 
 static struct wick_error *parse_letters(struct parser *parser, const char *word)

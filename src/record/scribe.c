@@ -42,6 +42,7 @@ static struct wick_error *add_events(struct header *header, const struct plan *p
 		TRY(header_add_event(header, &attr, spec->name, &event));
 	}
 	vec_each(opened, &set->events)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): its spec was added above */
 		TRY(header_add_id(header, header->events.items[opened->spec], opened->id));
 	return NULL;
 }

@@ -90,7 +90,7 @@ static void apply(struct field_choice *choice, const struct field_choice *change
 struct wick_error *script_fields_parse(struct script_fields *choice, const char *text)
 {
 	const char *colon = strchr(text, ':');
-	struct field_choice change;
+	struct field_choice change = { 0 };
 	if (!*text)
 		return error_new("the list of fields is empty");
 	TRY(parse_list(colon ? colon + 1 : text, &change));
