@@ -5,13 +5,13 @@ from bench.process import Command, Failure, output_of, streaming
 from bench.profilers import Lineup
 from bench.recordings import SAMPLING, Recordings
 from bench.report_diff import compare_reports
-from bench.script_diff import compare_scripts, split_samples
+from bench.script_diff import ScriptTally, compare_scripts, split_samples
 
 REFERENCE_VERSION = (7, 3)  # older versions of perf print addresses and names differently
 EXAMPLE_WIDTH = 100
 
-# perf 7.3 needs many minutes to look for inline frames in these. The others cover inlining.
-WITHOUT_INLINES = {"fp", "dwarf"}
+# perf 7.3 needs many minutes to look for inline frames in fp and dwarf, and flat has no stacks.
+WITH_INLINES = {"build", "cxx"}
 
 
 def print_tally(title: str, unit: str, tally: Tally) -> None:
@@ -26,27 +26,37 @@ def print_tally(title: str, unit: str, tally: Tally) -> None:
         print(f"    differs: {fault}")
 
 
+def diff_scripts(ours: Command, theirs: Command, call_graph: str | None) -> ScriptTally:
+    with streaming(ours) as our_stream, streaming(theirs) as their_stream:
+        return compare_scripts(
+            split_samples(our_stream, has_chains=bool(call_graph)),
+            split_samples(their_stream, has_chains=bool(call_graph)),
+            frame_pointers=call_graph == "fp",
+        )
+
+
 def run(name: str, lineup: Lineup, recordings: Recordings) -> None:
     perfwick, perf = lineup.perfwick, lineup.newest_perf
-    inlines = ["--no-inline"] if name in WITHOUT_INLINES else []
-    options: Command = [*inlines, "-i", recordings.get(name)]
-    call_graph = SAMPLING[name].call_graph
+    path, call_graph = recordings.get(name), SAMPLING[name].call_graph
 
-    with streaming([perfwick.path, "script", *options]) as ours:
-        with streaming([perf.path, "script", *options]) as theirs:
-            script = compare_scripts(
-                split_samples(ours, has_chains=bool(call_graph)),
-                split_samples(theirs, has_chains=bool(call_graph)),
-                frame_pointers=call_graph == "fp",
-            )
-    print_tally(f"{' '.join(['script', *inlines])}, {script.samples:,} samples", "frames", script)
+    arguments: Command = ["script", "--no-inline", "-i", path]
+    script = diff_scripts([perfwick.path, *arguments], [perf.path, *arguments], call_graph)
+    print_tally(f"script --no-inline, {script.samples:,} samples", "frames", script)
 
-    arguments: Command = ["report", "--stdio", "-n", "-g", "none", *options]
+    # With inline frames, perf's report counts some samples twice and so differs from its own script.
+    arguments = ["report", "--stdio", "-n", "-g", "none", "--no-inline", "-i", path]
     our_report, their_report = output_of([perfwick.path, *arguments]), output_of([perf.path, *arguments])
     report = compare_reports(our_report, their_report, script)
-    print_tally(" ".join(["report", *inlines]), "lines", report)
+    print_tally("report --no-inline", "lines", report)
+    faults = script.faults + report.faults
 
-    if not script.faults and not report.faults:
+    if name in WITH_INLINES and perf.version >= REFERENCE_VERSION:
+        arguments = ["script", "-F", "+dsoff", "-i", path]  # addr2line needs the file offsets
+        script = diff_scripts([perfwick.path, *arguments], [perf.path, *arguments], call_graph)
+        print_tally("script", "frames", script)
+        faults += script.faults
+
+    if not faults:
         print(f"  agrees with {perf.label}")
     elif perf.version >= REFERENCE_VERSION:
         raise Failure(f"does not agree with {perf.label}")

@@ -1,6 +1,10 @@
 """Plants each fault that the comparisons with perf look for."""
 
+import re
+import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
 from bench.differences import Kind, Tally
 from bench.report_diff import compare_reports
@@ -47,6 +51,9 @@ class ScriptTest(unittest.TestCase):
             Kind.OTHER_NAME: ([MAIN], ["2020 next+0x0 (/app)"]),
             Kind.UNCUT_CHAIN: ([LEAF] * 128, [LEAF] * 127),
             Kind.LONGER_CHAIN: ([LEAF, MAIN], [LEAF]),
+            Kind.DROPPED_CHAIN: ([LEAF], list[str]()),
+            Kind.UNMAPPED: (["1010 [unknown] ([unknown])"], [LEAF]),
+            Kind.STUB_NAME: (["1010 f@plt+0x0 (/app)"], ["1010 offset_0x20@plt+0x0 (/app)"]),
             Kind.SHORTER_CHAIN: ([LEAF], [LEAF, MAIN]),
             Kind.OTHER_ADDRESS: ([LEAF], [MAIN]),
             Kind.MISSING_NAME: (["1010 [unknown] (/app)"], [LEAF]),
@@ -55,6 +62,21 @@ class ScriptTest(unittest.TestCase):
         }.items():
             with self.subTest(kind):
                 self.assertEqual(scripts(ours, theirs).unequal, {kind: 1})
+
+    def test_addr2line_judges_inline_frames(self) -> None:
+        source = "static inline __attribute__((always_inline)) void helper(void) { __builtin_trap(); }\n"
+        source += "int main(void) { helper(); }\n"
+        with tempfile.TemporaryDirectory() as folder:
+            program = Path(folder) / "app"
+            subprocess.run(["gcc", "-O2", "-g", "-no-pie", "-xc", "-o", program, "-"], input=source.encode())
+            code = subprocess.check_output(["objdump", "-dF", program], text=True)
+            offset = re.findall(r"<main> \(File Offset: (\w+)\):", code)[0]
+            host = f"1010 main+0x0 ({program}+{offset})"
+            right = scripts(["1010 helper+0x0 (inlined)", host], [host], times=9)
+            wrong = scripts(["1010 other+0x0 (inlined)", host], [host], times=9)
+            missing = scripts([host], ["1010 helper+0x0 (inlined)", host], times=9)
+        self.assertEqual((right.unequal, right.faults), ({Kind.CONFIRMED_INLINES: 9}, []))
+        self.assertTrue(wrong.faults and missing.faults)
 
 
 class ReportTest(unittest.TestCase):
