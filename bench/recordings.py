@@ -3,7 +3,7 @@
   name   workload                                  stacks  samples at scale 1
   fp     generated C, 4,000 functions, 2 threads   fp      600,000
   dwarf  Debian's debug build of Python            dwarf   50,000
-  build  a parallel gcc build, 1,200 processes     fp      190,000
+  build  a parallel gcc build, 1,200 processes     fp      200,000
   flat   the C program and Python side by side     none    1,200,000
   cxx    C++ templates and inlining, -O2 -g        dwarf   15,000
 

@@ -185,5 +185,5 @@ def compare_scripts(ours: Iterable[bytes], theirs: Iterable[bytes], frame_pointe
     settle_disputes(tally)
     sound = tally.equal + tally.unequal[Kind.CONFIRMED_INLINES]
     if not tally.total or sound < REQUIRED_SHARE * tally.total:
-        tally.faults.append(f"fewer than {REQUIRED_SHARE:.0%} of the frames are equal, or confirmed by addr2line")
+        tally.faults.append(f"fewer than {REQUIRED_SHARE:.0%} of the frames are equal or confirmed")
     return tally
