@@ -71,8 +71,7 @@ struct tally_options column_list_needs(const struct column_list *list)
 {
 	bool lines = column_list_has(list, COLUMN_SRCFILE) || column_list_has(list, COLUMN_SRCLINE);
 	return (struct tally_options){
-		.by_comm = column_list_has(list, COLUMN_COMM) || column_list_has(list, COLUMN_PID) ||
-			   column_list_has(list, COLUMN_TGID),
+		.by_comm = column_list_has(list, COLUMN_COMM),
 		.by_pid = column_list_has(list, COLUMN_TGID),
 		.by_tid = column_list_has(list, COLUMN_PID),
 		.by_cpu = column_list_has(list, COLUMN_CPU),
@@ -175,9 +174,11 @@ void column_add_cell(enum column column, const struct tally *tally, const struct
 		text_add_string(out, origin->comm);
 		break;
 	case COLUMN_PID:
-	case COLUMN_TGID:
-		text_format(out, "%7d:%s", column == COLUMN_PID ? origin->tid : origin->pid, origin->comm);
+	case COLUMN_TGID: {
+		int32_t id = column == COLUMN_PID ? origin->tid : origin->pid;
+		text_format(out, "%7d:%s", id, tally_thread_name(tally, id));
 		break;
+	}
 	case COLUMN_CPU:
 		text_format(out, "%.3d", origin->cpu);
 		break;

@@ -50,6 +50,7 @@ void tally_release(struct tally *tally)
 	interner_release(&tally->origins);
 	interner_release(&tally->places);
 	weighted_keys_release(&tally->paths);
+	idmap_release(&tally->last_task_by_tid);
 	vec_release(&tally->totals);
 	error_free(MOVE(tally->damage));
 }
@@ -219,6 +220,21 @@ static bool add_path(struct collector *collector, const struct path *stack, stru
 	return key->items[1] && weighted_keys_add(&collector->tally->paths, key->items, key->len, weight);
 }
 
+static bool list_threads(struct tally *tally)
+{
+	const struct catalog *catalog = tally->session->catalog;
+	for (uint32_t id = 0; id < catalog->tasks.count; id++)
+		if (!idmap_put(&tally->last_task_by_tid, (uint32_t)catalog_task(catalog, id)->tid, id + 1))
+			return false;
+	return true;
+}
+
+const char *tally_thread_name(const struct tally *tally, int32_t tid)
+{
+	uint32_t found = idmap_get(&tally->last_task_by_tid, (uint32_t)tid);
+	return found ? catalog_task(tally->session->catalog, found - 1)->comm : "";
+}
+
 struct wick_error *tally_collect(struct tally *tally, struct session *session,
 				 const struct tally_options *options)
 {
@@ -234,6 +250,7 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 		tally->damage = error_new("%s is damaged: its periods add up to more than 64 bits can hold",
 					  session->options->path);
 	TRY_ALLOC(counted && vec_cover(&collector.expansions, session->catalog->frames.count));
+	TRY_ALLOC(!(options->by_pid || options->by_tid) || list_threads(tally));
 	TRY_ALLOC(interner_reserve(&tally->paths.keys, collector.stacks.keys.keys.len));
 	for (uint32_t id = 1; id <= collector.stacks.keys.keys.len; id++)
 		TRY_ALLOC(add_path(&collector, interner_key(&collector.stacks.keys, id),

@@ -42,6 +42,7 @@ struct tally {
 	struct session *session;
 	struct interner origins, places;
 	struct weighted_keys paths;
+	struct idmap last_task_by_tid; /* to id + 1, if threads or processes are told apart */
 	/* By event. Samples that a filter other than time or CPU leaves out still count here. */
 	VEC(struct weight) totals;
 	struct wick_error *damage; /* what session_finish returned, for the view to pass on */
@@ -51,6 +52,8 @@ struct tally {
 MUST_CHECK struct wick_error *tally_collect(struct tally *tally, struct session *session,
 					    const struct tally_options *options);
 void tally_release(struct tally *tally);
+/* The last name of a thread, or of a process. The tally must tell one or the other apart. */
+const char *tally_thread_name(const struct tally *tally, int32_t tid);
 /* What a view returns, given the result of its own work. */
 MUST_CHECK struct wick_error *tally_conclude(struct tally *tally, struct wick_error *own);
 

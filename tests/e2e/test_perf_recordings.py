@@ -52,6 +52,14 @@ class RecordedByNewPerf(RecordedByPerf):
                         [line.split() for line in comparable(theirs.out)],
                     )
 
+    def test_a_renamed_thread_keeps_its_row(self) -> None:
+        count_and_exec = 'i=0; while [ $((i += 1)) -lt 30000 ]; do :; done; exec "$0" 50'
+        self.record("--", "sh", "-c", count_and_exec, build("threads.c"))
+        for key in ("pid", "tgid"):
+            view = ["report", "--stdio", "-q", "-n", "-s", key]
+            ours, theirs = self.wick(*view), self.call(self.perf, *view)
+            self.assertCountEqual(ours.out.split(), theirs.out.split())
+
     def test_offsets_are_shown_for_files_and_not_for_the_kernel(self) -> None:
         copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=300000"]
         self.call(self.perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "--", *copy)
