@@ -66,6 +66,7 @@ struct wick_error *event_set_open(struct event_set *set, struct event_specs *spe
 	struct fallback fallback = { .kernel = set->kernel, .target = target, .event_count = specs->len };
 	for (uint32_t i = 0; i < specs->len; i++) {
 		size_t before = set->events.len;
+		fallback_prepare(&fallback, &specs->items[i]);
 		for (int code; (code = open_everywhere(set, &specs->items[i].attr, i, target));) {
 			close_from(set, before);
 			TRY(fallback_adjust(&fallback, &specs->items[i], code));

@@ -58,6 +58,19 @@ static bool drop_newest_feature(struct event_attr *attr)
 	return true;
 }
 
+/* The kernel stretches a clock's shorter period without a word, so each sample would weigh too little. */
+#define SHORTEST_CLOCK_PERIOD 10000
+
+void fallback_prepare(struct fallback *fallback, struct event_spec *spec)
+{
+	struct event_attr *attr = &spec->attr;
+	if (attr_is_clock(attr) && !(attr->flags & ATTR_FREQ) && attr->period &&
+	    attr->period < SHORTEST_CLOCK_PERIOD) {
+		attr->period = SHORTEST_CLOCK_PERIOD;
+		fallback->stretched_period = true;
+	}
+}
+
 struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec *spec, int code)
 {
 	struct event_attr *attr = &spec->attr;
@@ -85,6 +98,7 @@ struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec 
 		attr->flags &= ~ATTR_PRECISE;
 		spec->most_precise = false;
 		fallback->used_clock = true;
+		fallback_prepare(fallback, spec);
 		return event_spec_rename(spec, "cpu-clock", attr->flags & ATTR_EXCLUDE_KERNEL ? "u" : "");
 	}
 	return explain(fallback, spec, code);
@@ -94,6 +108,9 @@ void fallback_tell(const struct fallback *fallback, const struct notifier *notif
 {
 	if (fallback->used_clock)
 		notify(notifier, "no hardware counters here, so sampling cpu-clock");
+	if (fallback->stretched_period)
+		notify(notifier, "sampling every %d ns, the shortest period that the kernel's clocks allow",
+		       SHORTEST_CLOCK_PERIOD);
 	if (fallback->dropped_kernel)
 		notify(notifier,
 		       "sampling user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64

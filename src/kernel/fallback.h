@@ -7,9 +7,11 @@ struct fallback {
 	const struct kernel *kernel;
 	const struct event_target *target;
 	size_t event_count;
-	bool used_clock, dropped_kernel;
+	bool used_clock, dropped_kernel, stretched_period;
 };
 
+/* Changes what the kernel would accept but not honour. Call it before the first try. */
+void fallback_prepare(struct fallback *fallback, struct event_spec *spec);
 /* Changes the spec so that another try may succeed, or returns why none can. `code` is the errno. */
 MUST_CHECK struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec *spec, int code);
 /* Says which changes the user should know of. */
