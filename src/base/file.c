@@ -94,16 +94,23 @@ struct wick_error *output_file_open(struct output_file *file, const char *path, 
 	return NULL;
 }
 
+struct wick_error *file_keep_as_old(const char *path)
+{
+	AUTO(text_release) struct text old = { 0 };
+	text_format(&old, "%s.old", path);
+	TRY_ALLOC(!old.failed);
+	struct stat status;
+	if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size &&
+	    rename(path, text_string(&old)))
+		return error_from_errno(errno, "cannot keep %s as %s", path, text_string(&old));
+	return NULL;
+}
+
 struct wick_error *output_file_publish(struct output_file *file)
 {
 	if (!file->temporary)
 		return NULL;
-	AUTO(text_release) struct text old = { 0 };
-	text_format(&old, "%s.old", file->path);
-	TRY_ALLOC(!old.failed);
-	struct stat status;
-	if (!stat(file->path, &status) && status.st_size && rename(file->path, text_string(&old)))
-		return error_from_errno(errno, "cannot keep %s as %s", file->path, text_string(&old));
+	TRY(file_keep_as_old(file->path));
 	if (rename(file->temporary, file->path))
 		return error_from_errno(errno, "cannot write %s", file->path);
 	free(MOVE(file->temporary));

@@ -24,6 +24,8 @@ struct output_file {
 
 #define OUTPUT_FILE_INIT ((struct output_file){ .fd = -1 })
 
+/* Renames an ordinary file that holds anything to NAME.old. */
+MUST_CHECK struct wick_error *file_keep_as_old(const char *path);
 bool output_is_written_in_place(const char *path);
 MUST_CHECK struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode);
 /* Gives the file its name; one that had the name becomes NAME.old. Writing may go on. */

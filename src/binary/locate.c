@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "base/vec.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -58,6 +59,18 @@ static enum binary_status try_own_vdso(const struct binary_search *search,
 	return BINARY_FOUND;
 }
 
+/* A container's files are seen only through a process in it. The build ID tells whether it is the one. */
+static bool try_processes(const struct binary_search *search, const struct binary_identity *identity,
+			  struct elf_file **out)
+{
+	AUTO(text_release) struct text path = { 0 };
+	vec_each(pid, &search->processes)
+		if (binary_try(search, identity, rooted(&path, NULL, "/proc/%d/root%s", *pid, identity->path),
+			       out) == BINARY_FOUND)
+			return true;
+	return false;
+}
+
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out)
 {
@@ -67,7 +80,11 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 		is_vdso ? try_own_vdso(search, identity, out)
 			: binary_try(search, identity, rooted(&path, search->symfs, "%s", identity->path),
 				     out);
-	if (status == BINARY_FOUND || !identity->build_id.size || !search->cache)
+	if (status == BINARY_FOUND || !identity->build_id.size)
+		return status;
+	if (!is_vdso && try_processes(search, identity, out))
+		return BINARY_FOUND;
+	if (!search->cache)
 		return status;
 	struct build_id_text id = build_id_format(&identity->build_id);
 	rooted(&path, search->cache, "/.build-id/%.2s/%s/%s", id.hex, id.hex + 2, is_vdso ? "vdso" : "elf");

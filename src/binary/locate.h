@@ -1,14 +1,16 @@
 /* Finds the very binary that a recording names, and its separate debug file. */
 #pragma once
 
+#include "base/parse.h"
 #include "binary/elf_file.h"
 
 /* Where to look, and what is known of the recording. The strings are borrowed. */
 struct binary_search {
-	const char *symfs;   /* a folder that stands for the root, or NULL */
-	const char *cache;   /* perf's build-ID cache, or NULL */
-	int64_t recorded_by; /* seconds since 1970; a file without a build ID must be no newer */
-	bool same_kernel;    /* nothing in the recording says that another kernel ran */
+	const char *symfs;	      /* a folder that stands for the root, or NULL */
+	const char *cache;	      /* perf's build-ID cache, or NULL */
+	struct number_list processes; /* borrowed; running ones whose own root may hold the binaries */
+	int64_t recorded_by;	      /* seconds since 1970; a file without a build ID must be no newer */
+	bool same_kernel;	      /* nothing in the recording says that another kernel ran */
 };
 
 /* What a recording knows of a binary. */

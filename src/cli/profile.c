@@ -32,17 +32,24 @@ static struct wick_error *check(const struct record_options *options, const stru
 	return NULL;
 }
 
-static struct wick_error *show(const char *path, const struct health *health)
+static struct wick_error *show(const struct record_options *options, const struct health *health)
 {
+	const char *path = options->output;
 	AUTO(text_release) struct text page = { 0 };
 	text_add(&page, path, strlen(path) - (ends_with(path, ".data") ? strlen(".data") : 0));
 	text_add_string(&page, ".html");
 	struct overview_options overview = { text_string(&page), health, terminal_width() };
 	TRY_ALLOC(!page.failed);
+	if (!health->samples) {
+		notify(&options->notifier,
+		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling");
+		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
+	}
 
 	AUTO(input_release) struct input_arguments input = INPUT_DEFAULTS;
 	input.session.path = path;
 	input.session.force = true; /* some file systems give every file another owner */
+	input.session.symbols.search.processes = options->pids.len ? options->pids : options->tids;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&input, &session));
 	struct sink sink = terminal_sink();
@@ -59,10 +66,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		options->frequency = PROFILE_FREQUENCY;
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
-	if (totals.health.samples)
-		return show(options->output, &totals.health);
-	notify(&options->notifier, "no samples, so no flame graph: the program used next to no CPU time");
-	return NULL;
+	return show(options, &totals.health);
 }
 
 const struct command profile_command = {

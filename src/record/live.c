@@ -100,7 +100,8 @@ static struct wick_error *add_sample(struct live *live, const struct event *even
 	struct unwind_request request = { thread->process, &tail, head.chain, MAX_USER_FRAMES };
 	struct cursor kernel = split_at_user(&request.kernel_chain);
 	live->chain.len = 0;
-	live->health->stacks[unwinder_unwind(live->unwinder, &request, &live->chain)]++;
+	health_note_stack(live->health, &event->attr,
+			  unwinder_unwind(live->unwinder, &request, &live->chain));
 
 	struct text *out = &live->sample;
 	out->len = 0;

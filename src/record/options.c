@@ -3,9 +3,8 @@
 #include <ctype.h>
 
 #include "perfdata/writer.h"
+#include "unwind/unwinder.h"
 
-/* A record's size is a 16-bit number. */
-#define MAX_STACK_COPY (UINT16_MAX / 8 * 8)
 #define MAX_RING_SIZE MIB(1024)
 
 void record_options_release(struct record_options *options)

@@ -30,8 +30,10 @@ void health_tell_stacks(const struct health *health, const struct notifier *noti
 		       foreign);
 	if (cut >= NOTABLE_PERCENT)
 		notify(notifier,
-		       "%.1f%% of the stacks are cut short because they are deeper than the copy; record with --call-graph live,65528",
-		       cut);
+		       "%.1f%% of the stacks are cut short because they are deeper than the copy; %s", cut,
+		       health->stack_copy < MAX_STACK_COPY
+			       ? "record with --call-graph live,65528"
+			       : "it cannot be larger, so build with -fno-omit-frame-pointer");
 	if (stuck >= NOTABLE_PERCENT)
 		notify(notifier,
 		       "%.1f%% of the stacks end early, in code that has no unwind tables or whose binary was not found",
@@ -45,13 +47,13 @@ void health_tell(const struct health *health, const struct notifier *notifier)
 	 */
 	if (lost)
 		notify(notifier,
-		       "%" PRIu64 " samples (%.2f%%) were lost while recording; use %sa lower rate (-F)",
+		       "%" PRIu64 " samples (%.2f%%) were lost while recording; use %sa lower rate (-F, -c)",
 		       lost, percent_of(lost, lost + health->samples),
 		       health->lost_records ? "a larger buffer (-m) or " : "");
 	if (health->throttles)
 		notify(notifier,
 		       "the kernel paused sampling %" PRIu64
-		       " times because it cost too much; use a lower rate (-F)",
+		       " times because it cost too much; use a lower rate (-F, -c)",
 		       health->throttles);
 	health_tell_stacks(health, notifier);
 	if (health->orphans)

@@ -11,6 +11,7 @@ struct health {
 	uint64_t lost_records, lost_samples;
 	uint64_t throttles;
 	uint64_t stacks[STACK_ENDS]; /* those that were unwound here, by how they ended */
+	uint32_t stack_copy;	     /* the bytes that were asked for with each of those */
 	uint64_t orphans;	     /* samples of an event that the recording does not declare */
 };
 
@@ -19,6 +20,12 @@ void health_note(struct health *health, const struct record *record);
 /* Says what is wrong with the samples and stacks, or with the stacks alone. */
 void health_tell(const struct health *health, const struct notifier *notifier);
 void health_tell_stacks(const struct health *health, const struct notifier *notifier);
+
+static inline void health_note_stack(struct health *health, const struct event_attr *attr, enum stack_end end)
+{
+	health->stacks[end]++;
+	health->stack_copy = attr->sample_stack_user;
+}
 
 static inline uint64_t health_unwound(const struct health *health)
 {

@@ -102,7 +102,8 @@ static bool complete_chain(struct resolver *resolver, const struct event_attr *a
 		insert_linked_caller(resolver, &request, first, first + count_kernel_addresses(head->chain),
 				     links);
 	else if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		resolver->health->stacks[unwinder_unwind(resolver->unwinder, &request, links)]++;
+		health_note_stack(resolver->health, attr,
+				  unwinder_unwind(resolver->unwinder, &request, links));
 	return true;
 }
 

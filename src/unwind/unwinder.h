@@ -6,6 +6,9 @@
 #include "model/stack.h"
 #include "perfdata/sample.h"
 
+/* A record's size is a 16-bit number. */
+#define MAX_STACK_COPY (UINT16_MAX / 8 * 8)
+
 enum stack_end {
 	STACK_WHOLE,   /* it reaches the thread's first function */
 	STACK_CUT,     /* the copy of the stack ran out */

@@ -35,7 +35,7 @@ static struct wick_error *choose_event(const struct tally *tally, const char *na
 		return error_new("%s has no samples of %s, only of %s", session->options->path, name,
 				 text_string(&sampled));
 	if (events > 1 && !name)
-		notify(&session->options->notifier, "drawing %s; --event picks another of %s",
+		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
 		       (*chosen)->name, text_string(&sampled));
 	return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "view/flame.h"
+#include "view/flame_name.h"
 
 enum {
 	MAX_ROWS = 15,
@@ -61,7 +62,7 @@ static bool sum_costs(const struct flame_tree *tree, struct costs *costs)
 	return true;
 }
 
-/* A long C++ name ends in the part that tells most, so it loses its middle. */
+/* A long name ends in the part that tells most, so it loses its middle. */
 static void add_fitted(struct text *out, const char *name, size_t width)
 {
 	size_t length = utf8_count(name), head = (width - 2) / 2;
@@ -74,21 +75,36 @@ static void add_fitted(struct text *out, const char *name, size_t width)
 	text_add_string(out, name + utf8_prefix(name, length - (width - 2 - head)));
 }
 
+/* A name that does not fit first loses its template arguments and parameters. */
+static const char *shown_name(const struct cost *cost, size_t room, struct text *scratch)
+{
+	if (utf8_count(cost->label->name) <= room)
+		return cost->label->name;
+	scratch->len = 0;
+	flame_add_brief_name(scratch, cost->label->name);
+	const char *brief = text_string(scratch);
+	return scratch->failed ? cost->label->name : brief;
+}
+
 static void add_table(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out)
 {
+	AUTO(text_release) struct text scratch = { 0 };
 	size_t rows = MIN(costs->len, MAX_ROWS), name_width = strlen("Function"), binary_width = 0;
-	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++) {
-		name_width = MAX(name_width, utf8_count(cost->label->name));
+	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++)
 		binary_width = MAX(binary_width, MIN(utf8_count(cost->label->binary), MAX_BINARY_WIDTH));
-	}
 	size_t others = NUMBERS_WIDTH + 2 + binary_width;
-	name_width = MIN(name_width, MAX(line_width, others + MIN_NAME_WIDTH) - others);
+	size_t room = MAX(line_width, others + MIN_NAME_WIDTH) - others;
+	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++) {
+		size_t length = utf8_count(shown_name(cost, room, &scratch));
+		name_width = MAX(name_width, MIN(length, room));
+	}
 	text_format(out, "    Self   Total  %-*s  Binary\n", (int)name_width, "Function");
 	for (const struct cost *cost = costs->items; cost < costs->items + rows; cost++) {
 		text_format(out, "  %5.1f%%  %5.1f%%  ", percent_of(cost->self, whole),
 			    percent_of(cost->total, whole));
-		add_fitted(out, cost->label->name, name_width);
-		text_add_repeated(out, ' ', 2 + name_width - MIN(name_width, utf8_count(cost->label->name)));
+		const char *name = shown_name(cost, room, &scratch);
+		add_fitted(out, name, name_width);
+		text_add_repeated(out, ' ', 2 + name_width - MIN(name_width, utf8_count(name)));
 		add_fitted(out, cost->label->binary, MAX_BINARY_WIDTH);
 		text_add_char(out, '\n');
 	}
@@ -106,16 +122,19 @@ static double share(uint64_t part, uint64_t whole)
 	return part == whole ? 100 : (double)(unsigned)(percent_of(part, whole) * 10) / 10;
 }
 
-static void add_health(const struct costs *costs, uint64_t whole, const struct health *health,
-		       struct text *out)
+static void add_health(const struct costs *costs, uint64_t whole, const struct health *recorded,
+		       const struct health *read, struct text *out)
 {
+	const struct health *unwinding = health_unwound(recorded) ? recorded : read;
 	uint64_t named = 0;
 	vec_each(cost, costs)
 		named += cost->label->kind == LABEL_UNNAMED ? 0 : cost->self;
-	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(health));
-	if (health_unwound(health))
+	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(recorded));
+	if (health_unwound(unwinding))
 		text_format(out, "%.1f%% of stacks whole, ",
-			    share(health->stacks[STACK_WHOLE], health_unwound(health)));
+			    share(unwinding->stacks[STACK_WHOLE], health_unwound(unwinding)));
+	else
+		text_add_string(out, "frame pointers not checked, ");
 	text_format(out, "%.1f%% of the time named\n", share(named, whole));
 }
 
@@ -130,7 +149,8 @@ static struct wick_error *print_summary(const struct flame_tree *tree, const str
 	flame_add_subtitle(tree, out);
 	text_add_string(out, "\n\n");
 	add_table(&costs, whole, options->width, out);
-	add_health(&costs, whole, options->recorded, out);
+	add_health(&costs, whole, options->recorded, &scanner_totals(tree->tally->session->scanner)->health,
+		   out);
 	text_add_string(out, "Recording:   ");
 	text_add_printable(out, tree->tally->session->options->path);
 	text_add_char(out, '\n');

@@ -78,7 +78,11 @@ class Live(RunningWorkloads):
     def test_cut_stacks_are_told(self) -> None:
         samples = self.record(build("shares.c"), 100, method="live,8")
         self.assertEqual(inside(inside(samples, "heavy"), "main"), [])
-        self.assertRegex(self.notices, r"% of the stacks are cut short")
+        self.assertRegex(self.notices, r"% of the stacks are cut short.*live,65528")
+
+    def test_the_largest_copy_is_not_recommended_to_who_has_it(self) -> None:
+        self.record(build("stacks.c"), "deep", 40, 4096, method="dwarf,65528")
+        self.assertRegex(self.wick("script").err, r"are cut short.*cannot be larger")
 
     def test_binary_deleted_before_attaching(self) -> None:
         program = shutil.copy(build("shares.c", KNOWN_ID), self.folder)

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import sys
 
 from harness import PERFWICK, Result, Word, tool
@@ -86,6 +87,37 @@ class Profile(RunningWorkloads):
     def test_templates(self) -> None:
         rows = table(self.wick("profile", "--", build("templates.cc"), 100))
         self.assertIn("shapes::Polygon<long, 3>::operator()(long) const", next(iter(rows)))
+
+    def test_a_name_that_does_not_fit_loses_its_arguments(self) -> None:
+        long_names = build("templates.cc", "-DPolygon=" + "Polygon" * 5, "-Dshapes=" + "shapes" * 2)
+        rows = table(self.wick("profile", "--", long_names, 100))
+        self.assertEqual(next(iter(rows)), f"{'shapes' * 2}::{'Polygon' * 5}::operator()")
+
+    def test_health_of_other_call_graphs(self) -> None:
+        self.assert_summary(self.wick("profile", "--call-graph", "dwarf", "--", build("shares.c"), 200))
+        result = self.wick("profile", "--call-graph", "fp", "--", build("shares.c"), 50)
+        self.assertIn("frame pointers not checked", result.out)
+
+    def test_a_clock_s_period_has_a_floor(self) -> None:
+        for event in (["-e", "task-clock:u"], ["-e", "cpu-clock:u"]):
+            result = self.wick("profile", *event, "-c", 1000, "--call-graph", "fp", build("shares.c"), 10)
+            self.assertIn("sampling every 10000 ns", result.err)
+            self.assertEqual({sample.period for sample in read_samples(self)}, {10000})
+
+    def test_process_in_another_mount_namespace(self) -> None:
+        (self.folder / "inside").mkdir()
+        unshare = ["unshare", "--map-root-user", "--mount"]
+        if subprocess.run([*unshare, "mount", "-t", "tmpfs", "x", self.folder / "inside"]).returncode:
+            self.skipTest("mount namespaces are not allowed here")
+        hide = 'mount -t tmpfs x inside && cp "$0" inside/shares && exec inside/shares "$@"'
+        target = self.begin(*unshare, "sh", "-c", hide, build("shares.c"))
+        result = self.wick("profile", "-p", target.pid, "--", "sleep", 0.5)
+        self.assertIn("heavy", table(result), result.err)
+
+    def test_no_samples_leave_no_stale_page(self) -> None:
+        (self.folder / "perf.html").write_text("an earlier run")
+        self.wick("profile", "-e", "cpu-clock:u", "-F", 1, "--", "true")
+        self.assertEqual(self.files(), ["perf.data", "perf.html.old"])
 
     def test_no_samples(self) -> None:
         result = self.wick("profile", "-e", "cpu-clock:u", "-F", 1, "--", "true")
