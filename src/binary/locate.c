@@ -33,8 +33,8 @@ static enum binary_status check(const struct binary_search *search, const struct
 	return same_inode && file->modified <= search->recorded_by ? BINARY_FOUND : BINARY_TOUCHED;
 }
 
-enum binary_status binary_try(const struct binary_search *search, const struct binary_identity *identity,
-			      const char *path, struct elf_file **out)
+static enum binary_status try_path(const struct binary_search *search, const struct binary_identity *identity,
+				   const char *path, struct elf_file **out)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	int code = elf_file_open(path, &file);
@@ -59,16 +59,12 @@ static enum binary_status try_own_vdso(const struct binary_search *search,
 	return BINARY_FOUND;
 }
 
-/* A container's files are seen only through a process in it. The build ID tells whether it is the one. */
-static bool try_processes(const struct binary_search *search, const struct binary_identity *identity,
-			  struct elf_file **out)
+bool binary_try_process(const struct binary_search *search, const struct binary_identity *identity,
+			int32_t pid, struct elf_file **out)
 {
 	AUTO(text_release) struct text path = { 0 };
-	vec_each(pid, &search->processes)
-		if (binary_try(search, identity, rooted(&path, NULL, "/proc/%d/root%s", *pid, identity->path),
-			       out) == BINARY_FOUND)
-			return true;
-	return false;
+	text_format(&path, "/proc/%d/root%s", pid, identity->path);
+	return try_path(search, identity, text_string(&path), out) == BINARY_FOUND;
 }
 
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
@@ -78,17 +74,17 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 	bool is_vdso = !strcmp(identity->path, "[vdso]");
 	enum binary_status status =
 		is_vdso ? try_own_vdso(search, identity, out)
-			: binary_try(search, identity, rooted(&path, search->symfs, "%s", identity->path),
-				     out);
+			: try_path(search, identity, rooted(&path, search->symfs, "%s", identity->path), out);
 	if (status == BINARY_FOUND || !identity->build_id.size)
 		return status;
-	if (!is_vdso && try_processes(search, identity, out))
-		return BINARY_FOUND;
+	vec_each(pid, &search->processes)
+		if (!is_vdso && binary_try_process(search, identity, *pid, out))
+			return BINARY_FOUND;
 	if (!search->cache)
 		return status;
 	struct build_id_text id = build_id_format(&identity->build_id);
 	rooted(&path, search->cache, "/.build-id/%.2s/%s/%s", id.hex, id.hex + 2, is_vdso ? "vdso" : "elf");
-	return binary_try(search, identity, text_string(&path), out) == BINARY_FOUND ? BINARY_FOUND : status;
+	return try_path(search, identity, text_string(&path), out) == BINARY_FOUND ? BINARY_FOUND : status;
 }
 
 /* Without a build ID only the checksum in the debug link ties the two files together. */

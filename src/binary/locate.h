@@ -32,9 +32,9 @@ enum binary_status {
 /* With BINARY_FOUND the caller owns *out. */
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out);
-/* The same for one candidate, which need not be at the recorded path. */
-enum binary_status binary_try(const struct binary_search *search, const struct binary_identity *identity,
-			      const char *path, struct elf_file **out);
+/* Looks only below a running process's own root, where a container's files are. */
+bool binary_try_process(const struct binary_search *search, const struct binary_identity *identity,
+			int32_t pid, struct elf_file **out);
 /* The file that holds what was stripped from `binary`, which ran as `path`. NULL if there is none. */
 struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
 				     const struct elf_file *binary);

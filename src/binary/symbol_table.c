@@ -59,5 +59,4 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 void symbol_table_release(struct symbol_table *table)
 {
 	vec_release(&table->symbols);
-	arena_release(&table->names);
 }

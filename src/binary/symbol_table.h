@@ -1,7 +1,6 @@
 /* Named address ranges from any source. Add them all, seal the table, then look addresses up. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -16,7 +15,7 @@ enum symbol_merit {
 struct symbol {
 	uint64_t start;
 	uint64_t end;	  /* for one without SYMBOL_SIZED, the furthest it may reach */
-	const char *name; /* mangled; lives as long as the table and the file it came from */
+	const char *name; /* mangled; lives as long as the file or text it came from */
 	uint32_t outer;	  /* 1 + the index of the nearest earlier symbol that spans this one's start */
 	uint8_t merit;
 	bool is_stub; /* a PLT entry for `name` */
@@ -25,7 +24,6 @@ struct symbol {
 /* A zeroed table is empty. */
 struct symbol_table {
 	VEC(struct symbol) symbols;
-	struct arena names;
 };
 
 /*

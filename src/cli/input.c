@@ -70,17 +70,11 @@ const struct option_spec filter_options[] = {
 	{ 0 },
 };
 
-static bool stdin_is_pipe(void)
-{
-	struct stat status;
-	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
-}
-
 struct wick_error *input_open(struct input_arguments *input, struct session **out)
 {
 	struct session_options *options = &input->session;
 	if (!options->path)
-		options->path = stdin_is_pipe() ? "-" : "perf.data";
+		options->path = is_pipe(STDIN_FILENO) ? "-" : "perf.data";
 	const char *home = getenv("HOME");
 	if (home && asprintf(&input->cache, "%s/.debug", home) < 0)
 		input->cache = NULL;

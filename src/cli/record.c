@@ -1,6 +1,5 @@
 /* perfwick record */
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "cli/recording.h"
 
@@ -35,18 +34,12 @@ static const struct option_spec record_options[] = {
 	{ 0 },
 };
 
-static bool stdout_is_pipe(void)
-{
-	struct stat status;
-	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
-}
-
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct recording_arguments *arguments = parsed;
 	struct record_options *options = &arguments->record;
 	if (!options->output)
-		options->output = stdout_is_pipe() ? "-" : "perf.data";
+		options->output = is_pipe(STDOUT_FILENO) ? "-" : "perf.data";
 	bool is_stdout = !strcmp(options->output, "-");
 	if (is_stdout && isatty(STDOUT_FILENO))
 		return error_new(

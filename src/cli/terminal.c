@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 enum {
@@ -25,6 +26,12 @@ struct notifier terminal_notifier(bool quiet)
 struct sink terminal_sink(void)
 {
 	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output" };
+}
+
+bool is_pipe(int fd)
+{
+	struct stat status;
+	return !fstat(fd, &status) && S_ISFIFO(status.st_mode);
 }
 
 size_t terminal_width(void)

@@ -7,6 +7,7 @@
 struct notifier terminal_notifier(bool quiet);
 struct sink terminal_sink(void);
 size_t terminal_width(void);
+bool is_pipe(int fd);
 
 /* If standard output is a terminal, sends it through the user's pager. Returns the pager's pid, or 0. */
 pid_t pager_start(void);

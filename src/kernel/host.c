@@ -72,8 +72,10 @@ uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol)
 		AUTO(text_release) struct text text = { 0 };
 		if (host_read(&text, limit, kernel->proc, "kallsyms"))
 			return 0;
-		*symbol = strstr(text.data, " _text\n") ? "_text" : "_stext";
-		const char *line = strstr(text.data, (*symbol)[1] == 't' ? " _text\n" : " _stext\n");
+		const char *line = strstr(text.data, " _text\n");
+		*symbol = line ? "_text" : "_stext";
+		if (!line)
+			line = strstr(text.data, " _stext\n");
 		while (line && line > text.data && line[-1] != '\n')
 			line--;
 		if (line)

@@ -5,7 +5,7 @@
 #include "base/parse.h"
 #include "kernel/seam.h"
 
-/* Appends a file below `root`, or at least its first `limit` bytes. Returns 0 or an errno. */
+/* Appends a file below `root`, or at least its first `limit` bytes, and a NUL. Returns 0 or an errno. */
 MUST_CHECK PRINTF_LIKE(4, 5) int host_read(struct text *into, size_t limit, const char *root,
 					   const char *format, ...);
 

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-
 struct machine *machine_new(struct catalog *catalog)
 {
 	struct machine *machine = calloc(1, sizeof(*machine));

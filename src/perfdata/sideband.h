@@ -8,6 +8,9 @@
 #include "base/build_id.h"
 #include "perfdata/attr.h"
 
+/* The path of the kernel's own mapping starts with this. */
+#define KERNEL_NAME "[kernel.kallsyms]"
+
 /* MMAP and MMAP2. */
 struct mmap_record {
 	int32_t pid, tid;

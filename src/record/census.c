@@ -17,7 +17,7 @@ struct census {
 	struct text *records;
 	struct interner files;
 	VEC(struct build_id) build_ids; /* by the file's id */
-	struct number_list described;	/* the processes whose mappings have been added */
+	struct idmap described;		/* the processes whose mappings have been added */
 	size_t hidden;			/* how many would not show them */
 };
 
@@ -26,7 +26,6 @@ static void add_kernel_modules(struct census *census)
 	AUTO(text_release) struct text list = { 0 }, notes = { 0 }, name = { 0 };
 	if (host_read(&list, SIZE_MAX, census->kernel->proc, "modules") || !list.len)
 		return;
-	text_string(&list);
 	for (char *rest = list.data, *line; (line = next_line(&rest));) {
 		struct mmap_record map;
 		if (!task_parse_kernel_module(line, &map))
@@ -49,7 +48,7 @@ static void add_kernel(struct census *census, const struct notifier *notifier)
 		notify(notifier,
 		       "kernel functions will have no names, because /proc/kallsyms hides their addresses");
 	char path[64];
-	snprintf(path, sizeof(path), "[kernel.kallsyms]%s", symbol);
+	snprintf(path, sizeof(path), KERNEL_NAME "%s", symbol);
 	/* Where its code ends is the last thing in kallsyms, and reading that far takes long. */
 	struct mmap_record map = { .pid = -1,
 				   .start = start,
@@ -102,7 +101,6 @@ static void add_mappings(struct census *census, int32_t pid, int32_t tid)
 	census->hidden += code == EACCES || code == EPERM;
 	if (code || !maps.len)
 		return;
-	text_string(&maps);
 	/* A binary's data may come before its code, and both must carry its build ID. */
 	AUTO(vec_drop) VEC(struct mmap_record) wanted = { 0 };
 	for (char *rest = maps.data, *line; (line = next_line(&rest));) {
@@ -135,10 +133,11 @@ static void add_thread(struct census *census, int32_t tid)
 	struct task_status status, leader;
 	if (task_read_status(census->kernel, tid, &status))
 		return;
-	if (!number_list_has(&census->described, status.pid)) {
-		census->records->failed |= !vec_push(&census->described, status.pid);
-		number_list_sort(&census->described);
-		if (!task_read_status(census->kernel, status.pid, &leader))
+	if (!idmap_get(&census->described, (uint32_t)status.pid)) {
+		census->records->failed |= !idmap_put(&census->described, (uint32_t)status.pid, 1);
+		if (tid == status.pid)
+			add_name(census, tid, &status);
+		else if (!task_read_status(census->kernel, status.pid, &leader))
 			add_name(census, status.pid, &leader);
 		add_mappings(census, status.pid, tid);
 	}
@@ -165,7 +164,7 @@ static void census_release(struct census *census)
 {
 	interner_release(&census->files);
 	vec_release(&census->build_ids);
-	vec_release(&census->described);
+	idmap_release(&census->described);
 }
 
 struct wick_error *census_take(const struct kernel *kernel, const struct plan *plan,

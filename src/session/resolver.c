@@ -113,12 +113,13 @@ static void keep_raw(struct resolver *resolver, struct process *process, const s
 	sample->raw_at = (uint32_t)batch->raw.len;
 	text_add(&batch->raw, record->bytes, record->size);
 	resolver->machine->catalog->failed |= batch->raw.failed;
+	if (!(sample->event->attr.sample_type & PERF_SAMPLE_ADDR))
+		return;
 	bool is_kernel = !machine_find(resolver->machine, process, PERF_RECORD_MISC_USER, address) &&
 			 machine_find(resolver->machine, process, PERF_RECORD_MISC_KERNEL, address);
-	if (sample->event->attr.sample_type & PERF_SAMPLE_ADDR)
-		sample->data_frame = machine_frame(
-			resolver->machine, process,
-			is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
+	sample->data_frame =
+		machine_frame(resolver->machine, process,
+			      is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
 }
 
 /* A sample that reads counters stands for one sample of each, weighing what that one has counted since. */

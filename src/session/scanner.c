@@ -25,7 +25,7 @@ struct scanner {
 	struct record first_sample; /* its bytes are NULL if there is none */
 	struct conveyor *conveyor;
 	struct batch *filling;
-	bool unwanted, complete;
+	bool unwanted;
 	/* For the consuming thread. */
 	struct batch *lent;
 	pthread_t thread;
@@ -141,7 +141,6 @@ static void *scan(void *context)
 		take(scanner, &record);
 	end_round(scanner, true);
 	send_batch(scanner, false);
-	scanner->complete = !scanner->unwanted;
 	conveyor_close(scanner->conveyor);
 	return NULL;
 }
@@ -152,11 +151,6 @@ static void list_build_ids(struct scanner *scanner)
 	struct build_id_record entry;
 	for (struct record record; record_take(&section, &record) && build_id_decode(&record, &entry);)
 		machine_list_build_id(scanner->machine, &entry);
-}
-
-static void scanner_drop(struct scanner **scanner)
-{
-	scanner_free(*scanner);
 }
 
 struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, struct scanner **out)
@@ -243,9 +237,9 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 		return error_new("cannot read all of %s: it is damaged: %" PRIu64
 				 " records are too short for their contents",
 				 scanner->path, scanner->malformed);
-	return scanner->complete
-		       ? NULL
-		       : error_new("cannot read all of %s: the reading was broken off", scanner->path);
+	if (scanner->unwanted)
+		return error_new("cannot read all of %s: the reading was broken off", scanner->path);
+	return NULL;
 }
 
 const struct scan_totals *scanner_totals(const struct scanner *scanner)

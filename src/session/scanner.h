@@ -27,6 +27,7 @@ struct scanner;
 MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog,
 					   struct scanner **out);
 void scanner_free(struct scanner *scanner);
+DEFINE_DROP(scanner)
 
 /* Not to be used between scanner_start and scanner_stop. */
 const struct header *scanner_header(const struct scanner *scanner);

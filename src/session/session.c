@@ -59,7 +59,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	struct symbol_options symbols = options->symbols;
 	symbols.search.recorded_by = session->header->modified;
 	symbols.search.same_kernel = may_be_this_kernel(session->header);
-	symbols.inlines &= needs.inlines && needs.chains;
+	symbols.inlines &= needs.chains;
 	symbols.lines = needs.lines;
 	session->symbolizer = symbolizer_new(session->catalog, &symbols);
 	TRY_ALLOC(session->symbolizer);

@@ -17,7 +17,7 @@ struct session_options {
 /* What a view needs of each sample. */
 struct session_needs {
 	bool chains, raw;
-	bool names, inlines, lines;
+	bool names, lines;
 };
 
 struct session {

@@ -218,7 +218,7 @@ uint64_t symbolizer_link_address(struct symbolizer *symbolizer, uint32_t frame_i
 	uint64_t address;
 	if (symbols && symbols->binary && module_symbols_address(symbols, frame->offset, &address))
 		return address;
-	return frame->offset + catalog_module(symbolizer->catalog, frame->module)->key.base;
+	return module_shown_offset(catalog_module(symbolizer->catalog, frame->module), frame->offset);
 }
 
 static uint32_t inlined_function(struct symbolizer *symbolizer, uint32_t host, const char *source_name)

@@ -34,6 +34,11 @@ struct unwind_state {
 	bool ran_out; /* something beyond the copy's end was needed */
 };
 
+static ALWAYS_INLINE bool unwind_state_has(const struct unwind_state *state, uint64_t number)
+{
+	return number < CFI_REGISTERS && state->known & BIT(number);
+}
+
 static ALWAYS_INLINE bool unwind_state_load(struct unwind_state *state, uint64_t address, uint64_t *value)
 {
 	struct cursor c = cursor_at(state->stack, address - state->stack_start);

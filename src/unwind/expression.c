@@ -42,8 +42,7 @@ static uint64_t peek(struct evaluator *e, unsigned below_top)
 static uint64_t register_plus_offset(struct evaluator *e, uint64_t number)
 {
 	uint64_t offset = (uint64_t)cursor_sleb(&e->code);
-	return number < CFI_REGISTERS && e->state->known & BIT(number) ? e->state->registers[number] + offset
-								       : fail(e);
+	return unwind_state_has(e->state, number) ? e->state->registers[number] + offset : fail(e);
 }
 
 static uint64_t load(struct evaluator *e, unsigned size)

@@ -43,9 +43,7 @@ static struct elf_file *open_binary(const struct rule_book *book, const struct m
 {
 	struct binary_identity identity = { module->key.path, module->key.build_id, module->key.inode };
 	AUTO(elf_file_drop) struct elf_file *binary = NULL;
-	AUTO(text_release) struct text inside = { 0 };
-	text_format(&inside, "/proc/%d/root%s", pid, identity.path);
-	if (pid <= 0 || binary_try(&book->search, &identity, text_string(&inside), &binary) != BINARY_FOUND)
+	if (pid <= 0 || !binary_try_process(&book->search, &identity, pid, &binary))
 		binary_locate(&book->search, &identity, &binary);
 	elf_file_close_descriptor(binary);
 	return binary && binary->machine == book->arch->machine && binary->address_size == 8 ? MOVE(binary)

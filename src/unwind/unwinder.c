@@ -47,11 +47,6 @@ void unwinder_open_module(struct unwinder *unwinder, const struct module *module
 		rule_book_open_module(&unwinder->rules, module, pid);
 }
 
-static ALWAYS_INLINE bool is_known(const struct unwind_state *state, uint64_t number)
-{
-	return number < CFI_REGISTERS && state->known & BIT(number);
-}
-
 static ALWAYS_INLINE void set_register(struct unwind_state *state, unsigned number, uint64_t value)
 {
 	state->registers[number] = value;
@@ -74,14 +69,15 @@ static bool load_registers(const struct arch *arch, const struct sample_tail *sa
 			set_register(state, arch->registers[number].dwarf, value);
 	}
 	state->stack = sample->stack;
-	state->stack_start = is_known(state, arch->stack_pointer) ? state->registers[arch->stack_pointer] : 0;
+	state->stack_start =
+		unwind_state_has(state, arch->stack_pointer) ? state->registers[arch->stack_pointer] : 0;
 	return state->pc;
 }
 
 static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule *rule,
 				      struct unwind_state *state)
 {
-	if (UNLIKELY(!is_known(state, rule->cfa_register)))
+	if (UNLIKELY(!unwind_state_has(state, rule->cfa_register)))
 		return false;
 	uint64_t cfa = state->registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
 	for (unsigned i = 0; i < rule->saved_count; i++) {
@@ -97,7 +93,7 @@ static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule
 	state->known &= ~rule->undefined;
 	set_register(state, arch->stack_pointer, cfa);
 	state->pc = state->registers[rule->return_register];
-	return is_known(state, rule->return_register);
+	return unwind_state_has(state, rule->return_register);
 }
 
 static bool evaluate(const struct cfi_row *row, const struct cfi_rule *rule, struct unwind_state *state,
@@ -140,14 +136,14 @@ static bool recover(const struct arch *arch, const struct cfi_row *row, unsigned
 	default:
 		break;
 	}
-	*value = is_known(state, source) ? state->registers[source] : 0;
-	return is_known(state, source);
+	*value = unwind_state_has(state, source) ? state->registers[source] : 0;
+	return unwind_state_has(state, source);
 }
 
 static bool step_general(const struct arch *arch, const struct cfi_row *row, struct unwind_state *state)
 {
 	uint64_t cfa, value;
-	if (row->cfa.kind != CFI_IS_EXPRESSION && is_known(state, row->cfa_register))
+	if (row->cfa.kind != CFI_IS_EXPRESSION && unwind_state_has(state, row->cfa_register))
 		cfa = state->registers[row->cfa_register] + (uint64_t)row->cfa.value;
 	else if (row->cfa.kind != CFI_IS_EXPRESSION || !evaluate(row, &row->cfa, state, NULL, &cfa))
 		return false;
@@ -158,7 +154,8 @@ static bool step_general(const struct arch *arch, const struct cfi_row *row, str
 			set_register(&caller, number, value);
 	if (row->rules[arch->stack_pointer].kind == CFI_SAME)
 		set_register(&caller, arch->stack_pointer, cfa);
-	if (!is_known(&caller, row->return_register) || !is_known(&caller, arch->stack_pointer))
+	if (!unwind_state_has(&caller, row->return_register) ||
+	    !unwind_state_has(&caller, arch->stack_pointer))
 		return false;
 	caller.pc = caller.registers[row->return_register];
 	*state = caller;
@@ -168,7 +165,7 @@ static bool step_general(const struct arch *arch, const struct cfi_row *row, str
 /* For code without CFI, such as a JIT's. The walk goes on only if this leads to code. */
 static bool step_by_frame_pointer(const struct arch *arch, struct unwind_state *state)
 {
-	if (!is_known(state, arch->frame_pointer))
+	if (!unwind_state_has(state, arch->frame_pointer))
 		return false;
 	uint64_t record = state->registers[arch->frame_pointer], saved, return_address;
 	if (record < state->registers[arch->stack_pointer] || !unwind_state_load(state, record, &saved) ||
@@ -272,8 +269,9 @@ static enum stack_end walk_callers(struct walk *walk, const struct rule *rule)
 	/* A user's limit cuts nothing that was wanted. */
 	while (rule->kind != RULE_OUTERMOST && walk->chain->len < walk->limit) {
 		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;
-		uint64_t fp =
-			is_known(state, arch->frame_pointer) ? state->registers[arch->frame_pointer] : 0;
+		uint64_t fp = unwind_state_has(state, arch->frame_pointer)
+				      ? state->registers[arch->frame_pointer]
+				      : 0;
 		if (UNLIKELY(!sp_is_exact) && !find_stack_pointer(arch, rule, state))
 			return STACK_STUCK;
 		if (UNLIKELY(!step(arch, rule, state)))
@@ -339,7 +337,7 @@ uint64_t unwinder_linked_caller(struct unwinder *unwinder, const struct sample_t
 	struct unwind_state state;
 	load_registers(arch, sample, &state);
 	const struct rule *rule = rule_book_find(&unwinder->rules, leaf);
-	if (!keeps_return_address_in_register(rule) || !is_known(&state, rule->return_register))
+	if (!keeps_return_address_in_register(rule) || !unwind_state_has(&state, rule->return_register))
 		return 0;
 	return state.registers[rule->return_register] & arch->code_address_mask;
 }

@@ -58,7 +58,7 @@ struct wick_error *flame_grow(struct session *session, const char *event_name, s
 }
 
 /* The recorder's arguments after "--" are the command that it ran. */
-void flame_add_title(const struct flame_tree *tree, struct text *out)
+static void add_title(const struct flame_tree *tree, struct text *out)
 {
 	const struct session *session = tree->tally->session;
 	struct cursor c = header_feature(session->header, FEATURE_CMDLINE);
@@ -89,7 +89,7 @@ void flame_add_subtitle(const struct flame_tree *tree, struct text *out)
 struct wick_error *flame_write(const struct flame_tree *tree, const char *path)
 {
 	AUTO(text_release) struct text title = { 0 }, subtitle = { 0 };
-	flame_add_title(tree, &title);
+	add_title(tree, &title);
 	flame_add_subtitle(tree, &subtitle);
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(output_file_open(&file, path, 0666));

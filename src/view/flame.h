@@ -18,8 +18,7 @@ MUST_CHECK struct wick_error *flame_grow(struct session *session, const char *ev
 					 struct flame_tree *tree);
 MUST_CHECK struct wick_error *flame_write(const struct flame_tree *tree, const char *path);
 
-/* What was profiled, and how much of it there is. */
-void flame_add_title(const struct flame_tree *tree, struct text *out);
+/* How much was profiled. */
 void flame_add_subtitle(const struct flame_tree *tree, struct text *out);
 
 void flame_add_svg(const struct flame_tree *tree, const char *title, const char *subtitle, struct sink *sink);

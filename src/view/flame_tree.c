@@ -168,7 +168,6 @@ static bool lay_out(struct builder *builder, uint32_t root_label)
 		if (!vec_push(&tree->boxes, (struct flame_box){ id ? stacks[id].item : root_label, depth,
 								nodes[id].all, nodes[id].own, left }))
 			return false;
-		tree->height = MAX(tree->height, depth + 1);
 		if (nodes[id].first_child) {
 			id = nodes[id].first_child;
 			depth++;

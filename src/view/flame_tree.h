@@ -34,7 +34,6 @@ struct flame_tree {
 	/* Each box comes before those on top of it, and siblings are in order of name. The first is the root.
 	 */
 	VEC(struct flame_box) boxes;
-	uint32_t height;
 };
 
 /* The tally must be by command, with names. */

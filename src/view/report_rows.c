@@ -142,11 +142,9 @@ static struct standing standing_of(const struct rows *rows, struct row *row)
 static bool sort_rows(struct rows *rows)
 {
 	size_t count = rows->by_id.len - 1;
-	struct standing *standings = calloc(count + 1, sizeof(*standings));
-	if (!standings || !vec_reserve(&rows->sorted, count + 1)) {
-		free(standings);
+	AUTO(heap_drop) struct standing *standings = calloc(count + 1, sizeof(*standings));
+	if (!standings || !vec_reserve(&rows->sorted, count + 1))
 		return false;
-	}
 	for (size_t i = 0; i < count; i++)
 		standings[i] = standing_of(rows, &rows->by_id.items[i + 1]);
 	qsort(standings, count, sizeof(*standings), compare_standings);
@@ -157,7 +155,6 @@ static bool sort_rows(struct rows *rows)
 		qsort_r(sorted + first, end - first, sizeof(struct row *), compare_keys, rows);
 	}
 	rows->sorted.len = count;
-	free(standings);
 	return true;
 }
 

@@ -198,7 +198,6 @@ static struct wick_error *start(struct script *script)
 					      .chains = !options->hides_chains && fields & FIELD_IP,
 					      .raw = fields & FIELDS_OF_RECORD,
 					      .names = fields & FIELD_SYM,
-					      .inlines = true,
 					      .lines = fields & FIELD_SRCLINE,
 				      });
 }

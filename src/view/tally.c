@@ -242,7 +242,6 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 	AUTO(collector_release) struct collector collector = { tally, options };
 	TRY(session_start(session, (struct session_needs){ .chains = options->chains,
 							   .names = options->names,
-							   .inlines = true,
 							   .lines = options->lines }));
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
