@@ -69,9 +69,10 @@ class Page(GraphCase):
     def test_zoom_and_reset(self) -> None:
         self.show()
         whole = self.boxes()
+        zoomed = self.shares("--comms", "child")
         for button in (self.middle("Reset zoom", "button"), self.middle("all"), None):
             self.browser.click(*self.middle("child"))
-            self.assert_boxes(self.boxes(), self.shares("--comms", "child"))
+            self.assert_boxes(self.boxes(), zoomed)
             if button:
                 self.browser.click(*button)
             else:
@@ -145,9 +146,8 @@ class Page(GraphCase):
         (self.folder / "<b>&amp;{{data}}").write_bytes(recording)
         self.show("-i", "<b>&amp;{{data}}")
         self.assertEqual(self.browser.evaluate("document.title"), "<b>&amp;{{data}} · perfwick")
-        _, left, top, width = max(
-            (box for box in self.boxes() if box[2] == self.middle("work")[1] - 8), key=lambda box: box[3]
-        )
+        row = self.middle("work")[1] - 8
+        _, left, top, width = max((box for box in self.boxes() if box[2] == row), key=lambda box: box[3])
         self.browser.point(left + width / 2, top + 8)
         self.assertIn(HOSTILE, self.text("tip"))
         self.assertEqual((self.boxes("b"), len(self.boxes("script"))), ([], 2))

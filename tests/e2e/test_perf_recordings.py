@@ -1,28 +1,17 @@
 """What perf records on this machine reads as it does in perf."""
 
-from collections.abc import Callable
-
-from harness import Word, new_perf, old_perf
+from harness import Word, new_perf
 from perf_text import comparable
-from programs import FRAME_POINTERS, SamplingCase, build
-from samples import Sample, assert_path, assert_shares, inside, read_samples
+from programs import FRAME_POINTERS, build
+from samples import Sample, assert_path, assert_shares, inside
+from with_perf import PerfCase
 
 
-class RecordedByPerf(SamplingCase):
-    find_perf: Callable[[], str] = staticmethod(old_perf)
-
-    def setUp(self) -> None:
-        self.perf = self.find_perf()
-        super().setUp()
-
+class RecordedByPerf(PerfCase):
     def record(self, *words: Word) -> list[Sample]:
         # Recent kernels refuse an ordinary user a call chain that does not leave out the kernel.
         common = ["record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "--user-callchains"]
-        result = self.call(self.perf, *common, *words)
-        if "-" in words:
-            (self.folder / "perf.data").write_bytes(result.data)
-        ours, theirs = read_samples(self), read_samples(self, reader=self.perf)
-        self.assertEqual([sample[1:5] for sample in ours], [sample[1:5] for sample in theirs])
+        ours, _ = self.read_both(self.call(self.perf, *common, *words), words)
         return ours
 
     def test_compressed_frame_pointers(self) -> None:

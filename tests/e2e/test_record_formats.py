@@ -2,28 +2,19 @@
 
 import re
 import subprocess
-from collections.abc import Callable
 
-from harness import PERFWICK, Word, new_perf, old_perf
-from programs import FRAME_POINTERS, SamplingCase, build, need_sampling
+from harness import PERFWICK, Word, new_perf
+from programs import FRAME_POINTERS, build, need_sampling
 from samples import Sample, assert_path, assert_shares, inside, read_samples
+from with_perf import PerfCase
 
 
-class ReadByPerf(SamplingCase):
-    find_perf: Callable[[], str] = staticmethod(old_perf)
-
-    def setUp(self) -> None:
-        self.perf = self.find_perf()
-        super().setUp()
-
+class ReadByPerf(PerfCase):
     def record(self, *words: Word) -> list[Sample]:
         """Returns perf's reading, once it is known to hold the samples that perfwick wrote and reads."""
         result = self.wick("record", *words)
-        if "-" in words:
-            (self.folder / "perf.data").write_bytes(result.data)
-        theirs, ours = read_samples(self, reader=self.perf), read_samples(self)
+        _, theirs = self.read_both(result, words)
         self.assertIn(f"wrote {len(theirs)} samples", result.err)
-        self.assertEqual([sample[1:5] for sample in ours], [sample[1:5] for sample in theirs])
         return theirs
 
     def test_file(self) -> None:

@@ -5,7 +5,7 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import PERFWICK, Word, tool
+from harness import PERFWICK, Result, Word, tool
 from programs import FRAME_POINTERS, SamplingCase, build
 from running import RunningWorkloads, let_run
 from samples import assert_path, assert_shares, inside, read_samples
@@ -145,28 +145,17 @@ class Rates(SamplingCase):
             depths = {sample.functions.count("descend") for sample in inside(read_samples(self), "leaf")}
             self.assertEqual(max(depths), frames)
 
-    def test_lost_samples_are_told(self) -> None:
-        # The workload stops the recorder, and so overruns a small buffer by a known amount.
+    def record_stopped(self, buffer: Word) -> Result:
+        """The workload stops the recorder, and so overruns a small buffer by a known amount."""
         script = 'kill -STOP $PPID; "$0" faults 5000; kill -CONT $PPID'
-        words: list[Word] = [
-            "-e",
-            "page-faults:u",
-            "-c",
-            1,
-            "-m",
-            1,
-            "--",
-            "sh",
-            "-c",
-            script,
-            build("stacks.c"),
-        ]
-        for result in (self.wick("record", *words), self.wick("report"), self.wick("script")):
+        words: list[Word] = ["-e", "page-faults:u", "-c", 1, "-m", buffer, "--", "sh", "-c", script]
+        return self.wick("record", *words, build("stacks.c"))
+
+    def test_lost_samples_are_told(self) -> None:
+        for result in (self.record_stopped(1), self.wick("report"), self.wick("script")):
             (lost,) = re.findall(r"(\d+) samples \([\d.]+%\) were lost", result.err)
             self.assertAlmostEqual(int(lost), 5000, delta=1000)
 
     def test_a_larger_buffer_loses_nothing(self) -> None:
-        script = 'kill -STOP $PPID; "$0" faults 5000; kill -CONT $PPID'
-        words: list[Word] = ["-e", "page-faults:u", "-c", 1, "-m", "256K", "--", "sh", "-c", script]
-        self.assertNotIn("lost", self.wick("record", *words, build("stacks.c")).err)
+        self.assertNotIn("lost", self.record_stopped("256K").err)
         self.assertGreaterEqual(len(inside(read_samples(self), "scene_faults")), 5000)

@@ -21,14 +21,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 	return remove(path);
 }
 
-void scratch_remove(const char *name)
-{
-	nftw(scratch_path(name), remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
-
 static void remove_all(void)
 {
-	scratch_remove("");
+	nftw(scratch_path(""), remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 static const char *root(void)

@@ -8,5 +8,3 @@ const char *scratch_path(const char *name);
 /* These replace the file, and return its path. */
 const char *scratch_write(const char *name, const void *bytes, size_t size);
 const char *scratch_write_string(const char *name, const char *string);
-/* Removes a file, or a folder with all that is in it, if it exists. */
-void scratch_remove(const char *name);
