@@ -4,7 +4,6 @@
 
 #include "base/escape.h"
 #include "view/flame.h"
-#include "view/flame_name.h"
 
 enum {
 	MAX_ROWS = 15,
@@ -81,7 +80,7 @@ static const char *shown_name(const struct cost *cost, size_t room, struct text 
 	if (utf8_count(cost->label->name) <= room)
 		return cost->label->name;
 	scratch->len = 0;
-	flame_add_brief_name(scratch, cost->label->name);
+	label_add_brief_name(cost->label, scratch);
 	const char *brief = text_string(scratch);
 	return scratch->failed ? cost->label->name : brief;
 }

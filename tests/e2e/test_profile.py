@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import subprocess
 import sys
 
 from harness import PERFWICK, Result, Word, tool
@@ -93,6 +92,14 @@ class Profile(RunningWorkloads):
         rows = table(self.wick("profile", "--", long_names, 100))
         self.assertEqual(next(iter(rows)), f"{'shapes' * 2}::{'Polygon' * 5}::operator()")
 
+    def test_a_long_name_of_generated_code_is_not_taken_for_c_plus_plus(self) -> None:
+        if os.uname().machine != "x86_64":
+            self.skipTest("the workload generates x86-64 code")
+        name = "JS:*<anonymous> " + "/folder" * 20 + "/app.js:1:1"
+        result = self.wick("profile", "--", sys.executable, SOURCES / "generated.py", name)
+        (self.folder / "listing").readlink().unlink()
+        self.assertRegex(result.out, r"%  JS:\*<anonymous> /folder.*\.\..*/app.js:1:1  \[JIT\]")
+
     def test_health_of_other_call_graphs(self) -> None:
         self.assert_summary(self.wick("profile", "--call-graph", "dwarf", "--", build("shares.c"), 200))
         result = self.wick("profile", "--call-graph", "fp", "--", build("shares.c"), 50)
@@ -107,7 +114,7 @@ class Profile(RunningWorkloads):
     def test_process_in_another_mount_namespace(self) -> None:
         (self.folder / "inside").mkdir()
         unshare = ["unshare", "--map-root-user", "--mount"]
-        if subprocess.run([*unshare, "mount", "-t", "tmpfs", "x", self.folder / "inside"]).returncode:
+        if self.start(*unshare, "mount", "-t", "tmpfs", "x", "inside").finish().status:
             self.skipTest("mount namespaces are not allowed here")
         hide = 'mount -t tmpfs x inside && cp "$0" inside/shares && exec inside/shares "$@"'
         target = self.begin(*unshare, "sh", "-c", hide, build("shares.c"))
