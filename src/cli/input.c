@@ -8,8 +8,11 @@
 
 static struct wick_error *path_option(void *field, const char *text)
 {
-	return *(const char **)field ? error_new("only one recording can be read at a time")
-				     : string_option(field, text);
+	VEC(const char *) *paths = field;
+	const char *path = NULL;
+	TRY(string_option(&path, text));
+	TRY_ALLOC(vec_push(paths, path));
+	return NULL;
 }
 
 static struct wick_error *depth_option(void *field, const char *text)
@@ -37,8 +40,9 @@ static struct wick_error *file_option(void *field, const char *text)
 
 #define FIELD(name) offsetof(struct input_arguments, session.name)
 const struct option_spec input_options[] = {
-	{ 'i', "input", OPTION_VALUE, FIELD(path), "the recording, or - for standard input (perf.data)",
-	  "FILE", path_option },
+	{ 'i', "input", OPTION_VALUE, FIELD(paths),
+	  "the recording, or - for standard input (perf.data);\ngive several to merge them", "FILE",
+	  path_option },
 	{ 'f', "force", OPTION_FLAG, FIELD(force), "read a recording that belongs to another user" },
 	{ 0, "max-stack", OPTION_VALUE, FIELD(max_frames), "keep only the innermost N frames", "N",
 	  depth_option },
@@ -73,8 +77,8 @@ const struct option_spec filter_options[] = {
 struct wick_error *input_open(struct input_arguments *input, struct session **out)
 {
 	struct session_options *options = &input->session;
-	if (!options->path)
-		options->path = is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+	if (!options->paths.len)
+		TRY_ALLOC(vec_push(&options->paths, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
 	const char *home = getenv("HOME");
 	if (home && asprintf(&input->cache, "%s/.debug", home) < 0)
 		input->cache = NULL;
@@ -87,5 +91,6 @@ struct wick_error *input_open(struct input_arguments *input, struct session **ou
 void input_release(struct input_arguments *input)
 {
 	filter_options_release(&input->session.filter);
+	vec_release(&input->session.paths);
 	free(input->cache);
 }

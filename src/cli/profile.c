@@ -47,7 +47,7 @@ static struct wick_error *show(const struct record_options *options, const struc
 	}
 
 	AUTO(input_release) struct input_arguments input = INPUT_DEFAULTS;
-	input.session.path = path;
+	TRY_ALLOC(vec_push(&input.session.paths, path));
 	input.session.force = true; /* some file systems give every file another owner */
 	input.session.symbols.search.processes = options->pids.len ? options->pids : options->tids;
 	AUTO(session_drop) struct session *session = NULL;

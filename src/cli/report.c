@@ -70,7 +70,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(input_open(&arguments->input, &session));
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
-		header_text_add(session->header, &sink.text);
+		header_text_add(session, &sink.text);
 	else if (!arguments->view.quiet && !arguments->stats)
 		text_add_string(&sink.text, "# Add --header to see where and how this was recorded.\n#\n");
 	if (arguments->header_only)

@@ -36,7 +36,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(input_open(&arguments->input, &session));
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
-		header_text_add(session->header, &sink.text);
+		header_text_add(session, &sink.text);
 	return arguments->header_only ? sink_finish(&sink) : script_print(session, &arguments->view, &sink);
 }
 

@@ -3,8 +3,9 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
+#include "binary/elf_file.h"
 
-_Static_assert(sizeof(struct module_key) == 2 * sizeof(char *) + 40, "an interned key has no hidden padding");
+_Static_assert(sizeof(struct module_key) == 3 * sizeof(char *) + 40, "an interned key has no hidden padding");
 
 struct catalog *catalog_new(void)
 {
@@ -37,6 +38,8 @@ void catalog_free(struct catalog *catalog)
 	interner_release(&catalog->strings);
 	interner_release(&catalog->module_keys);
 	interner_release(&catalog->task_keys);
+	interner_release(&catalog->build_ids);
+	vec_release(&catalog->binaries);
 	free(catalog);
 }
 
@@ -78,7 +81,35 @@ static const char *short_label(struct catalog *catalog, const struct module_key 
 	return keep_printable(catalog, text_string(&text));
 }
 
-struct module *catalog_add_module(struct catalog *catalog, struct module_key key)
+/* NULL when memory runs out. It may move at the next call. */
+static struct known_binary *binary_of(struct catalog *catalog, const struct build_id *id)
+{
+	uint32_t number = interner_add(&catalog->build_ids, id->bytes, sizeof(id->bytes));
+	if (number && vec_cover(&catalog->binaries, number))
+		return &catalog->binaries.items[number];
+	catalog->failed = true;
+	return NULL;
+}
+
+static bool is_there(const char *path, const struct build_id *id)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	return *path == '/' && !elf_file_open(path, &file) && build_id_equal(&file->build_id, id);
+}
+
+void catalog_list_binary(struct catalog *catalog, const struct build_id *id, const char *path)
+{
+	struct known_binary *known = binary_of(catalog, id);
+	if (known && !known->path)
+		known->path = keep(catalog, path);
+	if (!known || known->is_there || !strcmp(known->path, path))
+		return;
+	known->is_there = is_there(known->path, id);
+	if (!known->is_there && (known->is_there = is_there(path, id)))
+		known->path = keep(catalog, path);
+}
+
+static struct module *add_distinct_module(struct catalog *catalog, struct module_key key)
 {
 	key.path = keep(catalog, key.path);
 	key.anchor = key.anchor ? keep(catalog, key.anchor) : NULL;
@@ -92,6 +123,27 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 	}
 	*module = (struct module){ key, keep_printable(catalog, key.path), short_label(catalog, &key),
 				   number - 1 };
+	return module;
+}
+
+/* Whether an offset means the same in both. */
+static bool count_alike(const struct module_key *a, const struct module_key *b)
+{
+	return a->kind == b->kind && !a->base == !b->base && (!a->anchor || !strcmp(a->anchor, b->anchor));
+}
+
+struct module *catalog_add_module(struct catalog *catalog, struct module_key key)
+{
+	struct known_binary *known = key.build_id.size ? binary_of(catalog, &key.build_id) : NULL;
+	if (known && catalog->merges) {
+		if (known->module && count_alike(&known->module->key, &key))
+			return known->module;
+		if (known->path && key.kind == MODULE_FILE)
+			key.path = known->path;
+	}
+	struct module *module = add_distinct_module(catalog, key);
+	if (known && !known->module)
+		known->module = module;
 	return module;
 }
 

@@ -8,6 +8,7 @@
 #include "base/build_id.h"
 #include "base/interner.h"
 #include "base/stable.h"
+#include "binary/locate.h"
 
 enum module_kind {
 	MODULE_UNKNOWN,	      /* addresses outside every mapping; offsets are the addresses */
@@ -18,10 +19,18 @@ enum module_kind {
 	MODULE_MEMORY,	      /* other memory without a file; offsets are addresses */
 };
 
+/* What is known of the recording that a module is from, and must do in place of a build ID. */
+struct source {
+	uint32_t recording;  /* its place among those that are read together */
+	bool same_kernel;    /* nothing in it says that another kernel ran than the one that runs now */
+	int64_t recorded_by; /* seconds since 1970 */
+};
+
 /* What tells one module from another. */
 struct module_key {
 	const char *path, *anchor;
 	uint64_t inode, base;
+	const struct source *source; /* NULL if the module is the same in any recording */
 	struct build_id build_id;
 	uint8_t kind;	 /* an enum module_kind */
 	uint8_t cpumode; /* a PERF_RECORD_MISC_ mode */
@@ -53,9 +62,19 @@ struct task {
 	const char *comm; /* printable; equal names are equal pointers */
 };
 
+/* What goes by a build ID. */
+struct known_binary {
+	struct module *module; /* the first one */
+	const char *path;      /* the best one that a list has given */
+	bool is_there;	       /* the file at that path was seen to have the ID */
+};
+
 struct catalog {
 	struct stable modules, frames, tasks;
 	struct interner strings, module_keys, task_keys;
+	struct interner build_ids;
+	VEC(struct known_binary) binaries; /* by the build ID's number there */
+	bool merges;			   /* a build ID is one module, whatever its paths */
 	bool failed;
 };
 
@@ -63,8 +82,10 @@ struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 DEFINE_DROP(catalog)
 
-/* The key's strings are copied. */
+/* The key's strings are copied. Its source must live as long as the module is used. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
+/* Notes a path that a build ID ran under. */
+void catalog_list_binary(struct catalog *catalog, const struct build_id *id, const char *path);
 uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm);
 uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,
 			       bool is_return);
@@ -94,6 +115,16 @@ static inline const struct frame *catalog_frame(const struct catalog *catalog, u
 static inline const struct task *catalog_task(const struct catalog *catalog, uint32_t id)
 {
 	return stable_at(&catalog->tasks, id, sizeof(struct task));
+}
+
+/* The search for one module's binary: it goes by the module's own recording. */
+static inline struct binary_search module_search(const struct module *module, struct binary_search search)
+{
+	if (module->key.source) {
+		search.recorded_by = module->key.source->recorded_by;
+		search.same_kernel = module->key.source->same_kernel;
+	}
+	return search;
 }
 
 /* An offset as users know it: the kernel's are shown as addresses. */

@@ -9,6 +9,7 @@ struct machine *machine_new(struct catalog *catalog)
 	if (!machine)
 		return NULL;
 	machine->catalog = catalog;
+	machine->source = (struct source){ .same_kernel = true, .recorded_by = INT64_MAX };
 	machine->nobody.process = &machine->no_process;
 	for (unsigned mode = 0; mode < ARRAY_LEN(machine->unknown); mode++)
 		machine->unknown[mode] = catalog_add_module(
@@ -156,14 +157,11 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 	return 0;
 }
 
-static void adopt_listed_id(const struct machine *machine, struct module *module)
+static struct build_id listed_id(const struct machine *machine, const char *path)
 {
-	struct module_key *key = &module->key;
-	if (key->build_id.size || module->frames[0].count || module->frames[1].count)
-		return;
-	uint32_t listed = interner_find(&machine->listed_paths, key->path, strlen(key->path));
-	if (listed && listed < machine->listed_ids.len)
-		key->build_id = machine->listed_ids.items[listed];
+	uint32_t listed = interner_find(&machine->listed_paths, path, strlen(path));
+	return listed && listed < machine->listed_ids.len ? machine->listed_ids.items[listed]
+							  : (struct build_id){ 0 };
 }
 
 struct module *machine_map(struct machine *machine, const struct mmap_record *map)
@@ -172,8 +170,14 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 	struct module_key key;
 	struct mapping mapping = { map->start, map->size, identify(map, &key, &name),
 				   .is_code = map->protection & PROT_EXEC };
+	if (!key.build_id.size)
+		key.build_id = listed_id(machine, key.path);
+	if (key.build_id.size)
+		key.inode = 0;
+	/* The running kernel may not say what its ID is. */
+	if (key.kind == MODULE_KERNEL || (!key.build_id.size && key.kind != MODULE_MEMORY))
+		key.source = &machine->source;
 	mapping.module = catalog_add_module(machine->catalog, key);
-	adopt_listed_id(machine, mapping.module);
 	/* A recorder that may not see kernel addresses states none. */
 	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
 		mapping.size = UINT64_MAX;
@@ -202,12 +206,17 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 		return;
 	}
 	machine->listed_ids.items[listed] = entry->build_id;
+	if (entry->build_id.size)
+		catalog_list_binary(machine->catalog, &entry->build_id, path);
+
 	/* In a pipe the record follows the mapping that it is about. */
 	struct stable *modules = &machine->catalog->modules;
 	for (uint32_t id = 0; id < modules->count; id++) {
 		struct module *module = stable_at(modules, id, sizeof(*module));
-		if (!strcmp(module->key.path, path))
-			adopt_listed_id(machine, module);
+		struct module_key *key = &module->key;
+		if (key->source == &machine->source && !key->build_id.size && !module->frames[0].count &&
+		    !module->frames[1].count && !strcmp(key->path, path))
+			key->build_id = entry->build_id;
 	}
 }
 

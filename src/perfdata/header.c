@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 #include "perfdata/encode.h"
 #include "perfdata/event_names.h"
@@ -83,6 +84,20 @@ struct event *header_event_by_id(const struct header *header, uint64_t id)
 {
 	uint32_t found = idmap_get(&header->event_by_id, id);
 	return found ? header->events.items[found - 1] : NULL;
+}
+
+static bool agrees(const struct header *header, unsigned feature, const char *here)
+{
+	const char *there = header_feature_string(header, feature);
+	return !there || !strcmp(there, here);
+}
+
+bool header_may_be_of_this_kernel(const struct header *header)
+{
+	struct utsname names;
+	return !uname(&names) && header_machine(header) == host_machine() &&
+	       agrees(header, FEATURE_OSRELEASE, names.release) &&
+	       agrees(header, FEATURE_HOSTNAME, names.nodename);
 }
 
 const struct event *header_search_event(const struct header *header, const struct record *record)

@@ -59,6 +59,8 @@ MUST_CHECK struct wick_error *header_describe_events(struct header *header);
 /* The ELF machine of the recording computer; that of this one if the recording does not say. */
 uint16_t header_machine(const struct header *header);
 uint16_t host_machine(void);
+/* Whether nothing in the header says that another kernel ran than the one that runs now. */
+bool header_may_be_of_this_kernel(const struct header *header);
 
 const struct event *header_search_event(const struct header *header, const struct record *record);
 

@@ -74,6 +74,7 @@ static struct wick_error *open_input(struct reader *reader, const char *path, bo
 	void *map = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, reader->fd, 0);
 	if (map == MAP_FAILED)
 		return error_from_errno(errno, "cannot map %s", reader->name);
+	fd_close(&reader->fd);
 	reader->map = map;
 	reader->map_size = (size_t)status.st_size;
 	reader->outer.unread = cursor_over(map, reader->map_size, false);
@@ -114,14 +115,22 @@ struct wick_error *reader_open(const char *path, bool force, struct reader **out
 	return NULL;
 }
 
+static void release_buffers(struct reader *reader)
+{
+	ZSTD_freeDCtx(MOVE(reader->zstd));
+	spool_release(&reader->inflated);
+	spool_release(&reader->outer);
+	reader->inflated = reader->outer = (struct spool){ 0 };
+	if (reader->map)
+		madvise(reader->map, reader->map_size, MADV_DONTNEED);
+}
+
 void reader_free(struct reader *reader)
 {
 	if (!reader)
 		return;
 	error_free(reader->damage);
-	ZSTD_freeDCtx(reader->zstd);
-	spool_release(&reader->inflated);
-	spool_release(&reader->outer);
+	release_buffers(reader);
 	if (reader->map)
 		munmap(reader->map, reader->map_size);
 	fd_close(&reader->fd);
@@ -268,6 +277,8 @@ void reader_end_round(struct reader *reader)
 
 struct wick_error *reader_finish(struct reader *reader)
 {
+	stop(reader, NULL);
+	release_buffers(reader);
 	return reader->damage ? error_wrap(MOVE(reader->damage), "cannot read all of %s", reader->name)
 			      : NULL;
 }

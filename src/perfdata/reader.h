@@ -24,5 +24,5 @@ const struct header *reader_header(const struct reader *reader);
 bool reader_next(struct reader *reader, struct record *record);
 /* Gives back the memory of the records that were read before the previous call. */
 void reader_end_round(struct reader *reader);
-/* Once reader_next has returned false: what kept the recording from being read whole, if anything. */
+/* Ends the reading, and the life of every record. Returns what was found wrong with the recording. */
 MUST_CHECK struct wick_error *reader_finish(struct reader *reader);

@@ -40,7 +40,7 @@ struct live *live_new(const struct header *sampled, struct writer *writer, struc
 		return NULL;
 	*live = (struct live){ sampled, writer, health, .catalog = catalog_new() };
 	live->machine = live->catalog ? machine_new(live->catalog) : NULL;
-	struct binary_search search = { .recorded_by = INT64_MAX, .same_kernel = true };
+	struct binary_search search = { 0 };
 	live->unwinder = live->machine ? unwinder_new(live->machine, host_machine(), &search) : NULL;
 	if (live->unwinder)
 		return live;
@@ -128,7 +128,13 @@ static void add_mapping(struct live *live, struct mmap_record map)
 			snprintf(path, sizeof(path), "/proc/%d/exe", map.pid);
 		map.path = path;
 	}
-	unwinder_open_module(live->unwinder, machine_map(live->machine, &map), map.pid);
+	const struct module *module = machine_map(live->machine, &map);
+	struct binary_identity identity = { module->key.path, module->key.build_id, module->key.inode };
+	struct binary_search search = { .recorded_by = INT64_MAX };
+	struct elf_file *binary = NULL;
+	if (module->key.kind == MODULE_FILE && (binary_try_process(&search, &identity, map.pid, &binary) ||
+						binary_locate(&search, &identity, &binary) == BINARY_FOUND))
+		unwinder_adopt(live->unwinder, module, binary);
 }
 
 static struct wick_error *add_sideband(struct live *live, const struct record *record)

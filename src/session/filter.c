@@ -12,7 +12,6 @@ void filter_options_release(struct filter_options *options)
 
 void filter_release(struct filter *filter)
 {
-	vec_release(&filter->times);
 	vec_release(&filter->by_task);
 	vec_release(&filter->by_frame);
 }

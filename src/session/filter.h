@@ -14,7 +14,7 @@ struct filter_options {
 
 void filter_options_release(struct filter_options *options);
 
-/* For the thread that uses the symbolizer. The first three fields are borrowed. */
+/* For the thread that uses the symbolizer. The first four fields are borrowed. */
 struct filter {
 	const struct filter_options *options;
 	const struct catalog *catalog;

@@ -19,6 +19,18 @@ void health_note(struct health *health, const struct record *record)
 		health->throttles++;
 }
 
+void health_add(struct health *sum, const struct health *part)
+{
+	sum->samples += part->samples;
+	sum->lost_records += part->lost_records;
+	sum->lost_samples += health_lost(part);
+	sum->throttles += part->throttles;
+	for (size_t end = 0; end < STACK_ENDS; end++)
+		sum->stacks[end] += part->stacks[end];
+	sum->stack_copy = MAX(sum->stack_copy, part->stack_copy);
+	sum->orphans += part->orphans;
+}
+
 void health_tell_stacks(const struct health *health, const struct notifier *notifier)
 {
 	double cut = percent_of(health->stacks[STACK_CUT], health_unwound(health));

@@ -17,6 +17,8 @@ struct health {
 
 /* Counts a record that is not a sample. */
 void health_note(struct health *health, const struct record *record);
+/* Adds in that of another recording. */
+void health_add(struct health *sum, const struct health *part);
 /* Says what is wrong with the samples and stacks, or with the stacks alone. */
 void health_tell(const struct health *health, const struct notifier *notifier);
 void health_tell_stacks(const struct health *health, const struct notifier *notifier);

@@ -3,8 +3,6 @@
 void resolver_release(struct resolver *resolver)
 {
 	vec_release(&resolver->sites);
-	vec_release(&resolver->frame_counts);
-	vec_release(&resolver->event_counts);
 	interner_release(&resolver->counters);
 	vec_release(&resolver->counter_values);
 }
@@ -168,7 +166,7 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	struct machine *machine = resolver->machine;
 	size_t index = batch->samples.len;
 	if (!vec_reserve(&batch->samples, index + 1) || !vec_reserve(&resolver->sites, index + 1) ||
-	    !vec_cover(&resolver->event_counts, event->index)) {
+	    !vec_cover(resolver->by_event, event->index)) {
 		machine->catalog->failed = true;
 		return true;
 	}
@@ -193,7 +191,7 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 	if (UNLIKELY(resolver->options.raw))
 		keep_raw(resolver, thread->process, record, head.addr, sample, batch);
 	batch->samples.len = resolver->sites.len = index + 1;
-	resolver->event_counts.items[event->index]++;
+	resolver->by_event->items[event->index].samples++;
 	resolver->health->samples++;
 	if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID))
 		machine->catalog->failed |= !split_by_counter(resolver, head.read, head.tid, batch);
@@ -213,7 +211,8 @@ void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
 			catalog_add_frame(catalog, sites[i].module, sites[i].offset, false);
 	}
 	resolver->sites.len = 0;
-	catalog->failed |= !vec_cover(&resolver->frame_counts, catalog->frames.count);
+	struct frame_counts *counts = resolver->options.frame_counts;
+	catalog->failed |= !vec_cover(counts, catalog->frames.count);
 	for (size_t i = 0; i < count && !catalog->failed; i++)
-		resolver->frame_counts.items[batch->samples.items[i].frame]++;
+		counts->items[batch->samples.items[i].frame]++;
 }

@@ -4,21 +4,29 @@
 #include "session/health.h"
 #include "session/sample.h"
 
+/* By the event's index. */
+struct event_totals {
+	struct event_total {
+		uint64_t samples, lost;
+	} * items;
+	size_t len, cap;
+};
+
 struct resolver_options {
+	struct frame_counts *frame_counts; /* to add to */
 	bool chains, raw;
 	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
 };
 
-/* Zero it and set the first five fields, which are borrowed. */
+/* Zero it and set the first six fields, which are borrowed. */
 struct resolver {
 	const struct header *header;
 	struct machine *machine;
 	struct unwinder *unwinder;
 	struct health *health;
+	struct event_totals *by_event;
 	struct resolver_options options;
-	VEC(struct site) sites; /* by sample of the batch that is being filled */
-	struct frame_counts frame_counts;
-	VEC(uint64_t) event_counts;   /* records, by event */
+	VEC(struct site) sites;	      /* by sample of the batch that is being filled */
 	struct interner counters;     /* those read in samples */
 	VEC(uint64_t) counter_values; /* by the counter's id there */
 };

@@ -22,7 +22,7 @@ struct scanner {
 	struct resolver resolver;
 	struct scan_totals totals;
 	uint64_t malformed;
-	struct record first_sample; /* its bytes are NULL if there is none */
+	struct record first_sample; /* its bytes are NULL unless it has been read ahead */
 	struct conveyor *conveyor;
 	struct batch *filling;
 	bool unwanted;
@@ -88,8 +88,8 @@ static void apply_other(struct scanner *scanner, const struct record *record)
 	health_note(&totals->health, record);
 	const struct event *event =
 		totals->health.lost_samples > lost_before ? header_event_of(scanner->header, record) : NULL;
-	if (event && vec_cover(&totals->lost_by_event, event->index))
-		totals->lost_by_event.items[event->index] += totals->health.lost_samples - lost_before;
+	if (event && vec_cover(&totals->by_event, event->index))
+		totals->by_event.items[event->index].lost += totals->health.lost_samples - lost_before;
 	scanner->malformed += !machine_apply(scanner->machine, record);
 }
 
@@ -136,7 +136,7 @@ static void *scan(void *context)
 {
 	struct scanner *scanner = context;
 	struct record record = scanner->first_sample;
-	for (bool more = record.bytes; more && !scanner->unwanted;
+	for (bool more = record.bytes || reader_next(scanner->reader, &record); more && !scanner->unwanted;
 	     more = reader_next(scanner->reader, &record))
 		take(scanner, &record);
 	end_round(scanner, true);
@@ -153,7 +153,8 @@ static void list_build_ids(struct scanner *scanner)
 		machine_list_build_id(scanner->machine, &entry);
 }
 
-struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, struct scanner **out)
+struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, uint32_t recording,
+				struct scanner **out)
 {
 	AUTO(scanner_drop) struct scanner *scanner = calloc(1, sizeof(*scanner));
 	TRY_ALLOC(scanner);
@@ -163,8 +164,20 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 	TRY_ALLOC(scanner->machine && scanner->conveyor);
 	TRY(reader_open(path, force, &scanner->reader));
 	scanner->header = reader_header(scanner->reader);
+	scanner->machine->source.recording = recording;
 	list_build_ids(scanner);
-	for (struct record record; !scanner->first_sample.bytes && reader_next(scanner->reader, &record);) {
+	*out = MOVE(scanner);
+	return NULL;
+}
+
+struct wick_error *scanner_complete_header(struct scanner *scanner)
+{
+	struct source *source = &scanner->machine->source;
+	source->recorded_by = scanner->header->modified;
+	/* The first recording's early records name the kernel, whose symbols can then be loaded at once. */
+	bool reads_ahead = scanner->header->is_pipe || !source->recording;
+	for (struct record record;
+	     reads_ahead && !scanner->first_sample.bytes && reader_next(scanner->reader, &record);) {
 		if (record.type == PERF_RECORD_SAMPLE)
 			scanner->first_sample = record;
 		else
@@ -173,7 +186,7 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 	if (!scanner->header->events.len)
 		return error_first(reader_finish(scanner->reader),
 				   error_new("cannot read %s: it describes no event", scanner->path));
-	*out = MOVE(scanner);
+	source->same_kernel = header_may_be_of_this_kernel(scanner->header);
 	return NULL;
 }
 
@@ -188,16 +201,21 @@ static void join(struct scanner *scanner)
 	scanner->running = false;
 }
 
+static void release_means(struct scanner *scanner)
+{
+	conveyor_free(MOVE(scanner->conveyor));
+	unwinder_free(MOVE(scanner->resolver.unwinder));
+	resolver_release(&scanner->resolver);
+	order_release(&scanner->order);
+}
+
 void scanner_free(struct scanner *scanner)
 {
 	if (!scanner)
 		return;
 	join(scanner);
-	conveyor_free(scanner->conveyor);
-	unwinder_free(scanner->resolver.unwinder);
-	resolver_release(&scanner->resolver);
-	vec_release(&scanner->totals.lost_by_event);
-	order_release(&scanner->order);
+	release_means(scanner);
+	vec_release(&scanner->totals.by_event);
 	machine_free(scanner->machine);
 	reader_free(scanner->reader);
 	free(scanner);
@@ -213,15 +231,14 @@ struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_
 {
 	struct unwinder *unwinder = unwinder_new(scanner->machine, header_machine(scanner->header), search);
 	TRY_ALLOC(unwinder);
-	scanner->resolver = (struct resolver){ scanner->header, scanner->machine, unwinder,
-					       &scanner->totals.health, *options };
-	scanner->totals.resolver = &scanner->resolver;
+	scanner->resolver = (struct resolver){ scanner->header,		scanner->machine,	   unwinder,
+					       &scanner->totals.health, &scanner->totals.by_event, *options };
 	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
 	scanner->running = !code;
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
 }
 
-const struct batch *scanner_next(struct scanner *scanner)
+struct batch *scanner_next(struct scanner *scanner)
 {
 	if (scanner->lent)
 		conveyor_return(scanner->conveyor, &scanner->lent->parcel);
@@ -231,8 +248,9 @@ const struct batch *scanner_next(struct scanner *scanner)
 struct wick_error *scanner_stop(struct scanner *scanner)
 {
 	join(scanner);
-	TRY_ALLOC(!scanner->machine->catalog->failed);
-	TRY(reader_finish(scanner->reader));
+	release_means(scanner);
+	struct wick_error *damage = reader_finish(scanner->reader);
+	TRY(error_first(scanner->machine->catalog->failed ? error_no_memory() : NULL, damage));
 	if (scanner->malformed)
 		return error_new("cannot read all of %s: it is damaged: %" PRIu64
 				 " records are too short for their contents",

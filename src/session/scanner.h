@@ -17,15 +17,16 @@ struct record_counts {
 struct scan_totals {
 	struct record_counts records;
 	struct health health;
-	const struct resolver *resolver;
-	VEC(uint64_t) lost_by_event;
+	struct event_totals by_event;
 };
 
 struct scanner;
 
-/* Reads up to the first sample, which completes the header. Borrows the catalog and the path. */
+/* Borrows the catalog and the path. `recording` tells this one from others that share the catalog. */
 MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog,
-					   struct scanner **out);
+					   uint32_t recording, struct scanner **out);
+/* Reads up to the first sample, by which a pipe has described itself. */
+MUST_CHECK struct wick_error *scanner_complete_header(struct scanner *scanner);
 void scanner_free(struct scanner *scanner);
 DEFINE_DROP(scanner)
 
@@ -35,7 +36,10 @@ const struct header *scanner_header(const struct scanner *scanner);
 MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
 					    const struct binary_search *search);
 /* The batch lives until the next call. NULL at the end. */
-const struct batch *scanner_next(struct scanner *scanner);
-/* Ends the scan, early if need be. Returns what kept the recording from being read whole, if anything. */
+struct batch *scanner_next(struct scanner *scanner);
+/*
+ * Ends the scan, early if need be, and frees its buffers. Returns what kept the
+ * recording from being read whole, if anything.
+ */
 MUST_CHECK struct wick_error *scanner_stop(struct scanner *scanner);
 const struct scan_totals *scanner_totals(const struct scanner *scanner);

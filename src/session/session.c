@@ -1,20 +1,67 @@
 #include "session/session.h"
 
-#include <sys/utsname.h>
+#include <stdio.h>
+
+static struct wick_error *name_recordings(struct session *session)
+{
+	const char *const *paths = session->options->paths.items;
+	size_t count = session->options->paths.len;
+	int size = count == 1 ? asprintf(&session->name, "%s", paths[0])
+		   : count == 2
+			   ? asprintf(&session->name, "the merger of %s and %s", paths[0], paths[1])
+			   : asprintf(&session->name, "the merger of %s and %zu more", paths[0], count - 1);
+	if (size < 0)
+		session->name = NULL;
+	TRY_ALLOC(session->name);
+	return NULL;
+}
+
+static struct wick_error *add_recording(struct session *session, const char *path)
+{
+	vec_each(earlier, &session->recordings)
+		if (!strcmp(path, "-") && !strcmp(earlier->path, "-"))
+			return error_new("standard input can be read only once");
+	TRY_ALLOC(vec_push(&session->recordings, (struct recording){ path }));
+	struct recording *recording = vec_last(&session->recordings);
+	TRY(scanner_open(path, session->options->force, session->catalog,
+			 (uint32_t)session->recordings.len - 1, &recording->scanner));
+	recording->header = scanner_header(recording->scanner);
+	return NULL;
+}
+
+static struct wick_error *prepare_recording(struct session *session, struct recording *recording)
+{
+	const struct filter_options *filter = &session->options->filter;
+	TRY(scanner_complete_header(recording->scanner));
+	struct wick_error *error =
+		filter->time ? time_ranges_parse(&recording->times, filter->time, recording->header) : NULL;
+	if (error)
+		return session->recordings.len > 1 ? error_wrap(error, "in %s", recording->path) : error;
+	if (filter->cpus.len && !(header_sample_types(recording->header) & PERF_SAMPLE_CPU))
+		return error_new("cannot select CPUs: the samples in %s do not say where they were taken",
+				 recording->path);
+	if (session->header == &session->merged)
+		vec_each(event, &recording->header->events)
+			TRY(merged_header_add(&session->merged, &recording->events, *event));
+	return NULL;
+}
 
 struct wick_error *session_open(const struct session_options *options, struct session **out)
 {
-	AUTO(session_drop) struct session *session = malloc(sizeof(*session));
+	AUTO(session_drop) struct session *session = calloc(1, sizeof(*session));
 	TRY_ALLOC(session);
-	*session = (struct session){ .options = options, .catalog = catalog_new() };
-	TRY_ALLOC(session->catalog);
-	TRY(scanner_open(options->path, options->force, session->catalog, &session->scanner));
-	const struct header *header = session->header = scanner_header(session->scanner);
-	if (options->filter.time)
-		TRY(time_ranges_parse(&session->filter.times, options->filter.time, header));
-	if (options->filter.cpus.len && !(header_sample_types(header) & PERF_SAMPLE_CPU))
-		return error_new("cannot select CPUs: the samples in %s do not say where they were taken",
-				 options->path);
+	session->options = options;
+	TRY_ALLOC(session->catalog = catalog_new());
+	TRY(name_recordings(session));
+	session->catalog->merges = options->paths.len > 1;
+	/* Every list of binaries is taken in first, so that a module is made with its best path. */
+	vec_each(path, &options->paths)
+		TRY(add_recording(session, *path));
+	session->header = &session->merged;
+	if (session->recordings.len == 1)
+		session->header = session->recordings.items->header;
+	vec_each(recording, &session->recordings)
+		TRY(prepare_recording(session, recording));
 	*out = MOVE(session);
 	return NULL;
 }
@@ -23,25 +70,21 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
-	scanner_free(session->scanner);
+	vec_each(recording, &session->recordings) {
+		scanner_free(recording->scanner);
+		vec_release(&recording->times);
+		vec_release(&recording->events);
+	}
+	vec_release(&session->recordings);
+	header_release(&session->merged);
+	vec_release(&session->totals.by_event);
+	vec_release(&session->frame_counts);
+	error_free(session->damage);
 	filter_release(&session->filter);
 	symbolizer_free(session->symbolizer);
 	catalog_free(session->catalog);
+	free(session->name);
 	free(session);
-}
-
-static bool agrees(const struct header *header, unsigned feature, const char *here)
-{
-	const char *there = header_feature_string(header, feature);
-	return !there || !strcmp(there, here);
-}
-
-static bool may_be_this_kernel(const struct header *header)
-{
-	struct utsname names;
-	return !uname(&names) && header_machine(header) == host_machine() &&
-	       agrees(header, FEATURE_OSRELEASE, names.release) &&
-	       agrees(header, FEATURE_HOSTNAME, names.nodename);
 }
 
 static bool samples_kernel(const struct header *header)
@@ -52,13 +95,20 @@ static bool samples_kernel(const struct header *header)
 	return false;
 }
 
+static struct wick_error *start_scan(struct session *session)
+{
+	struct recording *recording = &session->recordings.items[session->current];
+	session->filter.times = recording->times;
+	TRY(scanner_start(recording->scanner, &session->resolving, &session->options->symbols.search));
+	session->is_scanning = true;
+	return NULL;
+}
+
 struct wick_error *session_start(struct session *session, struct session_needs needs)
 {
 	const struct session_options *options = session->options;
-	needs.chains &= !!(header_sample_types(session->header) & PERF_SAMPLE_CALLCHAIN);
+	needs.chains &= !!(header_sample_types(session->header) & SAMPLE_ANY_CHAIN);
 	struct symbol_options symbols = options->symbols;
-	symbols.search.recorded_by = session->header->modified;
-	symbols.search.same_kernel = may_be_this_kernel(session->header);
 	symbols.inlines &= needs.chains;
 	symbols.lines = needs.lines;
 	session->symbolizer = symbolizer_new(session->catalog, &symbols);
@@ -66,34 +116,100 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	session->prefetches = needs.names || needs.lines;
 	if (session->prefetches && samples_kernel(session->header))
 		symbolizer_prefetch_kernel(session->symbolizer);
-	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer,
-					   session->filter.times };
-	struct resolver_options resolving = { needs.chains, needs.raw,
-					      options->max_frames ? options->max_frames : UINT32_MAX };
-	return scanner_start(session->scanner, &resolving, &symbols.search);
+	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer };
+	session->resolving =
+		(struct resolver_options){ &session->frame_counts, needs.chains, needs.raw,
+					   options->max_frames ? options->max_frames : UINT32_MAX };
+	return start_scan(session);
+}
+
+/* Only the first damage is returned in the end, so that of further recordings is told at once. */
+static void note_damage(struct session *session, struct wick_error *damage)
+{
+	if (damage && session->damage)
+		notify(&session->options->notifier, "%s", error_message(damage));
+	session->damage = error_first(session->damage, damage);
+}
+
+/* A pipe may declare an event late, which is then merged late. NULL when memory runs out. */
+static const struct event *counted_as(struct session *session, const struct event *event)
+{
+	struct event_map *map = &session->recordings.items[session->current].events;
+	if (session->header != &session->merged)
+		return event;
+	if (UNLIKELY(event->index >= map->len || !map->items[event->index]))
+		note_damage(session, merged_header_add(&session->merged, map, event));
+	return event->index < map->len ? map->items[event->index] : NULL;
+}
+
+static bool add_totals(struct session *session, const struct recording *recording)
+{
+	struct scan_totals *sum = &session->totals;
+	const struct scan_totals *part = scanner_totals(recording->scanner);
+	sum->records.total += part->records.total;
+	for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+		sum->records.by_type[type] += part->records.by_type[type];
+	health_add(&sum->health, &part->health);
+	for (size_t i = 0; i < part->by_event.len; i++) {
+		const struct event *event = counted_as(session, recording->header->events.items[i]);
+		if (!event || !vec_cover(&sum->by_event, event->index))
+			return false;
+		sum->by_event.items[event->index].samples += part->by_event.items[i].samples;
+		sum->by_event.items[event->index].lost += part->by_event.items[i].lost;
+	}
+	return true;
+}
+
+static void stop_scan(struct session *session)
+{
+	const struct recording *recording = &session->recordings.items[session->current];
+	session->is_scanning = false;
+	note_damage(session, scanner_stop(recording->scanner));
+	note_damage(session, add_totals(session, recording) ? NULL : error_no_memory());
+}
+
+static struct batch *next_batch(struct session *session)
+{
+	while (session->is_scanning) {
+		struct batch *batch = scanner_next(session->recordings.items[session->current].scanner);
+		if (batch)
+			return batch;
+		stop_scan(session);
+		if (session->current + 1 < session->recordings.len) {
+			session->current++;
+			note_damage(session, start_scan(session));
+		}
+	}
+	return NULL;
 }
 
 const struct batch *session_next(struct session *session)
 {
-	const struct batch *batch = scanner_next(session->scanner);
-	if (batch && session->prefetches)
+	struct batch *batch = next_batch(session);
+	if (!batch)
+		return NULL;
+	if (session->prefetches)
 		symbolizer_prefetch(session->symbolizer, batch->frame_count);
+	if (session->header == &session->merged)
+		vec_each(sample, &batch->samples)
+			if (!(sample->event = counted_as(session, sample->event)))
+				return NULL;
 	return batch;
 }
 
 struct wick_error *session_finish(struct session *session)
 {
-	return scanner_stop(session->scanner);
+	if (session->is_scanning)
+		stop_scan(session);
+	return MOVE(session->damage);
 }
 
 static void tell_health(struct session *session)
 {
 	const struct notifier *notifier = &session->options->notifier;
-	const struct scan_totals *totals = scanner_totals(session->scanner);
-	health_tell(&totals->health, notifier);
+	health_tell(&session->totals.health, notifier);
 	if (session->prefetches)
-		health_tell_names(session->catalog, session->symbolizer, &totals->resolver->frame_counts,
-				  notifier);
+		health_tell_names(session->catalog, session->symbolizer, &session->frame_counts, notifier);
 }
 
 struct wick_error *session_conclude(struct session *session, struct wick_error *damage,

@@ -1,14 +1,15 @@
-/* A recording in, ordered and resolved samples out. Open it, start it, take every batch, finish it. */
+/* Recordings in, ordered and resolved samples out: open it, start it, take every batch, finish it. */
 #pragma once
 
 #include "session/filter.h"
+#include "session/merged_header.h"
 #include "session/scanner.h"
 
 /* What the user said about the input. The session borrows it. */
 struct session_options {
-	const char *path;
+	VEC(const char *) paths; /* at least one; several are read in turn, as one recording */
 	bool force;
-	struct symbol_options symbols; /* the session fills in what it learns from the recording */
+	struct symbol_options symbols; /* the session fills in what it learns from the recordings */
 	struct filter_options filter;
 	uint32_t max_frames; /* 0 for no limit */
 	struct notifier notifier;
@@ -20,14 +21,34 @@ struct session_needs {
 	bool names, lines;
 };
 
+struct recording {
+	const char *path;
+	const struct header *header; /* not to be used between session_start and session_finish */
+	struct scanner *scanner;
+	struct time_ranges times;
+	struct event_map events; /* empty if it is the only recording */
+};
+
 struct session {
 	const struct session_options *options;
-	const struct header *header; /* not to be used between session_start and session_finish */
+	char *name; /* of all the recordings, for messages */
+	VEC(struct recording) recordings;
+	/*
+	 * That of the only recording, or else the events of all and nothing more. Not to be used between
+	 * session_start and session_finish.
+	 */
+	const struct header *header;
 	struct catalog *catalog;
-	struct scanner *scanner;
 	struct symbolizer *symbolizer; /* from session_start on */
 	struct filter filter;	       /* likewise */
-	bool prefetches;
+	struct scan_totals totals;     /* from session_finish on */
+	uint32_t current;	       /* the recording that the latest batch came from */
+
+	struct header merged;
+	struct resolver_options resolving;
+	struct frame_counts frame_counts;
+	struct wick_error *damage;
+	bool prefetches, is_scanning;
 };
 
 MUST_CHECK struct wick_error *session_open(const struct session_options *options, struct session **out);
@@ -38,7 +59,7 @@ MUST_CHECK struct wick_error *session_start(struct session *session, struct sess
 /* The batch lives until the next call. NULL at the end. */
 const struct batch *session_next(struct session *session);
 /*
- * Ends the reading; frames can still be named. If the recording is damaged, this is where it is said:
+ * Ends the reading; frames can still be named. If a recording is damaged, this is where it is said:
  * a view shows what could be read, and then returns the error.
  */
 MUST_CHECK struct wick_error *session_finish(struct session *session);

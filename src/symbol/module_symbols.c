@@ -36,7 +36,8 @@ static void load_binary(struct module_symbols *symbols)
 	const struct symbol_options *options = symbols->options;
 	const struct module_key *key = &symbols->module->key;
 	struct binary_identity identity = { key->path, key->build_id, key->inode };
-	symbols->problem = binary_problems[binary_locate(&options->search, &identity, &symbols->binary)];
+	struct binary_search search = module_search(symbols->module, options->search);
+	symbols->problem = binary_problems[binary_locate(&search, &identity, &symbols->binary)];
 	if (!symbols->binary)
 		return;
 	bool wants_dwarf = options->inlines || options->lines,
@@ -50,12 +51,14 @@ static void load_binary(struct module_symbols *symbols)
 	elf_file_close_descriptor(symbols->debug_file);
 }
 
-static bool is_running_kernel(const struct symbol_options *options, const struct build_id *id)
+static bool is_running_kernel(const struct symbol_options *options, const struct module *module)
 {
+	const struct build_id *id = &module->key.build_id;
 	if (options->search.symfs)
 		return false;
 	struct build_id running = host_kernel_build_id(options->kernel);
-	return id->size && running.size ? build_id_equal(id, &running) : options->search.same_kernel;
+	return id->size && running.size ? build_id_equal(id, &running)
+					: module_search(module, options->search).same_kernel;
 }
 
 /* Returns whether the file held any names. */
@@ -76,7 +79,7 @@ static const char *find_kallsyms(struct module_symbols *symbols)
 		return try_kallsyms(symbols, *options->kallsyms == '/' ? "" : ".", options->kallsyms)
 			       ? NULL
 			       : "the file given with --kallsyms holds no symbols";
-	bool is_running = is_running_kernel(options, id);
+	bool is_running = is_running_kernel(options, symbols->module);
 	if (is_running && try_kallsyms(symbols, options->kernel->proc, "kallsyms"))
 		return NULL;
 	AUTO(text_release) struct text cached = { 0 };

@@ -39,36 +39,45 @@ void rule_book_release(struct rule_book *book)
 	arena_release(&book->rows);
 }
 
-static struct elf_file *open_binary(const struct rule_book *book, const struct module *module, int32_t pid)
+/* Takes over the binary, which may be NULL. */
+static void add_binary(struct rule_book *book, const struct module *module, struct elf_file *given)
 {
-	struct binary_identity identity = { module->key.path, module->key.build_id, module->key.inode };
-	AUTO(elf_file_drop) struct elf_file *binary = NULL;
-	if (pid <= 0 || !binary_try_process(&book->search, &identity, pid, &binary))
-		binary_locate(&book->search, &identity, &binary);
+	AUTO(elf_file_drop) struct elf_file *binary = given;
 	elf_file_close_descriptor(binary);
-	return binary && binary->machine == book->arch->machine && binary->address_size == 8 ? MOVE(binary)
-											     : NULL;
+	struct module_cfi *cfi = book->by_module.items[module->id] = calloc(1, sizeof(*cfi));
+	if (!cfi || !binary || binary->machine != book->arch->machine || binary->address_size != 8)
+		return;
+	cfi->binary = MOVE(binary);
+	cfi_table_open_eh_frame(&cfi->eh_frame, cfi->binary);
+}
+
+static bool lacks_binary(struct rule_book *book, const struct module *module)
+{
+	return module->key.kind == MODULE_FILE && vec_cover(&book->by_module, module->id) &&
+	       !book->by_module.items[module->id];
 }
 
 /* NULL unless the module's binary was found. */
-static struct module_cfi *cfi_of(struct rule_book *book, const struct module *module, int32_t pid)
+static struct module_cfi *cfi_of(struct rule_book *book, const struct module *module)
 {
-	if (module->key.kind != MODULE_FILE || !vec_cover(&book->by_module, module->id))
-		return NULL;
-	struct module_cfi *cfi = book->by_module.items[module->id];
-	if (!cfi) {
-		cfi = book->by_module.items[module->id] = calloc(1, sizeof(*cfi));
-		if (cfi)
-			cfi->binary = open_binary(book, module, pid);
-		if (cfi && cfi->binary)
-			cfi_table_open_eh_frame(&cfi->eh_frame, cfi->binary);
+	if (lacks_binary(book, module)) {
+		struct binary_identity identity = { module->key.path, module->key.build_id,
+						    module->key.inode };
+		struct binary_search search = module_search(module, book->search);
+		struct elf_file *binary = NULL;
+		binary_locate(&search, &identity, &binary);
+		add_binary(book, module, binary);
 	}
+	struct module_cfi *cfi = module->id < book->by_module.len ? book->by_module.items[module->id] : NULL;
 	return cfi && cfi->binary ? cfi : NULL;
 }
 
-void rule_book_open_module(struct rule_book *book, const struct module *module, int32_t pid)
+void rule_book_adopt(struct rule_book *book, const struct module *module, struct elf_file *binary)
 {
-	cfi_of(book, module, pid);
+	if (book->arch && lacks_binary(book, module))
+		add_binary(book, module, binary);
+	else
+		elf_file_free(binary);
 }
 
 static bool find_row(const struct rule_book *book, struct module_cfi *cfi, const char *path, uint64_t address,
@@ -190,7 +199,7 @@ static bool make_plt_row(const struct arch *arch, const struct elf_file *binary,
 static const struct rule *compile(struct rule_book *book, const struct frame *frame)
 {
 	const struct module *module = catalog_module(book->catalog, frame->module);
-	struct module_cfi *cfi = cfi_of(book, module, 0);
+	struct module_cfi *cfi = cfi_of(book, module);
 	uint64_t address;
 	if (!cfi || !elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address))
 		return &no_rule;

@@ -38,8 +38,8 @@ struct rule_book {
 };
 
 void rule_book_release(struct rule_book *book);
-/* Opens a module now, while the process that mapped it may still lend its view of the file system. */
-void rule_book_open_module(struct rule_book *book, const struct module *module, int32_t pid);
+/* Takes over a binary that the caller has found for the module. */
+void rule_book_adopt(struct rule_book *book, const struct module *module, struct elf_file *binary);
 
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 

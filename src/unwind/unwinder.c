@@ -41,10 +41,9 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-void unwinder_open_module(struct unwinder *unwinder, const struct module *module, int32_t pid)
+void unwinder_adopt(struct unwinder *unwinder, const struct module *module, struct elf_file *binary)
 {
-	if (unwinder->rules.arch)
-		rule_book_open_module(&unwinder->rules, module, pid);
+	rule_book_adopt(&unwinder->rules, module, binary);
 }
 
 static ALWAYS_INLINE void set_register(struct unwind_state *state, unsigned number, uint64_t value)

@@ -32,8 +32,9 @@ struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
 			      const struct binary_search *search);
 void unwinder_free(struct unwinder *unwinder);
 
-/* Opens a module that a running process has just mapped, before the file can go away. */
-void unwinder_open_module(struct unwinder *unwinder, const struct module *module, int32_t pid);
+/* Takes over a module's binary, which the caller has opened while a process still led to it. */
+void unwinder_adopt(struct unwinder *unwinder, const struct module *module, struct elf_file *binary);
+
 /* Appends the user frames. Running out of memory sticks in the machine's catalog. */
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
 			       struct chain *chain);

@@ -32,7 +32,7 @@ static struct wick_error *choose_event(const struct tally *tally, const char *na
 		}
 	}
 	if (!most && events)
-		return error_new("%s has no samples of %s, only of %s", session->options->path, name,
+		return error_new("%s has no samples of %s, only of %s", session->name, name,
 				 text_string(&sampled));
 	if (events > 1 && !name)
 		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
@@ -52,8 +52,8 @@ struct wick_error *flame_grow(struct session *session, const char *event_name, s
 	if (tree->boxes.items->all.count)
 		return NULL;
 	TRY(MOVE(tally->damage));
-	bool has_samples = scanner_totals(session->scanner)->health.samples;
-	return error_new("nothing to draw: %s has no samples%s", session->options->path,
+	bool has_samples = session->totals.health.samples;
+	return error_new("nothing to draw: %s has no samples%s", session->name,
 			 has_samples ? " that pass the filters" : "");
 }
 
@@ -61,7 +61,7 @@ struct wick_error *flame_grow(struct session *session, const char *event_name, s
 static void add_title(const struct flame_tree *tree, struct text *out)
 {
 	const struct session *session = tree->tally->session;
-	struct cursor c = header_feature(session->header, FEATURE_CMDLINE);
+	struct cursor c = header_feature(session->recordings.items->header, FEATURE_CMDLINE);
 	size_t start = out->len;
 	bool in_command = false;
 	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
@@ -71,7 +71,9 @@ static void add_title(const struct flame_tree *tree, struct text *out)
 		in_command |= !strcmp(word, "--");
 	}
 	if (out->len == start)
-		text_add_printable(out, session->options->path);
+		text_add_printable(out, session->name);
+	else if (session->recordings.len > 1)
+		text_format(out, " (%zu recordings)", session->recordings.len);
 }
 
 void flame_add_subtitle(const struct flame_tree *tree, struct text *out)

@@ -160,7 +160,7 @@ static void add_feature(const struct header *header, unsigned feature, struct te
 	}
 }
 
-void header_text_add(const struct header *header, struct text *out)
+static void add_header(const struct header *header, struct text *out)
 {
 	char date[64];
 	time_t modified = header->modified;
@@ -180,4 +180,16 @@ void header_text_add(const struct header *header, struct text *out)
 		if (!header->features[feature].bytes)
 			text_format(out, "%s ", features[feature].name);
 	text_add_string(out, "\n# ========\n#\n");
+}
+
+void header_text_add(const struct session *session, struct text *out)
+{
+	vec_each(recording, &session->recordings) {
+		if (session->recordings.len > 1) {
+			text_add_string(out, "# recording : ");
+			text_add_printable(out, recording->path);
+			text_add_char(out, '\n');
+		}
+		add_header(recording->header, out);
+	}
 }

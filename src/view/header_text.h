@@ -1,6 +1,6 @@
-/* What a recording says about itself, as comment lines: the output of --header. */
+/* What the recordings say about themselves, as comment lines: the output of --header. */
 #pragma once
 
-#include "perfdata/header.h"
+#include "session/session.h"
 
-void header_text_add(const struct header *header, struct text *out);
+void header_text_add(const struct session *session, struct text *out);

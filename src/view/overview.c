@@ -148,10 +148,9 @@ static struct wick_error *print_summary(const struct flame_tree *tree, const str
 	flame_add_subtitle(tree, out);
 	text_add_string(out, "\n\n");
 	add_table(&costs, whole, options->width, out);
-	add_health(&costs, whole, options->recorded, &scanner_totals(tree->tally->session->scanner)->health,
-		   out);
+	add_health(&costs, whole, options->recorded, &tree->tally->session->totals.health, out);
 	text_add_string(out, "Recording:   ");
-	text_add_printable(out, tree->tally->session->options->path);
+	text_add_printable(out, tree->tally->session->name);
 	text_add_char(out, '\n');
 	struct wick_error *error = flame_write(tree, options->page);
 	if (!error) {

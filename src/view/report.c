@@ -211,7 +211,7 @@ static struct wick_error *print_table(struct report *report)
 	choose_columns(report);
 	if (!report->options->quiet)
 		text_format(&report->sink->text, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-			    health_lost(&scanner_totals(session->scanner)->health));
+			    health_lost(&session->totals.health));
 	struct row **next = report->rows.sorted.items, **end = next + report->rows.sorted.len;
 	vec_each(event, &session->header->events) {
 		struct section section = { *event, tally_total(&report->tally, *event), next };
@@ -227,10 +227,9 @@ struct wick_error *report_print(struct session *session, const struct report_opt
 				struct sink *sink)
 {
 	AUTO(report_release) struct report report = { options, sink, options->chains };
-	bool has_chains = header_sample_types(session->header) & PERF_SAMPLE_CALLCHAIN;
+	bool has_chains = header_sample_types(session->header) & SAMPLE_ANY_CHAIN;
 	if (!has_chains && options->chains.is_given && options->chains.style != CHAIN_NONE)
-		return error_new("%s has no call chains; record with -g or --call-graph",
-				 session->options->path);
+		return error_new("%s has no call chains; record with -g or --call-graph", session->name);
 	if (!has_chains)
 		report.chains.style = CHAIN_NONE;
 	bool children = options->children && has_chains;

@@ -13,11 +13,10 @@ static void add_count(struct text *out, const char *name, uint64_t count, uint64
 
 static void add_event(struct text *out, const struct scan_totals *totals, const struct event *event)
 {
-	const struct resolver *resolver = totals->resolver;
-	uint64_t samples =
-		event->index < resolver->event_counts.len ? resolver->event_counts.items[event->index] : 0;
-	uint64_t lost =
-		event->index < totals->lost_by_event.len ? totals->lost_by_event.items[event->index] : 0;
+	if (event->index >= totals->by_event.len)
+		return;
+	uint64_t samples = totals->by_event.items[event->index].samples;
+	uint64_t lost = totals->by_event.items[event->index].lost;
 	if (samples || lost)
 		text_format(out, "%s stats:\n", event->name);
 	if (samples)
@@ -32,7 +31,7 @@ struct wick_error *report_print_stats(struct session *session, struct sink *sink
 	while (session_next(session))
 		;
 	struct wick_error *damage = session_finish(session);
-	const struct scan_totals *totals = scanner_totals(session->scanner);
+	const struct scan_totals *totals = &session->totals;
 	text_add_string(&sink->text, "\nAggregated stats:\n");
 	add_count(&sink->text, "TOTAL", totals->records.total, 0);
 	for (uint32_t type = 1; type < RECORD_TYPE_LIMIT; type++)

@@ -22,7 +22,7 @@ struct line_format {
 struct script {
 	struct session *session;
 	const struct script_options *options;
-	const struct arch *arch;
+	VEC(uint16_t) machines; /* by recording */
 	int name_width;
 	VEC(struct line_format *) formats; /* by event */
 	struct arena storage;
@@ -38,6 +38,7 @@ static void script_release(struct script *script)
 		}
 	}
 	vec_release(&script->formats);
+	vec_release(&script->machines);
 	arena_release(&script->storage);
 }
 
@@ -61,7 +62,7 @@ static struct line_format *add_format(struct script *script, const struct event 
 	bool shows_chains = !script->options->hides_chains;
 	format->fields = script_fields_of(&script->options->fields, event, shows_chains);
 	format->has_chains =
-		shows_chains && format->fields & FIELD_IP && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+		shows_chains && format->fields & FIELD_IP && event->attr.sample_type & SAMPLE_ANY_CHAIN;
 	format->code = (struct code_printer){ script->session, format->fields, format->has_chains };
 	size_t start = out->len;
 	text_format(out, "%*s: ", script->name_width, event->name);
@@ -139,6 +140,9 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 {
 	if (format->has_chains) {
 		text_add_char(out, '\n');
+		/* Only some of the recordings that are merged may have chains. */
+		if (UNLIKELY(!sample->has_chain))
+			code_printer_print(&format->code, sample->frame, sample->address, out);
 		const struct chain_link *chain = sample_chain(batch, sample);
 		for (uint32_t i = 0; i < sample->depth; i++)
 			code_printer_print(&format->code, chain[i].frame, chain[i].address, out);
@@ -157,7 +161,7 @@ static void add_code_and_record(struct script *script, struct line_format *forma
 	}
 	record_fields_add_leading(&record, script->session, out);
 	add_code(format, batch, sample, out);
-	record_fields_add_trailing(&record, script->arch, out);
+	record_fields_add_trailing(&record, arch_of(script->machines.items[script->session->current]), out);
 }
 
 static void add_sample(struct script *script, const struct batch *batch, const struct sample *sample,
@@ -193,7 +197,8 @@ static struct wick_error *start(struct script *script)
 	}
 	if (has_tracepoints && !options->fields.kinds[PERF_TYPE_TRACEPOINT].replaces_defaults)
 		notify(&session->options->notifier, "the fields of tracepoints are not printed");
-	script->arch = arch_of(header_machine(session->header));
+	vec_each(recording, &session->recordings)
+		TRY_ALLOC(vec_push(&script->machines, header_machine(recording->header)));
 	return session_start(session, (struct session_needs){
 					      .chains = !options->hides_chains && fields & FIELD_IP,
 					      .raw = fields & FIELDS_OF_RECORD,
@@ -226,6 +231,6 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 	if (!damage && script.undecodable)
 		damage = error_new("cannot read all of %s: it is damaged: %" PRIu64
 				   " samples are too short for their fields",
-				   session->options->path, script.undecodable);
+				   session->name, script.undecodable);
 	return session_conclude(session, damage, sink_finish(sink));
 }

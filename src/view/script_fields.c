@@ -24,10 +24,10 @@ static const struct field {
 	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE },
 	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
 	{ "retire_lat", FIELD_RETIRE_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
-	{ "ip", FIELD_IP, PERF_SAMPLE_IP },
-	{ "sym", FIELD_SYM, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR },
+	{ "ip", FIELD_IP, SAMPLE_ANY_IP },
+	{ "sym", FIELD_SYM, SAMPLE_ANY_IP | PERF_SAMPLE_ADDR },
 	{ "symoff", FIELD_SYMOFF },
-	{ "dso", FIELD_DSO, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR },
+	{ "dso", FIELD_DSO, SAMPLE_ANY_IP | PERF_SAMPLE_ADDR },
 	{ "dsoff", FIELD_DSOFF },
 	{ "srcline", FIELD_SRCLINE },
 	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR },
@@ -116,8 +116,7 @@ static unsigned defaults_of(const struct event *event, bool shows_chains)
 	const unsigned origin = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
 	const unsigned code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		return shows_chains && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN ? origin | code
-										       : origin;
+		return shows_chains && event->attr.sample_type & SAMPLE_ANY_CHAIN ? origin | code : origin;
 	unsigned memory = FIELDS_OF_RECORD & ~(FIELD_IREGS | FIELD_UREGS);
 	return origin | code | FIELD_PERIOD | (event->attr.type == PERF_TYPE_RAW ? memory : 0);
 }

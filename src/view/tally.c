@@ -31,6 +31,9 @@ struct collector {
 	struct words key;
 	VEC(struct expansion) expansions; /* by frame */
 	struct words expanded;
+	struct interner namesakes;
+	VEC(uint32_t) place_by_namesake;
+	uint32_t recording; /* 0 unless they are told apart */
 	bool overflows;
 	struct location nowhere; /* stands for every frame when no names are wanted */
 };
@@ -43,6 +46,8 @@ static void collector_release(struct collector *collector)
 	vec_release(&collector->key);
 	vec_release(&collector->expansions);
 	vec_release(&collector->expanded);
+	interner_release(&collector->namesakes);
+	vec_release(&collector->place_by_namesake);
 }
 
 void tally_release(struct tally *tally)
@@ -59,9 +64,12 @@ static uint32_t add_origin(struct collector *collector, const struct sample *sam
 {
 	const struct tally_options *options = collector->options;
 	const struct task *task = catalog_task(collector->tally->session->catalog, sample->task);
-	struct origin origin = { sample->event, options->by_comm ? task->comm : NULL,
-				 options->by_pid ? task->pid : 0, options->by_tid ? task->tid : 0,
-				 options->by_cpu ? sample->cpu : 0 };
+	struct origin origin = { sample->event,
+				 options->by_comm ? task->comm : NULL,
+				 options->by_pid ? task->pid : 0,
+				 options->by_tid ? task->tid : 0,
+				 options->by_cpu ? sample->cpu : 0,
+				 collector->recording };
 	return interner_add(&collector->tally->origins, &origin, sizeof(origin));
 }
 
@@ -132,6 +140,10 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 static bool count_batch(struct collector *collector, const struct batch *batch)
 {
 	const struct sample *samples = batch->samples.items;
+	uint32_t recording = collector->options->by_recording ? collector->tally->session->current : 0;
+	if (recording != collector->recording)
+		idmap_release(&collector->origin_by_source);
+	collector->recording = recording;
 	if (!vec_cover(&collector->streaks, batch->frame_count))
 		return false;
 	for (size_t i = 0; i < batch->samples.len; i++) {
@@ -154,6 +166,29 @@ static bool count_samples(struct collector *collector)
 	return weighted_keys_settle(&collector->stacks);
 }
 
+/* What a named place is known by in any build of its binary, and in any run of generated code. */
+struct namesake {
+	const char *binary, *function, *host, *file, *line;
+};
+
+/* The place that stands for all of this one's namesakes in other modules. 0 when memory runs out. */
+static uint32_t first_namesake(struct collector *collector, uint32_t id)
+{
+	const struct tally *tally = collector->tally;
+	const struct place *place = tally_place(tally, id);
+	const struct module *module = place_module(tally, place);
+	const struct function *function = place_function(tally, place);
+	struct namesake key = { module->key.kind == MODULE_JIT ? NULL : module->short_label, function->name,
+				symbolizer_function(tally->session->symbolizer, function->host)->name,
+				place->file, place->line };
+	uint32_t number = interner_add(&collector->namesakes, &key, sizeof(key));
+	if (!number || !vec_cover(&collector->place_by_namesake, number))
+		return 0;
+	uint32_t *first = &collector->place_by_namesake.items[number];
+	*first = *first ? *first : id;
+	return tally_place(tally, *first)->module == place->module ? id : *first;
+}
+
 /* Returns 0 when memory runs out. */
 static uint32_t add_place(struct collector *collector, const struct frame *frame,
 			  const struct location *location)
@@ -162,7 +197,10 @@ static uint32_t add_place(struct collector *collector, const struct frame *frame
 	struct place place = { location->file, location->line,
 			       options->names && !location->function ? frame->offset : 0, location->function,
 			       frame->module };
-	return interner_add(&collector->tally->places, &place, sizeof(place));
+	uint32_t id = interner_add(&collector->tally->places, &place, sizeof(place));
+	return id && place.function && collector->tally->session->catalog->merges
+		       ? first_namesake(collector, id)
+		       : id;
 }
 
 static struct description describe(struct collector *collector, uint32_t frame, unsigned flags)
@@ -247,7 +285,7 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 	tally->damage = session_finish(session);
 	if (collector.overflows && !tally->damage)
 		tally->damage = error_new("%s is damaged: its periods add up to more than 64 bits can hold",
-					  session->options->path);
+					  session->name);
 	TRY_ALLOC(counted && vec_cover(&collector.expansions, session->catalog->frames.count));
 	TRY_ALLOC(!(options->by_pid || options->by_tid) || list_threads(tally));
 	TRY_ALLOC(interner_reserve(&tally->paths.keys, collector.stacks.keys.keys.len));

@@ -12,7 +12,7 @@ struct origin {
 	const struct event *event;
 	const char *comm;
 	int32_t pid, tid, cpu;
-	uint32_t padding;
+	uint32_t recording;
 };
 
 /* A function, a line of one, or an address without a name. */
@@ -31,7 +31,7 @@ struct path {
 };
 
 struct tally_options {
-	bool by_comm, by_pid, by_tid, by_cpu;
+	bool by_comm, by_pid, by_tid, by_cpu, by_recording;
 	bool chains, names, lines;
 	/* Leave out the samples taken outside the filter's binaries and symbols. */
 	bool filters_code;

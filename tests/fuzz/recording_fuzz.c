@@ -73,7 +73,7 @@ static struct wick_error *show(struct session *session, const struct view *view,
 		REQUIRE(!chain_options_parse(&report.chains, view->chains));
 		return report_print(session, &report, sink);
 	case STATS:
-		header_text_add(session->header, &sink->text);
+		header_text_add(session, &sink->text);
 		return report_print_stats(session, sink);
 	case FLAME:
 		return flame_draw(session, &(struct flame_options){ scratch_path(view->argument) });
@@ -87,7 +87,8 @@ static struct wick_error *show(struct session *session, const struct view *view,
 
 static struct wick_error *read_with(const struct view *view, const void *data, size_t size)
 {
-	struct session_options options = { .path = scratch_write("input", data, size),
+	const char *path = scratch_write("input", data, size);
+	struct session_options options = { { &path, 1 },
 					   .symbols = symbol_sources(),
 					   .filter.time = view->time,
 					   .notifier = { check_notice } };

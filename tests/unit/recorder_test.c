@@ -65,7 +65,8 @@ static void check_sample(const struct session *session, const struct sample *sam
 /* Returns what the reader tells the user, which is added to the fake's notices. */
 static const char *read_back(struct run *run, const char *last_event)
 {
-	struct session_options options = { run->options.output, .symbols.kernel = &run->fake.kernel,
+	struct session_options options = { { &run->options.output, 1 },
+					   .symbols.kernel = &run->fake.kernel,
 					   .notifier = run->options.notifier };
 	AUTO(session_drop) struct session *session = NULL;
 	assert_ok(session_open(&options, &session));
