@@ -72,6 +72,7 @@ enum feature {
 	FEATURE_E_MACHINE,
 	FEATURE_CLN_SIZE,
 	FEATURE_KNOWN_LIMIT,
+	FEATURE_EMBEDDED_SYMBOLS = 247, /* ours, and far from the numbers that perf hands out */
 	FEATURE_LIMIT = 256,
 };
 
