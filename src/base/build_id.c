@@ -39,3 +39,16 @@ struct build_id_text build_id_format(const struct build_id *id)
 	}
 	return text;
 }
+
+struct build_id_spellings build_id_spell(const struct build_id *id)
+{
+	static const uint8_t usual_sizes[] = { 16, 8, BUILD_ID_MAX };
+	struct build_id_spellings spellings = { id->size != 0, { *id } };
+	for (size_t i = 0; id->size && i < ARRAY_LEN(usual_sizes); i++) {
+		struct build_id other = build_id_from(id->bytes, usual_sizes[i]);
+		if (other.size != id->size && build_id_equal(&other, id) &&
+		    (other.size == BUILD_ID_MAX || id->size == BUILD_ID_MAX))
+			spellings.ids[spellings.count++] = other;
+	}
+	return spellings;
+}

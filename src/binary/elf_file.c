@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -53,18 +54,30 @@ static struct elf_file *elf_file_new(void)
 
 int elf_file_open(const char *path, struct elf_file **out)
 {
+	return elf_file_open_at(AT_FDCWD, path, out);
+}
+
+int elf_file_open_at(int folder, const char *path, struct elf_file **out)
+{
 	/* A recording may name a device or a FIFO, and merely opening those has effects. */
 	struct stat status;
-	if (stat(path, &status))
+	if (fstatat(folder, path, &status, 0))
 		return errno;
 	if (!S_ISREG(status.st_mode))
 		return ENOEXEC;
 	AUTO(elf_file_drop) struct elf_file *file = elf_file_new();
-	if (!file)
+	if (file)
+		file->path = strdup(path);
+	if (!file || !file->path)
 		return ENOMEM;
-	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	file->fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return errno;
+	/* Mapping a file reads far ahead, which would slow the search of a tree that holds much else. */
+	char magic[SELFMAG];
+	if (pread(file->fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+		return ENOEXEC;
+	file->device = status.st_dev;
 	file->inode = status.st_ino;
 	file->modified = status.st_mtime;
 	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
@@ -100,6 +113,7 @@ void elf_file_free(struct elf_file *file)
 	elf_end(file->elf);
 	fd_close(&file->fd);
 	vec_release(&file->segments);
+	free(file->path);
 	free(file->copy);
 	free(file);
 }

@@ -12,7 +12,8 @@ struct elf_segment {
 
 struct elf_file {
 	Elf *elf;
-	int fd; /* -1 after elf_file_close_descriptor */
+	char *path; /* by which it was opened; NULL if it came from memory */
+	int fd;	    /* -1 after elf_file_close_descriptor */
 	struct cursor image;
 	void *copy; /* the image, if it came from memory */
 	uint16_t machine;
@@ -21,7 +22,7 @@ struct elf_file {
 	uint64_t eh_frame_header; /* its address, or 0 */
 	struct build_id build_id;
 	VEC(struct elf_segment) segments;
-	uint64_t inode;
+	uint64_t device, inode;
 	int64_t modified;
 };
 
@@ -32,6 +33,7 @@ struct elf_section {
 
 /* These return 0 or an errno; ENOEXEC for anything but a regular ELF file. */
 MUST_CHECK int elf_file_open(const char *path, struct elf_file **out);
+MUST_CHECK int elf_file_open_at(int folder, const char *path, struct elf_file **out);
 /* The vDSO that the running kernel gave this process. */
 MUST_CHECK int elf_file_open_own_vdso(struct elf_file **out);
 void elf_file_free(struct elf_file *file);

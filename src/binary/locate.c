@@ -3,10 +3,24 @@
 #include <errno.h>
 #include <zlib.h>
 
-#include "base/text.h"
 #include "base/vec.h"
+#include "binary/store.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
+
+const char *binary_status_text(enum binary_status status)
+{
+	static const char *const texts[] = {
+		[BINARY_MISSING] = "the file is missing; --symfs names a folder to look in",
+		[BINARY_FORBIDDEN] = "you may not read the file",
+		[BINARY_NOT_ELF] = "the file is not an ELF binary",
+		[BINARY_OTHER_BUILD] =
+			"the file is not the build that ran; record again, or give that build with --symfs",
+		[BINARY_TOUCHED] =
+			"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
+	};
+	return texts[status];
+}
 
 /* Makes `path` the formatted text, below the search's root, and returns it. */
 static PRINTF_LIKE(3, 4) const char *rooted(struct text *path, const char *root, const char *format, ...)
@@ -82,8 +96,8 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 			return BINARY_FOUND;
 	if (!search->cache)
 		return status;
-	struct build_id_text id = build_id_format(&identity->build_id);
-	rooted(&path, search->cache, "/.build-id/%.2s/%s/%s", id.hex, id.hex + 2, is_vdso ? "vdso" : "elf");
+	if (!store_find(search->cache, &identity->build_id, is_vdso ? STORE_VDSO : STORE_BINARY, &path))
+		return status;
 	return try_path(search, identity, text_string(&path), out) == BINARY_FOUND ? BINARY_FOUND : status;
 }
 
@@ -144,4 +158,9 @@ struct elf_file *binary_locate_debug(const struct binary_search *search, const c
 				binary, NULL);
 	}
 	return file ? file : follow_debug_link(search->symfs, binary_path, binary);
+}
+
+bool binary_name_by_id(const struct binary_search *search, const struct build_id *id, struct text *path)
+{
+	return search->cache && store_name(search->cache, id, path);
 }

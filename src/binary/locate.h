@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/parse.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 
 /* Where to look, and what is known of the recording. The strings are borrowed. */
@@ -29,6 +30,9 @@ enum binary_status {
 	BINARY_TOUCHED,	    /* no build ID was recorded, and the file is newer or another one */
 };
 
+/* Why there is no binary, and the remedy. NULL for BINARY_FOUND. */
+const char *binary_status_text(enum binary_status status);
+
 /* With BINARY_FOUND the caller owns *out. */
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out);
@@ -38,3 +42,5 @@ bool binary_try_process(const struct binary_search *search, const struct binary_
 /* The file that holds what was stripped from `binary`, which ran as `path`. NULL if there is none. */
 struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
 				     const struct elf_file *binary);
+/* Appends the path to show for a binary of which only the ID is known. It asks no server. */
+bool binary_name_by_id(const struct binary_search *search, const struct build_id *id, struct text *path);

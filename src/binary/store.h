@@ -1,0 +1,52 @@
+/*
+ * The build-ID store that perfwick shares with perf, usually ~/.debug:
+ *
+ *   PATH/ID/elf                       a binary that ran as /PATH
+ *   PATH/ID/debug                     its separate debug file
+ *   [vdso]/ID/vdso
+ *   [kernel.kallsyms]/ID/kallsyms
+ *   .build-id/xx/yyyy -> ../../PATH/ID
+ *
+ * In stores from before Linux 4.8, PATH/ID is the file itself. Any number of threads and processes may use
+ * one store at once: files and links appear whole or not at all.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "binary/elf_file.h"
+
+#define STORE_LINKS ".build-id"
+#define STORE_KERNEL_NAME "[kernel.kallsyms]"
+#define STORE_VDSO_NAME "[vdso]"
+
+enum store_item {
+	STORE_BINARY,
+	STORE_DEBUG,
+	STORE_VDSO,
+	STORE_KALLSYMS,
+};
+
+/* The name of the item's file in an entry. */
+const char *store_item_file(enum store_item item);
+/* What the entry for a binary of this name chiefly holds. */
+enum store_item store_item_of(const char *name);
+
+/* Makes `path` that of the item, if the store has it. Its contents are the caller's to check. */
+bool store_find(const char *store, const struct build_id *id, enum store_item item, struct text *path);
+/* Appends the name under which the ID was stored: an absolute path, or a name in brackets. */
+bool store_name(const char *store, const struct build_id *id, struct text *name);
+/* Appends "/PATH" for a binary's name: a path below the store, whatever the name holds. */
+void store_add_folder_of(const char *name, struct text *folder);
+
+/*
+ * Copies a binary that ran as `path`, unless the store has it, or the same build with more in it. The bytes
+ * come from `file` alone, which must have a build ID. Others may read the copy only if they can read `file`.
+ */
+MUST_CHECK struct wick_error *store_add(const char *store, const char *path, const struct elf_file *file);
+/* The same for the separate debug file of a binary that ran as `path`. */
+MUST_CHECK struct wick_error *store_add_debug(const char *store, const char *path,
+					      const struct elf_file *file);
+/* Copies a kernel's symbol list for this user alone. Does nothing if the list hides its addresses. */
+MUST_CHECK struct wick_error *store_add_kallsyms(const char *store, const struct build_id *id,
+						 const char *kallsyms_path);
