@@ -12,6 +12,7 @@ enum {
 struct invocation {
 	char *const *words;    /* the whole command line; these two end with NULL */
 	char *const *operands; /* what follows the options */
+	const char *store;     /* see invocation_store */
 	bool may_page;
 	pid_t pager; /* or 0 */
 
@@ -24,6 +25,7 @@ struct command {
 	const char *operands; /* for the usage line; NULL if it takes none */
 	const char *examples; /* whole lines */
 	struct syntax syntax;
+	bool uses_store; /* takes --buildid-dir after its name too, as does any that has input_options */
 	size_t arguments_size;
 	const void *defaults;
 	struct wick_error *(*run)(void *arguments, struct invocation *invocation);
@@ -37,6 +39,12 @@ static inline struct sink invocation_paged_output(struct invocation *invocation)
 {
 	invocation->pager = invocation->may_page ? pager_start() : 0;
 	return terminal_sink();
+}
+
+/* The build-ID store's folder: what --buildid-dir gave, else ~/.debug. NULL without either. */
+static inline const char *invocation_store(const struct invocation *invocation)
+{
+	return invocation->store;
 }
 
 void help_add_overview(const struct command *const *commands, struct text *out);

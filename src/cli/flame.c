@@ -27,10 +27,9 @@ static const struct option_spec flame_options[] = {
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
-	(void)invocation;
 	struct flame_arguments *arguments = parsed;
 	AUTO(session_drop) struct session *session = NULL;
-	TRY(input_open(&arguments->input, &session));
+	TRY(input_open(&arguments->input, invocation, &session));
 	TRY(flame_draw(session, &arguments->view));
 	if (strcmp(arguments->view.output, "-") != 0)
 		notify(&arguments->input.session.notifier, "wrote %s", arguments->view.output);

@@ -7,9 +7,10 @@ enum {
 
 void help_add_overview(const struct command *const *commands, struct text *out)
 {
-	text_add_string(out, "usage: perfwick [--version] [--no-pager] COMMAND [OPTIONS]\n\n");
+	text_add_string(out,
+			"usage: perfwick [--version] [--no-pager] [--buildid-dir DIR] COMMAND [OPTIONS]\n\n");
 	for (; *commands; commands++)
-		text_format(out, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
+		text_format(out, "  %-14s %s\n", (*commands)->name, (*commands)->summary);
 	text_add_string(out, "\nTo see why a program is slow:  perfwick profile -- PROGRAM [ARGUMENTS]\n"
 			     "To see a command's options:    perfwick COMMAND --help\n");
 }

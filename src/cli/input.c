@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "cli/terminal.h"
@@ -74,15 +73,13 @@ const struct option_spec filter_options[] = {
 	{ 0 },
 };
 
-struct wick_error *input_open(struct input_arguments *input, struct session **out)
+struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
+			      struct session **out)
 {
 	struct session_options *options = &input->session;
 	if (!options->paths.len)
 		TRY_ALLOC(vec_push(&options->paths, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
-	const char *home = getenv("HOME");
-	if (home && asprintf(&input->cache, "%s/.debug", home) < 0)
-		input->cache = NULL;
-	options->symbols.search.cache = input->cache;
+	options->symbols.search.cache = invocation_store(invocation);
 	options->symbols.kernel = &running_kernel;
 	options->notifier = terminal_notifier(input->quiet);
 	return session_open(options, out);
@@ -92,5 +89,4 @@ void input_release(struct input_arguments *input)
 {
 	filter_options_release(&input->session.filter);
 	vec_release(&input->session.paths);
-	free(input->cache);
 }

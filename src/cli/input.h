@@ -1,13 +1,12 @@
 /* The options of every command that reads a recording. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/command.h"
 #include "session/session.h"
 
 struct input_arguments {
 	struct session_options session;
 	bool quiet;
-	char *cache;
 };
 
 #define INPUT_DEFAULTS                                                                                       \
@@ -17,5 +16,6 @@ struct input_arguments {
 
 extern const struct option_spec input_options[], filter_options[];
 
-MUST_CHECK struct wick_error *input_open(struct input_arguments *input, struct session **out);
+MUST_CHECK struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
+					 struct session **out);
 void input_release(struct input_arguments *input);

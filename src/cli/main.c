@@ -4,10 +4,33 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 
-#include "cli/command.h"
+#include "cli/input.h"
 
 static const struct command *const commands[] = { &profile_command, &record_command, &report_command,
 						  &script_command,  &flame_command,  NULL };
+
+static const struct option_spec store_options[] = {
+	{ 0, "buildid-dir", OPTION_VALUE, 0, "the folder that stores binaries by build ID (~/.debug)", "DIR",
+	  string_option },
+	{ 0 },
+};
+
+/* The command's arguments are followed by the value of --buildid-dir. */
+static size_t store_offset(const struct command *command)
+{
+	return ALIGN_UP(command->arguments_size, sizeof(char *));
+}
+
+static struct command with_shared_options(const struct command *command)
+{
+	struct command whole = *command;
+	struct option_group *end = whole.syntax.groups;
+	for (; end->specs; end++)
+		whole.uses_store |= end->specs == input_options;
+	if (whole.uses_store)
+		*end = (struct option_group){ store_options, store_offset(command) };
+	return whole;
+}
 
 static struct wick_error *misuse(struct invocation *invocation, struct wick_error *error)
 {
@@ -35,6 +58,8 @@ static struct wick_error *print_version(void)
 static struct wick_error *parse_and_run(const struct command *command, void *arguments,
 					struct invocation *invocation)
 {
+	const char **store = (const char **)((char *)arguments + store_offset(command));
+	*store = invocation->store;
 	bool wants_help;
 	struct wick_error *error =
 		options_parse(&command->syntax, &invocation->operands, arguments, &wants_help);
@@ -46,12 +71,13 @@ static struct wick_error *parse_and_run(const struct command *command, void *arg
 		return misuse(invocation,
 			      error_new("%s: unexpected argument '%s'; a recording is named with -i",
 					command->name, *invocation->operands));
+	invocation->store = *store;
 	return command->run(arguments, invocation);
 }
 
 static struct wick_error *run_command(const struct command *command, struct invocation *invocation)
 {
-	AUTO(heap_drop) void *arguments = malloc(command->arguments_size);
+	AUTO(heap_drop) void *arguments = malloc(store_offset(command) + sizeof(char *));
 	TRY_ALLOC(arguments);
 	memcpy(arguments, command->defaults, command->arguments_size);
 	struct wick_error *error = parse_and_run(command, arguments, invocation);
@@ -59,10 +85,27 @@ static struct wick_error *run_command(const struct command *command, struct invo
 	return error;
 }
 
+/* Takes the options in front of the command's name. */
+static struct wick_error *take_global_options(char *const **words, struct invocation *invocation)
+{
+	for (const char *word; (word = **words); ++*words) {
+		if (!strcmp(word, "--no-pager"))
+			invocation->may_page = false;
+		else if (!strcmp(word, "--buildid-dir"))
+			invocation->store = (*words)[1] ? *++*words : "";
+		else if (starts_with(word, "--buildid-dir="))
+			invocation->store = strchr(word, '=') + 1;
+		else
+			break;
+		if (invocation->store && !*invocation->store)
+			return misuse(invocation, error_new("--buildid-dir needs a value: DIR"));
+	}
+	return NULL;
+}
+
 static struct wick_error *dispatch(char *const *words, struct invocation *invocation)
 {
-	for (; *words && !strcmp(*words, "--no-pager"); words++)
-		invocation->may_page = false;
+	TRY(take_global_options(&words, invocation));
 	if (!*words)
 		return misuse(invocation, print_help(NULL));
 	if (has_word("version --version -v", *words))
@@ -72,9 +115,11 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 	if (!name)
 		return print_help(NULL);
 	invocation->operands = words + 1;
-	for (const struct command *const *command = commands; *command; command++)
-		if (!strcmp(name, (*command)->name))
-			return wants_help ? print_help(*command) : run_command(*command, invocation);
+	for (const struct command *const *listed = commands; *listed; listed++) {
+		struct command command = with_shared_options(*listed);
+		if (!strcmp(name, command.name))
+			return wants_help ? print_help(&command) : run_command(&command, invocation);
+	}
 	return misuse(invocation, error_new("unknown %s '%s'; see perfwick --help",
 					    *name == '-' ? "option" : "command", name));
 }
@@ -102,7 +147,12 @@ static void die_by(int number)
 int main(int argc, char **argv)
 {
 	reserve_standard_descriptors();
-	struct invocation invocation = { argv, .may_page = true };
+	const char *home = getenv("HOME");
+	AUTO(text_release) struct text store = { 0 };
+	if (home && *home)
+		text_format(&store, "%s/.debug", home);
+	struct invocation invocation = { argv, .store = store.len ? text_string(&store) : NULL,
+					 .may_page = true };
 	struct wick_error *error = dispatch(argv + (argc > 0), &invocation);
 	if (error) {
 		fprintf(stderr, "perfwick: %s\n", error_message(error));

@@ -34,7 +34,7 @@ struct option_group {
 };
 
 struct syntax {
-	struct option_group groups[4]; /* up to the first zeroed one */
+	struct option_group groups[6]; /* up to the first zeroed one */
 	const struct perf_flags *perf; /* NULL for a command that perf lacks */
 };
 

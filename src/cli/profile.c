@@ -32,7 +32,8 @@ static struct wick_error *check(const struct record_options *options, const stru
 	return NULL;
 }
 
-static struct wick_error *show(const struct record_options *options, const struct health *health)
+static struct wick_error *show(const struct record_options *options, const struct health *health,
+			       const struct invocation *invocation)
 {
 	const char *path = options->output;
 	AUTO(text_release) struct text page = { 0 };
@@ -51,7 +52,7 @@ static struct wick_error *show(const struct record_options *options, const struc
 	input.session.force = true; /* some file systems give every file another owner */
 	input.session.symbols.search.processes = options->pids.len ? options->pids : options->tids;
 	AUTO(session_drop) struct session *session = NULL;
-	TRY(input_open(&input, &session));
+	TRY(input_open(&input, invocation, &session));
 	struct sink sink = terminal_sink();
 	return overview_print(session, &overview, &sink);
 }
@@ -66,7 +67,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		options->frequency = PROFILE_FREQUENCY;
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
-	return show(options, &totals.health);
+	return show(options, &totals.health, invocation);
 }
 
 const struct command profile_command = {
@@ -77,6 +78,7 @@ const struct command profile_command = {
 		    "  perfwick profile -p 1234              until Ctrl-C\n"
 		    "  perfwick profile -p 1234 -- sleep 10  for ten seconds\n",
 	.syntax = { { { profile_options }, { sampling_options }, { target_options } } },
+	.uses_store = true,
 	.arguments_size = sizeof(struct recording_arguments),
 	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE },
 							   .output = "perf.data",

@@ -67,7 +67,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return error_new("--no-stdio leaves no way to show the report");
 	arguments->input.quiet = arguments->view.quiet;
 	AUTO(session_drop) struct session *session = NULL;
-	TRY(input_open(&arguments->input, &session));
+	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
 		header_text_add(session, &sink.text);

@@ -33,7 +33,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct script_arguments *arguments = parsed;
 	AUTO(session_drop) struct session *session = NULL;
-	TRY(input_open(&arguments->input, &session));
+	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
 		header_text_add(session, &sink.text);
