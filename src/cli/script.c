@@ -23,6 +23,8 @@ static const struct option_spec script_options[] = {
 	  "uregs phys_addr data_page_size code_page_size",
 	  "FIELDS", script_fields_option },
 	{ 'G', "hide-call-graph", OPTION_FLAG, FIELD(view.hides_chains), "print no call chains" },
+	{ 0, "no-merge-callchains", OPTION_FLAG, FIELD(view.keeps_deferred_apart),
+	  "print deferred call chains apart from their samples" },
 	{ 0, "ns", OPTION_FLAG, FIELD(view.nanoseconds), "print times in nanoseconds" },
 	{ 0, "header", OPTION_FLAG, FIELD(header), "describe the recording first" },
 	{ 0, "header-only", OPTION_FLAG, FIELD(header_only), "describe the recording, and stop" },

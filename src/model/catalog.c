@@ -91,6 +91,12 @@ static struct known_binary *binary_of(struct catalog *catalog, const struct buil
 	return NULL;
 }
 
+const struct known_binary *catalog_find_binary(const struct catalog *catalog, const struct build_id *id)
+{
+	uint32_t number = interner_find(&catalog->build_ids, id->bytes, sizeof(id->bytes));
+	return number && number < catalog->binaries.len ? &catalog->binaries.items[number] : NULL;
+}
+
 static bool is_there(const char *path, const struct build_id *id)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
@@ -142,7 +148,7 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 			key.path = known->path;
 	}
 	struct module *module = add_distinct_module(catalog, key);
-	if (known && !known->module)
+	if (known && (!known->module || (key.kind == MODULE_FILE && known->module->key.kind != MODULE_FILE)))
 		known->module = module;
 	return module;
 }

@@ -84,6 +84,8 @@ DEFINE_DROP(catalog)
 
 /* The key's strings are copied. Its source must live as long as the module is used. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
+/* NULL if nothing goes by the ID yet. It may move when the catalog next changes. */
+const struct known_binary *catalog_find_binary(const struct catalog *catalog, const struct build_id *id);
 /* Notes a path that a build ID ran under. */
 void catalog_list_binary(struct catalog *catalog, const struct build_id *id, const char *path);
 uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm);

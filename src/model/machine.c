@@ -220,6 +220,42 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	}
 }
 
+/* For a binary that the recording knows only by its ID. */
+static void find_name(const struct machine *machine, const struct build_id *id, struct text *name)
+{
+	AUTO(elf_file_drop) struct elf_file *vdso = NULL;
+	if (!elf_file_open_own_vdso(&vdso) && vdso && build_id_equal(&vdso->build_id, id))
+		text_add_string(name, "[vdso]");
+	else
+		text_format(name, "[%s]", build_id_format(id).hex);
+}
+
+struct site machine_site_by_id(struct machine *machine, unsigned cpumode, const struct code *code)
+{
+	const struct known_binary *known = catalog_find_binary(machine->catalog, &code->id);
+	struct module *module = known ? known->module : NULL;
+	/* A kernel's "file offsets" are its addresses, which mean nothing without its mapping. */
+	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_GUEST_USER) {
+		if (module && module->key.kind == MODULE_KERNEL_MODULE)
+			return (struct site){ module, code->value };
+		struct site site = machine_site(machine, &machine->no_process, cpumode, code->value);
+		return site.module == module ? site : (struct site){ machine->unknown[cpumode], code->value };
+	}
+	if (!module || module->key.kind != MODULE_FILE) {
+		AUTO(text_release) struct text path = { 0 };
+		if (known && known->path)
+			text_add_string(&path, known->path);
+		else
+			find_name(machine, &code->id, &path);
+		module = catalog_add_module(machine->catalog,
+					    (struct module_key){ text_string(&path), .build_id = code->id,
+								 .kind = MODULE_FILE,
+								 .cpumode = PERF_RECORD_MISC_USER });
+		machine->catalog->failed |= path.failed;
+	}
+	return (struct site){ machine->recent_binary = module, code->value };
+}
+
 bool machine_apply(struct machine *machine, const struct record *record)
 {
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/space.h"
+#include "perfdata/code.h"
 #include "perfdata/sideband.h"
 
 struct process {
@@ -29,7 +30,9 @@ struct machine {
 	struct idmap thread_by_tid, process_by_pid; /* to id + 1 */
 	struct interner listed_paths;		    /* those that a build-ID record names */
 	VEC(struct build_id) listed_ids;	    /* by the path's id */
-	struct thread nobody;			    /* stands in when memory runs out */
+	const struct binary_search *search; /* names binaries that the recording does not; may be NULL */
+	struct module *recent_binary;
+	struct thread nobody; /* stands in when memory runs out */
 	struct process no_process;
 };
 
@@ -84,4 +87,18 @@ static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct proc
 	if (UNLIKELY(!mapping))
 		return catalog_add_frame(machine->catalog, machine->unknown[cpumode], address, false);
 	return catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, is_return);
+}
+
+struct site machine_site_by_id(struct machine *machine, unsigned cpumode, const struct code *code);
+
+static ALWAYS_INLINE struct site machine_code_site(struct machine *machine, struct process *process,
+						   unsigned cpumode, const struct code *code)
+{
+	if (!code->id.size)
+		return machine_site(machine, process, cpumode, code->value);
+	struct module *recent = machine->recent_binary;
+	if (LIKELY(recent && cpumode == PERF_RECORD_MISC_USER &&
+		   build_id_equal(&recent->key.build_id, &code->id)))
+		return (struct site){ recent, code->value };
+	return machine_site_by_id(machine, cpumode, code);
 }

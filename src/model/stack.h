@@ -9,6 +9,7 @@ struct chain_link {
 	uint32_t frame;
 	/* The unwinder found a return address, and both fields above are for the byte before it. */
 	bool is_inside_call;
+	bool is_cookie; /* the address stands for a deferred chain that is shown apart */
 };
 
 /* Innermost first. */

@@ -48,6 +48,8 @@ struct event_attr {
 #define ATTR_MMAP2 BIT(23)
 #define ATTR_COMM_EXEC BIT(24)
 #define ATTR_BUILD_ID BIT(34)
+#define ATTR_DEFER_CALLCHAIN BIT(38)
+#define ATTR_DEFER_OUTPUT BIT(39)
 
 static inline unsigned attr_precision(const struct event_attr *attr)
 {

@@ -1,6 +1,7 @@
 #include "perfdata/sample.h"
 
 #include "perfdata/encode.h"
+#include "perfdata/header.h"
 
 static size_t words_of(uint64_t format, uint64_t fields)
 {
@@ -125,7 +126,29 @@ bool sample_decode_tail(const struct event_attr *attr, struct cursor rest, struc
 		uint64_t size = cursor_u64(c);
 		tail->aux = cursor_split(c, size, 1);
 	}
+	tail->rest = *c;
 	return !c->failed;
+}
+
+bool sample_decode_trailer(const struct event *event, const struct record *record, struct sample_head *head)
+{
+	uint64_t type = event->trailer_size ? event->attr.sample_type : 0;
+	struct cursor c = record_body(record);
+	cursor_take(&c, cursor_left(&c) - event->trailer_size, 1);
+	*head = (struct sample_head){ .pid = -1, .tid = -1, .cpu = -1 };
+	if (type & PERF_SAMPLE_TID) {
+		head->pid = (int32_t)cursor_u32(&c);
+		head->tid = (int32_t)cursor_u32(&c);
+	}
+	head->time = type & PERF_SAMPLE_TIME ? cursor_u64(&c) : 0;
+	head->id = type & PERF_SAMPLE_ID ? cursor_u64(&c) : 0;
+	head->stream_id = type & PERF_SAMPLE_STREAM_ID ? cursor_u64(&c) : 0;
+	if (type & PERF_SAMPLE_CPU) {
+		head->cpu = (int32_t)cursor_u32(&c);
+		cursor_u32(&c);
+	}
+	head->id = type & PERF_SAMPLE_IDENTIFIER ? cursor_u64(&c) : head->id;
+	return !c.failed;
 }
 
 void sample_encode_head(struct text *out, uint64_t sample_type, const struct sample_head *head)

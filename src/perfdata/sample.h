@@ -3,7 +3,7 @@
 
 #include "perfdata/attr.h"
 
-#define KNOWN_SAMPLE_FIELDS (BIT(25) - 1)
+#define KNOWN_SAMPLE_FIELDS (BIT(27) - 1)
 /* The fields that sample_id_all appends to other records. */
 #define TRAILER_FIELDS                                                                                       \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |     \
@@ -35,6 +35,7 @@ struct sample_tail {
 	uint16_t weight2, weight3;
 	uint64_t data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	struct cursor aux;
+	struct cursor rest; /* for perfdata/code.h */
 };
 
 /* Steps over the READ field. */
@@ -75,6 +76,11 @@ static ALWAYS_INLINE MUST_CHECK bool sample_decode_head(const struct event_attr 
 
 MUST_CHECK bool sample_decode_tail(const struct event_attr *attr, struct cursor rest,
 				   struct sample_tail *tail);
+
+struct event;
+/* The fields that sample_id_all appends to a record other than a sample. */
+MUST_CHECK bool sample_decode_trailer(const struct event *event, const struct record *record,
+				      struct sample_head *head);
 
 /* Walks the counters of a READ field. */
 struct counter_reader {

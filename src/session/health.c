@@ -28,6 +28,7 @@ void health_add(struct health *sum, const struct health *part)
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		sum->stacks[end] += part->stacks[end];
 	sum->stack_copy = MAX(sum->stack_copy, part->stack_copy);
+	sum->unpaired += part->unpaired;
 	sum->orphans += part->orphans;
 }
 
@@ -68,6 +69,11 @@ void health_tell(const struct health *health, const struct notifier *notifier)
 		       " times because it cost too much; use a lower rate (-F, -c)",
 		       health->throttles);
 	health_tell_stacks(health, notifier);
+	if (percent_of(health->unpaired, health->samples) >= NOTABLE_PERCENT)
+		notify(notifier,
+		       "%" PRIu64
+		       " samples (%.1f%%) lack their callers in user space, which were deferred and never came: their threads were still in the kernel at the end, or records were lost",
+		       health->unpaired, percent_of(health->unpaired, health->samples));
 	if (health->orphans)
 		notify(notifier,
 		       "%" PRIu64 " samples were left out because the recording does not declare their event",

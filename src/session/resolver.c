@@ -3,33 +3,9 @@
 void resolver_release(struct resolver *resolver)
 {
 	vec_release(&resolver->sites);
+	vec_release(&resolver->code.chain);
 	interner_release(&resolver->counters);
 	vec_release(&resolver->counter_values);
-}
-
-/* Returns false for a marker after which the entries are not addresses. */
-static bool enter_context(uint64_t marker, unsigned *cpumode)
-{
-	switch (marker) {
-	case PERF_CONTEXT_KERNEL:
-		*cpumode = PERF_RECORD_MISC_KERNEL;
-		return true;
-	case PERF_CONTEXT_USER:
-		*cpumode = PERF_RECORD_MISC_USER;
-		return true;
-	case PERF_CONTEXT_HV:
-		*cpumode = PERF_RECORD_MISC_HYPERVISOR;
-		return true;
-	case PERF_CONTEXT_GUEST:
-	case PERF_CONTEXT_GUEST_KERNEL:
-		*cpumode = PERF_RECORD_MISC_GUEST_KERNEL;
-		return true;
-	case PERF_CONTEXT_GUEST_USER:
-		*cpumode = PERF_RECORD_MISC_GUEST_USER;
-		return true;
-	default:
-		return false;
-	}
 }
 
 /* The first address after a marker was interrupted; the others are return addresses. */
@@ -51,36 +27,72 @@ static void add_recorded_chain(struct resolver *resolver, struct process *proces
 		if (LIKELY(address < PERF_CONTEXT_MAX))
 			*link++ = (struct chain_link){ address, machine_frame(machine, process, cpumode,
 									      address, is_return) };
-		else if (!enter_context(address, &cpumode))
+		else if (!context_enter(address, &cpumode))
 			break;
 		is_return = address < PERF_CONTEXT_MAX;
 	}
 	links->len = (size_t)(link - links->items);
 }
 
-/* How many addresses a recorded chain has before those of user space. */
-static size_t count_kernel_addresses(struct cursor entries)
+/* The same for a chain in any form. */
+static void add_coded_chain(struct resolver *resolver, struct process *process, struct chain *links)
 {
-	size_t count = 0;
-	for (uint64_t entry; cursor_left(&entries) && (entry = cursor_u64(&entries)) != PERF_CONTEXT_USER;)
-		count += entry < PERF_CONTEXT_MAX;
-	return count;
+	struct machine *machine = resolver->machine;
+	const struct sample_code *code = &resolver->code;
+	size_t end = links->len + MIN(code->chain.len, resolver->options.max_frames);
+	if (!vec_reserve(links, end)) {
+		machine->catalog->failed = true;
+		return;
+	}
+	unsigned cpumode = PERF_RECORD_MISC_USER;
+	bool is_return = false;
+	vec_each(entry, &code->chain) {
+		if (links->len == end || (code_is_marker(entry) && !context_enter(entry->value, &cpumode)))
+			break;
+		if (!code_is_marker(entry)) {
+			struct site site = machine_code_site(machine, process, cpumode, entry);
+			is_return &= site.module->key.kind != MODULE_UNKNOWN;
+			links->items[links->len++] =
+				(struct chain_link){ entry->value,
+						     catalog_add_frame(machine->catalog, site.module,
+								       site.offset, is_return) };
+		}
+		is_return = !code_is_marker(entry);
+	}
+	if (code->defers_chain && resolver->options.keeps_deferred_apart && links->len < end)
+		links->items[links->len++] = (struct chain_link){ code->cookie, .is_cookie = true };
 }
 
-/* `leaf` is the index of the first link in user space, and the chain starts at `first`. */
-static void insert_linked_caller(struct resolver *resolver, const struct unwind_request *request,
-				 size_t first, size_t leaf, struct chain *links)
+static const struct frame *frame_of(const struct resolver *resolver, const struct chain_link *link)
 {
+	return catalog_frame(resolver->machine->catalog, link->frame);
+}
+
+static bool is_in_user_space(const struct resolver *resolver, const struct chain_link *link)
+{
+	return catalog_module(resolver->machine->catalog, frame_of(resolver, link)->module)->key.cpumode ==
+	       PERF_RECORD_MISC_USER;
+}
+
+/* The chain starts at `first`. */
+static void insert_linked_caller(struct resolver *resolver, const struct unwind_request *request,
+				 size_t first, struct chain *links)
+{
+	size_t leaf = first;
+	while (leaf < links->len && !is_in_user_space(resolver, &links->items[leaf]))
+		leaf++;
 	uint64_t caller = leaf < links->len ? unwinder_linked_caller(resolver->unwinder, request->sample,
 								     links->items[leaf].frame)
 					    : 0;
-	if (!caller || (leaf + 1 < links->len && links->items[leaf + 1].address == caller))
+	struct machine *machine = resolver->machine;
+	struct site site = machine_site(machine, request->process, PERF_RECORD_MISC_USER, caller);
+	const struct frame *next = leaf + 1 < links->len ? frame_of(resolver, &links->items[leaf + 1]) : NULL;
+	if (!caller || (next && next->module == site.module->id && next->offset == site.offset))
 		return;
-	uint32_t frame =
-		machine_frame(resolver->machine, request->process, PERF_RECORD_MISC_USER, caller - 1, false);
+	uint32_t frame = machine_frame(machine, request->process, PERF_RECORD_MISC_USER, caller - 1, false);
 	struct chain_link link = { caller - 1, frame, .is_inside_call = true };
 	if (!vec_push(links, link)) {
-		resolver->machine->catalog->failed = true;
+		machine->catalog->failed = true;
 		return;
 	}
 	memmove(links->items + leaf + 2, links->items + leaf + 1, (links->len - leaf - 2) * sizeof(link));
@@ -97,8 +109,7 @@ static bool complete_chain(struct resolver *resolver, const struct event_attr *a
 		return false;
 	struct unwind_request request = { process, &tail, .max_frames = resolver->options.max_frames };
 	if (!(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
-		insert_linked_caller(resolver, &request, first, first + count_kernel_addresses(head->chain),
-				     links);
+		insert_linked_caller(resolver, &request, first, links);
 	else if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		health_note_stack(resolver->health, attr,
 				  unwinder_unwind(resolver->unwinder, &request, links));
@@ -143,58 +154,123 @@ static bool split_by_counter(struct resolver *resolver, struct cursor read, int3
 	return true;
 }
 
-static ALWAYS_INLINE bool add_chain(struct resolver *resolver, struct process *process,
-				    const struct sample_head *head, struct sample *sample,
-				    struct chain *links)
+static ALWAYS_INLINE bool make_room(struct resolver *resolver, const struct event *event, struct batch *batch)
 {
-	const struct event_attr *attr = &sample->event->attr;
-	add_recorded_chain(resolver, process, head->chain, links);
-	if (attr->sample_type & PERF_SAMPLE_REGS_USER &&
-	    !complete_chain(resolver, attr, process, head, sample->first_link, links))
-		return false;
-	sample->depth = (uint32_t)links->len - sample->first_link;
+	size_t count = batch->samples.len + 1;
+	if (vec_reserve(&batch->samples, count) && vec_reserve(&resolver->sites, count) &&
+	    vec_cover(resolver->by_event, event->index))
+		return true;
+	resolver->machine->catalog->failed = true;
+	return false;
+}
+
+static ALWAYS_INLINE struct sample begin_sample(const struct event *event, const struct record *record,
+						const struct sample_head *head, const struct thread *thread,
+						const struct batch *batch)
+{
+	return (struct sample){
+		.time = head->time,
+		.period = head->period,
+		.address = head->ip,
+		.event = event,
+		.layout = event,
+		.task = thread->task,
+		.first_link = (uint32_t)batch->links.len,
+		.cpu = head->cpu,
+		.misc = record->misc,
+	};
+}
+
+/* With `is_coded` the IP and the chain are in resolver->code, and else they are the head's. */
+static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct event *event,
+				     const struct record *record, const struct sample_head *head,
+				     bool is_coded, struct batch *batch)
+{
+	const struct event_attr *attr = &event->attr;
+	struct machine *machine = resolver->machine;
+	size_t index = batch->samples.len;
+	if (!make_room(resolver, event, batch))
+		return true;
+	unsigned cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const struct thread *thread = machine_sampled_thread(machine, head->pid, head->tid, cpumode);
+	struct process *process = thread->process;
+	resolver->sites.items[index] =
+		is_coded ? machine_code_site(machine, process, cpumode, &resolver->code.ip)
+			 : machine_site(machine, process, cpumode, head->ip);
+	struct sample *sample = &batch->samples.items[index];
+	*sample = begin_sample(event, record, head, thread, batch);
+	sample->has_chain = resolver->options.chains && attr->sample_type & SAMPLE_ANY_CHAIN;
+	if (sample->has_chain) {
+		if (is_coded)
+			add_coded_chain(resolver, process, &batch->links);
+		else
+			add_recorded_chain(resolver, process, head->chain, &batch->links);
+		if (attr->sample_type & PERF_SAMPLE_REGS_USER &&
+		    !complete_chain(resolver, attr, process, head, sample->first_link, &batch->links))
+			return false;
+		sample->depth = (uint32_t)batch->links.len - sample->first_link;
+	}
+	if (UNLIKELY(resolver->options.raw))
+		keep_raw(resolver, process, record, head->addr, sample, batch);
+	batch->samples.len = resolver->sites.len = index + 1;
+	resolver->by_event->items[event->index].samples++;
+	resolver->health->samples++;
+	if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID))
+		machine->catalog->failed |= !split_by_counter(resolver, head->read, head->tid, batch);
 	return true;
+}
+
+bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *paired, struct batch *batch)
+{
+	const struct event_attr *attr = &paired->event->attr;
+	struct sample_code *code = &resolver->code;
+	struct sample_head head;
+	if (!sample_decode_head(attr, paired->record, &head) || !sample_code_decode(code, attr, &head))
+		return false;
+	/* A damaged record is counted where it stands, and costs its samples no more than their callers. */
+	if (paired->deferred && !sample_code_merge(code, paired->deferred_event, paired->deferred) &&
+	    !sample_code_decode(code, attr, &head))
+		return false;
+	resolver->machine->catalog->failed |= code->out_of_memory;
+	resolver->health->unpaired +=
+		(code->defers_chain || code->defers_ip) && !resolver->options.keeps_deferred_apart;
+	if (!(attr->sample_type & PERF_SAMPLE_IP))
+		head.ip = code->ip.value;
+	return add_sample(resolver, paired->event, paired->record, &head, true, batch);
 }
 
 bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record,
 		  struct batch *batch)
 {
-	const struct event_attr *attr = &event->attr;
+	if (UNLIKELY(event->attr.sample_type & SAMPLE_BUILD_ID_FIELDS ||
+		     event->attr.flags & ATTR_DEFER_CALLCHAIN))
+		return resolver_add_paired(resolver, &(struct paired_sample){ event, .record = record },
+					   batch);
 	struct sample_head head;
-	if (UNLIKELY(!sample_decode_head(attr, record, &head)))
+	return LIKELY(sample_decode_head(&event->attr, record, &head)) &&
+	       add_sample(resolver, event, record, &head, false, batch);
+}
+
+bool resolver_add_deferred(struct resolver *resolver, const struct event *event, const struct record *record,
+			   struct batch *batch)
+{
+	struct sample_head head;
+	if (!sample_decode_trailer(event, record, &head) ||
+	    !sample_code_decode_deferred(&resolver->code, event, record))
 		return false;
-	struct machine *machine = resolver->machine;
-	size_t index = batch->samples.len;
-	if (!vec_reserve(&batch->samples, index + 1) || !vec_reserve(&resolver->sites, index + 1) ||
-	    !vec_cover(resolver->by_event, event->index)) {
-		machine->catalog->failed = true;
+	if (!resolver->options.keeps_deferred_apart || !make_room(resolver, event, batch))
 		return true;
-	}
-	unsigned cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	const struct thread *thread = machine_sampled_thread(machine, head.pid, head.tid, cpumode);
-	resolver->sites.items[index] = machine_site(machine, thread->process, cpumode, head.ip);
-	struct sample *sample = &batch->samples.items[index];
-	*sample = (struct sample){
-		.time = head.time,
-		.period = head.period,
-		.address = head.ip,
-		.event = event,
-		.layout = event,
-		.task = thread->task,
-		.first_link = (uint32_t)batch->links.len,
-		.cpu = head.cpu,
-		.misc = record->misc,
-		.has_chain = resolver->options.chains && attr->sample_type & PERF_SAMPLE_CALLCHAIN,
-	};
-	if (sample->has_chain && !add_chain(resolver, thread->process, &head, sample, &batch->links))
-		return false;
-	if (UNLIKELY(resolver->options.raw))
-		keep_raw(resolver, thread->process, record, head.addr, sample, batch);
-	batch->samples.len = resolver->sites.len = index + 1;
-	resolver->by_event->items[event->index].samples++;
-	resolver->health->samples++;
-	if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID))
-		machine->catalog->failed |= !split_by_counter(resolver, head.read, head.tid, batch);
+	struct machine *machine = resolver->machine;
+	const struct thread *thread =
+		machine_sampled_thread(machine, head.pid, head.tid, PERF_RECORD_MISC_USER);
+	head.ip = resolver->code.cookie;
+	struct sample sample = begin_sample(event, record, &head, thread, batch);
+	sample.is_deferred_chain = sample.has_chain = true;
+	add_coded_chain(resolver, thread->process, &batch->links);
+	sample.depth = (uint32_t)batch->links.len - sample.first_link;
+	resolver->sites.items[resolver->sites.len++] =
+		(struct site){ machine->unknown[PERF_RECORD_MISC_USER] };
+	batch->samples.items[batch->samples.len++] = sample;
 	return true;
 }
 
@@ -214,5 +290,5 @@ void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
 	struct frame_counts *counts = resolver->options.frame_counts;
 	catalog->failed |= !vec_cover(counts, catalog->frames.count);
 	for (size_t i = 0; i < count && !catalog->failed; i++)
-		counts->items[batch->samples.items[i].frame]++;
+		counts->items[batch->samples.items[i].frame] += !batch->samples.items[i].is_deferred_chain;
 }

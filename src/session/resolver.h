@@ -1,6 +1,7 @@
 /* Turns sample records, given in time order, into samples with frames and chains. For one thread. */
 #pragma once
 
+#include "session/deferral.h"
 #include "session/health.h"
 #include "session/sample.h"
 
@@ -16,6 +17,7 @@ struct resolver_options {
 	struct frame_counts *frame_counts; /* to add to */
 	bool chains, raw;
 	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
+	bool keeps_deferred_apart;
 };
 
 /* Zero it and set the first six fields, which are borrowed. */
@@ -26,7 +28,8 @@ struct resolver {
 	struct health *health;
 	struct event_totals *by_event;
 	struct resolver_options options;
-	VEC(struct site) sites;	      /* by sample of the batch that is being filled */
+	VEC(struct site) sites; /* by sample of the batch that is being filled */
+	struct sample_code code;
 	struct interner counters;     /* those read in samples */
 	VEC(uint64_t) counter_values; /* by the counter's id there */
 };
@@ -34,6 +37,12 @@ struct resolver {
 /* Returns false if the record is too short for its fields. Running out of memory sticks in the catalog. */
 MUST_CHECK bool resolver_add(struct resolver *resolver, const struct event *event,
 			     const struct record *record, struct batch *batch);
+/* The same for a sample that may have a deferred record. */
+MUST_CHECK bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *paired,
+				    struct batch *batch);
+/* The same for a deferred record, which is only checked unless it is shown apart. */
+MUST_CHECK bool resolver_add_deferred(struct resolver *resolver, const struct event *event,
+				      const struct record *record, struct batch *batch);
 /* Gives the samples their frames. Call it once for each batch, when it is full. */
 void resolver_finish_batch(struct resolver *resolver, struct batch *batch);
 void resolver_release(struct resolver *resolver);

@@ -14,7 +14,8 @@ struct sample {
 	uint32_t first_link, depth; /* its chain, among the batch's links */
 	int32_t cpu;		    /* -1 when unknown */
 	uint16_t misc;
-	bool has_chain; /* one was recorded and is wanted, though it may be empty */
+	bool has_chain;		/* one was recorded and is wanted, though it may be empty */
+	bool is_deferred_chain; /* not a sample but such a record, shown apart; the address is its cookie */
 	/* These two are set only if the session was asked for raw records. */
 	uint32_t raw_at;
 	uint32_t data_frame; /* where the data address points */

@@ -20,6 +20,8 @@ struct scanner {
 	struct machine *machine;
 	struct order order;
 	struct resolver resolver;
+	struct deferral deferral;
+	bool pairs; /* samples with their deferred records */
 	struct scan_totals totals;
 	uint64_t malformed;
 	struct record first_sample; /* its bytes are NULL unless it has been read ahead */
@@ -65,20 +67,48 @@ static bool start_batch(struct scanner *scanner)
 	return batch;
 }
 
-static ALWAYS_INLINE void apply_sample(struct scanner *scanner, const struct record *record)
+/* NULL if no more are wanted. */
+static ALWAYS_INLINE struct batch *batch_to_fill(struct scanner *scanner)
 {
-	const struct event *event = header_event_of(scanner->header, record);
-	if (UNLIKELY(!event)) {
-		scanner->totals.health.orphans++;
-		return;
-	}
-	if (UNLIKELY(!scanner->filling) && !start_batch(scanner))
-		return;
-	struct batch *batch = scanner->filling;
-	scanner->malformed += !resolver_add(&scanner->resolver, event, record, batch);
+	return LIKELY(scanner->filling) || start_batch(scanner) ? scanner->filling : NULL;
+}
+
+static ALWAYS_INLINE void note_added(struct scanner *scanner, bool is_sound)
+{
+	const struct batch *batch = scanner->filling;
+	scanner->malformed += !is_sound;
 	if (batch->samples.len >= BATCH_SAMPLES || batch->links.len >= BATCH_LINKS ||
 	    batch->raw.len >= BATCH_RAW)
 		send_batch(scanner, false);
+}
+
+static void add_paired(void *context, const struct paired_sample *sample)
+{
+	struct scanner *scanner = context;
+	if (batch_to_fill(scanner))
+		note_added(scanner, resolver_add_paired(&scanner->resolver, sample, scanner->filling));
+}
+
+static ALWAYS_INLINE void apply_sample(struct scanner *scanner, const struct record *record)
+{
+	const struct event *event = header_event_of(scanner->header, record);
+	if (UNLIKELY(!event))
+		scanner->totals.health.orphans++;
+	else if (UNLIKELY(scanner->pairs))
+		deferral_take(&scanner->deferral, event, record);
+	else if (batch_to_fill(scanner))
+		note_added(scanner, resolver_add(&scanner->resolver, event, record, scanner->filling));
+}
+
+static void apply_to_deferred_chains(struct scanner *scanner, const struct record *record)
+{
+	const struct event *event =
+		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
+	if (event && record->type == RECORD_CALLCHAIN_DEFERRED && batch_to_fill(scanner))
+		note_added(scanner,
+			   resolver_add_deferred(&scanner->resolver, event, record, scanner->filling));
+	if (event && scanner->pairs)
+		deferral_take(&scanner->deferral, event, record);
 }
 
 static void apply_other(struct scanner *scanner, const struct record *record)
@@ -91,6 +121,8 @@ static void apply_other(struct scanner *scanner, const struct record *record)
 	if (event && vec_cover(&totals->by_event, event->index))
 		totals->by_event.items[event->index].lost += totals->health.lost_samples - lost_before;
 	scanner->malformed += !machine_apply(scanner->machine, record);
+	if (scanner->pairs || record->type == RECORD_CALLCHAIN_DEFERRED)
+		apply_to_deferred_chains(scanner, record);
 }
 
 static ALWAYS_INLINE void apply(struct scanner *scanner, const struct record *record)
@@ -105,12 +137,17 @@ static void end_round(struct scanner *scanner, bool is_last)
 {
 	struct timed_records ready;
 	scanner->machine->catalog->failed |= !order_end_round(&scanner->order, is_last, &ready);
+	if (scanner->pairs)
+		deferral_look_ahead(&scanner->deferral, &scanner->order);
 	for (size_t i = 0; i < ready.len && !scanner->unwanted; i++) {
 		if (i + PREFETCH_DISTANCE < ready.len)
 			__builtin_prefetch(ready.items[i + PREFETCH_DISTANCE].bytes);
 		struct record record = record_at(ready.items[i].bytes, scanner->header->swap);
 		apply(scanner, &record);
 	}
+	if (is_last)
+		deferral_finish(&scanner->deferral);
+	scanner->machine->catalog->failed |= scanner->deferral.failed;
 	reader_end_round(scanner->reader);
 	if (scanner->header->is_pipe)
 		send_batch(scanner, true);
@@ -176,12 +213,12 @@ struct wick_error *scanner_complete_header(struct scanner *scanner)
 	source->recorded_by = scanner->header->modified;
 	/* The first recording's early records name the kernel, whose symbols can then be loaded at once. */
 	bool reads_ahead = scanner->header->is_pipe || !source->recording;
-	for (struct record record;
-	     reads_ahead && !scanner->first_sample.bytes && reader_next(scanner->reader, &record);) {
-		if (record.type == PERF_RECORD_SAMPLE)
-			scanner->first_sample = record;
-		else
+	for (struct record record; reads_ahead && reader_next(scanner->reader, &record);) {
+		reads_ahead = record.type != PERF_RECORD_SAMPLE && record.type != RECORD_CALLCHAIN_DEFERRED;
+		if (reads_ahead)
 			take(scanner, &record);
+		else
+			scanner->first_sample = record;
 	}
 	if (!scanner->header->events.len)
 		return error_first(reader_finish(scanner->reader),
@@ -206,6 +243,7 @@ static void release_means(struct scanner *scanner)
 	conveyor_free(MOVE(scanner->conveyor));
 	unwinder_free(MOVE(scanner->resolver.unwinder));
 	resolver_release(&scanner->resolver);
+	deferral_release(&scanner->deferral);
 	order_release(&scanner->order);
 }
 
@@ -233,6 +271,9 @@ struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_
 	TRY_ALLOC(unwinder);
 	scanner->resolver = (struct resolver){ scanner->header,		scanner->machine,	   unwinder,
 					       &scanner->totals.health, &scanner->totals.by_event, *options };
+	scanner->machine->search = search;
+	scanner->deferral = (struct deferral){ scanner->header, add_paired, scanner };
+	scanner->pairs = !options->keeps_deferred_apart && deferral_is_needed(scanner->header);
 	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
 	scanner->running = !code;
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
@@ -253,7 +294,7 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 	TRY(error_first(scanner->machine->catalog->failed ? error_no_memory() : NULL, damage));
 	if (scanner->malformed)
 		return error_new("cannot read all of %s: it is damaged: %" PRIu64
-				 " records are too short for their contents",
+				 " records are too short for their contents, or otherwise impossible",
 				 scanner->path, scanner->malformed);
 	if (scanner->unwanted)
 		return error_new("cannot read all of %s: the reading was broken off", scanner->path);

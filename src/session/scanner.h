@@ -32,7 +32,7 @@ DEFINE_DROP(scanner)
 
 /* Not to be used between scanner_start and scanner_stop. */
 const struct header *scanner_header(const struct scanner *scanner);
-/* From here until scanner_stop, only the scanner adds to the catalog. */
+/* From here until scanner_stop, only the scanner adds to the catalog. Borrows the search. */
 MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
 					    const struct binary_search *search);
 /* The batch lives until the next call. NULL at the end. */

@@ -119,7 +119,8 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer };
 	session->resolving =
 		(struct resolver_options){ &session->frame_counts, needs.chains, needs.raw,
-					   options->max_frames ? options->max_frames : UINT32_MAX };
+					   options->max_frames ? options->max_frames : UINT32_MAX,
+					   needs.deferred_apart };
 	return start_scan(session);
 }
 

@@ -19,6 +19,7 @@ struct session_options {
 struct session_needs {
 	bool chains, raw;
 	bool names, lines;
+	bool deferred_apart; /* deferred chains come as entries of their own */
 };
 
 struct recording {

@@ -127,12 +127,22 @@ static void add_origin(struct script *script, struct line_format *format, const 
 	}
 	if (format->fields & FIELD_TIME)
 		add_time(sample->time, script->options->nanoseconds, out);
+	if (UNLIKELY(sample->is_deferred_chain)) {
+		text_format(out, "DEFERRED CALLCHAIN [cookie: %" PRIx64 "]", sample->address);
+		return;
+	}
 	if (format->fields & FIELD_PERIOD) {
 		text_add_decimal(out, sample->period, 10);
 		text_add_char(out, ' ');
 	}
 	if (format->fields & FIELD_EVENT)
 		text_add(out, format->event.text, format->event.size);
+}
+
+static void add_cookie(uint64_t cookie, unsigned fields, struct text *out)
+{
+	text_format(out, "\t%16" PRIx64 "%s%s\n", cookie, fields & FIELD_SYM ? " (cookie)" : "",
+		    fields & FIELD_DSO ? " ([unknown])" : "");
 }
 
 static ALWAYS_INLINE void add_code(struct line_format *format, const struct batch *batch,
@@ -144,9 +154,13 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 		if (UNLIKELY(!sample->has_chain))
 			code_printer_print(&format->code, sample->frame, sample->address, out);
 		const struct chain_link *chain = sample_chain(batch, sample);
-		for (uint32_t i = 0; i < sample->depth; i++)
-			code_printer_print(&format->code, chain[i].frame, chain[i].address, out);
-	} else if (format->fields & FIELD_IP) {
+		for (uint32_t i = 0; i < sample->depth; i++) {
+			if (UNLIKELY(chain[i].is_cookie))
+				add_cookie(chain[i].address, format->fields, out);
+			else
+				code_printer_print(&format->code, chain[i].frame, chain[i].address, out);
+		}
+	} else if (format->fields & FIELD_IP && !sample->is_deferred_chain) {
 		code_printer_print(&format->code, sample->frame, sample->address, out);
 	}
 }
@@ -176,7 +190,7 @@ static void add_sample(struct script *script, const struct batch *batch, const s
 		return;
 	add_origin(script, format, sample, out);
 	/* An event that a pipe declares late may have default fields that were not foreseen. */
-	if (UNLIKELY(format->fields & FIELDS_OF_RECORD) && batch->raw.len)
+	if (UNLIKELY(format->fields & FIELDS_OF_RECORD) && batch->raw.len && !sample->is_deferred_chain)
 		add_code_and_record(script, format, batch, sample, out);
 	else
 		add_code(format, batch, sample, out);
@@ -204,6 +218,7 @@ static struct wick_error *start(struct script *script)
 					      .raw = fields & FIELDS_OF_RECORD,
 					      .names = fields & FIELD_SYM,
 					      .lines = fields & FIELD_SRCLINE,
+					      .deferred_apart = options->keeps_deferred_apart,
 				      });
 }
 

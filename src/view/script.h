@@ -7,6 +7,7 @@
 
 struct script_options {
 	struct script_fields fields;
+	bool keeps_deferred_apart;
 	bool hides_chains, nanoseconds;
 };
 

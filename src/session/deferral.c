@@ -1,0 +1,207 @@
+#include "session/deferral.h"
+
+/* Beyond this, the threads with the most samples are taken to have lost their records. */
+#define MAX_SET_ASIDE MIB(32)
+
+struct waiting_thread {
+	struct text samples; /* those set aside */
+	struct text last;    /* its latest deferred record */
+	/*
+	 * The record that ends an execve holds an address in the new program, which has no meaning yet when
+	 * the samples are taken. The second flag is the first as it will be further ahead.
+	 */
+	bool is_in_exec, will_be_in_exec;
+	uint64_t foreseen_in; /* the round */
+};
+
+bool deferral_is_needed(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if ((*event)->attr.flags & (ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT))
+			return true;
+	return false;
+}
+
+void deferral_release(struct deferral *deferral)
+{
+	vec_each(thread, &deferral->threads) {
+		text_release(&thread->samples);
+		text_release(&thread->last);
+	}
+	vec_release(&deferral->threads);
+	idmap_release(&deferral->thread_by_tid);
+	idmap_release(&deferral->coming_by_cookie);
+	vec_release(&deferral->code.chain);
+}
+
+/* NULL when memory runs out. It may move at the next call. */
+static struct waiting_thread *thread_of(struct deferral *deferral, int32_t tid)
+{
+	uint32_t number = idmap_get(&deferral->thread_by_tid, (uint32_t)tid);
+	if (number)
+		return &deferral->threads.items[number - 1];
+	if (vec_push(&deferral->threads, (struct waiting_thread){ 0 }) &&
+	    idmap_put(&deferral->thread_by_tid, (uint32_t)tid, (uint32_t)deferral->threads.len))
+		return vec_last(&deferral->threads);
+	deferral->failed = true;
+	return NULL;
+}
+
+static bool is_exec(const struct record *record)
+{
+	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
+static int32_t writer_of(const struct event *event, const struct record *record)
+{
+	struct sample_head head;
+	return sample_decode_trailer(event, record, &head) ? head.tid : -1;
+}
+
+static void foresee(struct deferral *deferral, const struct record *record, size_t index)
+{
+	const struct event *event = header_event_of(deferral->header, record);
+	struct waiting_thread *thread = event ? thread_of(deferral, writer_of(event, record)) : NULL;
+	if (!thread)
+		return;
+	if (thread->foreseen_in != deferral->round)
+		thread->will_be_in_exec = thread->is_in_exec;
+	thread->foreseen_in = deferral->round;
+	if (!is_exec(record) && !thread->will_be_in_exec)
+		deferral->failed |=
+			!idmap_put(&deferral->coming_by_cookie, deferred_cookie(record), (uint32_t)index + 1);
+	thread->will_be_in_exec = is_exec(record);
+}
+
+void deferral_look_ahead(struct deferral *deferral, const struct order *order)
+{
+	deferral->round++;
+	deferral->coming = order->queue;
+	idmap_release(&deferral->coming_by_cookie);
+	for (size_t i = 0; i < order->queue.len; i++) {
+		struct record record = record_at(order->queue.items[i].bytes, deferral->header->swap);
+		if (record.type == RECORD_CALLCHAIN_DEFERRED || is_exec(&record))
+			foresee(deferral, &record, i);
+	}
+}
+
+static bool decode(struct deferral *deferral, const struct event *event, const struct record *record,
+		   struct sample_head *head)
+{
+	bool is_sound = sample_decode_head(&event->attr, record, head) &&
+			sample_code_decode(&deferral->code, &event->attr, head);
+	deferral->failed |= deferral->code.out_of_memory;
+	return is_sound;
+}
+
+static void deliver(struct deferral *deferral, struct paired_sample sample)
+{
+	sample.deferred_event = sample.deferred ? header_event_of(deferral->header, sample.deferred) : NULL;
+	deferral->deliver(deferral->context, &sample);
+}
+
+/* A thread's records come in order, so a sample with another cookie waits in vain. `deferred` may be NULL. */
+static void deliver_set_aside(struct deferral *deferral, struct waiting_thread *thread,
+			      const struct record *deferred)
+{
+	struct cursor rest = cursor_over(thread->samples.data, thread->samples.len, deferral->header->swap);
+	for (struct record record; record_take(&rest, &record);) {
+		const struct event *event = header_event_of(deferral->header, &record);
+		struct sample_head head;
+		bool matches = deferred && decode(deferral, event, &record, &head) &&
+			       deferral->code.cookie == deferred_cookie(deferred);
+		deliver(deferral,
+			(struct paired_sample){ event, .record = &record,
+						.deferred = matches ? deferred : NULL, .is_late = true });
+	}
+	deferral->set_aside -= thread->samples.len;
+	text_release(&thread->samples);
+}
+
+/* A thread that is merely asleep has few samples, and so goes on waiting. */
+static void make_room(struct deferral *deferral)
+{
+	size_t waiting = 0;
+	vec_each(thread, &deferral->threads)
+		waiting += thread->samples.len > 0;
+	size_t average = deferral->set_aside / MAX(waiting, 1);
+	vec_each(thread, &deferral->threads)
+		if (thread->samples.len >= average)
+			deliver_set_aside(deferral, thread, NULL);
+}
+
+/* Returns its bytes, or NULL. */
+static const uint8_t *find_record(const struct deferral *deferral, const struct waiting_thread *thread,
+				  int32_t tid, uint64_t cookie)
+{
+	const struct header *header = deferral->header;
+	if (thread->last.len) {
+		struct record last = record_at((const uint8_t *)thread->last.data, header->swap);
+		if (deferred_cookie(&last) == cookie)
+			return last.bytes;
+	}
+	uint32_t number = idmap_get(&deferral->coming_by_cookie, cookie);
+	if (!number)
+		return NULL;
+	struct record coming = record_at(deferral->coming.items[number - 1].bytes, header->swap);
+	return writer_of(header_event_of(header, &coming), &coming) == tid ? coming.bytes : NULL;
+}
+
+static void take_sample(struct deferral *deferral, const struct event *event, const struct record *record)
+{
+	const struct sample_code *code = &deferral->code;
+	struct paired_sample sample = { event, .record = record };
+	struct sample_head head;
+	if (!decode(deferral, event, record, &head) || !(code->defers_chain || code->defers_ip)) {
+		deliver(deferral, sample);
+		return;
+	}
+	/* Without the trailer a record does not say whose it is. */
+	int32_t tid = event->attr.flags & ATTR_SAMPLE_ID_ALL ? head.tid : -1;
+	struct waiting_thread *thread = thread_of(deferral, tid);
+	if (!thread)
+		return;
+	const uint8_t *found = find_record(deferral, thread, tid, code->cookie);
+	if (found) {
+		struct record deferred = record_at(found, record->swap);
+		sample.deferred = &deferred;
+		deliver_set_aside(deferral, thread, &deferred);
+		deliver(deferral, sample);
+		return;
+	}
+	size_t before = thread->samples.len;
+	text_add(&thread->samples, record->bytes, record->size);
+	deferral->failed |= thread->samples.failed;
+	deferral->set_aside += thread->samples.len - before;
+	if (deferral->set_aside > MAX_SET_ASIDE)
+		make_room(deferral);
+}
+
+void deferral_take(struct deferral *deferral, const struct event *event, const struct record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE) {
+		take_sample(deferral, event, record);
+		return;
+	}
+	bool is_deferred = record->type == RECORD_CALLCHAIN_DEFERRED;
+	if (!is_deferred && !is_exec(record) && record->type != PERF_RECORD_EXIT)
+		return;
+	struct waiting_thread *thread = thread_of(deferral, writer_of(event, record));
+	if (!thread)
+		return;
+	thread->is_in_exec = is_exec(record);
+	if (record->type == PERF_RECORD_EXIT)
+		text_release(&thread->last);
+	if (!is_deferred)
+		return;
+	deliver_set_aside(deferral, thread, record);
+	thread->last.len = 0;
+	text_add(&thread->last, record->bytes, record->size);
+	deferral->failed |= thread->last.failed;
+}
+
+void deferral_finish(struct deferral *deferral)
+{
+	vec_each(thread, &deferral->threads)
+		deliver_set_aside(deferral, thread, NULL);
+}
