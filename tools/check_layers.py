@@ -16,6 +16,7 @@ LAYERS = [
     ["kernel"],
     ["binary"],
     ["model"],
+    ["embedded"],
     ["unwind", "symbol"],
     ["session"],
     ["record", "view"],

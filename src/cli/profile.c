@@ -18,6 +18,8 @@ static const struct option_spec profile_options[] = {
 	  frequency_option },
 	{ 0, "call-graph", OPTION_VALUE, FIELD(call_graph), "as for record (live)", "METHOD",
 	  call_graph_option },
+	{ 0, "no-embed-symbols", OPTION_NOT, offsetof(struct recording_arguments, embeds),
+	  "leave the names and lines out of the recording" },
 	{ 0 },
 };
 
@@ -67,7 +69,10 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		options->frequency = PROFILE_FREQUENCY;
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
-	return show(options, &totals.health, invocation);
+	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
+	struct wick_error *unembedded =
+		arguments->embeds ? recording_embed(options, invocation, &(struct notifier){ 0 }) : NULL;
+	return error_first(show(options, &totals.health, invocation), unembedded);
 }
 
 const struct command profile_command = {
@@ -82,7 +87,8 @@ const struct command profile_command = {
 	.arguments_size = sizeof(struct recording_arguments),
 	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE },
 							   .output = "perf.data",
-							   .zstd_level = PROFILE_ZSTD_LEVEL } },
+							   .zstd_level = PROFILE_ZSTD_LEVEL },
+							 .embeds = true },
 	.run = run,
 	.release = recording_release,
 };

@@ -30,6 +30,8 @@ static const struct option_spec record_options[] = {
 	  "METHOD", call_graph_option },
 	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(record.zstd_level), "compress with zstd (level 1)",
 	  "N", zstd_level_option },
+	{ 0, "embed-symbols", OPTION_FLAG, FIELD(embeds),
+	  "store the names and lines too, so that the recording\ncan be read without the binaries" },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(quiet), "print nothing but errors" },
 	{ 0 },
 };
@@ -44,13 +46,16 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (is_stdout && isatty(STDOUT_FILENO))
 		return error_new(
 			"a recording is not text, so it cannot go to a terminal; redirect it or name a file");
+	if (arguments->embeds && output_is_written_in_place(options->output))
+		return error_new(
+			"--embed-symbols needs an ordinary file; name one with -o, or pipe the recording through 'perfwick inject --embed-symbols'");
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
 	health_tell(&totals.health, &options->notifier);
 	notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s", totals.health.samples,
 	       (double)totals.bytes.written / (double)MIB(1),
 	       is_stdout ? "standard output" : options->output);
-	return NULL;
+	return arguments->embeds ? recording_embed(options, invocation, &options->notifier) : NULL;
 }
 
 const struct command record_command = {
@@ -60,6 +65,7 @@ const struct command record_command = {
 	.examples = "  perfwick record --call-graph live -z -- ./program\n"
 		    "  perfwick record -g -p 1234 -- sleep 10\n",
 	.syntax = { { { record_options }, { sampling_options }, { target_options } }, &perf_record_flags },
+	.uses_store = true,
 	.arguments_size = sizeof(struct recording_arguments),
 	.defaults = &(const struct recording_arguments){ .quiet = false },
 	.run = run,

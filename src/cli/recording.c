@@ -4,6 +4,8 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "session/embed.h"
+
 DEFINE_OPTION_PARSER(event_specs)
 DEFINE_OPTION_PARSER(ring_size)
 
@@ -97,6 +99,17 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 	invocation->status = WIFEXITED(workload.status) ? WEXITSTATUS(workload.status) : 0;
 	invocation->signal = WIFSIGNALED(workload.status) ? WTERMSIG(workload.status) : received;
 	return NULL;
+}
+
+struct wick_error *recording_embed(const struct record_options *options, const struct invocation *invocation,
+				   const struct notifier *notifier)
+{
+	struct symbol_options symbols = { .search.cache = invocation_store(invocation),
+					  .search.processes =
+						  options->pids.len ? options->pids : options->tids,
+					  .kernel = options->kernel };
+	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
+	return embed_symbols(options->output, &symbols, notifier);
 }
 
 void recording_release(void *arguments)

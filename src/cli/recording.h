@@ -6,7 +6,7 @@
 
 struct recording_arguments {
 	struct record_options record;
-	bool quiet;
+	bool quiet, embeds;
 };
 
 extern const struct option_spec target_options[], sampling_options[];
@@ -16,5 +16,9 @@ option_parser frequency_option, call_graph_option;
 /* Returns once the command has ended too, and sets the invocation's status or signal from it. */
 MUST_CHECK struct wick_error *recording_make(struct recording_arguments *arguments,
 					     struct invocation *invocation, struct record_totals *totals);
+/* Stores the names in the finished recording. The notifier hears of those that are missing. */
+MUST_CHECK struct wick_error *recording_embed(const struct record_options *options,
+					      const struct invocation *invocation,
+					      const struct notifier *notifier);
 /* Takes a struct recording_arguments. */
 void recording_release(void *arguments);

@@ -95,17 +95,16 @@ static int most_samples_first(const void *left, const void *right)
 					: COMPARE(a->module->id, b->module->id);
 }
 
-static const char *problem_of(const struct module_symbols *symbols, const struct unnamed *entry,
-			      uint64_t total)
+static const char *problem_of(struct naming_outcome outcome, const struct unnamed *entry, uint64_t total)
 {
 	/* Broken frame-pointer chains stray into data files, which is nothing that a user could mend. */
-	if (symbols && symbols->problem)
-		return entry->samples || entry->module->key.build_id.size ? symbols->problem : NULL;
+	if (outcome.problem)
+		return entry->samples || entry->module->key.build_id.size ? outcome.problem : NULL;
 	if (percent_of(entry->samples, total) < NOTABLE_PERCENT)
 		return NULL;
 	if (entry->module->key.kind == MODULE_UNKNOWN)
 		return "the recording has no mapping for their addresses";
-	if (symbols && symbols->is_stripped && *entry->module->label != '[')
+	if (outcome.is_stripped && *entry->module->label != '[')
 		return "it is stripped; install its debug symbols";
 	return "no symbol covers their addresses";
 }
@@ -116,12 +115,13 @@ void health_tell_names(const struct catalog *catalog, struct symbolizer *symboli
 	AUTO(vec_drop) VEC(struct unnamed) modules = { 0 };
 	if (!vec_cover(&modules, catalog->modules.count - 1) || !modules.items)
 		return;
+	const struct sources *sources = symbolizer_sources(symbolizer);
 	uint64_t total = 0;
 	for (uint32_t frame = 0; frame < counts->len; frame++) {
 		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
 		total += counts->items[frame];
-		bool was_asked = module->key.kind == MODULE_UNKNOWN ||
-				 symbolizer_loaded_module(symbolizer, module->id);
+		bool was_asked =
+			module->key.kind == MODULE_UNKNOWN || sources_outcome(sources, module->id).was_asked;
 		if (counts->items[frame] && was_asked && !symbolizer_function_at(symbolizer, frame))
 			modules.items[module->id].samples += counts->items[frame];
 	}
@@ -129,7 +129,7 @@ void health_tell_names(const struct catalog *catalog, struct symbolizer *symboli
 	for (uint32_t id = 0; id < modules.len; id++) {
 		struct unnamed *entry = &modules.items[id];
 		entry->module = catalog_module(catalog, id);
-		entry->problem = problem_of(symbolizer_loaded_module(symbolizer, id), entry, total);
+		entry->problem = problem_of(sources_outcome(sources, id), entry, total);
 		count += entry->problem != NULL;
 	}
 	vec_sort(&modules, most_samples_first);

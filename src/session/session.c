@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "embedded/section.h"
+
 static struct wick_error *name_recordings(struct session *session)
 {
 	const char *const *paths = session->options->paths.items;
@@ -82,6 +84,7 @@ void session_free(struct session *session)
 	error_free(session->damage);
 	filter_release(&session->filter);
 	symbolizer_free(session->symbolizer);
+	embedded_release(&session->embedded);
 	catalog_free(session->catalog);
 	free(session->name);
 	free(session);
@@ -93,6 +96,32 @@ static bool samples_kernel(const struct header *header)
 		if (!((*event)->attr.flags & ATTR_EXCLUDE_KERNEL))
 			return true;
 	return false;
+}
+
+/* Only the first damage is returned in the end, so that of further recordings is told at once. */
+static void note_damage(struct session *session, struct wick_error *damage)
+{
+	if (damage && session->damage)
+		notify(&session->options->notifier, "%s", error_message(damage));
+	session->damage = error_first(session->damage, damage);
+}
+
+/* Without its section a recording can still be shown, from the binaries. */
+static void read_embedded(struct session *session)
+{
+	session->embedded.merges = session->catalog->merges;
+	for (uint32_t i = 0; i < session->recordings.len; i++) {
+		const struct recording *recording = &session->recordings.items[i];
+		const char *name = strcmp(recording->path, "-") ? recording->path : "standard input";
+		struct cursor section = header_feature(recording->header, FEATURE_EMBEDDED_SYMBOLS);
+		struct wick_error *damage = NULL;
+		if (embedded_is_newer(section))
+			notify(&session->options->notifier,
+			       "the symbols in %s need a newer perfwick, so names come from the binaries",
+			       name);
+		else if (!section.failed && (damage = embedded_decode(&session->embedded, section, i)))
+			note_damage(session, error_wrap(damage, "cannot read the symbols in %s", name));
+	}
 }
 
 static struct wick_error *start_scan(struct session *session)
@@ -109,27 +138,20 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	const struct session_options *options = session->options;
 	needs.chains &= !!(header_sample_types(session->header) & SAMPLE_ANY_CHAIN);
 	struct symbol_options symbols = options->symbols;
-	symbols.inlines &= needs.chains;
+	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
 	symbols.lines = needs.lines;
-	session->symbolizer = symbolizer_new(session->catalog, &symbols);
+	read_embedded(session);
+	session->symbolizer = symbolizer_new(session->catalog, &session->embedded, &symbols);
 	TRY_ALLOC(session->symbolizer);
 	session->prefetches = needs.names || needs.lines;
 	if (session->prefetches && samples_kernel(session->header))
-		symbolizer_prefetch_kernel(session->symbolizer);
+		sources_prefetch_kernel(symbolizer_sources(session->symbolizer));
 	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer };
 	session->resolving =
 		(struct resolver_options){ &session->frame_counts, needs.chains, needs.raw,
 					   options->max_frames ? options->max_frames : UINT32_MAX,
 					   needs.deferred_apart };
 	return start_scan(session);
-}
-
-/* Only the first damage is returned in the end, so that of further recordings is told at once. */
-static void note_damage(struct session *session, struct wick_error *damage)
-{
-	if (damage && session->damage)
-		notify(&session->options->notifier, "%s", error_message(damage));
-	session->damage = error_first(session->damage, damage);
 }
 
 /* A pipe may declare an event late, which is then merged late. NULL when memory runs out. */
@@ -190,7 +212,7 @@ const struct batch *session_next(struct session *session)
 	if (!batch)
 		return NULL;
 	if (session->prefetches)
-		symbolizer_prefetch(session->symbolizer, batch->frame_count);
+		sources_prefetch(symbolizer_sources(session->symbolizer), batch->frame_count);
 	if (session->header == &session->merged)
 		vec_each(sample, &batch->samples)
 			if (!(sample->event = counted_as(session, sample->event)))

@@ -19,6 +19,7 @@ struct session_options {
 struct session_needs {
 	bool chains, raw;
 	bool names, lines;
+	bool all_inlines;    /* even without chains, and whatever the user said */
 	bool deferred_apart; /* deferred chains come as entries of their own */
 };
 
@@ -46,6 +47,7 @@ struct session {
 	uint32_t current;	       /* the recording that the latest batch came from */
 
 	struct header merged;
+	struct embedded embedded;
 	struct resolver_options resolving;
 	struct frame_counts frame_counts;
 	struct wick_error *damage;

@@ -9,16 +9,6 @@
 #include "binary/text_symbols.h"
 #include "kernel/host.h"
 
-static const char *const binary_problems[] = {
-	[BINARY_MISSING] = "the file is missing; --symfs names a folder to look in",
-	[BINARY_FORBIDDEN] = "you may not read the file",
-	[BINARY_NOT_ELF] = "the file is not an ELF binary",
-	[BINARY_OTHER_BUILD] =
-		"the file is not the build that ran; record again, or give that build with --symfs",
-	[BINARY_TOUCHED] =
-		"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
-};
-
 static bool read_binary_symbols(struct module_symbols *symbols)
 {
 	const struct elf_file *full = symbols->debug_file;
@@ -37,7 +27,7 @@ static void load_binary(struct module_symbols *symbols)
 	const struct module_key *key = &symbols->module->key;
 	struct binary_identity identity = { key->path, key->build_id, key->inode };
 	struct binary_search search = module_search(symbols->module, options->search);
-	symbols->problem = binary_problems[binary_locate(&search, &identity, &symbols->binary)];
+	symbols->problem = binary_status_text(binary_locate(&search, &identity, &symbols->binary));
 	if (!symbols->binary)
 		return;
 	bool wants_dwarf = options->inlines || options->lines,
@@ -140,7 +130,8 @@ void module_symbols_release(struct module_symbols *symbols)
 	text_release(&symbols->list);
 }
 
-bool module_symbols_address(const struct module_symbols *symbols, uint64_t offset, uint64_t *address)
+/* The address that the symbols and the DWARF use for an offset. False if the module has no such offset. */
+static bool address_of(const struct module_symbols *symbols, uint64_t offset, uint64_t *address)
 {
 	if (symbols->problem || symbols->out_of_memory)
 		return false;
@@ -148,7 +139,7 @@ bool module_symbols_address(const struct module_symbols *symbols, uint64_t offse
 	return !symbols->binary || elf_file_address_of(symbols->binary, offset, address);
 }
 
-const struct symbol *module_symbols_find(const struct module_symbols *symbols, uint64_t address)
+static const struct symbol *find_symbol(const struct module_symbols *symbols, uint64_t address)
 {
 	const struct symbol *stub = symbols->binary ? symbol_table_find(&symbols->others, address) : NULL;
 	return stub ? stub : symbol_table_find(&symbols->table, address);
@@ -161,8 +152,8 @@ static const struct symbol *find_tagged(const struct module_symbols *kernel, con
 	return symbol && !strcmp(kallsyms_module(symbol), module->short_label) ? symbol : NULL;
 }
 
-const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel,
-						const struct module *module, uint64_t offset)
+static const struct symbol *find_loaded(const struct module_symbols *kernel, const struct module *module,
+					uint64_t offset)
 {
 	/* kallsyms tells where modules are now, which counts only if the kernel and this one have not moved.
 	 */
@@ -178,16 +169,52 @@ static bool may_follow_call(const struct module_symbols *symbols, uint64_t addre
 {
 	if (symbols->binary)
 		return call_may_precede(symbols->binary, address);
-	const struct symbol *before = module_symbols_find(symbols, address - 1);
+	const struct symbol *before = find_symbol(symbols, address - 1);
 	return before && !starts_with(before->name, "__pfx_") && !starts_with(before->name, "__cfi_");
 }
 
 uint64_t module_symbols_naming_offset(const struct module_symbols *symbols, const struct frame *frame)
 {
 	uint64_t address;
-	if (!frame->is_return || !module_symbols_address(symbols, frame->offset, &address))
+	if (!frame->is_return || !address_of(symbols, frame->offset, &address))
 		return frame_lookup_offset(frame);
-	const struct symbol *symbol = module_symbols_find(symbols, address);
+	const struct symbol *symbol = find_symbol(symbols, address);
 	bool is_pointer = symbol && symbol->start == address && !may_follow_call(symbols, address);
 	return frame->offset - !is_pointer;
+}
+
+struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct module *module,
+					const struct frame *frame)
+{
+	struct finding finding = { symbols->problem, .is_stripped = symbols->is_stripped };
+	bool is_own = symbols->module == module;
+	uint64_t offset = is_own ? module_symbols_naming_offset(symbols, frame) : frame_lookup_offset(frame),
+		 address = offset + module->key.base;
+	if (is_own && !address_of(symbols, offset, &address))
+		return finding;
+	finding.is_linked = symbols->binary;
+	finding.bias = finding.is_linked ? address - offset : 0;
+	const struct symbol *symbol =
+		is_own ? find_symbol(symbols, address) : find_loaded(symbols, module, offset);
+	if (symbol) {
+		finding.name = symbol->name;
+		finding.start = offset - (address - symbol->start);
+		finding.identity = (uintptr_t)symbol;
+		finding.is_stub = symbol->is_stub;
+	}
+	return finding;
+}
+
+struct source_line module_symbols_find_lines(const struct module_symbols *symbols, const struct frame *frame,
+					     bool want_lines, struct inlined_calls *calls)
+{
+	uint64_t address;
+	if (calls)
+		calls->len = 0;
+	if (!symbols->debug_info ||
+	    !address_of(symbols, module_symbols_naming_offset(symbols, frame), &address))
+		return (struct source_line){ 0 };
+	if (calls)
+		debug_info_inlines(symbols->debug_info, address, want_lines, calls);
+	return want_lines ? debug_info_line(symbols->debug_info, address) : (struct source_line){ 0 };
 }

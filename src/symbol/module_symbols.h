@@ -34,13 +34,22 @@ struct module_symbols {
 void module_symbols_load(struct module_symbols *symbols);
 void module_symbols_release(struct module_symbols *symbols);
 
-/* The address that the symbols and the DWARF use for an offset. False if the module has no such offset. */
-MUST_CHECK bool module_symbols_address(const struct module_symbols *symbols, uint64_t offset,
-				       uint64_t *address);
-const struct symbol *module_symbols_find(const struct module_symbols *symbols, uint64_t address);
-/* Looks an offset in a kernel module up in the symbols of the kernel that it was loaded into. */
-const struct symbol *module_symbols_find_loaded(const struct module_symbols *kernel,
-						const struct module *module, uint64_t offset);
+/* What a source says of a frame's real function. */
+struct finding {
+	const char *problem; /* why it can say nothing, and the remedy; static */
+	const char *name;    /* mangled, or NULL; lives as long as the source */
+	uint64_t start;	     /* an offset in the module */
+	uint64_t identity;   /* the same for the frames of one function, and for no others */
+	uint64_t bias;	     /* with is_linked: the link-time address minus the offset */
+	bool is_stub, is_linked, is_stripped;
+};
+
+/* `module` is that of the frame. A kernel module is looked up in the kernel that it was loaded into. */
+struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct module *module,
+					const struct frame *frame);
+/* Returns the innermost line. `calls` may be NULL; the lines are optional work. */
+struct source_line module_symbols_find_lines(const struct module_symbols *symbols, const struct frame *frame,
+					     bool want_lines, struct inlined_calls *calls);
 /*
  * Where to look for a frame's name. A return address stands for the call before it; but what a chain
  * took for one may be a pointer to a function, which has nothing to do with the code before it.

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbol/module_symbols.h"
+#include "symbol/sources.h"
 
 /* Id 0 is the unknown function, whose name is NULL. */
 struct function {
@@ -32,16 +32,14 @@ enum describe_flags {
 
 struct symbolizer;
 
-/* Borrows the catalog, and copies the options. */
-struct symbolizer *symbolizer_new(const struct catalog *catalog, const struct symbol_options *options);
+/* Borrows the catalog and the store, and copies the options. */
+struct symbolizer *symbolizer_new(const struct catalog *catalog, const struct embedded *embedded,
+				  const struct symbol_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 bool symbolizer_failed(const struct symbolizer *symbolizer);
 
-/* Starts loading the modules of all frames with lower ids. */
-void symbolizer_prefetch(struct symbolizer *symbolizer, uint32_t frame_count);
-/* Starts on the kernel's names, which take longest, before any frame is known. No thread may be adding
- * modules. */
-void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
+/* Where the names come from. Lives as long as the symbolizer. */
+struct sources *symbolizer_sources(struct symbolizer *symbolizer);
 
 /* The real function around a frame. */
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame);
@@ -51,6 +49,3 @@ const struct function *symbolizer_function(const struct symbolizer *symbolizer, 
 const struct description *symbolizer_describe(struct symbolizer *symbolizer, uint32_t frame, unsigned flags);
 /* The frame's address as its binary was linked, where that is known, or else its offset. */
 uint64_t symbolizer_link_address(struct symbolizer *symbolizer, uint32_t frame);
-
-/* NULL unless a frame of the module has been asked about. */
-const struct module_symbols *symbolizer_loaded_module(const struct symbolizer *symbolizer, uint32_t module);

@@ -1,6 +1,6 @@
 #include "unwind/rules.h"
 
-#include "base/text.h"
+#include "embedded/row.h"
 
 /* A program's first instructions often have no CFI, and never a caller. */
 enum {
@@ -196,24 +196,40 @@ static bool make_plt_row(const struct arch *arch, const struct elf_file *binary,
 	return depth >= 0;
 }
 
-static const struct rule *compile(struct rule_book *book, const struct frame *frame)
+static bool make_entry_row(const struct elf_file *binary, uint64_t address, struct cfi_row *row)
+{
+	*row = (struct cfi_row){ .return_register = 0, .rules[0].kind = CFI_UNDEFINED };
+	return binary->entry && address - binary->entry < ENTRY_CODE_SIZE;
+}
+
+bool rule_book_read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row)
 {
 	const struct module *module = catalog_module(book->catalog, frame->module);
 	struct module_cfi *cfi = cfi_of(book, module);
 	uint64_t address;
-	if (!cfi || !elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address))
-		return &no_rule;
-	struct cfi_row row;
-	if (find_row(book, cfi, module->key.path, address, &row) ||
-	    make_plt_row(book->arch, cfi->binary, address, &row))
-		return keep_rule(book, &row);
-	return cfi->binary->entry && address - cfi->binary->entry < ENTRY_CODE_SIZE ? &outermost_rule
-										    : &no_rule;
+	return cfi && elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address) &&
+	       (find_row(book, cfi, module->key.path, address, row) ||
+		make_plt_row(book->arch, cfi->binary, address, row) ||
+		make_entry_row(cfi->binary, address, row));
+}
+
+static bool recall_row(const struct rule_book *book, const struct frame *frame, struct cfi_row *row)
+{
+	const struct embedded *store = book->embedded;
+	if (!store || !store->rows.keys.len)
+		return false;
+	uint32_t module = embedded_find_module(store, catalog_module(book->catalog, frame->module));
+	uint32_t id = embedded_find_row(store, module, frame);
+	const struct interned *packed = id ? &store->rows.keys.items[id - 1] : NULL;
+	return packed && row_unpack(cursor_over(packed->bytes, packed->size, false), row);
 }
 
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame)
 {
-	const struct rule *rule = compile(book, catalog_frame(book->catalog, frame));
+	const struct frame *at = catalog_frame(book->catalog, frame);
+	struct cfi_row row;
+	bool has_row = recall_row(book, at, &row) || rule_book_read_row(book, at, &row);
+	const struct rule *rule = has_row ? keep_rule(book, &row) : &no_rule;
 	if (vec_cover(&book->by_frame, frame))
 		book->by_frame.items[frame] = rule;
 	return rule;

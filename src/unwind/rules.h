@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/locate.h"
-#include "model/catalog.h"
+#include "embedded/store.h"
 #include "unwind/arch.h"
 
 enum rule_kind {
@@ -31,6 +31,7 @@ struct rule_book {
 	const struct arch *arch;
 	const struct catalog *catalog;
 	struct binary_search search;
+	const struct embedded *embedded; /* asked before the binaries; may be NULL */
 	VEC(const struct rule *) by_frame;
 	VEC(struct module_cfi *) by_module;
 	struct interner distinct_rules;
@@ -41,6 +42,8 @@ void rule_book_release(struct rule_book *book);
 /* Takes over a binary that the caller has found for the module. */
 void rule_book_adopt(struct rule_book *book, const struct module *module, struct elf_file *binary);
 
+/* What the frame's binary says. The row's expressions live as long as the book. */
+MUST_CHECK bool rule_book_read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row);
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 
 /* Never NULL. The rule lives as long as the book. */

@@ -41,6 +41,11 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *embedded)
+{
+	unwinder->rules.embedded = embedded;
+}
+
 void unwinder_adopt(struct unwinder *unwinder, const struct module *module, struct elf_file *binary)
 {
 	rule_book_adopt(&unwinder->rules, module, binary);

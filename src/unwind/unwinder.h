@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/locate.h"
+#include "embedded/store.h"
 #include "model/machine.h"
 #include "model/stack.h"
 #include "perfdata/sample.h"
@@ -32,6 +33,8 @@ struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
 			      const struct binary_search *search);
 void unwinder_free(struct unwinder *unwinder);
 
+/* Borrows what the recordings carry, and prefers its rules to the binaries. */
+void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *embedded);
 /* Takes over a module's binary, which the caller has opened while a process still led to it. */
 void unwinder_adopt(struct unwinder *unwinder, const struct module *module, struct elf_file *binary);
 
