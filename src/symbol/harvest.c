@@ -9,9 +9,10 @@ struct harvester {
 	struct idmap string_by_address; /* names can be long, and most come up many times */
 };
 
-struct offsets {
-	uint64_t *items;
-	size_t len, cap;
+/* What is wanted of one module. */
+struct request {
+	const struct module *module;
+	VEC(uint64_t) offsets;
 };
 
 static uint32_t keep_string(struct harvester *harvester, const char *string)
@@ -74,39 +75,50 @@ static unsigned add_place(struct harvester *harvester, uint64_t offset)
  * An offset may come back as the return address one above it, and the reverse, when a recording is
  * converted. So a place is stored with all that is needed to name either.
  */
-static void add_module(struct harvester *harvester, struct offsets *offsets)
+static void add_module(struct harvester *harvester, struct request *request)
 {
 	const struct elf_file *binary = harvester->symbols->binary;
 	harvester->stored =
 		embedded_add_module(harvester->store, harvester->module, binary ? &binary->build_id : NULL);
-	harvester->store->failed |= !vec_sort_by_key(offsets);
-	vec_each(offset, offsets)
+	harvester->store->failed |= !vec_sort_by_key(&request->offsets);
+	vec_each(offset, &request->offsets)
 		if (add_place(harvester, *offset) & PLACE_PRECEDES_POINTER)
 			add_place(harvester, *offset + 1);
+}
+
+/* Lines take the longest to find, so the module with the most is begun while the others still load. */
+static int most_lines_first(const void *left, const void *right)
+{
+	const struct request *a = left, *b = right;
+	size_t a_lines = a->module->key.kind == MODULE_FILE ? a->offsets.len : 0,
+	       b_lines = b->module->key.kind == MODULE_FILE ? b->offsets.len : 0;
+	return a_lines != b_lines ? COMPARE(b_lines, a_lines) : COMPARE(a->module->id, b->module->id);
 }
 
 void symbols_harvest(struct sources *sources, struct embedded *store)
 {
 	const struct catalog *catalog = sources->catalog;
-	AUTO(vec_drop) VEC(struct offsets) by_module = { 0 };
-	if (!vec_cover(&by_module, catalog->modules.count) || !by_module.items) {
+	AUTO(vec_drop) VEC(struct request) requests = { 0 };
+	if (!vec_cover(&requests, catalog->modules.count - 1) || !requests.items) {
 		store->failed = true;
 		return;
 	}
+	for (uint32_t id = 0; id < requests.len; id++)
+		requests.items[id].module = catalog_module(catalog, id);
 	for (uint32_t id = 1; id < catalog->frames.count; id++) {
 		const struct frame *frame = catalog_frame(catalog, id);
+		struct request *request = &requests.items[frame->module];
 		if (!sources_cover(sources, frame))
-			store->failed |=
-				!vec_push(&by_module.items[frame->module], frame_lookup_offset(frame));
+			store->failed |= !vec_push(&request->offsets, frame_lookup_offset(frame));
 	}
+	vec_sort(&requests, most_lines_first);
 	struct harvester harvester = { store };
-	for (uint32_t id = 0; id < catalog->modules.count; id++) {
-		struct offsets *offsets = &by_module.items[id];
-		harvester.module = catalog_module(catalog, id);
-		harvester.symbols = offsets->len ? sources_load(sources, id) : NULL;
+	vec_each(request, &requests) {
+		harvester.module = request->module;
+		harvester.symbols = request->offsets.len ? sources_load(sources, request->module->id) : NULL;
 		if (harvester.symbols && !harvester.symbols->problem)
-			add_module(&harvester, offsets);
-		vec_release(offsets);
+			add_module(&harvester, request);
+		vec_release(&request->offsets);
 	}
 	vec_release(&harvester.calls);
 	idmap_release(&harvester.string_by_address);
