@@ -1,6 +1,5 @@
 #include "session/embed.h"
 
-#include "embedded/row.h"
 #include "embedded/section.h"
 #include "perfdata/amend.h"
 #include "session/session.h"
@@ -17,29 +16,11 @@ static bool needs_rules(const struct header *header, const struct arch *arch)
 
 static void harvest_rules(struct session *session)
 {
-	const struct catalog *catalog = session->catalog;
-	struct embedded *store = &session->embedded;
 	AUTO(rule_book_release)
-	struct rule_book book = { arch_of(header_machine(session->header)), catalog,
+	struct rule_book book = { arch_of(header_machine(session->header)), session->catalog,
 				  session->options->symbols.search };
-	if (!needs_rules(session->header, book.arch))
-		return;
-	AUTO(text_release) struct text packed = { 0 };
-	for (uint32_t id = 1; id < catalog->frames.count && !packed.failed; id++) {
-		const struct frame *frame = catalog_frame(catalog, id);
-		uint32_t module = embedded_find_module(store, catalog_module(catalog, frame->module));
-		struct cfi_row row;
-		if (!module || embedded_find_row(store, module, frame) ||
-		    !rule_book_read_row(&book, frame, &row))
-			continue;
-		packed.len = 0;
-		row_pack(&row, &packed);
-		embedded_add_rule(store, module,
-				  (struct embedded_rule){
-					  frame_lookup_offset(frame),
-					  embedded_intern(store, &store->rows, packed.data, packed.len) });
-	}
-	store->failed |= packed.failed;
+	if (needs_rules(session->header, book.arch))
+		rule_book_harvest(&book, &session->embedded);
 }
 
 /* Every frame that any view can come upon is in the catalog afterwards. */
@@ -66,28 +47,39 @@ static void tell_names(struct session *session, const struct notifier *notifier)
 	health_tell_names(session->catalog, session->symbolizer, &session->frame_counts, notifier);
 }
 
-struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,
-				      const struct notifier *notifier, struct text *out)
+/* Tells too whether the recording has that very section already. */
+static struct wick_error *make_section(const char *path, const struct symbol_options *options,
+				       const struct notifier *notifier, struct text *out, bool *is_there)
 {
 	struct session_options reading = { .paths = { &path, 1, 1 }, .force = true, .symbols = *options };
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(session_open(&reading, &session));
-	if (embedded_is_newer(header_feature(session->header, FEATURE_EMBEDDED_SYMBOLS)))
+	struct cursor old = header_feature(session->header, FEATURE_EMBEDDED_SYMBOLS);
+	if (embedded_is_newer(old))
 		return error_new("it has symbols from a newer perfwick, which would be lost");
 	TRY(find_frames(session));
 	symbols_harvest(symbolizer_sources(session->symbolizer), &session->embedded);
 	harvest_rules(session);
 	TRY(embedded_encode(&session->embedded, out));
+	*is_there = cursor_left(&old) == out->len && !memcmp(old.pos, out->data, out->len);
 	tell_names(session, notifier);
 	return NULL;
+}
+
+struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,
+				      const struct notifier *notifier, struct text *out)
+{
+	struct wick_error *error = make_section(path, options, notifier, out, &(bool){ false });
+	return error ? error_wrap(error, "cannot embed symbols") : NULL;
 }
 
 struct wick_error *embed_symbols(const char *path, const struct symbol_options *options,
 				 const struct notifier *notifier)
 {
 	AUTO(text_release) struct text section = { 0 };
-	struct wick_error *error = embed_make_section(path, options, notifier, &section);
-	if (!error)
+	bool is_there = false;
+	struct wick_error *error = make_section(path, options, notifier, &section, &is_there);
+	if (!error && !is_there)
 		error = amend_feature(path, FEATURE_EMBEDDED_SYMBOLS, section.data, section.len);
 	return error ? error_wrap(error, "cannot embed symbols in %s, which is otherwise unharmed", path)
 		     : NULL;

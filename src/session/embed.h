@@ -11,6 +11,7 @@
  */
 MUST_CHECK struct wick_error *embed_symbols(const char *path, const struct symbol_options *options,
 					    const struct notifier *notifier);
-/* The same, but appends the section to `out` and leaves the recording alone, which may be in pipe form. */
+/* The same, but puts the section in the empty `out` and leaves the recording alone, which may be in pipe
+ * form. */
 MUST_CHECK struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,
 						 const struct notifier *notifier, struct text *out);

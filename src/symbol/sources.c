@@ -1,7 +1,5 @@
 #include "symbol/sources.h"
 
-#include "base/pool.h"
-
 struct module_source {
 	const struct module *module;
 	struct module_source *owner; /* the one whose files have the names, or NULL; most often itself */

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "embedded/store.h"
 #include "symbol/module_symbols.h"
 

@@ -1,6 +1,5 @@
 #include "symbol/symbolizer.h"
 
-#include "base/pool.h"
 #include "binary/demangle.h"
 
 struct symbolizer {

@@ -202,7 +202,7 @@ static bool make_entry_row(const struct elf_file *binary, uint64_t address, stru
 	return binary->entry && address - binary->entry < ENTRY_CODE_SIZE;
 }
 
-bool rule_book_read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row)
+static bool read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row)
 {
 	const struct module *module = catalog_module(book->catalog, frame->module);
 	struct module_cfi *cfi = cfi_of(book, module);
@@ -228,9 +228,28 @@ const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame)
 {
 	const struct frame *at = catalog_frame(book->catalog, frame);
 	struct cfi_row row;
-	bool has_row = recall_row(book, at, &row) || rule_book_read_row(book, at, &row);
+	bool has_row = recall_row(book, at, &row) || read_row(book, at, &row);
 	const struct rule *rule = has_row ? keep_rule(book, &row) : &no_rule;
 	if (vec_cover(&book->by_frame, frame))
 		book->by_frame.items[frame] = rule;
 	return rule;
+}
+
+void rule_book_harvest(struct rule_book *book, struct embedded *store)
+{
+	AUTO(text_release) struct text packed = { 0 };
+	for (uint32_t id = 1; id < book->catalog->frames.count; id++) {
+		const struct frame *frame = catalog_frame(book->catalog, id);
+		const struct module *module = catalog_module(book->catalog, frame->module);
+		const struct module_cfi *cfi = cfi_of(book, module);
+		struct cfi_row row;
+		if (!cfi || !read_row(book, frame, &row))
+			continue;
+		packed.len = 0;
+		row_pack(&row, &packed);
+		uint32_t kept = embedded_intern(store, &store->rows, text_string(&packed), packed.len);
+		embedded_add_rule(store, embedded_add_module(store, module, &cfi->binary->build_id),
+				  (struct embedded_rule){ frame_lookup_offset(frame), kept });
+	}
+	store->failed |= packed.failed;
 }

@@ -42,8 +42,9 @@ void rule_book_release(struct rule_book *book);
 /* Takes over a binary that the caller has found for the module. */
 void rule_book_adopt(struct rule_book *book, const struct module *module, struct elf_file *binary);
 
-/* What the frame's binary says. The row's expressions live as long as the book. */
-MUST_CHECK bool rule_book_read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row);
+/* Copies the binaries' rows for all of the catalog's frames into the store that a recording will carry. */
+void rule_book_harvest(struct rule_book *book, struct embedded *store);
+
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 
 /* Never NULL. The rule lives as long as the book. */

@@ -2,10 +2,12 @@
 #include <dwarf.h>
 #include <sys/mman.h>
 
+#include "embedded/section.h"
 #include "support/check.h"
 #include "support/elf_image.h"
 #include "support/scratch.h"
 #include "support/unwind_rig.h"
+#include "unwind/rules.h"
 
 #define BASE UINT64_C(0x550000000000)
 #define STACK UINT64_C(0x7ffff0000000)
@@ -81,6 +83,33 @@ struct scene {
 	uint32_t max_frames;
 };
 
+static struct rig rig_over(uint16_t machine, const char *path)
+{
+	struct rig rig = rig_new(machine);
+	rig_map(&rig,
+		(struct mmap_record){ .start = BASE, .size = 0x1000, .protection = PROT_EXEC, .path = path });
+	return rig;
+}
+
+/* The rows that `first` has used, by way of a recording's section, give the same without the binary. */
+static void check_embedded(const struct rig *first, const char *path, const struct rig_sample *sample,
+			   const struct backtrace *expected)
+{
+	AUTO(rule_book_release) struct rule_book book = { arch_of(first->elf_machine),
+							  first->machine->catalog };
+	AUTO(embedded_release) struct embedded written = { 0 }, read = { 0 };
+	AUTO(text_release) struct text section = { 0 };
+	rule_book_harvest(&book, &written);
+	assert_ok(embedded_encode(&written, &section));
+	assert_ok(embedded_decode(&read, cursor_over(section.data, section.len, false), 0));
+	require(!unlink(path));
+	AUTO(rig_release) struct rig rig = rig_over(first->elf_machine, path);
+	unwinder_use_embedded(rig.unwinder, &read);
+	struct backtrace found = rig_unwind(&rig, sample);
+	assert_memory_equal(found.addresses, expected->addresses, sizeof(found.addresses));
+	assert_int_equal(found.end, expected->end);
+}
+
 static struct backtrace unwind(const struct scene *scene, bool big_endian, bool uses_debug_frame)
 {
 	bool is_arm = scene->machine == EM_AARCH64;
@@ -88,11 +117,8 @@ static struct backtrace unwind(const struct scene *scene, bool big_endian, bool 
 	(is_arm ? describe_arm64 : describe_x86)(&image);
 	AUTO(bytes_release) struct bytes file = { 0 }, stack = { big_endian }, chain = { big_endian };
 	elf_image_write(&image, &file);
-	AUTO(rig_release) struct rig rig = rig_new(scene->machine);
-	rig_map(&rig, (struct mmap_record){ .start = BASE,
-					    .size = 0x1000,
-					    .protection = PROT_EXEC,
-					    .path = scratch_write("image", file.text.data, file.text.len) });
+	const char *path = scratch_write("image", file.text.data, file.text.len);
+	AUTO(rig_release) struct rig rig = rig_over(scene->machine, path);
 	bytes_words(&stack, 8, scene->stack, scene->copied ? scene->copied : ARRAY_LEN(scene->stack));
 	for (const uint64_t *address = scene->kernel_chain; *address; address++)
 		bytes_uint(&chain, *address, 8);
@@ -103,7 +129,9 @@ static struct backtrace unwind(const struct scene *scene, bool big_endian, bool 
 	sample.registers[is_arm ? ARM_PC : X86_PC] = scene->pc;
 	sample.registers[is_arm ? ARM_SP : X86_SP] = STACK;
 	sample.registers[is_arm ? ARM_FP : X86_BP] = scene->fp;
-	return rig_unwind(&rig, &sample);
+	struct backtrace found = rig_unwind(&rig, &sample);
+	check_embedded(&rig, path, &sample, &found);
+	return found;
 }
 
 /* The callers end with a zero. */
