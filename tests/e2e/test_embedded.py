@@ -193,10 +193,15 @@ class BesideOtherSources(Embedding):
 
     def check_perf(self, perf: str) -> None:
         self.record("-g", "--", build("shares.c", *FRAME_POINTERS), 100)
-        found = self.call(perf, "report", "--stdio", "--header")
-        self.assertIn("heavy", found.out)
+
+        def report() -> tuple[str, str]:
+            result = self.call(perf, "report", "--stdio", "--header")
+            return result.out.partition("(Tip:")[0], result.err  # perf picks its tip at random
+
+        found = report()
+        self.assertIn("heavy", found[0])
         self.toggle_section("perf.data")
-        self.assertEqual(self.call(perf, "report", "--stdio", "--header"), found)
+        self.assertEqual(report(), found)
 
     def test_old_perf_skips_the_section(self) -> None:
         self.check_perf(old_perf())
@@ -265,4 +270,5 @@ class FirstVersion(Case):
 
     def test_damage_is_an_error(self) -> None:
         for at in (0, len(MAGIC), len(MAGIC) + 1, 100):
-            self.assert_refused(self.read_altered(at, 0), "cannot read the symbols in altered.data: .*damaged")
+            result = self.read_altered(at, 0)
+            self.assert_refused(result, "cannot read the symbols in altered.data: .*damaged")
