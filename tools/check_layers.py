@@ -19,6 +19,7 @@ LAYERS = [
     ["embedded"],
     ["unwind", "symbol"],
     ["session"],
+    ["rewrite"],
     ["record", "view"],
     ["cli"],
 ]

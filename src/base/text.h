@@ -13,6 +13,7 @@ struct text {
 	char *data;
 	size_t len, cap;
 	bool failed;
+	bool swap; /* binary numbers go in in the other byte order, as a cursor can take them out */
 };
 
 MUST_CHECK bool text_grow(struct text *text, size_t extra);

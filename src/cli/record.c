@@ -3,8 +3,6 @@
 
 #include "cli/recording.h"
 
-DEFINE_OPTION_PARSER(zstd_level)
-
 static struct wick_error *chains_option(void *field, const char *text)
 {
 	(void)text;
@@ -24,12 +22,15 @@ static const struct option_spec record_options[] = {
 	  chains_option },
 	{ 0, "call-graph", OPTION_VALUE, FIELD(record.call_graph),
 	  "fp[,FRAMES]    follow frame pointers\n"
+	  "fp,defer       the same, once for each entry to the kernel\n"
 	  "dwarf[,BYTES]  store a copy of the stack (8192)\n"
 	  "live[,BYTES]   unwind a copy at once and store the chain\n"
 	  "               (49152)",
 	  "METHOD", call_graph_option },
 	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(record.zstd_level), "compress with zstd (level 1)",
 	  "N", zstd_level_option },
+	{ 0, "buildid-offset", OPTION_FLAG, FIELD(record.build_id_offsets),
+	  "store build IDs and file offsets in place of addresses;\nperf needs inject --sample-addresses to read that" },
 	{ 0, "embed-symbols", OPTION_FLAG, FIELD(embeds),
 	  "store the names and lines too, so that the recording\ncan be read without the binaries" },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(quiet), "print nothing but errors" },
@@ -43,9 +44,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (!options->output)
 		options->output = is_pipe(STDOUT_FILENO) ? "-" : "perf.data";
 	bool is_stdout = !strcmp(options->output, "-");
-	if (is_stdout && isatty(STDOUT_FILENO))
-		return error_new(
-			"a recording is not text, so it cannot go to a terminal; redirect it or name a file");
+	TRY(recording_check_output(options->output));
 	if (arguments->embeds && output_is_written_in_place(options->output))
 		return error_new(
 			"--embed-symbols needs an ordinary file; name one with -o, or pipe the recording through 'perfwick inject --embed-symbols'");

@@ -14,6 +14,11 @@ struct wick_error *frequency_option(void *field, const char *text)
 	return frequency_parse(field, text);
 }
 
+struct wick_error *zstd_level_option(void *field, const char *text)
+{
+	return zstd_level_parse(field, text);
+}
+
 struct wick_error *call_graph_option(void *field, const char *text)
 {
 	return call_graph_parse(field, text);
@@ -40,6 +45,8 @@ const struct option_spec sampling_options[] = {
 	  count_option },
 	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_size), "each CPU's buffer, in pages or with K, M or G",
 	  "SIZE", ring_size_option },
+	{ 'N', "no-buildid-cache", OPTION_FLAG, offsetof(struct recording_arguments, stores_nothing),
+	  "keep no copies of the sampled binaries in ~/.debug" },
 	{ 0 },
 };
 
@@ -79,6 +86,14 @@ static void tell_how_to_stop(void *notifier)
 	notify(notifier, "recording; press Ctrl-C to stop");
 }
 
+struct wick_error *recording_check_output(const char *path)
+{
+	if (!strcmp(path, "-") && isatty(STDOUT_FILENO))
+		return error_new(
+			"a recording is not text, so it cannot go to a terminal; redirect it or name a file with -o");
+	return NULL;
+}
+
 struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation,
 				  struct record_totals *totals)
 {
@@ -87,6 +102,7 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 	options->notifier = terminal_notifier(arguments->quiet);
 	options->command = *invocation->operands ? invocation->operands : NULL;
 	options->own_arguments = invocation->words;
+	options->store = arguments->stores_nothing ? NULL : invocation_store(invocation);
 	struct record_control control = { .on_start = options->command ? NULL : tell_how_to_stop,
 					  .context = &options->notifier };
 	invocation->status = EXIT_NOT_RECORDED;

@@ -6,12 +6,14 @@
 
 struct recording_arguments {
 	struct record_options record;
-	bool quiet, embeds;
+	bool quiet, embeds, stores_nothing;
 };
 
 extern const struct option_spec target_options[], sampling_options[];
 
-option_parser frequency_option, call_graph_option;
+option_parser frequency_option, call_graph_option, zstd_level_option;
+
+MUST_CHECK struct wick_error *recording_check_output(const char *path);
 
 /* Returns once the command has ended too, and sets the invocation's status or signal from it. */
 MUST_CHECK struct wick_error *recording_make(struct recording_arguments *arguments,

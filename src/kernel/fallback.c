@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "kernel/host.h"
+#include "perfdata/format.h"
 
 static int64_t paranoia(const struct fallback *fallback)
 {
@@ -46,15 +47,22 @@ static struct wick_error *explain(const struct fallback *fallback, const struct 
 	return error_from_errno(code, "cannot open %s", spec->name);
 }
 
-/* Kernels before 6.0 count no lost samples, and those before 5.12 put no build IDs in mappings. */
-static bool drop_newest_feature(struct event_attr *attr)
+/*
+ * Kernels before 6.19 defer no call chains, those before 6.0 count no lost samples, and those before 5.12
+ * put no build IDs in mappings.
+ */
+static bool drop_newest_feature(struct fallback *fallback, struct event_attr *attr)
 {
-	if (attr->read_format & PERF_FORMAT_LOST)
+	if (attr->flags & ATTR_DEFER_CALLCHAIN) {
+		attr->flags &= ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
+		fallback->dropped_deferral = true;
+	} else if (attr->read_format & PERF_FORMAT_LOST) {
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
-	else if (attr->flags & ATTR_BUILD_ID)
+	} else if (attr->flags & ATTR_BUILD_ID) {
 		attr->flags &= ~ATTR_BUILD_ID;
-	else
+	} else {
 		return false;
+	}
 	return true;
 }
 
@@ -77,7 +85,7 @@ struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec 
 	if ((code == EACCES || code == EPERM) && !spec->states_levels &&
 	    !(attr->flags & ATTR_EXCLUDE_KERNEL)) {
 		attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
-		if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		if (attr->sample_type & SAMPLE_ANY_CHAIN)
 			attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 		fallback->dropped_kernel = true;
 		return event_spec_rename(spec, spec->name, "u");
@@ -87,7 +95,7 @@ struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec 
 		attr->flags -= ATTR_PRECISE_ONE;
 		return NULL;
 	}
-	if (code == EINVAL && drop_newest_feature(attr)) {
+	if (code == EINVAL && drop_newest_feature(fallback, attr)) {
 		/* The refusals so far may have had nothing to do with the precision. */
 		attr->flags |= spec->most_precise ? ATTR_PRECISE : 0;
 		return NULL;
@@ -111,6 +119,8 @@ void fallback_tell(const struct fallback *fallback, const struct notifier *notif
 	if (fallback->stretched_period)
 		notify(notifier, "sampling every %d ns, the shortest period that the kernel's clocks allow",
 		       SHORTEST_CLOCK_PERIOD);
+	if (fallback->dropped_deferral)
+		notify(notifier, "this kernel cannot defer call chains, so they are taken with each sample");
 	if (fallback->dropped_kernel)
 		notify(notifier,
 		       "sampling user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64

@@ -7,7 +7,7 @@ struct fallback {
 	const struct kernel *kernel;
 	const struct event_target *target;
 	size_t event_count;
-	bool used_clock, dropped_kernel, stretched_period;
+	bool used_clock, dropped_kernel, dropped_deferral, stretched_period;
 };
 
 /* Changes what the kernel would accept but not honour. Call it before the first try. */

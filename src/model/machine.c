@@ -145,7 +145,7 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 		return -key->base;
 	}
 	if (!has_no_file(map->path))
-		return (strcmp(map->path, "[vdso]") ? map->file_offset : 0) - map->start;
+		return (strcmp(map->path, VDSO_NAME) ? map->file_offset : 0) - map->start;
 	*key = (struct module_key){ .path = map->path,
 				    .kind = MODULE_MEMORY,
 				    .cpumode = PERF_RECORD_MISC_USER };
@@ -170,6 +170,10 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 	struct module_key key;
 	struct mapping mapping = { map->start, map->size, identify(map, &key, &name),
 				   .is_code = map->protection & PROT_EXEC };
+	/* A 32-bit process has another vDSO than ours, and only such a process has it so low. */
+	if (machine->source.same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
+	    !strcmp(key.path, VDSO_NAME))
+		key.path = "[vdso32]";
 	if (!key.build_id.size)
 		key.build_id = listed_id(machine, key.path);
 	if (key.build_id.size)
@@ -200,14 +204,16 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	bool is_kernel =
 		entry->cpumode == PERF_RECORD_MISC_KERNEL && starts_with(path_base(entry->path), "vmlinux");
 	const char *path = is_kernel ? KERNEL_NAME : entry->path;
+	if (entry->build_id.size)
+		catalog_list_binary(machine->catalog, &entry->build_id, path);
+	if (entry->is_name_only)
+		return;
 	uint32_t listed = interner_add(&machine->listed_paths, path, strlen(path));
 	if (!listed || !vec_cover(&machine->listed_ids, listed)) {
 		machine->catalog->failed = true;
 		return;
 	}
 	machine->listed_ids.items[listed] = entry->build_id;
-	if (entry->build_id.size)
-		catalog_list_binary(machine->catalog, &entry->build_id, path);
 
 	/* In a pipe the record follows the mapping that it is about. */
 	struct stable *modules = &machine->catalog->modules;
@@ -220,14 +226,22 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	}
 }
 
+void machine_list_build_ids(struct machine *machine, const struct header *header)
+{
+	struct cursor section = header_feature(header, FEATURE_BUILD_ID);
+	struct build_id_record entry;
+	for (struct record record; record_take(&section, &record) && build_id_decode(&record, &entry);)
+		machine_list_build_id(machine, &entry);
+}
+
 /* For a binary that the recording knows only by its ID. */
 static void find_name(const struct machine *machine, const struct build_id *id, struct text *name)
 {
 	AUTO(elf_file_drop) struct elf_file *vdso = NULL;
 	if (!elf_file_open_own_vdso(&vdso) && vdso && build_id_equal(&vdso->build_id, id))
-		text_add_string(name, "[vdso]");
-	else
-		text_format(name, "[%s]", build_id_format(id).hex);
+		text_add_string(name, VDSO_NAME);
+	else if (!machine->search || !binary_name_by_id(machine->search, id, name))
+		text_format(name, UNNAMED_BINARY "%s]", build_id_format(id).hex);
 }
 
 struct site machine_site_by_id(struct machine *machine, unsigned cpumode, const struct code *code)

@@ -8,6 +8,9 @@
 #include "perfdata/code.h"
 #include "perfdata/sideband.h"
 
+/* How the made-up path of a binary starts, when only its ID is known. */
+#define UNNAMED_BINARY "[id:"
+
 struct process {
 	struct space *space;
 	/* Until execve returns, the user stack still holds addresses of the program that called it. */
@@ -46,6 +49,9 @@ MUST_CHECK bool machine_apply(struct machine *machine, const struct record *reco
 /* Each of these does what its record does. The first returns the module that was mapped. */
 struct module *machine_map(struct machine *machine, const struct mmap_record *map);
 void machine_list_build_id(struct machine *machine, const struct build_id_record *entry);
+
+/* Takes in the header's list. */
+void machine_list_build_ids(struct machine *machine, const struct header *header);
 
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
 

@@ -69,6 +69,18 @@ struct event_attr attr_encode(const struct event_attr *attr, uint32_t size)
 	return encoded;
 }
 
+void attr_put(struct text *out, const struct event_attr *attr, uint32_t size)
+{
+	struct event_attr native = attr_encode(attr, size), stored = native;
+	if (out->swap) {
+		/* Reading with a swap turns every field around, and only the bit-fields need more. */
+		attr_decode(cursor_over(&native, sizeof(native), true), &stored);
+		stored.flags = __builtin_bswap64(
+			HOST_BIG_ENDIAN ? attr->flags : mirror_flags(swap_precision_bits(attr->flags)));
+	}
+	text_add(out, &stored, size);
+}
+
 bool attr_is_clock(const struct event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE &&

@@ -63,6 +63,9 @@ uint32_t attr_size_needed(const struct event_attr *attr);
 /* The attr as this machine's kernel and files hold it. Only the first `size` bytes are to be used. */
 struct event_attr attr_encode(const struct event_attr *attr, uint32_t size);
 
+/* Appends the first `size` bytes of that, in the byte order of `out`. */
+void attr_put(struct text *out, const struct event_attr *attr, uint32_t size);
+
 /* Whether the event takes no samples, and is there to carry side-band records. */
 static inline bool attr_is_dummy(const struct event_attr *attr)
 {

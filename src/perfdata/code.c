@@ -15,6 +15,13 @@ enum {
 	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |                           \
 	 PERF_SAMPLE_CODE_PAGE_SIZE)
 
+uint64_t sample_type_with_build_ids(uint64_t sample_type, bool with)
+{
+	uint64_t wanted = (sample_type & SAMPLE_ANY_IP ? SAMPLE_ANY_IP : 0) |
+			  (sample_type & SAMPLE_ANY_CHAIN ? SAMPLE_ANY_CHAIN : 0);
+	return (sample_type & ~wanted) | (wanted & (with ? SAMPLE_BUILD_ID_FIELDS : ~SAMPLE_BUILD_ID_FIELDS));
+}
+
 /* Room for `count` more entries, which the record has been seen to hold. NULL when memory runs out. */
 static struct code *extend(struct sample_code *code, size_t count)
 {
@@ -199,7 +206,7 @@ bool sample_code_decode_deferred(struct sample_code *code, const struct event *e
 	return take_deferred(code, event, record);
 }
 
-bool sample_code_merge(struct sample_code *code, const struct event *event, const struct record *record)
+static bool merge(struct sample_code *code, const struct event *event, const struct record *record)
 {
 	bool wants_ip = code->defers_ip, wants_chain = code->defers_chain;
 	if (wants_chain)
@@ -212,6 +219,14 @@ bool sample_code_merge(struct sample_code *code, const struct event *event, cons
 	if (!wants_chain)
 		code->chain.len = first;
 	return true;
+}
+
+bool sample_code_decode_paired(struct sample_code *code, const struct event_attr *attr,
+			       const struct sample_head *head, const struct event *deferred_event,
+			       const struct record *deferred)
+{
+	return sample_code_decode(code, attr, head) &&
+	       (!deferred || merge(code, deferred_event, deferred) || sample_code_decode(code, attr, head));
 }
 
 static void put_entry(struct text *out, const struct code *entry)

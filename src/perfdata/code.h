@@ -28,15 +28,22 @@ struct sample_code {
 	bool out_of_memory;  /* sticks */
 };
 
+/* Puts an IP and a chain that the type has into the one form or the other. */
+uint64_t sample_type_with_build_ids(uint64_t sample_type, bool with);
+
 /* These return false if a count overruns the record, or an entry is impossible. */
 MUST_CHECK bool sample_code_decode(struct sample_code *code, const struct event_attr *attr,
 				   const struct sample_head *head);
 /* Takes a CALLCHAIN_DEFERRED record's frames for the chain. */
 MUST_CHECK bool sample_code_decode_deferred(struct sample_code *code, const struct event *event,
 					    const struct record *record);
-/* Completes a sample's code with its CALLCHAIN_DEFERRED record. */
-MUST_CHECK bool sample_code_merge(struct sample_code *code, const struct event *event,
-				  const struct record *record);
+/*
+ * Decodes a sample and completes it with its CALLCHAIN_DEFERRED record, if that is not NULL. Where the
+ * record is the damaged one, the sample goes without.
+ */
+MUST_CHECK bool sample_code_decode_paired(struct sample_code *code, const struct event_attr *attr,
+					  const struct sample_head *head, const struct event *deferred_event,
+					  const struct record *deferred);
 
 static inline uint64_t deferred_cookie(const struct record *record)
 {

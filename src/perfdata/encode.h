@@ -6,17 +6,26 @@
 
 static inline void put_u16(struct text *out, uint16_t value)
 {
+	value = out->swap ? __builtin_bswap16(value) : value;
 	text_add(out, &value, sizeof(value));
 }
 
 static inline void put_u32(struct text *out, uint32_t value)
 {
+	value = out->swap ? __builtin_bswap32(value) : value;
 	text_add(out, &value, sizeof(value));
 }
 
 static inline void put_u64(struct text *out, uint64_t value)
 {
+	value = out->swap ? __builtin_bswap64(value) : value;
 	text_add(out, &value, sizeof(value));
+}
+
+static inline void put_words(struct text *out, const uint64_t *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put_u64(out, words[i]);
 }
 
 /* A string and its NUL, padded with zeros to a multiple of 8. */
@@ -52,6 +61,7 @@ static inline bool record_end(struct text *out, size_t start)
 		return false;
 	}
 	uint16_t size = (uint16_t)(out->len - start);
+	size = out->swap ? __builtin_bswap16(size) : size;
 	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
 	return true;
 }

@@ -126,10 +126,28 @@ static struct wick_error *apply_attr(struct header *header, struct cursor body)
 static struct wick_error *apply_feature(struct header *header, struct cursor body)
 {
 	uint64_t feature = cursor_u64(&body);
-	if (body.failed || feature >= FEATURE_LIMIT)
+	/* perf ends the features with an empty one, numbered after the last that it knows. */
+	if (body.failed || feature >= FEATURE_LIMIT || (!cursor_left(&body) && feature > FEATURE_STAT))
 		return NULL;
 	TRY(header_set_feature(header, (unsigned)feature, body.pos, cursor_left(&body)));
 	return feature == FEATURE_EVENT_DESC ? header_apply_event_names(header) : NULL;
+}
+
+static struct wick_error *apply_piece(struct header *header, struct cursor body)
+{
+	if (cursor_u64(&body) != FEATURE_PIECE_MAGIC)
+		return NULL;
+	uint64_t feature = cursor_u64(&body), whole = cursor_u64(&body), size = cursor_u64(&body);
+	const uint8_t *piece = cursor_take(&body, size, 1);
+	if (!piece || feature >= FEATURE_LIMIT || header->pieces.len + size > whole)
+		return error_new("it is damaged: a piece of its header has an impossible size or number");
+	text_add(&header->pieces, piece, size);
+	TRY_ALLOC(!header->pieces.failed);
+	if (header->pieces.len < whole)
+		return NULL;
+	TRY(header_set_feature(header, (unsigned)feature, header->pieces.data, header->pieces.len));
+	text_release(&header->pieces);
+	return NULL;
 }
 
 static struct wick_error *apply_event_update(struct header *header, struct cursor body)
@@ -147,6 +165,8 @@ struct wick_error *file_header_apply(struct header *header, const struct record 
 		return apply_attr(header, record_body(record));
 	case RECORD_FEATURE:
 		return apply_feature(header, record_body(record));
+	case RECORD_EVENT_TYPE:
+		return apply_piece(header, record_body(record));
 	case RECORD_EVENT_UPDATE:
 		return apply_event_update(header, record_body(record));
 	default:

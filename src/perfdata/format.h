@@ -8,6 +8,12 @@
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" in a little-endian file */
 /* Stands in the header's unused event-types offset until our writer has finished the file. */
 #define FILE_UNFINISHED UINT64_C(0x314b434957) /* "WICK1" */
+/*
+ * perf stops at a FEATURE record that it does not know, and such a record holds under 64 KiB. Other features
+ * go through a pipe in EVENT_TYPE records, which perf ignores: this word, the feature's number, its whole
+ * size, the size of this piece, and the piece, padded to a multiple of 8.
+ */
+#define FEATURE_PIECE_MAGIC UINT64_C(0x314345504b434957) /* "WICKPEC1" */
 
 enum {
 	PIPE_HEADER_SIZE = 16,

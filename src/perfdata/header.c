@@ -14,6 +14,7 @@ void header_release(struct header *header)
 		vec_release(&(*event)->ids);
 	vec_release(&header->events);
 	idmap_release(&header->event_by_id);
+	text_release(&header->pieces);
 	arena_release(&header->storage);
 	*header = (struct header){ 0 };
 }
@@ -181,15 +182,14 @@ struct wick_error *header_describe_events(struct header *header)
 	uint32_t attr_size = 0;
 	vec_each(event, &header->events)
 		attr_size = MAX(attr_size, attr_size_needed(&(*event)->attr));
-	AUTO(text_release) struct text out = { 0 };
+	AUTO(text_release) struct text out = { .swap = header->swap };
 	put_u32(&out, (uint32_t)header->events.len);
 	put_u32(&out, attr_size);
 	vec_each(event, &header->events) {
-		struct event_attr attr = attr_encode(&(*event)->attr, attr_size);
-		text_add(&out, &attr, attr_size);
+		attr_put(&out, &(*event)->attr, attr_size);
 		put_u32(&out, (uint32_t)(*event)->ids.len);
 		put_counted(&out, (*event)->name);
-		text_add(&out, (*event)->ids.items, (*event)->ids.len * sizeof(uint64_t));
+		put_words(&out, (*event)->ids.items, (*event)->ids.len);
 	}
 	TRY_ALLOC(!out.failed);
 	return header_set_feature(header, FEATURE_EVENT_DESC, out.data, out.len);

@@ -28,6 +28,7 @@ struct header {
 		const void *bytes; /* NULL when absent */
 		size_t size;
 	} features[FEATURE_LIMIT];
+	struct text pieces; /* of the feature that a pipe is in the middle of */
 	struct arena storage;
 };
 

@@ -178,29 +178,47 @@ static bool begin_inflating(struct reader *reader, const struct record *record)
 	return true;
 }
 
-/* Two kinds of record are followed by a payload that their size does not cover. */
-static bool skip_payload(struct reader *reader, const struct record *record)
+/* Two kinds of record are followed by a payload that their size does not cover. `into` may be NULL. */
+static bool take_payload(struct reader *reader, uint64_t size, struct text *into)
 {
-	struct cursor body = record_body(record), *unread = &reader->outer.unread;
-	uint64_t size = record->type == RECORD_AUXTRACE ? cursor_u64(&body) : cursor_u32(&body);
+	struct cursor *unread = &reader->outer.unread;
 	if (reader->inflating && size)
 		return stop(reader, error_new("it is damaged: trace data lies inside a compressed record"));
-	while (size > cursor_left(unread)) {
-		size -= cursor_left(unread);
-		unread->pos = unread->end;
+	for (;;) {
+		size_t step = MIN(size, cursor_left(unread));
+		const uint8_t *bytes = cursor_take(unread, step, 1);
+		if (into)
+			text_add(into, bytes, step);
+		if (!(size -= step))
+			return true;
 		if (!refill(reader))
 			return stop(reader, error_new("it is cut short in the middle of trace data"));
 	}
-	cursor_take(unread, size, 1);
-	return true;
+}
+
+/* What a pipe has in place of the feature. */
+static bool take_tracing_data(struct reader *reader, uint32_t size)
+{
+	if (!reader->header.is_pipe || reader->seen_sample)
+		return take_payload(reader, size, NULL);
+	AUTO(text_release) struct text formats = { 0 };
+	if (!take_payload(reader, size, &formats))
+		return false;
+	struct wick_error *error = formats.failed ? error_no_memory()
+						  : header_set_feature(&reader->header, FEATURE_TRACING_DATA,
+								       formats.data, formats.len);
+	return !error || stop(reader, error);
 }
 
 static bool take_tool_record(struct reader *reader, const struct record *record)
 {
 	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
 		return begin_inflating(reader, record);
-	if (record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)
-		return skip_payload(reader, record);
+	struct cursor body = record_body(record);
+	if (record->type == RECORD_AUXTRACE)
+		return take_payload(reader, cursor_u64(&body), NULL);
+	if (record->type == RECORD_TRACING_DATA)
+		return take_tracing_data(reader, cursor_u32(&body));
 	if (!reader->header.is_pipe || (reader->seen_sample && record->type != RECORD_ATTR))
 		return true;
 	struct wick_error *error = file_header_apply(&reader->header, record);

@@ -77,14 +77,12 @@ static void decode_regs(struct cursor *c, uint64_t mask, struct sample_regs *reg
 
 static void decode_stack(struct cursor *c, struct sample_tail *tail)
 {
-	tail->stack_field = *c;
 	uint64_t size = cursor_u64(c);
 	struct cursor space = cursor_split(c, size, 1);
 	uint64_t filled = size ? cursor_u64(c) : 0;
 	tail->stack = cursor_split(&space, filled, 1);
 	if (space.failed)
 		cursor_fail(c);
-	tail->stack_field.end = c->pos;
 }
 
 static void decode_weight(uint64_t word, uint64_t sample_type, struct sample_tail *tail)
@@ -108,10 +106,12 @@ bool sample_decode_tail(const struct event_attr *attr, struct cursor rest, struc
 	}
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		decode_branches(c, attr->branch_sample_type, tail);
+	tail->user_state = *c;
 	if (type & PERF_SAMPLE_REGS_USER)
 		decode_regs(c, attr->sample_regs_user, &tail->user_regs);
 	if (type & PERF_SAMPLE_STACK_USER)
 		decode_stack(c, tail);
+	tail->user_state.end = c->pos;
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		decode_weight(cursor_u64(c), type, tail);
 	tail->data_src = type & PERF_SAMPLE_DATA_SRC ? cursor_u64(c) : 0;

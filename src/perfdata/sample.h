@@ -29,8 +29,8 @@ struct sample_tail {
 	struct cursor branch_counters;
 	uint64_t branch_hw_index;
 	struct sample_regs user_regs, intr_regs;
-	struct cursor stack;	   /* only the part that the kernel filled */
-	struct cursor stack_field; /* the whole field, with its sizes and its unfilled part */
+	struct cursor stack;	  /* only the part that the kernel filled */
+	struct cursor user_state; /* the whole fields of the user registers and the stack */
 	uint64_t weight;
 	uint16_t weight2, weight3;
 	uint64_t data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;

@@ -3,7 +3,10 @@
 #include <sys/mman.h>
 
 #include "perfdata/encode.h"
-#include "perfdata/sample.h"
+
+enum {
+	NAME_ONLY_MARK = 'N'
+};
 
 static void decode_file_identity(struct cursor *c, uint16_t misc, struct mmap_record *out)
 {
@@ -67,7 +70,8 @@ bool build_id_decode(const struct record *record, struct build_id_record *out)
 	cursor_u32(&c); /* the machine's pid */
 	const uint8_t *bytes = cursor_take(&c, BUILD_ID_MAX, 1);
 	uint8_t size = cursor_u8(&c);
-	cursor_take(&c, 3, 1);
+	out->is_name_only = cursor_u8(&c) == NAME_ONLY_MARK && record->misc & MISC_BUILD_ID_SIZE;
+	cursor_take(&c, 2, 1);
 	out->build_id = build_id_from(bytes, record->misc & MISC_BUILD_ID_SIZE ? size : BUILD_ID_MAX);
 	out->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	out->path = cursor_string(&c);
@@ -89,6 +93,12 @@ static void finish(struct text *out, size_t start, const struct event_attr *attr
 }
 
 void mmap_encode(struct text *out, const struct event_attr *attr, const struct mmap_record *map)
+{
+	mmap_encode_at(out, attr, map, &(struct sample_head){ 0 });
+}
+
+void mmap_encode_at(struct text *out, const struct event_attr *attr, const struct mmap_record *map,
+		    const struct sample_head *moment)
 {
 	uint16_t misc = map->cpumode;
 	if (map->build_id.size)
@@ -113,7 +123,8 @@ void mmap_encode(struct text *out, const struct event_attr *attr, const struct m
 	put_u32(out, map->protection);
 	put_u32(out, map->flags);
 	put_padded(out, map->path);
-	finish(out, start, attr, 0);
+	sample_encode_trailer(out, attr, moment);
+	record_end(out, start);
 }
 
 void comm_encode(struct text *out, const struct event_attr *attr, const struct comm_record *comm)
@@ -141,7 +152,7 @@ void build_id_encode(struct text *out, const struct build_id_record *entry)
 	size_t start = record_begin(out, RECORD_BUILD_ID, entry->cpumode | MISC_BUILD_ID_SIZE);
 	put_u32(out, UINT32_MAX); /* the host */
 	text_add(out, entry->build_id.bytes, BUILD_ID_MAX);
-	text_add(out, (uint8_t[4]){ entry->build_id.size }, 4);
+	text_add(out, (uint8_t[4]){ entry->build_id.size, entry->is_name_only ? NAME_ONLY_MARK : 0 }, 4);
 	put_padded(out, entry->path);
 	put_u32(out, 0); /* brings the record to a multiple of 8 */
 	record_end(out, start);

@@ -6,10 +6,11 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "perfdata/attr.h"
+#include "perfdata/sample.h"
 
 /* The path of the kernel's own mapping starts with this. */
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
 
 /* MMAP and MMAP2. */
 struct mmap_record {
@@ -40,6 +41,8 @@ struct build_id_record {
 	struct build_id build_id;
 	uint8_t cpumode;
 	const char *path;
+	/* Ours, in a byte that perf reserves: a mapping of this path that has no ID is of another file. */
+	bool is_name_only;
 };
 
 MUST_CHECK bool mmap_decode(const struct record *record, struct mmap_record *out);
@@ -50,6 +53,9 @@ MUST_CHECK bool build_id_decode(const struct record *record, struct build_id_rec
 uint64_t lost_decode(const struct record *record);
 
 void mmap_encode(struct text *out, const struct event_attr *attr, const struct mmap_record *map);
+/* The same with the time, thread, CPU and event of `moment`. */
+void mmap_encode_at(struct text *out, const struct event_attr *attr, const struct mmap_record *map,
+		    const struct sample_head *moment);
 void comm_encode(struct text *out, const struct event_attr *attr, const struct comm_record *comm);
 void fork_encode(struct text *out, const struct event_attr *attr, const struct task_record *task);
 void build_id_encode(struct text *out, const struct build_id_record *entry);

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "perfdata/encode.h"
+#include "perfdata/pipe_start.h"
 
 /* perf inflates each compressed record into a buffer of the size that the COMPRESSED feature states. */
 #define INFLATED_LIMIT KIB(516)
@@ -58,7 +59,7 @@ static void put_file_header(const struct writer *writer, bool finished, struct t
 	put_u64(out, writer->totals.written);
 	put_u64(out, finished ? 0 : FILE_UNFINISHED);
 	put_u64(out, 0);
-	text_add(out, features, sizeof(features));
+	put_words(out, features, ARRAY_LEN(features));
 }
 
 static struct wick_error *update_file_header(struct writer *writer, bool finished)
@@ -72,12 +73,6 @@ static struct wick_error *update_file_header(struct writer *writer, bool finishe
 	return written == FILE_HEADER_SIZE ? NULL : write_failed(writer, written < 0 ? errno : ENOSPC);
 }
 
-static void put_attr(struct writer *writer, const struct event *event)
-{
-	struct event_attr attr = attr_encode(&event->attr, writer->attr_size);
-	text_add(&writer->out, &attr, writer->attr_size);
-}
-
 static void put_file_start(struct writer *writer)
 {
 	const struct header *header = writer->header;
@@ -88,66 +83,15 @@ static void put_file_start(struct writer *writer)
 		writer->attrs_offset + header->events.len * (writer->attr_size + FILE_SECTION_SIZE);
 	put_file_header(writer, false, &writer->out);
 	vec_each(event, &header->events)
-		text_add(&writer->out, (*event)->ids.items, (*event)->ids.len * sizeof(uint64_t));
+		put_words(&writer->out, (*event)->ids.items, (*event)->ids.len);
 	uint64_t ids_offset = FILE_HEADER_SIZE;
 	vec_each(event, &header->events) {
 		uint64_t ids_size = (*event)->ids.len * sizeof(uint64_t);
-		put_attr(writer, *event);
+		attr_put(&writer->out, &(*event)->attr, writer->attr_size);
 		put_u64(&writer->out, ids_offset);
 		put_u64(&writer->out, ids_size);
 		ids_offset += ids_size;
 	}
-}
-
-/* Returns false if the section is too long for a record. */
-static bool put_feature_record(struct text *out, unsigned feature, const struct feature_section *section)
-{
-	size_t start = record_begin(out, RECORD_FEATURE, 0);
-	put_u64(out, feature);
-	text_add(out, section->bytes, section->size);
-	text_add_repeated(out, 0, ALIGN_UP(section->size, 8) - section->size);
-	return record_end(out, start);
-}
-
-static void put_name_records(struct text *out, const struct header *header)
-{
-	vec_each(event, &header->events) {
-		if (!(*event)->ids.len)
-			continue;
-		size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
-		put_u64(out, EVENT_UPDATE_NAME);
-		put_u64(out, (*event)->ids.items[0]);
-		put_padded(out, (*event)->name);
-		record_end(out, start);
-	}
-}
-
-static struct wick_error *put_pipe_start(struct writer *writer)
-{
-	const struct header *header = writer->header;
-	struct text *out = &writer->out;
-	put_u64(out, FILE_MAGIC);
-	put_u64(out, PIPE_HEADER_SIZE);
-	vec_each(event, &header->events) {
-		size_t start = record_begin(out, RECORD_ATTR, 0);
-		put_attr(writer, *event);
-		/* With one event, no reader needs the ids. */
-		size_t ids = header->events.len == 1 ? MIN((*event)->ids.len, 4096) : (*event)->ids.len;
-		text_add(out, (*event)->ids.items, ids * sizeof(uint64_t));
-		if (!record_end(out, start) && !out->failed)
-			return error_new(
-				"a pipe cannot describe an event on %zu threads and CPUs; write to a file",
-				ids);
-	}
-	/* A pipe carries build IDs as records, and the section is just such records. */
-	for (unsigned i = 0; i < FEATURE_LIMIT; i++) {
-		if (!header->features[i].bytes || i == FEATURE_BUILD_ID)
-			continue;
-		if (!put_feature_record(out, i, &header->features[i]) && i == FEATURE_EVENT_DESC)
-			put_name_records(out, header);
-	}
-	text_add(out, header->features[FEATURE_BUILD_ID].bytes, header->features[FEATURE_BUILD_ID].size);
-	return NULL;
 }
 
 static struct wick_error *describe_compression(struct writer *writer)
@@ -156,8 +100,10 @@ static struct wick_error *describe_compression(struct writer *writer)
 		return NULL;
 	uint64_t written = MAX(writer->totals.written, 1);
 	uint32_t ratio = (uint32_t)((writer->totals.given + written / 2) / written);
-	uint32_t section[] = { 0, COMPRESSION_ZSTD, (uint32_t)writer->zstd_level, ratio, INFLATED_LIMIT };
-	return header_set_feature(writer->header, FEATURE_COMPRESSED, section, sizeof(section));
+	uint32_t words[] = { 0, COMPRESSION_ZSTD, (uint32_t)writer->zstd_level, ratio, INFLATED_LIMIT };
+	for (size_t i = 0; writer->header->swap && i < ARRAY_LEN(words); i++)
+		words[i] = __builtin_bswap32(words[i]);
+	return header_set_feature(writer->header, FEATURE_COMPRESSED, words, sizeof(words));
 }
 
 static struct wick_error *start_compressor(struct writer *writer)
@@ -178,14 +124,16 @@ struct wick_error *writer_open(const struct output_file *file, struct header *he
 {
 	AUTO(writer_drop) struct writer *writer = malloc(sizeof(*writer));
 	TRY_ALLOC(writer);
-	*writer = (struct writer){ .file = file, .header = header, .zstd_level = zstd_level };
+	*writer = (struct writer){
+		.file = file, .header = header, .zstd_level = zstd_level, .out.swap = header->swap
+	};
 	vec_each(event, &header->events)
 		writer->attr_size = MAX(writer->attr_size, attr_size_needed(&(*event)->attr));
 	if (zstd_level)
 		TRY(start_compressor(writer));
 	TRY(header_describe_events(header));
 	if (file->is_stream)
-		TRY(put_pipe_start(writer));
+		TRY(pipe_start_put(&writer->out, header, writer->attr_size));
 	else
 		put_file_start(writer);
 	TRY(write_out(writer, &writer->out));

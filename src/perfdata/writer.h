@@ -18,7 +18,7 @@ struct writer_totals {
 /*
  * The file and the header are borrowed. The header's events must be complete, and for a pipe its
  * features too; the writer adds those that describe the events and the compression. A level of 0
- * leaves the records uncompressed.
+ * leaves the records uncompressed. All is in the byte order that the header states.
  */
 MUST_CHECK struct wick_error *writer_open(const struct output_file *file, struct header *header,
 					  int zstd_level, struct writer **out);

@@ -49,7 +49,6 @@ static struct wick_error *describe_hardware(struct header *header, const struct 
 	return header_set_feature(header, FEATURE_NRCPUS, cpus, sizeof(cpus));
 }
 
-/* The vDSO's is left out: given one, perf looks for the vDSO in its cache alone, and finds no names. */
 static void put_kernel_build_id(struct text *section, const struct kernel *kernel)
 {
 	struct build_id_record entry = { host_kernel_build_id(kernel), PERF_RECORD_MISC_KERNEL, KERNEL_NAME };

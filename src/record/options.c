@@ -15,6 +15,23 @@ void record_options_release(struct record_options *options)
 	event_specs_release(&options->events);
 }
 
+static struct wick_error *parse_part(struct call_graph *call_graph, const char *text)
+{
+	bool is_copy = call_graph_copies_stack(call_graph);
+	if (!strcmp(text, "defer")) {
+		call_graph->defers = true;
+		return is_copy ? error_new("only fp can be deferred") : NULL;
+	}
+	uint64_t size;
+	if (!parse_uint(text, &size) || !size || size > MAX_STACK_COPY)
+		return error_new("'%s' is not a number of %s from 1 to %d", text,
+				 is_copy ? "bytes" : "frames", MAX_STACK_COPY);
+	if (call_graph->size)
+		return error_new("'%s' is a second size", text);
+	call_graph->size = (uint32_t)(is_copy ? ALIGN_UP(size, 8) : size);
+	return NULL;
+}
+
 struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *text)
 {
 	static const char *const names[] = { [CALL_GRAPH_NONE] = "no",
@@ -28,14 +45,12 @@ struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *t
 	if (method == ARRAY_LEN(names) || (method == CALL_GRAPH_NONE && text[length]))
 		return error_new("'%s' is not one of fp, dwarf, live and no", text);
 	*call_graph = (struct call_graph){ (enum call_graph_method)method };
-	if (!text[length])
-		return NULL;
-	bool is_copy = call_graph_copies_stack(call_graph);
-	uint64_t size;
-	if (!parse_uint(text + length + 1, &size) || !size || size > MAX_STACK_COPY)
-		return error_new("'%s' is not a number of %s from 1 to %d", text + length + 1,
-				 is_copy ? "bytes" : "frames", MAX_STACK_COPY);
-	call_graph->size = (uint32_t)(is_copy ? ALIGN_UP(size, 8) : size);
+	AUTO(string_list_release) struct string_list parts = { 0 };
+	TRY_ALLOC(string_list_split(&parts, text + length, ","));
+	if (text[length] && !parts.strings.len)
+		return parse_part(call_graph, "");
+	vec_each(part, &parts.strings)
+		TRY(parse_part(call_graph, *part));
 	return NULL;
 }
 

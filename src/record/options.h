@@ -13,6 +13,7 @@ enum call_graph_method {
 struct call_graph {
 	enum call_graph_method method;
 	uint32_t size; /* frames with frame pointers, else bytes of stack; 0 for the default */
+	bool defers;   /* the kernel follows user space's frame pointers only as it returns there */
 };
 
 #define HIGHEST_FREQUENCY UINT64_MAX
@@ -34,12 +35,14 @@ struct record_options {
 
 	const char *output;
 	int zstd_level;
+	bool build_id_offsets;
+	const char *store;	    /* where sampled binaries are kept, or NULL */
 	char *const *own_arguments; /* the recorder's command line, for the header; ends with NULL */
 };
 
 void record_options_release(struct record_options *options);
 
-/* "fp[,FRAMES]", "dwarf[,BYTES]", "live[,BYTES]" or "no". */
+/* "fp[,FRAMES][,defer]", "dwarf[,BYTES]", "live[,BYTES]" or "no". */
 MUST_CHECK struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *text);
 /* A number of pages, or a size that ends in B, K, M or G. It is rounded up to a power of two. */
 MUST_CHECK struct wick_error *ring_size_parse(size_t *size, const char *text);

@@ -5,7 +5,9 @@
 
 #include "kernel/host.h"
 #include "kernel/tasks.h"
+#include "perfdata/code.h"
 #include "perfdata/header.h"
+#include "record/probe.h"
 #include "unwind/arch.h"
 
 enum {
@@ -83,6 +85,7 @@ static void ask_for_chains(struct event_attr *attr, const struct call_graph *cal
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 	if (call_graph->method == CALL_GRAPH_FP) {
 		attr->sample_max_stack = (uint16_t)call_graph->size;
+		attr->flags |= call_graph->defers ? ATTR_DEFER_CALLCHAIN : 0;
 		/* Without it, readers cannot find the caller of a leaf function. On arm64, DWARF numbers it
 		 * as the kernel does. */
 		if (arch && arch->link_register != NO_REGISTER) {
@@ -133,6 +136,9 @@ static struct wick_error *choose_events(struct plan *plan, const struct record_o
 		return error_new("-F and -c both set the rate of sampling; give one");
 	if (call_graph_copies_stack(&options->call_graph) && !arch_of(host_machine()))
 		return error_new("stacks cannot be unwound on this architecture; use --call-graph fp");
+	if (options->build_id_offsets && options->call_graph.method == CALL_GRAPH_DWARF)
+		return error_new(
+			"a stored copy of the stack is full of addresses, so it does not go with --buildid-offset; use --call-graph live");
 	TRY(add_implied_events(plan));
 	uint64_t frequency = options->period ? 0 : choose_frequency(options);
 	vec_each(spec, &plan->events) {
@@ -148,6 +154,9 @@ static struct wick_error *choose_events(struct plan *plan, const struct record_o
 	}
 	struct event_attr *tracker = &vec_last(&plan->events)->attr;
 	tracker->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_BUILD_ID | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK;
+	/* On an event that tracks nothing else, some kernels write no deferred records. */
+	if (options->call_graph.defers)
+		tracker->flags |= ATTR_DEFER_OUTPUT;
 	/* perf finds a binary's unwind tables through the mappings of its data. */
 	if (options->call_graph.method == CALL_GRAPH_DWARF)
 		tracker->flags |= ATTR_MMAP_DATA;
@@ -185,6 +194,11 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 	TRY(choose_target(plan, options));
 	TRY(choose_events(plan, options));
 	const struct call_graph *call_graph = &options->call_graph;
+	/* Unwinding here starts from addresses. */
+	if (options->build_id_offsets && call_graph->method != CALL_GRAPH_LIVE &&
+	    probe_build_id_samples(options->kernel))
+		vec_each(spec, &plan->events)
+			spec->attr.sample_type = sample_type_with_build_ids(spec->attr.sample_type, true);
 	set_sizes(plan, call_graph,
 		  options->ring_size ? options->ring_size : default_ring_size(plan, call_graph));
 	if (plan->stack_size >= plan->ring_size / 2)

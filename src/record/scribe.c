@@ -1,11 +1,12 @@
 #include "record/scribe.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <time.h>
 
 #include "record/census.h"
 #include "record/features.h"
-#include "record/live.h"
+#include "rewrite/rewriter.h"
 
 /* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
 enum {
@@ -17,29 +18,28 @@ enum {
 struct scribe {
 	const struct record_options *options;
 	const struct plan *plan;
+	struct rewrite_options rewriting;
 	struct header sampled, stored;
 	struct writer *writer;
-	struct live *live; /* NULL unless stacks are unwound here */
+	struct rewriter *rewriter;
 	struct conveyor *passes;
 	pthread_t thread;
 	bool is_running, lacks_memory;
 
 	/* The thread's own, until it is joined. */
 	struct text census;
-	struct pass *held; /* the pass before this one, which `live` still points into */
+	struct pass *held; /* the pass before this one, which the rewriter still points into */
 	uint64_t last_round;
-	uint64_t first_time, last_time;
-	struct health health;
+	struct rewrite_totals totals;
 	struct wick_error *failure;
 };
 
 static struct wick_error *add_events(struct header *header, const struct plan *plan,
-				     const struct event_set *set, bool as_unwound)
+				     const struct event_set *set)
 {
 	vec_each(spec, &plan->events) {
-		struct event_attr attr = as_unwound ? live_stored_attr(&spec->attr) : spec->attr;
 		struct event *event;
-		TRY(header_add_event(header, &attr, spec->name, &event));
+		TRY(header_add_event(header, &spec->attr, spec->name, &event));
 	}
 	vec_each(opened, &set->events)
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): its spec was added above */
@@ -52,39 +52,39 @@ static void release_pass(struct parcel *parcel)
 	text_release(&((struct pass *)parcel)->records);
 }
 
+static struct rewrite_options choose_rewriting(const struct record_options *options)
+{
+	return (struct rewrite_options){
+		.form = options->build_id_offsets ? FORM_BUILD_IDS : FORM_KEPT,
+		.listing = LIST_SAMPLED,
+		/* A link register is an address too, and would need its mapping. */
+		.unwinds = options->call_graph.method == CALL_GRAPH_LIVE ||
+			   (options->build_id_offsets && !options->call_graph.defers),
+		.is_live = true,
+		/* So that the binaries have their paths in a pipe, and in a file that is never finished. */
+		.lists_in_stream = options->build_id_offsets,
+		.store = options->store,
+		.kernel = options->kernel,
+		.notifier = options->notifier,
+	};
+}
+
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
 			       const struct event_set *events, const struct output_file *file,
 			       struct scribe **out)
 {
 	AUTO(scribe_drop) struct scribe *scribe = malloc(sizeof(*scribe));
 	TRY_ALLOC(scribe);
-	*scribe = (struct scribe){ options, plan, .first_time = UINT64_MAX };
-	bool is_live = options->call_graph.method == CALL_GRAPH_LIVE;
-	TRY(add_events(&scribe->sampled, plan, events, false));
-	TRY(add_events(&scribe->stored, plan, events, is_live));
-	TRY(features_describe_host(&scribe->stored, options->kernel, options->own_arguments));
+	*scribe = (struct scribe){ options, plan, choose_rewriting(options) };
+	TRY(add_events(&scribe->sampled, plan, events));
+	TRY(features_describe_host(&scribe->sampled, options->kernel, options->own_arguments));
+	TRY(rewrite_header(&scribe->rewriting, &scribe->sampled, &scribe->stored));
 	TRY(writer_open(file, &scribe->stored, options->zstd_level, &scribe->writer));
-	if (is_live)
-		TRY_ALLOC(scribe->live = live_new(&scribe->sampled, scribe->writer, &scribe->health));
+	TRY(rewriter_new(&scribe->rewriting, &scribe->sampled, &scribe->stored, scribe->writer,
+			 &scribe->rewriter));
 	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
 	*out = MOVE(scribe);
 	return NULL;
-}
-
-static void count_records(struct scribe *scribe, const struct text *records)
-{
-	struct cursor rest = cursor_over(records->data, records->len, false);
-	for (struct record record; record_take(&rest, &record);) {
-		if (record.type != PERF_RECORD_SAMPLE) {
-			health_note(&scribe->health, &record);
-			continue;
-		}
-		/* All events have the time in the same place. */
-		uint64_t time = record_time(scribe->sampled.events.items[0], &record);
-		scribe->first_time = MIN(scribe->first_time, time);
-		scribe->last_time = MAX(scribe->last_time, time);
-		scribe->health.samples++;
-	}
 }
 
 static uint64_t now(void)
@@ -97,13 +97,12 @@ static uint64_t now(void)
 static struct wick_error *write_round(struct scribe *scribe, const struct text *records)
 {
 	TRY_ALLOC(!records->failed);
-	count_records(scribe, records);
-	if (!scribe->live) {
-		TRY(writer_add(scribe->writer, records->data, records->len));
-		return writer_end_round(scribe->writer);
-	}
-	TRY(live_add_round(scribe->live, records, false));
-	if (now() - scribe->last_round < LIVE_ROUND_NS)
+	struct cursor rest = cursor_over(records->data, records->len, false);
+	for (struct record record; record_take(&rest, &record);)
+		TRY(rewriter_add(scribe->rewriter, &record));
+	TRY(rewriter_end_round(scribe->rewriter));
+	if (scribe->options->call_graph.method == CALL_GRAPH_LIVE &&
+	    now() - scribe->last_round < LIVE_ROUND_NS)
 		return NULL;
 	scribe->last_round = now();
 	return writer_end_round(scribe->writer);
@@ -125,7 +124,7 @@ static struct wick_error *write_passes(struct scribe *scribe)
 		hold(scribe, pass);
 		TRY(error);
 	}
-	return scribe->live ? live_add_round(scribe->live, &(struct text){ 0 }, true) : NULL;
+	return rewriter_finish(scribe->rewriter, &scribe->totals);
 }
 
 static void *run(void *argument)
@@ -171,10 +170,14 @@ struct wick_error *scribe_finish(struct scribe *scribe, struct record_totals *to
 {
 	stop(scribe);
 	TRY(MOVE(scribe->failure));
-	uint64_t times[] = { scribe->health.samples ? scribe->first_time : 0, scribe->last_time };
+	uint64_t times[] = { scribe->totals.first_time, scribe->totals.last_time };
 	TRY(header_set_feature(&scribe->stored, FEATURE_SAMPLE_TIME, times, sizeof(times)));
 	TRY(writer_finish(scribe->writer));
-	*totals = (struct record_totals){ scribe->health, writer_totals(scribe->writer) };
+	*totals = (struct record_totals){ scribe->totals.health, writer_totals(scribe->writer) };
+	if (scribe->totals.malformed)
+		return error_new("the kernel wrote %" PRIu64
+				 " records that lack what it was asked for; they were left out",
+				 scribe->totals.malformed);
 	return scribe->lacks_memory ? error_no_memory() : NULL;
 }
 
@@ -185,7 +188,7 @@ void scribe_free(struct scribe *scribe)
 	stop(scribe);
 	error_free(scribe->failure);
 	conveyor_free(scribe->passes);
-	live_free(scribe->live);
+	rewriter_free(scribe->rewriter);
 	writer_free(scribe->writer);
 	header_release(&scribe->sampled);
 	header_release(&scribe->stored);

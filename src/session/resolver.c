@@ -225,11 +225,8 @@ bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *
 	const struct event_attr *attr = &paired->event->attr;
 	struct sample_code *code = &resolver->code;
 	struct sample_head head;
-	if (!sample_decode_head(attr, paired->record, &head) || !sample_code_decode(code, attr, &head))
-		return false;
-	/* A damaged record is counted where it stands, and costs its samples no more than their callers. */
-	if (paired->deferred && !sample_code_merge(code, paired->deferred_event, paired->deferred) &&
-	    !sample_code_decode(code, attr, &head))
+	if (!sample_decode_head(attr, paired->record, &head) ||
+	    !sample_code_decode_paired(code, attr, &head, paired->deferred_event, paired->deferred))
 		return false;
 	resolver->machine->catalog->failed |= code->out_of_memory;
 	resolver->health->unpaired +=

@@ -182,14 +182,6 @@ static void *scan(void *context)
 	return NULL;
 }
 
-static void list_build_ids(struct scanner *scanner)
-{
-	struct cursor section = header_feature(scanner->header, FEATURE_BUILD_ID);
-	struct build_id_record entry;
-	for (struct record record; record_take(&section, &record) && build_id_decode(&record, &entry);)
-		machine_list_build_id(scanner->machine, &entry);
-}
-
 struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, uint32_t recording,
 				struct scanner **out)
 {
@@ -202,7 +194,7 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 	TRY(reader_open(path, force, &scanner->reader));
 	scanner->header = reader_header(scanner->reader);
 	scanner->machine->source.recording = recording;
-	list_build_ids(scanner);
+	machine_list_build_ids(scanner->machine, scanner->header);
 	*out = MOVE(scanner);
 	return NULL;
 }

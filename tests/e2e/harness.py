@@ -165,7 +165,7 @@ class Case(unittest.TestCase):
         return self.start(PERFWICK, *words, **options).finish()
 
     def files(self) -> list[str]:
-        return sorted(path.name for path in self.folder.iterdir())
+        return sorted(path.name for path in self.folder.iterdir() if path.name != ".debug")
 
     def assert_refused(self, result: Result, cause: str) -> None:
         """A failure is an exit status and one line that gives the cause."""

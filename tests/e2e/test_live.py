@@ -10,7 +10,6 @@ from running import RunningWorkloads
 from samples import Sample, assert_path, inside, read_samples
 
 NO_UNWIND_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
-KNOWN_ID = "-Wl,--build-id=0x" + "ab" * 20
 
 
 class Live(RunningWorkloads):
@@ -85,14 +84,10 @@ class Live(RunningWorkloads):
         self.assertRegex(self.wick("script").err, r"are cut short.*cannot be larger")
 
     def test_binary_deleted_before_attaching(self) -> None:
-        program = shutil.copy(build("shares.c", KNOWN_ID), self.folder)
+        program = shutil.copy(build("shares.c"), self.folder)
         pid = self.begin(program).pid
         os.unlink(program)
         self.watch([pid], "-p", pid, "--call-graph", "live", "-F", 999)
-        # The names come from a copy where perf keeps binaries.
-        cache = self.folder / ".debug/.build-id/ab" / ("ab" * 19)
-        cache.mkdir(parents=True)
-        shutil.copy(build("shares.c", KNOWN_ID), cache / "elf")
         assert_path(self, read_samples(self), "_start", "main", "work", "heavy")
 
     def test_binary_deleted_as_it_starts(self) -> None:
@@ -105,7 +100,6 @@ class Live(RunningWorkloads):
         recorder.wait_for("enough")
         os.killpg(recorder.pid, signal.SIGINT)
         recorder.finish()
-        shutil.copy(build("shares.c"), self.folder)
         assert_path(self, read_samples(self), "_start", "main", "work", "heavy")
 
     def test_samples_are_small(self) -> None:

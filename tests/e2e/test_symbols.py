@@ -87,7 +87,7 @@ class Names(SamplingCase):
 class Files(SamplingCase):
     def record_copy(self, *flags: str) -> Path:
         program = Path(shutil.copy(build("shares.c", *flags), self.folder))
-        self.wick("record", "-e", "cpu-clock:u", "--call-graph", "live", "--", program, 100)
+        self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph", "live", "--", program, 100)
         return program
 
     def put(self, file: Path, place: str) -> None:

@@ -21,7 +21,8 @@ static const struct event_attr attrs[] = {
 	  .sample_type = USUAL_FIELDS | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 	  .flags = ATTR_SAMPLE_ID_ALL | ATTR_EXCLUDE_CALLCHAIN_USER, .sample_regs_user = 0x1c0,
 	  .sample_stack_user = 64 },
-	{ PERF_TYPE_RAW, 144, .sample_type = KNOWN_SAMPLE_FIELDS & ~(uint64_t)PERF_SAMPLE_WEIGHT,
+	{ PERF_TYPE_RAW, 144,
+	  .sample_type = KNOWN_SAMPLE_FIELDS & ~(PERF_SAMPLE_WEIGHT | SAMPLE_BUILD_ID_FIELDS),
 	  .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_LOST,
 	  .flags = ATTR_SAMPLE_ID_ALL | ATTR_FREQ, .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX,
 	  .sample_regs_user = 0x1c0, .sample_stack_user = 64, .sample_regs_intr = 3 },
@@ -61,7 +62,10 @@ static void add_sideband(struct bytes *out)
 					  PERF_RECORD_THROTTLE, RECORD_CALLCHAIN_DEFERRED };
 	for (size_t i = 0; i < ARRAY_LEN(types); i++) {
 		start = build_record_begin(out, types[i], 0);
-		BYTES_WORDS(out, 4, 8, 7, 8, 7, 0, 0);
+		if (types[i] == RECORD_CALLCHAIN_DEFERRED)
+			BYTES_WORDS(out, 8, 1, 1, CODE);
+		else
+			BYTES_WORDS(out, 4, 8, 7, 8, 7, 0, 0);
 		end_sideband(out, start);
 	}
 }

@@ -1,0 +1,21 @@
+/* Copies a recording, and changes its form on the way. */
+#pragma once
+
+#include "symbol/module_symbols.h"
+
+/* The strings are borrowed. */
+struct inject_options {
+	const char *input, *output; /* "-" is standard input or output */
+	bool force;
+	bool to_build_ids, to_addresses;
+	bool plain_chains;
+	bool lists_sampled, lists_mapped;
+	bool embeds;
+	int zstd_level;		    /* 0 keeps the input's */
+	const char *scratch_folder; /* for a recording on its way into a pipe with its symbols */
+	struct symbol_options symbols;
+	struct notifier notifier;
+};
+
+/* Of a damaged recording, all that can be read is written before the error is returned. */
+MUST_CHECK struct wick_error *inject_run(const struct inject_options *options);

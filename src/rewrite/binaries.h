@@ -1,0 +1,35 @@
+/*
+ * Follows the binaries of a recording that is being written: finds the build IDs that it lacks, lists
+ * them, and copies the sampled binaries to the store. For one thread; it copies on threads of its own.
+ */
+#pragma once
+
+#include "base/pool.h"
+#include "rewrite/form.h"
+#include "unwind/unwinder.h"
+
+/* Zero it and set the first three fields, which are borrowed. Running out of memory sticks in the catalog. */
+struct binaries {
+	const struct rewrite_options *options;
+	struct machine *machine;
+	struct unwinder *unwinder; /* is given each running binary; may be NULL */
+
+	struct text listing;	    /* BUILD_ID records for what the input did not list; set its byte order */
+	VEC(uint8_t) is_used;	    /* by module */
+	VEC(struct binary *) found; /* likewise */
+	struct pool *pool;
+};
+
+/* Call it for each mapping, with the module that machine_map gave. Returns whether its ID was found here. */
+bool binaries_note_mapping(struct binaries *binaries, struct module *module, const struct mmap_record *map);
+void binaries_note_first_use(struct binaries *binaries, const struct module *module);
+
+static ALWAYS_INLINE void binaries_note_use(struct binaries *binaries, const struct module *module)
+{
+	if (UNLIKELY(module->id >= binaries->is_used.len || !binaries->is_used.items[module->id]))
+		binaries_note_first_use(binaries, module);
+}
+
+/* Waits for the copies, and tells of those that failed. */
+void binaries_finish(struct binaries *binaries);
+void binaries_release(struct binaries *binaries);

@@ -1,0 +1,249 @@
+#include "rewrite/converter.h"
+
+#include "perfdata/encode.h"
+
+/* With a marker before each, these still fit a classic record, beside the longest chain of the kernel's. */
+enum {
+	MAX_USER_FRAMES = 3000
+};
+
+/* A record on its way. */
+struct draft {
+	const struct event_attr *attr; /* as it will be */
+	struct sample_head head;
+	struct process *process;
+	bool is_late;
+	struct text *out;
+};
+
+void converter_release(struct converter *converter)
+{
+	addresses_release(&converter->addresses);
+	vec_release(&converter->code.chain);
+	vec_release(&converter->unwound);
+}
+
+static void append(struct converter *converter, uint64_t value)
+{
+	converter->machine->catalog->failed |=
+		!vec_push(&converter->code.chain, (struct code){ .value = value });
+}
+
+/* The index of the marker before the user's part of the chain, or the chain's length. */
+static size_t find_user_part(const struct sample_code *code)
+{
+	size_t index = 0;
+	while (index < code->chain.len && !(code_is_marker(&code->chain.items[index]) &&
+					    code->chain.items[index].value == PERF_CONTEXT_USER))
+		index++;
+	return index;
+}
+
+/* As in the kernel's chains, an address after a marker was interrupted and the others follow calls. */
+static void unwind_stack(struct converter *converter, const struct event_attr *attr,
+			 const struct draft *draft, const struct sample_tail *tail)
+{
+	struct unwind_request request = { draft->process, tail, draft->head.chain, MAX_USER_FRAMES };
+	converter->code.chain.len = find_user_part(&converter->code);
+	cursor_take(&request.kernel_chain, converter->code.chain.len + 1, sizeof(uint64_t));
+	request.kernel_chain.failed = false;
+	converter->unwound.len = 0;
+	health_note_stack(converter->health, attr,
+			  unwinder_unwind(converter->unwinder, &request, &converter->unwound));
+	vec_each(link, &converter->unwound) {
+		if (!link->is_inside_call)
+			append(converter, PERF_CONTEXT_USER);
+		append(converter, link->address + link->is_inside_call);
+	}
+}
+
+static struct site user_site(struct converter *converter, const struct draft *draft, const struct code *code)
+{
+	return machine_code_site(converter->machine, draft->process, PERF_RECORD_MISC_USER, code);
+}
+
+static void insert_linked_caller(struct converter *converter, const struct draft *draft,
+				 const struct sample_tail *tail)
+{
+	struct sample_code *code = &converter->code;
+	size_t leaf = find_user_part(code) + 1, count = code->chain.len;
+	if (leaf >= count)
+		return;
+	struct site site = user_site(converter, draft, &code->chain.items[leaf]);
+	uint32_t frame = catalog_add_frame(converter->machine->catalog, site.module, site.offset, false);
+	struct code caller = { .value = unwinder_linked_caller(converter->unwinder, tail, frame) };
+	site = user_site(converter, draft, &caller);
+	struct site next = leaf + 1 < count ? user_site(converter, draft, &code->chain.items[leaf + 1])
+					    : (struct site){ 0 };
+	if (!caller.value || (next.module == site.module && next.offset == site.offset))
+		return;
+	append(converter, 0);
+	if (code->chain.len == count)
+		return;
+	memmove(code->chain.items + leaf + 2, code->chain.items + leaf + 1,
+		(count - leaf - 1) * sizeof(caller));
+	code->chain.items[leaf + 1] = caller;
+}
+
+static ALWAYS_INLINE void translate(struct converter *converter, const struct draft *draft, unsigned cpumode,
+				    bool to_ids, struct code *code)
+{
+	struct site site = machine_code_site(converter->machine, draft->process, cpumode, code);
+	const struct module_key *key = &site.module->key;
+	binaries_note_use(converter->binaries, site.module);
+	if (to_ids && !code->id.size && key->kind == MODULE_FILE && key->build_id.size) {
+		*code = (struct code){ key->build_id, site.offset };
+	} else if (!to_ids && code->id.size) {
+		struct address_request request = { draft->attr, &draft->head, draft->process, draft->is_late,
+						   draft->out };
+		*code = (struct code){ .value = addresses_find(&converter->addresses, &request, site) };
+	}
+}
+
+static void translate_chain(struct converter *converter, const struct draft *draft, bool to_ids)
+{
+	unsigned cpumode = PERF_RECORD_MISC_USER;
+	vec_each(entry, &converter->code.chain) {
+		if (!code_is_marker(entry))
+			translate(converter, draft, cpumode, to_ids, entry);
+		else if (!context_enter(entry->value, &cpumode))
+			break;
+	}
+}
+
+static void put_bytes(struct text *out, const uint8_t *from, const uint8_t *to)
+{
+	text_add(out, from, (size_t)(to - from));
+}
+
+/* `left_out` is a part of the fields that follow the classic chain. */
+static bool put_sample(const struct sample_code *code, const struct draft *draft, uint16_t misc,
+		       struct cursor left_out)
+{
+	struct text *out = draft->out;
+	uint64_t type = draft->attr->sample_type;
+	size_t start = record_begin(out, PERF_RECORD_SAMPLE, misc);
+	sample_encode_head(out, type, &draft->head);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample_code_put_addresses(out, code);
+	put_bytes(out, code->rest.pos, left_out.pos);
+	put_bytes(out, left_out.end, code->rest.end);
+	put_bytes(out, code->after.pos, code->after.end);
+	if (type & SAMPLE_BUILD_ID_OFFSET)
+		sample_code_put_ip(out, code);
+	if (type & SAMPLE_CALLCHAIN_BUILD_ID_OFFSET)
+		sample_code_put_chain(out, code);
+	return record_end(out, start);
+}
+
+/* Drops outer frames of a chain that does not fit its record. Returns false if there are none. */
+static bool shorten(struct sample_code *code)
+{
+	size_t kept_end = code->defers_chain ? 2 : 0, count = code->chain.len - kept_end;
+	if (!count)
+		return false;
+	size_t kept = count - MAX(count / 64, 1);
+	memmove(code->chain.items + kept, code->chain.items + count, kept_end * sizeof(struct code));
+	code->chain.len = kept + kept_end;
+	return true;
+}
+
+static bool decode(struct converter *converter, const struct paired_sample *sample, struct draft *draft)
+{
+	struct sample_code *code = &converter->code;
+	const struct event_attr *attr = &sample->event->attr;
+	if (!sample_decode_head(attr, sample->record, &draft->head) ||
+	    !sample_code_decode_paired(code, attr, &draft->head, sample->deferred_event, sample->deferred))
+		return false;
+	converter->machine->catalog->failed |= code->out_of_memory;
+	if (converter->options->merges) {
+		converter->health->unpaired += code->defers_chain || code->defers_ip;
+		code->chain.len -= code->defers_chain ? 2 : 0;
+		code->defers_chain = code->defers_ip = false;
+	}
+	return true;
+}
+
+enum conversion converter_put_sample(struct converter *converter, const struct paired_sample *sample,
+				     struct text *out)
+{
+	const struct event_attr *attr = &sample->event->attr;
+	struct sample_code *code = &converter->code;
+	struct draft draft = { &converter->output->events.items[sample->event->index]->attr,
+			       .is_late = sample->is_late, .out = out };
+	if (!decode(converter, sample, &draft))
+		return MALFORMED;
+	unsigned cpumode = sample->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	draft.process =
+		machine_sampled_thread(converter->machine, draft.head.pid, draft.head.tid, cpumode)->process;
+
+	uint64_t type = draft.attr->sample_type;
+	struct sample_tail tail;
+	tail.user_state = cursor_over(code->rest.end, 0, false);
+	if (attr->sample_type & ~type & PERF_SAMPLE_REGS_USER) {
+		if (!sample_decode_tail(attr, draft.head.rest, &tail))
+			return MALFORMED;
+		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+			unwind_stack(converter, attr, &draft, &tail);
+		else
+			insert_linked_caller(converter, &draft, &tail);
+	}
+
+	addresses_begin(&converter->addresses);
+	translate(converter, &draft, cpumode, type & SAMPLE_BUILD_ID_OFFSET, &code->ip);
+	code->defers_ip &= !code->ip.id.size;
+	translate_chain(converter, &draft, type & SAMPLE_CALLCHAIN_BUILD_ID_OFFSET);
+	if (converter->options->form == FORM_KEPT && type == attr->sample_type && !converter->options->merges)
+		return UNCHANGED;
+	draft.head.ip = type & SAMPLE_BUILD_ID_OFFSET ? draft.head.ip : code->ip.value;
+	for (bool is_whole = true; !put_sample(code, &draft, sample->record->misc, tail.user_state);
+	     is_whole = false) {
+		if (out->failed || !shorten(code))
+			return TOO_LONG;
+		converter->shortened += is_whole;
+	}
+	return CONVERTED;
+}
+
+static bool put_deferred(const struct sample_code *code, const struct draft *draft, uint16_t misc,
+			 bool with_ids)
+{
+	misc = (uint16_t)(with_ids ? misc | PERF_RECORD_MISC_MMAP_BUILD_ID : misc & ~PERF_RECORD_MISC_MMAP_BUILD_ID);
+	size_t start = record_begin(draft->out, RECORD_CALLCHAIN_DEFERRED, misc);
+	put_u64(draft->out, code->cookie);
+	if (with_ids)
+		sample_code_put_chain(draft->out, code);
+	else
+		sample_code_put_addresses(draft->out, code);
+	sample_encode_trailer(draft->out, draft->attr, &draft->head);
+	return record_end(draft->out, start);
+}
+
+enum conversion converter_put_deferred(struct converter *converter, const struct event *event,
+				       const struct record *record, struct text *out)
+{
+	struct draft draft = { &converter->output->events.items[event->index]->attr, .out = out };
+	if (!sample_decode_trailer(event, record, &draft.head) ||
+	    !sample_code_decode_deferred(&converter->code, event, record))
+		return MALFORMED;
+	converter->machine->catalog->failed |= converter->code.out_of_memory;
+	if (converter->options->merges)
+		return CONVERTED; /* into its samples */
+	enum code_form form = converter->options->form;
+	bool with_ids =
+		form == FORM_KEPT ? record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID : form == FORM_BUILD_IDS;
+	draft.process = machine_sampled_thread(converter->machine, draft.head.pid, draft.head.tid,
+					       PERF_RECORD_MISC_USER)
+				->process;
+	addresses_begin(&converter->addresses);
+	translate_chain(converter, &draft, with_ids);
+	if (form == FORM_KEPT)
+		return UNCHANGED;
+	for (bool is_whole = true; !put_deferred(&converter->code, &draft, record->misc, with_ids);
+	     is_whole = false) {
+		if (out->failed || !shorten(&converter->code))
+			return TOO_LONG;
+		converter->shortened += is_whole;
+	}
+	return CONVERTED;
+}

@@ -1,0 +1,42 @@
+/* What a rewriting is to change, and what that does to a recording's header. */
+#pragma once
+
+#include "binary/locate.h"
+#include "kernel/seam.h"
+#include "perfdata/header.h"
+
+enum code_form {
+	FORM_KEPT,
+	FORM_ADDRESSES,
+	FORM_BUILD_IDS,
+};
+
+/* Which binaries get their build ID looked up, if the recording lacks it, and listed. */
+enum listing {
+	LIST_NONE,
+	LIST_SAMPLED,
+	LIST_MAPPED,
+};
+
+/* The strings and the kernel are borrowed. */
+struct rewrite_options {
+	enum code_form form;
+	enum listing listing;
+	bool unwinds;	      /* registers and copies of the stack become plain chains */
+	bool merges;	      /* so do deferred chains */
+	bool is_live;	      /* the processes are running, and their binaries are taken from them */
+	bool lists_in_stream; /* the list is not left to the end of the file alone */
+	const char *store;    /* where listed binaries are copied to, or NULL */
+	struct binary_search search;
+	const struct kernel *kernel;
+	struct notifier notifier;
+};
+
+/* Whether the event's samples hold registers or a stack that `unwinds` would use up. */
+bool rewrite_can_unwind(const struct rewrite_options *options, const struct event_attr *attr,
+			uint16_t machine);
+/* Whether an entry of the input's list of build IDs belongs in the output. */
+bool rewrite_keeps_listing(const struct rewrite_options *options, const struct record *record);
+/* Fills a zeroed header with the events and features that the rewritten records follow. */
+MUST_CHECK struct wick_error *rewrite_header(const struct rewrite_options *options,
+					     const struct header *input, struct header *output);

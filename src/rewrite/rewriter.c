@@ -1,0 +1,254 @@
+#include "rewrite/rewriter.h"
+
+#include <sys/mman.h>
+
+#include "rewrite/converter.h"
+
+/* Fields that hold addresses which stay addresses. */
+#define FIELDS_THAT_NEED_MAPPINGS                                                                            \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_ADDR | PERF_SAMPLE_BRANCH_STACK |              \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_AUX)
+
+struct rewriter {
+	const struct rewrite_options *options;
+	const struct header *input;
+	struct header *output;
+	struct writer *writer;
+	struct catalog *catalog;
+	struct machine *machine;
+	struct order order;
+	struct deferral deferral;
+	struct binaries binaries;
+	struct converter converter;
+	struct rewrite_totals totals;
+	struct text draft;
+	size_t announced; /* this much of the binaries' listing is in the stream, or is not to be */
+	bool pairs, keeps_mappings, uses_all_code;
+	struct wick_error *failure;
+};
+
+void rewriter_free(struct rewriter *rewriter)
+{
+	if (!rewriter)
+		return;
+	unwinder_free(rewriter->converter.unwinder);
+	converter_release(&rewriter->converter);
+	binaries_release(&rewriter->binaries);
+	deferral_release(&rewriter->deferral);
+	order_release(&rewriter->order);
+	machine_free(rewriter->machine);
+	catalog_free(rewriter->catalog);
+	text_release(&rewriter->draft);
+	error_free(rewriter->failure);
+	free(rewriter);
+}
+
+static void fail(struct rewriter *rewriter, struct wick_error *error)
+{
+	rewriter->failure = error_first(rewriter->failure, error);
+}
+
+/* What the records need to be listed goes first. */
+static void emit(struct rewriter *rewriter, const void *records, size_t size)
+{
+	const struct text *listing = &rewriter->binaries.listing;
+	if (rewriter->options->lists_in_stream && listing->len > rewriter->announced && !rewriter->failure)
+		fail(rewriter, writer_add(rewriter->writer, listing->data + rewriter->announced,
+					  listing->len - rewriter->announced));
+	rewriter->announced = listing->len;
+	if (!rewriter->failure)
+		fail(rewriter, writer_add(rewriter->writer, records, size));
+}
+
+static void emit_conversion(struct rewriter *rewriter, const struct record *record, enum conversion result)
+{
+	struct text *draft = &rewriter->draft;
+	if (draft->failed)
+		fail(rewriter, error_no_memory());
+	else if (result == TOO_LONG)
+		fail(rewriter,
+		     error_new(
+			     "a sample's copy of the stack leaves no room for build IDs; add --convert-callchain"));
+	else if (result == MALFORMED)
+		rewriter->totals.malformed++;
+	else if (result == UNCHANGED)
+		emit(rewriter, record->bytes, record->size);
+	else
+		emit(rewriter, draft->data, draft->len);
+	draft->len = 0;
+}
+
+static void take_sample(void *context, const struct paired_sample *sample)
+{
+	struct rewriter *rewriter = context;
+	struct rewrite_totals *totals = &rewriter->totals;
+	enum conversion result = converter_put_sample(&rewriter->converter, sample, &rewriter->draft);
+	emit_conversion(rewriter, sample->record, result);
+	if (result == MALFORMED)
+		return;
+	uint64_t time = record_time(sample->event, sample->record);
+	totals->first_time = totals->health.samples++ ? MIN(totals->first_time, time) : time;
+	totals->last_time = MAX(totals->last_time, time);
+}
+
+static enum conversion take_mapping(struct rewriter *rewriter, const struct event *event,
+				    const struct record *record)
+{
+	struct mmap_record map;
+	if (!mmap_decode(record, &map))
+		return MALFORMED;
+	if (map.cpumode == PERF_RECORD_MISC_GUEST_KERNEL || map.cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return UNCHANGED;
+	struct module *module = machine_map(rewriter->machine, &map);
+	bool has_found_id = binaries_note_mapping(&rewriter->binaries, module, &map);
+	if (rewriter->uses_all_code && map.protection & PROT_EXEC)
+		binaries_note_use(&rewriter->binaries, module);
+	if (module->key.kind != MODULE_FILE || !module->key.build_id.size)
+		return UNCHANGED;
+	if (!rewriter->keeps_mappings)
+		return CONVERTED; /* into nothing */
+	struct sample_head moment;
+	if (map.build_id.size || (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
+	    !sample_decode_trailer(event, record, &moment))
+		return UNCHANGED;
+	map.build_id = module->key.build_id;
+	mmap_encode_at(&rewriter->draft, &event->attr, &map, &moment);
+	return rewriter->draft.len ? CONVERTED : UNCHANGED;
+}
+
+/* It goes on through the listing, so that it ends up in the header too. */
+static enum conversion take_listing(struct rewriter *rewriter, const struct record *record)
+{
+	if (!machine_apply(rewriter->machine, record))
+		return MALFORMED;
+	if (!rewrite_keeps_listing(rewriter->options, record))
+		return CONVERTED;
+	emit(rewriter, record->bytes, record->size);
+	text_add(&rewriter->binaries.listing, record->bytes, record->size);
+	rewriter->announced = rewriter->binaries.listing.len;
+	return CONVERTED;
+}
+
+static enum conversion take_other(struct rewriter *rewriter, const struct event *event,
+				  const struct record *record)
+{
+	health_note(&rewriter->totals.health, record);
+	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+		return take_mapping(rewriter, event, record);
+	if (record->type == RECORD_BUILD_ID)
+		return take_listing(rewriter, record);
+	if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		return event ? converter_put_deferred(&rewriter->converter, event, record, &rewriter->draft)
+			     : MALFORMED;
+	return machine_apply(rewriter->machine, record) ? UNCHANGED : MALFORMED;
+}
+
+static const struct event *event_of(const struct rewriter *rewriter, const struct record *record)
+{
+	return record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(rewriter->input, record) : NULL;
+}
+
+static void take(struct rewriter *rewriter, const struct record *record)
+{
+	const struct event *event = event_of(rewriter, record);
+	if (record->type != PERF_RECORD_SAMPLE)
+		emit_conversion(rewriter, record, take_other(rewriter, event, record));
+	else if (!event)
+		rewriter->totals.health.orphans++;
+	else if (!rewriter->pairs)
+		take_sample(rewriter, &(struct paired_sample){ event, .record = record });
+	if (event && rewriter->pairs)
+		deferral_take(&rewriter->deferral, event, record);
+}
+
+struct wick_error *rewriter_new(const struct rewrite_options *options, const struct header *input,
+				struct header *output, struct writer *writer, struct rewriter **out)
+{
+	AUTO(rewriter_drop) struct rewriter *rewriter = malloc(sizeof(*rewriter));
+	TRY_ALLOC(rewriter);
+	uint64_t fields = header_sample_types(output);
+	*rewriter = (struct rewriter){
+		options,
+		input,
+		output,
+		writer,
+		.catalog = catalog_new(),
+		.deferral = { input, take_sample, rewriter },
+		.draft.swap = input->swap,
+		.pairs = options->merges && deferral_is_needed(input),
+		.keeps_mappings = options->form != FORM_BUILD_IDS || fields & FIELDS_THAT_NEED_MAPPINGS,
+		/* Who is in a stack that is yet to be unwound cannot be told. */
+		.uses_all_code = options->listing == LIST_MAPPED || fields & PERF_SAMPLE_STACK_USER,
+	};
+	TRY_ALLOC(rewriter->catalog);
+	struct machine *machine = rewriter->machine = machine_new(rewriter->catalog);
+	TRY_ALLOC(machine);
+	machine->search = &options->search;
+	if (!options->is_live)
+		machine->source = (struct source){ 0, header_may_be_of_this_kernel(input), input->modified };
+	machine_list_build_ids(machine, input);
+	struct unwinder *unwinder =
+		options->unwinds ? unwinder_new(machine, header_machine(input), &options->search) : NULL;
+	TRY_ALLOC(unwinder || !options->unwinds);
+	rewriter->binaries = (struct binaries){ options, machine, unwinder, .listing.swap = input->swap };
+	rewriter->converter = (struct converter){
+		options, output, machine, unwinder, &rewriter->binaries, &rewriter->totals.health, { machine }
+	};
+	*out = MOVE(rewriter);
+	return NULL;
+}
+
+static struct wick_error *check(struct rewriter *rewriter)
+{
+	TRY(MOVE(rewriter->failure));
+	TRY_ALLOC(!rewriter->catalog->failed && !rewriter->deferral.failed &&
+		  !rewriter->binaries.listing.failed);
+	return NULL;
+}
+
+struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *record)
+{
+	const struct event *event = event_of(rewriter, record);
+	uint64_t time = event ? record_time(event, record) : 0;
+	if (time) {
+		TRY_ALLOC(order_add(&rewriter->order, time, record->bytes));
+		return NULL;
+	}
+	take(rewriter, record);
+	return check(rewriter);
+}
+
+static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
+{
+	struct timed_records ready;
+	TRY_ALLOC(order_end_round(&rewriter->order, is_last, &ready));
+	if (rewriter->pairs)
+		deferral_look_ahead(&rewriter->deferral, &rewriter->order);
+	for (size_t i = 0; i < ready.len && !rewriter->failure; i++) {
+		struct record record = record_at(ready.items[i].bytes, rewriter->input->swap);
+		take(rewriter, &record);
+	}
+	if (is_last)
+		deferral_finish(&rewriter->deferral);
+	return check(rewriter);
+}
+
+struct wick_error *rewriter_end_round(struct rewriter *rewriter)
+{
+	return end_round(rewriter, false);
+}
+
+struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_totals *totals)
+{
+	TRY(end_round(rewriter, true));
+	binaries_finish(&rewriter->binaries);
+	*totals = rewriter->totals;
+	totals->shortened = rewriter->converter.shortened;
+
+	const struct feature_section *given = &rewriter->output->features[FEATURE_BUILD_ID];
+	AUTO(text_release) struct text all = { 0 };
+	text_add(&all, given->bytes, given->size);
+	text_add(&all, rewriter->binaries.listing.data, rewriter->binaries.listing.len);
+	TRY_ALLOC(!all.failed);
+	return all.len ? header_set_feature(rewriter->output, FEATURE_BUILD_ID, all.data, all.len) : NULL;
+}

@@ -1,0 +1,32 @@
+/*
+ * Records in, and records out in time order: unwound, translated between addresses and build IDs, or as
+ * they were. Every recording that perfwick writes goes through here, whether from rings or from a file.
+ */
+#pragma once
+
+#include "perfdata/writer.h"
+#include "rewrite/form.h"
+#include "session/health.h"
+
+struct rewrite_totals {
+	struct health health;
+	uint64_t first_time, last_time; /* of the samples */
+	uint64_t malformed;		/* records that were left out */
+	uint64_t shortened;		/* chains that did not fit their record */
+};
+
+struct rewriter;
+
+/* Borrows everything. `output` is what rewrite_header made, and the writer's. */
+MUST_CHECK struct wick_error *rewriter_new(const struct rewrite_options *options, const struct header *input,
+					   struct header *output, struct writer *writer,
+					   struct rewriter **out);
+void rewriter_free(struct rewriter *rewriter);
+DEFINE_DROP(rewriter)
+
+/* The record's bytes must stay in place until the second next rewriter_end_round has returned. */
+MUST_CHECK struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *record);
+/* After one pass over every ring. Gives the writer what nothing can precede any more. */
+MUST_CHECK struct wick_error *rewriter_end_round(struct rewriter *rewriter);
+/* Gives it the rest, and completes the header's list of build IDs. The writer is yet to be finished. */
+MUST_CHECK struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_totals *totals);
