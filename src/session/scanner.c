@@ -257,10 +257,11 @@ const struct header *scanner_header(const struct scanner *scanner)
 }
 
 struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
-				 const struct binary_search *search)
+				 const struct binary_search *search, const struct embedded *embedded)
 {
 	struct unwinder *unwinder = unwinder_new(scanner->machine, header_machine(scanner->header), search);
 	TRY_ALLOC(unwinder);
+	unwinder_use_embedded(unwinder, embedded);
 	scanner->resolver = (struct resolver){ scanner->header,		scanner->machine,	   unwinder,
 					       &scanner->totals.health, &scanner->totals.by_event, *options };
 	scanner->machine->search = search;

@@ -34,7 +34,8 @@ DEFINE_DROP(scanner)
 const struct header *scanner_header(const struct scanner *scanner);
 /* From here until scanner_stop, only the scanner adds to the catalog. Borrows the search. */
 MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
-					    const struct binary_search *search);
+					    const struct binary_search *search,
+					    const struct embedded *embedded);
 /* The batch lives until the next call. NULL at the end. */
 struct batch *scanner_next(struct scanner *scanner);
 /*

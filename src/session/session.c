@@ -128,7 +128,8 @@ static struct wick_error *start_scan(struct session *session)
 {
 	struct recording *recording = &session->recordings.items[session->current];
 	session->filter.times = recording->times;
-	TRY(scanner_start(recording->scanner, &session->resolving, &session->options->symbols.search));
+	TRY(scanner_start(recording->scanner, &session->resolving, &session->options->symbols.search,
+			  &session->embedded));
 	session->is_scanning = true;
 	return NULL;
 }

@@ -85,6 +85,14 @@ class StandingAlone(Embedding):
         self.assert_stands_alone(program)
         assert_path(self, read_samples(self), "main", "ends_in_call", "pointed_at", "work")
 
+    def test_stack_copies(self) -> None:
+        for scene, function in (("callback", "compare"), ("signal", "handler")):
+            with self.subTest(scene):
+                program = self.copy("stacks.c")
+                self.record("--call-graph", "dwarf", "--", program, scene)
+                self.assert_stands_alone(program)
+                assert_path(self, read_samples(self), "_start", "main", f"scene_{scene}", function, "leaf")
+
     def test_inlined_templates(self) -> None:
         program = self.copy("templates.cc", "-no-pie")
         self.record("--call-graph", "live", "-z", "--", program, 100)
@@ -249,6 +257,12 @@ class FirstVersion(Case):
 
     def test_names_and_lines(self) -> None:
         self.replay("fp")
+
+    def test_unwind_rows(self) -> None:
+        self.replay("dwarf-zstd")
+
+    def test_callers_in_the_link_register(self) -> None:
+        self.compare("arm64", "fp")
 
     def test_big_endian(self) -> None:
         self.compare("s390x", "zstd")
