@@ -31,6 +31,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib)
 find_library(LIBIBERTY iberty REQUIRED)
+find_package(BZip2 REQUIRED)
+# Only its header: the library is loaded when a server is to be asked.
+find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED)
 
 file(GLOB page_files CONFIGURE_DEPENDS src/view/page/page.*)
 add_custom_command(OUTPUT page_files.c
@@ -43,7 +46,9 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 add_library(wick_core STATIC ${core_sources} page_files.c)
-target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} Threads::Threads)
+target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
+	Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS})
 
 add_executable(perfwick ${cli_sources})
 target_link_libraries(perfwick PRIVATE wick_core)

@@ -30,6 +30,20 @@ struct build_id build_id_from_notes(struct cursor notes, size_t alignment)
 	return (struct build_id){ 0 };
 }
 
+struct build_id build_id_parse(const char *hex, size_t length)
+{
+	uint8_t bytes[BUILD_ID_MAX] = { 0 };
+	if (length % 2 || length > 2 * sizeof(bytes))
+		return (struct build_id){ 0 };
+	for (size_t i = 0; i < length; i++) {
+		unsigned digit = (unsigned)(hex[i] - '0'), letter = (unsigned)((hex[i] | 0x20) - 'a');
+		if (digit > 9 && letter > 5)
+			return (struct build_id){ 0 };
+		bytes[i / 2] = (uint8_t)(bytes[i / 2] << 4 | (int)(digit > 9 ? letter + 10 : digit));
+	}
+	return build_id_from(bytes, length / 2);
+}
+
 struct build_id_text build_id_format(const struct build_id *id)
 {
 	struct build_id_text text = { { 0 } };

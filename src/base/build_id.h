@@ -26,6 +26,8 @@ struct build_id_spellings {
 struct build_id build_id_from(const void *bytes, size_t size);
 /* The GNU build ID among ELF notes whose fields are padded to `alignment`. */
 struct build_id build_id_from_notes(struct cursor notes, size_t alignment);
+/* Of size 0 unless the `length` characters are the hex digits of an ID. */
+struct build_id build_id_parse(const char *hex, size_t length);
 struct build_id_text build_id_format(const struct build_id *id);
 /* The ID itself comes first. An empty one has no spellings. */
 struct build_id_spellings build_id_spell(const struct build_id *id);

@@ -26,6 +26,20 @@ static int read_segments(struct elf_file *file)
 	return 0;
 }
 
+static bool lacks_code(const struct elf_file *file)
+{
+	bool had_code = false;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		if (header.sh_type != SHT_NOBITS)
+			return false;
+		had_code = true;
+	}
+	return had_code;
+}
+
 static int read_headers(struct elf_file *file)
 {
 	GElf_Ehdr header;
@@ -40,7 +54,11 @@ static int read_headers(struct elf_file *file)
 	/* A debug file's segments may not match its contents, so the section comes first. */
 	file->build_id =
 		build_id_from_notes(elf_section_bytes(file, elf_file_section(file, ".note.gnu.build-id")), 4);
-	return read_segments(file);
+	file->lacks_code = lacks_code(file);
+	int code = read_segments(file);
+	if (file->lacks_code)
+		file->eh_frame_header = file->segments.len = 0;
+	return code;
 }
 
 static struct elf_file *elf_file_new(void)
@@ -85,6 +103,13 @@ int elf_file_open_at(int folder, const char *path, struct elf_file **out)
 	if (!code)
 		*out = MOVE(file);
 	return code;
+}
+
+struct elf_file *elf_file_open_build(const char *path, const struct build_id *id)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	return path && !elf_file_open(path, &file) && file && build_id_equal(&file->build_id, id) ? MOVE(file)
+												  : NULL;
 }
 
 int elf_file_open_own_vdso(struct elf_file **out)
@@ -141,7 +166,7 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
 struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
 	vec_each(segment, &file->segments)
-		if (address - segment->address < segment->size)
+		if (address - segment->address < segment->size && !file->lacks_code)
 			return cursor_at(cursor_slice(file->image, segment->offset, segment->size),
 					 address - segment->address);
 	return cursor_at(file->image, UINT64_MAX);
@@ -187,4 +212,10 @@ struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section 
 bool elf_file_has_dwarf(const struct elf_file *file)
 {
 	return elf_file_section(file, ".debug_info").handle || elf_file_section(file, ".zdebug_info").handle;
+}
+
+enum elf_names elf_file_names(const struct elf_file *file)
+{
+	return (elf_file_section_of_type(file, SHT_SYMTAB).handle ? ELF_SYMBOLS : 0) |
+	       (elf_file_has_dwarf(file) ? ELF_DWARF : 0);
 }

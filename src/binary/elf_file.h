@@ -18,6 +18,7 @@ struct elf_file {
 	void *copy; /* the image, if it came from memory */
 	uint16_t machine;
 	uint8_t address_size;
+	bool lacks_code; /* a separate debug file; it has no segments but for debug_layout_restore */
 	uint64_t entry;
 	uint64_t eh_frame_header; /* its address, or 0 */
 	struct build_id build_id;
@@ -31,11 +32,20 @@ struct elf_section {
 	GElf_Shdr header;
 };
 
+/* Bits. The larger value is the more useful. */
+enum elf_names {
+	ELF_NO_NAMES = 0,
+	ELF_SYMBOLS = 1,
+	ELF_DWARF = 2,
+};
+
 /* These return 0 or an errno; ENOEXEC for anything but a regular ELF file. */
 MUST_CHECK int elf_file_open(const char *path, struct elf_file **out);
 MUST_CHECK int elf_file_open_at(int folder, const char *path, struct elf_file **out);
 /* The vDSO that the running kernel gave this process. */
 MUST_CHECK int elf_file_open_own_vdso(struct elf_file **out);
+/* NULL unless `path`, which may be NULL, leads to a file with this ID. */
+struct elf_file *elf_file_open_build(const char *path, const struct build_id *id);
 void elf_file_free(struct elf_file *file);
 DEFINE_DROP(elf_file)
 
@@ -53,3 +63,5 @@ struct elf_section elf_file_section_of_type(const struct elf_file *file, uint32_
 struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section section);
 /* Whether the file holds DWARF units. */
 bool elf_file_has_dwarf(const struct elf_file *file);
+/* What the file has beyond its dynamic symbols. */
+enum elf_names elf_file_names(const struct elf_file *file);

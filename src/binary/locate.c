@@ -1,37 +1,176 @@
 #include "binary/locate.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <zlib.h>
 
 #include "base/vec.h"
+#include "binary/debug_layout.h"
 #include "binary/store.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
+/* Where distributions keep a link to each binary, named after its ID. */
+static const char *const link_folders[] = { DEBUG_ROOT "/.build-id", "/usr/lib/.build-id" };
+
+/* One search for a file with a given ID. */
+struct hunt {
+	const struct binary_search *search;
+	const char *name; /* the path that the binary ran under, or a label */
+	const struct build_id *id;
+	struct text path;      /* of the latest candidate */
+	struct elf_file *best; /* so far */
+	enum elf_names names;  /* those of the best, which a debug file must beat */
+};
+
+static void hunt_release(struct hunt *hunt)
+{
+	text_release(&hunt->path);
+	elf_file_free(hunt->best);
+}
+
 const char *binary_status_text(enum binary_status status)
 {
 	static const char *const texts[] = {
-		[BINARY_MISSING] = "the file is missing; --symfs names a folder to look in",
+		[BINARY_MISSING] = "the file is missing; --symbol-path names a folder to find it in",
+		[BINARY_MISSING_WITHOUT_ID] = "the file is missing; --symfs names a folder to look in",
 		[BINARY_FORBIDDEN] = "you may not read the file",
 		[BINARY_NOT_ELF] = "the file is not an ELF binary",
 		[BINARY_OTHER_BUILD] =
-			"the file is not the build that ran; record again, or give that build with --symfs",
+			"the file is not the build that ran; record again, or give that build with --symbol-path",
+		[BINARY_OTHER_KERNEL] = "it belongs to another kernel; perfwick archive brings it from there",
+		[BINARY_ONLY_DEBUG_FILE] =
+			"its debug file alone does not tell where its code lay; give the binary with --symbol-path",
 		[BINARY_TOUCHED] =
 			"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
 	};
 	return texts[status];
 }
 
-/* Makes `path` the formatted text, below the search's root, and returns it. */
-static PRINTF_LIKE(3, 4) const char *rooted(struct text *path, const char *root, const char *format, ...)
+static bool is_path(const char *name)
 {
-	path->len = 0;
-	text_add_string(path, root ? root : "");
+	return *name == '/';
+}
+
+/* Makes the formatted text, below the search's root, the hunt's path, and returns it. */
+static PRINTF_LIKE(2, 3) const char *rooted(struct hunt *hunt, const char *format, ...)
+{
+	hunt->path.len = 0;
+	text_add_string(&hunt->path, hunt->search->symfs ? hunt->search->symfs : "");
 	va_list args;
 	va_start(args, format);
-	text_vformat(path, format, args);
+	text_vformat(&hunt->path, format, args);
 	va_end(args);
-	return text_string(path);
+	return text_string(&hunt->path);
+}
+
+static struct elf_file *open_link(struct hunt *hunt, const char *folder, const char *suffix)
+{
+	struct build_id_spellings spellings = build_id_spell(hunt->id);
+	struct elf_file *file = NULL;
+	for (size_t i = 0; !file && i < spellings.count; i++) {
+		struct build_id_text id = build_id_format(&spellings.ids[i]);
+		file = elf_file_open_build(rooted(hunt, "%s/%.2s/%s%s", folder, id.hex, id.hex + 2, suffix),
+					   hunt->id);
+	}
+	return file;
+}
+
+/* With --symfs, perf takes the store that is in that folder. */
+static struct elf_file *open_stored(struct hunt *hunt, enum store_item item)
+{
+	const struct binary_search *search = hunt->search;
+	const char *stores[] = { search->cache, search->symfs ? rooted(hunt, "/.debug") : NULL };
+	AUTO(text_release) struct text path = { 0 };
+	struct elf_file *file = NULL;
+	for (size_t i = 0; !file && i < ARRAY_LEN(stores); i++)
+		if (stores[i] && store_find(stores[i], hunt->id, item, &path))
+			file = elf_file_open_build(text_string(&path), hunt->id);
+	return file;
+}
+
+/* A root is a large tree, which a path makes it needless to read. */
+static struct tree_index *root_index(const struct hunt *hunt)
+{
+	return is_path(hunt->name) || !strcmp(hunt->name, STORE_VDSO_NAME) ? NULL : hunt->search->symfs_index;
+}
+
+/* Takes over the file, which may be NULL. Returns whether the hunt is over. */
+static bool offer_names(struct hunt *hunt, struct elf_file *file)
+{
+	enum elf_names names = file ? elf_file_names(file) : ELF_NO_NAMES;
+	if (names > hunt->names) {
+		elf_file_free(hunt->best);
+		hunt->best = MOVE(file);
+		hunt->names = names;
+	}
+	elf_file_free(file);
+	return hunt->best && hunt->names & ELF_DWARF;
+}
+
+/* Without a build ID only the checksum in the debug link ties the two files together. */
+static struct elf_file *open_with_checksum(const char *path, uint32_t checksum)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	return !elf_file_open(path, &file) && file &&
+			       checksum == crc32_z(0, file->image.pos, cursor_left(&file->image))
+		       ? MOVE(file)
+		       : NULL;
+}
+
+static bool follow_debug_link(struct hunt *hunt, const struct elf_file *binary)
+{
+	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	struct cursor link = elf_section_bytes(binary, elf_file_section(binary, ".gnu_debuglink")),
+		      rest = link;
+	const char *name = cursor_string(&rest);
+	rest = cursor_at(link, ALIGN_UP(strlen(name) + 1, 4));
+	uint32_t checksum = cursor_u32(&rest);
+	int folder = (int)(path_base(hunt->name) - hunt->name);
+	for (size_t i = 0; !rest.failed && is_path(hunt->name) && i < ARRAY_LEN(places); i++) {
+		const char *path =
+			rooted(hunt, "%s%.*s%s%s", places[i][0], folder, hunt->name, places[i][1], name);
+		if (offer_names(hunt, hunt->id->size ? elf_file_open_build(path, hunt->id)
+						     : open_with_checksum(path, checksum)))
+			return true;
+	}
+	return false;
+}
+
+/* `binary` is NULL if it was not found. */
+static void hunt_names(struct hunt *hunt, const struct elf_file *binary)
+{
+	const struct build_id *id = hunt->id;
+	bool is_over =
+		offer_names(hunt, open_link(hunt, link_folders[0], ".debug")) ||
+		(is_path(hunt->name) &&
+		 (offer_names(hunt,
+			      elf_file_open_build(rooted(hunt, DEBUG_ROOT "%s.debug", hunt->name), id)) ||
+		  offer_names(hunt, elf_file_open_build(rooted(hunt, DEBUG_ROOT "%s", hunt->name), id)))) ||
+		offer_names(hunt, open_stored(hunt, STORE_DEBUG)) ||
+		(binary && follow_debug_link(hunt, binary)) ||
+		offer_names(hunt, open_stored(hunt, STORE_BINARY)) ||
+		offer_names(hunt,
+			    elf_file_open_build(tree_index_names(hunt->search->symbol_paths, id), id)) ||
+		offer_names(hunt, elf_file_open_build(tree_index_names(root_index(hunt), id), id));
+	/* Nearly every recording has samples in the vDSO, whose few functions have names anyway. */
+	if (!is_over && !hunt->best && strcmp(hunt->name, STORE_VDSO_NAME) != 0)
+		offer_names(hunt,
+			    downloader_get(hunt->search->downloader, DOWNLOAD_DEBUG_FILE, id, hunt->name));
+}
+
+struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
+				     const struct elf_file *binary)
+{
+	AUTO(hunt_release) struct hunt hunt = { search, path, &binary->build_id,
+						.names = elf_file_names(binary) };
+	if (hunt.names == (ELF_SYMBOLS | ELF_DWARF) || binary->lacks_code)
+		return NULL;
+	if (binary->build_id.size)
+		hunt_names(&hunt, binary);
+	else
+		follow_debug_link(&hunt, binary);
+	return MOVE(hunt.best);
 }
 
 static enum binary_status check(const struct binary_search *search, const struct binary_identity *identity,
@@ -51,26 +190,15 @@ static enum binary_status try_path(const struct binary_search *search, const str
 				   const char *path, struct elf_file **out)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	int code = elf_file_open(path, &file);
+	int code = is_path(identity->path) ? elf_file_open(path, &file) : ENOENT;
+	if (code == EACCES || code == ENOEXEC)
+		return code == EACCES ? BINARY_FORBIDDEN : BINARY_NOT_ELF;
 	if (!file)
-		return code == EACCES ? BINARY_FORBIDDEN : code == ENOEXEC ? BINARY_NOT_ELF : BINARY_MISSING;
+		return identity->build_id.size ? BINARY_MISSING : BINARY_MISSING_WITHOUT_ID;
 	enum binary_status status = check(search, identity, file);
 	if (status == BINARY_FOUND)
 		*out = MOVE(file);
 	return status;
-}
-
-static enum binary_status try_own_vdso(const struct binary_search *search,
-				       const struct binary_identity *identity, struct elf_file **out)
-{
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	if (elf_file_open_own_vdso(&file) || !file)
-		return BINARY_MISSING;
-	if (identity->build_id.size ? !build_id_equal(&identity->build_id, &file->build_id)
-				    : !search->same_kernel)
-		return BINARY_OTHER_BUILD;
-	*out = MOVE(file);
-	return BINARY_FOUND;
 }
 
 bool binary_try_process(const struct binary_search *search, const struct binary_identity *identity,
@@ -81,86 +209,96 @@ bool binary_try_process(const struct binary_search *search, const struct binary_
 	return try_path(search, identity, text_string(&path), out) == BINARY_FOUND;
 }
 
+static struct elf_file *open_own_vdso(const struct binary_search *search, const struct build_id *id)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	return !elf_file_open_own_vdso(&file) && file &&
+			       (id->size ? build_id_equal(id, &file->build_id) : search->same_kernel)
+		       ? MOVE(file)
+		       : NULL;
+}
+
+/* Takes over the file, which may be NULL. Returns whether the hunt is over. */
+static bool offer_binary(struct hunt *hunt, struct elf_file *file)
+{
+	if (!file || file->lacks_code) {
+		offer_names(hunt, file);
+		return false;
+	}
+	elf_file_free(hunt->best);
+	hunt->best = file;
+	return true;
+}
+
+static bool hunt_binary(struct hunt *hunt, const struct binary_identity *identity)
+{
+	const struct binary_search *search = hunt->search;
+	const struct build_id *id = hunt->id;
+	vec_each(pid, &search->processes) {
+		struct elf_file *file = NULL;
+		if (binary_try_process(search, identity, *pid, &file) && offer_binary(hunt, file))
+			return true;
+	}
+	return offer_binary(hunt, open_stored(hunt, STORE_BINARY)) ||
+	       (!is_path(hunt->name) && (offer_binary(hunt, open_own_vdso(search, id)) ||
+					 offer_binary(hunt, open_stored(hunt, STORE_VDSO)))) ||
+	       offer_binary(hunt, open_link(hunt, link_folders[0], "")) ||
+	       offer_binary(hunt, open_link(hunt, link_folders[1], "")) ||
+	       offer_binary(hunt, elf_file_open_build(tree_index_binary(search->symbol_paths, id), id)) ||
+	       offer_binary(hunt, elf_file_open_build(tree_index_binary(root_index(hunt), id), id)) ||
+	       offer_binary(hunt, downloader_get(search->downloader, DOWNLOAD_BINARY, id, hunt->name));
+}
+
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out)
 {
-	AUTO(text_release) struct text path = { 0 };
-	bool is_vdso = !strcmp(identity->path, "[vdso]");
+	AUTO(hunt_release) struct hunt hunt = { search, identity->path, &identity->build_id };
+	bool is_vdso = !strcmp(identity->path, STORE_VDSO_NAME);
+	struct elf_file *file = is_vdso ? open_own_vdso(search, hunt.id) : NULL;
 	enum binary_status status =
-		is_vdso ? try_own_vdso(search, identity, out)
-			: try_path(search, identity, rooted(&path, search->symfs, "%s", identity->path), out);
-	if (status == BINARY_FOUND || !identity->build_id.size)
-		return status;
-	vec_each(pid, &search->processes)
-		if (!is_vdso && binary_try_process(search, identity, *pid, out))
-			return BINARY_FOUND;
-	if (!search->cache)
-		return status;
-	if (!store_find(search->cache, &identity->build_id, is_vdso ? STORE_VDSO : STORE_BINARY, &path))
-		return status;
-	return try_path(search, identity, text_string(&path), out) == BINARY_FOUND ? BINARY_FOUND : status;
+		is_vdso ? BINARY_OTHER_KERNEL
+			: try_path(search, identity, rooted(&hunt, "%s", identity->path), &file);
+	if (!offer_binary(&hunt, file) && hunt.id->size && !hunt_binary(&hunt, identity))
+		hunt_names(&hunt, NULL);
+	if (!hunt.best)
+		return status == BINARY_FOUND ? BINARY_ONLY_DEBUG_FILE : status;
+	if (hunt.best->lacks_code && !debug_layout_restore(hunt.best))
+		return BINARY_ONLY_DEBUG_FILE;
+	*out = MOVE(hunt.best);
+	return BINARY_FOUND;
 }
 
-/* Without a build ID only the checksum in the debug link ties the two files together. */
-static struct elf_file *try_debug_file(const char *path, const struct elf_file *binary,
-				       const uint32_t *checksum)
+/* Appends where a link of the distribution's leads. */
+static bool name_by_link(struct hunt *hunt, const char *folder, struct text *name)
 {
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	if (elf_file_open(path, &file) || !file)
-		return NULL;
-	bool matches = binary->build_id.size ? build_id_equal(&binary->build_id, &file->build_id)
-					     : checksum && *checksum == crc32_z(0, file->image.pos,
-										cursor_left(&file->image));
-	bool is_itself =
-		file->inode == binary->inode && cursor_left(&file->image) == cursor_left(&binary->image);
-	return matches && !is_itself ? MOVE(file) : NULL;
+	AUTO(elf_file_drop) struct elf_file *file = open_link(hunt, folder, "");
+	char path[PATH_MAX], root[PATH_MAX];
+	if (!file || !realpath(file->path, path) || !realpath(rooted(hunt, "/"), root))
+		return false;
+	size_t inside = starts_with(path, root) && path[strlen(root)] == '/' ? strlen(root) : 0;
+	text_add_string(name, path + inside);
+	return true;
 }
 
-static struct elf_file *follow_debug_link(const char *root, const char *binary_path,
-					  const struct elf_file *binary)
+static bool name_by_index(struct tree_index *index, const struct build_id *id, size_t root_length,
+			  struct text *name)
 {
-	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
-	struct cursor link = elf_section_bytes(binary, elf_file_section(binary, ".gnu_debuglink")),
-		      rest = link;
-	const char *name = cursor_string(&rest);
-	rest = cursor_at(link, ALIGN_UP(strlen(name) + 1, 4));
-	uint32_t checksum = cursor_u32(&rest);
-	AUTO(text_release) struct text path = { 0 };
-	int folder = (int)(path_base(binary_path) - binary_path);
-	struct elf_file *file = NULL;
-	for (size_t i = 0; !rest.failed && !file && i < ARRAY_LEN(places); i++)
-		file = try_debug_file(rooted(&path, root, "%s%.*s%s%s", places[i][0], folder, binary_path,
-					     places[i][1], name),
-				      binary, &checksum);
-	return file;
-}
-
-struct elf_file *binary_locate_debug(const struct binary_search *search, const char *binary_path,
-				     const struct elf_file *binary)
-{
-	AUTO(text_release) struct text path = { 0 };
-	struct elf_file *file = NULL;
-	if (binary->build_id.size) {
-		struct build_id_text id = build_id_format(&binary->build_id);
-		const char *root = search->symfs;
-		file = try_debug_file(
-			rooted(&path, root, DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2),
-			binary, NULL);
-		if (!file)
-			file = try_debug_file(rooted(&path, root, DEBUG_ROOT "%s.debug", binary_path), binary,
-					      NULL);
-		if (!file)
-			file = try_debug_file(rooted(&path, root, DEBUG_ROOT "%s", binary_path), binary,
-					      NULL);
-		if (!file && search->cache)
-			file = try_debug_file(
-				rooted(&path, search->cache, "/.build-id/%.2s/%s/debug", id.hex, id.hex + 2),
-				binary, NULL);
-	}
-	return file ? file : follow_debug_link(search->symfs, binary_path, binary);
+	const char *path = tree_index_binary(index, id) ?: tree_index_names(index, id);
+	if (path)
+		text_format(name, "%s%s", path[root_length] == '/' ? "" : "/", path + root_length);
+	return path;
 }
 
 bool binary_name_by_id(const struct binary_search *search, const struct build_id *id, struct text *path)
 {
-	return search->cache && store_name(search->cache, id, path);
+	AUTO(hunt_release) struct hunt hunt = { search, "", id };
+	if (id->size && (hunt.best = open_own_vdso(search, id))) {
+		text_add_string(path, STORE_VDSO_NAME);
+		return true;
+	}
+	return (search->cache && store_name(search->cache, id, path)) ||
+	       (search->symfs && store_name(rooted(&hunt, "/.debug"), id, path)) ||
+	       name_by_link(&hunt, link_folders[0], path) || name_by_link(&hunt, link_folders[1], path) ||
+	       name_by_index(search->symbol_paths, id, 0, path) ||
+	       (search->symfs && name_by_index(search->symfs_index, id, strlen(search->symfs), path));
 }

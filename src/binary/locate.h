@@ -3,20 +3,25 @@
 
 #include "base/parse.h"
 #include "base/text.h"
-#include "binary/elf_file.h"
+#include "binary/download.h"
+#include "binary/tree_index.h"
 
-/* Where to look, and what is known of the recording. The strings are borrowed. */
+/* Where to look, and what is known of the recording. All is borrowed, and threads may share it. */
 struct binary_search {
 	const char *symfs;	      /* a folder that stands for the root, or NULL */
-	const char *cache;	      /* perf's build-ID cache, or NULL */
+	const char *cache;	      /* the build-ID store, or NULL */
 	struct number_list processes; /* borrowed; running ones whose own root may hold the binaries */
 	int64_t recorded_by;	      /* seconds since 1970; a file without a build ID must be no newer */
 	bool same_kernel;	      /* nothing in the recording says that another kernel ran */
+	/* Each of these may be NULL. */
+	struct tree_index *symbol_paths; /* of absolute paths */
+	struct tree_index *symfs_index;
+	struct downloader *downloader;
 };
 
 /* What a recording knows of a binary. */
 struct binary_identity {
-	const char *path;
+	const char *path; /* absolute, or "[vdso]", or else a label that is never opened */
 	struct build_id build_id;
 	uint64_t inode; /* 0 when unknown */
 };
@@ -24,22 +29,25 @@ struct binary_identity {
 enum binary_status {
 	BINARY_FOUND,
 	BINARY_MISSING,
+	BINARY_MISSING_WITHOUT_ID,
 	BINARY_FORBIDDEN,
 	BINARY_NOT_ELF,
-	BINARY_OTHER_BUILD, /* its build ID differs */
-	BINARY_TOUCHED,	    /* no build ID was recorded, and the file is newer or another one */
+	BINARY_OTHER_BUILD,  /* its build ID differs */
+	BINARY_OTHER_KERNEL, /* the same for a vDSO */
+	BINARY_ONLY_DEBUG_FILE,
+	BINARY_TOUCHED, /* no build ID was recorded, and the file is newer or another one */
 };
 
 /* Why there is no binary, and the remedy. NULL for BINARY_FOUND. */
 const char *binary_status_text(enum binary_status status);
 
-/* With BINARY_FOUND the caller owns *out. */
+/* With BINARY_FOUND the caller owns *out. Failing all else, that is a debug file that lacks its code. */
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out);
 /* Looks only below a running process's own root, where a container's files are. */
 bool binary_try_process(const struct binary_search *search, const struct binary_identity *identity,
 			int32_t pid, struct elf_file **out);
-/* The file that holds what was stripped from `binary`, which ran as `path`. NULL if there is none. */
+/* A file with more names than `binary`, which ran as `path`. NULL if there is none. */
 struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
 				     const struct elf_file *binary);
 /* Appends the path to show for a binary of which only the ID is known. It asks no server. */

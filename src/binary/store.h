@@ -20,6 +20,10 @@
 #define STORE_KERNEL_NAME "[kernel.kallsyms]"
 #define STORE_VDSO_NAME "[vdso]"
 
+enum {
+	STORE_SHORTEST_ID = 4 /* bytes; with fewer, a folder such as "db" would pass for an entry */
+};
+
 enum store_item {
 	STORE_BINARY,
 	STORE_DEBUG,
@@ -44,9 +48,16 @@ void store_add_folder_of(const char *name, struct text *folder);
  * come from `file` alone, which must have a build ID. Others may read the copy only if they can read `file`.
  */
 MUST_CHECK struct wick_error *store_add(const char *store, const char *path, const struct elf_file *file);
-/* The same for the separate debug file of a binary that ran as `path`. */
+/* The same, whatever the store has. An entry under another name stays, but loses its link. */
+MUST_CHECK struct wick_error *store_replace(const char *store, const char *path, const struct elf_file *file);
+/* As store_add, for the separate debug file of a binary that ran as `path`. */
 MUST_CHECK struct wick_error *store_add_debug(const char *store, const char *path,
 					      const struct elf_file *file);
 /* Copies a kernel's symbol list for this user alone. Does nothing if the list hides its addresses. */
 MUST_CHECK struct wick_error *store_add_kallsyms(const char *store, const struct build_id *id,
 						 const char *kallsyms_path);
+
+/* The mode for a copy of the file: others may read it only if every user can read the file where it lies. */
+mode_t store_mode_of(const struct elf_file *file);
+/* Whether a symbol list has addresses, which the kernel hides from most users. Returns 0 or an errno. */
+MUST_CHECK int kallsyms_show_addresses(const char *path, bool *shows);

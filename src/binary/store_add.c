@@ -170,7 +170,6 @@ static bool allows_everyone(const char *path, mode_t wanted, struct stat *status
 	       getxattr(path, "system.posix_acl_access", NULL, 0) <= 0;
 }
 
-/* Whether every user can read the file where it lies. */
 static bool is_public(const struct elf_file *file)
 {
 	if (!file->path)
@@ -188,6 +187,11 @@ static bool is_public(const struct elf_file *file)
 	return true;
 }
 
+mode_t store_mode_of(const struct elf_file *file)
+{
+	return is_public(file) ? PUBLIC_MODE : PRIVATE_MODE;
+}
+
 /* Stripping keeps a binary's ID, and the larger file is the one with names. */
 static bool is_stored(const char *store, const struct elf_file *file, enum store_item item)
 {
@@ -203,23 +207,34 @@ static bool is_stored(const char *store, const struct elf_file *file, enum store
 	       ((size_t)status.st_size > size && has_id(AT_FDCWD, text_string(&path), &file->build_id));
 }
 
-static struct wick_error *add_file(const char *store, const char *path, const struct elf_file *file,
-				   enum store_item item)
+/* `name` is that of the entry. */
+static struct wick_error *write_file(const char *store, const char *name, const char *path,
+				     const struct elf_file *file, enum store_item item)
 {
 	if (!file->build_id.size)
 		return error_new("%s has no build ID", path);
-	if (is_stored(store, file, item))
+	struct deposit deposit = { &file->build_id, item, file->image, file, store_mode_of(file) };
+	int code = write_entry(store, name, &deposit);
+	if (code == ESTALE)
+		return error_new("cannot store %s in %s: it changed while it was being read", path, store);
+	return code ? error_from_errno(code, "cannot store %s in %s", path, store) : NULL;
+}
+
+static struct wick_error *add_file(const char *store, const char *path, const struct elf_file *file,
+				   enum store_item item)
+{
+	if (file->build_id.size && is_stored(store, file, item))
 		return NULL;
 	/* All that belongs to an ID goes into one entry, whatever other names the binary has. */
 	AUTO(text_release) struct text known = { 0 };
 	bool is_known = store_name(store, &file->build_id, &known) &&
 			store_item_of(text_string(&known)) != STORE_KALLSYMS;
-	struct deposit deposit = { &file->build_id, item, file->image, file,
-				   is_public(file) ? PUBLIC_MODE : PRIVATE_MODE };
-	int code = write_entry(store, is_known ? text_string(&known) : path, &deposit);
-	if (code == ESTALE)
-		return error_new("cannot store %s in %s: it changed while it was being read", path, store);
-	return code ? error_from_errno(code, "cannot store %s in %s", path, store) : NULL;
+	return write_file(store, is_known ? text_string(&known) : path, path, file, item);
+}
+
+struct wick_error *store_replace(const char *store, const char *path, const struct elf_file *file)
+{
+	return write_file(store, path, path, file, STORE_BINARY);
 }
 
 struct wick_error *store_add(const char *store, const char *path, const struct elf_file *file)
@@ -233,7 +248,7 @@ struct wick_error *store_add_debug(const char *store, const char *path, const st
 }
 
 /* Only the first few symbols of a list may truly lie at 0. */
-static int shows_addresses(const char *path, bool *shows)
+int kallsyms_show_addresses(const char *path, bool *shows)
 {
 	AUTO(text_release) struct text start = { 0 };
 	int code = file_read(path, KIB(4), &start);
@@ -252,9 +267,9 @@ struct wick_error *store_add_kallsyms(const char *store, const struct build_id *
 	AUTO(text_release) struct text stored = { 0 }, list = { 0 };
 	bool shows;
 	if (store_find(store, id, STORE_KALLSYMS, &stored) &&
-	    (shows_addresses(text_string(&stored), &shows) || shows))
+	    (kallsyms_show_addresses(text_string(&stored), &shows) || shows))
 		return NULL;
-	int code = shows_addresses(kallsyms_path, &shows);
+	int code = kallsyms_show_addresses(kallsyms_path, &shows);
 	if (!code && !shows)
 		return NULL;
 	if (!code)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "cli/search.h"
 #include "cli/terminal.h"
 
 static struct wick_error *path_option(void *field, const char *text)
@@ -30,6 +31,18 @@ static struct wick_error *folder_option(void *field, const char *text)
 	return string_option(field, text);
 }
 
+/* The paths that are found there are shown as the names of binaries, so they are made absolute. */
+static struct wick_error *folders_option(void *field, const char *text)
+{
+	const char *folder;
+	TRY(folder_option(&folder, text));
+	AUTO(heap_drop) char *real = realpath(text, NULL);
+	if (!real || access(real, R_OK | X_OK))
+		return error_from_errno(errno, "cannot read %s", text);
+	TRY_ALLOC(string_list_split(field, real, ""));
+	return NULL;
+}
+
 /* The file is read only once a sample needs it, which is too late to tell of a mistyped name. */
 static struct wick_error *file_option(void *field, const char *text)
 {
@@ -38,19 +51,42 @@ static struct wick_error *file_option(void *field, const char *text)
 }
 
 #define FIELD(name) offsetof(struct input_arguments, session.name)
+#define INPUT_OPTION                                                                                         \
+	{                                                                                                    \
+		'i', "input", OPTION_VALUE, FIELD(paths),                                                    \
+			"the recording, or - for standard input (perf.data);\ngive several to merge them",   \
+			"FILE", path_option                                                                  \
+	}
+#define FORCE_OPTION                                                                                         \
+	{                                                                                                    \
+		'f', "force", OPTION_FLAG, FIELD(force), "read a recording that belongs to another user"     \
+	}
+#define SYMFS_OPTION                                                                                         \
+	{                                                                                                    \
+		0, "symfs", OPTION_VALUE, FIELD(symbols.search.symfs),                                       \
+			"look for binaries below this folder", "DIR", folder_option                          \
+	}
+#define SYMBOL_PATH_OPTION                                                                                                    \
+	{                                                                                                                     \
+		0, "symbol-path", OPTION_VALUE, offsetof(struct input_arguments, symbol_paths),                               \
+			"find binaries and debug files by build ID, anywhere\nbelow this folder; may be given several times", \
+			"DIR", folders_option                                                                                 \
+	}
+
+const struct option_spec source_options[] = { INPUT_OPTION, FORCE_OPTION, { 0 } };
+const struct option_spec search_options[] = { SYMFS_OPTION, SYMBOL_PATH_OPTION, { 0 } };
+
 const struct option_spec input_options[] = {
-	{ 'i', "input", OPTION_VALUE, FIELD(paths),
-	  "the recording, or - for standard input (perf.data);\ngive several to merge them", "FILE",
-	  path_option },
-	{ 'f', "force", OPTION_FLAG, FIELD(force), "read a recording that belongs to another user" },
+	INPUT_OPTION,
+	FORCE_OPTION,
 	{ 0, "max-stack", OPTION_VALUE, FIELD(max_frames), "keep only the innermost N frames", "N",
 	  depth_option },
 	{ 0, "no-inline", OPTION_NOT, FIELD(symbols.inlines), "show no frames for inlined functions" },
 	{ 0, "no-demangle", OPTION_FLAG, FIELD(symbols.mangled), "show names as the linker sees them" },
 	{ 0, "full-source-path", OPTION_FLAG, FIELD(symbols.full_paths),
 	  "show source files with their folders" },
-	{ 0, "symfs", OPTION_VALUE, FIELD(symbols.search.symfs), "look for binaries below this folder", "DIR",
-	  folder_option },
+	SYMFS_OPTION,
+	SYMBOL_PATH_OPTION,
 	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file",
 	  "FILE", file_option },
 	{ 0 },
@@ -82,6 +118,8 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 	options->symbols.search.cache = invocation_store(invocation);
 	options->symbols.kernel = &running_kernel;
 	options->notifier = terminal_notifier(input->quiet);
+	TRY(search_prepare(&options->symbols.search, &input->symbol_paths, input->is_offline,
+			   options->notifier));
 	return session_open(options, out);
 }
 
@@ -89,4 +127,6 @@ void input_release(struct input_arguments *input)
 {
 	filter_options_release(&input->session.filter);
 	vec_release(&input->session.paths);
+	search_release(&input->session.symbols.search);
+	string_list_release(&input->symbol_paths);
 }

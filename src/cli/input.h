@@ -6,7 +6,9 @@
 
 struct input_arguments {
 	struct session_options session;
+	struct string_list symbol_paths;
 	bool quiet;
+	bool is_offline; /* no debuginfod server is to be asked */
 };
 
 #define INPUT_DEFAULTS                                                                                       \
@@ -15,6 +17,8 @@ struct input_arguments {
 	}
 
 extern const struct option_spec input_options[], filter_options[];
+/* Parts of input_options, for commands that show no names: -i and -f, and where to look for binaries. */
+extern const struct option_spec source_options[], search_options[];
 
 MUST_CHECK struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
 					 struct session **out);

@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include "binary/cfi.h"
+#include "binary/debug_layout.h"
 #include "binary/elf_symbols.h"
 #include "binary/locate.h"
 #include "fuzz.h"
@@ -59,6 +60,8 @@ static unsigned read_file(const void *data, size_t size)
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (elf_file_open(scratch_write("input", data, size), &file))
 		return 0;
+	if (file->lacks_code && debug_layout_restore(file))
+		REQUIRE(elf_file_bytes_at(file, file->segments.items->address).failed);
 	read_symbols(file);
 	elf_file_free(binary_locate_debug(&(struct binary_search){ scratch_path("root") }, "/input", file));
 	struct cfi_table eh_frame, debug_frame;

@@ -66,6 +66,7 @@ TEST(the_vdso_has_a_name_of_its_own)
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (elf_file_open_own_vdso(&file) || !file || !file->build_id.size)
 		skip_because("the vDSO has no build ID");
+	require(file);
 	assert_ok(store_add(scratch_path("vdso"), "[vdso]", file));
 	assert_holds(scratch_path("vdso"), file, "[vdso]");
 }
