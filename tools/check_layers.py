@@ -20,7 +20,7 @@ LAYERS = [
     ["unwind", "symbol"],
     ["session"],
     ["rewrite"],
-    ["record", "view"],
+    ["buildid", "record", "view"],
     ["cli"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

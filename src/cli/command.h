@@ -33,6 +33,14 @@ struct command {
 };
 
 extern const struct command profile_command, record_command, report_command, script_command, flame_command;
+extern const struct command archive_command, buildid_cache_command, buildid_list_command, evlist_command;
+
+/* Makes the error one of the command line's. */
+static inline struct wick_error *invocation_misuse(struct invocation *invocation, struct wick_error *error)
+{
+	invocation->status = EXIT_USAGE;
+	return error;
+}
 
 /* Standard output, for text that may be long. */
 static inline struct sink invocation_paged_output(struct invocation *invocation)
@@ -45,6 +53,14 @@ static inline struct sink invocation_paged_output(struct invocation *invocation)
 static inline const char *invocation_store(const struct invocation *invocation)
 {
 	return invocation->store;
+}
+
+/* The same, for a command that cannot do without. */
+static inline struct wick_error *invocation_need_store(const struct invocation *invocation,
+						       const char **store)
+{
+	*store = invocation->store;
+	return *store ? NULL : error_new("HOME is not set; name the store of binaries with --buildid-dir");
 }
 
 void help_add_overview(const struct command *const *commands, struct text *out);

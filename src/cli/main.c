@@ -6,8 +6,10 @@
 
 #include "cli/input.h"
 
-static const struct command *const commands[] = { &profile_command, &record_command, &report_command,
-						  &script_command,  &flame_command,  NULL };
+static const struct command *const commands[] = {
+	&profile_command, &record_command,	 &report_command,	 &script_command,  &flame_command,
+	&evlist_command,  &buildid_list_command, &buildid_cache_command, &archive_command, NULL,
+};
 
 static const struct option_spec store_options[] = {
 	{ 0, "buildid-dir", OPTION_VALUE, 0, "the folder that stores binaries by build ID (~/.debug)", "DIR",
@@ -30,12 +32,6 @@ static struct command with_shared_options(const struct command *command)
 	if (whole.uses_store)
 		*end = (struct option_group){ store_options, store_offset(command) };
 	return whole;
-}
-
-static struct wick_error *misuse(struct invocation *invocation, struct wick_error *error)
-{
-	invocation->status = EXIT_USAGE;
-	return error;
 }
 
 static struct wick_error *print_help(const struct command *command)
@@ -64,13 +60,13 @@ static struct wick_error *parse_and_run(const struct command *command, void *arg
 	struct wick_error *error =
 		options_parse(&command->syntax, &invocation->operands, arguments, &wants_help);
 	if (error)
-		return misuse(invocation, error_wrap(error, "%s", command->name));
+		return invocation_misuse(invocation, error_wrap(error, "%s", command->name));
 	if (wants_help)
 		return print_help(command);
 	if (*invocation->operands && !command->operands)
-		return misuse(invocation,
-			      error_new("%s: unexpected argument '%s'; a recording is named with -i",
-					command->name, *invocation->operands));
+		return invocation_misuse(
+			invocation, error_new("%s: unexpected argument '%s'; a recording is named with -i",
+					      command->name, *invocation->operands));
 	invocation->store = *store;
 	return command->run(arguments, invocation);
 }
@@ -98,7 +94,7 @@ static struct wick_error *take_global_options(char *const **words, struct invoca
 		else
 			break;
 		if (invocation->store && !*invocation->store)
-			return misuse(invocation, error_new("--buildid-dir needs a value: DIR"));
+			return invocation_misuse(invocation, error_new("--buildid-dir needs a value: DIR"));
 	}
 	return NULL;
 }
@@ -107,7 +103,7 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 {
 	TRY(take_global_options(&words, invocation));
 	if (!*words)
-		return misuse(invocation, print_help(NULL));
+		return invocation_misuse(invocation, print_help(NULL));
 	if (has_word("version --version -v", *words))
 		return print_version();
 	bool wants_help = has_word("help --help -h", *words);
@@ -120,8 +116,8 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 		if (!strcmp(name, command.name))
 			return wants_help ? print_help(&command) : run_command(&command, invocation);
 	}
-	return misuse(invocation, error_new("unknown %s '%s'; see perfwick --help",
-					    *name == '-' ? "option" : "command", name));
+	return invocation_misuse(invocation, error_new("unknown %s '%s'; see perfwick --help",
+						       *name == '-' ? "option" : "command", name));
 }
 
 /* A closed one would be given to the next file that is opened, and messages would land in that. */

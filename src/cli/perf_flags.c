@@ -40,3 +40,13 @@ const struct perf_flags perf_script_flags = {
 	"show-text-poke-events stitch-lbr stop-bt switch-off switch-on symbols symfs tid time "
 	"unwind-style verbose vmlinux xed",
 };
+
+const struct perf_flags perf_evlist_flags = { "Ffgiv", "force freq group input trace-fields verbose" };
+
+const struct perf_flags perf_buildid_list_flags = { "Hfikmv",
+						    "force input kernel kernel-maps verbose with-hits" };
+
+const struct perf_flags perf_buildid_cache_flags = {
+	"MPafklpruv",
+	"add debuginfod force kcore list missing purge purge-all remove target-ns update verbose",
+};

@@ -72,7 +72,22 @@ static inline bool attr_is_dummy(const struct event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 }
 
+/* On a machine with two kinds of core, a generic hardware event says which it is for. */
+static inline uint32_t attr_pmu_type(const struct event_attr *attr)
+{
+	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	return is_generic && attr->config >> 32 ? (uint32_t)(attr->config >> 32) : attr->type;
+}
+
 /* Whether the event counts nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);
 /* Appends ", name = value" for each field in use, as `perf script --header` does. */
 void attr_describe(const struct event_attr *attr, struct text *out);
+
+/* What an attr's numbers meant on the machine that recorded. Each is printable, or NULL. */
+struct attr_names {
+	const char *pmu, *tracepoint;
+};
+
+/* The fields as `perf evlist -v` has them. */
+void attr_list(const struct event_attr *attr, struct attr_names names, struct text *out);

@@ -1,0 +1,180 @@
+/*
+ * An archive comes from elsewhere, so none of its paths and links is taken as it is: each binary is checked
+ * against its ID, and then stored like any other.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "binary/store.h"
+#include "buildid/archive.h"
+#include "buildid/tar.h"
+
+#define RECORDING_MAGIC "PERFILE2"
+#define SWAPPED_MAGIC "2ELIFREP"
+
+struct unpacker {
+	const char *path, *store;
+	const struct notifier *notifier;
+	struct interner stored; /* IDs */
+	size_t refused;
+	struct text recording; /* its name, once it has been written */
+};
+
+/* What a member's name says of it. */
+struct place {
+	struct build_id id; /* of size 0 if the member is not part of a store */
+	enum store_item item;
+	struct text name;
+};
+
+static void place_release(struct place *place)
+{
+	text_release(&place->name);
+}
+
+/* Takes "PATH/ID/FILE", or "PATH/ID" of the old layout. */
+static void parse_place(const char *member, struct place *place)
+{
+	while (starts_with(member, "./"))
+		member += strlen("./");
+	const char *end = member + strlen(member), *base = path_base(member);
+	bool is_old = true;
+	for (enum store_item item = STORE_BINARY; base > member && item <= STORE_KALLSYMS; item++) {
+		if (!strcmp(base, store_item_file(item))) {
+			place->item = item;
+			end = base - 1;
+			is_old = false;
+		}
+	}
+	const char *slash = memrchr(member, '/', (size_t)(end - member));
+	if (!slash)
+		return;
+	place->id = build_id_parse(slash + 1, (size_t)(end - slash - 1));
+	text_format(&place->name, "%s%.*s", *member == '[' ? "" : "/", (int)(slash - member), member);
+	if (is_old)
+		place->item = store_item_of(text_string(&place->name));
+}
+
+static struct wick_error *copy_rest(struct tar_reader *tar, int fd, const char *name)
+{
+	char bytes[KIB(32)];
+	for (size_t got = sizeof(bytes); got == sizeof(bytes);) {
+		TRY(tar_read(tar, bytes, sizeof(bytes), &got));
+		int code = write_all(fd, bytes, got);
+		if (code)
+			return error_from_errno(code, "cannot write %s", name);
+	}
+	return NULL;
+}
+
+/* The caller closes *fd, even after an error. */
+static struct wick_error *copy_to_memory(struct tar_reader *tar, const char *member, int *fd)
+{
+	*fd = memfd_create("member", MFD_CLOEXEC);
+	if (*fd < 0)
+		return error_from_errno(errno, "cannot unpack %s", member);
+	TRY(copy_rest(tar, *fd, member));
+	lseek(*fd, 0, SEEK_SET);
+	return NULL;
+}
+
+static struct wick_error *store_member(struct unpacker *unpacker, struct tar_reader *tar, const char *member,
+				       struct place *place)
+{
+	AUTO(fd_close) int fd = -1;
+	TRY(copy_to_memory(tar, member, &fd));
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	AUTO(elf_file_drop) struct elf_file *file = elf_file_open_build(path, &place->id);
+	if (place->item == STORE_KALLSYMS) {
+		TRY(store_add_kallsyms(unpacker->store, &place->id, path));
+	} else if (file) {
+		TRY((place->item == STORE_DEBUG ? store_add_debug : store_add)(
+			unpacker->store, text_string(&place->name), file));
+	} else {
+		notify(unpacker->notifier, "left out %s: it is not the build that its name says", member);
+		unpacker->refused++;
+		return NULL;
+	}
+	TRY_ALLOC(interner_add(&unpacker->stored, place->id.bytes, sizeof(place->id.bytes)));
+	return NULL;
+}
+
+/* Any other member, such as perf's list of a binary's probes, is of no use. */
+static struct wick_error *write_if_recording(struct unpacker *unpacker, struct tar_reader *tar,
+					     const char *member)
+{
+	char magic[sizeof(RECORDING_MAGIC)] = "";
+	size_t got;
+	TRY(tar_read(tar, magic, strlen(RECORDING_MAGIC), &got));
+	if (strcmp(magic, RECORDING_MAGIC) != 0 && strcmp(magic, SWAPPED_MAGIC) != 0)
+		return NULL;
+	const char *name = path_base(member);
+	struct stat status;
+	bool is_odd = !*name || *name == '.' || !strcmp(name, "-");
+	if (is_odd || !lstat(name, &status)) {
+		notify(unpacker->notifier, "left out the recording %s: %s", name,
+		       is_odd ? "tar can unpack a file of such a name"
+			      : "a file of that name is here already");
+		unpacker->refused++;
+		return NULL;
+	}
+	AUTO(output_file_close) struct output_file output = OUTPUT_FILE_INIT;
+	TRY(output_file_open(&output, name, 0600));
+	int code = write_all(output.fd, magic, got);
+	if (code)
+		return error_from_errno(code, "cannot write %s", name);
+	TRY(copy_rest(tar, output.fd, name));
+	TRY(output_file_publish(&output));
+	text_format(&unpacker->recording, ", and wrote %s", name);
+	return NULL;
+}
+
+/* If `inner` is not NULL, an archive within this one is put there, for the caller to read and close. */
+static struct wick_error *unpack_members(struct unpacker *unpacker, int fd, int *inner)
+{
+	AUTO(tar_reader_drop) struct tar_reader *tar = tar_reader_new(fd, unpacker->path);
+	TRY_ALLOC(tar);
+	for (const char *member;;) {
+		TRY(tar_next_file(tar, &member));
+		if (!member)
+			return NULL;
+		AUTO(place_release) struct place place = { 0 };
+		parse_place(member, &place);
+		TRY_ALLOC(!place.name.failed);
+		if (inner && *inner < 0 && !strcmp(path_base(member), ARCHIVE_INNER_NAME))
+			TRY(copy_to_memory(tar, member, inner));
+		else if (place.id.size >= STORE_SHORTEST_ID)
+			TRY(store_member(unpacker, tar, member, &place));
+		else if (inner)
+			TRY(write_if_recording(unpacker, tar, member));
+	}
+}
+
+static void unpacker_release(struct unpacker *unpacker)
+{
+	interner_release(&unpacker->stored);
+	text_release(&unpacker->recording);
+}
+
+struct wick_error *archive_unpack(const char *path, const char *store, const struct notifier *notifier)
+{
+	AUTO(unpacker_release) struct unpacker unpacker = { path, store, notifier };
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC), inner = -1;
+	if (fd < 0)
+		return error_from_errno(errno, "cannot read %s", path);
+	TRY(unpack_members(&unpacker, fd, &inner));
+	if (inner >= 0)
+		TRY(unpack_members(&unpacker, inner, NULL));
+	size_t count = unpacker.stored.keys.len;
+	if (count || unpacker.recording.len)
+		notify(notifier, "stored %zu %s in %s%s", count, count == 1 ? "binary" : "binaries", store,
+		       text_string(&unpacker.recording));
+	if (unpacker.refused)
+		return error_new("cannot unpack all of %s", path);
+	return count ? NULL : error_new("%s holds no binaries; perfwick archive makes one that does", path);
+}
