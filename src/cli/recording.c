@@ -110,6 +110,9 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 	struct workload workload = WORKLOAD_INIT;
 	struct wick_error *error = record_run(options, &control, &workload, totals);
 	int received = release_signals(&control);
+	/* Ctrl-C has reached the command too. */
+	if (received == SIGINT)
+		workload_allow_time(&workload);
 	workload_end(&workload);
 	TRY(error);
 	invocation->status = WIFEXITED(workload.status) ? WEXITSTATUS(workload.status) : 0;

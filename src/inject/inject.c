@@ -136,8 +136,7 @@ static void tell(const struct injection *injection, const struct rewrite_totals 
 	health_tell(&totals->health, notifier);
 	if (totals->shortened)
 		notify(notifier,
-		       "%" PRIu64
-		       " call chains lost their outermost frames, because a record holds only 64 KiB",
+		       "%" PRIu64 " stacks lost their outermost part, because a record holds only 64 KiB",
 		       totals->shortened);
 }
 

@@ -103,9 +103,32 @@ static bool is_there(const char *path, const struct build_id *id)
 	return *path == '/' && !elf_file_open(path, &file) && build_id_equal(&file->build_id, id);
 }
 
+static void note_path(struct known_binary *known, const char *path)
+{
+	const char *first = known->module ? known->module->key.path : known->path;
+	known->has_aliases |= first && strcmp(first, path) != 0;
+}
+
+static void note_module(struct known_binary *known, struct module *module)
+{
+	note_path(known, module->key.path);
+	if (!known->module || (module->key.kind == MODULE_FILE && known->module->key.kind != MODULE_FILE))
+		known->module = module;
+}
+
+void catalog_identify_module(struct catalog *catalog, struct module *module, const struct build_id *id)
+{
+	module->key.build_id = *id;
+	struct known_binary *known = id->size ? binary_of(catalog, id) : NULL;
+	if (known)
+		note_module(known, module);
+}
+
 void catalog_list_binary(struct catalog *catalog, const struct build_id *id, const char *path)
 {
 	struct known_binary *known = binary_of(catalog, id);
+	if (known)
+		note_path(known, path);
 	if (known && !known->path)
 		known->path = keep(catalog, path);
 	if (!known || known->is_there || !strcmp(known->path, path))
@@ -148,8 +171,8 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 			key.path = known->path;
 	}
 	struct module *module = add_distinct_module(catalog, key);
-	if (known && (!known->module || (key.kind == MODULE_FILE && known->module->key.kind != MODULE_FILE)))
-		known->module = module;
+	if (known)
+		note_module(known, module);
 	return module;
 }
 

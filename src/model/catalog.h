@@ -67,6 +67,7 @@ struct known_binary {
 	struct module *module; /* the first one */
 	const char *path;      /* the best one that a list has given */
 	bool is_there;	       /* the file at that path was seen to have the ID */
+	bool has_aliases;      /* it ran under more paths than one */
 };
 
 struct catalog {
@@ -84,6 +85,8 @@ DEFINE_DROP(catalog)
 
 /* The key's strings are copied. Its source must live as long as the module is used. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
+/* Gives a module that has no frame yet the build ID that it was made without. */
+void catalog_identify_module(struct catalog *catalog, struct module *module, const struct build_id *id);
 /* NULL if nothing goes by the ID yet. It may move when the catalog next changes. */
 const struct known_binary *catalog_find_binary(const struct catalog *catalog, const struct build_id *id);
 /* Notes a path that a build ID ran under. */

@@ -182,6 +182,7 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 	if (key.kind == MODULE_KERNEL || (!key.build_id.size && key.kind != MODULE_MEMORY))
 		key.source = &machine->source;
 	mapping.module = catalog_add_module(machine->catalog, key);
+	machine->recent_binary = NULL;
 	/* A recorder that may not see kernel addresses states none. */
 	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
 		mapping.size = UINT64_MAX;
@@ -206,6 +207,7 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	const char *path = is_kernel ? KERNEL_NAME : entry->path;
 	if (entry->build_id.size)
 		catalog_list_binary(machine->catalog, &entry->build_id, path);
+	machine->recent_binary = NULL;
 	if (entry->is_name_only)
 		return;
 	uint32_t listed = interner_add(&machine->listed_paths, path, strlen(path));
@@ -222,7 +224,7 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 		struct module_key *key = &module->key;
 		if (key->source == &machine->source && !key->build_id.size && !module->frames[0].count &&
 		    !module->frames[1].count && !strcmp(key->path, path))
-			key->build_id = entry->build_id;
+			catalog_identify_module(machine->catalog, module, &entry->build_id);
 	}
 }
 
@@ -244,30 +246,43 @@ static void find_name(const struct machine *machine, const struct build_id *id, 
 		text_format(name, UNNAMED_BINARY "%s]", build_id_format(id).hex);
 }
 
-struct site machine_site_by_id(struct machine *machine, unsigned cpumode, const struct code *code)
+/* A kernel's "file offsets" are its addresses, which mean nothing without its mapping. */
+static struct site kernel_site_by_id(struct machine *machine, unsigned cpumode, struct module *module,
+				     uint64_t offset)
 {
-	const struct known_binary *known = catalog_find_binary(machine->catalog, &code->id);
-	struct module *module = known ? known->module : NULL;
-	/* A kernel's "file offsets" are its addresses, which mean nothing without its mapping. */
-	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_GUEST_USER) {
-		if (module && module->key.kind == MODULE_KERNEL_MODULE)
-			return (struct site){ module, code->value };
-		struct site site = machine_site(machine, &machine->no_process, cpumode, code->value);
-		return site.module == module ? site : (struct site){ machine->unknown[cpumode], code->value };
-	}
-	if (!module || module->key.kind != MODULE_FILE) {
-		AUTO(text_release) struct text path = { 0 };
-		if (known && known->path)
-			text_add_string(&path, known->path);
-		else
-			find_name(machine, &code->id, &path);
-		module = catalog_add_module(machine->catalog,
-					    (struct module_key){ text_string(&path), .build_id = code->id,
-								 .kind = MODULE_FILE,
-								 .cpumode = PERF_RECORD_MISC_USER });
-		machine->catalog->failed |= path.failed;
-	}
-	return (struct site){ machine->recent_binary = module, code->value };
+	if (module && module->key.kind == MODULE_KERNEL_MODULE)
+		return (struct site){ module, offset };
+	struct site site = machine_site(machine, &machine->no_process, cpumode, offset);
+	return site.module == module ? site : (struct site){ machine->unknown[cpumode], offset };
+}
+
+/* `listed` may be NULL. */
+static struct module *add_by_id(struct machine *machine, const struct build_id *id, const char *listed)
+{
+	AUTO(text_release) struct text path = { 0 };
+	if (!listed)
+		find_name(machine, id, &path);
+	struct module_key key = { listed ? listed : text_string(&path), .build_id = *id, .kind = MODULE_FILE,
+				  .cpumode = PERF_RECORD_MISC_USER };
+	machine->catalog->failed |= path.failed;
+	return catalog_add_module(machine->catalog, key);
+}
+
+struct site machine_site_by_id(struct machine *machine, const struct process *process, unsigned cpumode,
+			       const struct code *code)
+{
+	const struct known_binary *found = catalog_find_binary(machine->catalog, &code->id);
+	struct known_binary known = found ? *found : (struct known_binary){ 0 };
+	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_GUEST_USER)
+		return kernel_site_by_id(machine, cpumode, known.module, code->value);
+	const struct mapping *mapping =
+		known.has_aliases ? space_find_by_id(process->space, &code->id, code->value) : NULL;
+	if (mapping)
+		return (struct site){ mapping->module, code->value };
+	if (!known.module || known.module->key.kind != MODULE_FILE || (known.has_aliases && known.path))
+		known.module = add_by_id(machine, &code->id, known.path);
+	machine->recent_binary = known.has_aliases ? NULL : known.module;
+	return (struct site){ known.module, code->value };
 }
 
 bool machine_apply(struct machine *machine, const struct record *record)

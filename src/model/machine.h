@@ -95,7 +95,9 @@ static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct proc
 	return catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, is_return);
 }
 
-struct site machine_site_by_id(struct machine *machine, unsigned cpumode, const struct code *code);
+/* A binary that ran under several paths has the process's own, if its mapping is known. */
+struct site machine_site_by_id(struct machine *machine, const struct process *process, unsigned cpumode,
+			       const struct code *code);
 
 static ALWAYS_INLINE struct site machine_code_site(struct machine *machine, struct process *process,
 						   unsigned cpumode, const struct code *code)
@@ -106,5 +108,5 @@ static ALWAYS_INLINE struct site machine_code_site(struct machine *machine, stru
 	if (LIKELY(recent && cpumode == PERF_RECORD_MISC_USER &&
 		   build_id_equal(&recent->key.build_id, &code->id)))
 		return (struct site){ recent, code->value };
-	return machine_site_by_id(machine, cpumode, code);
+	return machine_site_by_id(machine, process, cpumode, code);
 }

@@ -79,3 +79,16 @@ const struct mapping *space_search(struct space *space, uint64_t address)
 	space->recent = space->mappings.items[count - 1];
 	return &space->recent;
 }
+
+const struct mapping *space_find_by_id(const struct space *space, const struct build_id *id, uint64_t offset)
+{
+	if (!space)
+		return NULL;
+	vec_each(mapping, &space->mappings) {
+		const struct module_key *key = &mapping->module->key;
+		if (offset - mapping->bias - mapping->start < mapping->size && key->kind == MODULE_FILE &&
+		    key->build_id.size && build_id_equal(&key->build_id, id))
+			return mapping;
+	}
+	return NULL;
+}

@@ -24,6 +24,9 @@ MUST_CHECK bool space_map(struct space **space, struct mapping mapping);
 
 const struct mapping *space_search(struct space *space, uint64_t address);
 
+/* The mapping that holds an offset of a binary, or NULL. It lives until the space changes. */
+const struct mapping *space_find_by_id(const struct space *space, const struct build_id *id, uint64_t offset);
+
 /* The mapping around the address, or NULL. It lives until the next call for this space. */
 static ALWAYS_INLINE const struct mapping *space_find(struct space *space, uint64_t address)
 {

@@ -4,7 +4,6 @@
 
 enum {
 	ID_SLOT_SIZE = 24,
-	ENTRY_SIZE = ID_SLOT_SIZE + sizeof(uint64_t),
 	MAX_TABLE_IDS = 254,
 	TABLE_INDEX_SHIFT = 56,
 };
@@ -60,7 +59,7 @@ static ALWAYS_INLINE bool take_entry(struct cursor *c, struct code *entry)
 static bool take_entries(struct sample_code *code, struct cursor *c)
 {
 	uint64_t count = cursor_u64(c);
-	struct cursor entries = cursor_split(c, count, ENTRY_SIZE);
+	struct cursor entries = cursor_split(c, count, CODE_ENTRY_SIZE);
 	if (c->failed)
 		return false;
 	for (struct code *entry = extend(code, count); entry && count--; entry++)

@@ -10,6 +10,10 @@
 #include "perfdata/header.h"
 #include "perfdata/sample.h"
 
+enum {
+	CODE_ENTRY_SIZE = 32 /* of a build ID and an offset, as they are stored */
+};
+
 /* With a build ID the value is a file offset. Without, it is an address, a context marker or a cookie. */
 struct code {
 	struct build_id id;

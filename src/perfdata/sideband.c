@@ -158,6 +158,14 @@ void build_id_encode(struct text *out, const struct build_id_record *entry)
 	record_end(out, start);
 }
 
+void build_id_copy(struct text *out, const struct record *entry)
+{
+	size_t start = record_begin(out, RECORD_BUILD_ID, entry->misc);
+	text_add(out, entry->bytes + RECORD_HEADER_SIZE, entry->size - (size_t)RECORD_HEADER_SIZE);
+	text_add_repeated(out, 0, -(size_t)entry->size % 8);
+	record_end(out, start);
+}
+
 void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count)
 {
 	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);

@@ -1,9 +1,14 @@
 #include "record/workload.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+
+enum {
+	GRACE_MS = 500
+};
 
 static _Noreturn void be_child(int channel, char *const *command, const sigset_t *signal_mask,
 			       bool stdout_is_taken)
@@ -58,6 +63,12 @@ static bool reap(struct workload *workload, int flags)
 bool workload_has_ended(struct workload *workload)
 {
 	return reap(workload, WNOHANG);
+}
+
+void workload_allow_time(const struct workload *workload)
+{
+	if (workload->handle >= 0)
+		poll(&(struct pollfd){ workload->handle, POLLIN }, 1, GRACE_MS);
 }
 
 void workload_end(struct workload *workload)

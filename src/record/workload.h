@@ -22,3 +22,5 @@ MUST_CHECK struct wick_error *workload_start(struct workload *workload);
 bool workload_has_ended(struct workload *workload);
 /* Asks a process that still runs to end, and waits until it has. */
 void workload_end(struct workload *workload);
+/* Waits a moment for a command that may be acting on a signal of its own. */
+void workload_allow_time(const struct workload *workload);

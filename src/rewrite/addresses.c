@@ -11,19 +11,6 @@ void addresses_release(struct addresses *addresses)
 	vec_release(&addresses->mapped_for);
 }
 
-static bool find_mapped(const struct space *space, struct site site, uint64_t *address)
-{
-	if (!space)
-		return false;
-	vec_each(mapping, &space->mappings) {
-		*address = site.offset - mapping->bias;
-		if (*address - mapping->start < mapping->size && mapping->module->key.kind == MODULE_FILE &&
-		    build_id_equal(&mapping->module->key.build_id, &site.module->key.build_id))
-			return true;
-	}
-	return false;
-}
-
 static struct mmap_record put_mapping(const struct address_request *request, const struct module *module,
 				      uint64_t start)
 {
@@ -57,12 +44,14 @@ uint64_t addresses_find(struct addresses *addresses, const struct address_reques
 		return module_shown_offset(site.module, site.offset);
 	if (site.offset >= RANGE_SIZE)
 		return 0; /* no binary is so large */
-	uint64_t start = FIRST_RANGE + site.module->id * RANGE_SIZE, address;
+	uint64_t start = FIRST_RANGE + site.module->id * RANGE_SIZE;
 	if (request->is_late) {
 		map_for_late_record(addresses, request, site.module, start);
 	} else if (!space_find(request->process->space, start)) {
-		if (find_mapped(request->process->space, site, &address))
-			return address;
+		const struct mapping *real =
+			space_find_by_id(request->process->space, &site.module->key.build_id, site.offset);
+		if (real)
+			return site.offset - real->bias;
 		struct mmap_record map = put_mapping(request, site.module, start);
 		machine_map(addresses->machine, &map);
 	}

@@ -111,10 +111,11 @@ static struct elf_file *open_recorded(const struct rewrite_options *options, con
 	return file;
 }
 
-static void take_id(struct binary *binary, struct module *module, struct build_id id)
+static void take_id(struct binaries *binaries, struct binary *binary, struct module *module,
+		    struct build_id id)
 {
 	binary->has_found_id = id.size;
-	module->key.build_id = id;
+	catalog_identify_module(binaries->machine->catalog, module, &id);
 }
 
 /* A process that has ended leads to no file, but a later one with the same binary may. */
@@ -127,7 +128,7 @@ static void examine_running(struct binaries *binaries, struct binary *binary, st
 	if (!file)
 		return;
 	if (!module->key.build_id.size)
-		take_id(binary, module, file->build_id);
+		take_id(binaries, binary, module, file->build_id);
 	if (binaries->options->store && module->key.build_id.size)
 		binary->file = MOVE(file);
 	if (binaries->unwinder)
@@ -142,13 +143,14 @@ static void examine_recorded(struct binaries *binaries, struct binary *binary, s
 	if (module->key.build_id.size || options->listing == LIST_NONE)
 		return;
 	if (module->key.kind == MODULE_KERNEL) {
+		struct build_id running = host_kernel_build_id(options->kernel);
 		if (module->key.source->same_kernel && !options->search.symfs)
-			module->key.build_id = host_kernel_build_id(options->kernel);
+			catalog_identify_module(binaries->machine->catalog, module, &running);
 		return;
 	}
 	AUTO(elf_file_drop) struct elf_file *file = open_recorded(options, module);
 	if (file)
-		take_id(binary, module, file->build_id);
+		take_id(binaries, binary, module, file->build_id);
 }
 
 static void begin_copying(struct binaries *binaries, struct binary *binary)
@@ -179,12 +181,23 @@ bool binaries_note_mapping(struct binaries *binaries, struct module *module, con
 	return binary->has_found_id;
 }
 
-/* perf looks for a vDSO that is listed in its store alone, and for one that is not in its own memory too. */
-static bool is_to_be_listed(const struct binaries *binaries, const struct module_key *key)
+/* An ID goes under the first path that it ran as. The mappings of any other are kept. */
+static void list(struct binaries *binaries, const struct build_id *id)
 {
-	const struct known_binary *known = catalog_find_binary(binaries->machine->catalog, &key->build_id);
-	return !(known && known->path) && !starts_with(key->path, UNNAMED_BINARY) &&
-	       (binaries->options->form == FORM_BUILD_IDS || strcmp(key->path, VDSO_NAME) != 0);
+	struct catalog *catalog = binaries->machine->catalog;
+	const struct known_binary *known = catalog_find_binary(catalog, id);
+	if (!known || known->path || !known->module)
+		return;
+	const struct module_key *key = &known->module->key;
+	/* perf looks for a vDSO that is listed in its store alone, and for another in its own memory too. */
+	if (starts_with(key->path, UNNAMED_BINARY) ||
+	    (binaries->options->form != FORM_BUILD_IDS && !strcmp(key->path, VDSO_NAME)))
+		return;
+	/* The mappings or the samples of user space carry the ID themselves. */
+	build_id_encode(&binaries->listing,
+			&(struct build_id_record){ *id, key->cpumode, key->path,
+						   .is_name_only = key->kind == MODULE_FILE });
+	catalog_list_binary(catalog, id, key->path);
 }
 
 void binaries_note_first_use(struct binaries *binaries, const struct module *module)
@@ -197,13 +210,7 @@ void binaries_note_first_use(struct binaries *binaries, const struct module *mod
 	binaries->is_used.items[module->id] = true;
 	if (!key->build_id.size || binaries->options->listing == LIST_NONE)
 		return;
-	/* The mappings or the samples of user space carry the ID themselves. */
-	struct build_id_record entry = { key->build_id, key->cpumode, key->path,
-					 .is_name_only = key->kind == MODULE_FILE };
-	if (is_to_be_listed(binaries, key)) {
-		build_id_encode(&binaries->listing, &entry);
-		catalog_list_binary(binaries->machine->catalog, &key->build_id, key->path);
-	}
+	list(binaries, &key->build_id);
 	struct binary *binary = binaries->options->store ? binary_of(binaries, module) : NULL;
 	if (binary && (binary->file || key->kind == MODULE_KERNEL))
 		begin_copying(binaries, binary);

@@ -14,6 +14,8 @@ struct draft {
 	struct process *process;
 	bool is_late;
 	struct text *out;
+	struct cursor left_out; /* a part of the fields that follow the classic chain */
+	struct cursor stack;	/* if not empty, what is to stand there */
 };
 
 void converter_release(struct converter *converter)
@@ -116,9 +118,16 @@ static void put_bytes(struct text *out, const uint8_t *from, const uint8_t *to)
 	text_add(out, from, (size_t)(to - from));
 }
 
-/* `left_out` is a part of the fields that follow the classic chain. */
-static bool put_sample(const struct sample_code *code, const struct draft *draft, uint16_t misc,
-		       struct cursor left_out)
+static void put_stack(struct text *out, struct cursor stack)
+{
+	size_t size = cursor_left(&stack);
+	put_u64(out, ALIGN_UP(size, 8));
+	text_add(out, stack.pos, size);
+	text_add_repeated(out, 0, ALIGN_UP(size, 8) - size);
+	put_u64(out, size);
+}
+
+static bool put_sample(const struct sample_code *code, const struct draft *draft, uint16_t misc)
 {
 	struct text *out = draft->out;
 	uint64_t type = draft->attr->sample_type;
@@ -126,8 +135,10 @@ static bool put_sample(const struct sample_code *code, const struct draft *draft
 	sample_encode_head(out, type, &draft->head);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample_code_put_addresses(out, code);
-	put_bytes(out, code->rest.pos, left_out.pos);
-	put_bytes(out, left_out.end, code->rest.end);
+	put_bytes(out, code->rest.pos, draft->left_out.pos);
+	if (cursor_left(&draft->stack))
+		put_stack(out, draft->stack);
+	put_bytes(out, draft->left_out.end, code->rest.end);
 	put_bytes(out, code->after.pos, code->after.end);
 	if (type & SAMPLE_BUILD_ID_OFFSET)
 		sample_code_put_ip(out, code);
@@ -146,6 +157,36 @@ static bool shorten(struct sample_code *code)
 	memmove(code->chain.items + kept, code->chain.items + count, kept_end * sizeof(struct code));
 	code->chain.len = kept + kept_end;
 	return true;
+}
+
+/* The largest copies of a stack fill their record. Returns whether bytes that the kernel filled were lost. */
+static bool shorten_stack(const struct sample_code *code, const struct event_attr *attr, struct draft *draft)
+{
+	struct sample_tail tail;
+	if (!(draft->attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+	    !sample_decode_tail(attr, draft->head.rest, &tail) || !cursor_left(&tail.stack))
+		return false;
+	size_t room = (size_t)(tail.user_state.end - tail.stack.pos) - sizeof(uint64_t);
+	size_t needed = (code->chain.len + 2) * CODE_ENTRY_SIZE, filled = cursor_left(&tail.stack);
+	if (room <= needed)
+		return false;
+	draft->left_out = cursor_over(tail.stack.pos - sizeof(uint64_t), room + 2 * sizeof(uint64_t), false);
+	draft->stack = cursor_split(&tail.stack, MIN(filled, room - needed), 1);
+	return cursor_left(&draft->stack) < filled;
+}
+
+static enum conversion put_fitting(struct converter *converter, const struct paired_sample *sample,
+				   struct draft *draft)
+{
+	struct sample_code *code = &converter->code;
+	if (LIKELY(put_sample(code, draft, sample->record->misc)))
+		return CONVERTED;
+	bool has_lost = shorten_stack(code, &sample->event->attr, draft);
+	for (; !put_sample(code, draft, sample->record->misc); has_lost = true)
+		if (draft->out->failed || !shorten(code))
+			return TOO_LONG;
+	converter->shortened += has_lost;
+	return CONVERTED;
 }
 
 static bool decode(struct converter *converter, const struct paired_sample *sample, struct draft *draft)
@@ -178,11 +219,12 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 		machine_sampled_thread(converter->machine, draft.head.pid, draft.head.tid, cpumode)->process;
 
 	uint64_t type = draft.attr->sample_type;
-	struct sample_tail tail;
-	tail.user_state = cursor_over(code->rest.end, 0, false);
+	draft.left_out = cursor_over(code->rest.end, 0, false);
 	if (attr->sample_type & ~type & PERF_SAMPLE_REGS_USER) {
+		struct sample_tail tail;
 		if (!sample_decode_tail(attr, draft.head.rest, &tail))
 			return MALFORMED;
+		draft.left_out = tail.user_state;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 			unwind_stack(converter, attr, &draft, &tail);
 		else
@@ -196,19 +238,14 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 	if (converter->options->form == FORM_KEPT && type == attr->sample_type && !converter->options->merges)
 		return UNCHANGED;
 	draft.head.ip = type & SAMPLE_BUILD_ID_OFFSET ? draft.head.ip : code->ip.value;
-	for (bool is_whole = true; !put_sample(code, &draft, sample->record->misc, tail.user_state);
-	     is_whole = false) {
-		if (out->failed || !shorten(code))
-			return TOO_LONG;
-		converter->shortened += is_whole;
-	}
-	return CONVERTED;
+	return put_fitting(converter, sample, &draft);
 }
 
 static bool put_deferred(const struct sample_code *code, const struct draft *draft, uint16_t misc,
 			 bool with_ids)
 {
-	misc = (uint16_t)(with_ids ? misc | PERF_RECORD_MISC_MMAP_BUILD_ID : misc & ~PERF_RECORD_MISC_MMAP_BUILD_ID);
+	misc = (uint16_t)(with_ids ? misc | PERF_RECORD_MISC_MMAP_BUILD_ID
+				   : misc & ~PERF_RECORD_MISC_MMAP_BUILD_ID);
 	size_t start = record_begin(draft->out, RECORD_CALLCHAIN_DEFERRED, misc);
 	put_u64(draft->out, code->cookie);
 	if (with_ids)

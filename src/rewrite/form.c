@@ -45,17 +45,11 @@ bool rewrite_keeps_listing(const struct rewrite_options *options, const struct r
 static struct wick_error *copy_listing(const struct rewrite_options *options, const struct header *input,
 				       struct header *output)
 {
-	AUTO(text_release) struct text kept = { 0 };
+	AUTO(text_release) struct text kept = { .swap = input->swap };
 	struct cursor section = header_feature(input, FEATURE_BUILD_ID);
-	for (struct record record; record_take(&section, &record);) {
-		size_t start = kept.len;
+	for (struct record record; record_take(&section, &record);)
 		if (rewrite_keeps_listing(options, &record))
-			text_add(&kept, record.bytes, record.size);
-		/* perf leaves the type out in this section, and a pipe needs it. */
-		uint32_t type = input->swap ? __builtin_bswap32(RECORD_BUILD_ID) : RECORD_BUILD_ID;
-		if (kept.len > start)
-			memcpy(kept.data + start, &type, sizeof(type));
-	}
+			build_id_copy(&kept, &record);
 	TRY_ALLOC(!kept.failed);
 	return kept.len ? header_set_feature(output, FEATURE_BUILD_ID, kept.data, kept.len) : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "embedded/section.h"
 #include "rewrite/converter.h"
 
 /* Fields that hold addresses which stay addresses. */
@@ -16,6 +17,7 @@ struct rewriter {
 	struct writer *writer;
 	struct catalog *catalog;
 	struct machine *machine;
+	struct embedded embedded;
 	struct order order;
 	struct deferral deferral;
 	struct binaries binaries;
@@ -36,6 +38,7 @@ void rewriter_free(struct rewriter *rewriter)
 	binaries_release(&rewriter->binaries);
 	deferral_release(&rewriter->deferral);
 	order_release(&rewriter->order);
+	embedded_release(&rewriter->embedded);
 	machine_free(rewriter->machine);
 	catalog_free(rewriter->catalog);
 	text_release(&rewriter->draft);
@@ -66,9 +69,7 @@ static void emit_conversion(struct rewriter *rewriter, const struct record *reco
 	if (draft->failed)
 		fail(rewriter, error_no_memory());
 	else if (result == TOO_LONG)
-		fail(rewriter,
-		     error_new(
-			     "a sample's copy of the stack leaves no room for build IDs; add --convert-callchain"));
+		fail(rewriter, error_new("a sample is so large that its record has no room for build IDs"));
 	else if (result == MALFORMED)
 		rewriter->totals.malformed++;
 	else if (result == UNCHANGED)
@@ -105,7 +106,8 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 		binaries_note_use(&rewriter->binaries, module);
 	if (module->key.kind != MODULE_FILE || !module->key.build_id.size)
 		return UNCHANGED;
-	if (!rewriter->keeps_mappings)
+	const struct known_binary *known = catalog_find_binary(rewriter->catalog, &module->key.build_id);
+	if (!rewriter->keeps_mappings && known && !known->has_aliases)
 		return CONVERTED; /* into nothing */
 	struct sample_head moment;
 	if (map.build_id.size || (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
@@ -116,16 +118,13 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 	return rewriter->draft.len ? CONVERTED : UNCHANGED;
 }
 
-/* It goes on through the listing, so that it ends up in the header too. */
+/* It goes on through the listing, so that it ends up in the header of a file. */
 static enum conversion take_listing(struct rewriter *rewriter, const struct record *record)
 {
 	if (!machine_apply(rewriter->machine, record))
 		return MALFORMED;
-	if (!rewrite_keeps_listing(rewriter->options, record))
-		return CONVERTED;
-	emit(rewriter, record->bytes, record->size);
-	text_add(&rewriter->binaries.listing, record->bytes, record->size);
-	rewriter->announced = rewriter->binaries.listing.len;
+	if (rewrite_keeps_listing(rewriter->options, record))
+		build_id_copy(&rewriter->binaries.listing, record);
 	return CONVERTED;
 }
 
@@ -161,6 +160,21 @@ static void take(struct rewriter *rewriter, const struct record *record)
 		deferral_take(&rewriter->deferral, event, record);
 }
 
+static struct wick_error *make_unwinder(struct rewriter *rewriter)
+{
+	struct cursor section = header_feature(rewriter->input, FEATURE_EMBEDDED_SYMBOLS);
+	struct wick_error *damage = section.failed || embedded_is_newer(section)
+					    ? NULL
+					    : embedded_decode(&rewriter->embedded, section, 0);
+	if (damage)
+		return error_wrap(damage, "cannot read the embedded symbols");
+	struct unwinder *unwinder =
+		unwinder_new(rewriter->machine, header_machine(rewriter->input), &rewriter->options->search);
+	TRY_ALLOC(rewriter->converter.unwinder = unwinder);
+	unwinder_use_embedded(unwinder, &rewriter->embedded);
+	return NULL;
+}
+
 struct wick_error *rewriter_new(const struct rewrite_options *options, const struct header *input,
 				struct header *output, struct writer *writer, struct rewriter **out)
 {
@@ -173,7 +187,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 		output,
 		writer,
 		.catalog = catalog_new(),
-		.deferral = { input, take_sample, rewriter },
+		.deferral = { input, .deliver = take_sample, .context = rewriter },
 		.draft.swap = input->swap,
 		.pairs = options->merges && deferral_is_needed(input),
 		.keeps_mappings = options->form != FORM_BUILD_IDS || fields & FIELDS_THAT_NEED_MAPPINGS,
@@ -187,9 +201,10 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 	if (!options->is_live)
 		machine->source = (struct source){ 0, header_may_be_of_this_kernel(input), input->modified };
 	machine_list_build_ids(machine, input);
-	struct unwinder *unwinder =
-		options->unwinds ? unwinder_new(machine, header_machine(input), &options->search) : NULL;
-	TRY_ALLOC(unwinder || !options->unwinds);
+	if (options->unwinds)
+		TRY(make_unwinder(rewriter));
+	struct unwinder *unwinder = rewriter->converter.unwinder;
+	rewriter->deferral.machine = machine;
 	rewriter->binaries = (struct binaries){ options, machine, unwinder, .listing.swap = input->swap };
 	rewriter->converter = (struct converter){
 		options, output, machine, unwinder, &rewriter->binaries, &rewriter->totals.health, { machine }

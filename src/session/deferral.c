@@ -1,10 +1,12 @@
 #include "session/deferral.h"
 
+#include "perfdata/encode.h"
+
 /* Beyond this, the threads with the most samples are taken to have lost their records. */
 #define MAX_SET_ASIDE MIB(32)
 
 struct waiting_thread {
-	struct text samples; /* those set aside */
+	struct text samples; /* those set aside, each after its task */
 	struct text last;    /* its latest deferred record */
 	/*
 	 * The record that ends an execve holds an address in the new program, which has no meaning yet when
@@ -105,14 +107,18 @@ static void deliver_set_aside(struct deferral *deferral, struct waiting_thread *
 			      const struct record *deferred)
 {
 	struct cursor rest = cursor_over(thread->samples.data, thread->samples.len, deferral->header->swap);
-	for (struct record record; record_take(&rest, &record);) {
+	while (cursor_left(&rest)) {
+		uint32_t task = (uint32_t)cursor_u64(&rest);
+		struct record record;
+		if (!record_take(&rest, &record))
+			break;
 		const struct event *event = header_event_of(deferral->header, &record);
 		struct sample_head head;
 		bool matches = deferred && decode(deferral, event, &record, &head) &&
 			       deferral->code.cookie == deferred_cookie(deferred);
-		deliver(deferral,
-			(struct paired_sample){ event, .record = &record,
-						.deferred = matches ? deferred : NULL, .is_late = true });
+		deliver(deferral, (struct paired_sample){ event, .record = &record,
+							  .deferred = matches ? deferred : NULL,
+							  .is_late = true, .task = task });
 	}
 	deferral->set_aside -= thread->samples.len;
 	text_release(&thread->samples);
@@ -170,6 +176,8 @@ static void take_sample(struct deferral *deferral, const struct event *event, co
 		return;
 	}
 	size_t before = thread->samples.len;
+	thread->samples.swap = record->swap;
+	put_u64(&thread->samples, machine_add_thread(deferral->machine, head.pid, head.tid)->task);
 	text_add(&thread->samples, record->bytes, record->size);
 	deferral->failed |= thread->samples.failed;
 	deferral->set_aside += thread->samples.len - before;

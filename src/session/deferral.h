@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "perfdata/code.h"
+#include "model/machine.h"
 #include "session/order.h"
 
 /* The records are valid during the call that delivers them. */
@@ -15,11 +15,13 @@ struct paired_sample {
 	const struct record *record;
 	const struct record *deferred; /* NULL if none is needed, or none came */
 	bool is_late;		       /* it was set aside */
+	uint32_t task;		       /* if so, its thread as it was named then */
 };
 
-/* Zero it and set the first three fields. Running out of memory sticks in `failed`. */
+/* Zero it and set the first four fields. Running out of memory sticks in `failed`. */
 struct deferral {
 	const struct header *header;
+	struct machine *machine;
 	void (*deliver)(void *context, const struct paired_sample *sample);
 	void *context;
 	bool failed;

@@ -233,7 +233,11 @@ bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *
 		(code->defers_chain || code->defers_ip) && !resolver->options.keeps_deferred_apart;
 	if (!(attr->sample_type & PERF_SAMPLE_IP))
 		head.ip = code->ip.value;
-	return add_sample(resolver, paired->event, paired->record, &head, true, batch);
+	size_t first = batch->samples.len;
+	bool is_sound = add_sample(resolver, paired->event, paired->record, &head, true, batch);
+	for (size_t i = first; paired->is_late && i < batch->samples.len; i++)
+		batch->samples.items[i].task = paired->task;
+	return is_sound;
 }
 
 bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record,

@@ -265,7 +265,7 @@ struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_
 	scanner->resolver = (struct resolver){ scanner->header,		scanner->machine,	   unwinder,
 					       &scanner->totals.health, &scanner->totals.by_event, *options };
 	scanner->machine->search = search;
-	scanner->deferral = (struct deferral){ scanner->header, add_paired, scanner };
+	scanner->deferral = (struct deferral){ scanner->header, scanner->machine, add_paired, scanner };
 	scanner->pairs = !options->keeps_deferred_apart && deferral_is_needed(scanner->header);
 	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
 	scanner->running = !code;

@@ -26,6 +26,8 @@ static void run_release(struct run *run)
 static void take_samples_and_stop(void *context)
 {
 	struct run *run = context;
+	if (run->options.build_id_offsets)
+		fake_kernel_map(&run->fake, vec_last(&run->fake.events), 1);
 	for (unsigned taken = 0; taken < run->samples;)
 		vec_each(event, &run->fake.events)
 			if (event->is_enabled && taken < run->samples)
@@ -59,6 +61,7 @@ static void check_sample(const struct session *session, const struct sample *sam
 	const struct frame *frame = catalog_frame(session->catalog, sample->frame);
 	assert_string_equal(catalog_module(session->catalog, frame->module)->label, "/absent/server");
 	assert_int_equal(frame->offset, 0x1000);
+	assert_int_equal(sample->address, run->options.build_id_offsets ? 0x1000 : 0x401000);
 	assert_int_equal(sample->depth > 0, run->options.call_graph.method != CALL_GRAPH_NONE);
 }
 
@@ -97,6 +100,56 @@ TEST(every_sample_is_kept_whatever_the_call_graph_and_compression)
 		assert_ok(record(&run));
 		assert_int_equal(run.lost, 0);
 		assert_text(&run.fake.notices, "");
+		read_back(&run, "cycles:P");
+	}
+}
+
+/* The size of the records in the file, which tells the two layouts of a chain apart. */
+static uint64_t record_with_build_ids(enum fake_id_support support, enum call_graph_method method)
+{
+	AUTO(run_release) struct run run = { { .id_support = support, .paranoia = 2 },
+					     { .call_graph = { method }, .build_id_offsets = true },
+					     40 };
+	assert_ok(record(&run));
+	bool is_native = (support == FAKE_WRITES_ENTRIES || support == FAKE_WRITES_TABLES) &&
+			 method != CALL_GRAPH_LIVE;
+	uint64_t asked = vec_last(&run.fake.events)->attr.sample_type;
+	assert_int_equal(asked & SAMPLE_ANY_IP, is_native ? SAMPLE_BUILD_ID_OFFSET : PERF_SAMPLE_IP);
+	if (method != CALL_GRAPH_NONE)
+		assert_int_equal(asked & SAMPLE_ANY_CHAIN,
+				 is_native ? SAMPLE_CALLCHAIN_BUILD_ID_OFFSET : PERF_SAMPLE_CALLCHAIN);
+	read_back(&run, "cpu-clock:u");
+	return run.totals.bytes.written;
+}
+
+TEST(the_kernel_takes_build_id_samples_only_if_its_own_are_right_and_the_file_is_the_same)
+{
+	static const enum call_graph_method methods[] = { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_LIVE };
+	for (size_t i = 0; i < ARRAY_LEN(methods); i++) {
+		uint64_t translated = record_with_build_ids(FAKE_REFUSES_IDS, methods[i]);
+		for (unsigned support = FAKE_WRITES_ENTRIES; support <= FAKE_WRITES_NOTHING; support++)
+			assert_int_equal(record_with_build_ids(support, methods[i]), translated);
+	}
+}
+
+TEST(a_kernel_that_cannot_defer_chains_takes_them_at_once_and_the_user_is_told)
+{
+	for (unsigned version = 618; version <= 619; version++) {
+		AUTO(run_release) struct run run = {
+			{ .version = version, .has_pmu = true, .max_precision = 1 },
+			{ .call_graph = { CALL_GRAPH_FP, .defers = true } },
+			10
+		};
+		assert_ok(record(&run));
+		const struct event_attr *attr = &vec_last(&run.fake.events)->attr;
+		uint64_t both = ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT;
+		assert_int_equal(attr->flags & both, version == 619 ? both : 0);
+		assert_true(attr->flags & ATTR_BUILD_ID && attr_precision(attr) == 1);
+		assert_text(
+			&run.fake.notices,
+			version == 619
+				? ""
+				: "this kernel cannot defer call chains, so they are taken with each sample\n");
 		read_back(&run, "cycles:P");
 	}
 }
@@ -169,6 +222,8 @@ TEST(a_refusal_leaves_the_earlier_recording_alone)
 }
 
 RUN_TESTS(CASE(every_sample_is_kept_whatever_the_call_graph_and_compression),
+	  CASE(the_kernel_takes_build_id_samples_only_if_its_own_are_right_and_the_file_is_the_same),
+	  CASE(a_kernel_that_cannot_defer_chains_takes_them_at_once_and_the_user_is_told),
 	  CASE(an_old_kernel_without_a_pmu_records_for_an_ordinary_user),
 	  CASE(an_event_for_user_space_alone_asks_for_no_kernel_chain),
 	  CASE(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat),

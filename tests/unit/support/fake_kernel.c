@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
+#include "binary/elf_file.h"
 #include "support/check.h"
 #include "support/recording.h"
 #include "support/scratch.h"
@@ -29,11 +30,14 @@ static int judge(const struct fake_kernel *fake, const struct event_attr *attr, 
 {
 	bool sees_kernel =
 		!(attr->flags & ATTR_EXCLUDE_KERNEL) ||
-		(attr->sample_type & PERF_SAMPLE_CALLCHAIN && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL));
+		(attr->sample_type & SAMPLE_ANY_CHAIN && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL));
 	if (fake->paranoia > 2)
 		return EACCES;
 	if ((is_before(fake, 512) && attr->flags & ATTR_BUILD_ID) ||
 	    (is_before(fake, 600) && attr->read_format & PERF_FORMAT_LOST))
+		return EINVAL;
+	if ((!fake->id_support && attr->sample_type & SAMPLE_BUILD_ID_FIELDS) ||
+	    (is_before(fake, 619) && attr->flags & (ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT)))
 		return EINVAL;
 	if (fake->paranoia > 1 && sees_kernel)
 		return EACCES;
@@ -76,6 +80,83 @@ static uint64_t id_of(const struct fake_kernel *fake, const struct fake_event *e
 	return (uint64_t)(event - fake->events.items) + 1;
 }
 
+/* Returns false if there is no room. */
+static bool write_to_ring(const struct fake_event *event, const struct bytes *records)
+{
+	struct perf_event_mmap_page *ring = event->ring;
+	require(ring && event->is_enabled);
+	if (ring->data_head - ring->data_tail + records->text.len >= ring->data_size)
+		return false;
+	for (size_t i = 0; i < records->text.len; i++)
+		((char *)ring)[ring->data_offset + ring->data_head++ % ring->data_size] =
+			records->text.data[i];
+	return true;
+}
+
+static struct build_id fake_id(void)
+{
+	struct build_id id = { BUILD_ID_MAX };
+	memset(id.bytes, FAKE_ID_BYTE, BUILD_ID_MAX);
+	return id;
+}
+
+static void add_id(struct bytes *out, const struct build_id *id)
+{
+	bytes_add(out, (uint8_t[4]){ id->size }, 4);
+	bytes_add(out, id->bytes, BUILD_ID_MAX);
+}
+
+static void add_entry(struct bytes *out, const struct build_id *id, uint64_t value)
+{
+	add_id(out, id);
+	bytes_uint(out, value, 8);
+}
+
+/* The chain has one frame, which is the IP. */
+static void add_sample_with_ids(const struct fake_kernel *fake, struct bytes *out,
+				const struct event_attr *attr, const struct sample_values *values,
+				const struct build_id *id, uint64_t offset)
+{
+	size_t start = out->text.len;
+	struct event_attr classic = *attr;
+	classic.sample_type &= ~SAMPLE_BUILD_ID_FIELDS;
+	build_sample(out, &classic, values);
+	bool has_chain = attr->sample_type & SAMPLE_CALLCHAIN_BUILD_ID_OFFSET;
+	if (fake->id_support == FAKE_WRITES_OTHER_FIELDS)
+		BYTES_WORDS(out, 8, 20, 0);
+	else if (attr->sample_type & SAMPLE_BUILD_ID_OFFSET)
+		add_entry(out, id, offset);
+	if (has_chain && fake->id_support == FAKE_WRITES_TABLES) {
+		BYTES_WORDS(out, 4, id->size > 0, 2);
+		bytes_add(out, id, id->size ? 1u + id->size : 0);
+		bytes_pad(out, ALIGN_UP(out->text.len, 8));
+		BYTES_WORDS(out, 8, PERF_CONTEXT_USER, offset | (uint64_t)(id->size > 0) << 56);
+	} else if (has_chain && fake->id_support != FAKE_WRITES_OTHER_FIELDS) {
+		bytes_uint(out, 2, 8);
+		add_entry(out, &(struct build_id){ 0 }, PERF_CONTEXT_USER);
+		add_entry(out, id, offset);
+	}
+	build_record_end(out, start);
+}
+
+/* Two samples of the calling thread. For the first, the kernel could not get at the ID. */
+static void sample_caller(const struct fake_kernel *fake, const struct fake_event *event)
+{
+	AUTO(elf_file_drop) struct elf_file *self = NULL;
+	require(!elf_file_open("/proc/self/exe", &self));
+	uint64_t offset = (uintptr_t)sample_caller;
+	vec_each(segment, &self->segments)
+		if (fake->id_support != FAKE_WRITES_ADDRESSES &&
+		    self->entry - segment->address < segment->size)
+			offset = self->entry - segment->address + segment->offset;
+	struct sample_values values = { .misc = PERF_RECORD_MISC_USER };
+	AUTO(bytes_release) struct bytes out = { HOST_BIG_ENDIAN };
+	add_sample_with_ids(fake, &out, &event->attr, &values, &(struct build_id){ 0 },
+			    (uintptr_t)sample_caller);
+	add_sample_with_ids(fake, &out, &event->attr, &values, &self->build_id, offset);
+	require(fake->id_support == FAKE_WRITES_NOTHING || write_to_ring(event, &out));
+}
+
 static int control_event(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument)
 {
 	struct fake_event *event = fake_kernel_event(fake_of(kernel), fd);
@@ -90,6 +171,10 @@ static int control_event(const struct kernel *kernel, int fd, unsigned long requ
 	} else {
 		require(request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE);
 		event->is_enabled = request == PERF_EVENT_IOC_ENABLE;
+		if (event->is_enabled && !event->tid && event->cpu < 0) {
+			sample_caller(fake_of(kernel), event);
+			event->is_enabled = false;
+		}
 	}
 	return 0;
 }
@@ -155,17 +240,30 @@ void fake_kernel_sample(struct fake_kernel *fake, struct fake_event *event, uint
 		BYTES_WORDS(&out, 8, values.id, event->untold);
 		build_trailer(&out, 0, &event->attr, &values);
 	}
-	build_sample(&out, &event->attr, &values);
-	struct perf_event_mmap_page *ring = event->ring;
-	require(ring && event->is_enabled);
-	if (ring->data_head - ring->data_tail + out.text.len >= ring->data_size) {
-		event->lost++;
-		event->untold++;
-		return;
-	}
-	event->untold = 0;
-	for (size_t i = 0; i < out.text.len; i++)
-		((char *)ring)[ring->data_offset + ring->data_head++ % ring->data_size] = out.text.data[i];
+	/* It gets at the ID every other time. */
+	struct build_id id = time % 2 ? fake_id() : (struct build_id){ 0 };
+	if (event->attr.sample_type & SAMPLE_BUILD_ID_FIELDS)
+		add_sample_with_ids(fake, &out, &event->attr, &values, &id, id.size ? 0x1000 : values.ip);
+	else
+		build_sample(&out, &event->attr, &values);
+	bool fits = write_to_ring(event, &out);
+	event->lost += !fits;
+	event->untold = fits ? 0 : event->untold + 1;
+}
+
+void fake_kernel_map(struct fake_kernel *fake, struct fake_event *event, uint64_t time)
+{
+	AUTO(bytes_release) struct bytes out = { HOST_BIG_ENDIAN };
+	struct build_id id = fake_id();
+	build_record_begin(&out, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID);
+	BYTES_WORDS(&out, 4, FAKE_PID, FAKE_PID);
+	BYTES_WORDS(&out, 8, 0x400000, 0x2000, 0);
+	add_id(&out, &id);
+	BYTES_WORDS(&out, 4, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+	bytes_string(&out, "/absent/server", 8);
+	build_trailer(&out, 0, &event->attr,
+		      &(struct sample_values){ id_of(fake, event), .time = time, FAKE_PID, FAKE_PID });
+	require(write_to_ring(event, &out));
 }
 
 static void write_files(const struct fake_kernel *fake)
