@@ -20,7 +20,7 @@ LAYERS = [
     ["unwind", "symbol"],
     ["session"],
     ["rewrite"],
-    ["buildid", "record", "view"],
+    ["buildid", "inject", "record", "view"],
     ["cli"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

@@ -109,17 +109,23 @@ const struct option_spec filter_options[] = {
 	{ 0 },
 };
 
+struct wick_error *input_prepare(struct input_arguments *input, const struct invocation *invocation)
+{
+	struct session_options *options = &input->session;
+	options->symbols.search.cache = invocation_store(invocation);
+	options->symbols.kernel = &running_kernel;
+	options->notifier = terminal_notifier(input->quiet);
+	return search_prepare(&options->symbols.search, &input->symbol_paths, input->is_offline,
+			      options->notifier);
+}
+
 struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
 			      struct session **out)
 {
 	struct session_options *options = &input->session;
 	if (!options->paths.len)
 		TRY_ALLOC(vec_push(&options->paths, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
-	options->symbols.search.cache = invocation_store(invocation);
-	options->symbols.kernel = &running_kernel;
-	options->notifier = terminal_notifier(input->quiet);
-	TRY(search_prepare(&options->symbols.search, &input->symbol_paths, input->is_offline,
-			   options->notifier));
+	TRY(input_prepare(input, invocation));
 	return session_open(options, out);
 }
 

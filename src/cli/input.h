@@ -20,6 +20,9 @@ extern const struct option_spec input_options[], filter_options[];
 /* Parts of input_options, for commands that show no names: -i and -f, and where to look for binaries. */
 extern const struct option_spec source_options[], search_options[];
 
+/* Completes the options from the environment. input_open does that itself. */
+MUST_CHECK struct wick_error *input_prepare(struct input_arguments *input,
+					    const struct invocation *invocation);
 MUST_CHECK struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
 					 struct session **out);
 void input_release(struct input_arguments *input);

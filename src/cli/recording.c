@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "cli/input.h"
 #include "session/embed.h"
 
 DEFINE_OPTION_PARSER(event_specs)
@@ -123,12 +124,11 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 struct wick_error *recording_embed(const struct record_options *options, const struct invocation *invocation,
 				   const struct notifier *notifier)
 {
-	struct symbol_options symbols = { .search.cache = invocation_store(invocation),
-					  .search.processes =
-						  options->pids.len ? options->pids : options->tids,
-					  .kernel = options->kernel };
+	AUTO(input_release) struct input_arguments input = { .quiet = !notifier->emit };
+	input.session.symbols.search.processes = options->pids.len ? options->pids : options->tids;
+	TRY(input_prepare(&input, invocation));
 	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
-	return embed_symbols(options->output, &symbols, notifier);
+	return embed_symbols(options->output, &input.session.symbols, notifier);
 }
 
 void recording_release(void *arguments)

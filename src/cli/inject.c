@@ -1,0 +1,93 @@
+/* perfwick inject */
+#include "inject/inject.h"
+
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/recording.h"
+
+struct inject_arguments {
+	struct input_arguments input;
+	struct inject_options inject;
+};
+
+static const struct perf_flags perf_inject_flags = {
+	"Bbfijkosv",
+	"aslr build-ids buildid-all convert-callchain force guest-data guestmount ignore-vmlinux input itrace "
+	"jit kallsyms known-build-ids mmap2-buildid-all mmap2-buildids output sched-stat strip unwind-style "
+	"verbose vm-time-correlation vmlinux",
+};
+
+static struct wick_error *input_option(void *field, const char *text)
+{
+	return *(const char **)field ? error_new("only one recording can be rewritten at a time")
+				     : string_option(field, text);
+}
+
+#define FIELD(name) offsetof(struct inject_arguments, name)
+static const struct option_spec inject_options[] = {
+	{ 'i', "input", OPTION_VALUE, FIELD(inject.input), "the recording (standard input)", "FILE",
+	  input_option },
+	{ 'o', "output", OPTION_VALUE, FIELD(inject.output), "the new one (standard output)", "FILE",
+	  string_option },
+	{ 0, "sample-buildids", OPTION_FLAG, FIELD(inject.to_build_ids),
+	  "turn addresses into build IDs and file offsets" },
+	{ 0, "sample-addresses", OPTION_FLAG, FIELD(inject.to_addresses),
+	  "turn those back into addresses, which perf reads" },
+	{ 0, "convert-callchain", OPTION_FLAG, FIELD(inject.plain_chains),
+	  "turn copies of the stack, and deferred chains,\ninto plain call chains" },
+	{ 0, "embed-symbols", OPTION_FLAG, FIELD(inject.embeds),
+	  "store the names and lines too, so that the recording\ncan be read without the binaries" },
+	{ 'b', "build-ids", OPTION_FLAG, FIELD(inject.lists_sampled),
+	  "add the build IDs of the sampled binaries" },
+	{ 0, "buildid-all", OPTION_FLAG, FIELD(inject.lists_mapped),
+	  "add those of all binaries that were mapped" },
+	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(inject.zstd_level),
+	  "compress with zstd (level 1); without -z, the new\nrecording is compressed if the old one is", "N",
+	  zstd_level_option },
+	{ 'f', "force", OPTION_FLAG, FIELD(inject.force), "read a recording that belongs to another user" },
+	{ 'q', "quiet", OPTION_FLAG, FIELD(input.quiet), "print nothing but errors" },
+	{ 0 },
+};
+
+static struct wick_error *run(void *parsed, struct invocation *invocation)
+{
+	struct inject_arguments *arguments = parsed;
+	struct inject_options *options = &arguments->inject;
+	if (options->to_build_ids && options->to_addresses) {
+		invocation->status = EXIT_USAGE;
+		return error_new("--sample-buildids and --sample-addresses undo each other; give one");
+	}
+	if (!options->input)
+		options->input = isatty(STDIN_FILENO) ? "perf.data" : "-";
+	TRY(recording_check_output(options->output));
+	TRY(input_prepare(&arguments->input, invocation));
+	const struct session_options *session = &arguments->input.session;
+	options->symbols = session->symbols;
+	options->notifier = session->notifier;
+	const char *folder = getenv("TMPDIR");
+	options->scratch_folder = folder && *folder ? folder : "/tmp";
+	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
+	return inject_run(options);
+}
+
+static void release(void *arguments)
+{
+	input_release(&((struct inject_arguments *)arguments)->input);
+}
+
+const struct command inject_command = {
+	.name = "inject",
+	.summary = "copy a recording into another form",
+	.examples = "  perfwick inject --sample-buildids --embed-symbols -i perf.data -o travels.data\n"
+		    "  perfwick inject --sample-addresses -i travels.data -o for-perf.data\n"
+		    "  perf record --call-graph dwarf -o - -- ./program |\n"
+		    "      perfwick inject --convert-callchain -o small.data\n",
+	.syntax = { { { inject_options }, { search_options, FIELD(input) } }, &perf_inject_flags },
+	.arguments_size = sizeof(struct inject_arguments),
+	.defaults = &(const struct inject_arguments){ INPUT_DEFAULTS, { .output = "-" } },
+	.uses_store = true,
+	.run = run,
+	.release = release,
+};
