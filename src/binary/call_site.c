@@ -34,9 +34,20 @@ static bool ends_in_arm64_call(const struct elf_file *file, uint64_t address)
 	return code.failed || word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000;
 }
 
+/* BRASL, BRAS, BAS or BASR, which take 6, 4, 4 and 2 bytes. */
+static bool ends_in_s390x_call(const struct elf_file *file, uint64_t address)
+{
+	struct cursor code = elf_file_bytes_at(file, address - 6);
+	uint16_t third_last = cursor_u16(&code), second_last = cursor_u16(&code), last = cursor_u16(&code);
+	return code.failed || (third_last & 0xff0f) == 0xc005 || (second_last & 0xff0f) == 0xa705 ||
+	       second_last >> 8 == 0x4d || last >> 8 == 0x0d;
+}
+
 bool call_may_precede(const struct elf_file *file, uint64_t address)
 {
 	if (file->machine == EM_X86_64 || file->machine == EM_386)
 		return ends_in_x86_call(file, address);
+	if (file->machine == EM_S390)
+		return ends_in_s390x_call(file, address);
 	return file->machine != EM_AARCH64 || ends_in_arm64_call(file, address);
 }

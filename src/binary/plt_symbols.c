@@ -4,8 +4,12 @@
  */
 #include "base/idmap.h"
 #include "binary/elf_symbols.h"
+#include "binary/plt.h"
+
+const char *const plt_section_names[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
 struct slots {
+	uint32_t indirect_type;	 /* of the relocation whose target a function of this binary chooses */
 	struct idmap by_address; /* to index + 1 */
 	VEC(const char *) names;
 	VEC(const char *) in_plt_order;
@@ -19,10 +23,10 @@ static void slots_release(struct slots *slots)
 }
 
 static const char *target_name(const struct elf_file *file, const GElf_Rela *relocation,
-			       struct elf_section symbols, const struct symbol_table *functions)
+			       uint32_t indirect_type, struct elf_section symbols,
+			       const struct symbol_table *functions)
 {
-	uint64_t type = GELF_R_TYPE(relocation->r_info);
-	if (type == (file->machine == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE)) {
+	if (GELF_R_TYPE(relocation->r_info) == indirect_type) {
 		const struct symbol *resolver = symbol_table_find(functions, (uint64_t)relocation->r_addend);
 		return resolver && resolver->start == (uint64_t)relocation->r_addend ? resolver->name : NULL;
 	}
@@ -43,7 +47,7 @@ static bool read_relocations(struct slots *slots, const struct elf_file *file, b
 	for (int i = 0; entries && gelf_getrela(entries, i, &relocation); i++) {
 		if (!of_plt && GELF_R_TYPE(relocation.r_info) != R_X86_64_GLOB_DAT)
 			continue;
-		const char *name = target_name(file, &relocation, symbols, functions);
+		const char *name = target_name(file, &relocation, slots->indirect_type, symbols, functions);
 		if (of_plt && !vec_push(&slots->in_plt_order, name))
 			return false;
 		if (name && *name &&
@@ -125,26 +129,60 @@ static bool add_arm64(struct symbol_table *stubs, const struct slots *slots, str
 	return true;
 }
 
+/* An entry takes 32 bytes, and starts with "larl %r1, slot". */
+static bool add_s390x(struct symbol_table *stubs, const struct slots *slots, struct cursor code,
+		      const GElf_Shdr *section)
+{
+	for (uint64_t at = section->sh_addr; cursor_left(&code) >= 32; at += 32) {
+		struct cursor entry = cursor_split(&code, 32, 1);
+		if (!skip(&entry, "\xc0\x10"))
+			continue;
+		int64_t halfwords = (int32_t)cursor_u32(&entry);
+		if (!add_stub(stubs, at, at + 32, slot_name(slots, at + (uint64_t)halfwords * 2),
+			      SYMBOL_SIZED))
+			return false;
+	}
+	return true;
+}
+
+static const struct decoder {
+	uint16_t machine;
+	uint32_t indirect_type;
+	bool (*add)(struct symbol_table *stubs, const struct slots *slots, struct cursor code,
+		    const GElf_Shdr *section);
+} decoders[] = {
+	{ EM_X86_64, R_X86_64_IRELATIVE, add_x86_64 },
+	{ EM_AARCH64, R_AARCH64_IRELATIVE, add_arm64 },
+	{ EM_S390, R_390_IRELATIVE, add_s390x },
+};
+
+static const struct decoder *decoder_of(uint16_t machine)
+{
+	for (size_t i = 0; i < ARRAY_LEN(decoders); i++)
+		if (decoders[i].machine == machine)
+			return &decoders[i];
+	return NULL;
+}
+
 bool plt_symbols_add(struct symbol_table *stubs, const struct elf_file *file,
 		     const struct symbol_table *functions)
 {
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	bool is_x86 = file->machine == EM_X86_64, decodable = is_x86 || file->machine == EM_AARCH64;
-	AUTO(slots_release) struct slots slots = { 0 };
-	if (decodable && !read_relocations(&slots, file, true, functions))
+	const struct decoder *decoder = decoder_of(file->machine);
+	AUTO(slots_release) struct slots slots = { decoder ? decoder->indirect_type : 0 };
+	if (decoder && !read_relocations(&slots, file, true, functions))
 		return false;
-	if (is_x86 && elf_file_section(file, ".plt.got").handle &&
+	if (file->machine == EM_X86_64 && elf_file_section(file, ".plt.got").handle &&
 	    !read_relocations(&slots, file, false, functions))
 		return false;
-	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-		struct elf_section section = elf_file_section(file, names[i]);
+	for (size_t i = 0; i < PLT_SECTIONS; i++) {
+		struct elf_section section = elf_file_section(file, plt_section_names[i]);
 		const GElf_Shdr *header = &section.header;
 		/* The section's own name stands for its header and for entries that cannot be read. */
-		struct symbol whole = { header->sh_addr, header->sh_addr + header->sh_size, names[i] };
+		struct symbol whole = { header->sh_addr, header->sh_addr + header->sh_size,
+					plt_section_names[i] };
 		if (section.handle && !vec_push(&stubs->symbols, whole))
 			return false;
-		if (decodable && !(is_x86 ? add_x86_64 : add_arm64)(stubs, &slots,
-								    elf_section_bytes(file, section), header))
+		if (decoder && !decoder->add(stubs, &slots, elf_section_bytes(file, section), header))
 			return false;
 	}
 	return true;

@@ -39,7 +39,7 @@ void health_tell_stacks(const struct health *health, const struct notifier *noti
 	double foreign = percent_of(health->stacks[STACK_FOREIGN], health_unwound(health));
 	if (foreign >= NOTABLE_PERCENT)
 		notify(notifier,
-		       "%.1f%% of the stacks have no callers, because only x86-64 and arm64 code can be unwound; record with --call-graph fp",
+		       "%.1f%% of the stacks have no callers, because only x86-64, arm64 and s390x code can be unwound; record with --call-graph fp",
 		       foreign);
 	if (cut >= NOTABLE_PERCENT)
 		notify(notifier,

@@ -40,6 +40,29 @@ static const struct arch architectures[] = {
 			       { "x28", 28 },	     { "x29", 29 }, { "lr", 30 },  { "sp", 31 },
 			       { "pc", NO_REGISTER } },
 	},
+	{
+		.machine = EM_S390,
+		.stack_pointer = 15,
+		.frame_pointer = NO_REGISTER,
+		.cfa_bias = 160, /* the caller provides the room in which registers are saved */
+		.link_register = 14,
+		.sampled_pc = 33, /* the address in the PSW */
+		.sample_mask = BIT(34) - 1,
+		.code_address_mask = UINT64_MAX,
+		/* Leaf functions park general registers, even the stack pointer, in floating-point ones. */
+		.registers = { { "R0", 0 },	     { "R1", 1 },    { "R2", 2 },
+			       { "R3", 3 },	     { "R4", 4 },    { "R5", 5 },
+			       { "R6", 6 },	     { "R7", 7 },    { "R8", 8 },
+			       { "R9", 9 },	     { "R10", 10 },  { "R11", 11 },
+			       { "R12", 12 },	     { "R13", 13 },  { "R14", 14 },
+			       { "R15", 15 },	     { "FP0", 16 },  { "FP1", 20 },
+			       { "FP2", 17 },	     { "FP3", 21 },  { "FP4", 18 },
+			       { "FP5", 22 },	     { "FP6", 19 },  { "FP7", 23 },
+			       { "FP8", 24 },	     { "FP9", 28 },  { "FP10", 25 },
+			       { "FP11", 29 },	     { "FP12", 26 }, { "FP13", 30 },
+			       { "FP14", 27 },	     { "FP15", 31 }, { "MASK", NO_REGISTER },
+			       { "PC", NO_REGISTER } },
+	},
 };
 
 const struct arch *arch_of(uint16_t machine)

@@ -9,7 +9,9 @@ enum {
 
 struct arch {
 	uint16_t machine; /* as in ELF */
-	uint8_t stack_pointer, frame_pointer;
+	uint8_t stack_pointer;
+	uint8_t frame_pointer;	    /* leads to a frame record, or NO_REGISTER if the convention has none */
+	uint8_t cfa_bias;	    /* how far a frame's CFA lies above its caller's stack pointer */
 	uint8_t link_register;	    /* where a call leaves the return address, or NO_REGISTER */
 	uint8_t sampled_pc;	    /* the kernel's number for the program counter */
 	uint64_t sample_mask;	    /* the registers to ask the kernel for */
@@ -18,7 +20,7 @@ struct arch {
 	struct arch_register {
 		const char *name;
 		uint8_t dwarf;
-	} registers[33];
+	} registers[34];
 };
 
 /* NULL for an architecture that cannot be unwound. */
@@ -37,6 +39,12 @@ struct unwind_state {
 static ALWAYS_INLINE bool unwind_state_has(const struct unwind_state *state, uint64_t number)
 {
 	return number < CFI_REGISTERS && state->known & BIT(number);
+}
+
+/* 0 for a register that is not known. */
+static ALWAYS_INLINE uint64_t unwind_state_get(const struct unwind_state *state, uint64_t number)
+{
+	return unwind_state_has(state, number) ? state->registers[number] : 0;
 }
 
 static ALWAYS_INLINE bool unwind_state_load(struct unwind_state *state, uint64_t address, uint64_t *value)

@@ -1,5 +1,6 @@
 #include "unwind/rules.h"
 
+#include "binary/plt.h"
 #include "embedded/row.h"
 
 /* A program's first instructions often have no CFI, and never a caller. */
@@ -103,6 +104,8 @@ static bool fits_32_bits(int64_t value)
 
 static bool has_frame_record(const struct arch *arch, const struct cfi_row *row)
 {
+	if (arch->frame_pointer == NO_REGISTER)
+		return false;
 	const struct cfi_rule *saved = &row->rules[arch->frame_pointer],
 			      *returns = &row->rules[row->return_register];
 	if (saved->kind != CFI_AT_OFFSET || returns->kind != CFI_AT_OFFSET ||
@@ -127,7 +130,7 @@ static bool simplify(const struct arch *arch, const struct cfi_row *row, struct 
 		const struct cfi_rule *how = &row->rules[number];
 		if (how->kind == CFI_SAME)
 			continue;
-		if (number == arch->stack_pointer)
+		if (number == arch->stack_pointer && how->kind != CFI_AT_OFFSET)
 			return false;
 		if (how->kind == CFI_UNDEFINED)
 			rule->undefined |= 1u << number;
@@ -164,15 +167,15 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 /* How many bytes a PLT entry has on the stack at the address, or -1 if no entry is there. */
 static int plt_depth(const struct arch *arch, const struct elf_file *binary, uint64_t address)
 {
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-		struct elf_section section = elf_file_section(binary, names[i]);
+	for (size_t i = 0; i < PLT_SECTIONS; i++) {
+		struct elf_section section = elf_file_section(binary, plt_section_names[i]);
 		uint64_t offset = address - section.header.sh_addr;
 		if (!section.handle || offset >= section.header.sh_size)
 			continue;
-		/* Only the first of these is lazy: it starts with code that calls the dynamic linker. */
-		bool is_lazy = i == 0;
-		if (arch->link_register != NO_REGISTER)
+		bool is_lazy = i == PLT_LAZY_SECTION;
+		if (arch->machine == EM_S390)
+			return 0;
+		if (arch->machine == EM_AARCH64)
 			return is_lazy && offset < ARM_PLT_HEADER_SIZE ? -1 : 0;
 		if (is_lazy && offset < X86_PLT_ENTRY_SIZE)
 			return -1;
@@ -186,7 +189,7 @@ static bool make_plt_row(const struct arch *arch, const struct elf_file *binary,
 			 struct cfi_row *row)
 {
 	int depth = plt_depth(arch, binary, address);
-	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth },
+	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth + arch->cfa_bias },
 				 arch->stack_pointer,
 				 .return_register = arch->link_register };
 	if (arch->link_register == NO_REGISTER) {

@@ -10,6 +10,7 @@ enum rule_kind {
 	RULE_OUTERMOST, /* the frame has no caller */
 	RULE_SIMPLE,	/* the CFA is a register plus an offset, and registers are saved at offsets from it */
 	RULE_GENERAL,	/* `row` has to be interpreted */
+	RULE_SIGNAL,	/* see unwind/signal_frame.h; the stack tells this, so no book has it */
 };
 
 struct rule {

@@ -2,6 +2,7 @@
 
 #include "unwind/expression.h"
 #include "unwind/rules.h"
+#include "unwind/signal_frame.h"
 
 /* A 64 KiB copy holds 4,096 of the smallest frames. The bound also ends cycles through signal frames. */
 enum {
@@ -73,8 +74,7 @@ static bool load_registers(const struct arch *arch, const struct sample_tail *sa
 			set_register(state, arch->registers[number].dwarf, value);
 	}
 	state->stack = sample->stack;
-	state->stack_start =
-		unwind_state_has(state, arch->stack_pointer) ? state->registers[arch->stack_pointer] : 0;
+	state->stack_start = unwind_state_get(state, arch->stack_pointer);
 	return state->pc;
 }
 
@@ -84,6 +84,7 @@ static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule
 	if (UNLIKELY(!unwind_state_has(state, rule->cfa_register)))
 		return false;
 	uint64_t cfa = state->registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
+	set_register(state, arch->stack_pointer, cfa - arch->cfa_bias); /* unless it is among the saved */
 	for (unsigned i = 0; i < rule->saved_count; i++) {
 		uint64_t slot = cfa + (uint64_t)rule->saved[i].offset, value;
 		/* A slot below the stack pointer has been popped: compilers do not describe epilogues
@@ -95,7 +96,6 @@ static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule
 		set_register(state, rule->saved[i].number, value);
 	}
 	state->known &= ~rule->undefined;
-	set_register(state, arch->stack_pointer, cfa);
 	state->pc = state->registers[rule->return_register];
 	return unwind_state_has(state, rule->return_register);
 }
@@ -140,7 +140,7 @@ static bool recover(const struct arch *arch, const struct cfi_row *row, unsigned
 	default:
 		break;
 	}
-	*value = unwind_state_has(state, source) ? state->registers[source] : 0;
+	*value = unwind_state_get(state, source);
 	return unwind_state_has(state, source);
 }
 
@@ -157,7 +157,7 @@ static bool step_general(const struct arch *arch, const struct cfi_row *row, str
 		if (recover(arch, row, number, state, cfa, &value))
 			set_register(&caller, number, value);
 	if (row->rules[arch->stack_pointer].kind == CFI_SAME)
-		set_register(&caller, arch->stack_pointer, cfa);
+		set_register(&caller, arch->stack_pointer, cfa - arch->cfa_bias);
 	if (!unwind_state_has(&caller, row->return_register) ||
 	    !unwind_state_has(&caller, arch->stack_pointer))
 		return false;
@@ -190,7 +190,7 @@ static bool step_by_frame_pointer(const struct arch *arch, struct unwind_state *
  */
 static bool find_stack_pointer(const struct arch *arch, const struct rule *rule, struct unwind_state *state)
 {
-	if (rule->kind == RULE_NONE ||
+	if (rule->kind == RULE_NONE || rule->kind == RULE_SIGNAL ||
 	    (rule->kind == RULE_SIMPLE && rule->cfa_register == arch->frame_pointer))
 		return true;
 	for (unsigned i = 0; rule->has_frame_record && i < rule->saved_count; i++) {
@@ -209,12 +209,28 @@ static ALWAYS_INLINE bool step(const struct arch *arch, const struct rule *rule,
 	state->ran_out = false;
 	if (LIKELY(rule->kind == RULE_SIMPLE))
 		return step_simple(arch, rule, state);
+	if (rule->kind == RULE_SIGNAL)
+		return arm64_leave_signal_frame(arch, state);
 	return rule->kind == RULE_GENERAL ? step_general(arch, rule->row, state)
 					  : step_by_frame_pointer(arch, state);
 }
 
+/* `state` holds the frame's registers, or is NULL. */
+static ALWAYS_INLINE const struct rule *rule_of(struct walk *walk, uint32_t frame,
+						const struct unwind_state *state)
+{
+	static const struct rule signal_rule = { .kind = RULE_SIGNAL, .is_signal_frame = true };
+	const struct rule *rule = rule_book_find(&walk->unwinder->rules, frame);
+	/* Older kernels gave the trampoline CFI, which described only the frame record. */
+	if (UNLIKELY(rule->kind == RULE_NONE || rule->is_signal_frame) && state &&
+	    walk->arch->machine == EM_AARCH64 && arm64_is_at_signal_frame(walk->arch, state))
+		return &signal_rule;
+	return rule;
+}
+
 /* Adds a caller's frame and returns its rule, or NULL if the address is not in code. */
-static ALWAYS_INLINE const struct rule *add_caller(struct walk *walk, uint64_t pc, bool made_call)
+static ALWAYS_INLINE const struct rule *add_caller(struct walk *walk, uint64_t pc, bool made_call,
+						   const struct unwind_state *state)
 {
 	struct machine *machine = walk->unwinder->machine;
 	uint64_t address = (pc & walk->arch->code_address_mask) - made_call;
@@ -226,7 +242,7 @@ static ALWAYS_INLINE const struct rule *add_caller(struct walk *walk, uint64_t p
 		address, catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, false),
 		made_call
 	};
-	const struct rule *rule = rule_book_find(&walk->unwinder->rules, link.frame);
+	const struct rule *rule = rule_of(walk, link.frame, state);
 	/* A signal handler returns to the first instruction of a trampoline that never called it. */
 	if (UNLIKELY(rule->is_signal_frame) && made_call)
 		link = (struct chain_link){ address + 1,
@@ -260,7 +276,7 @@ static enum stack_end follow_kernel_chain(struct walk *walk, const struct rule *
 {
 	struct cursor chain = kernel_chain_from(walk, record);
 	while (rule && rule->has_frame_record && cursor_left(&chain) && walk->chain->len < walk->limit)
-		rule = add_caller(walk, cursor_u64(&chain), true);
+		rule = add_caller(walk, cursor_u64(&chain), true, NULL);
 	return rule && rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT;
 }
 
@@ -273,9 +289,7 @@ static enum stack_end walk_callers(struct walk *walk, const struct rule *rule)
 	/* A user's limit cuts nothing that was wanted. */
 	while (rule->kind != RULE_OUTERMOST && walk->chain->len < walk->limit) {
 		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;
-		uint64_t fp = unwind_state_has(state, arch->frame_pointer)
-				      ? state->registers[arch->frame_pointer]
-				      : 0;
+		uint64_t fp = unwind_state_get(state, arch->frame_pointer);
 		if (UNLIKELY(!sp_is_exact) && !find_stack_pointer(arch, rule, state))
 			return STACK_STUCK;
 		if (UNLIKELY(!step(arch, rule, state)))
@@ -289,7 +303,7 @@ static enum stack_end walk_callers(struct walk *walk, const struct rule *rule)
 		sp_is_exact = !link || rule->kind != RULE_NONE;
 		if (!rule->is_signal_frame)
 			state->known &= ~link; /* the call has overwritten what the caller had there */
-		rule = add_caller(walk, state->pc, !rule->is_signal_frame);
+		rule = add_caller(walk, state->pc, !rule->is_signal_frame, state);
 		if (UNLIKELY(!rule))
 			return STACK_STUCK;
 	}
@@ -321,8 +335,8 @@ enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_re
 		return STACK_FOREIGN;
 	if (!walk.state.stack_start)
 		return STACK_STUCK;
-	walk.first_frame_pointer = walk.state.registers[walk.arch->frame_pointer];
-	return walk_callers(&walk, rule_book_find(&unwinder->rules, frame));
+	walk.first_frame_pointer = unwind_state_get(&walk.state, walk.arch->frame_pointer);
+	return walk_callers(&walk, rule_of(&walk, frame, &walk.state));
 }
 
 static bool keeps_return_address_in_register(const struct rule *rule)

@@ -2,9 +2,12 @@
 
 import re
 import shlex
+import struct
 import subprocess
+from collections.abc import Iterator
+from pathlib import Path
 
-from harness import FIXTURES, Case
+from harness import FIXTURES, Case, Word, new_perf
 from perf_text import comparable
 
 SYMFS = FIXTURES / "x86_64/symfs"
@@ -68,28 +71,44 @@ class Sources(Case):
             self.assertRegex(whole[len(header) :], r"(?m)^[^#].*child")
 
 
+def load_bias(binary: Path) -> int:
+    """The address minus the file offset in a 64-bit program's executable segment."""
+    image = binary.read_bytes()
+    order = "<>"[image[5] - 1]
+    table, size, count = struct.unpack_from(f"{order}32xQ14xHH", image)
+    segments = (struct.unpack_from(f"{order}IIQQ", image, table + i * size) for i in range(count))
+    (bias,) = (address - offset for kind, flags, offset, address in segments if kind == 1 and flags & 1)
+    return int(bias)
+
+
 class OtherArchitectures(Case):
-    def compare(self, architecture: str, name: str) -> None:
-        """perf 6.1 has narrower columns and offsets in chains, and it knew the kernel and tracepoints."""
-        folder = FIXTURES / architecture
-        words = ["script", "--no-inline", "-f", "--symfs", str(folder / "symfs")]
-        texts = self.wick(*words, "-i", folder / f"{name}.data").out, (folder / f"{name}.txt").read_text()
-        differences = re.compile(r" \S+ \(\[kernel.*|^\t +[0-9a-f]{1,7} |( s\w+:\w+:) .*")
-        ours, theirs = (
-            [differences.sub(r"\1", line).split() for line in text.splitlines()] for text in texts
-        )
-        self.assertEqual(ours, theirs)
+    def recordings(self) -> Iterator[tuple[Path, list[Word]]]:
+        for architecture in ("arm64", "s390x"):
+            for name in ("fp", "dwarf", "zstd"):
+                path = FIXTURES / architecture / f"{name}.data"
+                yield path, ["script", "--no-inline", "-f", "--symfs", path.parent / "symfs", "-i", path]
 
-    def test_arm64(self) -> None:
-        for name in ("fp", "dwarf", "zstd", "tracepoint"):
-            with self.subTest(name):
-                self.compare("arm64", name)
+    def test_the_text_of_the_recording_machine(self) -> None:
+        """That was perf 6.1, which has 5 columns for a pid and file offsets in chains."""
+        for path, words in self.recordings():
+            with self.subTest(str(path.relative_to(FIXTURES))):
+                bias = load_bias(path.parent / "symfs/opt/chain")
+                text = path.with_suffix(".txt").read_text()
+                text = re.sub(r"(?m)^( *chain )", r"\1  ", text)
+                text = re.sub(
+                    r"(?m)^\t(.{16})(?= .* \(/opt/chain\)$)", lambda m: f"\t{int(m[1], 16) + bias:16x}", text
+                )
+                self.assertEqual(self.wick(*words).out, text)
 
-    def test_big_endian(self) -> None:
-        for name in ("fp", "zstd", "tracepoint"):
-            with self.subTest(name):
-                self.compare("s390x", name)
+    def test_the_text_of_the_reference(self) -> None:
+        for path, words in self.recordings():
+            for more in ([], ["-F", "+uregs"]) if path.stem == "dwarf" else ([],):
+                with self.subTest(f"{path.relative_to(FIXTURES)} {more}"):
+                    self.assertEqual(self.wick(*words, *more).out, self.call(new_perf(), *words, *more).out)
 
     def test_stacks_of_an_unknown_architecture_are_explained(self) -> None:
-        result = self.wick("script", "-f", "-i", FIXTURES / "s390x/dwarf.data")
-        self.assertRegex(result.err, "100.0% of the stacks have no callers, because only x86-64 and arm64")
+        data = (FIXTURES / "s390x/dwarf.data").read_bytes()
+        (self.folder / "perf.data").write_bytes(data.replace(b"s390x\0", b"sparc\0"))
+        self.assertRegex(
+            self.wick("script").err, "100.0% of the stacks have no callers, because only x86-64, arm64 and s390x"
+        )

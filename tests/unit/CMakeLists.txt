@@ -14,7 +14,8 @@ endfunction()
 # What the fuzz targets use too.
 add_library(test_support STATIC support/bytes.c support/elf_image.c support/recording.c support/scratch.c)
 target_include_directories(test_support PUBLIC .)
-target_compile_definitions(test_support PUBLIC SPECIMEN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(test_support PUBLIC SPECIMEN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+	FIXTURE_FOLDER="${PROJECT_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(test_support PUBLIC wick_core)
 
 add_specimen(plain)

@@ -1,4 +1,4 @@
-/* The unwinder on made-up CFI and stacks: arm64 in both byte orders, and what compilers here never emit. */
+/* The unwinder on made-up CFI and stacks: other machines, and what compilers here never emit. */
 #include <dwarf.h>
 #include <sys/mman.h>
 
@@ -21,7 +21,13 @@ enum {
 	ARM_PC,
 	X86_BP = 6,
 	X86_SP,
-	X86_PC
+	X86_PC,
+	S390_R11 = 11,
+	S390_R14 = 14,
+	S390_SP,
+	S390_F2 = 18,
+	S390_F4 = 20,
+	S390_PC = 33
 };
 
 enum function {
@@ -74,10 +80,26 @@ static void describe_x86(struct elf_image *image)
 					     DW_CFA_expression, 16, 2, DW_OP_breg7, 8));
 }
 
+/* Each function saves into its caller's frame: r11, r14 and r15 go to words 11, 14 and 15 of it. */
+static void describe_s390x(struct elf_image *image)
+{
+	elf_image_describe(image, START, SPAN(DW_CFA_undefined, 14));
+	elf_image_describe(image, FRAMED,
+			   SPAN(DW_CFA_offset | 11, 9, DW_CFA_offset | 14, 6, DW_CFA_offset | 15, 5,
+				DW_CFA_def_cfa, 11, 0xc0, 2)); /* 320 */
+	elf_image_describe(image, UNFRAMED, SPAN(DW_CFA_offset | 14, 6, DW_CFA_def_cfa_offset, 0xc0, 2));
+	elf_image_describe(image, LEAF, SPAN(DW_CFA_nop));
+	/* r15 is in f2 and r11 in f4. */
+	elf_image_describe(
+		image, MOVING,
+		SPAN(DW_CFA_register, 15, 17, DW_CFA_register, 11, 18, DW_CFA_def_cfa_offset, 0xb0, 1));
+	elf_image_describe(image, SIGNING, SPAN(DW_CFA_register, 14, 3));
+}
+
 struct scene {
 	uint16_t machine;
-	uint64_t pc, fp, lr, x3;
-	uint64_t stack[16];
+	uint64_t pc, fp, lr, x3, f2, f4;
+	uint64_t stack[640];
 	size_t copied;		  /* words; 0 for all */
 	uint64_t kernel_chain[8]; /* up to the first zero */
 	uint32_t max_frames;
@@ -112,9 +134,9 @@ static void check_embedded(const struct rig *first, const char *path, const stru
 
 static struct backtrace unwind(const struct scene *scene, bool big_endian, bool uses_debug_frame)
 {
-	bool is_arm = scene->machine == EM_AARCH64;
+	bool is_arm = scene->machine == EM_AARCH64, is_s390 = scene->machine == EM_S390;
 	AUTO(elf_image_release) struct elf_image image = { scene->machine, uses_debug_frame, { big_endian } };
-	(is_arm ? describe_arm64 : describe_x86)(&image);
+	(is_arm ? describe_arm64 : is_s390 ? describe_s390x : describe_x86)(&image);
 	AUTO(bytes_release) struct bytes file = { 0 }, stack = { big_endian }, chain = { big_endian };
 	elf_image_write(&image, &file);
 	const char *path = scratch_write("image", file.text.data, file.text.len);
@@ -122,13 +144,14 @@ static struct backtrace unwind(const struct scene *scene, bool big_endian, bool 
 	bytes_words(&stack, 8, scene->stack, scene->copied ? scene->copied : ARRAY_LEN(scene->stack));
 	for (const uint64_t *address = scene->kernel_chain; *address; address++)
 		bytes_uint(&chain, *address, 8);
-	struct rig_sample sample = { { [3] = scene->x3, [ARM_LR] = scene->lr },
+	struct rig_sample sample = { { [3] = scene->x3, [S390_F2] = scene->f2, [S390_F4] = scene->f4 },
 				     bytes_cursor(&stack),
 				     bytes_cursor(&chain),
 				     scene->max_frames };
-	sample.registers[is_arm ? ARM_PC : X86_PC] = scene->pc;
-	sample.registers[is_arm ? ARM_SP : X86_SP] = STACK;
-	sample.registers[is_arm ? ARM_FP : X86_BP] = scene->fp;
+	sample.registers[is_arm ? ARM_PC : is_s390 ? S390_PC : X86_PC] = scene->pc;
+	sample.registers[is_arm ? ARM_SP : is_s390 ? S390_SP : X86_SP] = STACK;
+	sample.registers[is_arm ? ARM_FP : is_s390 ? S390_R11 : X86_BP] = scene->fp;
+	sample.registers[is_s390 ? S390_R14 : ARM_LR] = scene->lr;
 	struct backtrace found = rig_unwind(&rig, &sample);
 	check_embedded(&rig, path, &sample, &found);
 	return found;
@@ -298,6 +321,70 @@ TEST(signatures_are_stripped_from_the_kernels_chain)
 	assert_callers(&scene, STACK_WHOLE, in(FRAMED) + 4, in(FRAMED) + 8, in(FRAMED) + 12, in(START));
 }
 
+/* A handler has interrupted a leaf's first instruction. The frame is laid out as the kernel's headers say. */
+static struct scene signalled(void)
+{
+	enum {
+		FRAME = 2,
+		X0 = FRAME + 39,
+		EXTENSIONS = FRAME + 74,
+		RECORD = EXTENSIONS + 512,
+		OLD_SP = RECORD + 2
+	};
+	return (struct scene){
+		EM_AARCH64, in(UNFRAMED), STACK + 8ul * RECORD,
+		.stack = { in(BARE), [X0 + ARM_FP] = JUNK, in(UNFRAMED), STACK + 8ul * OLD_SP,
+			   entry(LEAF), [EXTENSIONS] = UINT64_C(0x4650800146508001), /* the magic, in either
+											byte order */
+			   [RECORD] = JUNK, in(UNFRAMED), [OLD_SP] = in(START) }
+	};
+}
+
+TEST(on_arm64_the_function_that_a_signal_interrupted_is_found)
+{
+	struct scene scene = signalled();
+	assert_callers(&scene, STACK_WHOLE, in(BARE), entry(LEAF), in(UNFRAMED), in(START));
+}
+
+TEST(the_remains_of_an_earlier_signal_frame_are_not_followed)
+{
+	struct scene scene = signalled();
+	scene.stack[(scene.fp - STACK) / 8 + 1] = in(START);
+	assert_callers(&scene, STACK_WHOLE, in(BARE), in(START));
+}
+
+TEST(on_s390x_a_callers_stack_pointer_is_160_bytes_below_the_cfa)
+{
+	struct scene scene = { EM_S390, in(LEAF), .lr = in(UNFRAMED), .x3 = in(UNFRAMED),
+			       .stack = { [20 + 14] = in(UNFRAMED) + 2, [40 + 14] = in(START) } };
+	const uint64_t leaves[] = { in(LEAF), in(SIGNING), BASE + IMAGE_PLT, BASE + IMAGE_PLT + 0x26 };
+	for (size_t i = 0; i < ARRAY_LEN(leaves); i++) {
+		scene.pc = leaves[i];
+		assert_callers(&scene, STACK_WHOLE, in(UNFRAMED), in(UNFRAMED) + 2, in(START));
+	}
+	scene.copied = 40;
+	assert_callers(&scene, STACK_CUT, in(UNFRAMED), in(UNFRAMED) + 2);
+}
+
+/* The leaf's caller has grown its frame with alloca, so only r11 leads on. */
+TEST(on_s390x_general_registers_are_found_in_floating_point_ones)
+{
+	struct scene scene = { EM_S390,
+			       in(MOVING),
+			       JUNK,
+			       in(FRAMED),
+			       .f2 = STACK + 16,
+			       .f4 = STACK + 80,
+			       .stack = { [30 + 14] = in(UNFRAMED), STACK + 240, [50 + 14] = in(START) } };
+	assert_callers(&scene, STACK_WHOLE, in(FRAMED), in(UNFRAMED), in(START));
+}
+
+TEST(on_s390x_nothing_is_taken_for_a_frame_record)
+{
+	struct scene scene = { EM_S390, in(BARE), STACK, .stack = { 0, in(START) } };
+	assert_callers(&scene, STACK_STUCK, 0);
+}
+
 RUN_TESTS(CASE(a_leaf_returns_through_the_link_register),
 	  CASE(the_link_register_counts_only_in_a_prologue_and_after_an_epilogue),
 	  CASE(a_call_that_ends_its_function_belongs_to_that_function),
@@ -313,4 +400,9 @@ RUN_TESTS(CASE(a_leaf_returns_through_the_link_register),
 	  CASE(the_kernels_chain_goes_on_where_the_copy_ends),
 	  CASE(the_kernels_chain_is_left_at_a_function_without_a_frame_record),
 	  CASE(a_kernel_chain_that_disagrees_with_the_copy_is_not_used),
-	  CASE(signatures_are_stripped_from_the_kernels_chain))
+	  CASE(signatures_are_stripped_from_the_kernels_chain),
+	  CASE(on_arm64_the_function_that_a_signal_interrupted_is_found),
+	  CASE(the_remains_of_an_earlier_signal_frame_are_not_followed),
+	  CASE(on_s390x_a_callers_stack_pointer_is_160_bytes_below_the_cfa),
+	  CASE(on_s390x_general_registers_are_found_in_floating_point_ones),
+	  CASE(on_s390x_nothing_is_taken_for_a_frame_record))

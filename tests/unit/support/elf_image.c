@@ -24,18 +24,20 @@ static void end_entry(struct bytes *cfi, size_t start, struct span program)
 static void add_common_entry(struct elf_image *image, const char *augmentation)
 {
 	struct bytes *cfi = &image->cfi;
-	bool is_arm = image->machine == EM_AARCH64;
+	bool is_arm = image->machine == EM_AARCH64, is_s390 = image->machine == EM_S390;
 	size_t start = begin_entry(cfi);
 	bytes_uint(cfi, image->uses_debug_frame ? UINT32_MAX : 0, 4);
 	bytes_uint(cfi, 1, 1);
 	bytes_string(cfi, augmentation, 1);
 	bytes_uleb(cfi, is_arm ? 4 : 1);
 	bytes_sleb(cfi, -8);
-	bytes_uint(cfi, is_arm ? 30 : 16, 1);
+	bytes_uint(cfi, is_arm ? 30 : is_s390 ? 14 : 16, 1);
 	if (*augmentation == 'z')
 		BYTES_WORDS(cfi, 1, 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4);
 	end_entry(cfi, start,
-		  is_arm ? SPAN(DW_CFA_def_cfa, 31, 0) : SPAN(DW_CFA_def_cfa, 7, 8, DW_CFA_offset | 16, 1));
+		  is_arm    ? SPAN(DW_CFA_def_cfa, 31, 0)
+		  : is_s390 ? SPAN(DW_CFA_def_cfa, 15, 0xa0, 1)
+			    : SPAN(DW_CFA_def_cfa, 7, 8, DW_CFA_offset | 16, 1));
 }
 
 static void describe(struct elf_image *image, unsigned function, const char *augmentation,

@@ -14,7 +14,7 @@ struct rig {
 };
 
 struct rig_sample {
-	uint64_t registers[33]; /* by the kernel's number */
+	uint64_t registers[34]; /* by the kernel's number */
 	struct cursor stack, kernel_chain;
 	uint32_t max_frames; /* 0 for RIG_MAX_FRAMES */
 };
