@@ -1,6 +1,7 @@
 #include "session/merged_header.h"
 
-#define SCOPE_FLAGS (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)
+/* Whether guests are left out depends on the version of perf, so that cannot tell events apart. */
+#define SCOPE_FLAGS (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HOST)
 
 /* The numbers of other kinds of event, such as tracepoints, differ from one computer to the next. */
 static bool has_portable_number(const struct event_attr *attr)
