@@ -47,7 +47,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 add_library(wick_core STATIC ${core_sources} page_files.c)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
-	Threads::Threads ${CMAKE_DL_LIBS})
+	Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS})
 
 add_executable(perfwick ${cli_sources})
