@@ -47,7 +47,8 @@ void help_add_command(const struct command *command, struct text *out)
 	for (const struct option_group *group = command->syntax.groups; group->specs; group++) {
 		text_add_char(out, '\n');
 		for (const struct option_spec *spec = group->specs; spec->help; spec++)
-			add_option(spec, out);
+			if (option_is_offered(group, spec))
+				add_option(spec, out);
 	}
 	text_format(out, "\nexamples:\n%s", command->examples);
 }

@@ -27,11 +27,18 @@ static bool negates(const char *word, const char *name)
 	       (starts_with(name, "no-") && !strcmp(name + 3, word));
 }
 
+bool option_is_offered(const struct option_group *group, const struct option_spec *spec)
+{
+	return !group->omitted || !spec->name || !has_word(group->omitted, spec->name);
+}
+
 /* By name, or by letter if there is no name. */
 static struct match find(const struct parser *parser, const char *name, char letter)
 {
 	for (const struct option_group *group = parser->syntax->groups; group->specs; group++) {
 		for (const struct option_spec *spec = group->specs; spec->help; spec++) {
+			if (!option_is_offered(group, spec))
+				continue;
 			bool is_negated = name && spec->name && is_flag(spec) && negates(name, spec->name);
 			if (is_negated ||
 			    (name ? spec->name && !strcmp(name, spec->name) : letter == spec->letter))
@@ -140,11 +147,18 @@ struct wick_error *options_parse(const struct syntax *syntax, char *const **word
 {
 	struct parser parser = { syntax, *words, arguments, wants_help };
 	*wants_help = false;
-	for (const char *word; !*wants_help && (word = *parser.next) && word[0] == '-' && word[1];) {
-		parser.next++;
-		if (!strcmp(word, "--"))
+	bool options_ended = false;
+	for (const char *word; !*wants_help && (word = *parser.next);) {
+		bool is_operand = options_ended || word[0] != '-' || !word[1];
+		if (is_operand && !syntax->operand)
 			break;
-		TRY(word[1] == '-' ? parse_long(&parser, word) : parse_letters(&parser, word));
+		parser.next++;
+		if (is_operand)
+			TRY(syntax->operand(arguments, word));
+		else if (!strcmp(word, "--"))
+			options_ended = true;
+		else
+			TRY(word[1] == '-' ? parse_long(&parser, word) : parse_letters(&parser, word));
 	}
 	*words = parser.next;
 	return NULL;

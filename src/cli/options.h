@@ -31,12 +31,17 @@ struct option_spec {
 struct option_group {
 	const struct option_spec *specs;
 	size_t offset;
+	const char *omitted; /* NULL, or the names of those that would do nothing here, with blanks between */
 };
 
 struct syntax {
-	struct option_group groups[6]; /* up to the first zeroed one */
+	struct option_group groups[8]; /* up to the first zeroed one */
 	const struct perf_flags *perf; /* NULL for a command that perf lacks */
+	/* If set, operands may stand among the options. It is given each of them, with all the arguments. */
+	option_parser *operand;
 };
+
+bool option_is_offered(const struct option_group *group, const struct option_spec *spec);
 
 /* Defines name_option, which calls name_parse on a field of the right type. */
 #define DEFINE_OPTION_PARSER(name)                                                                           \
@@ -50,7 +55,7 @@ option_parser string_option, count_option, percent_option, strings_option, ids_o
 
 /*
  * Takes options from *words, which ends with NULL, up to "--" or the first word that is none, and leaves
- * *words at the rest. A request for help ends the parsing.
+ * *words at the rest, which is nothing if the syntax takes the operands. A request for help ends the parsing.
  */
 MUST_CHECK struct wick_error *options_parse(const struct syntax *syntax, char *const **words, void *arguments,
 					    bool *wants_help);
