@@ -32,7 +32,8 @@ struct command {
 	void (*release)(void *arguments);
 };
 
-extern const struct command profile_command, record_command, report_command, script_command, flame_command;
+extern const struct command profile_command, record_command, report_command, script_command, flame_command,
+	diff_command;
 extern const struct command inject_command, archive_command, buildid_cache_command, buildid_list_command,
 	evlist_command;
 

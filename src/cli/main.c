@@ -7,17 +7,9 @@
 #include "cli/input.h"
 
 static const struct command *const commands[] = {
-	&profile_command,
-	&record_command,
-	&report_command,
-	&script_command,
-	&flame_command,
-	&inject_command,
-	&evlist_command,
-	&buildid_list_command,
-	&buildid_cache_command,
-	&archive_command,
-	NULL,
+	&profile_command,      &record_command,	       &report_command,	 &script_command,
+	&flame_command,	       &diff_command,	       &inject_command,	 &evlist_command,
+	&buildid_list_command, &buildid_cache_command, &archive_command, NULL,
 };
 
 static const struct option_spec store_options[] = {

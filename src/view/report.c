@@ -6,9 +6,7 @@
 
 enum {
 	PERCENT_WIDTH = 8,
-	NUMBER_WIDTH = 12,
-	ADDRESS_CELL_WIDTH = 22,
-	UNNAMED_DSO_WIDTH = 16
+	NUMBER_WIDTH = 12
 };
 
 struct report {
@@ -37,23 +35,13 @@ static void report_release(struct report *report)
 	tally_release(&report->tally);
 }
 
-/* The one value that a filter leaves a column, or NULL. */
-static const char *sole_value(const struct filter_options *filter, enum column column)
-{
-	const struct string_list *list = column == COLUMN_COMM	   ? &filter->comms
-					 : column == COLUMN_DSO	   ? &filter->dsos
-					 : column == COLUMN_SYMBOL ? &filter->symbols
-								   : NULL;
-	return list && list->strings.len == 1 ? list->strings.items[0] : NULL;
-}
-
 /* A column with one value becomes a comment, unless that would leave none. */
 static void choose_columns(struct report *report)
 {
 	const struct column_list *all = &report->rows.columns;
 	struct text *out = &report->sink->text;
 	for (size_t i = 0; i < all->len; i++) {
-		const char *value = sole_value(&report->tally.session->options->filter, all->items[i]);
+		const char *value = column_sole_value(all->items[i], &report->tally.session->options->filter);
 		if (!value) {
 			report->shown.items[report->shown.len++] = all->items[i];
 		} else if (!report->options->quiet) {
@@ -64,19 +52,6 @@ static void choose_columns(struct report *report)
 	}
 	if (!report->shown.len)
 		report->shown = *all;
-}
-
-static size_t cell_width(const struct report *report, enum column column, const struct row_key *key,
-			 struct text *scratch)
-{
-	const struct function *function = place_function(&report->tally, &key->place);
-	if (column == COLUMN_SYMBOL)
-		return function->name ? strlen(function->name) + strlen("[.] ") : ADDRESS_CELL_WIDTH;
-	scratch->len = 0;
-	column_add_cell(column, &report->tally, key, scratch);
-	bool is_unnamed = column == COLUMN_DSO && !function->name &&
-			  column_list_has(&report->rows.columns, COLUMN_SYMBOL);
-	return MAX(scratch->len, is_unnamed ? UNNAMED_DSO_WIDTH : 0);
 }
 
 /* The order of the table is not that of memory, so later rows and their keys are fetched meanwhile. */
@@ -99,7 +74,8 @@ static void measure(struct report *report, const struct section *section)
 	for (size_t index = 0; index < section->count; index++) {
 		const struct row_key *key = section_row(section, index)->key;
 		for (size_t i = 0; i < report->shown.len; i++) {
-			size_t needed = cell_width(report, report->shown.items[i], key, &scratch);
+			size_t needed = column_cell_width(report->shown.items[i], &report->rows.columns,
+							  &report->tally, key, &scratch);
 			report->widths[i] = MAX(report->widths[i], needed);
 		}
 	}

@@ -3,6 +3,11 @@
 #include <inttypes.h>
 #include <strings.h>
 
+enum {
+	ADDRESS_CELL_WIDTH = 22,
+	UNNAMED_DSO_WIDTH = 16
+};
+
 static const struct {
 	const char *name, *heading;
 } columns[COLUMNS] = {
@@ -20,6 +25,15 @@ const char *column_name(enum column column)
 const char *column_heading(enum column column)
 {
 	return columns[column].heading;
+}
+
+const char *column_sole_value(enum column column, const struct filter_options *filter)
+{
+	const struct string_list *list = column == COLUMN_COMM	   ? &filter->comms
+					 : column == COLUMN_DSO	   ? &filter->dsos
+					 : column == COLUMN_SYMBOL ? &filter->symbols
+								   : NULL;
+	return list && list->strings.len == 1 ? list->strings.items[0] : NULL;
 }
 
 struct column_list column_list_or_default(const struct column_list *list)
@@ -48,13 +62,17 @@ static enum column find_column(const char *name)
 
 struct wick_error *column_list_parse(struct column_list *list, const char *text)
 {
+	return column_list_parse_beside(list, text, column_list_or_default(&(struct column_list){ 0 }));
+}
+
+struct wick_error *column_list_parse_beside(struct column_list *list, const char *text,
+					    struct column_list usual)
+{
 	AUTO(string_list_release) struct string_list names = { 0 };
 	TRY_ALLOC(string_list_split(&names, text + (*text == '+'), ", "));
 	if (!names.strings.len)
 		return error_new("the list of keys is empty");
-	list->len = 0;
-	if (*text == '+')
-		*list = column_list_or_default(list);
+	*list = *text == '+' ? usual : (struct column_list){ 0 };
 	vec_each(name, &names.strings) {
 		enum column column = find_column(*name);
 		if (column == COLUMNS)
@@ -194,4 +212,16 @@ void column_add_cell(enum column column, const struct tally *tally, const struct
 	default:
 		add_source_line(tally, &key->place, out);
 	}
+}
+
+size_t column_cell_width(enum column column, const struct column_list *list, const struct tally *tally,
+			 const struct row_key *key, struct text *scratch)
+{
+	const struct function *function = place_function(tally, &key->place);
+	if (column == COLUMN_SYMBOL)
+		return function->name ? strlen(function->name) + strlen("[.] ") : ADDRESS_CELL_WIDTH;
+	scratch->len = 0;
+	column_add_cell(column, tally, key, scratch);
+	bool is_unnamed = column == COLUMN_DSO && !function->name && column_list_has(list, COLUMN_SYMBOL);
+	return MAX(scratch->len, is_unnamed ? UNNAMED_DSO_WIDTH : 0);
 }

@@ -30,6 +30,9 @@ struct row_key {
 
 /* "a,b" replaces the default, and "+a,b" adds to it. */
 MUST_CHECK struct wick_error *column_list_parse(struct column_list *list, const char *text);
+/* The same for a table that has another default. */
+MUST_CHECK struct wick_error *column_list_parse_beside(struct column_list *list, const char *text,
+						       struct column_list usual);
 struct column_list column_list_or_default(const struct column_list *list);
 bool column_list_has(const struct column_list *list, enum column column);
 /* What a tally has to tell apart for these columns. */
@@ -42,5 +45,10 @@ int column_list_compare(const struct column_list *list, const struct tally *tall
 
 const char *column_name(enum column column);
 const char *column_heading(enum column column);
+/* The one value that a filter leaves the column, or NULL. */
+const char *column_sole_value(enum column column, const struct filter_options *filter);
 void column_add_cell(enum column column, const struct tally *tally, const struct row_key *key,
 		     struct text *out);
+/* The room that perf gives the cell, in a table of these columns. */
+size_t column_cell_width(enum column column, const struct column_list *list, const struct tally *tally,
+			 const struct row_key *key, struct text *scratch);

@@ -57,6 +57,9 @@ void tally_release(struct tally *tally)
 	weighted_keys_release(&tally->paths);
 	idmap_release(&tally->last_task_by_tid);
 	vec_release(&tally->totals);
+	vec_each(part, &tally->parts)
+		vec_release(&part->totals);
+	vec_release(&tally->parts);
 	error_free(MOVE(tally->damage));
 }
 
@@ -137,6 +140,19 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	return weighted_keys_add(&collector->stacks, key->items, KEY_HEAD + sample->depth, weight);
 }
 
+static bool count_part(struct tally_part *part, const struct filter *filter, const struct batch *batch)
+{
+	vec_each(sample, &batch->samples) {
+		if (!filter_in_scope(filter, sample))
+			continue;
+		if (!vec_cover(&part->totals, sample->event->index))
+			return false;
+		weight_add(&part->totals.items[sample->event->index], (struct weight){ sample->period, 1 });
+		part->fingerprint = hash_word(part->fingerprint + hash_word(sample->time) + sample->task) | 1;
+	}
+	return true;
+}
+
 static bool count_batch(struct collector *collector, const struct batch *batch)
 {
 	const struct sample *samples = batch->samples.items;
@@ -144,6 +160,9 @@ static bool count_batch(struct collector *collector, const struct batch *batch)
 	if (recording != collector->recording)
 		idmap_release(&collector->origin_by_source);
 	collector->recording = recording;
+	if (collector->options->by_recording &&
+	    !count_part(&collector->tally->parts.items[recording], &collector->tally->session->filter, batch))
+		return false;
 	if (!vec_cover(&collector->streaks, batch->frame_count))
 		return false;
 	for (size_t i = 0; i < batch->samples.len; i++) {
@@ -273,11 +292,29 @@ const char *tally_thread_name(const struct tally *tally, int32_t tid)
 	return found ? catalog_task(tally->session->catalog, found - 1)->comm : "";
 }
 
+static void tell_of_missing_chains(const struct session *session, bool are_compared)
+{
+	const char *first = NULL;
+	size_t count = 0;
+	vec_each(recording, &session->recordings)
+		if (!(header_sample_types(recording->header) & SAMPLE_ANY_CHAIN) && !count++)
+			first = recording->path;
+	if (count && count < session->recordings.len)
+		notify(&session->options->notifier, "there are no call chains in %s%s, so %s", first,
+		       count > 1 ? " and others" : "",
+		       are_compared
+			       ? "the stacks do not meet; --max-stack 1 --no-inline cuts the rest to match"
+			       : "those samples count for no caller");
+}
+
 struct wick_error *tally_collect(struct tally *tally, struct session *session,
 				 const struct tally_options *options)
 {
 	tally->session = session;
 	AUTO(collector_release) struct collector collector = { tally, options };
+	TRY_ALLOC(!options->by_recording || vec_cover(&tally->parts, session->recordings.len - 1));
+	if (options->chains && session->options->max_frames != 1)
+		tell_of_missing_chains(session, options->by_recording);
 	TRY(session_start(session, (struct session_needs){ .chains = options->chains,
 							   .names = options->names,
 							   .lines = options->lines }));

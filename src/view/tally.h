@@ -37,6 +37,12 @@ struct tally_options {
 	bool filters_code;
 };
 
+/* What is known of one recording among several. */
+struct tally_part {
+	VEC(struct weight) totals; /* like the tally's */
+	uint64_t fingerprint; /* of when its samples were taken, and in which threads; 0 if it has none */
+};
+
 /* Ids start at 1. A zeroed tally is empty. */
 struct tally {
 	struct session *session;
@@ -45,7 +51,8 @@ struct tally {
 	struct idmap last_task_by_tid; /* to id + 1, if threads or processes are told apart */
 	/* By event. Samples that a filter other than time or CPU leaves out still count here. */
 	VEC(struct weight) totals;
-	struct wick_error *damage; /* what session_finish returned, for the view to pass on */
+	VEC(struct tally_part) parts; /* by recording, if they are told apart */
+	struct wick_error *damage;    /* what session_finish returned, for the view to pass on */
 };
 
 /* Starts and finishes the session, which must outlive the tally. */
@@ -95,4 +102,11 @@ static inline const struct module *place_module(const struct tally *tally, const
 static inline struct weight tally_total(const struct tally *tally, const struct event *event)
 {
 	return event->index < tally->totals.len ? tally->totals.items[event->index] : (struct weight){ 0 };
+}
+
+static inline struct weight tally_part_total(const struct tally *tally, size_t recording,
+					     const struct event *event)
+{
+	const struct tally_part *part = &tally->parts.items[recording];
+	return event->index < part->totals.len ? part->totals.items[event->index] : (struct weight){ 0 };
 }

@@ -3,6 +3,7 @@
 #include "fuzz.h"
 #include "record/options.h"
 #include "session/time_ranges.h"
+#include "view/diff.h"
 #include "view/report.h"
 #include "view/script.h"
 
@@ -33,6 +34,9 @@ static void parse_view_values(const char *text)
 		REQUIRE(report.columns.len <= COLUMNS);
 	if (fuzz_succeeded(chain_options_parse(&report.chains, text)))
 		REQUIRE(report.chains.threshold >= 0);
+	struct method method = { 0 };
+	if (fuzz_succeeded(method_parse(&method, text)) && method.kind == METHOD_WEIGHTED)
+		REQUIRE(method.weights[BEFORE] && method.weights[AFTER]);
 	fuzz_succeeded(script_fields_parse(&(struct script_fields){ 0 }, text));
 
 	static const uint64_t times[] = { 1000, INT64_MAX };
@@ -98,6 +102,7 @@ unsigned fuzz_prepare(struct seeds *seeds)
 		"cycles:uppp,L1-dcache-load-misses,r1a8:kP",
 		"0-3,8,15",
 		"+srcline,pid",
+		"wdiff:-3,20",
 		"fractal,0.5,3,callee,count",
 		"sw:+pid,-period",
 		"comm,tid,ip,sym",

@@ -1,0 +1,129 @@
+"""`diff` of several runs a side marks what changed, and nothing else."""
+
+import shutil
+import statistics
+
+from harness import Word
+from runs import REWRITTEN, SLOWER, STAGES, RunsCase, stages
+
+NOTHING = "# Nothing changed beyond noise."
+
+
+class Runs(RunsCase):
+    def table(self, *words: Word) -> dict[str, dict[str, str]]:
+        """By the last word of the row's keys."""
+        lines = self.wick("diff", "-t", "\t", *words).out.splitlines()
+        headings = "before before_spread after after_spread change net noise verdict".split()
+        return {line.split()[-1]: dict(zip(headings, line.split("\t"))) for line in lines if line[0] != "#"}
+
+    def verdicts(self, *words: Word) -> dict[str, str]:
+        return {name: row["verdict"] for name, row in self.table(*words).items() if row["verdict"]}
+
+    def last_line(self, *words: Word) -> str:
+        return self.wick("diff", *words).out.splitlines()[-1]
+
+    def test_twenty_runs_merge_into_one_profile_and_diff_as_unchanged(self) -> None:
+        before, after = self.runs("before", 10), self.runs("after", 10, first=10)
+        inputs = [word for path in before + after for word in ("-i", path)]
+        report = self.wick("report", *inputs, "-q", "--no-children", "-g", "none", "--show-total-period")
+        rows = [row.split() for row in report.out.splitlines()[: len(STAGES)]]
+        self.assertEqual(
+            [(row[-1], int(row[1])) for row in rows], [(name, 20 * cost) for name, cost in STAGES.items()]
+        )
+        result = self.wick("diff", *before, "--vs", *after)
+        self.assertEqual((result.out.splitlines()[-1], result.err), (NOTHING, ""))
+        self.assertEqual(self.verdicts("before", "after"), {})
+
+    def test_a_tenth_more_is_marked_and_nothing_else_is(self) -> None:
+        self.runs("before", 10), self.runs("after", 10, SLOWER)
+        table = self.table("before", "after")
+        self.assertEqual(list(table)[:3], ["[total]", "parse", "scan"])
+        for name, cost in STAGES.items():
+            row, change = table[name], 10 * (name == "parse")
+            self.assertEqual((float(row["before"]), float(row["change"])), (cost, change))
+            self.assertAlmostEqual(float(row["net"]), change, delta=0.3)
+            self.assertEqual(row["verdict"], "more" if change else "")
+            self.assertEqual(float(row["net"]) > float(row["noise"]), bool(change))
+        self.assertRegex(self.last_line("before", "after"), r"noise: parse costs (9|10)\.\d% more; the total")
+        self.assertEqual(self.verdicts("after", "before")["parse"], "less")
+
+    def test_what_is_new_and_what_is_gone(self) -> None:
+        self.runs("before", 5), self.runs("after", 5, REWRITTEN)
+        self.assertEqual(self.verdicts("before", "after"), {"emit": "gone", "spool": "new"})
+        self.assertIn("emit is gone, spool is new; the total is within", self.last_line("before", "after"))
+
+    def test_a_row_that_a_run_lacks_counts_as_zero(self) -> None:
+        mixed = self.runs("plain", 2) + self.runs("rewritten", 3, REWRITTEN)
+        row = self.table(*self.runs("before", 5, first=5), "--vs", *mixed)["emit"]
+        self.assertEqual((float(row["after"]), row["verdict"]), (320, ""))
+        spread = 100 * statistics.stdev([800, 800, 0, 0, 0]) / 320
+        self.assertAlmostEqual(float(row["after_spread"]), spread, places=1)
+
+    def test_runs_that_differ_all_over_hide_no_change(self) -> None:
+        sizes = [6000, 10000, 7000, 9000, 8000, 6400, 9600, 7400]
+        before = [self.record(f"a{size}", stages(), faults=size) for size in sizes]
+        after = [self.record(f"b{size}", stages(SLOWER), faults=size - 400) for size in sizes]
+        table = self.table(*before, "--vs", *after)
+        self.assertEqual([name for name, row in table.items() if row["verdict"]], ["parse"])
+        self.assertAlmostEqual(float(table["parse"]["change"]), 4.4, delta=0.1)
+        self.assertAlmostEqual(float(table["parse"]["net"]), 10, delta=0.5)
+        self.assertRegex(self.wick("diff", *before, "--vs", *after).out, r"leave out the -[45]\.\d% by")
+
+    def test_when_all_changes_alike(self) -> None:
+        after = [self.record(f"{run}.data", stages(), faults=12000) for run in range(5)]
+        words = [*self.runs("before", 5), "--vs", *after]
+        self.assertEqual(self.verdicts(*words), {"[total]": "more"} | dict.fromkeys(STAGES, "(more)"))
+        self.assertRegex(self.wick("diff", *words).out, r"changed alike, by \+(49|50)\.\d%")
+
+    def test_copies_are_no_further_runs(self) -> None:
+        before, after = self.runs("before", 1), self.runs("after", 1, SLOWER)
+        result = self.wick("diff", *before * 10, "--vs", *after * 10)
+        self.assertIn("leaving out before/0.data and 17 more: a copy", result.err)
+        self.assertIn("One run a side cannot tell change from noise", result.out.splitlines()[-1])
+        self.assertEqual(self.verdicts(*before * 10, "--vs", *after * 10), {})
+
+    def test_few_runs_prove_little(self) -> None:
+        self.runs("before", 2), self.runs("after", 2, SLOWER)
+        self.assertRegex(self.wick("diff", "before", "after").out, rf"# So few runs .*\n{NOTHING}\n\Z")
+
+    def test_one_run_against_many(self) -> None:
+        self.runs("before", 20)
+        self.assertEqual(self.verdicts("before", *self.runs("after", 1, REWRITTEN))["emit"], "gone")
+
+    def test_folders(self) -> None:
+        before, after = self.runs("before", 5), self.runs("after", 5, SLOWER)
+        expected = self.wick("diff", *before, "--vs", *after)
+        (self.folder / "before/notes.txt").write_text("not a recording")
+        (self.folder / "before/inner").mkdir()
+        (self.folder / "before/4.data").rename(self.folder / "before/last")
+        shutil.copyfile(self.folder / after[0], self.folder / "before/0.data.old")
+        self.assertEqual(self.wick("diff", "before/", "after"), expected)
+        self.assertEqual(self.wick("diff", "before", "--vs", *after), expected)
+        (self.folder / "before/5.data").write_text("")
+        self.assert_refused(self.attempt("diff", "before", "after"), "before/5.data")
+
+    def test_filters_and_keys(self) -> None:
+        self.runs("before", 10), self.runs("after", 10, SLOWER)
+        table = self.table("before", "after", "-S", "parse,tidy")
+        means = {name: float(row["after"]) for name, row in table.items()}
+        self.assertEqual(means, {"[total]": 2600, "parse": 2200, "tidy": 400})
+        table = self.table("before", "after", "--percent-limit", 30)
+        self.assertEqual(list(table), ["[total]", "parse", "scan"])
+        self.assertEqual(list(self.table("before", "after", "-s", "comm")), ["[total]", "stages"])
+        self.assertNotIn("#", self.wick("diff", "before", "after", "-q").out)
+
+    def test_a_renamed_program_is_matched(self) -> None:
+        program = self.copy(stages(), "stages-old")
+        before = [self.record(f"{run}.data", program) for run in range(10)]
+        words = [*before, "--vs", *self.runs("after", 10, SLOWER), "-s", "+comm", "-S", ",".join(STAGES)]
+        result = self.wick("diff", *words)
+        self.assertRegex(result.out, r"noise: parse costs \S+ more; ")
+        self.assertNotIn("stages-old", result.out)
+        for what in ("binary", "command"):
+            self.assertIn(f"taking the baseline's {what} stages-old for stages", result.err)
+
+    def test_unnamed_code_is_one_row(self) -> None:
+        before, after = self.record("a", stages("-s")), self.record("b", stages("-s", SLOWER))
+        rows = self.wick("diff", before, "--vs", after, "-q", "-d", "stages").out.splitlines()
+        self.assertEqual(len(rows), 2)
+        self.assertRegex(rows[1], r"\+2\.5% +stages +\[no symbol\]$")
