@@ -1,11 +1,11 @@
 /* perfwick flame */
 #include "view/flame.h"
 
-#include "cli/command.h"
-#include "cli/input.h"
+#include "cli/sides.h"
 
 struct flame_arguments {
 	struct input_arguments input;
+	struct sides sides; /* without a baseline, the recordings to draw are those from after */
 	struct flame_options view;
 };
 
@@ -15,10 +15,40 @@ static struct wick_error *output_option(void *field, const char *text)
 	return string_option(field, text);
 }
 
+static struct wick_error *diff_option(void *field, const char *text)
+{
+	((struct sides *)field)->current = BEFORE;
+	return sides_word_option(field, text);
+}
+
+static struct wick_error *input_option(void *field, const char *text)
+{
+	((struct sides *)field)->current = AFTER;
+	return sides_word_option(field, text);
+}
+
+/* An operand goes where the word before it went, so that either option can take a pattern of the shell's. */
+static struct wick_error *operand(void *parsed, const char *text)
+{
+	struct sides *sides = &((struct flame_arguments *)parsed)->sides;
+	if (sides->current == BEFORE && !sides->words[BEFORE].len)
+		return error_new("unexpected argument '%s'; a recording is named with -i", text);
+	return sides_word_option(sides, text);
+}
+
 #define FIELD(name) offsetof(struct flame_arguments, name)
 static const struct option_spec flame_options[] = {
+	{ 'i', "input", OPTION_VALUE, FIELD(sides),
+	  "the recording, or - for standard input (perf.data);\nseveral, or a folder of them, are merged",
+	  "FILE...", input_option },
+	{ 0, "diff", OPTION_VALUE, FIELD(sides),
+	  "colour the boxes by their change since this recording,\nor since several runs, or a folder of them",
+	  "BASELINE...", diff_option },
+	{ 0, "vs", OPTION_ACTION, FIELD(sides), "ends the baseline, as in diff; what follows is as for -i",
+	  NULL, sides_turn_option },
 	{ 'o', "output", OPTION_VALUE, FIELD(view.output),
-	  "NAME.html, NAME.svg, or - for SVG on standard output\n(perf.html)", "FILE", output_option },
+	  "NAME.html, NAME.svg, NAME.folded, or - for SVG\non standard output (perf.html)", "FILE",
+	  output_option },
 	{ 'e', "event", OPTION_VALUE, FIELD(view.event), "the event to draw (the one with the most samples)",
 	  "NAME", string_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(input.quiet), "print nothing but errors" },
@@ -28,6 +58,12 @@ static const struct option_spec flame_options[] = {
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct flame_arguments *arguments = parsed;
+	struct sides *sides = &arguments->sides;
+	if (sides->has_turned && !(sides->words[BEFORE].len && sides->words[AFTER].len))
+		return error_new("--vs needs --diff and recordings in front of it, and recordings behind it");
+	if (!sides->words[AFTER].len)
+		TRY(input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
+	TRY(sides_list(sides, &arguments->input, &arguments->view.baselines));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	TRY(flame_draw(session, &arguments->view));
@@ -36,21 +72,26 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	return NULL;
 }
 
-static void release(void *arguments)
+static void release(void *parsed)
 {
-	input_release(&((struct flame_arguments *)arguments)->input);
+	struct flame_arguments *arguments = parsed;
+	input_release(&arguments->input);
+	sides_release(&arguments->sides);
 }
 
 const struct command flame_command = {
 	.name = "flame",
 	.summary = "draw a recording as a flame graph",
 	.examples = "  perfwick flame -i perf.data -o perf.html\n"
-		    "  perfwick flame --comms cc1 -o compiler.svg\n",
+		    "  perfwick flame --comms cc1 -o compiler.svg\n"
+		    "  perfwick flame --diff perf.data.old\n"
+		    "  perfwick flame --diff old*.data --vs new*.data\n",
 	.syntax = { { { flame_options },
-		      { input_options, FIELD(input) },
-		      { filter_options, FIELD(input) } } },
+		      { input_options, FIELD(input), "input" },
+		      { filter_options, FIELD(input) } },
+		    .operand = operand },
 	.arguments_size = sizeof(struct flame_arguments),
-	.defaults = &(const struct flame_arguments){ INPUT_DEFAULTS, { "perf.html" } },
+	.defaults = &(const struct flame_arguments){ INPUT_DEFAULTS, .view.output = "perf.html" },
 	.run = run,
 	.release = release,
 };

@@ -4,9 +4,11 @@
 
 struct wick_error *flame_check_output(const char *path)
 {
-	if (ends_with(path, ".svg") || ends_with(path, ".html") || !strcmp(path, "-"))
+	if (ends_with(path, ".svg") || ends_with(path, ".html") || ends_with(path, ".folded") ||
+	    !strcmp(path, "-"))
 		return NULL;
-	return error_new("cannot tell what to write to %s: its name must end in .html or .svg", path);
+	return error_new("cannot tell what to write to %s: its name must end in .folded, .html or .svg",
+			 path);
 }
 
 /* "cycles" also names "cycles:u" and "cycles/period=1000/". */
@@ -16,52 +18,63 @@ static bool is_called(const struct event *event, const char *name)
 }
 
 /* Periods of different events have different units, so a graph shows one. */
-static struct wick_error *choose_event(const struct tally *tally, const char *name,
-				       const struct event **chosen)
+static struct wick_error *choose_event(struct flame_tree *tree, const char *name)
 {
-	const struct session *session = tally->session;
+	const struct session *session = tree->tally->session;
 	AUTO(text_release) struct text sampled = { 0 };
 	uint64_t most = 0, events = 0;
 	vec_each(event, &session->header->events) {
-		uint64_t count = tally_total(tally, *event).count;
-		if (count)
-			text_format(&sampled, events++ ? ", %s" : "%s", (*event)->name);
+		uint64_t count = tally_total(tree->tally, *event).count;
+		if (!count || (tree->comparison && !comparison_shares_event(tree->comparison, *event)))
+			continue;
+		text_format(&sampled, events++ ? ", %s" : "%s", (*event)->name);
 		if (count > most && (!name || is_called(*event, name))) {
 			most = count;
-			*chosen = *event;
+			tree->event = *event;
 		}
 	}
+	if (!most && events && tree->comparison)
+		return error_new("%s is not on both sides; these are: %s", name, text_string(&sampled));
 	if (!most && events)
 		return error_new("%s has no samples of %s, only of %s", session->name, name,
 				 text_string(&sampled));
 	if (events > 1 && !name)
 		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
-		       (*chosen)->name, text_string(&sampled));
+		       tree->event->name, text_string(&sampled));
 	return NULL;
+}
+
+static const struct tally_options needs = {
+	.by_comm = true, .chains = true, .names = true, .filters_code = true
+};
+
+static struct wick_error *grow(struct flame_tree *tree, const char *event_name, struct tally *tally)
+{
+	TRY(choose_event(tree, event_name));
+	TRY(flame_tree_build(tree));
+	if (tree->boxes.items->all.count)
+		return NULL;
+	TRY(MOVE(tally->damage));
+	bool has_samples = tally->session->totals.health.samples;
+	return error_new("nothing to draw: %s has no samples%s", tally->session->name,
+			 has_samples ? " that pass the filters" : "");
 }
 
 struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally,
 			      struct flame_tree *tree)
 {
-	const struct event *event = NULL;
-	TRY(tally_collect(tally, session,
-			  &(struct tally_options){
-				  .by_comm = true, .chains = true, .names = true, .filters_code = true }));
-	TRY(choose_event(tally, event_name, &event));
-	TRY(flame_tree_build(tree, tally, event));
-	if (tree->boxes.items->all.count)
-		return NULL;
-	TRY(MOVE(tally->damage));
-	bool has_samples = session->totals.health.samples;
-	return error_new("nothing to draw: %s has no samples%s", session->name,
-			 has_samples ? " that pass the filters" : "");
+	TRY(tally_collect(tally, session, &needs));
+	*tree = (struct flame_tree){ tally };
+	return grow(tree, event_name, tally);
 }
 
 /* The recorder's arguments after "--" are the command that it ran. */
 static void add_title(const struct flame_tree *tree, struct text *out)
 {
 	const struct session *session = tree->tally->session;
-	struct cursor c = header_feature(session->recordings.items->header, FEATURE_CMDLINE);
+	const struct recording *shown =
+		&session->recordings.items[tree->comparison ? tree->comparison->options.baselines : 0];
+	struct cursor c = header_feature(shown->header, FEATURE_CMDLINE);
 	size_t start = out->len;
 	bool in_command = false;
 	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
@@ -71,8 +84,8 @@ static void add_title(const struct flame_tree *tree, struct text *out)
 		in_command |= !strcmp(word, "--");
 	}
 	if (out->len == start)
-		text_add_printable(out, session->name);
-	else if (session->recordings.len > 1)
+		text_add_printable(out, tree->comparison ? shown->path : session->name);
+	else if (session->recordings.len > 1 && !tree->comparison)
 		text_format(out, " (%zu recordings)", session->recordings.len);
 }
 
@@ -88,22 +101,62 @@ void flame_add_subtitle(const struct flame_tree *tree, struct text *out)
 		text_format(out, "%" PRIu64 " events", all.period);
 }
 
-struct wick_error *flame_write(const struct flame_tree *tree, const char *path)
+static void add_diff_subtitle(const struct flame_tree *tree, const struct flame_diff *diff, struct text *out)
+{
+	text_add_string(out, tree->event->name);
+	if (diff->is_judged)
+		text_format(out, ", %u and %u runs: ", diff->runs[BEFORE], diff->runs[AFTER]);
+	else
+		text_add_string(out, ", one run a side, so any change may be noise: ");
+	flame_diff_add_change(diff, tree->event, 0, out);
+	text_add_string(out, diff->remark.len ? ". " : "");
+	text_add(out, diff->remark.data, diff->remark.len);
+}
+
+static struct wick_error *write_picture(const struct flame_tree *tree, const struct flame_diff *diff,
+					const char *path)
 {
 	AUTO(text_release) struct text title = { 0 }, subtitle = { 0 };
 	add_title(tree, &title);
-	flame_add_subtitle(tree, &subtitle);
+	if (diff)
+		add_diff_subtitle(tree, diff, &subtitle);
+	else
+		flame_add_subtitle(tree, &subtitle);
+	struct flame_picture picture = { tree, diff, text_string(&title), text_string(&subtitle) };
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(output_file_open(&file, path, 0666));
 	struct sink sink = { .fd = file.fd, .name = path };
-	(ends_with(path, ".html") ? flame_add_html : flame_add_svg)(tree, text_string(&title),
-								    text_string(&subtitle), &sink);
+	if (ends_with(path, ".html"))
+		flame_add_html(&picture, &sink);
+	else if (ends_with(path, ".folded"))
+		flame_add_folded(&picture, &sink);
+	else
+		flame_add_svg(&picture, &sink);
 	TRY(sink_finish(&sink));
 	return output_file_publish(&file);
 }
 
+struct wick_error *flame_write(const struct flame_tree *tree, const char *path)
+{
+	return write_picture(tree, NULL, path);
+}
+
+static struct wick_error *draw_diff(struct session *session, const struct flame_options *options)
+{
+	AUTO(comparison_release) struct comparison comparison = { 0 };
+	AUTO(flame_tree_release) struct flame_tree tree = { &comparison.tally, .comparison = &comparison };
+	AUTO(flame_diff_release) struct flame_diff diff = { 0 };
+	TRY(comparison_collect(&comparison, session, (struct comparison_options){ options->baselines, true },
+			       needs));
+	TRY(grow(&tree, options->event, &comparison.tally));
+	TRY(flame_diff_build(&diff, &tree));
+	return tally_conclude(&comparison.tally, write_picture(&tree, &diff, options->output));
+}
+
 struct wick_error *flame_draw(struct session *session, const struct flame_options *options)
 {
+	if (options->baselines)
+		return draw_diff(session, options);
 	AUTO(tally_release) struct tally tally = { 0 };
 	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
 	TRY(flame_grow(session, options->event, &tally, &tree));

@@ -1,12 +1,21 @@
-/* Flame graphs, weighted by period: a still SVG picture, or an HTML page that needs no other file. */
+/* Flame graphs, weighted by period: a still SVG picture, an HTML page that needs no other file, or folded
+ * stacks. */
 #pragma once
 
 #include "base/file.h"
-#include "view/flame_tree.h"
+#include "view/flame_diff.h"
 
 struct flame_options {
 	const char *output; /* its ending picks the format; "-" is SVG on standard output */
 	const char *event;  /* NULL for the one with the most samples */
+	size_t baselines;   /* how many of the session's recordings the others are to be held against */
+};
+
+/* What each format is made from. */
+struct flame_picture {
+	const struct flame_tree *tree;
+	const struct flame_diff *diff; /* or NULL */
+	const char *title, *subtitle;
 };
 
 MUST_CHECK struct wick_error *flame_check_output(const char *path);
@@ -21,6 +30,6 @@ MUST_CHECK struct wick_error *flame_write(const struct flame_tree *tree, const c
 /* How much was profiled. */
 void flame_add_subtitle(const struct flame_tree *tree, struct text *out);
 
-void flame_add_svg(const struct flame_tree *tree, const char *title, const char *subtitle, struct sink *sink);
-void flame_add_html(const struct flame_tree *tree, const char *title, const char *subtitle,
-		    struct sink *sink);
+void flame_add_svg(const struct flame_picture *picture, struct sink *sink);
+void flame_add_html(const struct flame_picture *picture, struct sink *sink);
+void flame_add_folded(const struct flame_picture *picture, struct sink *sink);

@@ -2,10 +2,13 @@
 
 #include "view/flame_name.h"
 
+#define ALL_GENERATED_CODE "[JIT]"
+
 /* A stack of labels, and its place in the tree. */
 struct node {
 	struct weight all, own;
 	uint32_t first_child, next_sibling;
+	uint32_t box;
 };
 
 struct builder {
@@ -58,6 +61,7 @@ void flame_tree_release(struct flame_tree *tree)
 	interner_release(&tree->names);
 	vec_release(&tree->label_by_place);
 	vec_release(&tree->boxes);
+	vec_release(&tree->box_by_path);
 }
 
 static void builder_release(struct builder *builder)
@@ -77,16 +81,20 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 {
 	const struct function *function = place_function(tree->tally, place);
 	const struct module *module = place_module(tree->tally, place);
+	const char *binary = tree->comparison ? renamed(&tree->comparison->binaries, module->short_label)
+					      : module->short_label;
+	/* Generated code goes by the number of its process, which is another in each run. */
+	if (module->key.kind == MODULE_JIT && tree->tally->session->recordings.len > 1)
+		binary = ALL_GENERATED_CODE;
 	if (function->name)
-		return add_label(tree, function->name, module->short_label,
+		return add_label(tree, function->name, binary,
 				 function->host					  ? LABEL_INLINED
 				 : module->key.cpumode == PERF_RECORD_MISC_KERNEL ? LABEL_KERNEL
 				 : module->key.kind == MODULE_JIT		  ? LABEL_JIT
 										  : LABEL_USER);
 	AUTO(text_release) struct text name = { 0 };
-	text_format(&name, *module->short_label == '[' ? "%s" : "[%s]", module->short_label);
-	return add_label(tree, interner_string(&tree->names, text_string(&name)), module->short_label,
-			 LABEL_UNNAMED);
+	text_format(&name, *binary == '[' ? "%s" : "[%s]", binary);
+	return add_label(tree, interner_string(&tree->names, text_string(&name)), binary, LABEL_UNNAMED);
 }
 
 static bool label_places(struct flame_tree *tree)
@@ -100,10 +108,13 @@ static bool label_places(struct flame_tree *tree)
 	return true;
 }
 
-static bool add_path(struct builder *builder, const struct path *path, struct weight weight)
+static bool add_path(struct builder *builder, uint32_t id)
 {
 	struct flame_tree *tree = builder->tree;
-	uint32_t label = add_label(tree, tally_origin(tree->tally, path->origin)->comm, "", LABEL_COMMAND);
+	const struct path *path = tally_path(tree->tally, id);
+	const char *comm = tally_origin(tree->tally, path->origin)->comm;
+	uint32_t label = add_label(tree, tree->comparison ? renamed(&tree->comparison->commands, comm) : comm,
+				   "", LABEL_COMMAND);
 	uint32_t stack = stack_table_add(&builder->stacks, 0, label);
 	for (uint32_t i = 0; label && i < MAX(path->depth, 1); i++) {
 		uint32_t below = label;
@@ -114,7 +125,9 @@ static bool add_path(struct builder *builder, const struct path *path, struct we
 	}
 	if (!label || builder->stacks.failed || !vec_cover(&builder->nodes, builder->stacks.stacks.len))
 		return false;
-	weight_add(&builder->nodes.items[stack].own, weight);
+	weight_add(&builder->nodes.items[stack].own, tally_weight(tree->tally, id));
+	if (tree->comparison)
+		tree->box_by_path.items[id] = stack; /* until the boxes are laid out */
 	return true;
 }
 
@@ -160,11 +173,12 @@ static bool link_nodes(struct builder *builder)
 static bool lay_out(struct builder *builder, uint32_t root_label)
 {
 	struct flame_tree *tree = builder->tree;
-	const struct node *nodes = builder->nodes.items;
+	struct node *nodes = builder->nodes.items;
 	const struct stack *stacks = builder->stacks.stacks.items;
 	uint64_t left = 0;
 	uint32_t id = 0, depth = 0;
 	do {
+		nodes[id].box = (uint32_t)tree->boxes.len;
 		if (!vec_push(&tree->boxes, (struct flame_box){ id ? stacks[id].item : root_label, depth,
 								nodes[id].all, nodes[id].own, left }))
 			return false;
@@ -178,21 +192,21 @@ static bool lay_out(struct builder *builder, uint32_t root_label)
 		left += nodes[id].own.period;
 		id = nodes[id].next_sibling;
 	} while (id);
+	vec_each(end, &tree->box_by_path)
+		*end = nodes[*end].box;
 	return true;
 }
 
-struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally,
-				    const struct event *event)
+struct wick_error *flame_tree_build(struct flame_tree *tree)
 {
-	*tree = (struct flame_tree){ tally, event };
+	const struct tally *tally = tree->tally;
 	AUTO(builder_release) struct builder builder = { tree };
 	uint32_t root_label = add_label(tree, "all", "", LABEL_COMMAND);
 	TRY_ALLOC(root_label && label_places(tree) && vec_cover(&builder.nodes, 0));
-	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
-		const struct path *path = tally_path(tally, id);
-		if (tally_origin(tally, path->origin)->event == event)
-			TRY_ALLOC(add_path(&builder, path, tally_weight(tally, id)));
-	}
+	TRY_ALLOC(!tree->comparison || vec_cover(&tree->box_by_path, tally_path_count(tally)));
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
+		if (tally_origin(tally, tally_path(tally, id)->origin)->event == tree->event)
+			TRY_ALLOC(add_path(&builder, id));
 	TRY_ALLOC(link_nodes(&builder) && lay_out(&builder, root_label));
 	return NULL;
 }

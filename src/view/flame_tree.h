@@ -1,7 +1,7 @@
 /* The boxes of a flame graph: a tally's stacks of one event, merged by name. */
 #pragma once
 
-#include "view/tally.h"
+#include "view/comparison.h"
 
 enum label_kind {
 	LABEL_USER,
@@ -25,20 +25,24 @@ struct flame_box {
 	uint64_t left; /* the period that lies to the left of it */
 };
 
-/* A zeroed tree is empty. It borrows the tally. */
-struct flame_tree {
-	const struct tally *tally;
-	const struct event *event;
-	struct interner labels, names;
-	VEC(uint32_t) label_by_place;
-	/* Each box comes before those on top of it, and siblings are in order of name. The first is the root.
-	 */
-	VEC(struct flame_box) boxes;
+/* Each box comes before those on top of it, and siblings are in order of name. The first is the root. */
+struct flame_boxes {
+	struct flame_box *items;
+	size_t len, cap;
 };
 
-/* The tally must be by command, with names. */
-MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree, const struct tally *tally,
-					       const struct event *event);
+/* Zero it and set the first three fields, which it borrows. */
+struct flame_tree {
+	const struct tally *tally; /* by command, with names */
+	const struct event *event;
+	const struct comparison *comparison; /* that the tally belongs to, or NULL */
+	struct interner labels, names;
+	VEC(uint32_t) label_by_place;
+	struct flame_boxes boxes;
+	VEC(uint32_t) box_by_path; /* for a comparison: where each path of the event ends */
+};
+
+MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree);
 void flame_tree_release(struct flame_tree *tree);
 
 static inline const struct label *flame_label(const struct flame_tree *tree, uint32_t id)

@@ -1,14 +1,23 @@
-"""What the tests of the flame graph share: a recording whose graph is known, and a way to rename its code."""
+"""What the tests of the flame graph share: a recording whose graph is known, and a browser to show it."""
 
+import atexit
+import functools
+import json
 import shutil
 from collections import Counter
+from typing import Any
 
-from harness import FIXTURES, Case, tool
+from browser import Browser
+from harness import FIXTURES, Case, Word, tool
 from samples import read_samples
 
 HOSTILE = "</script><b>&\"'<!--]]>\\{{data}}é"
 # The name, left edge, top edge and width.
 Box = tuple[str, float, float, float]
+BOXES = """[...document.querySelectorAll(%s)].map((box) => {
+    const { left, top, width } = box.getBoundingClientRect();
+    return [box.textContent, left, top, width];
+})"""
 
 
 class GraphCase(Case):
@@ -52,3 +61,44 @@ class GraphCase(Case):
         self.assertEqual(sorted(stack for stack, _, _ in stacks), sorted(expected))
         for stack, _, width in stacks:
             self.assertAlmostEqual(width / stacks[0][2], expected[stack], delta=0.001, msg=stack)
+
+
+@functools.cache
+def shared_browser() -> Browser:
+    browser = Browser()
+    atexit.register(browser.close)
+    return browser
+
+
+class PageCase(GraphCase):
+    """Fails if a page causes an error in the browser, or asks for any other file."""
+
+    def setUp(self) -> None:
+        self.browser = shared_browser()
+        super().setUp()
+
+    def tearDown(self) -> None:
+        self.assertEqual(
+            self.browser.seen("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"), []
+        )
+        addresses = {sent["request"]["url"] for sent in self.browser.seen("Network.requestWillBeSent")}
+        self.assertLessEqual(addresses, {(self.folder / name).as_uri() for name in ("perf.html", "perf.svg")})
+
+    def show(self, *options: Word) -> None:
+        self.wick("flame", "--symfs", "root", *options)
+        self.browser.open(self.folder / "perf.html")
+
+    def boxes(self, selector: str = ".box") -> list[Box]:
+        return list(self.browser.evaluate(BOXES % json.dumps(selector)))
+
+    def middle(self, text: str, selector: str = ".box") -> tuple[float, float]:
+        """Of the widest element that says this."""
+        _, left, top, width = max(
+            (box for box in self.boxes(selector) if box[0] == text), key=lambda box: box[3]
+        )
+        return left + width / 2, top + 8
+
+    def text(self, identifier: str) -> Any:
+        return self.browser.evaluate(
+            f"(e => e.hidden ? null : e.innerText)(document.getElementById('{identifier}'))"
+        )

@@ -1,11 +1,13 @@
 """`flame` draws what the samples say, here as SVG."""
 
 import shutil
+from collections import Counter
 from xml.etree import ElementTree
 
 from graphs import HOSTILE, Box, GraphCase
 from harness import FIXTURES, Word
 from programs import build, need_sampling
+from samples import read_samples
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -75,6 +77,17 @@ class Svg(GraphCase):
                 self.rename(work=name)
                 boxes = [box for box in self.draw().iter(f"{SVG}g") if (box[0].text or "").startswith(name)]
                 self.assertEqual([box[2].text for box in boxes], [caption])
+
+    def test_folded_stacks(self) -> None:
+        self.rename(work="a;b 12")
+        self.wick("flame", "--symfs", "root", "-o", "perf.folded")
+        expected: Counter[str] = Counter()
+        for sample in read_samples(self, "--symfs", "root", inline=True):
+            stack = ";".join([sample.comm, *reversed(sample.functions)])
+            expected[stack.replace("a;b 12", "a:b_12")] += sample.period
+        lines = (self.folder / "perf.folded").read_text().splitlines()
+        self.assertCountEqual(lines, [f"{stack} {period}" for stack, period in expected.items()])
+        self.assertIn(";a:b_12;", "".join(lines))
 
     def test_files(self) -> None:
         self.assertEqual(self.wick("flame", "--symfs", "root").err, "perfwick: wrote perf.html\n")

@@ -1,59 +1,11 @@
 """The flame graph's page, as a person uses it in a browser."""
 
-import atexit
-import functools
-import json
-from typing import Any
-
-from browser import CONTROL, Browser
-from graphs import HOSTILE, Box, GraphCase
-from harness import Word
+from browser import CONTROL
+from graphs import HOSTILE, PageCase
 from programs import build, need_sampling
 
-BOXES = """[...document.querySelectorAll(%s)].map((box) => {
-    const { left, top, width } = box.getBoundingClientRect();
-    return [box.textContent, left, top, width];
-})"""
 
-
-@functools.cache
-def shared_browser() -> Browser:
-    browser = Browser()
-    atexit.register(browser.close)
-    return browser
-
-
-class Page(GraphCase):
-    def setUp(self) -> None:
-        self.browser = shared_browser()
-        super().setUp()
-
-    def tearDown(self) -> None:
-        self.assertEqual(
-            self.browser.seen("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"), []
-        )
-        addresses = {sent["request"]["url"] for sent in self.browser.seen("Network.requestWillBeSent")}
-        self.assertLessEqual(addresses, {(self.folder / name).as_uri() for name in ("perf.html", "perf.svg")})
-
-    def show(self, *options: Word) -> None:
-        self.wick("flame", "--symfs", "root", *options)
-        self.browser.open(self.folder / "perf.html")
-
-    def boxes(self, selector: str = ".box") -> list[Box]:
-        return list(self.browser.evaluate(BOXES % json.dumps(selector)))
-
-    def middle(self, text: str, selector: str = ".box") -> tuple[float, float]:
-        """Of the widest element that says this."""
-        _, left, top, width = max(
-            (box for box in self.boxes(selector) if box[0] == text), key=lambda box: box[3]
-        )
-        return left + width / 2, top + 8
-
-    def text(self, identifier: str) -> Any:
-        return self.browser.evaluate(
-            f"(e => e.hidden ? null : e.innerText)(document.getElementById('{identifier}'))"
-        )
-
+class Page(PageCase):
     def test_widths(self) -> None:
         self.show()
         self.assert_boxes(self.boxes(), self.shares())

@@ -3,13 +3,26 @@
 /**
  * @typedef {[name: string, binary: string, kind: string, colour: string, brief?: string]} Label
  *
- * @typedef {object} Data
- * @property {boolean} isClock Periods are nanoseconds.
+ * @typedef {object} Graph
  * @property {number} unit What the periods were divided by.
- * @property {Label[]} labels
  * @property {number} count How many boxes there are.
  * @property {number[]} boxes Each before those on top of it: its label, its depth, its own samples and,
  *     if it has any, its own period.
+ *
+ * @typedef {object} Diff
+ * @property {[before: number, after: number]} runs
+ * @property {boolean} isJudged There are runs enough to tell noise.
+ * @property {[name: string, colour: string][]} shades
+ * @property {number} same The shade of what did not change.
+ * @property {Graph} before The same boxes, with the baseline's weights.
+ * @property {number[]} changes For each box: its shade, and in thousandths its net change and its spread
+ *     before and after.
+ *
+ * @typedef {object} Data
+ * @property {boolean} isClock Periods are nanoseconds.
+ * @property {Label[]} labels
+ * @property {Graph} graph
+ * @property {Diff} [diff]
  */
 
 // In pixels.
@@ -21,6 +34,7 @@ const NARROWEST_WITH_EDGE = 5;
 const NARROWEST_WITH_NAME = 26;
 
 const CALLERS_IN_VIEW = 3;
+const NUMBERS_IN_A_CHANGE = 4;
 const KINDS = ["command", "function", "inlined", "generated", "kernel", "no symbol"];
 
 /** @param {string} id */
@@ -40,8 +54,12 @@ function textElement(tag, text) {
 
 /** The boxes as arrays by index. Those on top of box i are the indexes from i + 1 up to end[i]. */
 class Tree {
-	/** @param {Data} data */
-	constructor({ count, boxes, unit }) {
+	/**
+	 * @param {Graph} graph
+	 * @param {number} runs Periods become the mean of this many.
+	 */
+	constructor({ count, boxes, unit }, runs = 1) {
+		this.runs = runs;
 		this.label = new Uint32Array(count);
 		this.depth = new Uint32Array(count);
 		this.parent = new Uint32Array(count);
@@ -53,7 +71,7 @@ class Tree {
 			this.label[box] = boxes[at++];
 			this.depth[box] = boxes[at++];
 			this.samples[box] = boxes[at++];
-			this.ownPeriod[box] = this.samples[box] ? boxes[at++] * unit : 0;
+			this.ownPeriod[box] = this.samples[box] ? (boxes[at++] * unit) / runs : 0;
 			this.parent[box] = box ? lastAtDepth[this.depth[box] - 1] : 0;
 			this.end[box] = box + 1;
 			lastAtDepth[this.depth[box]] = box;
@@ -70,18 +88,22 @@ class Tree {
 
 /** @type {Data} */
 const data = JSON.parse(element("data").textContent ?? "");
-const tree = new Tree(data);
+const { diff } = data;
+const after = new Tree(data.graph, diff?.runs[1]);
+const before = diff ? new Tree(diff.before, diff.runs[0]) : after;
 const graph = element("graph");
 const view = element("view");
 const tip = element("tip");
 const search = /** @type {HTMLInputElement} */ (element("search"));
 const reset = /** @type {HTMLButtonElement} */ (element("reset"));
 
+/** The one that gives the widths. */
+let tree = after;
 let zoomed = 0;
 /** @type {{made: HTMLElement, first: number, end: number}[]} Each stands for the boxes from first up to end. */
 let drawn = [];
 /** At each index, how many of the boxes before it match the search. */
-const matchesBefore = new Uint32Array(data.count + 1);
+const matchesBefore = new Uint32Array(data.graph.count + 1);
 
 /**
  * @param {number} period
@@ -96,13 +118,36 @@ function percent(period, whole = tree.period[0]) {
  * @param {string} noun
  */
 function counted(count, noun) {
-	return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+	return `${count.toLocaleString("en", { maximumFractionDigits: 1 })} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} period */
 function amount(period) {
 	if (!data.isClock) return counted(period, "event");
 	return period < 1e9 ? `${(period / 1e6).toFixed(1)} ms` : `${(period / 1e9).toFixed(2)} s`;
+}
+
+/** @param {number} fraction */
+function signed(fraction) {
+	return `${fraction < 0 ? "-" : "+"}${Math.abs(100 * fraction).toFixed(1)}%`;
+}
+
+/**
+ * @param {Diff} diff
+ * @param {number} box
+ */
+function changeOf({ changes, shades, same }, box) {
+	const [shade, net, ...spreads] = changes.slice(box * NUMBERS_IN_A_CHANGE, (box + 1) * NUMBERS_IN_A_CHANGE);
+	const fate = !before.samples[box] ? "new" : !after.samples[box] ? "gone" : "";
+	return {
+		colour: shades[shade][1],
+		shade: shades[shade][0],
+		isSame: shade === same,
+		fate,
+		raw: fate || signed(after.period[box] / before.period[box] - 1),
+		net: fate || signed(net / 1000),
+		spreads: spreads.map((spread) => `${(spread / 10).toFixed(1)}%`),
+	};
 }
 
 /**
@@ -135,14 +180,15 @@ function place(first, end, left, width) {
  */
 function drawBox(box, left, width) {
 	const [name, , , colour, brief = name] = data.labels[tree.label[box]];
+	const change = diff && changeOf(diff, box);
 	const made = place(box, box + 1, left, width);
 	made.className = box < zoomed ? "box below" : "box";
 	made.dataset.box = String(box);
-	made.style.setProperty("--colour", colour);
+	made.style.setProperty("--colour", change?.colour ?? colour);
 	made.classList.toggle("edged", width >= NARROWEST_WITH_EDGE);
 	if (width < NARROWEST_WITH_NAME) return;
 	const room = (width - 2 * INSET) / LETTER;
-	const share = percent(tree.period[box]);
+	const share = !change ? percent(tree.period[box]) : change.isSame ? "" : change.net;
 	made.classList.add("named");
 	made.textContent = caption(brief, room);
 	if (brief.length + share.length + 3 < room) made.dataset.share = share;
@@ -202,6 +248,16 @@ function zoom(box) {
 	view.scrollTop = -Math.max(0, tree.depth[box] - CALLERS_IN_VIEW) * ROW;
 }
 
+/** Keeps the zoom, or as much of it as the other side has. */
+function switchSides() {
+	tree = tree === after ? before : after;
+	element("side").setAttribute("aria-pressed", String(tree === before));
+	while (zoomed && !tree.period[zoomed]) zoomed = tree.parent[zoomed];
+	tip.hidden = true;
+	draw();
+	find();
+}
+
 /**
  * A name matches if it holds the text, or fits it as a regular expression. Lower case matches any case.
  * @param {string} text
@@ -225,7 +281,7 @@ function matcher(text) {
  */
 function countMatches(matches) {
 	let period = 0;
-	for (let box = 1, countedUpTo = 0; box < data.count; box++) {
+	for (let box = 1, countedUpTo = 0; box < data.graph.count; box++) {
 		const isMatch = matches[tree.label[box]];
 		matchesBefore[box + 1] = matchesBefore[box] + (isMatch ? 1 : 0);
 		if (isMatch && box >= countedUpTo) {
@@ -252,14 +308,38 @@ function boxUnder({ target }) {
 }
 
 /** @param {number} box */
-function describe(box) {
-	const [name, binary, kind, , brief = name] = data.labels[tree.label[box]];
+function describeCost(box) {
 	const period = tree.period[box];
 	const ofZoomed = zoomed && box > zoomed ? `, ${percent(period, tree.period[zoomed])} of the zoomed box` : "";
 	return [
-		brief,
 		`${percent(period)} of all${ofZoomed} · ${amount(period)} · ${counted(tree.samples[box], "sample")}`,
 		`${percent(tree.ownPeriod[box])} in itself`,
+	];
+}
+
+/**
+ * @param {Diff} diff
+ * @param {number} box
+ */
+function describeChange(diff, box) {
+	const { shade, isSame, fate, raw, net, spreads } = changeOf(diff, box);
+	const [was, is] = [before, after].map(
+		({ period, runs }, side) => amount(period[box]) + (runs > 1 && period[box] ? ` ± ${spreads[side]}` : ""),
+	);
+	const verdict = isSame ? shade : shade.endsWith("the rest") ? "beyond noise, with the rest" : "beyond noise";
+	return [
+		`${was} before · ${is} after`,
+		diff.isJudged ? `${raw}${box && !fate ? `, net ${net}` : ""} · ${verdict}` : raw,
+		`in itself: ${amount(before.ownPeriod[box])} before · ${amount(after.ownPeriod[box])} after`,
+	];
+}
+
+/** @param {number} box */
+function describe(box) {
+	const [name, binary, kind, , brief = name] = data.labels[tree.label[box]];
+	return [
+		brief,
+		...(diff ? describeChange(diff, box) : describeCost(box)),
 		binary ? `${kind}, in ${binary}` : box ? kind : "",
 		brief === name ? "" : name,
 	];
@@ -289,12 +369,24 @@ function press(event) {
 	} else if (event.key === "f" ? event.ctrlKey || event.metaKey : event.key === "/" && event.target !== search) {
 		event.preventDefault();
 		search.focus();
+	} else if (diff && event.key === "b" && !event.ctrlKey && !event.metaKey && event.target !== search) {
+		switchSides();
 	}
 }
 
-function drawLegend() {
+function kindsInUse() {
 	const colours = new Map(data.labels.map(([, , kind, colour]) => [kind, colour]));
-	for (const [kind, colour] of [...colours].sort(([a], [b]) => KINDS.indexOf(a) - KINDS.indexOf(b))) {
+	return [...colours].sort(([a], [b]) => KINDS.indexOf(a) - KINDS.indexOf(b));
+}
+
+/** @param {Diff} diff */
+function shadesInUse({ changes, shades }) {
+	const used = new Set(changes.filter((_, at) => at % NUMBERS_IN_A_CHANGE === 0));
+	return shades.filter((_, shade) => used.has(shade));
+}
+
+function drawLegend() {
+	for (const [kind, colour] of diff ? shadesInUse(diff) : kindsInUse()) {
 		const entry = textElement("span", kind);
 		entry.style.setProperty("--colour", colour);
 		element("legend").append(entry);
@@ -309,8 +401,10 @@ graph.addEventListener("mousemove", hover);
 graph.addEventListener("mouseleave", () => (tip.hidden = true));
 search.addEventListener("input", find);
 reset.addEventListener("click", () => zoom(0));
+element("side").addEventListener("click", switchSides);
 addEventListener("keydown", press);
 addEventListener("resize", draw);
+document.body.classList.toggle("diff", diff !== undefined);
 drawLegend();
 draw();
 // A browser may fill in the search again when the page is reloaded.
