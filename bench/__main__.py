@@ -7,14 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import agreement, live, timing
+from bench import agreement, forms, live, timing
 from bench.process import Failure
 from bench.profilers import Lineup, line_up
 from bench.recordings import SAMPLING, Recordings
 
 LIVE_CASE = "record-live"
 AGREEMENT_CASES = {f"{name}-agree": name for name in SAMPLING}
-CASES = [*timing.JOBS, LIVE_CASE, *AGREEMENT_CASES]
+FORM_CASES = {f"{name}-forms": name for name in SAMPLING}
+CASES = [*timing.JOBS, LIVE_CASE, *AGREEMENT_CASES, *FORM_CASES]
 
 
 def selects(word: str, case: str) -> bool:
@@ -56,6 +57,8 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
         cases[case] = partial(timing.run, job, lineup, recordings, arguments.runs)
     for case, name in AGREEMENT_CASES.items():
         cases[case] = partial(agreement.run, name, lineup, recordings)
+    for case, name in FORM_CASES.items():
+        cases[case] = partial(forms.run, name, lineup, recordings, arguments.runs, folder)
     return cases
 
 
