@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "binary/call_site.h"
 #include "binary/elf_symbols.h"
+#include "binary/store.h"
 #include "binary/text_symbols.h"
 #include "kernel/host.h"
 
@@ -61,22 +62,26 @@ static bool try_kallsyms(struct module_symbols *symbols, const char *root, const
 	return symbols->table.symbols.len || symbols->others.symbols.len;
 }
 
+static bool try_kallsyms_at(struct module_symbols *symbols, const char *path)
+{
+	return try_kallsyms(symbols, *path == '/' ? "" : ".", path);
+}
+
 static const char *find_kallsyms(struct module_symbols *symbols)
 {
 	const struct symbol_options *options = symbols->options;
 	const struct build_id *id = &symbols->module->key.build_id;
 	if (options->kallsyms)
-		return try_kallsyms(symbols, *options->kallsyms == '/' ? "" : ".", options->kallsyms)
+		return try_kallsyms_at(symbols, options->kallsyms)
 			       ? NULL
 			       : "the file given with --kallsyms holds no symbols";
 	bool is_running = is_running_kernel(options, symbols->module);
 	if (is_running && try_kallsyms(symbols, options->kernel->proc, "kallsyms"))
 		return NULL;
 	AUTO(text_release) struct text cached = { 0 };
-	struct build_id_text hex = build_id_format(id);
-	text_format(&cached, ".build-id/%.2s/%s/kallsyms", hex.hex, hex.hex + 2);
 	if (id->size && options->search.cache &&
-	    try_kallsyms(symbols, options->search.cache, text_string(&cached)))
+	    store_find(options->search.cache, id, STORE_KALLSYMS, &cached) &&
+	    try_kallsyms_at(symbols, text_string(&cached)))
 		return NULL;
 	return is_running
 		       ? "only root may see the kernel's symbols"
