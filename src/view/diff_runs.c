@@ -186,6 +186,10 @@ static void add_summary(const struct table *table, struct layout *layout)
 	if (table->small)
 		text_format(out, "# Not shown: %zu row%s below %g%%.\n", table->small,
 			    table->small == 1 ? "" : "s", layout->options->percent_limit);
+	if (!table->lines.len && !table->small) {
+		text_add_string(out, "# No samples pass the filters, so nothing was compared.\n");
+		return;
+	}
 	if (!trial_can_judge(trial)) {
 		text_add_string(out,
 				"# One run a side cannot tell change from noise; record five or more.\n");

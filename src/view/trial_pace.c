@@ -23,6 +23,8 @@ enum {
 /* In squared standard errors: beyond these, a witness has changed. */
 #define STEADY_LIMIT 9.0
 #define CONSTANT_LIMIT 13.5
+/* Witnesses with less of the cost than this cannot speak for a shift of everything. */
+#define QUORUM 0.25
 
 struct witness {
 	uint32_t item;
@@ -165,6 +167,16 @@ static double try_growth(struct inquiry *inquiry, double *growth)
 	return misfit;
 }
 
+static bool is_credible(const struct inquiry *inquiry, enum side side)
+{
+	if (inquiry->witnesses.items[CONSTANT].is_steady)
+		return true;
+	double steady = 0;
+	vec_each(witness, &inquiry->witnesses)
+		steady += witness->is_steady * witness->means[side] * inquiry->trial->run_counts[side];
+	return steady >= QUORUM * (double)inquiry->trial->totals[side].period;
+}
+
 /* Takes the story that needs the fewest changes. A median would follow a function that has most of the cost.
  */
 static void find_the_steady(struct inquiry *inquiry)
@@ -174,7 +186,7 @@ static void find_the_steady(struct inquiry *inquiry)
 		double growth = witness->growth;
 		try_growth(inquiry, &growth);
 		double tried = growth, misfit = try_growth(inquiry, &growth);
-		if (misfit < least_misfit) {
+		if (misfit < least_misfit && is_credible(inquiry, BEFORE) && is_credible(inquiry, AFTER)) {
 			least_misfit = misfit;
 			best = tried;
 		}

@@ -110,6 +110,7 @@ class Runs(RunsCase):
         table = self.table("before", "after", "--percent-limit", 30)
         self.assertEqual(list(table), ["[total]", "parse", "scan"])
         self.assertEqual(list(self.table("before", "after", "-s", "comm")), ["[total]", "stages"])
+        self.assertIn("No samples pass the filters", self.last_line("before", "after", "-S", "prase"))
         self.assertNotIn("#", self.wick("diff", "before", "after", "-q").out)
 
     def test_a_renamed_program_is_matched(self) -> None:

@@ -211,6 +211,13 @@ TEST(a_slower_machine_shows_in_the_total_and_accuses_no_item)
 	assert_true(rates.found >= 99 && rates.accused <= 2);
 }
 
+TEST(a_few_small_items_make_no_shift)
+{
+	/* The first item grows a thousandfold. The rest grow tenfold, and end up with little of the cost. */
+	struct rates rates = simulate((struct world){ { 5, 5 }, 30, 4000, 0.02, 0.02, 9, 1, 99 }, 100);
+	assert_true(rates.found == 100 && rates.alike == 0);
+}
+
 TEST(an_item_that_is_gone_counts_as_zero)
 {
 	struct rates rates = simulate((struct world){ { 5, 5 }, 30, 4000, 0.10, 0.02, 0, 2, -1 }, 100);
@@ -221,4 +228,4 @@ RUN_TESTS(CASE(the_distribution_is_that_of_the_tables), CASE(a_total_is_judged_b
 	  CASE(false_alarms_are_rare), CASE(runs_that_agree_by_luck_prove_nothing),
 	  CASE(a_tenth_more_is_found_and_no_other_item_is_accused),
 	  CASE(a_slower_machine_shows_in_the_total_and_accuses_no_item),
-	  CASE(an_item_that_is_gone_counts_as_zero))
+	  CASE(a_few_small_items_make_no_shift), CASE(an_item_that_is_gone_counts_as_zero))
