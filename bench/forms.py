@@ -71,11 +71,11 @@ def count_samples(perfwick: Profiler, recording: Path) -> int:
 def weigh(perfwick: Profiler, classic: Path, call_graph: str | None, runs: int, folder: Path) -> None:
     """Stacks are unwound first, since a copy of the stack would dwarf the difference."""
     samples = count_samples(perfwick, classic)
-    unwinding = ["--convert-callchain"] if call_graph == "dwarf" else []
+    unwinding = "--convert-callchain" if call_graph == "dwarf" else ""
     files = {}
-    for form, converting in (("addresses", []), ("build IDs", ["--sample-buildids"])):
+    for form, converting in (("addresses", ""), ("build IDs", "--sample-buildids")):
         for packing in ("", "-z"):
-            options = [*converting, *packing.split(), *unwinding]
+            options = f"{converting} {packing} {unwinding}".split()
             files[form, packing] = inject(perfwick, classic, folder / f"{form}{packing}", *options)
     times: dict[tuple[str, str], list[float]] = {key: [] for key in files}
     command = "script" if call_graph else "report --stdio"

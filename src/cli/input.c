@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "cli/runs.h"
 #include "cli/search.h"
 #include "cli/terminal.h"
 
@@ -13,6 +14,13 @@ static struct wick_error *path_option(void *field, const char *text)
 	TRY(string_option(&path, text));
 	TRY_ALLOC(vec_push(paths, path));
 	return NULL;
+}
+
+struct wick_error *input_operand(void *field, const char *text)
+{
+	struct session_options *session = &((struct input_arguments *)field)->session;
+	return session->paths.len ? path_option(&session->paths, text)
+				  : error_new("unexpected argument '%s'; a recording is named with -i", text);
 }
 
 static struct wick_error *depth_option(void *field, const char *text)
@@ -51,11 +59,11 @@ static struct wick_error *file_option(void *field, const char *text)
 }
 
 #define FIELD(name) offsetof(struct input_arguments, session.name)
-#define INPUT_OPTION                                                                                         \
-	{                                                                                                    \
-		'i', "input", OPTION_VALUE, FIELD(paths),                                                    \
-			"the recording, or - for standard input (perf.data);\ngive several to merge them",   \
-			"FILE", path_option                                                                  \
+#define INPUT_OPTION                                                                                                     \
+	{                                                                                                                \
+		'i', "input", OPTION_VALUE, FIELD(paths),                                                                \
+			"the recording, or - for standard input (perf.data);\nseveral, or a folder of them, are merged", \
+			"FILE", path_option                                                                              \
 	}
 #define FORCE_OPTION                                                                                         \
 	{                                                                                                    \
@@ -125,6 +133,11 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 	struct session_options *options = &input->session;
 	if (!options->paths.len)
 		TRY_ALLOC(vec_push(&options->paths, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
+	AUTO(heap_drop) const char **words = MOVE(options->paths.items);
+	size_t count = options->paths.len;
+	options->paths.len = options->paths.cap = 0;
+	for (size_t i = 0; i < count; i++)
+		TRY(runs_add(input, words[i]));
 	TRY(input_prepare(input, invocation));
 	return session_open(options, out);
 }
@@ -133,6 +146,7 @@ void input_release(struct input_arguments *input)
 {
 	filter_options_release(&input->session.filter);
 	vec_release(&input->session.paths);
+	arena_release(&input->found_paths);
 	search_release(&input->session.symbols.search);
 	string_list_release(&input->symbol_paths);
 }

@@ -7,6 +7,7 @@
 struct input_arguments {
 	struct session_options session;
 	struct string_list symbol_paths;
+	struct arena found_paths; /* those in a folder that was named */
 	bool quiet;
 	bool is_offline; /* no debuginfod server is to be asked */
 };
@@ -19,6 +20,9 @@ struct input_arguments {
 extern const struct option_spec input_options[], filter_options[];
 /* Parts of input_options, for commands that show no names: -i and -f, and where to look for binaries. */
 extern const struct option_spec source_options[], search_options[];
+
+/* For a command whose arguments start with its input: words after -i FILE are further recordings. */
+option_parser input_operand;
 
 /* Completes the options from the environment. input_open does that itself. */
 MUST_CHECK struct wick_error *input_prepare(struct input_arguments *input,

@@ -90,7 +90,8 @@ const struct command report_command = {
 	.examples = "  perfwick report --no-children -g none\n"
 		    "  perfwick report -s dso,symbol --percent-limit 2\n",
 	.syntax = { { { report_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
-		    &perf_report_flags },
+		    &perf_report_flags,
+		    input_operand },
 	.arguments_size = sizeof(struct report_arguments),
 	.defaults = &(const struct report_arguments){ INPUT_DEFAULTS, .view.children = true, .stdio = true },
 	.run = run,

@@ -53,7 +53,8 @@ const struct command script_command = {
 	.examples = "  perfwick script -F +pid,+srcline\n"
 		    "  perfwick record -g -o - -- ./program | perfwick script\n",
 	.syntax = { { { script_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
-		    &perf_script_flags },
+		    &perf_script_flags,
+		    input_operand },
 	.arguments_size = sizeof(struct script_arguments),
 	.defaults = &(const struct script_arguments){ INPUT_DEFAULTS },
 	.run = run,

@@ -116,6 +116,16 @@ class Stored(Case):
             self.assertEqual(result.status, 1)
             self.assertIn("first.data", result.err.splitlines()[-1])
 
+    def test_a_pattern_or_a_folder_names_several(self) -> None:
+        (self.folder / "runs").mkdir()
+        paths = [shutil.copy(FIXTURES / "x86_64/dwarf-zstd.data", self.folder / f"runs/{n}.data") for n in "ab"]
+        for view in ("report", "script"):
+            expected = self.wick(view, *inputs(*paths), "--symfs", "root").out
+            self.assertNotEqual(self.wick(view, "-i", paths[0], "--symfs", "root").out, expected)
+            self.assertEqual(self.wick(view, "-i", *paths, "--symfs", "root").out, expected)
+            self.assertEqual(self.wick(view, "-i", "runs", "--symfs", "root").out, expected)
+            self.assert_refused(self.attempt(view, paths[0]), "a recording is named with -i")
+
     def test_hundreds_of_files_with_few_descriptors(self) -> None:
         paths = [FIXTURES / "x86_64/dwarf-zstd.data", FIXTURES / "perfwick-0.1/dwarf-pipe.data"]
         view: list[Word] = ["report", "-q", "-f", "--symfs", "root", "-g", "graph,0"]

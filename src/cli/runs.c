@@ -1,0 +1,64 @@
+#include "cli/runs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static bool starts_like_a_recording(const char *path)
+{
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	uint64_t magic;
+	return fd >= 0 && pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
+	       (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC));
+}
+
+/* `perf record --threads` makes one recording that is a folder, with its header in a file called "data". */
+bool is_folder_of_runs(const char *word)
+{
+	struct stat status;
+	AUTO(text_release) struct text header = { 0 };
+	text_format(&header, "%s/data", word);
+	return !stat(word, &status) && S_ISDIR(status.st_mode) &&
+	       !starts_like_a_recording(text_string(&header));
+}
+
+/*
+ * NAME.old is what a recording replaced, and so no run of this side. NAME.data is one whatever it holds, so
+ * that a run that is broken or cannot be read is not passed over in silence.
+ */
+static bool is_run(const char *path)
+{
+	return *path_base(path) != '.' && !ends_with(path, ".old") &&
+	       (ends_with(path, ".data") || starts_like_a_recording(path));
+}
+
+static struct wick_error *list_folder(struct input_arguments *input, const char *folder)
+{
+	struct session_options *session = &input->session;
+	AUTO(heap_drop) struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, NULL, versionsort);
+	if (count < 0)
+		return error_from_errno(errno, "cannot list %s", folder);
+	AUTO(text_release) struct text path = { 0 };
+	size_t before = session->paths.len;
+	for (int i = 0; i < count; free(entries[i++])) {
+		path.len = 0;
+		text_format(&path, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+		if (!is_run(text_string(&path)))
+			continue;
+		const char *kept = arena_copy(&input->found_paths, path.data, path.len);
+		path.failed |= !kept || !vec_push(&session->paths, kept);
+	}
+	TRY_ALLOC(!path.failed);
+	return session->paths.len > before ? NULL
+					   : error_new("%s is a directory that holds no recording", folder);
+}
+
+struct wick_error *runs_add(struct input_arguments *input, const char *word)
+{
+	if (is_folder_of_runs(word))
+		return list_folder(input, word);
+	TRY_ALLOC(vec_push(&input->session.paths, word));
+	return NULL;
+}
