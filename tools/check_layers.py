@@ -12,7 +12,7 @@ from pathlib import Path
 # Lowest first. A folder may include itself and those on earlier rows.
 LAYERS = [
     ["base"],
-    ["perfdata"],
+    ["perfdata", "trace"],
     ["kernel"],
     ["binary"],
     ["model"],

@@ -18,9 +18,9 @@ static const struct option_spec script_options[] = {
 	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
 	  "what to print, or with + and - what to add and drop;\n"
 	  "hw:, sw: or trace: in front limits it to those events.\n"
-	  "comm pid tid cpu misc time period event addr ip sym\n"
-	  "symoff dso dsoff srcline weight ins_lat retire_lat iregs\n"
-	  "uregs phys_addr data_page_size code_page_size",
+	  "comm pid tid cpu misc time period event trace addr ip\n"
+	  "sym symoff dso dsoff srcline weight ins_lat retire_lat\n"
+	  "iregs uregs phys_addr data_page_size code_page_size",
 	  "FIELDS", script_fields_option },
 	{ 'G', "hide-call-graph", OPTION_FLAG, FIELD(view.hides_chains), "print no call chains" },
 	{ 0, "no-merge-callchains", OPTION_FLAG, FIELD(view.keeps_deferred_apart),

@@ -4,6 +4,7 @@
 
 #include "view/script_code.h"
 #include "view/script_record.h"
+#include "view/script_trace.h"
 
 struct piece {
 	const char *text;
@@ -26,6 +27,7 @@ struct script {
 	int name_width;
 	VEC(struct line_format *) formats; /* by event */
 	struct arena storage;
+	struct trace_printer traces;
 	uint64_t undecodable;
 };
 
@@ -39,6 +41,7 @@ static void script_release(struct script *script)
 	}
 	vec_release(&script->formats);
 	vec_release(&script->machines);
+	trace_printer_release(&script->traces);
 	arena_release(&script->storage);
 }
 
@@ -173,6 +176,9 @@ static void add_code_and_record(struct script *script, struct line_format *forma
 		script->undecodable++;
 		record.fields = 0;
 	}
+	if (record.fields & FIELD_TRACE)
+		script->undecodable +=
+			!trace_printer_print(&script->traces, batch, sample, record.tail.raw, out);
 	record_fields_add_leading(&record, script->session, out);
 	add_code(format, batch, sample, out);
 	record_fields_add_trailing(&record, arch_of(script->machines.items[script->session->current]), out);
@@ -202,15 +208,16 @@ static struct wick_error *start(struct script *script)
 	struct session *session = script->session;
 	const struct script_options *options = script->options;
 	unsigned fields = 0;
-	bool has_tracepoints = false;
 	vec_each(event, &session->header->events) {
 		TRY(script_fields_check(&options->fields, *event));
 		fields |= script_fields_of(&options->fields, *event, !options->hides_chains);
 		script->name_width = MAX(script->name_width, (int)strlen((*event)->name));
-		has_tracepoints |= (*event)->attr.type == PERF_TYPE_TRACEPOINT;
 	}
-	if (has_tracepoints && !options->fields.kinds[PERF_TYPE_TRACEPOINT].replaces_defaults)
-		notify(&session->options->notifier, "the fields of tracepoints are not printed");
+	if (fields & FIELD_TRACE)
+		TRY(trace_printer_start(&script->traces, session));
+	else if (options->fields.kinds[PERF_TYPE_TRACEPOINT].added & FIELD_TRACE)
+		notify(&session->options->notifier, "the field 'trace' stays empty: %s has no tracepoints",
+		       session->name);
 	vec_each(recording, &session->recordings)
 		TRY_ALLOC(vec_push(&script->machines, header_machine(recording->header)));
 	return session_start(session, (struct session_needs){
@@ -243,6 +250,7 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 	TRY(start(&script));
 	print_samples(&script, sink);
 	struct wick_error *damage = session_finish(session);
+	damage = error_first(damage, trace_printer_finish(&script.traces));
 	if (!damage && script.undecodable)
 		damage = error_new("cannot read all of %s: it is damaged: %" PRIu64
 				   " samples are too short for their fields",

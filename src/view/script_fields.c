@@ -20,6 +20,7 @@ static const struct field {
 	{ "time", FIELD_TIME, PERF_SAMPLE_TIME },
 	{ "period", FIELD_PERIOD },
 	{ "event", FIELD_EVENT },
+	{ "trace", FIELD_TRACE, PERF_SAMPLE_RAW },
 	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR },
 	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE },
 	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
@@ -38,7 +39,7 @@ static const struct field {
 };
 
 static const char absent_fields[] =
-	"trace data_src bpf-output brstack brstacksym brstackoff brstackinsn brstackinsnlen "
+	"data_src bpf-output brstack brstacksym brstackoff brstackinsn brstackinsnlen "
 	"brstackdisasm brcntr callindent insn insnlen disasm synth metric srccode ipc tod machine_pid vcpu cgroup flags";
 
 static const char *const kind_names[EVENT_KINDS] = {
@@ -98,7 +99,11 @@ struct wick_error *script_fields_parse(struct script_fields *choice, const char 
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
 		const char *name = kind_names[kind];
 		if (!colon || (name && starts_with(text, name) && text + strlen(name) == colon)) {
+			if (colon && change.added & FIELD_TRACE && kind != PERF_TYPE_TRACEPOINT)
+				return error_new("only tracepoints have the field 'trace'");
 			apply(&choice->kinds[kind], &change);
+			if (kind != PERF_TYPE_TRACEPOINT)
+				choice->kinds[kind].added &= ~(unsigned)FIELD_TRACE;
 			applied = true;
 		}
 	}
@@ -116,8 +121,9 @@ static unsigned defaults_of(const struct event *event, bool shows_chains)
 	const unsigned origin = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
 	const unsigned code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		return shows_chains && event->attr.sample_type & SAMPLE_ANY_CHAIN ? origin | code : origin;
-	unsigned memory = FIELDS_OF_RECORD & ~(FIELD_IREGS | FIELD_UREGS);
+		return origin | FIELD_TRACE |
+		       (shows_chains && event->attr.sample_type & SAMPLE_ANY_CHAIN ? code : 0);
+	unsigned memory = FIELDS_OF_RECORD & ~(FIELD_IREGS | FIELD_UREGS | FIELD_TRACE);
 	return origin | code | FIELD_PERIOD | (event->attr.type == PERF_TYPE_RAW ? memory : 0);
 }
 

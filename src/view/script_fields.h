@@ -27,9 +27,11 @@ enum script_field {
 	FIELD_PHYS_ADDR = 1 << 20,
 	FIELD_DATA_PAGE_SIZE = 1 << 21,
 	FIELD_CODE_PAGE_SIZE = 1 << 22,
+	FIELD_TRACE = 1 << 23,
 	/* Those that only the raw record has. */
 	FIELDS_OF_RECORD = FIELD_ADDR | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT | FIELD_IREGS |
-			   FIELD_UREGS | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE,
+			   FIELD_UREGS | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE |
+			   FIELD_TRACE,
 };
 
 /* The kernel's event types, and one for all others. */

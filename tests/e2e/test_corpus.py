@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Case
+from harness import Case, new_perf
 
 # perf objects to these too. They must give their cause, after whatever could be read.
 FAULTY = {
@@ -36,6 +36,14 @@ class Corpus(Case):
                 if "FORMAT_GROUP" not in row["holds"]:
                     printed = self.attempt("script", "-f", "-G", "-F", "event", "-i", path).out
                     self.assertEqual(str(printed.count("\n")), row["samples"])
+
+    def test_fields_of_tracepoints(self) -> None:
+        """The others lack perf's formats. perf forgets the name of a thread that has exited."""
+        paths = [path for path, row in self.recordings() if row["file"].startswith("linuxtracepoints/")]
+        self.assertTrue(paths)
+        for path in paths:
+            words = ["script", "-f", "-F", "-comm", "-i", str(path)]
+            self.assertEqual(self.wick(*words).out, self.call(new_perf(), *words).out)
 
     def test_every_view(self) -> None:
         for path, row in self.recordings():

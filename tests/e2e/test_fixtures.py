@@ -84,7 +84,7 @@ def load_bias(binary: Path) -> int:
 class OtherArchitectures(Case):
     def recordings(self) -> Iterator[tuple[Path, list[Word]]]:
         for architecture in ("arm64", "s390x"):
-            for name in ("fp", "dwarf", "zstd"):
+            for name in ("fp", "dwarf", "zstd", "tracepoint"):
                 path = FIXTURES / architecture / f"{name}.data"
                 yield path, ["script", "--no-inline", "-f", "--symfs", path.parent / "symfs", "-i", path]
 
@@ -106,9 +106,14 @@ class OtherArchitectures(Case):
                 with self.subTest(f"{path.relative_to(FIXTURES)} {more}"):
                     self.assertEqual(self.wick(*words, *more).out, self.call(new_perf(), *words, *more).out)
 
+    def test_embedded_rows_replace_the_binary(self) -> None:
+        for folder in (FIXTURES / "arm64", FIXTURES / "s390x"):
+            original: list[Word] = ["-f", "--symfs", folder / "symfs", "-i", folder / "dwarf.data"]
+            self.wick("inject", "--embed-symbols", *original, "-o", folder.name)
+            self.assertEqual(self.wick("script", "-i", folder.name).out, self.wick("script", *original).out)
+
     def test_stacks_of_an_unknown_architecture_are_explained(self) -> None:
         data = (FIXTURES / "s390x/dwarf.data").read_bytes()
         (self.folder / "perf.data").write_bytes(data.replace(b"s390x\0", b"sparc\0"))
-        self.assertRegex(
-            self.wick("script").err, "100.0% of the stacks have no callers, because only x86-64, arm64 and s390x"
-        )
+        notice = "100.0% of the stacks have no callers, because only x86-64, arm64 and s390x"
+        self.assertIn(notice, self.wick("script").err)
