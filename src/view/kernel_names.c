@@ -1,91 +1,65 @@
 #include "view/kernel_names.h"
 
-struct loaded_module {
-	uint64_t base;
-	const struct module *module;
-};
-
-struct loaded_kernel {
-	const struct module *core;
-	VEC(struct loaded_module) modules;
-	bool is_sorted;
-};
-
-/* A kernel is mapped before its modules. Those that an earlier recording has too are not seen again. */
-static void see_module(struct kernel_names *names, const struct module *module)
+/* The first recording's early records have been read, and they map the kernel and then its modules. */
+bool kernel_names_start(struct kernel_names *names)
 {
-	bool is_core = module->key.kind == MODULE_KERNEL && module->key.source;
-	if (!is_core && module->key.kind != MODULE_KERNEL_MODULE)
-		return;
-	if (is_core)
-		names->latest = module->key.source->recording;
-	if (!vec_cover(&names->kernels, names->latest)) {
-		names->failed = true;
-		return;
+	const struct catalog *catalog = names->session->catalog;
+	for (uint32_t id = 0; id < catalog->modules.count; id++) {
+		const struct module *module = catalog_module(catalog, id);
+		struct loaded_module loaded = { module->key.base, module };
+		if (module->key.kind == MODULE_KERNEL && module->key.source && module->key.source->recording)
+			break;
+		if (module->key.kind == MODULE_KERNEL)
+			names->kernel = loaded;
+		else if (module->key.kind == MODULE_KERNEL_MODULE && !vec_push(&names->modules, loaded))
+			return false;
 	}
-	struct loaded_kernel *kernel = &names->kernels.items[names->latest];
-	kernel->is_sorted = false;
-	if (is_core)
-		kernel->core = module;
-	else
-		names->failed |=
-			!vec_push(&kernel->modules, (struct loaded_module){ module->key.base, module });
-}
-
-static void see_modules(struct kernel_names *names, uint32_t count)
-{
-	for (; names->modules_seen < count; names->modules_seen++)
-		see_module(names, catalog_module(names->session->catalog, names->modules_seen));
-}
-
-struct kernel_names kernel_names_of(struct session *session)
-{
-	struct kernel_names names = { session };
-	see_modules(&names, session->catalog->modules.count);
-	return names;
+	return vec_sort_by_key(&names->modules);
 }
 
 void kernel_names_release(struct kernel_names *names)
 {
-	vec_each(kernel, &names->kernels)
-		vec_release(&kernel->modules);
-	vec_release(&names->kernels);
+	vec_release(&names->modules);
 }
 
-/* The catalog is growing, and only a frame shows how far its modules may be read. */
-void kernel_names_catch_up(struct kernel_names *names, const struct batch *batch)
+/* Only the scanner has the mappings of further recordings, but a sample in the kernel shows where that lay.
+ */
+void kernel_names_follow(struct kernel_names *names, const struct sample *sample)
 {
-	for (; names->frames_seen < batch->frame_count; names->frames_seen++)
-		see_modules(names, catalog_frame(names->session->catalog, names->frames_seen)->module + 1);
+	const struct session *session = names->session;
+	if (UNLIKELY(names->recording != session->current)) {
+		names->recording = session->current;
+		names->kernel.module = NULL;
+		names->modules.len = 0;
+	}
+	if (LIKELY(names->kernel.module))
+		return;
+	const struct frame *frame = catalog_frame(session->catalog, sample->frame);
+	const struct module *module = catalog_module(session->catalog, frame->module);
+	if (module->key.kind == MODULE_KERNEL)
+		names->kernel = (struct loaded_module){ sample->address - frame->offset, module };
 }
 
-static const char *find_in(struct kernel_names *names, const struct module *module, uint64_t address,
-			   uint64_t *offset)
+static struct finding find_in(const struct kernel_names *names, const struct loaded_module *loaded,
+			      uint64_t address, uint64_t *offset)
 {
-	if (!module || address < module->key.base)
-		return NULL;
-	struct frame frame = { address - module->key.base, module->id };
+	if (address < loaded->base)
+		return (struct finding){ 0 };
+	struct frame frame = { address - loaded->base, loaded->module->id };
 	struct finding found = sources_find_name(symbolizer_sources(names->session->symbolizer), &frame);
-	if (found.problem && module->key.kind == MODULE_KERNEL)
-		names->problem = found.problem;
 	*offset = frame.offset - found.start;
-	return found.name;
+	return found;
 }
 
 const char *kernel_names_find(struct kernel_names *names, uint64_t address, uint64_t *offset)
 {
-	uint32_t recording = names->session->current;
-	struct loaded_kernel *kernel =
-		recording < names->kernels.len ? &names->kernels.items[recording] : NULL;
-	if (!kernel || !kernel->core) {
-		names->problem = "the recording does not say where the kernel was loaded";
-		return NULL;
-	}
-	if (!kernel->is_sorted)
-		names->failed |= !vec_sort_by_key(&kernel->modules);
-	kernel->is_sorted = true;
-	size_t below = vec_count_up_to(&kernel->modules, address);
-	const char *name =
-		find_in(names, below ? kernel->modules.items[below - 1].module : NULL, address, offset);
-	return name ? name : find_in(names, kernel->core, address, offset);
+	struct finding found = { "it is not known where the kernel was loaded" };
+	size_t below = vec_count_up_to(&names->modules, address);
+	if (below)
+		found = find_in(names, &names->modules.items[below - 1], address, offset);
+	if (!found.name && names->kernel.module)
+		found = find_in(names, &names->kernel, address, offset);
+	if (found.problem)
+		names->problem = found.problem;
+	return found.name;
 }

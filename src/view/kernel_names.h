@@ -3,21 +3,25 @@
 
 #include "session/session.h"
 
-/* Running out of memory sticks in `failed`. */
-struct kernel_names {
-	struct session *session;
-	uint32_t frames_seen, modules_seen;
-	VEC(struct loaded_kernel) kernels; /* by recording */
-	uint32_t latest;		   /* the recording whose kernel was seen last */
-	const char *problem;		   /* why some had no name, and the remedy; static */
-	bool failed;
+struct loaded_module {
+	uint64_t base; /* in one recording; merged recordings share modules that lay elsewhere in each */
+	const struct module *module;
 };
 
-/* Call it before session_start. */
-struct kernel_names kernel_names_of(struct session *session);
+/* Zero it and set the session. */
+struct kernel_names {
+	struct session *session;
+	uint32_t recording; /* which the next two are of */
+	struct loaded_module kernel;
+	VEC(struct loaded_module) modules; /* sorted */
+	const char *problem;		   /* why some addresses had no name, and the remedy; static */
+};
+
+/* Call it before session_start. Returns false when memory runs out. */
+MUST_CHECK bool kernel_names_start(struct kernel_names *names);
 void kernel_names_release(struct kernel_names *names);
 
-/* Learns of the modules that the scanner has come upon by the end of a batch. */
-void kernel_names_catch_up(struct kernel_names *names, const struct batch *batch);
+/* Call it with each sample, before asking about the addresses in it. */
+void kernel_names_follow(struct kernel_names *names, const struct sample *sample);
 /* The function around an address and the offset in it, or NULL. The name lives as long as the session. */
 const char *kernel_names_find(struct kernel_names *names, uint64_t address, uint64_t *offset);

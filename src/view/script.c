@@ -177,8 +177,7 @@ static void add_code_and_record(struct script *script, struct line_format *forma
 		record.fields = 0;
 	}
 	if (record.fields & FIELD_TRACE)
-		script->undecodable +=
-			!trace_printer_print(&script->traces, batch, sample, record.tail.raw, out);
+		script->undecodable += !trace_printer_print(&script->traces, sample, record.tail.raw, out);
 	record_fields_add_leading(&record, script->session, out);
 	add_code(format, batch, sample, out);
 	record_fields_add_trailing(&record, arch_of(script->machines.items[script->session->current]), out);

@@ -24,7 +24,8 @@ static void note_damage(struct trace_printer *printer, struct wick_error *damage
 
 struct wick_error *trace_printer_start(struct trace_printer *printer, struct session *session)
 {
-	*printer = (struct trace_printer){ session, .names = kernel_names_of(session) };
+	*printer = (struct trace_printer){ session, .names = { session } };
+	TRY_ALLOC(kernel_names_start(&printer->names));
 	vec_each(recording, &session->recordings) {
 		struct cursor section = header_feature(recording->header, FEATURE_TRACING_DATA);
 		const char *name = strcmp(recording->path, "-") ? recording->path : "standard input";
@@ -88,20 +89,20 @@ static bool has_own_fields(const struct sample *sample)
 	       (!(writer->attr.sample_type & PERF_SAMPLE_READ) || !strcmp(writer->name, sample->event->name));
 }
 
-bool trace_printer_print(struct trace_printer *printer, const struct batch *batch,
-			 const struct sample *sample, struct cursor raw, struct text *out)
+bool trace_printer_print(struct trace_printer *printer, const struct sample *sample, struct cursor raw,
+			 struct text *out)
 {
 	if (!printer->session || !has_own_fields(sample))
 		return true;
 	struct traced_recording *recording = &printer->recordings.items[printer->session->current];
-	if (!vec_cover(&recording->by_event, sample->layout->index) || printer->names.failed) {
+	if (!vec_cover(&recording->by_event, sample->layout->index)) {
 		out->failed = true;
 		return true;
 	}
 	struct traced_event *event = &recording->by_event.items[sample->layout->index];
 	if (UNLIKELY(!event->was_looked_up))
 		*event = (struct traced_event){ look_up(printer, recording, sample->layout), true };
-	kernel_names_catch_up(&printer->names, batch);
+	kernel_names_follow(&printer->names, sample);
 	return !event->tracepoint ||
 	       tracepoint_print(event->tracepoint, raw, &(struct kernel_namer){ find_name, &printer->names },
 				out);

@@ -16,7 +16,7 @@ MUST_CHECK struct wick_error *trace_printer_start(struct trace_printer *printer,
 void trace_printer_release(struct trace_printer *printer);
 
 /* Returns false if the raw data is too short for the tracepoint's fields. */
-MUST_CHECK bool trace_printer_print(struct trace_printer *printer, const struct batch *batch,
-				    const struct sample *sample, struct cursor raw, struct text *out);
+MUST_CHECK bool trace_printer_print(struct trace_printer *printer, const struct sample *sample,
+				    struct cursor raw, struct text *out);
 /* Tells what could not be named, and returns what was wrong with the formats, if anything. */
 MUST_CHECK struct wick_error *trace_printer_finish(struct trace_printer *printer);

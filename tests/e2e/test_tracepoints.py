@@ -182,6 +182,13 @@ class ThisKernel(Case):
         self.compare()
         self.compare("-F", "+ip,+sym")
 
+    def test_each_of_merged_recordings_names_the_kernels_functions(self) -> None:
+        for name in "ab":
+            self.record("-o", name)
+        first, second = (self.wick("script", "-i", name).out for name in "ab")
+        self.assertRegex(second, r"call_site=\w")
+        self.assertEqual(self.wick("script", "-i", "a", "-i", "b").out, first + second)
+
     def test_pipe(self) -> None:
         """In a pipe perf names no function."""
         (self.folder / "perf.data").write_bytes(self.record("-o", "-").data)
