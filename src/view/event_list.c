@@ -1,7 +1,9 @@
 #include "view/event_list.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
+#include "trace/layout.h"
+#include "trace/tracing_data.h"
 
 struct group {
 	const char *name;
@@ -54,34 +56,19 @@ static void add_attributes(const struct header *header, const struct event *even
 		  out);
 }
 
-/* Splits off a line without its end. */
-static struct cursor take_line(struct cursor *text)
+static struct wick_error *read_layout(const struct header *header, const struct event *event,
+				      struct trace_layout *layout)
 {
-	const uint8_t *end = cursor_left(text) ? memchr(text->pos, '\n', cursor_left(text)) : NULL;
-	struct cursor line = cursor_split(text, end ? (size_t)(end - text->pos) : cursor_left(text), 1);
-	cursor_take(text, 1, 1);
-	return line;
+	AUTO(tracing_data_release) struct tracing_data data = { 0 };
+	struct cursor section = header_feature(header, FEATURE_TRACING_DATA);
+	if (!section.failed)
+		TRY(tracing_data_read(&data, section));
+	struct cursor format = tracing_data_format(&data, event->attr.config);
+	layout->long_size = data.long_size;
+	return format.failed ? error_new("the recording does not describe them")
+			     : trace_layout_parse(layout, format);
 }
 
-/* From "\tfield:char comm[16];\toffset:8;...". Returns false for any other line. */
-static bool add_field_name(struct cursor line, struct text *name)
-{
-	AUTO(text_release) struct text copy = { 0 };
-	text_add(&copy, line.pos, cursor_left(&line));
-	if (!starts_with(text_string(&copy), "\tfield:"))
-		return false;
-	copy.len = strcspn(copy.data, ";");
-	const char *last = strrchr(text_string(&copy), '[');
-	if (last && copy.data[copy.len - 1] == ']')
-		copy.len = (size_t)(last - copy.data);
-	const char *start = text_string(&copy) + copy.len;
-	while (!strchr(" *:", start[-1]))
-		start--;
-	text_add_printable(name, start);
-	return true;
-}
-
-/* The tracing data holds each tracepoint's format file: the common fields, a blank line, and its own. */
 static struct wick_error *add_trace_fields(const struct header *header, const struct event *event,
 					   struct text *out)
 {
@@ -89,23 +76,19 @@ static struct wick_error *add_trace_fields(const struct header *header, const st
 		text_add_string(out, " (not a tracepoint)");
 		return NULL;
 	}
-	struct cursor formats = header_feature(header, FEATURE_TRACING_DATA);
-	char title[48];
-	size_t size =
-		(size_t)snprintf(title, sizeof(title), "\nID: %" PRIu64 "\nformat:\n", event->attr.config);
-	const uint8_t *found =
-		cursor_left(&formats) ? memmem(formats.pos, cursor_left(&formats), title, size) : NULL;
-	if (!found)
-		return error_new(
-			"cannot list the fields of %s: the recording's header does not describe them",
-			event->name);
-	cursor_take(&formats, (size_t)(found - formats.pos) + size, 1);
-	for (struct cursor line = take_line(&formats); cursor_left(&line);)
-		line = take_line(&formats);
-	AUTO(text_release) struct text name = { 0 };
+	AUTO(vec_drop) struct trace_layout layout = { 0 };
+	struct wick_error *error = read_layout(header, event, &layout);
+	if (error)
+		return error_wrap(error, "cannot list the fields of %s", event->name);
 	size_t count = 0;
-	for (; add_field_name(take_line(&formats), &name); name.len = 0)
-		text_format(out, "%s%s", count++ ? "," : " trace_fields: ", text_string(&name));
+	vec_each(field, &layout.fields) {
+		if (field->is_common)
+			continue;
+		AUTO(text_release) struct text name = { 0 };
+		text_add(&name, field->name.pos, cursor_left(&field->name));
+		text_add_string(out, count++ ? "," : " trace_fields: ");
+		text_add_printable(out, text_string(&name));
+	}
 	text_add_string(out, count ? "" : " (no trace field)");
 	return NULL;
 }
