@@ -146,20 +146,28 @@ static bool take_id_fields(struct sample_code *code, uint64_t type, struct curso
 	return ends_here(c, aux_follows);
 }
 
+/* An IP without an ID starts with a zero, as an empty AUX does. Read one word late, it has an impossible
+ * slot. */
+static bool is_misread_ip(struct cursor c)
+{
+	uint64_t first = cursor_u64(&c), second = cursor_u64(&c);
+	return !first && !second && cursor_u64(&c);
+}
+
 /* The fields follow AUX, except in the latest proposal, where they come right before it. */
 static bool find_id_fields(struct sample_code *code, const struct event_attr *attr)
 {
 	uint64_t type = attr->sample_type;
 	struct cursor c = code->rest, before_aux = c;
 	if (UNLIKELY(type & (FIELDS_BEFORE_AUX | PERF_SAMPLE_AUX))) {
-		struct event_attr shorter = *attr;
-		shorter.sample_type &= ~(uint64_t)PERF_SAMPLE_AUX;
 		struct sample_tail tail;
-		if (!sample_decode_tail(&shorter, c, &tail))
+		if (!sample_decode_tail(attr, c, &tail))
 			return false;
 		c = before_aux = tail.rest;
 		uint64_t aux_size = type & PERF_SAMPLE_AUX ? cursor_u64(&c) : 0;
 		cursor_take(&c, aux_size, 1);
+		if (type & PERF_SAMPLE_AUX && type & SAMPLE_BUILD_ID_OFFSET && is_misread_ip(c))
+			cursor_fail(&c);
 	}
 	code->rest.end = c.pos;
 	if (LIKELY(!c.failed && take_id_fields(code, type, c, false)))

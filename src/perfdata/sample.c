@@ -122,7 +122,7 @@ bool sample_decode_tail(const struct event_attr *attr, struct cursor rest, struc
 	tail->cgroup = type & PERF_SAMPLE_CGROUP ? cursor_u64(c) : 0;
 	tail->data_page_size = type & PERF_SAMPLE_DATA_PAGE_SIZE ? cursor_u64(c) : 0;
 	tail->code_page_size = type & PERF_SAMPLE_CODE_PAGE_SIZE ? cursor_u64(c) : 0;
-	if (type & PERF_SAMPLE_AUX) {
+	if (type & PERF_SAMPLE_AUX && !(type & SAMPLE_BUILD_ID_FIELDS)) {
 		uint64_t size = cursor_u64(c);
 		tail->aux = cursor_split(c, size, 1);
 	}

@@ -34,7 +34,7 @@ struct sample_tail {
 	uint64_t weight;
 	uint16_t weight2, weight3;
 	uint64_t data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
-	struct cursor aux;
+	struct cursor aux;  /* left in `rest` if there are build-ID fields, which may come before it */
 	struct cursor rest; /* for perfdata/code.h */
 };
 
