@@ -14,6 +14,7 @@ struct waiting_thread {
 	 */
 	bool is_in_exec, will_be_in_exec;
 	uint64_t foreseen_in; /* the round */
+	uint64_t exec_cookie; /* of the latest such record, of which each event may have a copy */
 };
 
 bool deferral_is_needed(const struct header *header)
@@ -60,6 +61,13 @@ static int32_t writer_of(const struct event *event, const struct record *record)
 	return sample_decode_trailer(event, record, &head) ? head.tid : -1;
 }
 
+/* The copy for an event that has a deferred IP but no chain holds one frame. */
+static bool is_partial(const struct header *header, const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID &&
+	       !(header_event_of(header, record)->attr.sample_type & SAMPLE_ANY_CHAIN);
+}
+
 static void foresee(struct deferral *deferral, const struct record *record, size_t index)
 {
 	const struct event *event = header_event_of(deferral->header, record);
@@ -69,10 +77,16 @@ static void foresee(struct deferral *deferral, const struct record *record, size
 	if (thread->foreseen_in != deferral->round)
 		thread->will_be_in_exec = thread->is_in_exec;
 	thread->foreseen_in = deferral->round;
-	if (!is_exec(record) && !thread->will_be_in_exec)
-		deferral->failed |=
-			!idmap_put(&deferral->coming_by_cookie, deferred_cookie(record), (uint32_t)index + 1);
+	bool ends_exec = thread->will_be_in_exec;
 	thread->will_be_in_exec = is_exec(record);
+	if (is_exec(record))
+		return;
+	uint64_t cookie = deferred_cookie(record);
+	if (ends_exec)
+		thread->exec_cookie = cookie;
+	if (cookie != thread->exec_cookie &&
+	    !(is_partial(deferral->header, record) && idmap_get(&deferral->coming_by_cookie, cookie)))
+		deferral->failed |= !idmap_put(&deferral->coming_by_cookie, cookie, (uint32_t)index + 1);
 }
 
 void deferral_look_ahead(struct deferral *deferral, const struct order *order)
@@ -136,21 +150,28 @@ static void make_room(struct deferral *deferral)
 			deliver_set_aside(deferral, thread, NULL);
 }
 
-/* Returns its bytes, or NULL. */
-static const uint8_t *find_record(const struct deferral *deferral, const struct waiting_thread *thread,
-				  int32_t tid, uint64_t cookie)
+/* The bytes of these two are NULL if there is no such record. */
+static struct record find_last(const struct deferral *deferral, const struct waiting_thread *thread,
+			       uint64_t cookie)
+{
+	if (!thread->last.len)
+		return (struct record){ 0 };
+	struct record last = record_at((const uint8_t *)thread->last.data, deferral->header->swap);
+	return deferred_cookie(&last) == cookie ? last : (struct record){ 0 };
+}
+
+static struct record find_record(const struct deferral *deferral, const struct waiting_thread *thread,
+				 int32_t tid, uint64_t cookie)
 {
 	const struct header *header = deferral->header;
-	if (thread->last.len) {
-		struct record last = record_at((const uint8_t *)thread->last.data, header->swap);
-		if (deferred_cookie(&last) == cookie)
-			return last.bytes;
-	}
+	struct record last = find_last(deferral, thread, cookie);
+	if (last.bytes && !is_partial(header, &last))
+		return last;
 	uint32_t number = idmap_get(&deferral->coming_by_cookie, cookie);
 	if (!number)
-		return NULL;
+		return last;
 	struct record coming = record_at(deferral->coming.items[number - 1].bytes, header->swap);
-	return writer_of(header_event_of(header, &coming), &coming) == tid ? coming.bytes : NULL;
+	return writer_of(header_event_of(header, &coming), &coming) == tid ? coming : last;
 }
 
 static void take_sample(struct deferral *deferral, const struct event *event, const struct record *record)
@@ -167,9 +188,8 @@ static void take_sample(struct deferral *deferral, const struct event *event, co
 	struct waiting_thread *thread = thread_of(deferral, tid);
 	if (!thread)
 		return;
-	const uint8_t *found = find_record(deferral, thread, tid, code->cookie);
-	if (found) {
-		struct record deferred = record_at(found, record->swap);
+	struct record deferred = find_record(deferral, thread, tid, code->cookie);
+	if (deferred.bytes) {
 		sample.deferred = &deferred;
 		deliver_set_aside(deferral, thread, &deferred);
 		deliver(deferral, sample);
@@ -194,7 +214,8 @@ void deferral_take(struct deferral *deferral, const struct event *event, const s
 	bool is_deferred = record->type == RECORD_CALLCHAIN_DEFERRED;
 	if (!is_deferred && !is_exec(record) && record->type != PERF_RECORD_EXIT)
 		return;
-	struct waiting_thread *thread = thread_of(deferral, writer_of(event, record));
+	int32_t tid = writer_of(event, record);
+	struct waiting_thread *thread = thread_of(deferral, tid);
 	if (!thread)
 		return;
 	thread->is_in_exec = is_exec(record);
@@ -202,10 +223,15 @@ void deferral_take(struct deferral *deferral, const struct event *event, const s
 		text_release(&thread->last);
 	if (!is_deferred)
 		return;
-	deliver_set_aside(deferral, thread, record);
-	thread->last.len = 0;
-	text_add(&thread->last, record->bytes, record->size);
-	deferral->failed |= thread->last.failed;
+	uint64_t cookie = deferred_cookie(record);
+	if (!is_partial(deferral->header, record) || !find_last(deferral, thread, cookie).bytes) {
+		thread->last.len = 0;
+		text_add(&thread->last, record->bytes, record->size);
+		deferral->failed |= thread->last.failed;
+	}
+	struct record best = find_record(deferral, thread, tid, cookie);
+	if (best.bytes)
+		deliver_set_aside(deferral, thread, &best);
 }
 
 void deferral_finish(struct deferral *deferral)
