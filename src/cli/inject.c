@@ -1,11 +1,15 @@
 /* perfwick inject */
 #include "inject/inject.h"
 
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/recording.h"
+#include "cli/terminal.h"
 
 struct inject_arguments {
 	struct input_arguments input;
@@ -51,6 +55,40 @@ static const struct option_spec inject_options[] = {
 	{ 0 },
 };
 
+/* For the signal handler. */
+static char temporary[PATH_MAX];
+static volatile sig_atomic_t has_temporary, spares_interrupt;
+
+static void note_temporary(const char *path)
+{
+	has_temporary = snprintf(temporary, sizeof(temporary), "%s", path) < (int)sizeof(temporary);
+}
+
+static void clean_up_and_die(int number)
+{
+	if (number == SIGINT && spares_interrupt) {
+		spares_interrupt = false;
+		return;
+	}
+	if (has_temporary)
+		unlink(temporary);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* The Ctrl-C that ends a recorder reaches its whole pipeline, which has yet to take the last records. */
+static void handle_signals(bool follows_recorder)
+{
+	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+	spares_interrupt = follows_recorder;
+	for (size_t i = 0; i < ARRAY_LEN(fatal); i++) {
+		struct sigaction action = { .sa_handler = clean_up_and_die, .sa_flags = SA_RESTART }, old;
+		if (!sigaction(fatal[i], NULL, &old) && old.sa_handler != SIG_IGN)
+			sigaction(fatal[i], &action, NULL);
+	}
+	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct inject_arguments *arguments = parsed;
@@ -68,7 +106,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	options->notifier = session->notifier;
 	const char *folder = getenv("TMPDIR");
 	options->scratch_folder = folder && *folder ? folder : "/tmp";
-	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
+	options->note_temporary = note_temporary;
+	handle_signals(!strcmp(options->input, "-") && is_pipe(STDIN_FILENO));
 	return inject_run(options);
 }
 

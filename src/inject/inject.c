@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "perfdata/reader.h"
 #include "rewrite/rewriter.h"
@@ -172,6 +173,12 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 	return NULL;
 }
 
+static void note_temporary(const struct inject_options *options, const struct output_file *file)
+{
+	if (options->note_temporary && file->temporary)
+		options->note_temporary(file->temporary);
+}
+
 static struct wick_error *open_scratch(const char *folder, struct output_file *file)
 {
 	AUTO(text_release) struct text path = { 0 };
@@ -191,6 +198,7 @@ static struct wick_error *embed_and_stream(struct injection *injection, const st
 	const struct inject_options *options = injection->options;
 	AUTO(output_file_close) struct output_file scratch = OUTPUT_FILE_INIT;
 	TRY(open_scratch(options->scratch_folder, &scratch));
+	note_temporary(options, &scratch);
 	TRY(rewrite(injection, &scratch));
 	TRY(embed_symbols(scratch.temporary, &options->symbols, &options->notifier));
 
@@ -201,12 +209,44 @@ static struct wick_error *embed_and_stream(struct injection *injection, const st
 	return MOVE(copy.damage);
 }
 
+/* "-" stands for the stream. */
+static bool find_regular(const char *path, int stream, struct stat *status)
+{
+	return !(strcmp(path, "-") ? stat(path, status) : fstat(stream, status)) && S_ISREG(status->st_mode);
+}
+
+static bool is_input(const struct inject_options *options, const char *path)
+{
+	struct stat input, other;
+	return find_regular(options->input, STDIN_FILENO, &input) &&
+	       find_regular(path, STDOUT_FILENO, &other) && input.st_dev == other.st_dev &&
+	       input.st_ino == other.st_ino;
+}
+
+/* The input may be replaced, since it then becomes NAME.old. */
+static struct wick_error *protect_input(const struct inject_options *options)
+{
+	const char *output = options->output;
+	if (output_is_written_in_place(output))
+		return is_input(options, output) ? error_new("cannot write %s: it is the input",
+							     strcmp(output, "-") ? output : "standard output")
+						 : NULL;
+	AUTO(text_release) struct text old = { 0 };
+	text_format(&old, "%s.old", output);
+	if (!access(output, F_OK) && is_input(options, text_string(&old)))
+		return error_new("cannot write %s: the present one would take the place of the input, %s.old",
+				 output, output);
+	return NULL;
+}
+
 struct wick_error *inject_run(const struct inject_options *options)
 {
 	AUTO(injection_release) struct injection injection = { options };
 	TRY(open_input(&injection, options->input));
+	TRY(protect_input(options));
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(output_file_open(&file, options->output, 0600));
+	note_temporary(options, &file);
 	bool embeds_in_stream = options->embeds && !file.temporary;
 	TRY(embeds_in_stream ? embed_and_stream(&injection, &file) : rewrite(&injection, &file));
 	TRY(output_file_publish(&file));

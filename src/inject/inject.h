@@ -13,6 +13,8 @@ struct inject_options {
 	bool embeds;
 	int zstd_level;		    /* 0 keeps the input's */
 	const char *scratch_folder; /* for a recording on its way into a pipe with its symbols */
+	/* Is given the path of the one file that would be left behind if the process died. May be NULL. */
+	void (*note_temporary)(const char *path);
 	struct symbol_options symbols;
 	struct notifier notifier;
 };
