@@ -37,6 +37,7 @@ def need_sampling(what: str = "user") -> None:
         "user": "perf_event_open is forbidden",
         "kernel": "sampling the kernel is forbidden",
         "hardware": "there are no hardware counters",
+        "deferred": "the kernel cannot defer call chains",
     }
     if not may_sample(what):
         raise unittest.SkipTest(reasons[what])

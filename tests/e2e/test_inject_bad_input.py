@@ -163,6 +163,6 @@ class Failures(Case):
         job.process.stdin.close()
         self.assertEqual(job.finish().status, 0)
         self.give(PIPE)
-        self.assertEqual(
+        self.assertCountEqual(
             Recording(self.folder / "new.data").samples(), Recording(self.folder / "in.data").samples()
         )

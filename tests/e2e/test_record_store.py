@@ -1,0 +1,65 @@
+"""`record` keeps the sampled binaries in the store that it shares with perf."""
+
+from pathlib import Path
+
+from forms import perfs
+from harness import Result, Word
+from programs import SamplingCase
+from samples import read_samples
+from stored import build_id, copy_program, is_named, tree
+
+
+class Filling(SamplingCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.program = copy_program(self, "-Wl,--no-as-needed,-lresolv")
+
+    def record(self, *words: Word) -> Result:
+        return self.wick(*words, "-e", "cpu-clock:u", "--", self.program, 40)
+
+    def assert_holds_the_sampled(self, store: Path) -> None:
+        sampled = {frame.binary for sample in read_samples(self) for frame in sample.frames}
+        copies = [Path(name) for name in tree(store) if Path(name).name in ("elf", "vdso")]
+        self.assertEqual({str(copy.parent.parent) for copy in copies}, {path.lstrip("/") for path in sampled})
+        copy = store / self.program.relative_to("/") / build_id(self, self.program) / "elf"
+        self.assertEqual(copy.read_bytes(), self.program.read_bytes())
+
+    def test_a_deleted_binary_is_named_from_it(self) -> None:
+        self.record("record")
+        self.assert_holds_the_sampled(self.folder / ".debug")
+        self.program.unlink()
+        for reader in (None, *perfs()):
+            self.assertTrue(is_named(self, reader=reader), reader)
+
+    def test_with_build_ids_in_the_samples(self) -> None:
+        self.record("record", "--buildid-offset", "--call-graph", "live")
+        self.assert_holds_the_sampled(self.folder / ".debug")
+        self.program.unlink()
+        self.assertTrue(is_named(self))
+        self.wick("inject", "--sample-addresses", "-i", "perf.data", "-o", "back.data")
+        for perf in perfs():
+            self.assertTrue(is_named(self, "-i", "back.data", reader=perf), perf)
+
+    def test_no_cache(self) -> None:
+        self.record("record", "-N")
+        self.assertFalse((self.folder / ".debug").exists())
+        self.program.unlink()
+        self.assertFalse(is_named(self))
+
+    def test_another_folder(self) -> None:
+        self.record("--buildid-dir", "before", "record")
+        self.assert_holds_the_sampled(self.folder / "before")
+        self.record("record", "--buildid-dir", "after")
+        self.assert_holds_the_sampled(self.folder / "after")
+        self.assertFalse((self.folder / ".debug").exists())
+        self.program.unlink()
+        self.assertTrue(is_named(self, "--buildid-dir", "after"))
+
+    def test_one_that_cannot_be_written(self) -> None:
+        (self.folder / ".debug").write_text("a file")
+        result = self.record("record")
+        self.assertRegex(
+            result.err, r"\Aperfwick: .*could not be kept \(-N .*\.debug.*\nperfwick: wrote .*\n\Z"
+        )
+        self.assertTrue(is_named(self))
+        self.assertEqual(self.files(), ["perf.data", "shares"])
