@@ -32,6 +32,7 @@ void catalog_free(struct catalog *catalog)
 		idmap_release(&module_at(catalog, id)->frames[0]);
 		idmap_release(&module_at(catalog, id)->frames[1]);
 	}
+	stable_release(&catalog->sources);
 	stable_release(&catalog->modules);
 	stable_release(&catalog->frames);
 	stable_release(&catalog->tasks);
@@ -41,6 +42,14 @@ void catalog_free(struct catalog *catalog)
 	interner_release(&catalog->build_ids);
 	vec_release(&catalog->binaries);
 	free(catalog);
+}
+
+struct source *catalog_add_source(struct catalog *catalog)
+{
+	struct source *source = stable_append(&catalog->sources, sizeof(*source));
+	if (source)
+		*source = (struct source){ .same_kernel = true, .recorded_by = INT64_MAX };
+	return source;
 }
 
 static const char *keep(struct catalog *catalog, const char *string)

@@ -71,7 +71,7 @@ struct known_binary {
 };
 
 struct catalog {
-	struct stable modules, frames, tasks;
+	struct stable sources, modules, frames, tasks;
 	struct interner strings, module_keys, task_keys;
 	struct interner build_ids;
 	VEC(struct known_binary) binaries; /* by the build ID's number there */
@@ -83,7 +83,9 @@ struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 DEFINE_DROP(catalog)
 
-/* The key's strings are copied. Its source must live as long as the module is used. */
+/* At first that of a recording being made. It lives as long as the modules. NULL when memory runs out. */
+struct source *catalog_add_source(struct catalog *catalog);
+/* The key's strings are copied. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
 /* Gives a module that has no frame yet the build ID that it was made without. */
 void catalog_identify_module(struct catalog *catalog, struct module *module, const struct build_id *id);

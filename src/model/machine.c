@@ -5,11 +5,12 @@
 
 struct machine *machine_new(struct catalog *catalog)
 {
-	struct machine *machine = calloc(1, sizeof(*machine));
+	struct source *source = catalog_add_source(catalog);
+	struct machine *machine = source ? calloc(1, sizeof(*machine)) : NULL;
 	if (!machine)
 		return NULL;
 	machine->catalog = catalog;
-	machine->source = (struct source){ .same_kernel = true, .recorded_by = INT64_MAX };
+	machine->source = source;
 	machine->nobody.process = &machine->no_process;
 	for (unsigned mode = 0; mode < ARRAY_LEN(machine->unknown); mode++)
 		machine->unknown[mode] = catalog_add_module(
@@ -171,7 +172,7 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 	struct mapping mapping = { map->start, map->size, identify(map, &key, &name),
 				   .is_code = map->protection & PROT_EXEC };
 	/* A 32-bit process has another vDSO than ours, and only such a process has it so low. */
-	if (machine->source.same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
+	if (machine->source->same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
 	    !strcmp(key.path, VDSO_NAME))
 		key.path = "[vdso32]";
 	if (!key.build_id.size)
@@ -180,7 +181,7 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 		key.inode = 0;
 	/* The running kernel may not say what its ID is. */
 	if (key.kind == MODULE_KERNEL || (!key.build_id.size && key.kind != MODULE_MEMORY))
-		key.source = &machine->source;
+		key.source = machine->source;
 	mapping.module = catalog_add_module(machine->catalog, key);
 	machine->recent_binary = NULL;
 	/* A recorder that may not see kernel addresses states none. */
@@ -222,7 +223,7 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	for (uint32_t id = 0; id < modules->count; id++) {
 		struct module *module = stable_at(modules, id, sizeof(*module));
 		struct module_key *key = &module->key;
-		if (key->source == &machine->source && !key->build_id.size && !module->frames[0].count &&
+		if (key->source == machine->source && !key->build_id.size && !module->frames[0].count &&
 		    !module->frames[1].count && !strcmp(key->path, path))
 			catalog_identify_module(machine->catalog, module, &entry->build_id);
 	}

@@ -26,7 +26,7 @@ struct thread {
 
 struct machine {
 	struct catalog *catalog;
-	struct source source; /* at first that of a recording that is being made */
+	struct source *source; /* the catalog's */
 	struct space *kernel;
 	struct module *unknown[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 	struct stable threads, processes;
@@ -39,7 +39,7 @@ struct machine {
 	struct process no_process;
 };
 
-/* Borrows the catalog, and must outlive the use of the catalog's modules. */
+/* Borrows the catalog. */
 struct machine *machine_new(struct catalog *catalog);
 void machine_free(struct machine *machine);
 DEFINE_DROP(machine)

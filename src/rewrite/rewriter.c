@@ -199,7 +199,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 	TRY_ALLOC(machine);
 	machine->search = &options->search;
 	if (!options->is_live)
-		machine->source = (struct source){ 0, header_may_be_of_this_kernel(input), input->modified };
+		*machine->source = (struct source){ 0, header_may_be_of_this_kernel(input), input->modified };
 	machine_list_build_ids(machine, input);
 	if (options->unwinds)
 		TRY(make_unwinder(rewriter));

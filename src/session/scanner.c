@@ -193,7 +193,7 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 	TRY_ALLOC(scanner->machine && scanner->conveyor);
 	TRY(reader_open(path, force, &scanner->reader));
 	scanner->header = reader_header(scanner->reader);
-	scanner->machine->source.recording = recording;
+	scanner->machine->source->recording = recording;
 	machine_list_build_ids(scanner->machine, scanner->header);
 	*out = MOVE(scanner);
 	return NULL;
@@ -201,7 +201,7 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 
 struct wick_error *scanner_complete_header(struct scanner *scanner)
 {
-	struct source *source = &scanner->machine->source;
+	struct source *source = scanner->machine->source;
 	source->recorded_by = scanner->header->modified;
 	/* The first recording's early records name the kernel, whose symbols can then be loaded at once. */
 	bool reads_ahead = scanner->header->is_pipe || !source->recording;

@@ -179,6 +179,17 @@ TEST(a_record_too_short_for_its_type_is_refused)
 		assert_false(machine_apply(machine, &(struct record){ zeros, types[i], 0, sizeof(zeros) }));
 }
 
+/* Symbols may still be loading on other threads by then. */
+TEST(a_module_outlives_its_machine)
+{
+	AUTO(catalog_drop) struct catalog *catalog = catalog_new();
+	struct machine *machine = machine_new(catalog);
+	machine->source->recorded_by = 1234;
+	const struct module *module = map(machine, 10, 0x1000, "/without-id");
+	machine_free(machine);
+	assert_int_equal(module_search(module, (struct binary_search){ 0 }).recorded_by, 1234);
+}
+
 RUN_TESTS(CASE(a_child_starts_as_a_copy_and_then_goes_its_own_way),
 	  CASE(threads_share_mappings_but_not_names), CASE(the_old_program_lasts_until_exec_returns),
 	  CASE(an_exited_process_is_known_until_its_pid_is_reused),
@@ -187,4 +198,4 @@ RUN_TESTS(CASE(a_child_starts_as_a_copy_and_then_goes_its_own_way),
 	  CASE(a_frame_is_the_same_wherever_its_file_is_mapped),
 	  CASE(code_without_a_file_and_kernel_modules_get_their_labels),
 	  CASE(a_listed_build_id_applies_before_or_after_its_mapping),
-	  CASE(a_record_too_short_for_its_type_is_refused))
+	  CASE(a_record_too_short_for_its_type_is_refused), CASE(a_module_outlives_its_machine))
