@@ -1,6 +1,7 @@
-/* Whole recordings, through the session and every view. */
+/* Whole recordings, through the session and every view, and through inject. */
 #include <fcntl.h>
 
+#include "inject/inject.h"
 #include "recording_seeds.h"
 #include "support/scratch.h"
 #include "view/flame.h"
@@ -31,6 +32,19 @@ static const struct view {
 	{ FLAME, "flame.svg" },
 	{ FLAME, "flame.html" },
 	{ OVERVIEW, "flame.html" },
+};
+
+/* Those that name no output write a file. */
+static const struct inject_options injections[] = {
+	{ .to_build_ids = true },
+	{ .to_build_ids = true, .plain_chains = true, .output = "-" },
+	{ .to_addresses = true, .zstd_level = 1 },
+	{ .plain_chains = true, .lists_sampled = true, .embeds = true },
+	{ .lists_mapped = true, .embeds = true, .output = "-" },
+};
+
+enum {
+	USES = ARRAY_LEN(views) + ARRAY_LEN(injections)
 };
 
 static void check_notice(void *context, const char *line)
@@ -85,9 +99,8 @@ static struct wick_error *show(struct session *session, const struct view *view,
 	}
 }
 
-static struct wick_error *read_with(const struct view *view, const void *data, size_t size)
+static struct wick_error *read_with(const struct view *view, const char *path)
 {
-	const char *path = scratch_write("input", data, size);
 	struct session_options options = { { &path, 1 },
 					   .symbols = symbol_sources(),
 					   .filter.time = view->time,
@@ -101,13 +114,35 @@ static struct wick_error *read_with(const struct view *view, const void *data, s
 	return error;
 }
 
-/* One view an input keeps runs short, and any change to the input draws the view anew. */
+/* Standard output goes to the same file, which is then read. */
+static struct wick_error *inject_with(struct inject_options options, const char *path)
+{
+	const char *output = scratch_write("output", "", 0);
+	AUTO(fd_close) int fd = open(output, O_WRONLY | O_CLOEXEC);
+	REQUIRE(dup2(fd, STDOUT_FILENO) >= 0);
+	options.input = path;
+	options.output = options.output ? options.output : output;
+	options.scratch_folder = scratch_path(".");
+	options.symbols = symbol_sources();
+	options.notifier = (struct notifier){ check_notice };
+	TRY(inject_run(&options));
+	return read_with(views, output);
+}
+
+static struct wick_error *use(size_t number, const void *data, size_t size)
+{
+	const char *path = scratch_write("input", data, size);
+	return number < ARRAY_LEN(views) ? read_with(&views[number], path)
+					 : inject_with(injections[number - ARRAY_LEN(views)], path);
+}
+
+/* One use an input keeps runs short, and any change to the input draws the use anew. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t sum = 0;
 	for (size_t i = 0; i < size; i++)
 		sum += data[i];
-	fuzz_succeeded(read_with(&views[sum % ARRAY_LEN(views)], data, size));
+	fuzz_succeeded(use(sum % USES, data, size));
 	return 0;
 }
 
@@ -115,8 +150,8 @@ unsigned fuzz_prepare(struct seeds *seeds)
 {
 	recording_seeds_add(seeds);
 	vec_each(seed, seeds) {
-		for (size_t i = 0; i < ARRAY_LEN(views); i++) {
-			struct wick_error *error = read_with(&views[i], seed->data, seed->len);
+		for (size_t i = 0; i < USES; i++) {
+			struct wick_error *error = use(i, seed->data, seed->len);
 			if (error)
 				fuzz_fail(__FILE__, __LINE__, error_message(error));
 		}

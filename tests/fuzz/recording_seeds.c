@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <sys/mman.h>
 
+#include "binary/elf_file.h"
 #include "perfdata/sample.h"
 #include "support/random.h"
 #include "support/recording.h"
@@ -15,6 +16,13 @@
 #define USUAL_FIELDS                                                                                         \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN)
 
+#define DEFERRING (ATTR_SAMPLE_ID_ALL | ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT)
+
+/* Only some seeds have the later events, since those take every sample off the fast path. */
+enum {
+	CLASSIC_EVENTS = 3
+};
+
 static const struct event_attr attrs[] = {
 	{ PERF_TYPE_SOFTWARE, 144, .period = 1000, .sample_type = USUAL_FIELDS, .flags = ATTR_SAMPLE_ID_ALL },
 	{ PERF_TYPE_HARDWARE, 144, .period = 1000,
@@ -26,6 +34,12 @@ static const struct event_attr attrs[] = {
 	  .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_LOST,
 	  .flags = ATTR_SAMPLE_ID_ALL | ATTR_FREQ, .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX,
 	  .sample_regs_user = 0x1c0, .sample_stack_user = 64, .sample_regs_intr = 3 },
+	{ PERF_TYPE_SOFTWARE, 144, .period = 1000, .sample_type = USUAL_FIELDS, .flags = DEFERRING },
+	{ PERF_TYPE_SOFTWARE, 144, .period = 1000,
+	  .sample_type = (USUAL_FIELDS & TRAILER_FIELDS) | SAMPLE_BUILD_ID_FIELDS, .flags = DEFERRING },
+	{ PERF_TYPE_SOFTWARE, 144, .period = 1000,
+	  .sample_type = (USUAL_FIELDS & TRAILER_FIELDS) | PERF_SAMPLE_AUX | SAMPLE_BUILD_ID_OFFSET,
+	  .flags = DEFERRING },
 };
 
 static void end_sideband(struct bytes *out, size_t start)
@@ -90,7 +104,7 @@ static void add_samples(struct bytes *out)
 			chain[at] = somewhere(&random);
 			BYTES_WORDS(&stack, 8, chain[at], chain[at]);
 		}
-		size_t skipped = i % 2 ? 3 : 0, event = i % ARRAY_LEN(attrs);
+		size_t skipped = i % 2 ? 3 : 0, event = i % CLASSIC_EVENTS;
 		const uint64_t registers[] = { [6] = STACK + 16, STACK, chain[4] };
 		struct sample_values values = {
 			.id = event + 1,
@@ -108,6 +122,109 @@ static void add_samples(struct bytes *out)
 		build_sample(out, &attrs[event], &values);
 		if (i % 4 == 3)
 			build_record_end(out, build_record_begin(out, RECORD_FINISHED_ROUND, 0));
+	}
+}
+
+static struct build_id specimen_id(void)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	REQUIRE(!elf_file_open(SPECIMEN_FOLDER "/specimen_plain.so", &file) && file->build_id.size);
+	return file->build_id;
+}
+
+static bool is_in_specimen(uint64_t address)
+{
+	return address >= CODE && address < JIT;
+}
+
+static void add_entry(struct bytes *out, const struct build_id *id, uint64_t address)
+{
+	size_t end = out->text.len + 24;
+	if (is_in_specimen(address)) {
+		BYTES_WORDS(out, 1, id->size, 0, 0, 0);
+		bytes_add(out, id->bytes, id->size);
+	}
+	bytes_pad(out, end);
+	bytes_uint(out, is_in_specimen(address) ? address - CODE : address, 8);
+}
+
+static void add_id_chain(struct bytes *out, const struct build_id *id, const struct sample_values *values,
+			 bool as_table)
+{
+	if (as_table) {
+		BYTES_WORDS(out, 4, 1, values->depth);
+		size_t end = out->text.len + ALIGN_UP((size_t)id->size + 1, 8);
+		bytes_uint(out, id->size, 1);
+		bytes_add(out, id->bytes, id->size);
+		bytes_pad(out, end);
+	} else {
+		bytes_uint(out, values->depth, 8);
+	}
+	for (const uint64_t *address = values->chain; address < values->chain + values->depth; address++)
+		if (as_table)
+			bytes_uint(out, is_in_specimen(*address) ? BIT(56) | (*address - CODE) : *address, 8);
+		else
+			add_entry(out, id, *address);
+}
+
+/* A cookie of 0 leaves the IP as it is. */
+static void add_id_sample(struct bytes *out, const struct build_id *id, const struct sample_values *values,
+			  uint64_t cookie, bool as_table)
+{
+	const struct event_attr *attr = &attrs[values->id - 1];
+	size_t start = out->text.len;
+	build_sample(out, attr, values);
+	if (attr->sample_type & SAMPLE_BUILD_ID_OFFSET && cookie)
+		BYTES_WORDS(out, 8, 0, CONTEXT_USER_DEFERRED, cookie, values->ip);
+	else if (attr->sample_type & SAMPLE_BUILD_ID_OFFSET)
+		add_entry(out, id, values->ip);
+	if (attr->sample_type & SAMPLE_CALLCHAIN_BUILD_ID_OFFSET)
+		add_id_chain(out, id, values, as_table);
+	build_record_end(out, start);
+}
+
+static void add_deferred(struct bytes *out, const struct build_id *id, const struct sample_values *values,
+			 uint64_t cookie, bool as_table)
+{
+	const struct event_attr *attr = &attrs[values->id - 1];
+	bool has_ids = attr->sample_type & SAMPLE_BUILD_ID_FIELDS;
+	size_t start =
+		build_record_begin(out, RECORD_CALLCHAIN_DEFERRED,
+				   PERF_RECORD_MISC_USER | (has_ids ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+	bytes_uint(out, cookie, 8);
+	if (has_ids) {
+		add_id_chain(out, id, values, as_table);
+	} else {
+		bytes_uint(out, values->depth, 8);
+		bytes_words(out, 8, values->chain, values->depth);
+	}
+	build_trailer(out, start, attr, values);
+}
+
+/* Each event has a sample that needs no record, and others whose record is early, late or lost. */
+static void add_later_events(struct bytes *out)
+{
+	struct random random = { 2 };
+	struct build_id id = specimen_id();
+	size_t events = ARRAY_LEN(attrs) - CLASSIC_EVENTS;
+	for (uint32_t i = 0; i < 4 * events; i++) {
+		uint64_t kind = i / events, cookie = kind ? (uint64_t)i << 32 | 1 : 0;
+		const uint64_t user[] = { PERF_CONTEXT_USER, CODE + 0x1100, somewhere(&random),
+					  somewhere(&random) };
+		const uint64_t waiting[] = { PERF_CONTEXT_KERNEL, KERNEL + 0x20, CONTEXT_USER_DEFERRED,
+					     cookie };
+		struct sample_values values = {
+			CLASSIC_EVENTS + 1 + i % events, user[1], 200 + 10 * i, 7, 7, PERF_RECORD_MISC_USER,
+			kind ? waiting : user,		 4
+		};
+		add_id_sample(out, &id, &values, cookie, i % 2);
+		for (unsigned round = 0; kind == 2 && round < 2; round++)
+			build_record_end(out, build_record_begin(out, RECORD_FINISHED_ROUND, 0));
+		values.time = kind == 1 ? values.time - 1 : values.time + 1;
+		values.chain = user + 1;
+		values.depth = ARRAY_LEN(user) - 1;
+		if (kind == 1 || kind == 2)
+			add_deferred(out, &id, &values, cookie, i % 2);
 	}
 }
 
@@ -147,9 +264,10 @@ static void add_features(struct bytes *features)
 	build_record_end(ids, start);
 }
 
-static void add_pipe(struct bytes *out, const struct bytes *records, const struct bytes *features)
+static void add_pipe(struct bytes *out, size_t events, const struct bytes *records,
+		     const struct bytes *features)
 {
-	build_pipe_start(out, attrs, ARRAY_LEN(attrs));
+	build_pipe_start(out, attrs, events);
 	for (unsigned i = 0; i < FEATURE_KNOWN_LIMIT; i++) {
 		if (!features[i].text.len)
 			continue;
@@ -169,7 +287,7 @@ static void add_pipe(struct bytes *out, const struct bytes *records, const struc
 	bytes_add(out, records->text.data, records->text.len);
 }
 
-static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_t compression)
+static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_t compression, size_t events)
 {
 	AUTO(bytes_release) struct bytes plain = { big_endian }, packed = { big_endian },
 					 out = { big_endian };
@@ -179,12 +297,14 @@ static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_
 	add_features(features);
 	add_sideband(&plain);
 	add_samples(&plain);
+	if (events > CLASSIC_EVENTS)
+		add_later_events(&plain);
 	if (compression)
 		build_compressed(&packed, compression, &plain, 300);
 	if (is_pipe)
-		add_pipe(&out, compression ? &packed : &plain, features);
+		add_pipe(&out, events, compression ? &packed : &plain, features);
 	else
-		build_file(&out, attrs, ARRAY_LEN(attrs), compression ? &packed : &plain, features);
+		build_file(&out, attrs, events, compression ? &packed : &plain, features);
 	seeds_add(seeds, out.text.data, out.text.len);
 	for (unsigned i = 0; i < FEATURE_KNOWN_LIMIT; i++)
 		bytes_release(&features[i]);
@@ -192,10 +312,10 @@ static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_
 
 void recording_seeds_add(struct seeds *seeds)
 {
-	add_seed(seeds, false, false, 0);
-	add_seed(seeds, false, true, 0);
-	add_seed(seeds, true, false, 0);
-	add_seed(seeds, true, true, 0);
-	add_seed(seeds, false, false, RECORD_COMPRESSED2);
-	add_seed(seeds, false, true, RECORD_COMPRESSED);
+	for (unsigned form = 0; form < 4; form++) {
+		add_seed(seeds, form & 2, form & 1, 0, CLASSIC_EVENTS);
+		add_seed(seeds, form & 2, form & 1, 0, ARRAY_LEN(attrs));
+	}
+	add_seed(seeds, false, false, RECORD_COMPRESSED2, CLASSIC_EVENTS);
+	add_seed(seeds, false, true, RECORD_COMPRESSED, CLASSIC_EVENTS);
 }
