@@ -2,12 +2,19 @@
 
 import csv
 import os
+from collections import Counter
 from pathlib import Path
 
-from forms import FormsCase, family, perfs
+from forms import FormsCase, Named, family, perfs
 from harness import FIXTURES, PERFWICK, Word, new_perf, old_perf
 from programs import build, need_sampling
 from samples import inside, read_samples
+from test_corpus import FAULTY
+
+
+def binaries(samples: list[Named]) -> Counter[tuple[str, ...]]:
+    """Readers differ in the alias that they give a function, but not in where it is."""
+    return Counter(tuple(binary for _, binary in frames) for *_, frames in samples)
 
 
 class RoundTrip(FormsCase):
@@ -74,6 +81,20 @@ class ByNewPerf(ByPerf):
             self.assertTrue(inside(read_samples(self, "-i", "back.data", reader=perf), "heavy"))
 
 
+class Deferred(RoundTrip):
+    def test_through_fork_and_exec(self) -> None:
+        need_sampling("deferred")
+        for form in ((), ("--buildid-offset",)):
+            self.record(
+                PERFWICK, *form, "--call-graph", "fp,defer", "-e", "cpu-clock,page-faults", "--", *family()
+            )
+            self.convert_both_ways("perf.data")
+            ours = self.names("perf.data", str(PERFWICK))
+            for perf in perfs():
+                theirs = self.names("back.data", perf)
+                self.assertEqual(binaries(theirs), binaries(ours), perf)
+
+
 class Stored(RoundTrip):
     def test_fixtures(self) -> None:
         for number, path in enumerate(sorted(FIXTURES.glob("*/*.data"))):
@@ -89,10 +110,12 @@ class Stored(RoundTrip):
         corpus = Path(os.environ["PERFWICK_CORPUS"]).resolve()
         for row in csv.DictReader((corpus / "manifest.tsv").read_text().splitlines(), delimiter="\t"):
             with self.subTest(row["file"]):
-                stats = self.attempt("report", "-f", "--stats", "-i", corpus / row["file"])
-                if " AUXTRACE events" in stats.out:
-                    self.assert_refused(
-                        self.attempt("inject", "-f", "-i", corpus / row["file"]), "hardware trace"
-                    )
-                elif not stats.status:
-                    self.convert_both_ways(corpus / row["file"])
+                path = corpus / row["file"]
+                result = self.attempt("inject", "-q", "-f", "--sample-buildids", "-i", path, "-o", "ids.data")
+                if result.status:
+                    self.assert_refused(result, FAULTY.get(row["file"], "hardware trace"))
+                    continue
+                self.inject("ids.data", "back.data", "--sample-addresses")
+                expected = self.report(path)
+                for name in ("ids.data", "back.data"):
+                    self.assertEqual(self.report(name), expected, name)
