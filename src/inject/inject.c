@@ -50,6 +50,7 @@ static struct wick_error *refuse_trace(const struct injection *injection)
 
 static struct wick_error *open_input(struct injection *injection, const char *path)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it takes an error for success */
 	injection->name = strcmp(path, "-") ? path : "standard input";
 	TRY(reader_open(path, injection->options->force, &injection->reader));
 	const struct header *input = injection->input = reader_header(injection->reader);
