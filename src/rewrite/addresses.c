@@ -18,6 +18,7 @@ static struct mmap_record put_mapping(const struct address_request *request, con
 				   .tid = request->head->tid,
 				   .start = start,
 				   .size = RANGE_SIZE,
+				   .inode = module->key.inode,
 				   .build_id = module->key.build_id,
 				   .protection = PROT_READ | PROT_EXEC,
 				   .flags = MAP_PRIVATE,

@@ -12,7 +12,7 @@ struct draft {
 	const struct event_attr *attr; /* as it will be */
 	struct sample_head head;
 	struct process *process;
-	bool is_late;
+	bool is_late, is_in_exec;
 	struct text *out;
 	struct cursor left_out; /* a part of the fields that follow the classic chain */
 	struct cursor stack;	/* if not empty, what is to stand there */
@@ -95,7 +95,8 @@ static ALWAYS_INLINE void translate(struct converter *converter, const struct dr
 	binaries_note_use(converter->binaries, site.module);
 	if (to_ids && !code->id.size && key->kind == MODULE_FILE && key->build_id.size) {
 		*code = (struct code){ key->build_id, site.offset };
-	} else if (!to_ids && code->id.size) {
+	} else if (code->id.size ? !to_ids : draft->is_in_exec && key->kind == MODULE_FILE) {
+		/* A sample inside execve is older than the mappings that its addresses are in. */
 		struct address_request request = { draft->attr, &draft->head, draft->process, draft->is_late,
 						   draft->out };
 		*code = (struct code){ .value = addresses_find(&converter->addresses, &request, site) };
@@ -211,7 +212,7 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 	const struct event_attr *attr = &sample->event->attr;
 	struct sample_code *code = &converter->code;
 	struct draft draft = { &converter->output->events.items[sample->event->index]->attr,
-			       .is_late = sample->is_late, .out = out };
+			       .is_late = sample->is_late, .is_in_exec = sample->is_in_exec, .out = out };
 	if (!decode(converter, sample, &draft))
 		return MALFORMED;
 	unsigned cpumode = sample->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

@@ -130,9 +130,9 @@ static void deliver_set_aside(struct deferral *deferral, struct waiting_thread *
 		struct sample_head head;
 		bool matches = deferred && decode(deferral, event, &record, &head) &&
 			       deferral->code.cookie == deferred_cookie(deferred);
-		deliver(deferral, (struct paired_sample){ event, .record = &record,
-							  .deferred = matches ? deferred : NULL,
-							  .is_late = true, .task = task });
+		deliver(deferral, (struct paired_sample){
+					  event, .record = &record, .deferred = matches ? deferred : NULL,
+					  .is_late = true, .is_in_exec = thread->is_in_exec, .task = task });
 	}
 	deferral->set_aside -= thread->samples.len;
 	text_release(&thread->samples);
@@ -205,6 +205,20 @@ static void take_sample(struct deferral *deferral, const struct event *event, co
 		make_room(deferral);
 }
 
+static void take_deferred(struct deferral *deferral, struct waiting_thread *thread, int32_t tid,
+			  const struct record *record)
+{
+	uint64_t cookie = deferred_cookie(record);
+	if (!is_partial(deferral->header, record) || !find_last(deferral, thread, cookie).bytes) {
+		thread->last.len = 0;
+		text_add(&thread->last, record->bytes, record->size);
+		deferral->failed |= thread->last.failed;
+	}
+	struct record best = find_record(deferral, thread, tid, cookie);
+	if (best.bytes)
+		deliver_set_aside(deferral, thread, &best);
+}
+
 void deferral_take(struct deferral *deferral, const struct event *event, const struct record *record)
 {
 	if (record->type == PERF_RECORD_SAMPLE) {
@@ -218,20 +232,11 @@ void deferral_take(struct deferral *deferral, const struct event *event, const s
 	struct waiting_thread *thread = thread_of(deferral, tid);
 	if (!thread)
 		return;
-	thread->is_in_exec = is_exec(record);
-	if (record->type == PERF_RECORD_EXIT)
+	if (is_deferred)
+		take_deferred(deferral, thread, tid, record);
+	else if (record->type == PERF_RECORD_EXIT)
 		text_release(&thread->last);
-	if (!is_deferred)
-		return;
-	uint64_t cookie = deferred_cookie(record);
-	if (!is_partial(deferral->header, record) || !find_last(deferral, thread, cookie).bytes) {
-		thread->last.len = 0;
-		text_add(&thread->last, record->bytes, record->size);
-		deferral->failed |= thread->last.failed;
-	}
-	struct record best = find_record(deferral, thread, tid, cookie);
-	if (best.bytes)
-		deliver_set_aside(deferral, thread, &best);
+	thread->is_in_exec = is_exec(record);
 }
 
 void deferral_finish(struct deferral *deferral)

@@ -15,6 +15,7 @@ struct paired_sample {
 	const struct record *record;
 	const struct record *deferred; /* NULL if none is needed, or none came */
 	bool is_late;		       /* it was set aside */
+	bool is_in_exec;	       /* if so, whether its stack is in a program that was not mapped then */
 	uint32_t task;		       /* if so, its thread as it was named then */
 };
 

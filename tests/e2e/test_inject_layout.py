@@ -7,9 +7,12 @@ from deferrals import TIDS, Simulation
 from perfdata import Entry, Event, Field
 from perfdata_reader import Recording
 from perfdata_writer import FORMS, ORDERS, Form, Writer
-from written import BY_ID, CLASSIC, STACKS, USUAL, WrittenCase, deferring, with_every_field
+from programs import build
+from readelf import describe
+from written import BY_ID, CLASSIC, SPAN, STACKS, USUAL, WrittenCase, deferring, with_every_field
 
 EXPECTED = [stack.functions for stack in STACKS]
+NO_ID = "-Wl,--build-id=none"
 COOKIE = 1 << 32 | 1
 
 
@@ -115,6 +118,20 @@ class Layout(WrittenCase):
                 self.assertEqual(len(found.samples()), len(expected))
                 self.assertEqual(bool(found.of_kind(perfdata.DEFERRED)), flag == "--sample-buildids")
                 self.assertEqual({s.period: (s.tid, s.functions) for s in self.read()}, expected)
+
+    def test_a_sample_inside_exec_keeps_the_new_program_s_name(self) -> None:
+        """Its stack comes from a record, and lies in mappings that are younger than the sample."""
+        program = self.binaries[0]
+        conversions = ("--convert-callchain", "--sample-addresses", "--convert-callchain --sample-buildids")
+        for flags, binary in itertools.product(conversions, (program, describe(build("shares.c", NO_ID)))):
+            with self.subTest(flags=flags, has_id=binary == program):
+                writer = self.begin(Form(), deferring(CLASSIC))
+                self.add_waiting(writer, STACKS[4], 10, COOKIE)
+                writer.name(7, "new", 11, perfdata.BY_EXEC)
+                writer.map(7, SPAN, SPAN, str(binary.path), binary.build_id, 12)
+                writer.deferred(7, 13, COOKIE, [Entry(SPAN + binary.within("main").value)])
+                self.inject(writer, *flags.split())
+                self.assertEqual(self.functions(), [["entry", "main"]])
 
     def test_a_chain_too_long_for_entries_keeps_its_inner_frames(self) -> None:
         writer, inner = self.begin(Form(), CLASSIC, maps=True), self.chain(STACKS[0], 7)
