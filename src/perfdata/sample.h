@@ -64,7 +64,7 @@ static ALWAYS_INLINE MUST_CHECK bool sample_decode_head(const struct event_attr 
 	head->read = cursor_split(&c, 0, 1);
 	/* Copying `c` whole, or passing its address, would take it out of the registers. */
 	if (UNLIKELY(type & PERF_SAMPLE_READ)) {
-		struct cursor ahead = cursor_over(c.pos, cursor_left(&c), c.swap);
+		struct cursor ahead = { c.pos, c.end, c.swap };
 		head->read = sample_split_read(&ahead, attr->read_format);
 		cursor_take(&c, ahead.failed ? UINT64_MAX : cursor_left(&head->read), 1);
 	}
