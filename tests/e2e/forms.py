@@ -17,7 +17,7 @@ def perfs() -> list[str]:
 
 def family() -> list[Word]:
     """A parent that waits, and a child that works before and after its exec."""
-    return [build("stacks.c", *FRAME_POINTERS), "fork", build("shares.c", *FRAME_POINTERS), 40]
+    return [build("stacks.c", *FRAME_POINTERS), "fork", build("shares.c", *FRAME_POINTERS), 80]
 
 
 class FormsCase(Case):

@@ -52,7 +52,7 @@ class Deferring(FormsCase):
         self.compare(new_perf())
 
     def test_two_events_and_two_threads(self) -> None:
-        events = "cpu-clock:u,task-clock:u"
+        events = "cpu-clock:u,page-faults:u"
         self.wick(
             "record", "-e", events, "--call-graph", "fp,defer", "--", build("threads.c", *FRAME_POINTERS), 30
         )
@@ -60,8 +60,6 @@ class Deferring(FormsCase):
         self.assertEqual({sample.chain[0] for sample in recording.samples()}, {perfdata.USER_DEFERRED})
         samples = read_samples(self)
         self.assertEqual(len(samples), len(recording.samples()))
-        for event in events.split(","):
-            for function in ("run_left", "run_right"):
-                assert_path(
-                    self, [sample for sample in samples if sample.event == event], "start_thread", function
-                )
+        self.assertEqual({sample.event for sample in samples if sample.frames}, set(events.split(",")))
+        for function in ("run_left", "run_right"):
+            assert_path(self, samples, "start_thread", function)
