@@ -212,8 +212,15 @@ void binaries_note_first_use(struct binaries *binaries, const struct module *mod
 		return;
 	list(binaries, &key->build_id);
 	struct binary *binary = binaries->options->store ? binary_of(binaries, module) : NULL;
-	if (binary && (binary->file || key->kind == MODULE_KERNEL))
+	if (binary && binary->file)
 		begin_copying(binaries, binary);
+	if (key->kind == MODULE_KERNEL)
+		binaries->kernel = binary;
+}
+
+void binaries_copy_kernel(struct binaries *binaries)
+{
+	begin_copying(binaries, MOVE(binaries->kernel));
 }
 
 void binaries_finish(struct binaries *binaries)

@@ -17,6 +17,7 @@ struct binaries {
 	struct text listing;	    /* BUILD_ID records for what the input did not list; set its byte order */
 	VEC(uint8_t) is_used;	    /* by module */
 	VEC(struct binary *) found; /* likewise */
+	struct binary *kernel;	    /* once it is sampled, and until it is copied */
 	struct pool *pool;
 };
 
@@ -28,6 +29,17 @@ static ALWAYS_INLINE void binaries_note_use(struct binaries *binaries, const str
 {
 	if (UNLIKELY(module->id >= binaries->is_used.len || !binaries->is_used.items[module->id]))
 		binaries_note_first_use(binaries, module);
+}
+
+/* The kernel takes longer to print its symbols than such a short recording has lasted. */
+#define SAMPLES_WORTH_THE_KERNEL 20
+
+void binaries_copy_kernel(struct binaries *binaries);
+
+static inline void binaries_note_samples(struct binaries *binaries, uint64_t so_far)
+{
+	if (UNLIKELY(binaries->kernel) && so_far >= SAMPLES_WORTH_THE_KERNEL)
+		binaries_copy_kernel(binaries);
 }
 
 /* Waits for the copies, and tells of those that failed. */

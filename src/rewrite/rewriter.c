@@ -90,6 +90,7 @@ static void take_sample(void *context, const struct paired_sample *sample)
 	uint64_t time = record_time(sample->event, sample->record);
 	totals->first_time = totals->health.samples++ ? MIN(totals->first_time, time) : time;
 	totals->last_time = MAX(totals->last_time, time);
+	binaries_note_samples(&rewriter->binaries, totals->health.samples);
 }
 
 static enum conversion take_mapping(struct rewriter *rewriter, const struct event *event,
