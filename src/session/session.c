@@ -72,6 +72,7 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
+	symbolizer_free(session->symbolizer);
 	vec_each(recording, &session->recordings) {
 		scanner_free(recording->scanner);
 		vec_release(&recording->times);
@@ -83,7 +84,6 @@ void session_free(struct session *session)
 	vec_release(&session->frame_counts);
 	error_free(session->damage);
 	filter_release(&session->filter);
-	symbolizer_free(session->symbolizer);
 	embedded_release(&session->embedded);
 	catalog_free(session->catalog);
 	free(session->name);
