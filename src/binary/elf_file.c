@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -78,8 +79,9 @@ int elf_file_open(const char *path, struct elf_file **out)
 int elf_file_open_at(int folder, const char *path, struct elf_file **out)
 {
 	/* A recording may name a device or a FIFO, and merely opening those has effects. */
+	AUTO(fd_close) int place = openat(folder, path, O_PATH | O_CLOEXEC);
 	struct stat status;
-	if (fstatat(folder, path, &status, 0))
+	if (place < 0 || fstat(place, &status))
 		return errno;
 	if (!S_ISREG(status.st_mode))
 		return ENOEXEC;
@@ -88,7 +90,12 @@ int elf_file_open_at(int folder, const char *path, struct elf_file **out)
 		file->path = strdup(path);
 	if (!file || !file->path)
 		return ENOMEM;
-	file->fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	/* By now the path may lead elsewhere. It has to do only where /proc is not mounted. */
+	char same[32];
+	snprintf(same, sizeof(same), "/proc/self/fd/%d", place);
+	file->fd = open(same, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (file->fd < 0 && errno == ENOENT)
+		file->fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return errno;
 	/* Mapping a file reads far ahead, which would slow the search of a tree that holds much else. */
@@ -218,4 +225,14 @@ enum elf_names elf_file_names(const struct elf_file *file)
 {
 	return (elf_file_section_of_type(file, SHT_SYMTAB).handle ? ELF_SYMBOLS : 0) |
 	       (elf_file_has_dwarf(file) ? ELF_DWARF : 0);
+}
+
+bool elf_file_has_other_code(const struct elf_file *a, const struct elf_file *b)
+{
+	struct cursor ours = elf_section_bytes(a, elf_file_section(a, ".text"));
+	struct cursor theirs = elf_section_bytes(b, elf_file_section(b, ".text"));
+	if (ours.failed || theirs.failed)
+		return !ours.failed;
+	return cursor_left(&ours) != cursor_left(&theirs) ||
+	       memcmp(ours.pos, theirs.pos, cursor_left(&ours)) != 0;
 }

@@ -65,3 +65,5 @@ struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section 
 bool elf_file_has_dwarf(const struct elf_file *file);
 /* What the file has beyond its dynamic symbols. */
 enum elf_names elf_file_names(const struct elf_file *file);
+/* Anyone can give a file any build ID. Whether `a` shows code that `b` does not have. */
+bool elf_file_has_other_code(const struct elf_file *a, const struct elf_file *b);

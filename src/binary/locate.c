@@ -137,6 +137,13 @@ static bool follow_debug_link(struct hunt *hunt, const struct elf_file *binary)
 	return false;
 }
 
+/* The store takes whatever was profiled, which may be another user's file with a borrowed ID. */
+static struct elf_file *open_stored_twin(struct hunt *hunt, const struct elf_file *binary)
+{
+	AUTO(elf_file_drop) struct elf_file *twin = open_stored(hunt, STORE_BINARY);
+	return twin && binary && elf_file_has_other_code(binary, twin) ? NULL : MOVE(twin);
+}
+
 /* `binary` is NULL if it was not found. */
 static void hunt_names(struct hunt *hunt, const struct elf_file *binary)
 {
@@ -149,7 +156,7 @@ static void hunt_names(struct hunt *hunt, const struct elf_file *binary)
 		  offer_names(hunt, elf_file_open_build(rooted(hunt, DEBUG_ROOT "%s", hunt->name), id)))) ||
 		offer_names(hunt, open_stored(hunt, STORE_DEBUG)) ||
 		(binary && follow_debug_link(hunt, binary)) ||
-		offer_names(hunt, open_stored(hunt, STORE_BINARY)) ||
+		offer_names(hunt, open_stored_twin(hunt, binary)) ||
 		offer_names(hunt,
 			    elf_file_open_build(tree_index_names(hunt->search->symbol_paths, id), id)) ||
 		offer_names(hunt, elf_file_open_build(tree_index_names(root_index(hunt), id), id));

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <time.h>
 
@@ -93,11 +94,37 @@ static bool has_id(int folder, const char *path, const struct build_id *id)
 	return !elf_file_open_at(folder, path, &file) && file && build_id_equal(&file->build_id, id);
 }
 
+/* The size of a profiled program is up to whoever made it. */
+static bool has_room(int fd, size_t size)
+{
+	struct statvfs disk;
+	return fstatvfs(fd, &disk) || !disk.f_blocks || size / MAX(disk.f_frsize, 1) <= disk.f_bavail / 2;
+}
+
+/* Leaves holes where there are only zeros. */
+static int write_sparsely(int fd, struct cursor bytes)
+{
+	size_t size = cursor_left(&bytes);
+	while (cursor_left(&bytes)) {
+		size_t step = MIN(cursor_left(&bytes), KIB(256));
+		const uint8_t *piece = cursor_take(&bytes, step, 1);
+		bool is_blank = !*piece && !memcmp(piece, piece + 1, step - 1);
+		int code = !is_blank				  ? write_all(fd, piece, step)
+			   : lseek(fd, (off_t)step, SEEK_CUR) < 0 ? errno
+								  : 0;
+		if (code)
+			return code;
+	}
+	return ftruncate(fd, (off_t)size) ? errno : 0;
+}
+
 static int fill(int fd, const struct deposit *deposit)
 {
 	if (deposit->file && deposit->file->fd >= 0 && !ioctl(fd, FICLONE, deposit->file->fd))
 		return 0;
-	int code = write_all(fd, deposit->bytes.pos, cursor_left(&deposit->bytes));
+	if (!has_room(fd, cursor_left(&deposit->bytes)))
+		return ENOSPC;
+	int code = write_sparsely(fd, deposit->bytes);
 	return code == EFAULT ? ESTALE : code;
 }
 
@@ -225,6 +252,15 @@ static struct wick_error *add_file(const char *store, const char *path, const st
 {
 	if (file->build_id.size && is_stored(store, file, item))
 		return NULL;
+	AUTO(text_release) struct text place = { 0 };
+	AUTO(elf_file_drop) struct elf_file *stored =
+		item == STORE_BINARY && store_find(store, &file->build_id, item, &place)
+			? elf_file_open_build(text_string(&place), &file->build_id)
+			: NULL;
+	if (stored && elf_file_has_other_code(stored, file))
+		return error_new(
+			"cannot store %s in %s: a binary with other code has its build ID there; buildid-cache -u replaces that one",
+			path, store);
 	/* All that belongs to an ID goes into one entry, whatever other names the binary has. */
 	AUTO(text_release) struct text known = { 0 };
 	bool is_known = store_name(store, &file->build_id, &known) &&

@@ -114,11 +114,14 @@ static bool is_excluded(const struct packer *packer, const struct build_id *id)
 	return false;
 }
 
-/* A kernel module's names are in the kernel's list, and generated code has no file. */
+/* A kernel module's names are in the kernel's list. */
 static void pack(struct packer *packer, const struct used_binary *binary)
 {
 	const struct build_id *id = &binary->id;
 	enum module_kind kind = binary->kind;
+	if (kind == MODULE_JIT)
+		leave_out(packer, binary,
+			  "generated code has no build ID; inject --embed-symbols keeps its names");
 	if (kind != MODULE_FILE && kind != MODULE_KERNEL)
 		return;
 	if (is_excluded(packer, id)) {

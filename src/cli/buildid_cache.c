@@ -95,6 +95,7 @@ static void release(void *parsed)
 const struct command buildid_cache_command = {
 	.name = "buildid-cache",
 	.summary = "manage the store of binaries in ~/.debug",
+	.operand_hint = "files follow an option such as -a, with commas between them",
 	.examples = "  perfwick buildid-cache -a ./program,./libplugin.so\n"
 		    "  perfwick buildid-cache -M perf.data\n",
 	.syntax = { { { cache_options } }, &perf_buildid_cache_flags },

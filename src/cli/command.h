@@ -22,8 +22,9 @@ struct invocation {
 
 struct command {
 	const char *name, *summary;
-	const char *operands; /* for the usage line; NULL if it takes none */
-	const char *examples; /* whole lines */
+	const char *operands;	  /* for the usage line; NULL if it takes none */
+	const char *operand_hint; /* then, what to tell a user who gives one; NULL for a word on -i */
+	const char *examples;	  /* whole lines */
 	struct syntax syntax;
 	bool uses_store; /* takes --buildid-dir after its name too, as does any that has input_options */
 	size_t arguments_size;

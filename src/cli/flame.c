@@ -61,6 +61,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct sides *sides = &arguments->sides;
 	if (sides->has_turned && !(sides->words[BEFORE].len && sides->words[AFTER].len))
 		return error_new("--vs needs --diff and recordings in front of it, and recordings behind it");
+	/* To diff, two files are before and after. Here they would be two baselines for perf.data. */
+	if (sides->words[BEFORE].len > 1 && !sides->words[AFTER].len)
+		return error_new("which is the new side? Write --diff OLD... --vs NEW...");
 	if (!sides->words[AFTER].len)
 		TRY(input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
 	TRY(sides_list(sides, &arguments->input, &arguments->view.baselines));

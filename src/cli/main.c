@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "cli/input.h"
+#include "cli/shrinking.h"
 
 static const struct command *const commands[] = {
 	&profile_command,      &record_command,	       &report_command,	 &script_command,
@@ -65,9 +66,11 @@ static struct wick_error *parse_and_run(const struct command *command, void *arg
 	if (wants_help)
 		return print_help(command);
 	if (*invocation->operands && !command->operands)
-		return invocation_misuse(
-			invocation, error_new("%s: unexpected argument '%s'; a recording is named with -i",
-					      command->name, *invocation->operands));
+		return invocation_misuse(invocation,
+					 error_new("%s: unexpected argument '%s'; %s", command->name,
+						   *invocation->operands,
+						   command->operand_hint ? command->operand_hint
+									 : "a recording is named with -i"));
 	invocation->store = *store;
 	return command->run(arguments, invocation);
 }
@@ -144,6 +147,7 @@ static void die_by(int number)
 int main(int argc, char **argv)
 {
 	reserve_standard_descriptors();
+	shrinking_survive();
 	const char *home = getenv("HOME");
 	AUTO(text_release) struct text store = { 0 };
 	if (home && *home)
@@ -151,6 +155,9 @@ int main(int argc, char **argv)
 	struct invocation invocation = { argv, .store = store.len ? text_string(&store) : NULL,
 					 .may_page = true };
 	struct wick_error *error = dispatch(argv + (argc > 0), &invocation);
+	if (shrinking_was_seen())
+		fputs("perfwick: a file was truncated while it was being read, so names or callers may be missing\n",
+		      stderr);
 	if (error) {
 		fprintf(stderr, "perfwick: %s\n", error_message(error));
 		invocation.status += !invocation.status;

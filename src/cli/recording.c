@@ -104,6 +104,9 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 	options->command = *invocation->operands ? invocation->operands : NULL;
 	options->own_arguments = invocation->words;
 	options->store = arguments->stores_nothing ? NULL : invocation_store(invocation);
+	if (!options->store && !arguments->stores_nothing)
+		notify(&options->notifier,
+		       "HOME is not set, so the binaries are not kept; --buildid-dir names a folder for them");
 	struct record_control control = { .on_start = options->command ? NULL : tell_how_to_stop,
 					  .context = &options->notifier };
 	invocation->status = EXIT_NOT_RECORDED;

@@ -132,14 +132,21 @@ static struct wick_error *add_record(struct injection *injection, const struct r
 	return writer_end_round(injection->writer);
 }
 
-static void tell(const struct injection *injection, const struct rewrite_totals *totals)
+static struct wick_error *find_loss(const struct injection *injection, const struct rewrite_totals *totals)
 {
-	const struct notifier *notifier = &injection->options->notifier;
-	health_tell(&totals->health, notifier);
-	if (totals->shortened)
-		notify(notifier,
-		       "%" PRIu64 " stacks lost their outermost part, because a record holds only 64 KiB",
-		       totals->shortened);
+	if (totals->malformed)
+		return error_new(
+			"%s is damaged: %" PRIu64
+			" records are too short for their contents, or otherwise impossible, and were left out",
+			injection->name, totals->malformed);
+	const struct absent_binaries *absent = &totals->absent;
+	if (absent->count &&
+	    percent_of(totals->health.stacks[STACK_STUCK], health_unwound(&totals->health)) >= 1)
+		return error_new(
+			"the new recording lacks callers that %s has, so keep that: cannot unwind through %s%s: %s",
+			injection->name, absent->first, absent->count > 1 ? " and others" : "",
+			absent->reason);
+	return NULL;
 }
 
 /* Leaves what was wrong with the input in `damage`. */
@@ -160,13 +167,8 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 	struct rewrite_totals totals;
 	TRY(rewriter_finish(injection->rewriter, &totals));
 	TRY(writer_finish(injection->writer));
-	tell(injection, &totals);
-	injection->damage = reader_finish(injection->reader);
-	if (!injection->damage && totals.malformed)
-		injection->damage = error_new(
-			"%s is damaged: %" PRIu64
-			" records are too short for their contents, or otherwise impossible, and were left out",
-			injection->name, totals.malformed);
+	health_tell(&totals.health, &injection->options->notifier);
+	injection->damage = error_first(reader_finish(injection->reader), find_loss(injection, &totals));
 	/* A binary without a build ID is trusted only if it is no newer than the recording. */
 	if (file->temporary)
 		futimens(file->fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT },

@@ -41,6 +41,7 @@ struct module {
 	struct module_key key;		 /* its build ID may be filled in until the module has a frame */
 	const char *label, *short_label; /* printable; equal labels are equal pointers */
 	uint32_t id;
+	uint32_t kernel;	/* for a kernel module: the kernel that it was loaded into, or 0 */
 	struct idmap frames[2]; /* by is_return, then offset; for the adding thread alone */
 };
 
@@ -133,6 +134,12 @@ static inline struct binary_search module_search(const struct module *module, st
 	}
 	return search;
 }
+
+/* A source of binaries other than a search. `open` returns one that its caller then owns, or NULL. */
+struct binary_supplier {
+	struct elf_file *(*open)(void *context, const struct module *module);
+	void *context;
+};
 
 /* An offset as users know it: the kernel's are shown as addresses. */
 static inline uint64_t module_shown_offset(const struct module *module, uint64_t offset)

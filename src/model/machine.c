@@ -165,24 +165,47 @@ static struct build_id listed_id(const struct machine *machine, const char *path
 							  : (struct build_id){ 0 };
 }
 
+#define VDSO32_NAME "[vdso32]"
+
+/* Adds what the recording says elsewhere. */
+static void complete_key(const struct machine *machine, const struct mmap_record *map, struct module_key *key)
+{
+	/* A 32-bit process has another vDSO than ours, and only such a process has it so low. */
+	if (machine->source->same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
+	    !strcmp(key->path, VDSO_NAME))
+		key->path = VDSO32_NAME;
+	if (!key->build_id.size)
+		key->build_id = listed_id(machine, key->path);
+	if (key->build_id.size)
+		key->inode = 0;
+	/* The running kernel may not say what its ID is. */
+	if (key->kind == MODULE_KERNEL || (!key->build_id.size && key->kind != MODULE_MEMORY))
+		key->source = machine->source;
+}
+
+bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map)
+{
+	char name[32];
+	struct module_key key;
+	identify(map, &key, &name);
+	complete_key(machine, map, &key);
+	return !key.build_id.size && (key.kind == MODULE_FILE || key.kind == MODULE_KERNEL) &&
+	       strcmp(key.path, VDSO32_NAME) != 0;
+}
+
 struct module *machine_map(struct machine *machine, const struct mmap_record *map)
 {
 	char name[32];
 	struct module_key key;
 	struct mapping mapping = { map->start, map->size, identify(map, &key, &name),
 				   .is_code = map->protection & PROT_EXEC };
-	/* A 32-bit process has another vDSO than ours, and only such a process has it so low. */
-	if (machine->source->same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
-	    !strcmp(key.path, VDSO_NAME))
-		key.path = "[vdso32]";
-	if (!key.build_id.size)
-		key.build_id = listed_id(machine, key.path);
-	if (key.build_id.size)
-		key.inode = 0;
-	/* The running kernel may not say what its ID is. */
-	if (key.kind == MODULE_KERNEL || (!key.build_id.size && key.kind != MODULE_MEMORY))
-		key.source = machine->source;
+	complete_key(machine, map, &key);
+	uint32_t count = machine->catalog->modules.count;
 	mapping.module = catalog_add_module(machine->catalog, key);
+	if (key.kind == MODULE_KERNEL)
+		machine->kernel_image = mapping.module->id;
+	if (key.kind == MODULE_KERNEL_MODULE && mapping.module->id == count)
+		mapping.module->kernel = machine->kernel_image;
 	machine->recent_binary = NULL;
 	/* A recorder that may not see kernel addresses states none. */
 	if (key.kind == MODULE_KERNEL && !map->start && !map->size)

@@ -28,6 +28,7 @@ struct machine {
 	struct catalog *catalog;
 	struct source *source; /* the catalog's */
 	struct space *kernel;
+	uint32_t kernel_image; /* its module, or 0 */
 	struct module *unknown[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 	struct stable threads, processes;
 	struct idmap thread_by_tid, process_by_pid; /* to id + 1 */
@@ -46,6 +47,9 @@ DEFINE_DROP(machine)
 
 /* Takes in any record but a sample. Returns false if it is too short for its type. */
 MUST_CHECK bool machine_apply(struct machine *machine, const struct record *record);
+/* Whether a mapping is of a binary or the kernel, for which the recording has given no build ID so far. */
+bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map);
+
 /* Each of these does what its record does. The first returns the module that was mapped. */
 struct module *machine_map(struct machine *machine, const struct mmap_record *map);
 void machine_list_build_id(struct machine *machine, const struct build_id_record *entry);

@@ -1,18 +1,21 @@
 #include "rewrite/binaries.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
+#include <fcntl.h>
+#include <stdio.h>
 
+#include "base/file.h"
 #include "binary/store.h"
 #include "kernel/host.h"
+#include "rewrite/mapped_file.h"
 
 struct binary {
-	struct job copying;
+	struct job copying; /* which reads the next three fields, and sets `failure` */
 	const struct rewrite_options *options;
 	const struct module *module;
-	struct elf_file *file; /* held from the mapping on, since it may be deleted before it is sampled */
+	int fd; /* -1 unless it is held */
 	struct wick_error *failure;
-	bool is_settled, has_found_id, is_copied;
+	struct mmap_record latest;
+	bool is_copied;
 };
 
 void binaries_release(struct binaries *binaries)
@@ -20,7 +23,7 @@ void binaries_release(struct binaries *binaries)
 	pool_free(binaries->pool);
 	vec_each(slot, &binaries->found) {
 		if (*slot) {
-			elf_file_free((*slot)->file);
+			fd_close(&(*slot)->fd);
 			error_free((*slot)->failure);
 		}
 		free(*slot);
@@ -30,16 +33,36 @@ void binaries_release(struct binaries *binaries)
 	text_release(&binaries->listing);
 }
 
+static bool is_vdso(const struct binary *binary)
+{
+	return !strcmp(binary->module->key.path, VDSO_NAME);
+}
+
+/* NULL if the file has been overwritten with another build. */
+static struct elf_file *open_held(const struct binary *binary)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", binary->fd);
+	int code = is_vdso(binary) ? elf_file_open_own_vdso(&file) : elf_file_open(path, &file);
+	return !code && file && build_id_equal(&file->build_id, &binary->module->key.build_id) ? MOVE(file)
+											       : NULL;
+}
+
 static void copy_to_store(void *context)
 {
 	struct binary *binary = context;
+	const struct rewrite_options *options = binary->options;
 	const struct module_key *key = &binary->module->key;
-	AUTO(elf_file_drop) struct elf_file *file = MOVE(binary->file);
-	AUTO(text_release) struct text kallsyms = { 0 };
-	text_format(&kallsyms, "%s/kallsyms", binary->options->kernel->proc);
-	binary->failure =
-		file ? store_add(binary->options->store, key->path, file)
-		     : store_add_kallsyms(binary->options->store, &key->build_id, text_string(&kallsyms));
+	if (key->kind == MODULE_KERNEL) {
+		AUTO(text_release) struct text kallsyms = { 0 };
+		text_format(&kallsyms, "%s/kallsyms", options->kernel->proc);
+		binary->failure = store_add_kallsyms(options->store, &key->build_id, text_string(&kallsyms));
+		return;
+	}
+	AUTO(elf_file_drop) struct elf_file *file = open_held(binary);
+	binary->failure = file ? store_add(options->store, key->path, file)
+			       : error_new("%s was overwritten first", key->path);
 }
 
 /* NULL when memory runs out. */
@@ -48,109 +71,49 @@ static struct binary *binary_of(struct binaries *binaries, const struct module *
 	struct binary **slot =
 		vec_cover(&binaries->found, module->id) ? &binaries->found.items[module->id] : NULL;
 	if (slot && !*slot && (*slot = malloc(sizeof(**slot))))
-		**slot = (struct binary){ { copy_to_store, *slot }, binaries->options, module };
+		**slot = (struct binary){
+			{ copy_to_store, *slot }, binaries->options, module, .fd = -1, .latest.path = ""
+		};
 	binaries->machine->catalog->failed |= !slot || !*slot;
 	return slot ? *slot : NULL;
 }
 
-/* Merely opening a device can have effects. */
-static bool is_regular(const char *path)
+/* Takes the place of the one that has been held longest. Returns whether the binary can be opened. */
+static bool hold(struct binaries *binaries, struct binary *binary)
 {
-	struct stat status;
-	return !stat(path, &status) && S_ISREG(status.st_mode);
-}
-
-static struct elf_file *open_if_same(const char *path, const struct module_key *key)
-{
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	if (!is_regular(path) || elf_file_open(path, &file) || !file)
-		return NULL;
-	elf_file_close_descriptor(file);
-	/* Overlay file systems may mark an inode's number in its upper half. */
-	bool is_same = key->build_id.size ? build_id_equal(&key->build_id, &file->build_id)
-					  : (uint32_t)key->inode == (uint32_t)file->inode;
-	return is_same ? MOVE(file) : NULL;
-}
-
-/*
- * A container's files are below its processes' root. A deleted binary can still be read through a process
- * that maps it: with privilege any, and without only the main program.
- */
-static struct elf_file *open_running(const char *proc, const struct module_key *key,
-				     const struct mmap_record *map)
-{
-	struct elf_file *file = NULL;
-	if (!strcmp(key->path, VDSO_NAME))
-		return elf_file_open_own_vdso(&file) ? NULL : file;
-	AUTO(text_release) struct text path = { 0 };
-	for (int way = 0; way < 4 && !file; way++) {
-		path.len = 0;
-		if (way == 0)
-			text_format(&path, "%s/%d/root%s", proc, map->pid, map->path);
-		else if (way == 1)
-			text_add_string(&path, map->path);
-		else if (way == 2)
-			text_format(&path, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, proc, map->pid, map->start,
-				    map->start + map->size);
-		else
-			text_format(&path, "%s/%d/exe", proc, map->pid);
-		file = *map->path == '/' ? open_if_same(text_string(&path), key) : NULL;
-	}
-	return file;
-}
-
-static struct elf_file *open_recorded(const struct rewrite_options *options, const struct module *module)
-{
-	const struct module_key *key = &module->key;
-	struct binary_search search = module_search(module, options->search);
-	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s%s", search.symfs ? search.symfs : "", key->path);
-	struct elf_file *file = NULL;
-	if (!strcmp(key->path, VDSO_NAME) || is_regular(text_string(&path)))
-		binary_locate(&search, &(struct binary_identity){ key->path, .inode = key->inode }, &file);
-	return file;
-}
-
-static void take_id(struct binaries *binaries, struct binary *binary, struct module *module,
-		    struct build_id id)
-{
-	binary->has_found_id = id.size;
-	catalog_identify_module(binaries->machine->catalog, module, &id);
-}
-
-/* A process that has ended leads to no file, but a later one with the same binary may. */
-static void examine_running(struct binaries *binaries, struct binary *binary, struct module *module,
-			    const struct mmap_record *map)
-{
-	const char *proc = binaries->options->kernel->proc;
-	AUTO(elf_file_drop) struct elf_file *file = open_running(proc, &module->key, map);
-	binary->is_settled = file || !module->key.build_id.size;
+	if (binary->fd >= 0 || is_vdso(binary))
+		return true;
+	AUTO(elf_file_drop) struct elf_file *file =
+		mapped_file_open_running(binaries->options->kernel->proc, &binary->latest);
 	if (!file)
-		return;
-	if (!module->key.build_id.size)
-		take_id(binaries, binary, module, file->build_id);
-	if (binaries->options->store && module->key.build_id.size)
-		binary->file = MOVE(file);
-	if (binaries->unwinder)
-		unwinder_adopt(binaries->unwinder, module,
-			       file ? MOVE(file) : open_running(proc, &module->key, map));
+		return false;
+	struct binary **place = &binaries->held[binaries->next_held++ % MAX_HELD_BINARIES], *oldest = *place;
+	if (oldest && oldest->is_copied)
+		pool_finish(binaries->pool, &oldest->copying);
+	if (oldest) {
+		fd_close(&oldest->fd);
+		oldest->fd = -1;
+	}
+	binary->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 3);
+	*place = binary->fd >= 0 ? binary : NULL;
+	return *place;
 }
 
-static void examine_recorded(struct binaries *binaries, struct binary *binary, struct module *module)
+struct elf_file *binaries_open(void *context, const struct module *module)
 {
-	const struct rewrite_options *options = binaries->options;
-	binary->is_settled = true;
-	if (module->key.build_id.size || options->listing == LIST_NONE)
-		return;
-	if (module->key.kind == MODULE_KERNEL) {
-		struct build_id running = host_kernel_build_id(options->kernel);
-		if (module->key.source->same_kernel && !options->search.symfs)
-			catalog_identify_module(binaries->machine->catalog, module, &running);
-		return;
+	struct binaries *binaries = context;
+	if (binaries->options->is_live) {
+		struct binary *binary = binary_of(binaries, module);
+		return binary && hold(binaries, binary) ? open_held(binary) : NULL;
 	}
-	AUTO(elf_file_drop) struct elf_file *file = open_recorded(options, module);
-	if (file)
-		take_id(binaries, binary, module, file->build_id);
+	const struct module_key *key = &module->key;
+	struct binary_search search = module_search(module, binaries->options->search);
+	struct elf_file *file = NULL;
+	enum binary_status status = binary_locate(
+		&search, &(struct binary_identity){ key->path, key->build_id, key->inode }, &file);
+	if (!file && !binaries->absent.count++)
+		binaries->absent = (struct absent_binaries){ 1, module->label, binary_status_text(status) };
+	return file;
 }
 
 static void begin_copying(struct binaries *binaries, struct binary *binary)
@@ -160,25 +123,49 @@ static void begin_copying(struct binaries *binaries, struct binary *binary)
 		return;
 	}
 	binary->is_copied = true;
+	error_free(MOVE(binary->failure));
 	pool_submit(binaries->pool, &binary->copying);
 }
 
-bool binaries_note_mapping(struct binaries *binaries, struct module *module, const struct mmap_record *map)
+/* The file is read anew for each mapping, since a build may reuse both its path and its inode. */
+bool binaries_identify(const struct binaries *binaries, struct mmap_record *map)
 {
-	bool is_live = binaries->options->is_live;
-	bool has_file = module->key.kind == MODULE_FILE || (module->key.kind == MODULE_KERNEL && !is_live);
-	struct binary *binary = has_file ? binary_of(binaries, module) : NULL;
-	if (!binary)
+	const struct rewrite_options *options = binaries->options;
+	const struct source *source = binaries->machine->source;
+	if (options->listing == LIST_NONE || !machine_lacks_id(binaries->machine, map))
 		return false;
-	if (binary->is_settled)
-		return binary->has_found_id;
-	if (is_live)
-		examine_running(binaries, binary, module, map);
-	else
-		examine_recorded(binaries, binary, module);
-	if (binary->file && module->id < binaries->is_used.len && binaries->is_used.items[module->id])
+	if (map->cpumode == PERF_RECORD_MISC_KERNEL) {
+		if (source->same_kernel && !options->search.symfs)
+			map->build_id = host_kernel_build_id(options->kernel);
+		return map->build_id.size;
+	}
+	struct binary_search search = options->search;
+	search.recorded_by = source->recorded_by;
+	search.same_kernel = source->same_kernel;
+	AUTO(elf_file_drop) struct elf_file *file =
+		options->is_live ? mapped_file_open_running(options->kernel->proc, map)
+				 : mapped_file_open_recorded(&search, map);
+	if (file)
+		map->build_id = file->build_id;
+	return map->build_id.size;
+}
+
+/* A process that has ended may lead to no file, where a later one with the same binary does. */
+void binaries_note_mapping(struct binaries *binaries, const struct module *module,
+			   const struct mmap_record *map)
+{
+	const struct rewrite_options *options = binaries->options;
+	bool is_stored = options->store && module->key.build_id.size;
+	bool is_wanted =
+		options->is_live && module->key.kind == MODULE_FILE && (is_stored || options->unwinds);
+	struct binary *binary = is_wanted ? binary_of(binaries, module) : NULL;
+	if (!binary || binary->is_copied)
+		return;
+	binary->latest = *map;
+	binary->latest.path = module->key.path;
+	if (hold(binaries, binary) && is_stored && module->id < binaries->is_used.len &&
+	    binaries->is_used.items[module->id])
 		begin_copying(binaries, binary);
-	return binary->has_found_id;
 }
 
 /* An ID goes under the first path that it ran as. The mappings of any other are kept. */
@@ -212,8 +199,10 @@ void binaries_note_first_use(struct binaries *binaries, const struct module *mod
 		return;
 	list(binaries, &key->build_id);
 	struct binary *binary = binaries->options->store ? binary_of(binaries, module) : NULL;
-	if (binary && binary->file)
+	if (binary && key->kind == MODULE_FILE && hold(binaries, binary))
 		begin_copying(binaries, binary);
+	else if (binary && key->kind == MODULE_FILE)
+		binary->failure = error_new("%s was gone before it could be opened", key->path);
 	if (key->kind == MODULE_KERNEL)
 		binaries->kernel = binary;
 }
@@ -229,9 +218,10 @@ void binaries_finish(struct binaries *binaries)
 	size_t failures = 0;
 	vec_each(slot, &binaries->found) {
 		struct binary *binary = *slot;
-		if (!binary || !binary->is_copied)
+		if (!binary)
 			continue;
-		pool_finish(binaries->pool, &binary->copying);
+		if (binary->is_copied)
+			pool_finish(binaries->pool, &binary->copying);
 		first = first ? first : binary->failure;
 		failures += binary->failure != NULL;
 	}

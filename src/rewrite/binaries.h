@@ -5,24 +5,36 @@
 #pragma once
 
 #include "base/pool.h"
+#include "model/machine.h"
 #include "rewrite/form.h"
-#include "unwind/unwinder.h"
 
-/* Zero it and set the first three fields, which are borrowed. Running out of memory sticks in the catalog. */
+/* A running binary is kept open from its mapping on, since it may be deleted before it is sampled. */
+enum {
+	MAX_HELD_BINARIES = 128
+};
+
+/* Zero it and set the first two fields, which are borrowed. Running out of memory sticks in the catalog. */
 struct binaries {
 	const struct rewrite_options *options;
 	struct machine *machine;
-	struct unwinder *unwinder; /* is given each running binary; may be NULL */
 
 	struct text listing;	    /* BUILD_ID records for what the input did not list; set its byte order */
 	VEC(uint8_t) is_used;	    /* by module */
 	VEC(struct binary *) found; /* likewise */
-	struct binary *kernel;	    /* once it is sampled, and until it is copied */
+	struct binary *held[MAX_HELD_BINARIES];
+	size_t next_held;
+	struct binary *kernel; /* once it is sampled, and until it is copied */
+	struct absent_binaries absent;
 	struct pool *pool;
 };
 
-/* Call it for each mapping, with the module that machine_map gave. Returns whether its ID was found here. */
-bool binaries_note_mapping(struct binaries *binaries, struct module *module, const struct mmap_record *map);
+/* Gives a mapping the build ID that the recording lacks. Returns whether it did. */
+bool binaries_identify(const struct binaries *binaries, struct mmap_record *map);
+/* Call it for each mapping, with the module that machine_map gave. */
+void binaries_note_mapping(struct binaries *binaries, const struct module *module,
+			   const struct mmap_record *map);
+/* A binary to unwind with, which the caller then owns, or NULL. The context is the binaries. */
+struct elf_file *binaries_open(void *context, const struct module *module);
 void binaries_note_first_use(struct binaries *binaries, const struct module *module);
 
 static ALWAYS_INLINE void binaries_note_use(struct binaries *binaries, const struct module *module)

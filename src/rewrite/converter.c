@@ -186,7 +186,7 @@ static enum conversion put_fitting(struct converter *converter, const struct pai
 	for (; !put_sample(code, draft, sample->record->misc); has_lost = true)
 		if (draft->out->failed || !shorten(code))
 			return TOO_LONG;
-	converter->shortened += has_lost;
+	converter->health->shortened += has_lost;
 	return CONVERTED;
 }
 
@@ -281,7 +281,7 @@ enum conversion converter_put_deferred(struct converter *converter, const struct
 	     is_whole = false) {
 		if (out->failed || !shorten(&converter->code))
 			return TOO_LONG;
-		converter->shortened += is_whole;
+		converter->health->shortened += is_whole;
 	}
 	return CONVERTED;
 }

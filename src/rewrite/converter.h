@@ -5,6 +5,7 @@
 #include "rewrite/binaries.h"
 #include "session/deferral.h"
 #include "session/health.h"
+#include "unwind/unwinder.h"
 
 /*
  * Zero it and set the first six fields, which are borrowed, and the machine of `addresses`. Running out of
@@ -21,7 +22,6 @@ struct converter {
 
 	struct sample_code code;
 	struct chain unwound;
-	uint64_t shortened; /* chains that lost their outermost frames to the size limit of a record */
 };
 
 enum conversion {

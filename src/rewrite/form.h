@@ -18,6 +18,12 @@ enum listing {
 	LIST_MAPPED,
 };
 
+/* Those that stacks went through, and that were not found. */
+struct absent_binaries {
+	size_t count;
+	const char *first, *reason;
+};
+
 /* The strings and the kernel are borrowed. */
 struct rewrite_options {
 	enum code_form form;

@@ -101,8 +101,9 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 		return MALFORMED;
 	if (map.cpumode == PERF_RECORD_MISC_GUEST_KERNEL || map.cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return UNCHANGED;
-	struct module *module = machine_map(rewriter->machine, &map);
-	bool has_found_id = binaries_note_mapping(&rewriter->binaries, module, &map);
+	bool had_id = map.build_id.size, has_found_id = binaries_identify(&rewriter->binaries, &map);
+	const struct module *module = machine_map(rewriter->machine, &map);
+	binaries_note_mapping(&rewriter->binaries, module, &map);
 	if (rewriter->uses_all_code && map.protection & PROT_EXEC)
 		binaries_note_use(&rewriter->binaries, module);
 	if (module->key.kind != MODULE_FILE || !module->key.build_id.size)
@@ -111,7 +112,7 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 	if (!rewriter->keeps_mappings && known && !known->has_aliases)
 		return CONVERTED; /* into nothing */
 	struct sample_head moment;
-	if (map.build_id.size || (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
+	if (had_id || (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
 	    !sample_decode_trailer(event, record, &moment))
 		return UNCHANGED;
 	map.build_id = module->key.build_id;
@@ -173,6 +174,7 @@ static struct wick_error *make_unwinder(struct rewriter *rewriter)
 		unwinder_new(rewriter->machine, header_machine(rewriter->input), &rewriter->options->search);
 	TRY_ALLOC(rewriter->converter.unwinder = unwinder);
 	unwinder_use_embedded(unwinder, &rewriter->embedded);
+	unwinder_use_supplier(unwinder, (struct binary_supplier){ binaries_open, &rewriter->binaries });
 	return NULL;
 }
 
@@ -206,7 +208,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 		TRY(make_unwinder(rewriter));
 	struct unwinder *unwinder = rewriter->converter.unwinder;
 	rewriter->deferral.machine = machine;
-	rewriter->binaries = (struct binaries){ options, machine, unwinder, .listing.swap = input->swap };
+	rewriter->binaries = (struct binaries){ options, machine, .listing.swap = input->swap };
 	rewriter->converter = (struct converter){
 		options, output, machine, unwinder, &rewriter->binaries, &rewriter->totals.health, { machine }
 	};
@@ -259,7 +261,7 @@ struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_tot
 	TRY(end_round(rewriter, true));
 	binaries_finish(&rewriter->binaries);
 	*totals = rewriter->totals;
-	totals->shortened = rewriter->converter.shortened;
+	totals->absent = rewriter->binaries.absent;
 
 	const struct feature_section *given = &rewriter->output->features[FEATURE_BUILD_ID];
 	AUTO(text_release) struct text all = { 0 };

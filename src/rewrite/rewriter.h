@@ -11,8 +11,8 @@
 struct rewrite_totals {
 	struct health health;
 	uint64_t first_time, last_time; /* of the samples */
+	struct absent_binaries absent;	/* its strings live as long as the rewriter */
 	uint64_t malformed;		/* records that were left out */
-	uint64_t shortened;		/* chains that did not fit their record */
 };
 
 struct rewriter;

@@ -29,6 +29,7 @@ void health_add(struct health *sum, const struct health *part)
 		sum->stacks[end] += part->stacks[end];
 	sum->stack_copy = MAX(sum->stack_copy, part->stack_copy);
 	sum->unpaired += part->unpaired;
+	sum->shortened += part->shortened;
 	sum->orphans += part->orphans;
 }
 
@@ -74,6 +75,10 @@ void health_tell(const struct health *health, const struct notifier *notifier)
 		       "%" PRIu64
 		       " samples (%.1f%%) lack their callers in user space, which were deferred and never came: their threads were still in the kernel at the end, or records were lost",
 		       health->unpaired, percent_of(health->unpaired, health->samples));
+	if (health->shortened)
+		notify(notifier,
+		       "%" PRIu64 " stacks lost their outermost part, because a record holds only 64 KiB",
+		       health->shortened);
 	if (health->orphans)
 		notify(notifier,
 		       "%" PRIu64 " samples were left out because the recording does not declare their event",

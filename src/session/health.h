@@ -13,6 +13,7 @@ struct health {
 	uint64_t stacks[STACK_ENDS]; /* those that were unwound here, by how they ended */
 	uint32_t stack_copy;	     /* the bytes that were asked for with each of those */
 	uint64_t unpaired;	     /* samples whose deferred record never came */
+	uint64_t shortened;	     /* stacks that did not fit their record */
 	uint64_t orphans;	     /* samples of an event that the recording does not declare */
 };
 

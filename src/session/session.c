@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "embedded/section.h"
 
@@ -29,6 +30,23 @@ static struct wick_error *add_recording(struct session *session, const char *pat
 			 (uint32_t)session->recordings.len - 1, &recording->scanner));
 	recording->header = scanner_header(recording->scanner);
 	return NULL;
+}
+
+static void tell_repetition(const struct session *session)
+{
+	AUTO(interner_release) struct interner files = { 0 };
+	vec_each(recording, &session->recordings) {
+		struct stat status;
+		size_t before = files.keys.len;
+		if (!stat(recording->path, &status) &&
+		    interner_add(&files, (uint64_t[]){ status.st_dev, status.st_ino },
+				 2 * sizeof(uint64_t)) &&
+		    files.keys.len == before) {
+			notify(&session->options->notifier,
+			       "%s is given more than once, and counts each time", recording->path);
+			return;
+		}
+	}
 }
 
 static struct wick_error *prepare_recording(struct session *session, struct recording *recording)
@@ -141,6 +159,8 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	struct symbol_options symbols = options->symbols;
 	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
 	symbols.lines = needs.lines;
+	if (!needs.tells_apart)
+		tell_repetition(session);
 	read_embedded(session);
 	session->symbolizer = symbolizer_new(session->catalog, &session->embedded, &symbols);
 	TRY_ALLOC(session->symbolizer);

@@ -20,6 +20,7 @@ struct session_needs {
 	bool chains, raw;
 	bool names, lines;
 	bool all_inlines;    /* even without chains, and whatever the user said */
+	bool tells_apart;    /* the recordings are compared, and not added up */
 	bool deferred_apart; /* deferred chains come as entries of their own */
 };
 

@@ -48,10 +48,8 @@ static struct module_source *source_of(struct sources *sources, uint32_t id)
 	struct module_source *source = id < sources->by_module.len ? sources->by_module.items[id] : NULL;
 	if (UNLIKELY(!source) && (source = add_source(sources, id)) &&
 	    source->module->key.kind == MODULE_KERNEL_MODULE) {
-		/* Its names are among those of the kernel, whose mapping comes before its own. */
-		while (id && catalog_module(sources->catalog, id)->key.kind != MODULE_KERNEL)
-			id--;
-		source->owner = id ? add_source(sources, id) : source;
+		/* Its names are among those of the kernel. */
+		source->owner = source->module->kernel ? add_source(sources, source->module->kernel) : source;
 	}
 	return source && source->owner ? source : NULL;
 }

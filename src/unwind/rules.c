@@ -40,10 +40,20 @@ void rule_book_release(struct rule_book *book)
 	arena_release(&book->rows);
 }
 
-/* Takes over the binary, which may be NULL. */
-static void add_binary(struct rule_book *book, const struct module *module, struct elf_file *given)
+static struct elf_file *open_binary(const struct rule_book *book, const struct module *module)
 {
-	AUTO(elf_file_drop) struct elf_file *binary = given;
+	if (book->supplier.open)
+		return book->supplier.open(book->supplier.context, module);
+	struct binary_identity identity = { module->key.path, module->key.build_id, module->key.inode };
+	struct binary_search search = module_search(module, book->search);
+	struct elf_file *binary = NULL;
+	binary_locate(&search, &identity, &binary);
+	return binary;
+}
+
+static void add_binary(struct rule_book *book, const struct module *module)
+{
+	AUTO(elf_file_drop) struct elf_file *binary = open_binary(book, module);
 	elf_file_close_descriptor(binary);
 	struct module_cfi *cfi = book->by_module.items[module->id] = calloc(1, sizeof(*cfi));
 	if (!cfi || !binary || binary->machine != book->arch->machine || binary->address_size != 8)
@@ -52,33 +62,14 @@ static void add_binary(struct rule_book *book, const struct module *module, stru
 	cfi_table_open_eh_frame(&cfi->eh_frame, cfi->binary);
 }
 
-static bool lacks_binary(struct rule_book *book, const struct module *module)
-{
-	return module->key.kind == MODULE_FILE && vec_cover(&book->by_module, module->id) &&
-	       !book->by_module.items[module->id];
-}
-
 /* NULL unless the module's binary was found. */
 static struct module_cfi *cfi_of(struct rule_book *book, const struct module *module)
 {
-	if (lacks_binary(book, module)) {
-		struct binary_identity identity = { module->key.path, module->key.build_id,
-						    module->key.inode };
-		struct binary_search search = module_search(module, book->search);
-		struct elf_file *binary = NULL;
-		binary_locate(&search, &identity, &binary);
-		add_binary(book, module, binary);
-	}
+	if (module->key.kind == MODULE_FILE && vec_cover(&book->by_module, module->id) &&
+	    !book->by_module.items[module->id])
+		add_binary(book, module);
 	struct module_cfi *cfi = module->id < book->by_module.len ? book->by_module.items[module->id] : NULL;
 	return cfi && cfi->binary ? cfi : NULL;
-}
-
-void rule_book_adopt(struct rule_book *book, const struct module *module, struct elf_file *binary)
-{
-	if (book->arch && lacks_binary(book, module))
-		add_binary(book, module, binary);
-	else
-		elf_file_free(binary);
 }
 
 static bool find_row(const struct rule_book *book, struct module_cfi *cfi, const char *path, uint64_t address,

@@ -33,6 +33,7 @@ struct rule_book {
 	const struct catalog *catalog;
 	struct binary_search search;
 	const struct embedded *embedded; /* asked before the binaries; may be NULL */
+	struct binary_supplier supplier; /* if it is set, asked in place of the search */
 	VEC(const struct rule *) by_frame;
 	VEC(struct module_cfi *) by_module;
 	struct interner distinct_rules;
@@ -40,8 +41,6 @@ struct rule_book {
 };
 
 void rule_book_release(struct rule_book *book);
-/* Takes over a binary that the caller has found for the module. */
-void rule_book_adopt(struct rule_book *book, const struct module *module, struct elf_file *binary);
 
 /* Copies the binaries' rows for all of the catalog's frames into the store that a recording will carry. */
 void rule_book_harvest(struct rule_book *book, struct embedded *store);

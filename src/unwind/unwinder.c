@@ -47,9 +47,9 @@ void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *emb
 	unwinder->rules.embedded = embedded;
 }
 
-void unwinder_adopt(struct unwinder *unwinder, const struct module *module, struct elf_file *binary)
+void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier supplier)
 {
-	rule_book_adopt(&unwinder->rules, module, binary);
+	unwinder->rules.supplier = supplier;
 }
 
 static ALWAYS_INLINE void set_register(struct unwind_state *state, unsigned number, uint64_t value)

@@ -35,8 +35,8 @@ void unwinder_free(struct unwinder *unwinder);
 
 /* Borrows what the recordings carry, and prefers its rules to the binaries. */
 void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *embedded);
-/* Takes over a module's binary, which the caller has opened while a process still led to it. */
-void unwinder_adopt(struct unwinder *unwinder, const struct module *module, struct elf_file *binary);
+/* For binaries that only their running processes lead to. */
+void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier supplier);
 
 /* Appends the user frames. Running out of memory sticks in the machine's catalog. */
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,

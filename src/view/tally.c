@@ -317,7 +317,8 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 		tell_of_missing_chains(session, options->by_recording);
 	TRY(session_start(session, (struct session_needs){ .chains = options->chains,
 							   .names = options->names,
-							   .lines = options->lines }));
+							   .lines = options->lines,
+							   .tells_apart = options->by_recording }));
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
 	if (collector.overflows && !tally->damage)

@@ -166,8 +166,10 @@ void trial_add_shift(const struct trial *trial, struct text *out)
 			    "Much of the code changed alike, by %+.1f%%, which the machine can cause too.",
 			    100 * trial->shift);
 	else if (fabs(trial->shift) >= NOTABLE_SHIFT)
-		text_format(out, "Net changes leave out the %+.1f%% by which the runs differ all over.",
-			    100 * trial->shift);
+		text_format(
+			out,
+			"The runs differ all over by %+.1f%%. A net change is measured against the other rows.",
+			100 * trial->shift);
 }
 
 double change_margin(const struct change *change)

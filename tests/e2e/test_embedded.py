@@ -58,7 +58,8 @@ class Embedding(SamplingCase):
         for name in names:
             self.toggle_section(name)
         expected = self.show(*inputs)
-        self.assertNotEqual(self.wick("script", *inputs, "--symfs", "nothing").out, expected[0].out)
+        hidden = self.wick("script", *inputs, "--symfs", "nothing", "--buildid-dir", "nothing")
+        self.assertNotEqual(hidden.out, expected[0].out)
         for name in names:
             self.toggle_section(name)
         beside = self.show(*inputs)
@@ -121,6 +122,7 @@ class StandingAlone(Embedding):
         if os.uname().machine != "x86_64":
             self.skipTest("the workload generates x86-64 code")
         self.record("--", sys.executable, SOURCES / "generated.py", "made_up")
+        self.assertRegex(self.wick("archive").err, r"left out /tmp/perf-\d+\.map: .*--embed-symbols")
         self.assert_stands_alone((self.folder / "listing").readlink())
         self.assertTrue(inside(read_samples(self), "made_up"))
 

@@ -79,6 +79,11 @@ class Live(RunningWorkloads):
         self.assertEqual(inside(inside(samples, "heavy"), "main"), [])
         self.assertRegex(self.notices, r"% of the stacks are cut short.*live,65528")
 
+    def test_stacks_that_outgrow_their_record_are_told(self) -> None:
+        words = ("record", "-e", "cpu-clock:u", "-F", 200, "--call-graph", "live,65528", "--buildid-offset")
+        result = self.wick(*words, "--", build("stacks.c"), "long", 2500)
+        self.assertRegex(result.err, r"\d+ stacks lost their outermost part")
+
     def test_the_largest_copy_is_not_recommended_to_who_has_it(self) -> None:
         self.record(build("stacks.c"), "deep", 40, 4096, method="dwarf,65528")
         self.assertRegex(self.wick("script").err, r"are cut short.*cannot be larger")

@@ -124,7 +124,15 @@ class Stored(Case):
             self.assertNotEqual(self.wick(view, "-i", paths[0], "--symfs", "root").out, expected)
             self.assertEqual(self.wick(view, "-i", *paths, "--symfs", "root").out, expected)
             self.assertEqual(self.wick(view, "-i", "runs", "--symfs", "root").out, expected)
+            self.assertIn("more than once", self.wick(view, "-i", "runs", paths[0]).err)
+            self.assertNotIn("more than once", self.wick(view, "-i", "runs").err)
             self.assert_refused(self.attempt(view, paths[0]), "a recording is named with -i")
+
+    def test_several_are_refused_where_they_would_be_misread(self) -> None:
+        (self.folder / "runs").mkdir()
+        paths = [shutil.copy(FIXTURES / "x86_64/dwarf-zstd.data", self.folder / f"runs/{n}.data") for n in "ab"]
+        self.assert_refused(self.attempt("archive", "--all", "runs"), "packs one recording")
+        self.assert_refused(self.attempt("flame", "--diff", *paths), "--vs NEW")
 
     def test_hundreds_of_files_with_few_descriptors(self) -> None:
         paths = [FIXTURES / "x86_64/dwarf-zstd.data", FIXTURES / "perfwick-0.1/dwarf-pipe.data"]

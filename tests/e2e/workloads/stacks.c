@@ -88,6 +88,23 @@ NOT_INLINED bool scene_deep(char **words)
 	return descend(number(words[0]), (size_t)number(words[1])) == number(words[0]);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a deep stack of the smallest frames is the point
+NOT_INLINED void sink(long depth)
+{
+	if (depth > 1)
+		sink(depth - 1);
+	else
+		leaf();
+	__asm__ volatile(""); /* or it would become a loop */
+}
+
+/* The word is the number of frames. */
+NOT_INLINED bool scene_long(char **words)
+{
+	sink(number(words[0]));
+	return true;
+}
+
 NOT_INLINED bool scene_vdso(char **words)
 {
 	for (long end = used_microseconds() + 1000L * MILLISECONDS; used_microseconds() < end;)
@@ -122,8 +139,8 @@ static const struct {
 	bool (*play)(char **words);
 } scenes[] = {
 	{ "callback", scene_callback }, { "signal", scene_signal }, { "fork", scene_fork },
-	{ "dlopen", scene_dlopen },	{ "deep", scene_deep },	    { "vdso", scene_vdso },
-	{ "kernel", scene_kernel },	{ "faults", scene_faults },
+	{ "dlopen", scene_dlopen },	{ "deep", scene_deep },	    { "long", scene_long },
+	{ "vdso", scene_vdso },		{ "kernel", scene_kernel }, { "faults", scene_faults },
 };
 
 int main(int argc, char **argv)
