@@ -67,7 +67,7 @@ class Runs(RunsCase):
         self.assertEqual([name for name, row in table.items() if row["verdict"]], ["parse"])
         self.assertAlmostEqual(float(table["parse"]["change"]), 4.4, delta=0.1)
         self.assertAlmostEqual(float(table["parse"]["net"]), 10, delta=0.5)
-        self.assertRegex(self.wick("diff", *before, "--vs", *after).out, r"leave out the -[45]\.\d% by")
+        self.assertRegex(self.wick("diff", *before, "--vs", *after).out, r"differ all over by -[45]\.\d%")
 
     def test_when_all_changes_alike(self) -> None:
         after = [self.record(f"{run}.data", stages(), faults=12000) for run in range(5)]

@@ -152,8 +152,10 @@ unsigned fuzz_prepare(struct seeds *seeds)
 	vec_each(seed, seeds) {
 		for (size_t i = 0; i < USES; i++) {
 			struct wick_error *error = use(i, seed->data, seed->len);
-			if (error)
+			/* The seeds are from another kernel, whose vDSO is nowhere. */
+			if (error && !strstr(error_message(error), "cannot unwind through [vdso]"))
 				fuzz_fail(__FILE__, __LINE__, error_message(error));
+			error_free(error);
 		}
 	}
 	return 500;

@@ -147,6 +147,15 @@ TEST(a_frame_is_the_same_wherever_its_file_is_mapped)
 	assert_ptr_equal(frame_at(machine, 20, 20, USER, 0x9234), frame);
 }
 
+TEST(a_kernel_module_belongs_to_the_kernel_of_its_own_recording)
+{
+	AUTO(machine_release) struct machine *machine = with_shell();
+	AUTO(machine_drop) struct machine *other = machine_new(machine->catalog);
+	const struct module *kernel = map(machine, -1, 0x1000, KERNEL_NAME "_text");
+	assert_ptr_not_equal(map(other, -1, 0x1000, KERNEL_NAME "_text"), kernel);
+	assert_int_equal(map(machine, -1, 0x8000, "/lib/modules/nf-nat.ko")->kernel, kernel->id);
+}
+
 TEST(code_without_a_file_and_kernel_modules_get_their_labels)
 {
 	AUTO(machine_release) struct machine *machine = with_shell();
@@ -196,6 +205,7 @@ RUN_TESTS(CASE(a_child_starts_as_a_copy_and_then_goes_its_own_way),
 	  CASE(a_process_that_was_already_running_inherits_no_mappings),
 	  CASE(unnamed_threads_get_the_names_that_perf_gives),
 	  CASE(a_frame_is_the_same_wherever_its_file_is_mapped),
+	  CASE(a_kernel_module_belongs_to_the_kernel_of_its_own_recording),
 	  CASE(code_without_a_file_and_kernel_modules_get_their_labels),
 	  CASE(a_listed_build_id_applies_before_or_after_its_mapping),
 	  CASE(a_record_too_short_for_its_type_is_refused), CASE(a_module_outlives_its_machine))
