@@ -164,11 +164,12 @@ static ALWAYS_INLINE bool make_room(struct resolver *resolver, const struct even
 	return false;
 }
 
-static ALWAYS_INLINE struct sample begin_sample(const struct event *event, const struct record *record,
-						const struct sample_head *head, const struct thread *thread,
-						const struct batch *batch)
+/* In place: a copy would read in wide pieces what was just written in narrow ones, and stall. */
+static ALWAYS_INLINE void begin_sample(struct sample *sample, const struct event *event,
+				       const struct record *record, const struct sample_head *head,
+				       const struct thread *thread, const struct batch *batch)
 {
-	return (struct sample){
+	*sample = (struct sample){
 		.time = head->time,
 		.period = head->period,
 		.address = head->ip,
@@ -198,7 +199,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 		is_coded ? machine_code_site(machine, process, cpumode, &resolver->code.ip)
 			 : machine_site(machine, process, cpumode, head->ip);
 	struct sample *sample = &batch->samples.items[index];
-	*sample = begin_sample(event, record, head, thread, batch);
+	begin_sample(sample, event, record, head, thread, batch);
 	sample->has_chain = resolver->options.chains && attr->sample_type & SAMPLE_ANY_CHAIN;
 	if (sample->has_chain) {
 		if (is_coded)
@@ -265,7 +266,8 @@ bool resolver_add_deferred(struct resolver *resolver, const struct event *event,
 	const struct thread *thread =
 		machine_sampled_thread(machine, head.pid, head.tid, PERF_RECORD_MISC_USER);
 	head.ip = resolver->code.cookie;
-	struct sample sample = begin_sample(event, record, &head, thread, batch);
+	struct sample sample;
+	begin_sample(&sample, event, record, &head, thread, batch);
 	sample.is_deferred_chain = sample.has_chain = true;
 	add_coded_chain(resolver, thread->process, &batch->links);
 	sample.depth = (uint32_t)batch->links.len - sample.first_link;
