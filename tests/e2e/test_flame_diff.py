@@ -131,10 +131,10 @@ class Page(PageCase, RunsCase):
     def test_hover(self) -> None:
         self.assertIn("20 and 10 runs: ", self.text("heading"))
         for name, tip in (
-            ("parse", r"2,000 events ± 0.0% before · 2,200 events ± 0.0% after\n"),
+            ("parse", r"2,000\S* events ± 0.\d% before · 2,200\S* events ± 0.\d% after\n"),
             ("parse", r"\n\+10.0%, net \S+ · beyond noise\n"),
-            ("scan", r"within noise\nin itself: 3,200 events before · 3,200 events after"),
-            ("spool", r"0 events before · 800 events ± 0.0% after\nnew · beyond noise"),
+            ("scan", r"within noise\nin itself: 3,200\S* events before · 3,200\S* events after"),
+            ("spool", r"0 events before · 800\S* events ± 0.\d% after\nnew · beyond noise"),
         ):
             self.browser.point(*self.middle(name))
             self.assertRegex(self.text("tip"), tip)

@@ -66,7 +66,7 @@ class Names(SamplingCase):
         assert_path(self, read_samples(self), "main", "ends_in_call", "pointed_at", "work")
 
     def test_linkage_stubs(self) -> None:
-        self.wick("record", "-e", "cpu-clock:u", "--", build("stacks.c"), "vdso")
+        self.wick("record", "-e", "cpu-clock:u", "-F", 40000, "--", build("stacks.c"), "vdso")
         self.assertTrue(inside(read_samples(self), "time@plt"))
 
     def test_kernel_names_from_a_file(self) -> None:

@@ -75,6 +75,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	if (!strcmp(argv[1], "faults")) {
 		stay_on_this_cpu();
+		mlockall(MCL_CURRENT); /* or code and stack may add a fault of their own */
 		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	}
 	long unit = number(argv[2]) / ROUNDS / 20;
