@@ -208,7 +208,8 @@ static enum binary_status try_path(const struct binary_search *search, const str
 	return status;
 }
 
-bool binary_try_process(const struct binary_search *search, const struct binary_identity *identity,
+/* Looks only below a running process's own root, where a container's files are. */
+static bool try_process(const struct binary_search *search, const struct binary_identity *identity,
 			int32_t pid, struct elf_file **out)
 {
 	AUTO(text_release) struct text path = { 0 };
@@ -243,7 +244,7 @@ static bool hunt_binary(struct hunt *hunt, const struct binary_identity *identit
 	const struct build_id *id = hunt->id;
 	vec_each(pid, &search->processes) {
 		struct elf_file *file = NULL;
-		if (binary_try_process(search, identity, *pid, &file) && offer_binary(hunt, file))
+		if (try_process(search, identity, *pid, &file) && offer_binary(hunt, file))
 			return true;
 	}
 	return offer_binary(hunt, open_stored(hunt, STORE_BINARY)) ||

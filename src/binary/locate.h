@@ -44,9 +44,6 @@ const char *binary_status_text(enum binary_status status);
 /* With BINARY_FOUND the caller owns *out. Failing all else, that is a debug file that lacks its code. */
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out);
-/* Looks only below a running process's own root, where a container's files are. */
-bool binary_try_process(const struct binary_search *search, const struct binary_identity *identity,
-			int32_t pid, struct elf_file **out);
 /* A file with more names than `binary`, which ran as `path`. NULL if there is none. */
 struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
 				     const struct elf_file *binary);

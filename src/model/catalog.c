@@ -108,8 +108,8 @@ const struct known_binary *catalog_find_binary(const struct catalog *catalog, co
 
 static bool is_there(const char *path, const struct build_id *id)
 {
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	return *path == '/' && !elf_file_open(path, &file) && build_id_equal(&file->build_id, id);
+	AUTO(elf_file_drop) struct elf_file *file = *path == '/' ? elf_file_open_build(path, id) : NULL;
+	return file;
 }
 
 static void note_path(struct known_binary *known, const char *path)

@@ -135,6 +135,15 @@ static inline struct binary_search module_search(const struct module *module, st
 	return search;
 }
 
+/* With BINARY_FOUND the caller owns *out. */
+static inline enum binary_status module_locate(const struct module *module,
+					       const struct binary_search *search, struct elf_file **out)
+{
+	const struct module_key *key = &module->key;
+	struct binary_search own = module_search(module, *search);
+	return binary_locate(&own, &(struct binary_identity){ key->path, key->build_id, key->inode }, out);
+}
+
 /* A source of binaries other than a search. `open` returns one that its caller then owns, or NULL. */
 struct binary_supplier {
 	struct elf_file *(*open)(void *context, const struct module *module);

@@ -216,14 +216,9 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 	return mapping.module;
 }
 
-static bool is_of_guest(uint8_t cpumode)
-{
-	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
-}
-
 void machine_list_build_id(struct machine *machine, const struct build_id_record *entry)
 {
-	if (is_of_guest(entry->cpumode))
+	if (cpumode_is_guest(entry->cpumode))
 		return;
 	/* perf lists the kernel under the path of its vmlinux, where it found one. */
 	bool is_kernel =
@@ -315,7 +310,7 @@ bool machine_apply(struct machine *machine, const struct record *record)
 		struct mmap_record map;
 		if (!mmap_decode(record, &map))
 			return false;
-		if (!is_of_guest(map.cpumode))
+		if (!cpumode_is_guest(map.cpumode))
 			machine_map(machine, &map);
 	} else if (record->type == PERF_RECORD_COMM) {
 		struct comm_record comm;

@@ -45,6 +45,11 @@ struct build_id_record {
 	bool is_name_only;
 };
 
+static inline bool cpumode_is_guest(uint8_t cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
 MUST_CHECK bool mmap_decode(const struct record *record, struct mmap_record *out);
 MUST_CHECK bool comm_decode(const struct record *record, struct comm_record *out);
 MUST_CHECK bool task_decode(const struct record *record, struct task_record *out);

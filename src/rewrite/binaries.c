@@ -106,11 +106,8 @@ struct elf_file *binaries_open(void *context, const struct module *module)
 		struct binary *binary = binary_of(binaries, module);
 		return binary && hold(binaries, binary) ? open_held(binary) : NULL;
 	}
-	const struct module_key *key = &module->key;
-	struct binary_search search = module_search(module, binaries->options->search);
 	struct elf_file *file = NULL;
-	enum binary_status status = binary_locate(
-		&search, &(struct binary_identity){ key->path, key->build_id, key->inode }, &file);
+	enum binary_status status = module_locate(module, &binaries->options->search, &file);
 	if (!file && !binaries->absent.count++)
 		binaries->absent = (struct absent_binaries){ 1, module->label, binary_status_text(status) };
 	return file;

@@ -25,7 +25,7 @@ struct rewriter {
 	struct rewrite_totals totals;
 	struct text draft;
 	size_t announced; /* this much of the binaries' listing is in the stream, or is not to be */
-	bool pairs, keeps_mappings, uses_all_code;
+	bool keeps_mappings, uses_all_code;
 	struct wick_error *failure;
 };
 
@@ -99,7 +99,7 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 	struct mmap_record map;
 	if (!mmap_decode(record, &map))
 		return MALFORMED;
-	if (map.cpumode == PERF_RECORD_MISC_GUEST_KERNEL || map.cpumode == PERF_RECORD_MISC_GUEST_USER)
+	if (cpumode_is_guest(map.cpumode))
 		return UNCHANGED;
 	bool had_id = map.build_id.size, has_found_id = binaries_identify(&rewriter->binaries, &map);
 	const struct module *module = machine_map(rewriter->machine, &map);
@@ -156,9 +156,9 @@ static void take(struct rewriter *rewriter, const struct record *record)
 		emit_conversion(rewriter, record, take_other(rewriter, event, record));
 	else if (!event)
 		rewriter->totals.health.orphans++;
-	else if (!rewriter->pairs)
+	else if (!rewriter->options->merges)
 		take_sample(rewriter, &(struct paired_sample){ event, .record = record });
-	if (event && rewriter->pairs)
+	if (event && rewriter->options->merges)
 		deferral_take(&rewriter->deferral, event, record);
 }
 
@@ -192,7 +192,6 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 		.catalog = catalog_new(),
 		.deferral = { input, .deliver = take_sample, .context = rewriter },
 		.draft.swap = input->swap,
-		.pairs = options->merges && deferral_is_needed(input),
 		.keeps_mappings = options->form != FORM_BUILD_IDS || fields & FIELDS_THAT_NEED_MAPPINGS,
 		/* Who is in a stack that is yet to be unwound cannot be told. */
 		.uses_all_code = options->listing == LIST_MAPPED || fields & PERF_SAMPLE_STACK_USER,
@@ -240,7 +239,7 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 {
 	struct timed_records ready;
 	TRY_ALLOC(order_end_round(&rewriter->order, is_last, &ready));
-	if (rewriter->pairs)
+	if (rewriter->options->merges)
 		deferral_look_ahead(&rewriter->deferral, &rewriter->order);
 	for (size_t i = 0; i < ready.len && !rewriter->failure; i++) {
 		struct record record = record_at(ready.items[i].bytes, rewriter->input->swap);

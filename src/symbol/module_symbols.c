@@ -26,9 +26,8 @@ static void load_binary(struct module_symbols *symbols)
 {
 	const struct symbol_options *options = symbols->options;
 	const struct module_key *key = &symbols->module->key;
-	struct binary_identity identity = { key->path, key->build_id, key->inode };
-	struct binary_search search = module_search(symbols->module, options->search);
-	symbols->problem = binary_status_text(binary_locate(&search, &identity, &symbols->binary));
+	symbols->problem =
+		binary_status_text(module_locate(symbols->module, &options->search, &symbols->binary));
 	if (!symbols->binary)
 		return;
 	bool wants_dwarf = options->inlines || options->lines,

@@ -44,10 +44,8 @@ static struct elf_file *open_binary(const struct rule_book *book, const struct m
 {
 	if (book->supplier.open)
 		return book->supplier.open(book->supplier.context, module);
-	struct binary_identity identity = { module->key.path, module->key.build_id, module->key.inode };
-	struct binary_search search = module_search(module, book->search);
 	struct elf_file *binary = NULL;
-	binary_locate(&search, &identity, &binary);
+	module_locate(module, &book->search, &binary);
 	return binary;
 }
 
