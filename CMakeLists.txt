@@ -41,15 +41,16 @@ add_custom_command(OUTPUT page_files.c
 		-P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
 	DEPENDS ${page_files} cmake/embed.cmake VERBATIM)
 
-# Everything below the command line.
+# Everything below the command line and the public libraries.
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM core_sources ${cli_sources})
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|libperf|libperfwick)/[^/]*$")
 add_library(wick_core STATIC ${core_sources} page_files.c)
+set_target_properties(wick_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
 	Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS})
 
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perfwick ${cli_sources})
 target_link_libraries(perfwick PRIVATE wick_core)
 install(TARGETS perfwick)
@@ -59,6 +60,10 @@ if(WICK_LTO AND NOT WICK_SANITIZE)
 	include(cmake/lto.cmake)
 	optimise_at_link_time(wick_core perfwick)
 endif()
+
+# All that is installed.
+add_custom_target(products DEPENDS perfwick)
+include(cmake/libraries.cmake)
 
 add_subdirectory(examples)
 

@@ -1,6 +1,6 @@
 # A thin layer over CMake. Each target first installs the Debian packages that it lacks.
 #
-#   make          build an optimised build/perfwick
+#   make          build an optimised build/perfwick, and the libraries
 #   make demo     profile the bundled example
 #   make test     build and run the tests
 #   make bench    time perfwick beside perf, and check that they agree
@@ -32,7 +32,7 @@ demo_dir = $(BUILD)/demo
 all:
 	$(need) build
 	$(configure)
-	$(compile) --target perfwick
+	$(compile) --target products
 
 demo: all
 	$(need) demo

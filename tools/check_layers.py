@@ -17,11 +17,11 @@ LAYERS = [
     ["binary"],
     ["model"],
     ["embedded"],
-    ["unwind", "symbol"],
+    ["event", "target", "unwind", "symbol"],
     ["session"],
     ["rewrite"],
-    ["buildid", "inject", "record", "view"],
-    ["cli"],
+    ["buildid", "inject", "record", "stat", "view"],
+    ["cli", "libperf", "libperfwick"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}
 COMMAND_LINE = "cli"
