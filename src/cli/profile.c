@@ -25,8 +25,8 @@ static const struct option_spec profile_options[] = {
 
 static struct wick_error *check(const struct record_options *options, const struct invocation *invocation)
 {
-	if (!*invocation->operands && !options->pids.len && !options->tids.len && !options->cpus.len &&
-	    !options->all_cpus && !options->cgroup)
+	if (!*invocation->operands && !options->target.pids.len && !options->target.tids.len &&
+	    !options->target.cpus.len && !options->target.all_cpus && !options->target.cgroups.len)
 		return error_new("nothing to profile; give a command after --, or a process with -p");
 	if (output_is_written_in_place(options->output) || ends_with(options->output, ".html"))
 		return error_new("-o names the recording, an ordinary file such as run.data, and not %s",
@@ -52,7 +52,8 @@ static struct wick_error *show(const struct record_options *options, const struc
 	AUTO(input_release) struct input_arguments input = INPUT_DEFAULTS;
 	TRY_ALLOC(vec_push(&input.session.paths, path));
 	input.session.force = true; /* some file systems give every file another owner */
-	input.session.symbols.search.processes = options->pids.len ? options->pids : options->tids;
+	input.session.symbols.search.processes =
+		options->target.pids.len ? options->target.pids : options->target.tids;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&input, invocation, &session));
 	struct sink sink = terminal_sink();
@@ -82,7 +83,7 @@ const struct command profile_command = {
 	.examples = "  perfwick profile -- python3 job.py\n"
 		    "  perfwick profile -p 1234              until Ctrl-C\n"
 		    "  perfwick profile -p 1234 -- sleep 10  for ten seconds\n",
-	.syntax = { { { profile_options }, { sampling_options }, { target_options } } },
+	.syntax = { { { profile_options }, RECORDING_OPTION_GROUPS } },
 	.uses_store = true,
 	.arguments_size = sizeof(struct recording_arguments),
 	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE },

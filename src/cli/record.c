@@ -63,7 +63,7 @@ const struct command record_command = {
 	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.examples = "  perfwick record --call-graph live -z -- ./program\n"
 		    "  perfwick record -g -p 1234 -- sleep 10\n",
-	.syntax = { { { record_options }, { sampling_options }, { target_options } }, &perf_record_flags },
+	.syntax = { { { record_options }, RECORDING_OPTION_GROUPS }, &perf_record_flags },
 	.uses_store = true,
 	.arguments_size = sizeof(struct recording_arguments),
 	.defaults = &(const struct recording_arguments){ .quiet = false },

@@ -1,15 +1,24 @@
-/* What the commands that record have in common: their options, and the handling of signals. */
+/* What the commands that record have in common. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/events.h"
+#include "cli/targets.h"
 #include "record/recorder.h"
 
 struct recording_arguments {
 	struct record_options record;
+	struct selection selection;
 	bool quiet, embeds, stores_nothing;
 };
 
-extern const struct option_spec target_options[], sampling_options[];
+extern const struct option_spec sampling_options[];
+
+/* The option groups that follow a command's own. */
+#define RECORDING_OPTION_GROUPS                                                                              \
+	{ selection_options, offsetof(struct recording_arguments, selection) }, { sampling_options },        \
+	{                                                                                                    \
+		target_options, offsetof(struct recording_arguments, record.target)                          \
+	}
 
 option_parser frequency_option, call_graph_option, zstd_level_option;
 
@@ -23,4 +32,4 @@ MUST_CHECK struct wick_error *recording_embed(const struct record_options *optio
 					      const struct invocation *invocation,
 					      const struct notifier *notifier);
 /* Takes a struct recording_arguments. */
-void recording_release(void *arguments);
+void recording_release(void *parsed);

@@ -1,16 +1,61 @@
-/* Events as users name them: "cycles:up,cpu-clock,r1a8". */
+/* An event that the user chose, with all that is needed to open it and to show what it counted. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/parse.h"
 #include "perfdata/attr.h"
 
+enum event_term {
+	TERM_PERIOD = 1 << 0, /* 0 is a value too: the event then takes no samples */
+	TERM_FREQUENCY = 1 << 1,
+	TERM_TIME = 1 << 2,
+	TERM_INHERIT = 1 << 3,
+	TERM_OVERWRITE = 1 << 4,
+	TERM_STACK_SIZE = 1 << 5,
+	TERM_MAX_STACK = 1 << 6,
+};
+
+/* What terms such as cpu-clock/period=1000/ say of one event, in place of the command's options. */
+struct event_terms {
+	unsigned given; /* which of the numbers and truths */
+	unsigned weak;	/* those that came with the PMU's name for the event, and yield to the options */
+	uint64_t period, frequency;
+	uint32_t stack_size, max_stack;
+	bool time, inherit, overwrite;
+	bool per_core;	  /* the counts of a core's threads are added up */
+	char *call_graph; /* as for --call-graph, or NULL */
+	char *branches;	  /* as for --branch-filter, or NULL */
+};
+
+/* It owns its strings. All but the name may be NULL. */
 struct event_spec {
 	struct event_attr attr;
 	char *name;
+	struct event_terms terms;
+
+	/* A group is its leader and the members that directly follow it. */
+	uint32_t members; /* of a leader, not counting itself */
+	bool is_member;
+	bool is_weak;	  /* of a leader: if the group does not fit, its events may be opened apart */
+	char *group_name; /* of a leader */
+
+	char *pmu;
+	uint32_t origin;	 /* if not 0, equal among the events that one name became on several PMUs */
+	struct number_list cpus; /* if there are any, the only ones that it is opened on */
+	bool is_uncore;		 /* belongs to no task, so it is opened on its CPUs whatever the target */
+	char *filter;		 /* for the kernel */
+	char *cgroup;
+	char *probed_file; /* of a user probe; attr.config2 is the offset in it */
+
+	char *unit;
+	double scale;	  /* from a count to the unit; 0 stands for 1 */
+	bool is_snapshot; /* it reads as a level, not as a sum */
+
+	bool reads_group;   /* its samples hold the counts of the whole group, or else its own */
 	bool states_levels; /* the user said whether to count the kernel, so no fallback changes that */
 	bool most_precise;  /* lower the precision until the kernel accepts it */
 	bool is_default;    /* the user named no event, so a clock may stand in for this one */
+	bool is_optional;   /* if this machine lacks it, opening sets `is_missing` and goes on */
+	bool is_missing;
 };
 
 struct event_specs {
@@ -18,8 +63,7 @@ struct event_specs {
 	size_t len, cap;
 };
 
-/* Appends the events of a comma-separated list. */
-MUST_CHECK struct wick_error *event_specs_parse(struct event_specs *specs, const char *list);
+void event_spec_release(struct event_spec *spec);
 void event_specs_release(struct event_specs *specs);
 
 /* Gives the event a new name, or the old one with another modifier. */

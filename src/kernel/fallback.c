@@ -79,7 +79,18 @@ void fallback_prepare(struct fallback *fallback, struct event_spec *spec)
 	}
 }
 
-struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec *spec, int code)
+/* Each event then starts as the leader would have. */
+static void break_up(struct event_spec *leader)
+{
+	for (struct event_spec *member = leader + leader->members; member > leader; member--) {
+		member->is_member = false;
+		member->attr.flags |= leader->attr.flags & (ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
+	}
+	leader->members = 0;
+}
+
+struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec *leader,
+				   struct event_spec *spec, int code)
 {
 	struct event_attr *attr = &spec->attr;
 	if ((code == EACCES || code == EPERM) && !spec->states_levels &&
@@ -108,6 +119,16 @@ struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec 
 		fallback->used_clock = true;
 		fallback_prepare(fallback, spec);
 		return event_spec_rename(spec, "cpu-clock", attr->flags & ATTR_EXCLUDE_KERNEL ? "u" : "");
+	}
+	if (spec->is_member && leader->is_weak && (code == EINVAL || code == EBADF)) {
+		break_up(leader);
+		return NULL;
+	}
+	if (spec->is_optional && (is_unsupported(code) || code == EINVAL)) {
+		spec->is_missing = true;
+		if (spec == leader)
+			break_up(leader);
+		return NULL;
 	}
 	return explain(fallback, spec, code);
 }

@@ -9,9 +9,7 @@
 
 void record_options_release(struct record_options *options)
 {
-	vec_release(&options->pids);
-	vec_release(&options->tids);
-	vec_release(&options->cpus);
+	target_options_release(&options->target);
 	event_specs_release(&options->events);
 }
 

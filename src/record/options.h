@@ -1,7 +1,7 @@
 /* What the user asks of a recording, and the parsers of those wishes. */
 #pragma once
 
-#include "kernel/event_set.h"
+#include "target/choice.h"
 
 enum call_graph_method {
 	CALL_GRAPH_NONE,
@@ -23,10 +23,7 @@ struct record_options {
 	const struct kernel *kernel;
 	struct notifier notifier;
 
-	char *const *command; /* ends with NULL. With another target, it only sets the duration. */
-	struct number_list pids, tids, cpus;
-	bool all_cpus, no_inherit;
-	const char *cgroup;
+	struct target_options target;
 
 	struct event_specs events;
 	uint64_t frequency, period;

@@ -1,10 +1,9 @@
 #include "record/plan.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
+#include "event/syntax.h"
 #include "kernel/host.h"
-#include "kernel/tasks.h"
 #include "perfdata/code.h"
 #include "perfdata/header.h"
 #include "record/probe.h"
@@ -22,46 +21,6 @@ enum {
 #define STACK_RING_SIZE MIB(8)
 #define ALL_RINGS_SIZE MIB(128)
 #define MIN_RING_SIZE KIB(64)
-
-static struct wick_error *add_threads(struct plan *plan, const struct record_options *options)
-{
-	struct number_list *threads = &plan->target.threads;
-	vec_each(pid, &options->pids) {
-		int code = tasks_list_threads(options->kernel, *pid, threads);
-		if (code)
-			return error_from_errno(code == ENOENT ? ESRCH : code, "cannot attach to process %d",
-						*pid);
-	}
-	vec_each(tid, &options->tids) {
-		struct task_status status;
-		int code = task_read_status(options->kernel, *tid, &status);
-		if (code)
-			return error_from_errno(code == ENOENT ? ESRCH : code, "cannot attach to thread %d",
-						*tid);
-		TRY_ALLOC(vec_push(threads, *tid));
-	}
-	number_list_sort(threads);
-	return NULL;
-}
-
-static struct wick_error *choose_target(struct plan *plan, const struct record_options *options)
-{
-	struct event_target *target = &plan->target;
-	bool has_tasks = options->pids.len || options->tids.len;
-	if (has_tasks && (options->all_cpus || options->cgroup))
-		return error_new("-p and -t name threads, so they do not go with %s",
-				 options->cgroup ? "-G" : "-a");
-	bool has_cpus = options->all_cpus || options->cpus.len || options->cgroup || !options->command;
-	plan->kind = has_tasks ? TARGET_TASKS : has_cpus ? TARGET_CPUS : TARGET_COMMAND;
-	TRY(add_threads(plan, options));
-	TRY(host_online_cpus(options->kernel, &target->cpus));
-	vec_each(cpu, &options->cpus) {
-		if (!number_list_has(&target->cpus, *cpu))
-			return error_new("CPU %d is not online", *cpu);
-		TRY_ALLOC(vec_push(&target->sampled_cpus, *cpu));
-	}
-	return options->cgroup ? host_open_cgroup(options->kernel, options->cgroup, &target->cgroup) : NULL;
-}
 
 static uint64_t choose_frequency(const struct record_options *options)
 {
@@ -104,7 +63,7 @@ static void ask_for_chains(struct event_attr *attr, const struct call_graph *cal
 static void set_common(struct event_attr *attr, const struct plan *plan, const struct record_options *options)
 {
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (plan->kind == TARGET_CPUS || options->cpus.len)
+	if (plan->kind == TARGET_CPUS || options->target.cpus.len)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	if (plan->events.len > 1)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
@@ -112,22 +71,24 @@ static void set_common(struct event_attr *attr, const struct plan *plan, const s
 	attr->flags |= ATTR_DISABLED | ATTR_SAMPLE_ID_ALL | ATTR_WATERMARK;
 	if (plan->kind == TARGET_COMMAND)
 		attr->flags |= ATTR_ENABLE_ON_EXEC;
-	if (plan->kind != TARGET_CPUS && !options->no_inherit && !options->tids.len)
+	if (plan->kind != TARGET_CPUS && !options->target.no_inherit && !options->target.tids.len)
 		attr->flags |= ATTR_INHERIT;
 }
 
 /*
  * A process may map its code on a CPU that is not sampled, so those get an event that takes no samples.
  */
-static struct wick_error *add_implied_events(struct plan *plan)
+static struct wick_error *add_implied_events(struct plan *plan, const struct record_options *options)
 {
+	struct event_scope scope = { options->kernel };
 	if (!plan->events.len) {
-		TRY(event_specs_parse(&plan->events, "cycles:P"));
+		TRY(event_specs_parse(&plan->events, &scope, "cycles:P"));
 		vec_last(&plan->events)->is_default = true;
 	}
 	size_t sampled = plan->target.sampled_cpus.len;
-	return sampled && sampled < plan->target.cpus.len ? event_specs_parse(&plan->events, "dummy:u")
-							  : NULL;
+	return sampled && sampled < plan->target.cpus.len
+		       ? event_specs_parse(&plan->events, &scope, "dummy:u")
+		       : NULL;
 }
 
 static struct wick_error *choose_events(struct plan *plan, const struct record_options *options)
@@ -139,7 +100,8 @@ static struct wick_error *choose_events(struct plan *plan, const struct record_o
 	if (options->build_id_offsets && options->call_graph.method == CALL_GRAPH_DWARF)
 		return error_new(
 			"a stored copy of the stack is full of addresses, so it does not go with --buildid-offset; use --call-graph live");
-	TRY(add_implied_events(plan));
+	TRY(add_implied_events(plan, options));
+	TRY(target_confine(&options->target, &plan->events));
 	uint64_t frequency = options->period ? 0 : choose_frequency(options);
 	vec_each(spec, &plan->events) {
 		struct event_attr *attr = &spec->attr;
@@ -191,7 +153,8 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 {
 	plan->events = options->events;
 	options->events = (struct event_specs){ 0 };
-	TRY(choose_target(plan, options));
+	plan->kind = target_kind_of(&options->target);
+	TRY(target_choose(&options->target, options->kernel, &plan->target));
 	TRY(choose_events(plan, options));
 	const struct call_graph *call_graph = &options->call_graph;
 	/* Unwinding here starts from addresses. */
@@ -217,9 +180,6 @@ bool plan_shrink(struct plan *plan, const struct record_options *options)
 
 void plan_release(struct plan *plan)
 {
-	vec_release(&plan->target.threads);
-	vec_release(&plan->target.cpus);
-	vec_release(&plan->target.sampled_cpus);
-	fd_close(&plan->target.cgroup);
+	event_target_release(&plan->target);
 	event_specs_release(&plan->events);
 }

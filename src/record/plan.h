@@ -3,12 +3,6 @@
 
 #include "record/options.h"
 
-enum target_kind {
-	TARGET_COMMAND, /* its process is added to the threads once there is one */
-	TARGET_TASKS,
-	TARGET_CPUS,
-};
-
 struct plan {
 	enum target_kind kind;
 	struct event_target target;
@@ -16,8 +10,6 @@ struct plan {
 	size_t ring_size;
 	uint32_t stack_size; /* of the copy in each sample */
 };
-
-#define PLAN_INIT ((struct plan){ .target.cgroup = -1 })
 
 /* Takes the events out of the options. Release the plan even after a failure. */
 MUST_CHECK struct wick_error *plan_make(struct plan *plan, struct record_options *options);

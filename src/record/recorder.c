@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "kernel/ring_set.h"
 #include "perfdata/sideband.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
@@ -21,6 +22,7 @@ struct recorder {
 	struct workload *workload;
 	struct plan plan;
 	struct event_set events;
+	struct ring_set rings;
 	struct output_file file;
 	struct scribe *scribe;
 	VEC(struct pollfd) watched;
@@ -30,6 +32,7 @@ static void recorder_release(struct recorder *recorder)
 {
 	scribe_free(recorder->scribe);
 	output_file_close(&recorder->file);
+	ring_set_unmap(&recorder->rings);
 	event_set_close(&recorder->events);
 	plan_release(&recorder->plan);
 	vec_release(&recorder->watched);
@@ -42,11 +45,12 @@ static struct wick_error *open_events(struct recorder *recorder)
 	for (;;) {
 		TRY(event_set_open(&recorder->events, &plan->events, &plan->target,
 				   &recorder->options->notifier));
-		struct wick_error *error = event_set_map(&recorder->events, plan->ring_size);
+		struct wick_error *error = ring_set_map(&recorder->rings, &recorder->events, plan->ring_size);
 		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) ||
 		    !plan_shrink(plan, recorder->options))
 			return error;
 		error_free(error);
+		ring_set_unmap(&recorder->rings);
 		event_set_close(&recorder->events);
 	}
 }
@@ -60,8 +64,8 @@ static struct wick_error *watch(struct recorder *recorder, int fd)
 static struct wick_error *prepare(struct recorder *recorder, const struct record_control *control)
 {
 	const struct record_options *options = recorder->options;
-	if (options->command)
-		TRY(workload_fork(recorder->workload, options->command, &control->signal_mask,
+	if (options->target.command)
+		TRY(workload_fork(recorder->workload, options->target.command, &control->signal_mask,
 				  !strcmp(options->output, "-")));
 	if (recorder->plan.kind == TARGET_COMMAND)
 		TRY_ALLOC(vec_push(&recorder->plan.target.threads, recorder->workload->pid));
@@ -80,7 +84,7 @@ static struct wick_error *start(struct recorder *recorder)
 	if (recorder->plan.kind != TARGET_COMMAND)
 		TRY(event_set_enable(&recorder->events, true));
 	TRY(scribe_start(recorder->scribe));
-	if (recorder->options->command)
+	if (recorder->options->target.command)
 		TRY(workload_start(recorder->workload));
 	return output_file_publish(&recorder->file);
 }
@@ -90,7 +94,7 @@ static void add_losses(const struct recorder *recorder, struct text *records)
 {
 	vec_each(event, &recorder->events.events) {
 		const struct event_attr *attr = &recorder->plan.events.items[event->spec].attr;
-		uint64_t lost = event_set_lost(&recorder->events, event, attr);
+		uint64_t lost = ring_set_lost(&recorder->rings, event, attr);
 		if (lost)
 			lost_samples_encode(records, attr, event->id, lost);
 	}
@@ -101,9 +105,8 @@ static bool drain(struct recorder *recorder, bool is_last)
 	struct pass *pass = scribe_take_pass(recorder->scribe);
 	if (!pass)
 		return false;
-	vec_each(ring, &recorder->events.rings)
-		if (ring->page)
-			ring_drain(ring, recorder->plan.stack_size, &pass->records);
+	vec_each(ring, &recorder->rings.rings)
+		ring_drain(ring, recorder->plan.stack_size, &pass->records);
 	if (is_last)
 		add_losses(recorder, &pass->records);
 	scribe_send(recorder->scribe, pass);
@@ -119,7 +122,7 @@ static bool is_over(struct recorder *recorder)
 			watched[i] = watched[--recorder->watched.len];
 	if (watched[WATCH_STOP].revents)
 		return true;
-	if (!recorder->options->command)
+	if (!recorder->options->target.command)
 		return recorder->watched.len == WATCH_EVENTS;
 	return (watched[WATCH_WORKLOAD].revents || watched[WATCH_WORKLOAD].fd < 0) &&
 	       workload_has_ended(recorder->workload);
@@ -141,7 +144,7 @@ struct wick_error *record_run(struct record_options *options, const struct recor
 			      struct workload *workload, struct record_totals *totals)
 {
 	AUTO(recorder_release) struct recorder recorder = {
-		options, workload, PLAN_INIT, { options->kernel }, OUTPUT_FILE_INIT
+		options, workload, .events = { options->kernel }, { options->kernel }, OUTPUT_FILE_INIT
 	};
 	TRY(plan_make(&recorder.plan, options));
 	TRY(prepare(&recorder, control));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/scribe.h"
-#include "record/workload.h"
+#include "target/workload.h"
 
 /* How the caller steers a recording. Signals are the caller's business. */
 struct record_control {

@@ -1,7 +1,9 @@
 /* Event names and modifiers, against the constants in the kernel's header. */
-#include "kernel/event_spec.h"
+#include "event/syntax.h"
 #include "perfdata/event_names.h"
 #include "support/check.h"
+
+static const struct event_scope scope = { &running_kernel };
 
 #define CACHE(cache, operation, result)                                                                      \
 	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |          \
@@ -30,7 +32,7 @@ TEST(names_and_modifiers_set_the_attr)
 	};
 	for (size_t i = 0; i < ARRAY_LEN(known); i++) {
 		AUTO(event_specs_release) struct event_specs specs = { 0 };
-		assert_ok(event_specs_parse(&specs, known[i].name));
+		assert_ok(event_specs_parse(&specs, &scope, known[i].name));
 		assert_string_equal(specs.items->name, known[i].name);
 		assert_int_equal(specs.items->attr.type, known[i].type);
 		assert_int_equal(specs.items->attr.config, known[i].config);
@@ -43,7 +45,7 @@ static void assert_name_leads_back(struct event_attr attr)
 	AUTO(text_release) struct text name = { 0 };
 	AUTO(event_specs_release) struct event_specs specs = { 0 };
 	event_default_name(&attr, &name);
-	assert_ok(event_specs_parse(&specs, text_string(&name)));
+	assert_ok(event_specs_parse(&specs, &scope, text_string(&name)));
 	assert_memory_equal(&specs.items->attr, &attr, sizeof(attr));
 }
 
@@ -65,8 +67,8 @@ TEST(every_generic_event_has_a_name_that_leads_back_to_it)
 TEST(a_list_keeps_its_order)
 {
 	AUTO(event_specs_release) struct event_specs specs = { 0 };
-	assert_ok(event_specs_parse(&specs, "faults:u,r10"));
-	assert_ok(event_specs_parse(&specs, "cycles:P"));
+	assert_ok(event_specs_parse(&specs, &scope, "faults:u,r10"));
+	assert_ok(event_specs_parse(&specs, &scope, "cycles:P"));
 	require(specs.len == 3);
 	assert_true(specs.items[0].states_levels && !specs.items[0].most_precise);
 	assert_string_equal(specs.items[1].name, "r10");
@@ -79,8 +81,8 @@ TEST(what_is_no_event_is_refused_by_name)
 					       ":u",	"cycles:x", "cycles:pppp" };
 	AUTO(event_specs_release) struct event_specs specs = { 0 };
 	for (size_t i = 0; i < ARRAY_LEN(refused); i++)
-		assert_fails(event_specs_parse(&specs, refused[i]), refused[i]);
-	assert_fails(event_specs_parse(&specs, ","), "empty");
+		assert_fails(event_specs_parse(&specs, &scope, refused[i]), refused[i]);
+	assert_fails(event_specs_parse(&specs, &scope, ","), "empty");
 }
 
 RUN_TESTS(CASE(names_and_modifiers_set_the_attr), CASE(every_generic_event_has_a_name_that_leads_back_to_it),

@@ -1,6 +1,8 @@
 /* Opening events on kernels that lack something or forbid it. */
 #include <errno.h>
 
+#include "event/syntax.h"
+#include "kernel/ring_set.h"
 #include "support/check.h"
 #include "support/fake_kernel.h"
 
@@ -14,10 +16,12 @@ struct attempt {
 	struct number_list sampled_cpus;
 	struct event_specs specs;
 	struct event_set set;
+	struct ring_set rings;
 };
 
 static void attempt_release(struct attempt *attempt)
 {
+	ring_set_unmap(&attempt->rings);
 	event_set_close(&attempt->set);
 	event_specs_release(&attempt->specs);
 	fake_kernel_release(&attempt->fake);
@@ -26,18 +30,19 @@ static void attempt_release(struct attempt *attempt)
 static struct wick_error *open_events(struct attempt *attempt)
 {
 	fake_kernel_start(&attempt->fake);
-	assert_ok(event_specs_parse(&attempt->specs, attempt->events ? attempt->events : "cycles:P"));
+	assert_ok(event_specs_parse(&attempt->specs, &(struct event_scope){ &attempt->fake.kernel },
+				    attempt->events ? attempt->events : "cycles:P"));
 	vec_each(spec, &attempt->specs) {
 		spec->is_default = !attempt->events;
 		spec->attr.flags |= ATTR_DISABLED | ATTR_BUILD_ID;
 		spec->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
 		spec->attr.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	}
-	struct event_target target = {
-		{ both_threads, attempt->whole_cpus ? 0 : 2 }, { both_cpus, 2 }, attempt->sampled_cpus, -1
-	};
+	struct event_target target = { { both_threads, attempt->whole_cpus ? 0 : 2 },
+				       { both_cpus, 2 },
+				       attempt->sampled_cpus };
 	struct notifier notifier = fake_kernel_notifier(&attempt->fake);
-	attempt->set.kernel = &attempt->fake.kernel;
+	attempt->set.kernel = attempt->rings.kernel = &attempt->fake.kernel;
 	return event_set_open(&attempt->set, &attempt->specs, &target, &notifier);
 }
 
@@ -142,14 +147,14 @@ TEST(all_events_of_a_cpu_share_its_ring_and_start_together)
 {
 	AUTO(attempt_release) struct attempt attempt = { .events = "cpu-clock,faults" };
 	assert_ok(open_events(&attempt));
-	assert_ok(event_set_map(&attempt.set, KIB(64)));
+	assert_ok(ring_set_map(&attempt.rings, &attempt.set, KIB(64)));
 	assert_ok(event_set_enable(&attempt.set, true));
 	assert_int_equal(attempt.fake.locked, FAKE_CPUS * KIB(64));
 	assert_int_equal(attempt.set.events.len, 8);
 	vec_each(opened, &attempt.set.events) {
 		const struct fake_event *event = fake_kernel_event(&attempt.fake, opened->fd);
 		assert_ptr_equal(event, &attempt.fake.events.items[opened->id - 1]);
-		assert_ptr_equal(event->ring, attempt.set.rings.items[event->cpu].page);
+		assert_ptr_equal(event->ring, attempt.rings.rings.items[event->cpu].page);
 		assert_true(event->is_enabled);
 	}
 }
@@ -158,7 +163,7 @@ TEST(the_locked_memory_limit_is_told_apart)
 {
 	AUTO(attempt_release) struct attempt attempt = { { .lock_limit = KIB(100) } };
 	assert_ok(open_events(&attempt));
-	struct wick_error *error = event_set_map(&attempt.set, KIB(64));
+	struct wick_error *error = ring_set_map(&attempt.rings, &attempt.set, KIB(64));
 	require(error);
 	assert_int_equal(error_code(error), EPERM);
 	assert_fails(error, "ulimit -l");

@@ -1,6 +1,7 @@
 /* Whole recordings of a fake kernel, read back through a session. */
 #include <sys/eventfd.h>
 
+#include "event/syntax.h"
 #include "record/recorder.h"
 #include "session/session.h"
 #include "support/check.h"
@@ -47,7 +48,7 @@ static struct wick_error *record(struct run *run)
 	options->notifier = fake_kernel_notifier(&run->fake);
 	options->output = scratch_path("perf.data");
 	options->own_arguments = no_arguments;
-	require(options->all_cpus || vec_push(&options->pids, FAKE_PID));
+	require(options->target.all_cpus || vec_push(&options->target.pids, FAKE_PID));
 	AUTO(fd_close) int stop = run->stop = eventfd(0, EFD_CLOEXEC);
 	struct record_control control = { stop, .on_start = take_samples_and_stop, .context = run };
 	struct workload workload = WORKLOAD_INIT;
@@ -168,7 +169,8 @@ TEST(an_old_kernel_without_a_pmu_records_for_an_ordinary_user)
 TEST(an_event_for_user_space_alone_asks_for_no_kernel_chain)
 {
 	AUTO(run_release) struct run run = { { .paranoia = 2 }, { .call_graph = { CALL_GRAPH_FP } }, 40 };
-	assert_ok(event_specs_parse(&run.options.events, "cpu-clock:u,faults:u"));
+	assert_ok(event_specs_parse(&run.options.events, &(struct event_scope){ &running_kernel },
+				    "cpu-clock:u,faults:u"));
 	assert_ok(record(&run));
 	assert_text(&run.fake.notices, "");
 	read_back(&run, "faults:u");
@@ -214,7 +216,7 @@ TEST(the_frequency_stays_within_the_kernels_limit)
 TEST(a_refusal_leaves_the_earlier_recording_alone)
 {
 	const char *path = scratch_write_string("perf.data", "earlier");
-	AUTO(run_release) struct run run = { { .paranoia = 2 }, { .all_cpus = true } };
+	AUTO(run_release) struct run run = { { .paranoia = 2 }, { .target.all_cpus = true } };
 	assert_fails(record(&run), "whole CPUs");
 	AUTO(text_release) struct text kept = { 0 };
 	assert_int_equal(file_read(path, SIZE_MAX, &kept), 0);

@@ -1,4 +1,4 @@
-#include "record/workload.h"
+#include "target/workload.h"
 
 #include <errno.h>
 #include <poll.h>

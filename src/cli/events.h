@@ -1,0 +1,14 @@
+/* The options that choose events, which recording and counting share. */
+#pragma once
+
+#include "cli/command.h"
+#include "event/selection.h"
+#include "target/choice.h"
+
+/* Describes a struct selection. */
+extern const struct option_spec selection_options[];
+
+/* Appends the chosen events. A mistake in them is one of the command line's. */
+MUST_CHECK struct wick_error *events_select(const struct selection *selection,
+					    const struct target_options *target, struct notifier notifier,
+					    struct invocation *invocation, struct event_specs *specs);

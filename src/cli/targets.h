@@ -1,0 +1,23 @@
+/* The options that say what is watched, and the signals and the status of a command that watches. */
+#pragma once
+
+#include "cli/command.h"
+#include "target/choice.h"
+#include "target/workload.h"
+
+/* Describes a struct target_options. */
+extern const struct option_spec target_options[];
+
+struct caught_signals {
+	int fd;		   /* readable once one has come */
+	sigset_t previous; /* the mask from before, for a command to start with */
+};
+
+/* Keeps the signals that end the watching, or that a failed write raises, from ending the process. */
+MUST_CHECK struct wick_error *signals_catch(struct caught_signals *signals);
+/* Returns the signal that asked for the end, or 0. */
+int signals_release(const struct caught_signals *signals);
+
+/* Releases the signals and ends the command. Without an error, the invocation is to end as they did. */
+MUST_CHECK struct wick_error *target_conclude(const struct caught_signals *signals, struct workload *workload,
+					      struct wick_error *error, struct invocation *invocation);

@@ -1,0 +1,60 @@
+#include "kernel/ring_set.h"
+
+#include <errno.h>
+
+#include "perfdata/sample.h"
+
+static bool share_ring(const struct open_event *a, const struct open_event *b)
+{
+	return a->cpu == b->cpu && (a->cpu != ANY_CPU || a->thread == b->thread);
+}
+
+static struct wick_error *explain(int code, size_t size)
+{
+	if (code == EPERM)
+		return error_from_errno(
+			code,
+			"cannot lock %zu KiB of memory for each buffer; ask for less with -m, or raise ulimit -l",
+			size / KIB(1));
+	return error_from_errno(code, "cannot map a buffer of %zu KiB for the events", size / KIB(1));
+}
+
+struct wick_error *ring_set_map(struct ring_set *set, const struct event_set *events, size_t size)
+{
+	const struct kernel *kernel = set->kernel;
+	AUTO(vec_drop) VEC(struct open_event) owners = { 0 };
+	vec_each(event, &events->events) {
+		size_t at = 0;
+		while (at < owners.len && !share_ring(&owners.items[at], event))
+			at++;
+		int code;
+		if (at < owners.len) {
+			code = -kernel->control(kernel, event->fd, PERF_EVENT_IOC_SET_OUTPUT,
+						(uintptr_t)owners.items[at].fd);
+		} else {
+			TRY_ALLOC(vec_push(&owners, *event) && vec_cover(&set->rings, at));
+			code = ring_map(&set->rings.items[at], kernel, event->fd, size);
+		}
+		if (code)
+			return explain(code, size);
+	}
+	return NULL;
+}
+
+uint64_t ring_set_lost(const struct ring_set *set, const struct open_event *event,
+		       const struct event_attr *attr)
+{
+	uint64_t values[5];
+	int size = set->kernel->read(set->kernel, event->fd, values, sizeof(values));
+	struct counter_reader reader =
+		counter_reader_over(cursor_over(values, (size_t)MAX(size, 0), false), attr->read_format);
+	struct counter counter;
+	return counter_next(&reader, &counter) ? counter.lost : 0;
+}
+
+void ring_set_unmap(struct ring_set *set)
+{
+	vec_each(ring, &set->rings)
+		ring_unmap(ring, set->kernel);
+	vec_release(&set->rings);
+}
