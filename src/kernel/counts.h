@@ -1,0 +1,35 @@
+/* Reading what a set of events has counted. */
+#pragma once
+
+#include "kernel/event_set.h"
+
+/* The times are in ns. `running` is less than `enabled` where events had to take turns on the hardware. */
+struct count {
+	uint64_t value, enabled, running;
+};
+
+/* Before opening: asks for the times, and for each group to be read at one instant. */
+void counts_prepare(struct event_specs *specs);
+/*
+ * Fills in one count for each of the set's open events, in their order. Any read format will do; times that
+ * it lacks are 0. So is all of an event that was pinned and lost its place. Allocates nothing.
+ */
+MUST_CHECK struct wick_error *counts_read(const struct event_set *set, const struct event_specs *specs,
+					  struct count *counts);
+
+/* An estimate of the value had the event run all the time that it was enabled. Scale before adding up. */
+uint64_t count_scaled(struct count count);
+
+static inline struct count count_sum(struct count a, struct count b)
+{
+	return (struct count){ a.value + b.value, a.enabled + b.enabled, a.running + b.running };
+}
+
+/* What was counted between two readings. */
+static inline struct count count_since(struct count now, struct count before)
+{
+	if (now.value < before.value || now.enabled < before.enabled || now.running < before.running)
+		return (struct count){ 0 };
+	return (struct count){ now.value - before.value, now.enabled - before.enabled,
+			       now.running - before.running };
+}
