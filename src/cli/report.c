@@ -8,7 +8,7 @@
 struct report_arguments {
 	struct input_arguments input;
 	struct report_options view;
-	bool header, header_only, stats, stdio;
+	bool header, header_only, in_full, stats, stdio;
 };
 
 DEFINE_OPTION_PARSER(column_list)
@@ -57,6 +57,8 @@ static const struct option_spec report_options[] = {
 	{ 0, "stats", OPTION_FLAG, FIELD(stats), "count the records of each type instead" },
 	{ 0, "header", OPTION_FLAG, FIELD(header), "describe the recording first" },
 	{ 0, "header-only", OPTION_FLAG, FIELD(header_only), "describe the recording, and stop" },
+	{ 'I', "show-info", OPTION_FLAG, FIELD(in_full),
+	  "describe it with its processors, caches and memory" },
 	{ 0 },
 };
 
@@ -69,7 +71,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = invocation_paged_output(invocation);
-	if (arguments->header || arguments->header_only)
+	if (arguments->in_full)
+		header_text_add_in_full(session, &sink.text);
+	else if (arguments->header || arguments->header_only)
 		header_text_add(session, &sink.text);
 	else if (!arguments->view.quiet && !arguments->stats)
 		text_add_string(&sink.text, "# Add --header to see where and how this was recorded.\n#\n");

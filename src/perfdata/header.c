@@ -195,6 +195,35 @@ struct wick_error *header_describe_events(struct header *header)
 	return header_set_feature(header, FEATURE_EVENT_DESC, out.data, out.len);
 }
 
+struct event_group header_group_of(const struct header *header, const struct event *event)
+{
+	struct cursor c = header_feature(header, FEATURE_GROUP_DESC);
+	uint64_t taken = 0; /* groups that overlap are damage */
+	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
+		const char *name = cursor_counted_string(&c);
+		struct event_group group = { strcmp(name, "{anon_group}") ? name : "", cursor_u32(&c) };
+		group.count = cursor_u32(&c);
+		uint64_t end = (uint64_t)group.first + group.count;
+		if (group.first < taken || group.first > event->index || end > header->events.len)
+			break;
+		if (event->index < end)
+			return group;
+		taken = end;
+	}
+	return (struct event_group){ "", event->index, 1 };
+}
+
+void event_group_add_text(const struct header *header, struct event_group group, struct text *out)
+{
+	if (group.count > 1) {
+		text_add_printable(out, group.name);
+		text_add_char(out, '{');
+	}
+	for (uint32_t i = 0; i < group.count; i++)
+		text_format(out, "%s%s", i ? "," : "", header->events.items[group.first + i]->name);
+	text_add_string(out, group.count > 1 ? "}" : "");
+}
+
 uint16_t host_machine(void)
 {
 #if defined(__x86_64__)

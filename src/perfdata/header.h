@@ -57,6 +57,17 @@ const char *cursor_counted_string(struct cursor *c);
 MUST_CHECK struct wick_error *header_apply_event_names(struct header *header);
 MUST_CHECK struct wick_error *header_describe_events(struct header *header);
 
+/* Events that were counted together. They follow one another, and the first is the leader. */
+struct event_group {
+	const char *name; /* as recorded, so not printable; empty if it has none */
+	uint32_t first, count;
+};
+
+/* An event that is in no group makes one by itself. */
+struct event_group header_group_of(const struct header *header, const struct event *event);
+/* "name{a,b}", or "a" for a group of one. */
+void event_group_add_text(const struct header *header, struct event_group group, struct text *out);
+
 /* The ELF machine of the recording computer; that of this one if the recording does not say. */
 uint16_t header_machine(const struct header *header);
 uint16_t host_machine(void);

@@ -5,38 +5,6 @@
 #include "trace/layout.h"
 #include "trace/tracing_data.h"
 
-struct group {
-	const char *name;
-	uint64_t leader, end; /* places among the events */
-};
-
-/* An event that is in no group makes one by itself. */
-static struct group group_of(const struct header *header, const struct event *event)
-{
-	struct cursor c = header_feature(header, FEATURE_GROUP_DESC);
-	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
-		struct group group = { cursor_counted_string(&c) };
-		group.leader = cursor_u32(&c);
-		group.end = group.leader + cursor_u32(&c);
-		if (event->index >= group.leader && event->index < group.end &&
-		    group.end <= header->events.len)
-			return group;
-	}
-	return (struct group){ "", event->index, event->index + 1 };
-}
-
-static void add_group(const struct header *header, struct group group, struct text *out)
-{
-	bool has_members = group.end - group.leader > 1;
-	if (has_members) {
-		text_add_printable(out, strcmp(group.name, "{anon_group}") ? group.name : "");
-		text_add_char(out, '{');
-	}
-	for (uint64_t i = group.leader; i < group.end; i++)
-		text_format(out, "%s%s", i > group.leader ? "," : "", header->events.items[i]->name);
-	text_add_string(out, has_members ? "}\n" : "\n");
-}
-
 /* perf asks the machine that it runs on for these names, and that need not be the one that recorded. */
 static void add_attributes(const struct header *header, const struct event *event, struct text *out)
 {
@@ -117,13 +85,15 @@ struct wick_error *event_list_add(const struct header *header, const struct even
 {
 	bool has_tracepoints = false, has_groups = false;
 	vec_each(event, &header->events) {
-		struct group group = group_of(header, *event);
+		struct event_group group = header_group_of(header, *event);
 		has_tracepoints |= (*event)->attr.type == PERF_TYPE_TRACEPOINT;
-		has_groups |= group.leader != (*event)->index;
-		if (!options->groups)
+		has_groups |= group.first != (*event)->index;
+		if (!options->groups) {
 			TRY(add_event(header, *event, options, out));
-		else if (group.leader == (*event)->index)
-			add_group(header, group, out);
+		} else if (group.first == (*event)->index) {
+			event_group_add_text(header, group, out);
+			text_add_char(out, '\n');
+		}
 	}
 	/* Scripts that skip these expect them in perf's words. */
 	if (has_tracepoints && !options->trace_fields)

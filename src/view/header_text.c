@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "view/header_parts.h"
+
 static void add_cpu_counts(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
@@ -61,14 +63,14 @@ static void add_pmus(const struct header *header, struct cursor c, struct text *
 
 static void add_groups(const struct header *header, struct cursor c, struct text *out)
 {
-	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
-		const char *name = cursor_counted_string(&c);
-		uint64_t leader = cursor_u32(&c), end = leader + cursor_u32(&c);
+	(void)c;
+	vec_each(event, &header->events) {
+		struct event_group group = header_group_of(header, *event);
+		if (group.first != (*event)->index || group.count == 1)
+			continue;
 		text_add_string(out, "# group: ");
-		text_add_printable(out, strcmp(name, "{anon_group}") ? name : "");
-		for (uint64_t i = leader; i < MIN(end, header->events.len); i++)
-			text_format(out, "%c%s", i == leader ? '{' : ',', header->events.items[i]->name);
-		text_add_string(out, "}\n");
+		event_group_add_text(header, group, out);
+		text_add_char(out, '\n');
 	}
 }
 
@@ -105,10 +107,49 @@ static void add_cache_line(const struct header *header, struct cursor c, struct 
 	text_format(out, "# cacheline size: %u\n", cursor_u32(&c));
 }
 
+static void add_clock_resolution(const struct header *header, struct cursor c, struct text *out)
+{
+	(void)header;
+	uint64_t nanoseconds = cursor_u64(&c);
+	text_format(out, "# clockid frequency: %" PRIu64 " MHz\n", nanoseconds ? 1000 / nanoseconds : 0);
+}
+
+static void add_clock(const struct header *header, struct cursor c, struct text *out)
+{
+	(void)header;
+	static const char *const names[] = { [CLOCK_REALTIME] = "realtime",
+					     [CLOCK_MONOTONIC] = "monotonic",
+					     [CLOCK_MONOTONIC_RAW] = "monotonic_raw",
+					     [CLOCK_BOOTTIME] = "boottime",
+					     [CLOCK_TAI] = "tai" };
+	cursor_u32(&c); /* the section's version */
+	uint32_t id = cursor_u32(&c);
+	uint64_t wall = cursor_u64(&c), own = cursor_u64(&c);
+	const char *name = id < ARRAY_LEN(names) && names[id] ? names[id] : "(not found)";
+	time_t seconds = (time_t)(wall / NS_PER_SECOND);
+	unsigned microseconds = (unsigned)(wall % NS_PER_SECOND / 1000);
+	struct tm parts;
+	char date[64] = "";
+	if (localtime_r(&seconds, &parts))
+		strftime(date, sizeof(date), "%F %T", &parts);
+	text_format(out, "# clockid: %s (%u)\n# reference time: %s.%06u = %" PRIu64 ".%06u (TOD)", name, id,
+		    date, microseconds, wall / NS_PER_SECOND, microseconds);
+	text_format(out, " = %" PRIu64 ".%09" PRIu64 " (%s)\n", own / NS_PER_SECOND, own % NS_PER_SECOND,
+		    name);
+}
+
+static void add_directory_version(const struct header *header, struct cursor c, struct text *out)
+{
+	(void)header;
+	text_format(out, "# directory data version : %" PRIu64 "\n", cursor_u64(&c));
+}
+
 static const struct {
 	const char *name;
 	const char *label; /* for a section that is one string */
-	void (*add)(const struct header *header, struct cursor section, struct text *out);
+	feature_printer *add;
+	bool is_long;	  /* left out unless it is asked for */
+	const char *line; /* for a section that says nothing but that it is there */
 } features[FEATURE_KNOWN_LIMIT] = {
 	[FEATURE_TRACING_DATA] = { "TRACING_DATA" },
 	[FEATURE_BUILD_ID] = { "BUILD_ID" },
@@ -122,45 +163,48 @@ static const struct {
 	[FEATURE_TOTAL_MEM] = { "TOTAL_MEM", NULL, add_memory },
 	[FEATURE_CMDLINE] = { "CMDLINE", NULL, add_command_line },
 	[FEATURE_EVENT_DESC] = { "EVENT_DESC", NULL, add_events },
-	[FEATURE_CPU_TOPOLOGY] = { "CPU_TOPOLOGY" },
-	[FEATURE_NUMA_TOPOLOGY] = { "NUMA_TOPOLOGY" },
-	[FEATURE_BRANCH_STACK] = { "BRANCH_STACK" },
+	[FEATURE_CPU_TOPOLOGY] = { "CPU_TOPOLOGY", NULL, add_cpu_topology, true },
+	[FEATURE_NUMA_TOPOLOGY] = { "NUMA_TOPOLOGY", NULL, add_numa_topology, true },
+	[FEATURE_BRANCH_STACK] = { "BRANCH_STACK", .line = "samples with branch stack" },
 	[FEATURE_PMU_MAPPINGS] = { "PMU_MAPPINGS", NULL, add_pmus },
 	[FEATURE_GROUP_DESC] = { "GROUP_DESC", NULL, add_groups },
-	[FEATURE_AUXTRACE] = { "AUXTRACE" },
-	[FEATURE_STAT] = { "STAT" },
-	[FEATURE_CACHE] = { "CACHE" },
+	[FEATURE_AUXTRACE] = { "AUXTRACE", .line = "AUX area data (e.g. instruction trace)" },
+	[FEATURE_STAT] = { "STAT", .line = "stat data" },
+	[FEATURE_CACHE] = { "CACHE", NULL, add_caches, true },
 	[FEATURE_SAMPLE_TIME] = { "SAMPLE_TIME", NULL, add_sample_times },
-	[FEATURE_MEM_TOPOLOGY] = { "MEM_TOPOLOGY" },
-	[FEATURE_CLOCKID] = { "CLOCKID" },
-	[FEATURE_DIR_FORMAT] = { "DIR_FORMAT" },
-	[FEATURE_BPF_PROG_INFO] = { "BPF_PROG_INFO" },
-	[FEATURE_BPF_BTF] = { "BPF_BTF" },
+	[FEATURE_MEM_TOPOLOGY] = { "MEM_TOPOLOGY", NULL, add_memory_topology, true },
+	[FEATURE_CLOCKID] = { "CLOCKID", NULL, add_clock_resolution },
+	[FEATURE_DIR_FORMAT] = { "DIR_FORMAT", NULL, add_directory_version },
+	[FEATURE_BPF_PROG_INFO] = { "BPF_PROG_INFO", NULL, add_bpf_programs },
+	[FEATURE_BPF_BTF] = { "BPF_BTF", NULL, add_bpf_types },
 	[FEATURE_COMPRESSED] = { "COMPRESSED", NULL, add_compression },
-	[FEATURE_CPU_PMU_CAPS] = { "CPU_PMU_CAPS" },
-	[FEATURE_CLOCK_DATA] = { "CLOCK_DATA" },
-	[FEATURE_HYBRID_TOPOLOGY] = { "HYBRID_TOPOLOGY" },
-	[FEATURE_PMU_CAPS] = { "PMU_CAPS" },
-	[FEATURE_CPU_DOMAIN_INFO] = { "CPU_DOMAIN_INFO" },
+	[FEATURE_CPU_PMU_CAPS] = { "CPU_PMU_CAPS", NULL, add_cpu_capabilities },
+	[FEATURE_CLOCK_DATA] = { "CLOCK_DATA", NULL, add_clock },
+	[FEATURE_HYBRID_TOPOLOGY] = { "HYBRID_TOPOLOGY", NULL, add_hybrid_topology, true },
+	[FEATURE_PMU_CAPS] = { "PMU_CAPS", NULL, add_pmu_capabilities },
+	[FEATURE_CPU_DOMAIN_INFO] = { "CPU_DOMAIN_INFO", NULL, add_cpu_domains, true },
 	[FEATURE_E_MACHINE] = { "E_MACHINE", NULL, add_machine },
 	[FEATURE_CLN_SIZE] = { "CLN_SIZE", NULL, add_cache_line },
 };
 
-static void add_feature(const struct header *header, unsigned feature, struct text *out)
+static void add_feature(const struct header *header, unsigned feature, bool in_full, struct text *out)
 {
 	struct cursor section = header_feature(header, feature);
 	if (section.failed)
 		return;
-	if (features[feature].add) {
+	if (features[feature].is_long && !in_full) {
+		text_format(out, "# %s info available, use -I to display\n", features[feature].name);
+	} else if (features[feature].line) {
+		text_format(out, "# contains %s\n", features[feature].line);
+	} else if (features[feature].add) {
 		features[feature].add(header, section, out);
 	} else if (features[feature].label) {
-		text_format(out, "# %s : ", features[feature].label);
-		text_add_printable(out, cursor_counted_string(&section));
-		text_add_char(out, '\n');
+		text_format(out, "# %s", features[feature].label);
+		add_next_string(out, " : ", &section, "\n");
 	}
 }
 
-static void add_header(const struct header *header, struct text *out)
+static void add_header(const struct header *header, bool in_full, struct text *out)
 {
 	char date[64];
 	time_t modified = header->modified;
@@ -172,7 +216,7 @@ static void add_header(const struct header *header, struct text *out)
 	/* A pipe's features arrive after perf has printed its closing rule. */
 	text_add_string(out, header->is_pipe ? "# ========\n#\n" : "");
 	for (unsigned feature = 1; feature < FEATURE_KNOWN_LIMIT; feature++)
-		add_feature(header, feature, out);
+		add_feature(header, feature, in_full, out);
 	if (header->is_pipe)
 		return;
 	text_add_string(out, "# missing features: ");
@@ -182,7 +226,7 @@ static void add_header(const struct header *header, struct text *out)
 	text_add_string(out, "\n# ========\n#\n");
 }
 
-void header_text_add(const struct session *session, struct text *out)
+static void add_headers(const struct session *session, bool in_full, struct text *out)
 {
 	vec_each(recording, &session->recordings) {
 		if (session->recordings.len > 1) {
@@ -190,6 +234,16 @@ void header_text_add(const struct session *session, struct text *out)
 			text_add_printable(out, recording->path);
 			text_add_char(out, '\n');
 		}
-		add_header(recording->header, out);
+		add_header(recording->header, in_full, out);
 	}
+}
+
+void header_text_add(const struct session *session, struct text *out)
+{
+	add_headers(session, false, out);
+}
+
+void header_text_add_in_full(const struct session *session, struct text *out)
+{
+	add_headers(session, true, out);
 }

@@ -4,3 +4,5 @@
 #include "session/session.h"
 
 void header_text_add(const struct session *session, struct text *out);
+/* With the long parts too: the topology of processors, caches and memory. */
+void header_text_add_in_full(const struct session *session, struct text *out);
