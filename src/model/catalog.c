@@ -59,7 +59,7 @@ static const char *keep(struct catalog *catalog, const char *string)
 	return kept ? kept : "";
 }
 
-static const char *keep_printable(struct catalog *catalog, const char *string)
+const char *catalog_add_name(struct catalog *catalog, const char *string)
 {
 	AUTO(text_release) struct text text = { 0 };
 	text_add_printable(&text, string);
@@ -87,7 +87,7 @@ static const char *short_label(struct catalog *catalog, const struct module_key 
 		add_kernel_module_name(&text, key->path);
 	else
 		text_add_string(&text, name);
-	return keep_printable(catalog, text_string(&text));
+	return catalog_add_name(catalog, text_string(&text));
 }
 
 /* NULL when memory runs out. It may move at the next call. */
@@ -159,7 +159,7 @@ static struct module *add_distinct_module(struct catalog *catalog, struct module
 		catalog->failed = true;
 		return module_at(catalog, 0);
 	}
-	*module = (struct module){ key, keep_printable(catalog, key.path), short_label(catalog, &key),
+	*module = (struct module){ key, catalog_add_name(catalog, key.path), short_label(catalog, &key),
 				   number - 1 };
 	return module;
 }
@@ -187,7 +187,7 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 
 uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm)
 {
-	struct task key = { pid, tid, keep_printable(catalog, comm) };
+	struct task key = { pid, tid, catalog_add_name(catalog, comm) };
 	uint32_t number = catalog->failed ? 0 : interner_add(&catalog->task_keys, &key, sizeof(key));
 	if (number && number <= catalog->tasks.count)
 		return number - 1;

@@ -94,6 +94,8 @@ void catalog_identify_module(struct catalog *catalog, struct module *module, con
 const struct known_binary *catalog_find_binary(const struct catalog *catalog, const struct build_id *id);
 /* Notes a path that a build ID ran under. */
 void catalog_list_binary(struct catalog *catalog, const struct build_id *id, const char *path);
+/* The one printable copy of a string, which lives as long as the catalog. */
+const char *catalog_add_name(struct catalog *catalog, const char *string);
 uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm);
 uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,
 			       bool is_return);

@@ -38,6 +38,8 @@ void machine_free(struct machine *machine)
 	idmap_release(&machine->process_by_pid);
 	interner_release(&machine->listed_paths);
 	vec_release(&machine->listed_ids);
+	idmap_release(&machine->cgroup_by_id);
+	vec_release(&machine->cgroup_paths);
 	free(machine);
 }
 
@@ -92,6 +94,44 @@ struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t 
 	*thread = (struct thread){ pid, tid, .process = process_of(machine, pid) };
 	name_thread(machine, thread, comm);
 	return thread;
+}
+
+uint32_t machine_task_of(struct machine *machine, int32_t pid, int32_t tid)
+{
+	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
+	const struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread))
+					    : machine_add_thread(machine, pid, tid);
+	return thread->task;
+}
+
+const char *machine_cgroup_path(const struct machine *machine, uint64_t id)
+{
+	uint32_t found = idmap_get(&machine->cgroup_by_id, id);
+	return found ? machine->cgroup_paths.items[found - 1] : NULL;
+}
+
+static bool apply_cgroup(struct machine *machine, const struct record *record)
+{
+	struct cgroup_record cgroup;
+	if (!cgroup_decode(record, &cgroup))
+		return false;
+	machine->catalog->failed |=
+		!vec_push(&machine->cgroup_paths, catalog_add_name(machine->catalog, cgroup.path)) ||
+		!idmap_put(&machine->cgroup_by_id, cgroup.id, (uint32_t)machine->cgroup_paths.len);
+	return true;
+}
+
+static bool apply_namespaces(struct machine *machine, const struct record *record)
+{
+	struct namespaces_record namespaces;
+	if (!namespaces_decode(record, &namespaces))
+		return false;
+	struct cursor ids = cursor_at(namespaces.ids, CGROUP_NS_INDEX * sizeof(struct namespace_id));
+	struct namespace_id *own =
+		&machine_add_thread(machine, namespaces.pid, namespaces.tid)->cgroup_namespace;
+	own->device = cursor_u64(&ids);
+	own->inode = cursor_u64(&ids);
+	return true;
 }
 
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -327,6 +367,10 @@ bool machine_apply(struct machine *machine, const struct record *record)
 		if (!build_id_decode(record, &entry))
 			return false;
 		machine_list_build_id(machine, &entry);
+	} else if (record->type == PERF_RECORD_CGROUP) {
+		return apply_cgroup(machine, record);
+	} else if (record->type == PERF_RECORD_NAMESPACES) {
+		return apply_namespaces(machine, record);
 	}
 	return true;
 }

@@ -22,6 +22,7 @@ struct thread {
 	uint32_t task;
 	bool is_named;
 	struct process *process;
+	struct namespace_id cgroup_namespace;
 };
 
 struct machine {
@@ -35,6 +36,8 @@ struct machine {
 	struct interner listed_paths;		    /* those that a build-ID record names */
 	VEC(struct build_id) listed_ids;	    /* by the path's id */
 	const struct binary_search *search; /* names binaries that the recording does not; may be NULL */
+	struct idmap cgroup_by_id;	    /* to index + 1 */
+	VEC(const char *) cgroup_paths;
 	struct module *recent_binary;
 	struct thread nobody; /* stands in when memory runs out */
 	struct process no_process;
@@ -58,6 +61,10 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 void machine_list_build_ids(struct machine *machine, const struct header *header);
 
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
+/* The task that a thread is now. Unlike a sample, asking does not replace a thread of another process. */
+uint32_t machine_task_of(struct machine *machine, int32_t pid, int32_t tid);
+/* The catalog's copy, or NULL if no record has named that cgroup. */
+const char *machine_cgroup_path(const struct machine *machine, uint64_t id);
 
 /* The thread that a sample in `cpumode` was taken from. It is made if no record has named it. */
 static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machine, int32_t pid, int32_t tid,

@@ -17,11 +17,12 @@ struct reader {
 	struct spool outer; /* over a mapped file it has no buffers: `unread` is the file's records */
 	uint8_t *map;
 	size_t map_size, released, round_start; /* offsets in the map */
+	uint64_t streamed;			/* the bytes read, if there is no map */
 	ZSTD_DCtx *zstd;
 	ZSTD_inBuffer compressed;
 	bool inflating; /* the decompressor may have more to give */
 	struct spool inflated;
-	bool seen_sample, stopped;
+	bool is_settled, stopped;
 	struct wick_error *damage; /* the first thing found wrong */
 };
 
@@ -51,6 +52,7 @@ static bool refill(struct reader *reader)
 	if (got < 0)
 		return stop(reader, error_from_errno(errno, "reading failed"));
 	reader->outer.unread.end += got;
+	reader->streamed += (uint64_t)got;
 	return got > 0;
 }
 
@@ -143,6 +145,17 @@ const struct header *reader_header(const struct reader *reader)
 	return &reader->header;
 }
 
+void reader_settle_header(struct reader *reader)
+{
+	reader->is_settled = true;
+}
+
+uint64_t reader_position(const struct reader *reader)
+{
+	const struct cursor *unread = &reader->outer.unread;
+	return reader->map ? (uint64_t)(unread->pos - reader->map) : reader->streamed - cursor_left(unread);
+}
+
 static bool inflate_more(struct reader *reader)
 {
 	ZSTD_outBuffer out = { 0 };
@@ -199,7 +212,7 @@ static bool take_payload(struct reader *reader, uint64_t size, struct text *into
 /* What a pipe has in place of the feature. */
 static bool take_tracing_data(struct reader *reader, uint32_t size)
 {
-	if (!reader->header.is_pipe || reader->seen_sample)
+	if (!reader->header.is_pipe || reader->is_settled)
 		return take_payload(reader, size, NULL);
 	AUTO(text_release) struct text formats = { 0 };
 	if (!take_payload(reader, size, &formats))
@@ -219,7 +232,7 @@ static bool take_tool_record(struct reader *reader, const struct record *record)
 		return take_payload(reader, cursor_u64(&body), NULL);
 	if (record->type == RECORD_TRACING_DATA)
 		return take_tracing_data(reader, cursor_u32(&body));
-	if (!reader->header.is_pipe || (reader->seen_sample && record->type != RECORD_ATTR))
+	if (!reader->header.is_pipe || (reader->is_settled && record->type != RECORD_ATTR))
 		return true;
 	struct wick_error *error = file_header_apply(&reader->header, record);
 	return !error || stop(reader, error);
@@ -272,7 +285,7 @@ bool reader_next(struct reader *reader, struct record *record)
 	if (UNLIKELY(!record_take(&usual->unread, record)) && !take_slowly(reader, record))
 		return false;
 	if (LIKELY(record->type == PERF_RECORD_SAMPLE))
-		reader->seen_sample = true;
+		reader->is_settled = true;
 	else if (record->type >= RECORD_FIRST_FROM_TOOL)
 		return take_tool_record(reader, record);
 	return true;

@@ -15,6 +15,8 @@ DEFINE_DROP(reader)
  * to it: features and existing events no longer change.
  */
 const struct header *reader_header(const struct reader *reader);
+/* Makes it so from now on, even if no sample has come. */
+void reader_settle_header(struct reader *reader);
 
 /*
  * Returns false at the end, or at the first thing that cannot be read; reader_finish tells which. A
@@ -22,6 +24,8 @@ const struct header *reader_header(const struct reader *reader);
  * reader_end_round.
  */
 bool reader_next(struct reader *reader, struct record *record);
+/* How many bytes of the input have been used up. Records inside a compressed one do not add to it. */
+uint64_t reader_position(const struct reader *reader);
 /* Gives back the memory of the records that were read before the previous call. */
 void reader_end_round(struct reader *reader);
 /* Ends the reading, and the life of every record. Returns what was found wrong with the recording. */

@@ -64,6 +64,38 @@ bool task_decode(const struct record *record, struct task_record *out)
 	return !c.failed;
 }
 
+bool namespaces_decode(const struct record *record, struct namespaces_record *out)
+{
+	struct cursor c = record_body(record);
+	out->pid = (int32_t)cursor_u32(&c);
+	out->tid = (int32_t)cursor_u32(&c);
+	uint64_t count = cursor_u64(&c);
+	out->ids = cursor_split(&c, count, sizeof(struct namespace_id));
+	return !c.failed;
+}
+
+bool cgroup_decode(const struct record *record, struct cgroup_record *out)
+{
+	struct cursor c = record_body(record);
+	out->id = cursor_u64(&c);
+	out->path = cursor_string(&c);
+	return !c.failed;
+}
+
+bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid)
+{
+	uint32_t type = record->type;
+	bool has_parent = type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
+	if (!has_parent && type != PERF_RECORD_MMAP && type != PERF_RECORD_MMAP2 &&
+	    type != PERF_RECORD_COMM && type != PERF_RECORD_NAMESPACES)
+		return false;
+	struct cursor c = record_body(record);
+	*pid = (int32_t)cursor_u32(&c);
+	cursor_take(&c, has_parent, sizeof(uint32_t));
+	*tid = (int32_t)cursor_u32(&c);
+	return !c.failed;
+}
+
 bool build_id_decode(const struct record *record, struct build_id_record *out)
 {
 	struct cursor c = record_body(record);

@@ -36,6 +36,20 @@ struct task_record {
 	bool is_made_up; /* describes a task that was running already, whose mappings follow */
 };
 
+struct namespace_id {
+	uint64_t device, inode;
+};
+
+struct namespaces_record {
+	int32_t pid, tid;
+	struct cursor ids; /* the two words of a struct namespace_id for each, in the kernel's order */
+};
+
+struct cgroup_record {
+	uint64_t id;
+	const char *path;
+};
+
 /* An entry of the BUILD_ID section, or such a record in a pipe. */
 struct build_id_record {
 	struct build_id build_id;
@@ -53,7 +67,11 @@ static inline bool cpumode_is_guest(uint8_t cpumode)
 MUST_CHECK bool mmap_decode(const struct record *record, struct mmap_record *out);
 MUST_CHECK bool comm_decode(const struct record *record, struct comm_record *out);
 MUST_CHECK bool task_decode(const struct record *record, struct task_record *out);
+MUST_CHECK bool namespaces_decode(const struct record *record, struct namespaces_record *out);
+MUST_CHECK bool cgroup_decode(const struct record *record, struct cgroup_record *out);
 MUST_CHECK bool build_id_decode(const struct record *record, struct build_id_record *out);
+/* The thread that a record is about. Returns false for a type that names none. */
+MUST_CHECK bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid);
 /* The count in a LOST or LOST_SAMPLES record. */
 uint64_t lost_decode(const struct record *record);
 

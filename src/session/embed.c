@@ -26,9 +26,10 @@ static void harvest_rules(struct session *session)
 /* Every frame that any view can come upon is in the catalog afterwards. */
 static struct wick_error *find_frames(struct session *session)
 {
-	bool has_data_addresses = header_sample_types(session->header) & PERF_SAMPLE_ADDR;
+	uint64_t fields = header_sample_types(session->header);
 	TRY(session_start(session, (struct session_needs){ .chains = true,
-							   .raw = has_data_addresses,
+							   .raw = fields & PERF_SAMPLE_ADDR,
+							   .branches = fields & PERF_SAMPLE_BRANCH_STACK,
 							   .names = true,
 							   .lines = true,
 							   .all_inlines = true }));

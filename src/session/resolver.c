@@ -1,5 +1,7 @@
 #include "session/resolver.h"
 
+#include "session/details.h"
+
 void resolver_release(struct resolver *resolver)
 {
 	vec_release(&resolver->sites);
@@ -116,21 +118,6 @@ static bool complete_chain(struct resolver *resolver, const struct event_attr *a
 	return true;
 }
 
-static void keep_raw(struct resolver *resolver, struct process *process, const struct record *record,
-		     uint64_t address, struct sample *sample, struct batch *batch)
-{
-	sample->raw_at = (uint32_t)batch->raw.len;
-	text_add(&batch->raw, record->bytes, record->size);
-	resolver->machine->catalog->failed |= batch->raw.failed;
-	if (!(sample->event->attr.sample_type & PERF_SAMPLE_ADDR))
-		return;
-	bool is_kernel = !machine_find(resolver->machine, process, PERF_RECORD_MISC_USER, address) &&
-			 machine_find(resolver->machine, process, PERF_RECORD_MISC_KERNEL, address);
-	sample->data_frame =
-		machine_frame(resolver->machine, process,
-			      is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
-}
-
 /* A sample that reads counters stands for one sample of each, weighing what that one has counted since. */
 static bool split_by_counter(struct resolver *resolver, struct cursor read, int32_t tid, struct batch *batch)
 {
@@ -212,7 +199,8 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 		sample->depth = (uint32_t)batch->links.len - sample->first_link;
 	}
 	if (UNLIKELY(resolver->options.raw))
-		keep_raw(resolver, process, record, head->addr, sample, batch);
+		sample->details =
+			details_add(machine, thread, event, record, resolver->options.branches, batch);
 	batch->samples.len = resolver->sites.len = index + 1;
 	resolver->by_event->items[event->index].samples++;
 	resolver->health->samples++;

@@ -4,6 +4,7 @@
 #include "base/conveyor.h"
 #include "model/stack.h"
 #include "perfdata/header.h"
+#include "perfdata/sideband.h"
 
 struct sample {
 	uint64_t time, period;
@@ -16,16 +17,64 @@ struct sample {
 	uint16_t misc;
 	bool has_chain;		/* one was recorded and is wanted, though it may be empty */
 	bool is_deferred_chain; /* not a sample but such a record, shown apart; the address is its cookie */
-	/* These two are set only if the session was asked for raw records. */
-	uint32_t raw_at;
-	uint32_t data_frame; /* where the data address points */
+	uint32_t details;	/* their index, if the session was asked for raw records or branches */
 };
+
+/* A deferred chain that is shown apart has none. */
+struct sample_details {
+	uint32_t raw_at;
+	uint32_t data_frame;		     /* where the data address points; it names variables too */
+	uint32_t first_branch, branch_count; /* among the batch's branches */
+	const char *cgroup; /* its path, or NULL; printable, and equal paths are equal pointers */
+	struct namespace_id cgroup_namespace; /* the thread's; zero if no record has told it */
+};
+
+/* For the entry that branch_next yields in the same place. */
+struct branch_frames {
+	uint32_t from, to;
+};
+
+/* A record that the view has asked for as it is. */
+struct batch_record {
+	const struct event
+		*event;		 /* the recording's own; NULL for a tool's record or an undeclared event's */
+	uint64_t position;	 /* in the input, if the session was asked for that */
+	uint32_t samples_before; /* how many of the batch's samples precede it */
+	uint32_t raw_at;
+	uint32_t task;	/* the thread that it is about, as it is named afterwards; 0 for a sample */
+	uint32_t frame; /* the code that a TEXT_POKE changes */
+};
+
+/* Types of record. A zeroed set is empty. */
+struct record_set {
+	uint64_t words[2]; /* the last bit stands for all higher types too */
+};
+
+#define EVERY_RECORD ((struct record_set){ { UINT64_MAX, UINT64_MAX } })
+
+static inline void record_set_add(struct record_set *set, uint32_t type)
+{
+	set->words[MIN(type, 127) / 64] |= BIT(MIN(type, 127) % 64);
+}
+
+static inline bool record_set_has(const struct record_set *set, uint32_t type)
+{
+	return set->words[MIN(type, 127) / 64] & BIT(MIN(type, 127) % 64);
+}
+
+static inline bool record_set_is_empty(const struct record_set *set)
+{
+	return !(set->words[0] | set->words[1]);
+}
 
 /* Samples in time order. */
 struct batch {
 	struct parcel parcel;
 	VEC(struct sample) samples;
 	struct chain links;
+	VEC(struct sample_details) details;
+	VEC(struct branch_frames) branches;
+	VEC(struct batch_record) records;
 	struct text raw;
 	bool swap;	      /* the byte order of the raw records */
 	bool is_pause;	      /* the source may keep the next batch waiting */
@@ -37,7 +86,19 @@ static inline const struct chain_link *sample_chain(const struct batch *batch, c
 	return sample->depth ? batch->links.items + sample->first_link : NULL;
 }
 
+static inline const struct sample_details *sample_details(const struct batch *batch,
+							  const struct sample *sample)
+{
+	return &batch->details.items[sample->details];
+}
+
+/* The record at a `raw_at`. */
+static inline struct record batch_record_at(const struct batch *batch, uint32_t raw_at)
+{
+	return record_at((const uint8_t *)batch->raw.data + raw_at, batch->swap);
+}
+
 static inline struct record sample_record(const struct batch *batch, const struct sample *sample)
 {
-	return record_at((const uint8_t *)batch->raw.data + sample->raw_at, batch->swap);
+	return batch_record_at(batch, sample_details(batch, sample)->raw_at);
 }

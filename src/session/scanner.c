@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "session/details.h"
 #include "session/order.h"
+#include "session/placed.h"
 
 /* A batch should stay in the cache on its way. Enough of them may wait to bridge the loading of symbols. */
 enum {
@@ -24,7 +26,9 @@ struct scanner {
 	bool pairs; /* samples with their deferred records */
 	struct scan_totals totals;
 	uint64_t malformed;
-	struct record first_sample; /* its bytes are NULL unless it has been read ahead */
+	bool delivers; /* records, or samples out of order */
+	struct placed_records placed;
+	VEC(struct record) held; /* read before the start, and not yet taken */
 	struct conveyor *conveyor;
 	struct batch *filling;
 	bool unwanted;
@@ -39,6 +43,9 @@ static void batch_release(struct parcel *parcel)
 	struct batch *batch = (struct batch *)parcel;
 	vec_release(&batch->samples);
 	vec_release(&batch->links);
+	vec_release(&batch->details);
+	vec_release(&batch->branches);
+	vec_release(&batch->records);
 	text_release(&batch->raw);
 }
 
@@ -52,7 +59,7 @@ static void send_batch(struct scanner *scanner, bool is_pause)
 	batch->is_pause = is_pause;
 	batch->frame_count = scanner->machine->catalog->frames.count;
 	if (scanner->machine->catalog->failed) {
-		batch->samples.len = 0;
+		batch->samples.len = batch->records.len = 0;
 		scanner->unwanted = true;
 	}
 	conveyor_send(scanner->conveyor, &batch->parcel);
@@ -62,9 +69,11 @@ static bool start_batch(struct scanner *scanner)
 {
 	struct batch *batch = scanner->filling = (struct batch *)conveyor_take_empty(scanner->conveyor);
 	scanner->unwanted |= !batch;
-	if (batch)
-		batch->samples.len = batch->links.len = batch->raw.len = 0;
-	return batch;
+	if (!batch)
+		return false;
+	batch->samples.len = batch->links.len = batch->raw.len = 0;
+	batch->details.len = batch->branches.len = batch->records.len = 0;
+	return true;
 }
 
 /* NULL if no more are wanted. */
@@ -133,6 +142,33 @@ static ALWAYS_INLINE void apply(struct scanner *scanner, const struct record *re
 		apply_other(scanner, record);
 }
 
+static void deliver(struct scanner *scanner, const struct record *record)
+{
+	const struct resolver_options *options = &scanner->resolver.options;
+	if (!record_set_has(&options->records, record->type) || !batch_to_fill(scanner))
+		return;
+	const struct event *event =
+		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
+	details_add_record(scanner->machine, event, record, options->positions ? placed_position(record) : 0,
+			   scanner->filling);
+	note_added(scanner, true);
+}
+
+static bool needs_resolver(const struct record *record)
+{
+	return record->type == PERF_RECORD_SAMPLE || record->type == RECORD_CALLCHAIN_DEFERRED;
+}
+
+/* A record precedes the samples that are made of it. */
+static void apply_and_deliver(struct scanner *scanner, const struct record *record)
+{
+	if (needs_resolver(record))
+		deliver(scanner, record);
+	apply(scanner, record);
+	if (!needs_resolver(record))
+		deliver(scanner, record);
+}
+
 static void end_round(struct scanner *scanner, bool is_last)
 {
 	struct timed_records ready;
@@ -143,39 +179,85 @@ static void end_round(struct scanner *scanner, bool is_last)
 		if (i + PREFETCH_DISTANCE < ready.len)
 			__builtin_prefetch(ready.items[i + PREFETCH_DISTANCE].bytes);
 		struct record record = record_at(ready.items[i].bytes, scanner->header->swap);
-		apply(scanner, &record);
+		if (UNLIKELY(scanner->delivers))
+			apply_and_deliver(scanner, &record);
+		else
+			apply(scanner, &record);
 	}
 	if (is_last)
 		deferral_finish(&scanner->deferral);
-	scanner->machine->catalog->failed |= scanner->deferral.failed;
+	scanner->machine->catalog->failed |= scanner->deferral.failed || scanner->placed.failed;
 	reader_end_round(scanner->reader);
+	placed_end_round(&scanner->placed);
 	if (scanner->header->is_pipe)
 		send_batch(scanner, true);
 }
 
-static ALWAYS_INLINE void take(struct scanner *scanner, const struct record *record)
+/* Returns the record's time, or 0. */
+static ALWAYS_INLINE uint64_t count(struct scanner *scanner, const struct record *record)
 {
 	scanner->totals.records.total++;
 	if (LIKELY(record->type < RECORD_TYPE_LIMIT))
 		scanner->totals.records.by_type[record->type]++;
 	const struct event *event =
 		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
-	uint64_t time = LIKELY(event) ? record_time(event, record) : 0;
+	return LIKELY(event) ? record_time(event, record) : 0;
+}
+
+static ALWAYS_INLINE void enqueue(struct scanner *scanner, uint64_t time, const struct record *record)
+{
+	scanner->machine->catalog->failed |= !order_add(&scanner->order, time, record->bytes);
+}
+
+static ALWAYS_INLINE void take(struct scanner *scanner, const struct record *record)
+{
+	uint64_t time = count(scanner, record);
 	if (LIKELY(time))
-		scanner->machine->catalog->failed |= !order_add(&scanner->order, time, record->bytes);
+		enqueue(scanner, time, record);
 	else if (record->type == RECORD_FINISHED_ROUND)
 		end_round(scanner, false);
 	else
 		apply(scanner, record);
 }
 
+static void take_held(struct scanner *scanner)
+{
+	vec_each(record, &scanner->held)
+		take(scanner, record);
+	vec_release(&scanner->held);
+}
+
+/* Goes by the options at each record, which the usual scan has no time for. */
+static void scan_with_records(struct scanner *scanner)
+{
+	const struct resolver_options *options = &scanner->resolver.options;
+	struct record record;
+	for (size_t i = 0; !scanner->unwanted; i++) {
+		if (i < scanner->held.len)
+			record = scanner->held.items[i];
+		else if (options->positions ? !placed_next(&scanner->placed, scanner->reader, &record)
+					    : !reader_next(scanner->reader, &record))
+			break;
+		uint64_t time = count(scanner, &record);
+		if (time && !options->is_unordered)
+			enqueue(scanner, time, &record);
+		else
+			apply_and_deliver(scanner, &record);
+		if (record.type == RECORD_FINISHED_ROUND)
+			end_round(scanner, false);
+	}
+}
+
 static void *scan(void *context)
 {
 	struct scanner *scanner = context;
-	struct record record = scanner->first_sample;
-	for (bool more = record.bytes || reader_next(scanner->reader, &record); more && !scanner->unwanted;
-	     more = reader_next(scanner->reader, &record))
-		take(scanner, &record);
+	if (scanner->delivers) {
+		scan_with_records(scanner);
+	} else {
+		take_held(scanner);
+		for (struct record record; !scanner->unwanted && reader_next(scanner->reader, &record);)
+			take(scanner, &record);
+	}
 	end_round(scanner, true);
 	send_batch(scanner, false);
 	conveyor_close(scanner->conveyor);
@@ -199,19 +281,34 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 	return NULL;
 }
 
+void scanner_read_ahead(struct scanner *scanner)
+{
+	if (!scanner->header->is_pipe && scanner->machine->source->recording)
+		return;
+	struct record record;
+	bool has_stopped = scanner->held.len && needs_resolver(vec_last(&scanner->held));
+	if (has_stopped)
+		record = scanner->held.items[--scanner->held.len];
+	take_held(scanner);
+	while (!has_stopped && reader_next(scanner->reader, &record))
+		if (!(has_stopped = needs_resolver(&record)))
+			take(scanner, &record);
+	scanner->machine->catalog->failed |= has_stopped && !vec_push(&scanner->held, record);
+}
+
 struct wick_error *scanner_complete_header(struct scanner *scanner)
 {
 	struct source *source = scanner->machine->source;
 	source->recorded_by = scanner->header->modified;
-	/* The first recording's early records name the kernel, whose symbols can then be loaded at once. */
-	bool reads_ahead = scanner->header->is_pipe || !source->recording;
-	for (struct record record; reads_ahead && reader_next(scanner->reader, &record);) {
-		reads_ahead = record.type != PERF_RECORD_SAMPLE && record.type != RECORD_CALLCHAIN_DEFERRED;
-		if (reads_ahead)
-			take(scanner, &record);
-		else
-			scanner->first_sample = record;
+	bool goes_on = scanner->header->is_pipe;
+	for (struct record record; goes_on && placed_next(&scanner->placed, scanner->reader, &record);) {
+		bool ends_round = record.type == RECORD_FINISHED_ROUND;
+		if (ends_round && !scanner->header->events.len)
+			continue;
+		TRY_ALLOC(vec_push(&scanner->held, record));
+		goes_on = !ends_round && !needs_resolver(&record);
 	}
+	TRY_ALLOC(!scanner->placed.failed);
 	if (!scanner->header->events.len)
 		return error_first(reader_finish(scanner->reader),
 				   error_new("cannot read %s: it describes no event", scanner->path));
@@ -237,6 +334,8 @@ static void release_means(struct scanner *scanner)
 	resolver_release(&scanner->resolver);
 	deferral_release(&scanner->deferral);
 	order_release(&scanner->order);
+	placed_release(&scanner->placed);
+	vec_release(&scanner->held);
 }
 
 void scanner_free(struct scanner *scanner)
@@ -267,6 +366,8 @@ struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_
 	scanner->machine->search = search;
 	scanner->deferral = (struct deferral){ scanner->header, scanner->machine, add_paired, scanner };
 	scanner->pairs = !options->keeps_deferred_apart && deferral_is_needed(scanner->header);
+	scanner->delivers = !record_set_is_empty(&options->records) || options->is_unordered;
+	reader_settle_header(scanner->reader);
 	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
 	scanner->running = !code;
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;

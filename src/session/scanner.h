@@ -25,8 +25,13 @@ struct scanner;
 /* Borrows the catalog and the path. `recording` tells this one from others that share the catalog. */
 MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog,
 					   uint32_t recording, struct scanner **out);
-/* Reads up to the first sample, by which a pipe has described itself. */
+/* Reads a pipe up to its first sample or the end of its first round, by which it has described itself. */
 MUST_CHECK struct wick_error *scanner_complete_header(struct scanner *scanner);
+/*
+ * Applies the records before the first sample. They name the kernel, whose symbols can then be loaded at
+ * once. Not for a scan that is to deliver records, or to leave them in their order.
+ */
+void scanner_read_ahead(struct scanner *scanner);
 void scanner_free(struct scanner *scanner);
 DEFINE_DROP(scanner)
 

@@ -161,6 +161,9 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	symbols.lines = needs.lines;
 	if (!needs.tells_apart)
 		tell_repetition(session);
+	if (record_set_is_empty(&needs.records) && !needs.unordered)
+		vec_each(recording, &session->recordings)
+			scanner_read_ahead(recording->scanner);
 	read_embedded(session);
 	session->symbolizer = symbolizer_new(session->catalog, &session->embedded, &symbols);
 	TRY_ALLOC(session->symbolizer);
@@ -168,10 +171,17 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	if (session->prefetches && samples_kernel(session->header))
 		sources_prefetch_kernel(symbolizer_sources(session->symbolizer));
 	session->filter = (struct filter){ &options->filter, session->catalog, session->symbolizer };
-	session->resolving =
-		(struct resolver_options){ &session->frame_counts, needs.chains, needs.raw,
-					   options->max_frames ? options->max_frames : UINT32_MAX,
-					   needs.deferred_apart };
+	session->resolving = (struct resolver_options){
+		.frame_counts = &session->frame_counts,
+		.chains = needs.chains,
+		.raw = needs.raw || needs.branches,
+		.max_frames = options->max_frames ? options->max_frames : UINT32_MAX,
+		.keeps_deferred_apart = needs.deferred_apart,
+		.branches = needs.branches,
+		.records = needs.records,
+		.positions = needs.positions,
+		.is_unordered = needs.unordered,
+	};
 	return start_scan(session);
 }
 

@@ -19,9 +19,13 @@ struct session_options {
 struct session_needs {
 	bool chains, raw;
 	bool names, lines;
-	bool all_inlines;    /* even without chains, and whatever the user said */
-	bool tells_apart;    /* the recordings are compared, and not added up */
-	bool deferred_apart; /* deferred chains come as entries of their own */
+	bool all_inlines;	   /* even without chains, and whatever the user said */
+	bool tells_apart;	   /* the recordings are compared, and not added up */
+	bool deferred_apart;	   /* deferred chains come as entries of their own */
+	bool branches;		   /* the frames of branch stacks; it implies `raw` */
+	struct record_set records; /* these come as they are, each in its place among the samples */
+	bool positions;		   /* those say where they are in the input */
+	bool unordered;		   /* everything takes effect and comes in the order of the input */
 };
 
 struct recording {

@@ -8,6 +8,7 @@
 bool record_fields_decode(struct record_fields *record, const struct batch *batch)
 {
 	struct record raw = sample_record(batch, record->sample);
+	record->details = sample_details(batch, record->sample);
 	const struct event_attr *attr = &record->sample->layout->attr;
 	return sample_decode_head(attr, &raw, &record->head) &&
 	       sample_decode_tail(attr, record->head.rest, &record->tail);
@@ -25,7 +26,7 @@ void record_fields_add_leading(const struct record_fields *record, struct sessio
 	if (record->fields & FIELD_ADDR) {
 		text_add_hex(out, record->head.addr, 16);
 		if (counts_page_faults(&record->sample->event->attr))
-			script_add_names(session, record->sample->data_frame, record->fields, out);
+			script_add_names(session, record->details->data_frame, record->fields, out);
 	}
 	if (record->fields & FIELD_WEIGHT)
 		text_add_decimal(out, record->tail.weight, 16);

@@ -7,6 +7,7 @@
 struct record_fields {
 	unsigned fields;
 	const struct sample *sample;
+	const struct sample_details *details;
 	struct sample_head head;
 	struct sample_tail tail;
 };

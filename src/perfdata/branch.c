@@ -1,0 +1,63 @@
+#include "perfdata/branch.h"
+
+#include <elf.h>
+
+/* The flags are bit fields, which a big-endian compiler lays out from the top of the word. */
+struct bit_fields {
+	uint64_t word;
+	bool from_top;
+};
+
+static ALWAYS_INLINE uint32_t take_bits(struct bit_fields *fields, unsigned width)
+{
+	uint64_t value = fields->from_top ? fields->word >> (64 - width) : fields->word & (BIT(width) - 1);
+	fields->word = fields->from_top ? fields->word << width : fields->word >> width;
+	return (uint32_t)value;
+}
+
+bool branch_next(struct cursor *branches, struct branch *out)
+{
+	if (cursor_left(branches) < sizeof(struct perf_branch_entry))
+		return false;
+	out->from = cursor_u64(branches);
+	out->to = cursor_u64(branches);
+	struct bit_fields flags = { cursor_u64(branches), branches->swap != HOST_BIG_ENDIAN };
+	out->is_mispredicted = take_bits(&flags, 1);
+	out->is_predicted = take_bits(&flags, 1);
+	out->is_in_transaction = take_bits(&flags, 1);
+	out->is_abort = take_bits(&flags, 1);
+	out->cycles = (uint16_t)take_bits(&flags, 16);
+	out->type = (uint8_t)take_bits(&flags, 4);
+	out->speculation = (uint8_t)take_bits(&flags, 2);
+	out->extended_type = (uint8_t)take_bits(&flags, 4);
+	take_bits(&flags, 3); /* the privilege level */
+	out->is_not_taken = take_bits(&flags, 1);
+	out->unknown_flags = take_bits(&flags, 30);
+	return true;
+}
+
+const char *branch_type_name(const struct branch *branch, uint16_t machine)
+{
+	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",
+					     "IND_CALL", "RET",	 "SYSCALL", "SYSRET", "COND_CALL",
+					     "COND_RET", "ERET", "IRQ",	    "SERROR", "NO_TX" };
+	static const char *const faults[] = { "FAULT_ALGN", "FAULT_DATA", "FAULT_INST" };
+	static const char *const own[][2] = {
+		{ "ARCH_1", "ARM64_FIQ" },	  { "ARCH_2", "ARM64_DEBUG_HALT" },
+		{ "ARCH_3", "ARM64_DEBUG_EXIT" }, { "ARCH_4", "ARM64_DEBUG_INST" },
+		{ "ARCH_5", "ARM64_DEBUG_DATA" },
+	};
+	if (branch->type < ARRAY_LEN(types))
+		return types[branch->type];
+	if (branch->extended_type < ARRAY_LEN(faults))
+		return faults[branch->extended_type];
+	size_t number = branch->extended_type - ARRAY_LEN(faults);
+	return number < ARRAY_LEN(own) ? own[number][machine == EM_AARCH64] : "UNKNOWN";
+}
+
+const char *branch_speculation_name(const struct branch *branch)
+{
+	static const char *const outcomes[] = { "", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+						"SPEC_CORRECT_PATH" };
+	return outcomes[branch->speculation];
+}
