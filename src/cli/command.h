@@ -30,13 +30,14 @@ struct command {
 	size_t arguments_size;
 	const void *defaults;
 	struct wick_error *(*run)(void *arguments, struct invocation *invocation);
-	void (*release)(void *arguments);
+	void (*release)(void *arguments); /* may be NULL */
 };
 
 extern const struct command profile_command, record_command, report_command, script_command, flame_command,
 	diff_command;
 extern const struct command inject_command, archive_command, buildid_cache_command, buildid_list_command,
 	evlist_command;
+extern const struct command check_command, version_command;
 
 /* Makes the error one of the command line's. */
 static inline struct wick_error *invocation_misuse(struct invocation *invocation, struct wick_error *error)

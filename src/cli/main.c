@@ -7,11 +7,24 @@
 #include "cli/input.h"
 #include "cli/shrinking.h"
 
+/* clang-format off */
 static const struct command *const commands[] = {
-	&profile_command,      &record_command,	       &report_command,	 &script_command,
-	&flame_command,	       &diff_command,	       &inject_command,	 &evlist_command,
-	&buildid_list_command, &buildid_cache_command, &archive_command, NULL,
+	&profile_command,
+	&record_command,
+	&report_command,
+	&script_command,
+	&flame_command,
+	&diff_command,
+	&inject_command,
+	&evlist_command,
+	&buildid_list_command,
+	&buildid_cache_command,
+	&archive_command,
+	&check_command,
+	&version_command,
+	NULL,
 };
+/* clang-format on */
 
 static const struct option_spec store_options[] = {
 	{ 0, "buildid-dir", OPTION_VALUE, 0, "the folder that stores binaries by build ID (~/.debug)", "DIR",
@@ -46,13 +59,6 @@ static struct wick_error *print_help(const struct command *command)
 	return sink_finish(&sink);
 }
 
-static struct wick_error *print_version(void)
-{
-	struct sink sink = terminal_sink();
-	text_add_string(&sink.text, "perfwick version " WICK_VERSION "\n");
-	return sink_finish(&sink);
-}
-
 static struct wick_error *parse_and_run(const struct command *command, void *arguments,
 					struct invocation *invocation)
 {
@@ -81,7 +87,8 @@ static struct wick_error *run_command(const struct command *command, struct invo
 	TRY_ALLOC(arguments);
 	memcpy(arguments, command->defaults, command->arguments_size);
 	struct wick_error *error = parse_and_run(command, arguments, invocation);
-	command->release(arguments);
+	if (command->release)
+		command->release(arguments);
 	return error;
 }
 
@@ -108,10 +115,8 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 	TRY(take_global_options(&words, invocation));
 	if (!*words)
 		return invocation_misuse(invocation, print_help(NULL));
-	if (has_word("version --version -v", *words))
-		return print_version();
 	bool wants_help = has_word("help --help -h", *words);
-	const char *name = words[wants_help];
+	const char *name = has_word("--version -v", *words) ? "version" : words[wants_help];
 	if (!name)
 		return print_help(NULL);
 	invocation->operands = words + 1;
