@@ -19,6 +19,13 @@ static int open_event(const struct kernel *kernel, const struct event_attr *attr
 		syscall(SYS_perf_event_open, &encoded, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC));
 }
 
+static int open_foreign(const struct kernel *kernel, struct perf_event_attr *attr, int pid, int cpu,
+			int group)
+{
+	(void)kernel;
+	return result_of(syscall(SYS_perf_event_open, attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC));
+}
+
 static int control_event(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument)
 {
 	(void)kernel;
@@ -38,11 +45,18 @@ static int map_ring(const struct kernel *kernel, int fd, size_t size, void **out
 	return *out == MAP_FAILED ? -errno : 0;
 }
 
+static int map_read_only(const struct kernel *kernel, int fd, size_t size, void **out)
+{
+	(void)kernel;
+	*out = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+	return *out == MAP_FAILED ? -errno : 0;
+}
+
 static void unmap_ring(const struct kernel *kernel, void *address, size_t size)
 {
 	(void)kernel;
 	munmap(address, size);
 }
 
-const struct kernel running_kernel = { open_event, control_event, read_event, map_ring,
-				       unmap_ring, "/proc",	  "/sys" };
+const struct kernel running_kernel = { open_event, control_event, read_event,	map_ring,     unmap_ring,
+				       "/proc",	   "/sys",	  open_foreign, map_read_only };

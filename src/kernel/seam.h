@@ -12,6 +12,11 @@ struct kernel {
 	int (*map)(const struct kernel *kernel, int fd, size_t size, void **out);
 	void (*unmap)(const struct kernel *kernel, void *address, size_t size);
 	const char *proc, *sys; /* where those file systems are mounted */
+	/* For an attr that another program made, of any version. E2BIG leaves the kernel's size in it. */
+	int (*open_foreign)(const struct kernel *kernel, struct perf_event_attr *attr, int pid, int cpu,
+			    int group);
+	/* The kernel overwrites the oldest records of a ring that is mapped like this. */
+	int (*map_read_only)(const struct kernel *kernel, int fd, size_t size, void **out);
 };
 
 extern const struct kernel running_kernel;
