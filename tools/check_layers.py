@@ -36,6 +36,8 @@ FORBIDDEN = {
 SIN_OF_SYMBOL = {symbol: sin for sin, symbols in FORBIDDEN.items() for symbol in symbols.split()}
 # What a file may do in the child that it forks, if it calls fork.
 ALLOWED_AFTER_FORK = {"_exit"}
+# libperf's API has one hook for messages in a process, and no handle to keep it in.
+ALLOWED_GLOBALS = {"libperf_print_hook"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 # Writes to the standard descriptors leave no trace in the symbol table.
@@ -86,12 +88,12 @@ def check_object(shown: Path, object_file: Path) -> Iterator[str]:
     for symbol, section in sections.items():
         if section == "*UND*" and symbol in SIN_OF_SYMBOL and symbol not in allowed:
             yield f"{shown}: {SIN_OF_SYMBOL[symbol]} ({symbol}); only {COMMAND_LINE} may"
-        elif WRITABLE_SECTION.match(section):
+        elif WRITABLE_SECTION.match(section) and symbol not in ALLOWED_GLOBALS:
             yield f"{shown}: has a mutable global ({symbol}); only {COMMAND_LINE} may"
 
 
 def check(src: Path, objects: Path) -> Iterator[str]:
-    """Yields each fault. The object of src/FOLDER/NAME.c is objects/src/FOLDER/NAME.c.o."""
+    """Yields each fault. The object of src/FOLDER/NAME.c is src/FOLDER/NAME.c.o in a folder of `objects`."""
     files = sorted(src.rglob("*.[ch]"))
     if not files:
         yield f"{src}: holds no sources"
@@ -99,13 +101,13 @@ def check(src: Path, objects: Path) -> Iterator[str]:
         yield from check_source(src, file)
         shown = file.relative_to(src.parent)
         if file.suffix == ".c" and shown.parts[1] != COMMAND_LINE:
-            yield from check_object(shown, objects / f"{shown}.o")
+            yield from check_object(shown, next(objects.glob(f"*/{shown}.o"), objects / f"{shown}.o"))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder configured with -DWICK_LTO=OFF")
-    objects = parser.parse_args().build / "CMakeFiles/wick_core.dir"
+    objects = parser.parse_args().build / "CMakeFiles"
     faults = list(check(Path(__file__).resolve().parent.parent / "src", objects))
     for fault in faults:
         print(fault)
