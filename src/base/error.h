@@ -19,11 +19,20 @@ PRINTF_LIKE(2, 3) struct wick_error *error_from_errno(int code, const char *form
 MUST_CHECK __attribute__((returns_nonnull))
 PRINTF_LIKE(2, 3) struct wick_error *error_wrap(struct wick_error *cause, const char *format, ...);
 
+/* Adds an excerpt that marks `length` bytes from `at` in `text`, which the user typed. Takes over `error`. */
+MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *
+error_point_at(struct wick_error *error, const char *text, size_t at, size_t length);
+
 /* Returns `first` if it is an error, else `second`, and frees the other. */
 MUST_CHECK struct wick_error *error_first(struct wick_error *first, struct wick_error *second);
 
 /* One line, without control characters. Lives as long as the error. */
 const char *error_message(const struct wick_error *error);
+/*
+ * NULL, or two lines that each end with a newline: the faulty text, and a caret under the place. Wrapping
+ * keeps it. Lives as long as the error.
+ */
+const char *error_excerpt(const struct wick_error *error);
 /* The errno behind the error, or 0. */
 int error_code(const struct wick_error *error);
 void error_free(struct wick_error *error);

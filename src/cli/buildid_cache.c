@@ -68,7 +68,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(invocation_need_store(invocation, &upkeep.store));
 	struct sink sink = terminal_sink();
 	struct wick_error *error =
-		arguments->lists ? upkeep_list(&upkeep, &running_kernel, arguments->is_verbose, &sink.text)
+		arguments->lists ? upkeep_list(&upkeep, command_kernel(), arguments->is_verbose, &sink.text)
 				 : NULL;
 	apply(&upkeep, upkeep_add, &arguments->added, &error);
 	apply(&upkeep, upkeep_remove, &arguments->removed, &error);

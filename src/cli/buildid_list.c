@@ -30,7 +30,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 			invocation,
 			error_new("buildid-list: -k and -m are about the running kernel, and take no -i"));
 	if (arguments->kernel || arguments->kernel_maps)
-		return (arguments->kernel ? list_kernel : list_kernel_maps)(&running_kernel, &sink);
+		return (arguments->kernel ? list_kernel : list_kernel_maps)(command_kernel(), &sink);
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (input->paths.len == 1 && !elf_file_open(*input->paths.items, &file))
 		return list_file(file, &sink);

@@ -1,6 +1,7 @@
 /* What main needs to know of a command, and what commands share. */
 #pragma once
 
+#include "cli/kernel.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 

@@ -6,9 +6,20 @@ static struct wick_error *events_option(void *field, const char *text)
 	return NULL;
 }
 
+static struct wick_error *filter_option(void *field, const char *text)
+{
+	TRY_ALLOC(vec_push((struct selection *)field,
+			   (struct selector){ text ? SELECT_FILTER : SELECT_NOT_SELF, text }));
+	return NULL;
+}
+
 const struct option_spec selection_options[] = {
 	{ 'e', "event", OPTION_VALUE, 0, "what to count, such as page-faults or cycles:u", "EVENTS",
 	  events_option },
+	{ 0, "filter", OPTION_VALUE, 0, "keep only those hits of the last -e's tracepoints that match",
+	  "FILTER", filter_option },
+	{ 0, "exclude-perf", OPTION_ACTION, 0, "leave out perfwick's own hits of those tracepoints", NULL,
+	  filter_option },
 	{ 0 },
 };
 
@@ -16,7 +27,7 @@ struct wick_error *events_select(const struct selection *selection, const struct
 				 struct notifier notifier, struct invocation *invocation,
 				 struct event_specs *specs)
 {
-	struct event_scope scope = { &running_kernel, target->command ? *target->command : NULL, notifier };
+	struct event_scope scope = { command_kernel(), target->command ? *target->command : NULL, notifier };
 	struct wick_error *error = selection_resolve(selection, &scope, specs);
 	return error ? invocation_misuse(invocation, error) : NULL;
 }

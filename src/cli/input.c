@@ -121,7 +121,7 @@ struct wick_error *input_prepare(struct input_arguments *input, const struct inv
 {
 	struct session_options *options = &input->session;
 	options->symbols.search.cache = invocation_store(invocation);
-	options->symbols.kernel = &running_kernel;
+	options->symbols.kernel = command_kernel();
 	options->notifier = terminal_notifier(input->quiet);
 	return search_prepare(&options->symbols.search, &input->symbol_paths, input->is_offline,
 			      options->notifier);

@@ -149,6 +149,13 @@ static void die_by(int number)
 	raise(number);
 }
 
+static void print_error(const struct wick_error *error)
+{
+	fprintf(stderr, "perfwick: %s\n", error_message(error));
+	for (const char *line = error_excerpt(error); line && *line; line = strchr(line, '\n') + 1)
+		fprintf(stderr, "    %.*s\n", (int)strcspn(line, "\n"), line);
+}
+
 int main(int argc, char **argv)
 {
 	reserve_standard_descriptors();
@@ -164,7 +171,7 @@ int main(int argc, char **argv)
 		fputs("perfwick: a file was truncated while it was being read, so names or callers may be missing\n",
 		      stderr);
 	if (error) {
-		fprintf(stderr, "perfwick: %s\n", error_message(error));
+		print_error(error);
 		invocation.status += !invocation.status;
 		error_free(error);
 	}

@@ -48,7 +48,7 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 				  struct record_totals *totals)
 {
 	struct record_options *options = &arguments->record;
-	options->kernel = &running_kernel;
+	options->kernel = command_kernel();
 	options->notifier = terminal_notifier(arguments->quiet);
 	options->target.command = *invocation->operands ? invocation->operands : NULL;
 	options->own_arguments = invocation->words;

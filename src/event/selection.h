@@ -5,6 +5,8 @@
 
 enum selector_kind {
 	SELECT_EVENTS,
+	SELECT_FILTER,
+	SELECT_NOT_SELF, /* a filter that leaves out this process; it has no text */
 };
 
 struct selector {

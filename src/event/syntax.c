@@ -1,76 +1,118 @@
 #include "event/syntax.h"
 
-#include <ctype.h>
-#include <errno.h>
+#include "event/groups.h"
+#include "event/kernel_events.h"
+#include "event/modifiers.h"
+#include "event/pmu_events.h"
+#include "event/unknown.h"
 
-#include "base/parse.h"
-#include "perfdata/event_names.h"
+typedef struct wick_error *event_finder(struct lookup *lookup, const struct phrase *phrase);
 
-static bool parse_raw(const char *name, struct event_attr *attr)
+static void lookup_release(struct lookup *lookup)
 {
-	char *end;
-	if (*name != 'r' || !isxdigit((unsigned char)name[1]))
-		return false;
-	attr->type = PERF_TYPE_RAW;
-	errno = 0;
-	attr->config = strtoull(name + 1, &end, 16);
-	return !*end && !errno;
+	vec_each(draft, &lookup->drafts)
+		event_spec_release(&draft->spec);
+	vec_release(&lookup->drafts);
+	pmu_set_release(&lookup->pmus);
+	sentence_release(&lookup->sentence);
 }
 
-/* Naming any member of a family excludes the members that are not named. */
-static void keep_only(struct event_attr *attr, const char *modifiers, const char *family,
-		      const uint64_t *flags)
+static struct wick_error *add_by_pmu(struct lookup *lookup, const struct phrase *phrase)
 {
-	for (size_t i = 0; strpbrk(modifiers, family) && family[i]; i++)
-		if (!strchr(modifiers, family[i]))
-			attr->flags |= flags[i];
+	return phrase->has_terms ? pmu_events_add_by_pmu(lookup, phrase) : NULL;
 }
 
-static struct wick_error *apply_modifiers(struct event_spec *spec, const char *modifiers)
+/* The grammar leaves letters that are no modifiers in the name, as they might be a tracepoint's. */
+static struct wick_error *blame_modifiers(struct lookup *lookup, const struct phrase *phrase)
 {
-	size_t known = strspn(modifiers, "ukhGHpP");
-	if (modifiers[known])
-		return error_new("the modifier '%c' is unknown; these are known: u k h G H p P",
-				 modifiers[known]);
-	keep_only(&spec->attr, modifiers, "ukh",
-		  (uint64_t[]){ ATTR_EXCLUDE_USER, ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_HV });
-	keep_only(&spec->attr, modifiers, "GH", (uint64_t[]){ ATTR_EXCLUDE_GUEST, ATTR_EXCLUDE_HOST });
-	spec->states_levels = strpbrk(modifiers, "ukh");
-	spec->most_precise = strchr(modifiers, 'P');
-	uint64_t precision = 0;
-	for (const char *letter = modifiers; *letter; letter++)
-		precision += *letter == 'p';
-	if (precision > 3)
-		return error_new("the highest precision is ppp");
-	spec->attr.flags |= spec->most_precise ? ATTR_PRECISE : precision * ATTR_PRECISE_ONE;
+	const char *colon = strrchr(phrase->head.text, ':');
+	if (!colon)
+		return NULL;
+	size_t length = (size_t)(colon - phrase->head.text), before = lookup->drafts.len;
+	struct phrase shorter = *phrase;
+	shorter.head.length = length;
+	TRY_ALLOC(shorter.head.text = arena_copy(&lookup->sentence.copies, phrase->head.text, length));
+	TRY(pmu_events_add_by_name(lookup, &shorter));
+	TRY(numeric_events_add(lookup, &shorter));
+	error_free(tracepoints_add(lookup, &shorter));
+	if (lookup->drafts.len == before)
+		return NULL;
+	struct word letters = { colon + 1, phrase->head.at + length + 1, strlen(colon + 1) };
+	TRY(modifiers_apply(lookup, letters, before, false));
+	return lookup_mistake(lookup, letters,
+			      "modifiers come last and together, as in cycles/period=1000/up");
+}
+
+static struct wick_error *add_named(struct lookup *lookup, const struct phrase *phrase)
+{
+	static event_finder *const finders[] = { add_by_pmu, pmu_events_add_by_name, numeric_events_add };
+	size_t before = lookup->drafts.len;
+	for (size_t i = 0; i < ARRAY_LEN(finders) && lookup->drafts.len == before; i++)
+		TRY(finders[i](lookup, phrase));
+	if (lookup->drafts.len > before)
+		return NULL;
+	struct wick_error *obstacle = tracepoints_add(lookup, phrase);
+	if (lookup->drafts.len > before)
+		return obstacle;
+	TRY(error_first(blame_modifiers(lookup, phrase),
+			obstacle ? lookup_blame(lookup, phrase->head, obstacle) : NULL));
+	return unknown_explain(lookup, phrase);
+}
+
+/* Marks the events that one name became on several PMUs. Those of cores get names that tell them apart. */
+static struct wick_error *relate(struct lookup *lookup, size_t first, uint32_t origin)
+{
+	struct draft *drafts = lookup->drafts.items;
+	bool are_several = drafts[first].pmu != vec_last(&lookup->drafts)->pmu;
+	for (size_t i = first; i < lookup->drafts.len; i++) {
+		struct event_spec *spec = &drafts[i].spec;
+		spec->origin = are_several ? origin : 0;
+		if (!are_several || !drafts[i].pmu->is_core)
+			continue;
+		AUTO(text_release) struct text name = { 0 };
+		event_spec_add_qualified_name(spec, &name);
+		TRY_ALLOC(!name.failed);
+		spec->origin_name = MOVE(spec->name);
+		spec->states_pmu = true;
+		TRY(event_spec_set(&spec->name, text_string(&name)));
+	}
 	return NULL;
 }
 
-static struct wick_error *parse_event(struct event_spec *spec, const char *text)
+static struct wick_error *add_phrase(struct lookup *lookup, const struct phrase *phrase, size_t earlier)
 {
-	const char *colon = strchrnul(text, ':');
-	AUTO(heap_drop) char *name = strndup(text, (size_t)(colon - text));
-	TRY_ALLOC(name);
-	if (!event_from_name(name, &spec->attr) && !parse_raw(name, &spec->attr))
-		return error_new("it is not a hardware, cache, software or raw event");
-	return apply_modifiers(spec, *colon ? colon + 1 : "");
+	size_t first = lookup->drafts.len;
+	if (phrase->kind == PHRASE_NAME)
+		TRY(add_named(lookup, phrase));
+	else if (phrase->kind == PHRASE_BREAKPOINT)
+		TRY(breakpoint_add(lookup, phrase));
+	else
+		return lookup_mistake(lookup, phrase->whole, "user functions cannot be probed");
+	TRY(modifiers_apply(lookup, phrase->modifiers, first, false));
+	return relate(lookup, first, (uint32_t)(earlier + first + 1));
 }
 
 struct wick_error *event_specs_parse(struct event_specs *specs, const struct event_scope *scope,
 				     const char *list)
 {
-	(void)scope;
-	AUTO(string_list_release) struct string_list names = { 0 };
-	TRY_ALLOC(string_list_split(&names, list, ", "));
-	if (!names.strings.len)
-		return error_new("the list of events is empty");
-	vec_each(name, &names.strings) {
-		struct event_spec spec = { 0 };
-		struct wick_error *error = parse_event(&spec, *name);
-		if (error)
-			return error_wrap(error, "cannot use the event '%s'", *name);
-		TRY_ALLOC(vec_push(specs, spec));
-		TRY(event_spec_rename(vec_last(specs), *name, ""));
+	AUTO(lookup_release) struct lookup lookup = { scope, { list } };
+	TRY(sentence_parse(&lookup.sentence));
+	vec_each(clause, &lookup.sentence.clauses) {
+		size_t first = lookup.drafts.len;
+		vec_each(phrase, &clause->phrases)
+			TRY(add_phrase(&lookup, phrase, specs->len));
+		TRY(modifiers_apply(&lookup, clause->modifiers, first, true));
+		for (size_t i = first; i < lookup.drafts.len; i++)
+			lookup.drafts.items[i].clause = clause;
 	}
+	return groups_form(&lookup, specs);
+}
+
+struct wick_error *event_specs_add_default(struct event_specs *specs, const struct event_scope *scope)
+{
+	size_t first = specs->len;
+	TRY(event_specs_parse(specs, scope, "cycles:P"));
+	for (size_t i = first; i < specs->len; i++)
+		specs->items[i].is_default = true;
 	return NULL;
 }

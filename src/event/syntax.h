@@ -1,4 +1,4 @@
-/* Events as users name them: "cycles:up,cpu-clock,r1a8". */
+/* Events as users name them: "{cycles:up,cpu/event=0xc0/},sched:*,uprobe:main". docs/events.md has it all. */
 #pragma once
 
 #include "kernel/event_spec.h"
@@ -9,8 +9,17 @@ struct event_scope {
 	const struct kernel *kernel;
 	const char *program; /* whose functions are meant where no file is named; may be NULL */
 	struct notifier notifier;
+
+	const char *pmu_pattern;   /* if not NULL, a name that several PMUs have stands only for these */
+	bool pattern_is_for_cores; /* and for any that is not a core's */
 };
 
-/* Appends the events of a comma-separated list. */
+/*
+ * Appends the events of a comma-separated list. The error for a mistake has an excerpt. Tracepoints,
+ * breakpoints and probes come with a weak period of 1.
+ */
 MUST_CHECK struct wick_error *event_specs_parse(struct event_specs *specs, const struct event_scope *scope,
 						const char *list);
+/* Appends what is sampled when no event is named: cycles, once for each kind of core. */
+MUST_CHECK struct wick_error *event_specs_add_default(struct event_specs *specs,
+						      const struct event_scope *scope);

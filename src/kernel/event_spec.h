@@ -4,6 +4,8 @@
 #include "base/parse.h"
 #include "perfdata/attr.h"
 
+#define EVENT_MODIFIERS "ukhIGHpPSDWebRX"
+
 enum event_term {
 	TERM_PERIOD = 1 << 0, /* 0 is a value too: the event then takes no samples */
 	TERM_FREQUENCY = 1 << 1,
@@ -40,7 +42,9 @@ struct event_spec {
 
 	char *pmu;
 	uint32_t origin;	 /* if not 0, equal among the events that one name became on several PMUs */
+	char *origin_name;	 /* that name, if this event has been given one with its PMU in it */
 	struct number_list cpus; /* if there are any, the only ones that it is opened on */
+	bool states_cpus;	 /* the user named those, so they hold even where threads are followed */
 	bool is_uncore;		 /* belongs to no task, so it is opened on its CPUs whatever the target */
 	char *filter;		 /* for the kernel */
 	char *cgroup;
@@ -52,6 +56,8 @@ struct event_spec {
 
 	bool reads_group;   /* its samples hold the counts of the whole group, or else its own */
 	bool states_levels; /* the user said whether to count the kernel, so no fallback changes that */
+	bool states_name;   /* the name is the user's own, from name= */
+	bool states_pmu;    /* the name starts with the PMU, or with a pattern for it */
 	bool most_precise;  /* lower the precision until the kernel accepts it */
 	bool is_default;    /* the user named no event, so a clock may stand in for this one */
 	bool is_optional;   /* if this machine lacks it, opening sets `is_missing` and goes on */
@@ -66,6 +72,10 @@ struct event_specs {
 void event_spec_release(struct event_spec *spec);
 void event_specs_release(struct event_specs *specs);
 
+/* Makes *field a copy of `string`, and frees what it was. */
+MUST_CHECK struct wick_error *event_spec_set(char **field, const char *string);
 /* Gives the event a new name, or the old one with another modifier. */
 MUST_CHECK struct wick_error *event_spec_rename(struct event_spec *spec, const char *name,
 						const char *modifier);
+/* Appends the name in the form that tells it from the same event on other PMUs: cpu_atom/cycles/u. */
+void event_spec_add_qualified_name(const struct event_spec *spec, struct text *out);

@@ -1,5 +1,6 @@
 #include "kernel/host.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
@@ -7,7 +8,44 @@
 
 #include "base/file.h"
 
+static PRINTF_LIKE(4, 0) int read_below(struct text *into, size_t limit, const char *root, const char *format,
+					va_list args)
+{
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/", root);
+	text_vformat(&path, format, args);
+	int code = path.failed ? ENOMEM : file_read(text_string(&path), limit, into);
+	text_string(into); /* makes `data` a string */
+	return !code && into->failed ? ENOMEM : code;
+}
+
 int host_read(struct text *into, size_t limit, const char *root, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	int code = read_below(into, limit, root, format, args);
+	va_end(args);
+	return code;
+}
+
+bool host_read_line(struct text *line, const char *root, const char *format, ...)
+{
+	line->len = 0;
+	va_list args;
+	va_start(args, format);
+	int code = read_below(line, KIB(4), root, format, args);
+	va_end(args);
+	line->len = code ? 0 : strcspn(line->data, "\n");
+	text_string(line);
+	return !code;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int host_list(struct string_list *names, const char *root, const char *format, ...)
 {
 	AUTO(text_release) struct text path = { 0 };
 	text_format(&path, "%s/", root);
@@ -15,9 +53,15 @@ int host_read(struct text *into, size_t limit, const char *root, const char *for
 	va_start(args, format);
 	text_vformat(&path, format, args);
 	va_end(args);
-	int code = path.failed ? ENOMEM : file_read(text_string(&path), limit, into);
-	text_string(into); /* makes `data` a string */
-	return !code && into->failed ? ENOMEM : code;
+	DIR *folder = path.failed ? NULL : opendir(text_string(&path));
+	if (!folder)
+		return path.failed ? ENOMEM : errno;
+	bool fits = true;
+	for (const struct dirent *entry; fits && (entry = readdir(folder));)
+		fits = *entry->d_name == '.' || string_list_split(names, entry->d_name, "");
+	closedir(folder);
+	vec_sort(&names->strings, compare_names);
+	return fits ? 0 : ENOMEM;
 }
 
 int64_t host_setting(const struct kernel *kernel, const char *name, int64_t otherwise)

@@ -9,6 +9,12 @@
 MUST_CHECK PRINTF_LIKE(4, 5) int host_read(struct text *into, size_t limit, const char *root,
 					   const char *format, ...);
 
+/* The same for a file of one line, which replaces what `line` held. Returns false if it cannot be read. */
+PRINTF_LIKE(3, 4) bool host_read_line(struct text *line, const char *root, const char *format, ...);
+/* Appends the names in a folder below `root`, in order, without hidden ones. Returns 0 or an errno. */
+MUST_CHECK PRINTF_LIKE(3, 4) int host_list(struct string_list *names, const char *root, const char *format,
+					   ...);
+
 /* A number in /proc/sys/kernel, or `otherwise`. */
 int64_t host_setting(const struct kernel *kernel, const char *name, int64_t otherwise);
 MUST_CHECK struct wick_error *host_online_cpus(const struct kernel *kernel, struct number_list *cpus);

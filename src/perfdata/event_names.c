@@ -63,26 +63,88 @@ static bool cache_event_name(uint64_t config, char *name, size_t size)
 	return true;
 }
 
+/*
+ * Takes the longest spelling of any of the choices from the front of *name, with the hyphen after it.
+ * Returns the index of the choice, or -1.
+ */
+static int take_choice(const char **name, const char *const *choices, size_t count)
+{
+	int taken = -1;
+	size_t longest = 0;
+	for (size_t i = 0; i < count; i++) {
+		for (const char *spelling = choices[i]; *spelling; spelling += strspn(spelling, " ")) {
+			size_t length = strcspn(spelling, " ");
+			if (length > longest && !strncasecmp(*name, spelling, length) &&
+			    (!(*name)[length] || ((*name)[length] == '-' && (*name)[length + 1]))) {
+				taken = (int)i;
+				longest = length;
+			}
+			spelling += length;
+		}
+	}
+	*name += longest + (longest && (*name)[longest]);
+	return taken;
+}
+
+static bool cache_has_operation(uint64_t cache, uint64_t operation)
+{
+	if (cache == PERF_COUNT_HW_CACHE_ITLB || cache == PERF_COUNT_HW_CACHE_BPU)
+		return operation == PERF_COUNT_HW_CACHE_OP_READ;
+	return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
+}
+
+static bool cache_event_from_name(const char *name, struct event_attr *attr)
+{
+	static const char *const cache_spellings[] = {
+		"L1-dcache l1-d l1d L1-data",
+		"L1-icache l1-i l1i L1-instruction",
+		"LLC L2",
+		"dTLB d-tlb Data-TLB",
+		"iTLB i-tlb Instruction-TLB",
+		"branch branches bpu btb bpc",
+		"node",
+	};
+	static const char *const operations[] = { "load loads read", "store stores write",
+						  "prefetch prefetches speculative-read speculative-load" };
+	static const char *const results[] = { "refs reference ops access", "misses miss" };
+	int cache = take_choice(&name, cache_spellings, ARRAY_LEN(cache_spellings));
+	int operation = take_choice(&name, operations, ARRAY_LEN(operations));
+	bool counts_misses = take_choice(&name, results, ARRAY_LEN(results)) > 0;
+	operation = MAX(operation, PERF_COUNT_HW_CACHE_OP_READ);
+	if (cache < 0 || *name || !cache_has_operation((uint64_t)cache, (uint64_t)operation))
+		return false;
+	attr->type = PERF_TYPE_HW_CACHE;
+	attr->config = (uint64_t)(cache | operation << 8 | counts_misses << 16);
+	return true;
+}
+
 bool event_from_name(const char *name, struct event_attr *attr)
 {
 	for (size_t i = 0; i < ARRAY_LEN(generic_events); i++) {
 		const struct generic_event *event = &generic_events[i];
-		if (!strcmp(name, event->name) || (event->alias && !strcmp(name, event->alias))) {
+		if (!strcasecmp(name, event->name) || (event->alias && !strcasecmp(name, event->alias))) {
 			attr->type = event->type;
 			attr->config = event->config;
 			return true;
 		}
 	}
-	for (uint64_t i = 0; i < ARRAY_LEN(caches) * 6; i++) {
-		uint64_t config = i / 6 | i % 3 << 8 | i % 2 << 16;
-		char candidate[40];
-		if (cache_event_name(config, candidate, sizeof(candidate)) && !strcasecmp(name, candidate)) {
-			attr->type = PERF_TYPE_HW_CACHE;
-			attr->config = config;
-			return true;
-		}
+	return cache_event_from_name(name, attr);
+}
+
+bool event_add_generic_names(struct string_list *names)
+{
+	bool fits = true;
+	for (const struct generic_event *event = generic_events;
+	     fits && event < generic_events + ARRAY_LEN(generic_events); event++)
+		fits = string_list_split(names, event->name, "") &&
+		       (!event->alias || string_list_split(names, event->alias, ""));
+	for (uint64_t i = 0; fits && i < ARRAY_LEN(caches) * 6; i++) {
+		char name[40];
+		if (cache_has_operation(i / 6, i % 3) &&
+		    cache_event_name(i / 6 | i % 3 << 8 | i % 2 << 16, name, sizeof(name)))
+			fits = string_list_split(names, name, "");
 	}
-	return false;
+	return fits;
 }
 
 static void add_modifiers(const struct event_attr *attr, struct text *out)

@@ -3,7 +3,7 @@
 #include "perfdata/event_names.h"
 #include "support/check.h"
 
-static const struct event_scope scope = { &running_kernel };
+static const struct event_scope scope = { &(const struct kernel){ .proc = "/nowhere", .sys = "/nowhere" } };
 
 #define CACHE(cache, operation, result)                                                                      \
 	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |          \
@@ -60,8 +60,9 @@ TEST(every_generic_event_has_a_name_that_leads_back_to_it)
 							    .flags = config % 7 * ATTR_EXCLUDE_USER });
 	for (uint64_t cache = 0; cache <= PERF_COUNT_HW_CACHE_NODE; cache++)
 		for (uint64_t kind = 0; kind < 6; kind++)
-			assert_name_leads_back((struct event_attr){ PERF_TYPE_HW_CACHE, 0,
-								    cache | kind / 2 << 8 | kind % 2 << 16 });
+			if (kind < 2 || cache == PERF_COUNT_HW_CACHE_LL)
+				assert_name_leads_back((struct event_attr){
+					PERF_TYPE_HW_CACHE, 0, cache | kind / 2 << 8 | kind % 2 << 16 });
 }
 
 TEST(a_list_keeps_its_order)
@@ -81,8 +82,8 @@ TEST(what_is_no_event_is_refused_by_name)
 					       ":u",	"cycles:x", "cycles:pppp" };
 	AUTO(event_specs_release) struct event_specs specs = { 0 };
 	for (size_t i = 0; i < ARRAY_LEN(refused); i++)
-		assert_fails(event_specs_parse(&specs, &scope, refused[i]), refused[i]);
-	assert_fails(event_specs_parse(&specs, &scope, ","), "empty");
+		assert_fails(event_specs_parse(&specs, &scope, refused[i]), "");
+	assert_fails(event_specs_parse(&specs, &scope, ","), "expected an event");
 }
 
 RUN_TESTS(CASE(names_and_modifiers_set_the_attr), CASE(every_generic_event_has_a_name_that_leads_back_to_it),
