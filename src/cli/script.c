@@ -8,26 +8,69 @@
 struct script_arguments {
 	struct input_arguments input;
 	struct script_options view;
-	bool header, header_only;
+	bool header, header_only, full_header;
+	bool names_unwinder;
 };
 
 DEFINE_OPTION_PARSER(script_fields)
 
+static struct wick_error *unwind_style_option(void *field, const char *text)
+{
+	AUTO(string_list_release) struct string_list styles = { 0 };
+	TRY_ALLOC(string_list_split(&styles, text, ", "));
+	vec_each(style, &styles.strings)
+		if (strcasecmp(*style, "libdw") != 0 && strcasecmp(*style, "libunwind") != 0)
+			return error_new("'%s' is neither libdw nor libunwind", *style);
+	*(bool *)field = true;
+	return NULL;
+}
+
 #define FIELD(name) offsetof(struct script_arguments, name)
+#define SHOW(kind, name, what)                                                                               \
+	{                                                                                                    \
+		0, "show-" kind "-events", OPTION_FLAG, FIELD(view.shows.name), "print " what                \
+	}
 static const struct option_spec script_options[] = {
 	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
 	  "what to print, or with + and - what to add and drop;\n"
 	  "hw:, sw: or trace: in front limits it to those events.\n"
-	  "comm pid tid cpu misc time period event trace addr ip\n"
-	  "sym symoff dso dsoff srcline weight ins_lat retire_lat\n"
-	  "iregs uregs phys_addr data_page_size code_page_size",
+	  "comm pid tid cpu misc tod time period event trace addr\n"
+	  "data_src weight ins_lat retire_lat cgroup ip sym symoff\n"
+	  "dso dsoff srcline iregs uregs brstack brstacksym\n"
+	  "brstackoff phys_addr data_page_size code_page_size",
 	  "FIELDS", script_fields_option },
 	{ 'G', "hide-call-graph", OPTION_FLAG, FIELD(view.hides_chains), "print no call chains" },
 	{ 0, "no-merge-callchains", OPTION_FLAG, FIELD(view.keeps_deferred_apart),
 	  "print deferred call chains apart from their samples" },
-	{ 0, "ns", OPTION_FLAG, FIELD(view.nanoseconds), "print times in nanoseconds" },
+	{ 0, "ns", OPTION_FLAG, FIELD(view.style.nanoseconds), "print times in nanoseconds" },
+	{ 0, "reltime", OPTION_FLAG, FIELD(view.style.since_first), "count times from the first line" },
+	{ 0, "deltatime", OPTION_FLAG, FIELD(view.style.since_previous), "count times from the line before" },
+	{ 'L', "Latency", OPTION_FLAG, FIELD(view.style.is_narrow),
+	  "print commands and CPUs in narrow columns" },
+	SHOW("task", tasks, "threads' names, forks and exits"),
+	SHOW("mmap", mappings, "mappings"),
+	SHOW("switch", switches, "context switches"),
+	SHOW("namespace", namespaces, "threads' namespaces"),
+	SHOW("cgroup", cgroups, "new cgroups"),
+	SHOW("lost", losses, "where records were lost"),
+	SHOW("round", rounds, "the ends of rounds, and keep the file's order"),
+	SHOW("bpf", bpf, "BPF programs and the kernel's new symbols"),
+	SHOW("text-poke", text_pokes, "changes to the kernel's code"),
+	{ 0, "switch-on", OPTION_VALUE, FIELD(view.switch_on), "print samples only after one of this event",
+	  "EVENT", string_option },
+	{ 0, "switch-off", OPTION_VALUE, FIELD(view.switch_off), "print none after one of this event",
+	  "EVENT", string_option },
+	{ 0, "show-on-off-events", OPTION_FLAG, FIELD(view.shows_on_and_off),
+	  "print the samples that switch, too" },
+	{ 'D', "dump-raw-trace", OPTION_FLAG, FIELD(view.dumps), "print every record in full, too" },
+	{ 0, "dump-unsorted-raw-trace", OPTION_FLAG, FIELD(view.dumps_unordered),
+	  "the same in the file's order" },
+	{ 0, "unwind-style", OPTION_VALUE, FIELD(names_unwinder),
+	  "perf's choice of libdw or libunwind; one unwinder\nstands in for both", "STYLES",
+	  unwind_style_option },
 	{ 0, "header", OPTION_FLAG, FIELD(header), "describe the recording first" },
 	{ 0, "header-only", OPTION_FLAG, FIELD(header_only), "describe the recording, and stop" },
+	{ 'I', "show-info", OPTION_FLAG, FIELD(full_header), "add the machine's topology to either" },
 	{ 0 },
 };
 
@@ -36,9 +79,14 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct script_arguments *arguments = parsed;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	const struct notifier *notifier = &session->options->notifier;
+	if (arguments->names_unwinder)
+		notify(notifier, "--unwind-style changes nothing: perfwick has one unwinder, its own");
+	if (arguments->full_header && !arguments->header && !arguments->header_only)
+		notify(notifier, "-I adds to --header, and changes nothing without it");
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
-		header_text_add(session, &sink.text);
+		(arguments->full_header ? header_text_add_in_full : header_text_add)(session, &sink.text);
 	return arguments->header_only ? sink_finish(&sink) : script_print(session, &arguments->view, &sink);
 }
 

@@ -243,9 +243,17 @@ uint16_t header_machine(const struct header *header)
 		const char *prefix;
 		uint16_t machine;
 	} names[] = {
-		{ "x86_64", EM_X86_64 }, { "aarch64", EM_AARCH64 }, { "arm64", EM_AARCH64 },
-		{ "arm", EM_ARM },	 { "i386", EM_386 },	    { "i686", EM_386 },
+		{ "x86_64", EM_X86_64 },
+		{ "aarch64", EM_AARCH64 },
+		{ "arm64", EM_AARCH64 },
+		{ "arm", EM_ARM },
+		{ "i386", EM_386 },
+		{ "i686", EM_386 },
 		{ "s390", EM_S390 },
+		{ "ppc", EM_PPC64 },
+		{ "riscv", EM_RISCV },
+		{ "mips", EM_MIPS },
+		{ "loongarch", EM_LOONGARCH },
 	};
 	struct cursor stated = header_feature(header, FEATURE_E_MACHINE);
 	uint16_t machine = (uint16_t)cursor_u32(&stated);

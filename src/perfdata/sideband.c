@@ -18,7 +18,7 @@ static void decode_file_identity(struct cursor *c, uint16_t misc, struct mmap_re
 		out->major = cursor_u32(c);
 		out->minor = cursor_u32(c);
 		out->inode = cursor_u64(c);
-		cursor_u64(c); /* the inode's generation */
+		out->inode_generation = cursor_u64(c);
 	}
 }
 
@@ -37,7 +37,8 @@ bool mmap_decode(const struct record *record, struct mmap_record *out)
 		out->flags = cursor_u32(&c);
 	}
 	/* Early writers of MMAP2 left the protection empty. */
-	if (!out->protection && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+	out->is_protection_assumed = !out->protection && !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+	if (out->is_protection_assumed)
 		out->protection = PROT_READ | PROT_EXEC;
 	out->path = cursor_string(&c);
 	return !c.failed;

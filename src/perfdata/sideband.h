@@ -22,6 +22,9 @@ struct mmap_record {
 	uint32_t protection, flags;
 	uint8_t cpumode;
 	const char *path;
+	/* These two are only decoded. */
+	uint64_t inode_generation;
+	bool is_protection_assumed; /* the record states none */
 };
 
 struct comm_record {

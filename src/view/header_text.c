@@ -187,7 +187,7 @@ static const struct {
 	[FEATURE_CLN_SIZE] = { "CLN_SIZE", NULL, add_cache_line },
 };
 
-static void add_feature(const struct header *header, unsigned feature, bool in_full, struct text *out)
+void header_text_add_feature(const struct header *header, unsigned feature, bool in_full, struct text *out)
 {
 	struct cursor section = header_feature(header, feature);
 	if (section.failed)
@@ -216,7 +216,7 @@ static void add_header(const struct header *header, bool in_full, struct text *o
 	/* A pipe's features arrive after perf has printed its closing rule. */
 	text_add_string(out, header->is_pipe ? "# ========\n#\n" : "");
 	for (unsigned feature = 1; feature < FEATURE_KNOWN_LIMIT; feature++)
-		add_feature(header, feature, in_full, out);
+		header_text_add_feature(header, feature, in_full, out);
 	if (header->is_pipe)
 		return;
 	text_add_string(out, "# missing features: ");

@@ -19,3 +19,5 @@ MUST_CHECK struct wick_error *report_print(struct session *session, const struct
 					   struct sink *sink);
 /* How many records of each type there are. */
 MUST_CHECK struct wick_error *report_print_stats(struct session *session, struct sink *sink);
+/* The same text for a session that has finished. */
+void report_add_stats(const struct session *session, struct text *out);

@@ -25,20 +25,25 @@ static void add_event(struct text *out, const struct scan_totals *totals, const 
 		add_count(out, "LOST_SAMPLES", lost, 0);
 }
 
+void report_add_stats(const struct session *session, struct text *out)
+{
+	const struct scan_totals *totals = &session->totals;
+	text_add_string(out, "\nAggregated stats:\n");
+	add_count(out, "TOTAL", totals->records.total, 0);
+	for (uint32_t type = 1; type < RECORD_TYPE_LIMIT; type++)
+		if (totals->records.by_type[type] && record_type_name(type))
+			add_count(out, record_type_name(type), totals->records.by_type[type],
+				  totals->records.total);
+	vec_each(event, &session->header->events)
+		add_event(out, totals, *event);
+}
+
 struct wick_error *report_print_stats(struct session *session, struct sink *sink)
 {
 	TRY(session_start(session, (struct session_needs){ 0 }));
 	while (session_next(session))
 		;
 	struct wick_error *damage = session_finish(session);
-	const struct scan_totals *totals = &session->totals;
-	text_add_string(&sink->text, "\nAggregated stats:\n");
-	add_count(&sink->text, "TOTAL", totals->records.total, 0);
-	for (uint32_t type = 1; type < RECORD_TYPE_LIMIT; type++)
-		if (totals->records.by_type[type] && record_type_name(type))
-			add_count(&sink->text, record_type_name(type), totals->records.by_type[type],
-				  totals->records.total);
-	vec_each(event, &session->header->events)
-		add_event(&sink->text, totals, *event);
+	report_add_stats(session, &sink->text);
 	return session_conclude(session, damage, sink_finish(sink));
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "view/dump.h"
 #include "view/script_code.h"
 #include "view/script_record.h"
 #include "view/script_trace.h"
@@ -14,7 +15,7 @@ struct piece {
 /* How the samples of one event are printed. */
 struct line_format {
 	unsigned fields;
-	bool has_chains;
+	bool has_chains, has_plain_origin;
 	struct piece event;
 	VEC(struct piece) by_task; /* the command and the ids */
 	struct code_printer code;
@@ -23,11 +24,17 @@ struct line_format {
 struct script {
 	struct session *session;
 	const struct script_options *options;
-	VEC(uint16_t) machines; /* by recording */
 	int name_width;
 	VEC(struct line_format *) formats; /* by event */
 	struct arena storage;
+	struct origin_printer origins;
+	struct record_printer records;
 	struct trace_printer traces;
+	struct sideband_printer sideband;
+	struct dumper dumper;
+	bool dumps;
+	const struct event *on, *off;
+	bool is_off;
 	uint64_t undecodable;
 };
 
@@ -40,7 +47,10 @@ static void script_release(struct script *script)
 		}
 	}
 	vec_release(&script->formats);
-	vec_release(&script->machines);
+	origin_printer_release(&script->origins);
+	record_printer_release(&script->records);
+	sideband_printer_release(&script->sideband);
+	dumper_release(&script->dumper);
 	trace_printer_release(&script->traces);
 	arena_release(&script->storage);
 }
@@ -66,6 +76,7 @@ static struct line_format *add_format(struct script *script, const struct event 
 	format->fields = script_fields_of(&script->options->fields, event, shows_chains);
 	format->has_chains =
 		shows_chains && format->fields & FIELD_IP && event->attr.sample_type & SAMPLE_ANY_CHAIN;
+	format->has_plain_origin = origin_is_plain(&script->options->style, format->fields);
 	format->code = (struct code_printer){ script->session, format->fields, format->has_chains };
 	size_t start = out->len;
 	text_format(out, "%*s: ", script->name_width, event->name);
@@ -76,14 +87,9 @@ static struct line_format *add_format(struct script *script, const struct event 
 static struct piece render_task(struct script *script, const struct line_format *format, uint32_t id,
 				struct text *out)
 {
-	const struct task *task = catalog_task(script->session->catalog, id);
 	size_t start = out->len;
-	if (format->fields & FIELD_COMM)
-		text_format(out, "%*s ", format->has_chains ? 0 : 16, task->comm);
-	if (format->fields & FIELD_PID && format->fields & FIELD_TID)
-		text_format(out, "%7d/%-7d ", task->pid, task->tid);
-	else if (format->fields & (FIELD_PID | FIELD_TID))
-		text_format(out, "%7d ", format->fields & FIELD_PID ? task->pid : task->tid);
+	origin_add_task(&script->origins, format->fields, format->has_chains,
+			catalog_task(script->session->catalog, id), out);
 	return cut_piece(script, out, start);
 }
 
@@ -99,37 +105,20 @@ static void add_task(struct script *script, struct line_format *format, uint32_t
 	text_add(out, piece->text, piece->size);
 }
 
-static void add_cpu(int32_t cpu, struct text *out)
-{
-	text_add_char(out, '[');
-	if (LIKELY(cpu >= 0 && cpu < 1000))
-		text_add_digits(out, (uint64_t)cpu, 3);
-	else
-		text_format(out, "%03d", cpu);
-	text_add_string(out, "] ");
-}
-
-static void add_time(uint64_t time, bool nanoseconds, struct text *out)
-{
-	text_add_decimal(out, time / NS_PER_SECOND, 5);
-	text_add_char(out, '.');
-	text_add_digits(out, nanoseconds ? time % NS_PER_SECOND : time % NS_PER_SECOND / 1000,
-			nanoseconds ? 9 : 6);
-	text_add_string(out, ": ");
-}
-
-static void add_origin(struct script *script, struct line_format *format, const struct sample *sample,
-		       struct text *out)
+static ALWAYS_INLINE void add_origin(struct script *script, struct line_format *format,
+				     const struct sample *sample, struct text *out)
 {
 	add_task(script, format, sample->task, out);
-	if (format->fields & FIELD_CPU)
-		add_cpu(sample->cpu, out);
-	if (UNLIKELY(format->fields & FIELD_MISC)) {
-		text_add_char(out, " KUHGg  "[sample->misc & PERF_RECORD_MISC_CPUMODE_MASK]);
-		text_add_repeated(out, ' ', 5);
+	if (LIKELY(format->has_plain_origin)) {
+		if (format->fields & FIELD_CPU)
+			origin_add_cpu(sample->cpu, out);
+		if (format->fields & FIELD_TIME)
+			origin_add_time(sample->time, script->options->style.nanoseconds, out);
+	} else {
+		origin_add_styled(
+			&script->origins, format->fields,
+			(struct moment){ sample->time, PERF_RECORD_SAMPLE, sample->cpu, sample->misc }, out);
 	}
-	if (format->fields & FIELD_TIME)
-		add_time(sample->time, script->options->nanoseconds, out);
 	if (UNLIKELY(sample->is_deferred_chain)) {
 		text_format(out, "DEFERRED CALLCHAIN [cookie: %" PRIx64 "]", sample->address);
 		return;
@@ -171,20 +160,20 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 static void add_code_and_record(struct script *script, struct line_format *format, const struct batch *batch,
 				const struct sample *sample, struct text *out)
 {
-	struct record_fields record = { format->fields, sample };
-	if (!record_fields_decode(&record, batch)) {
+	struct record_fields record = { format->fields, batch, sample };
+	if (!record_fields_decode(&record)) {
 		script->undecodable++;
 		record.fields = 0;
 	}
 	if (record.fields & FIELD_TRACE)
 		script->undecodable += !trace_printer_print(&script->traces, sample, record.tail.raw, out);
-	record_fields_add_leading(&record, script->session, out);
+	record_fields_add_leading(&record, &script->records, out);
 	add_code(format, batch, sample, out);
-	record_fields_add_trailing(&record, arch_of(script->machines.items[script->session->current]), out);
+	record_fields_add_trailing(&record, &script->records, out);
 }
 
-static void add_sample(struct script *script, const struct batch *batch, const struct sample *sample,
-		       struct text *out)
+static ALWAYS_INLINE void add_sample(struct script *script, const struct batch *batch,
+				     const struct sample *sample, struct text *out)
 {
 	uint32_t index = sample->event->index;
 	struct line_format *format =
@@ -195,11 +184,44 @@ static void add_sample(struct script *script, const struct batch *batch, const s
 		return;
 	add_origin(script, format, sample, out);
 	/* An event that a pipe declares late may have default fields that were not foreseen. */
-	if (UNLIKELY(format->fields & FIELDS_OF_RECORD) && batch->raw.len && !sample->is_deferred_chain)
+	if (UNLIKELY(format->fields & FIELDS_OF_RECORD) && batch->details.len && !sample->is_deferred_chain)
 		add_code_and_record(script, format, batch, sample, out);
 	else
 		add_code(format, batch, sample, out);
 	text_add_char(out, '\n');
+}
+
+/* `name` may be NULL. */
+static struct wick_error *find_event(const struct session *session, const char *name,
+				     const struct event **out)
+{
+	vec_each(event, &session->header->events)
+		if (name && !*out && !strcmp((*event)->name, name))
+			*out = *event;
+	return name && !*out ? error_new("%s has no event named '%s'; evlist shows those that it has",
+					 session->name, name)
+			     : NULL;
+}
+
+/* Yields the fields of all events together. */
+static struct wick_error *check_fields(struct script *script, unsigned *fields)
+{
+	const struct session *session = script->session;
+	const struct script_options *options = script->options;
+	const struct notifier *notifier = &session->options->notifier;
+	vec_each(event, &session->header->events) {
+		TRY(script_fields_check(&options->fields, *event));
+		*fields |= script_fields_of(&options->fields, *event, !options->hides_chains);
+		script->name_width = MAX(script->name_width, (int)strlen((*event)->name));
+	}
+	if (!(*fields & FIELD_TRACE) && options->fields.kinds[PERF_TYPE_TRACEPOINT].added & FIELD_TRACE)
+		notify(notifier, "the field 'trace' stays empty: %s has no tracepoints", session->name);
+	bool has_branches = false;
+	vec_each(recording, &session->recordings)
+		has_branches |= header_sample_types(recording->header) & PERF_SAMPLE_BRANCH_STACK;
+	if (*fields & FIELDS_OF_BRANCHES && !has_branches)
+		notify(notifier, "no branches are printed: %s was recorded without -b or -j", session->name);
+	return NULL;
 }
 
 static struct wick_error *start(struct script *script)
@@ -207,37 +229,78 @@ static struct wick_error *start(struct script *script)
 	struct session *session = script->session;
 	const struct script_options *options = script->options;
 	unsigned fields = 0;
-	vec_each(event, &session->header->events) {
-		TRY(script_fields_check(&options->fields, *event));
-		fields |= script_fields_of(&options->fields, *event, !options->hides_chains);
-		script->name_width = MAX(script->name_width, (int)strlen((*event)->name));
-	}
-	if (fields & FIELD_TRACE)
-		TRY(trace_printer_start(&script->traces, session));
-	else if (options->fields.kinds[PERF_TYPE_TRACEPOINT].added & FIELD_TRACE)
-		notify(&session->options->notifier, "the field 'trace' stays empty: %s has no tracepoints",
-		       session->name);
-	vec_each(recording, &session->recordings)
-		TRY_ALLOC(vec_push(&script->machines, header_machine(recording->header)));
-	return session_start(session, (struct session_needs){
-					      .chains = !options->hides_chains && fields & FIELD_IP,
-					      .raw = fields & FIELDS_OF_RECORD,
-					      .names = fields & FIELD_SYM,
-					      .lines = fields & FIELD_SRCLINE,
-					      .deferred_apart = options->keeps_deferred_apart,
-				      });
+	TRY(check_fields(script, &fields));
+	TRY(find_event(session, options->switch_on, &script->on));
+	TRY(find_event(session, options->switch_off, &script->off));
+	script->is_off = script->on;
+	struct session_needs needs = {
+		.chains = !options->hides_chains && fields & FIELD_IP,
+		.raw = fields & FIELDS_OF_RECORD,
+		.branches = fields & FIELDS_OF_BRANCHES,
+		.names = fields & (FIELD_SYM | FIELD_BRSTACKSYM),
+		.lines = fields & FIELD_SRCLINE,
+		.deferred_apart = options->keeps_deferred_apart,
+		.unordered = options->dumps_unordered,
+	};
+	TRY(origin_printer_start(&script->origins, fields));
+	TRY(needs.raw ? record_printer_start(&script->records) : NULL);
+	TRY(fields & FIELD_TRACE ? trace_printer_start(&script->traces, session) : NULL);
+	TRY(sideband_printer_start(&script->sideband, &options->shows, &needs));
+	TRY(script->dumps ? dumper_start(&script->dumper, &needs) : NULL);
+	return session_start(session, needs);
 }
 
-static void print_samples(struct script *script, struct sink *sink)
+/* Follows --switch-on and --switch-off. */
+static bool is_switched_on(struct script *script, const struct event *event)
+{
+	if (event != (script->is_off ? script->on : script->off))
+		return !script->is_off;
+	script->is_off = !script->is_off;
+	return script->options->shows_on_and_off;
+}
+
+static void add_other(struct script *script, const struct batch *batch, const struct batch_record *record,
+		      struct text *out)
+{
+	bool is_sound = !script->dumps || dumper_add_record(&script->dumper, batch, record, out);
+	script->undecodable += !(is_sound && sideband_printer_print(&script->sideband, batch, record, out));
+}
+
+/* These two return false once output has failed. */
+static bool print_in_full(struct script *script, const struct batch *batch, struct sink *sink)
+{
+	struct filter *filter = &script->session->filter;
+	for (struct batch_walk walk = { batch }; batch_walk_on(&walk);) {
+		const struct sample *sample = walk.sample;
+		if (!sample)
+			add_other(script, batch, walk.record, &sink->text);
+		if (sample && script->dumps && filter_in_scope(filter, sample))
+			dumper_add_finding(&script->dumper, sample, &sink->text);
+		if (sample && filter_admits(filter, sample) && is_switched_on(script, sample->event))
+			add_sample(script, batch, sample, &sink->text);
+		if (!sink_relieve(sink))
+			return false;
+	}
+	return true;
+}
+
+static bool print_samples(struct script *script, const struct batch *batch, struct sink *sink)
+{
+	vec_each(sample, &batch->samples) {
+		if (filter_admits(&script->session->filter, sample))
+			add_sample(script, batch, sample, &sink->text);
+		if (!sink_relieve(sink))
+			return false;
+	}
+	return true;
+}
+
+static void print_batches(struct script *script, struct sink *sink)
 {
 	for (const struct batch *batch; (batch = session_next(script->session));) {
-		vec_each(sample, &batch->samples) {
-			if (filter_admits(&script->session->filter, sample))
-				add_sample(script, batch, sample, &sink->text);
-			if (!sink_relieve(sink))
-				return;
-		}
-		if (batch->is_pause && !sink_flush(sink))
+		bool is_plain = !batch->records.len && !script->dumps && !script->on && !script->off;
+		if (!(is_plain ? print_samples(script, batch, sink) : print_in_full(script, batch, sink)) ||
+		    (batch->is_pause && !sink_flush(sink)))
 			return;
 	}
 }
@@ -245,14 +308,18 @@ static void print_samples(struct script *script, struct sink *sink)
 struct wick_error *script_print(struct session *session, const struct script_options *options,
 				struct sink *sink)
 {
-	AUTO(script_release) struct script script = { session, options };
+	AUTO(script_release) struct script script = {
+		session,
+		options,
+		.origins = { session, options->style },
+		.records = { session },
+		.sideband = { session, &script.origins, &options->fields, !options->hides_chains },
+		.dumper = { session },
+		.dumps = options->dumps || options->dumps_unordered,
+	};
 	TRY(start(&script));
-	print_samples(&script, sink);
+	print_batches(&script, sink);
 	struct wick_error *damage = session_finish(session);
 	damage = error_first(damage, trace_printer_finish(&script.traces));
-	if (!damage && script.undecodable)
-		damage = error_new("cannot read all of %s: it is damaged: %" PRIu64
-				   " samples are too short for their fields",
-				   session->name, script.undecodable);
-	return session_conclude(session, damage, sink_finish(sink));
+	return session_conclude(session, dump_damage(session, damage, script.undecodable), sink_finish(sink));
 }

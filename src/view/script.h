@@ -3,12 +3,18 @@
 
 #include "base/file.h"
 #include "session/session.h"
-#include "view/script_fields.h"
+#include "view/script_sideband.h"
 
 struct script_options {
 	struct script_fields fields;
-	bool keeps_deferred_apart;
-	bool hides_chains, nanoseconds;
+	struct origin_style style;
+	struct sideband_choice shows;
+	bool keeps_deferred_apart, hides_chains;
+	bool dumps, dumps_unordered;
+	/* Events' names, or NULL. Samples are left out until one of the first, and after one of the second.
+	 */
+	const char *switch_on, *switch_off;
+	bool shows_on_and_off;
 };
 
 /* Takes a session that is open and not yet started. */

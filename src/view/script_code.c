@@ -14,17 +14,30 @@ static bool has_file_offsets(const struct module *module)
 	return module->key.kind == MODULE_FILE || module->key.kind == MODULE_MEMORY;
 }
 
+static void add_function(const struct frame *frame, const struct function *function, bool with_offset,
+			 struct text *out)
+{
+	text_add_string(out, function->name ? function->name : "[unknown]");
+	if (with_offset && function->name) {
+		text_add_string(out, "+0x");
+		text_add_hex(out, frame->offset - function->start, 0);
+	}
+}
+
+void script_add_function(struct session *session, uint32_t frame, struct text *out)
+{
+	uint32_t function = symbolizer_function_at(session->symbolizer, frame);
+	add_function(catalog_frame(session->catalog, frame),
+		     symbolizer_function(session->symbolizer, function), true, out);
+}
+
 static void add_names(const struct session *session, const struct frame *frame,
 		      const struct function *function, unsigned fields, struct text *out)
 {
 	const struct module *module = catalog_module(session->catalog, frame->module);
 	if (fields & FIELD_SYM) {
 		text_add_char(out, ' ');
-		text_add_string(out, function->name ? function->name : "[unknown]");
-	}
-	if (fields & FIELD_SYM && fields & FIELD_SYMOFF && function->name) {
-		text_add_string(out, "+0x");
-		text_add_hex(out, frame->offset - function->start, 0);
+		add_function(frame, function, fields & FIELD_SYMOFF, out);
 	}
 	if (!(fields & FIELD_DSO) || function->host)
 		return;

@@ -34,3 +34,5 @@ static ALWAYS_INLINE void code_printer_print(struct code_printer *printer, uint3
 
 /* Appends the symbol and the binary of a frame's real function, as far as `fields` has them. */
 void script_add_names(struct session *session, uint32_t frame, unsigned fields, struct text *out);
+/* "name+0x1f", with no blank before it. */
+void script_add_function(struct session *session, uint32_t frame, struct text *out);

@@ -17,14 +17,17 @@ static const struct field {
 	{ "tid", FIELD_TID, PERF_SAMPLE_TID },
 	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU },
 	{ "misc", FIELD_MISC },
+	{ "tod", FIELD_TOD, PERF_SAMPLE_TIME },
 	{ "time", FIELD_TIME, PERF_SAMPLE_TIME },
 	{ "period", FIELD_PERIOD },
 	{ "event", FIELD_EVENT },
 	{ "trace", FIELD_TRACE, PERF_SAMPLE_RAW },
 	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR },
+	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC },
 	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE },
 	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
 	{ "retire_lat", FIELD_RETIRE_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
+	{ "cgroup", FIELD_CGROUP, PERF_SAMPLE_CGROUP },
 	{ "ip", FIELD_IP, SAMPLE_ANY_IP },
 	{ "sym", FIELD_SYM, SAMPLE_ANY_IP | PERF_SAMPLE_ADDR },
 	{ "symoff", FIELD_SYMOFF },
@@ -33,14 +36,16 @@ static const struct field {
 	{ "srcline", FIELD_SRCLINE },
 	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR },
 	{ "uregs", FIELD_UREGS, PERF_SAMPLE_REGS_USER },
+	{ "brstack", FIELD_BRSTACK },
+	{ "brstacksym", FIELD_BRSTACKSYM },
+	{ "brstackoff", FIELD_BRSTACKOFF },
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
 };
 
-static const char absent_fields[] =
-	"data_src bpf-output brstack brstacksym brstackoff brstackinsn brstackinsnlen "
-	"brstackdisasm brcntr callindent insn insnlen disasm synth metric srccode ipc tod machine_pid vcpu cgroup flags";
+static const char absent_fields[] = "bpf-output brstackinsn brstackinsnlen brstackdisasm brcntr callindent "
+				    "insn insnlen disasm synth metric srccode ipc machine_pid vcpu flags";
 
 static const char *const kind_names[EVENT_KINDS] = {
 	[PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
@@ -123,8 +128,7 @@ static unsigned defaults_of(const struct event *event, bool shows_chains)
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		return origin | FIELD_TRACE |
 		       (shows_chains && event->attr.sample_type & SAMPLE_ANY_CHAIN ? code : 0);
-	unsigned memory = FIELDS_OF_RECORD & ~(FIELD_IREGS | FIELD_UREGS | FIELD_TRACE);
-	return origin | code | FIELD_PERIOD | (event->attr.type == PERF_TYPE_RAW ? memory : 0);
+	return origin | code | FIELD_PERIOD | (event->attr.type == PERF_TYPE_RAW ? FIELDS_OF_MEMORY : 0);
 }
 
 static bool is_recorded(const struct field *field, const struct event *event)
@@ -140,6 +144,8 @@ unsigned script_fields_of(const struct script_fields *choice, const struct event
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		if (!is_recorded(&fields[i], event))
 			chosen &= ~fields[i].bit;
+	unsigned forms = chosen & FIELDS_OF_BRANCHES;
+	chosen &= ~(forms & (forms - 1));
 	return chosen & FIELD_DSOFF ? chosen | FIELD_DSO : chosen;
 }
 

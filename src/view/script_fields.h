@@ -28,10 +28,18 @@ enum script_field {
 	FIELD_DATA_PAGE_SIZE = 1 << 21,
 	FIELD_CODE_PAGE_SIZE = 1 << 22,
 	FIELD_TRACE = 1 << 23,
+	FIELD_TOD = 1 << 24,
+	FIELD_DATA_SRC = 1 << 25,
+	FIELD_CGROUP = 1 << 26,
+	FIELD_BRSTACK = 1 << 27,
+	FIELD_BRSTACKSYM = 1 << 28,
+	FIELD_BRSTACKOFF = 1 << 29,
+	FIELDS_OF_BRANCHES = FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF,
+	FIELDS_OF_MEMORY = FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT |
+			   FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE,
 	/* Those that only the raw record has. */
-	FIELDS_OF_RECORD = FIELD_ADDR | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT | FIELD_IREGS |
-			   FIELD_UREGS | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE |
-			   FIELD_TRACE,
+	FIELDS_OF_RECORD = FIELDS_OF_MEMORY | FIELDS_OF_BRANCHES | FIELD_IREGS | FIELD_UREGS | FIELD_TRACE |
+			   FIELD_CGROUP,
 };
 
 /* The kernel's event types, and one for all others. */
@@ -49,7 +57,7 @@ struct script_fields {
 
 /* "[KIND:]a,b" replaces the fields, and "[KIND:]+a,-b" changes them. */
 MUST_CHECK struct wick_error *script_fields_parse(struct script_fields *choice, const char *text);
-/* Those of the chosen fields that the event's samples have. */
+/* Those of the chosen fields that the event's samples have. Of the forms of a branch stack it has one. */
 unsigned script_fields_of(const struct script_fields *choice, const struct event *event, bool shows_chains);
 /* Fails if the user asked for a field that cannot be printed for this event. */
 MUST_CHECK struct wick_error *script_fields_check(const struct script_fields *choice,

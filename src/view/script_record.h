@@ -1,20 +1,32 @@
-/* The fields of `script` that come straight from a sample's record. */
+/* The fields of `script` that come from a sample's record and its details. */
 #pragma once
 
 #include "session/session.h"
-#include "unwind/arch.h"
+#include "view/register_names.h"
+
+/* Zero it and set the first field. */
+struct record_printer {
+	struct session *session;
+	VEC(struct recorded_machine) machines; /* by recording */
+	size_t source_width;		       /* of the widest data source so far */
+};
+
+/* Call it before session_start. */
+MUST_CHECK struct wick_error *record_printer_start(struct record_printer *printer);
+void record_printer_release(struct record_printer *printer);
 
 struct record_fields {
 	unsigned fields;
+	const struct batch *batch;
 	const struct sample *sample;
-	const struct sample_details *details;
 	struct sample_head head;
 	struct sample_tail tail;
 };
 
-/* Returns false if the record is too short. */
-MUST_CHECK bool record_fields_decode(struct record_fields *record, const struct batch *batch);
+/* Fills in the last two fields. Returns false if the record is too short. */
+MUST_CHECK bool record_fields_decode(struct record_fields *record);
 /* Those that are printed before the instruction's address, and those after it. */
-void record_fields_add_leading(const struct record_fields *record, struct session *session, struct text *out);
-void record_fields_add_trailing(const struct record_fields *record, const struct arch *arch,
+void record_fields_add_leading(const struct record_fields *record, struct record_printer *printer,
+			       struct text *out);
+void record_fields_add_trailing(const struct record_fields *record, struct record_printer *printer,
 				struct text *out);

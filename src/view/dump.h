@@ -1,0 +1,55 @@
+/* Every record of a recording, in hexadecimal and in words: the output of -D. */
+#pragma once
+
+#include "base/file.h"
+#include "perfdata/code.h"
+#include "session/session.h"
+
+/*
+ * The dump alone, and then the counts of the records, as `report -D` has them. Takes a session that is open
+ * and not yet started.
+ */
+MUST_CHECK struct wick_error *dump_print(struct session *session, bool is_unordered, struct sink *sink);
+
+/* For a view that prints more between the records. Zero it and set the first two fields. */
+struct dumper {
+	struct session *session;
+	bool is_for_report; /* the two commands differ in which records they call "unhandled" */
+	bool is_unordered;
+	VEC(struct dumped_recording) recordings;
+	struct sample_code code;
+};
+
+/* Adds what the dump needs to `needs`, with which the session is to be started then. */
+MUST_CHECK struct wick_error *dumper_start(struct dumper *dumper, struct session_needs *needs);
+void dumper_release(struct dumper *dumper);
+
+/* Returns false if the record is too short for its contents. Running out of memory sticks in `out`. */
+MUST_CHECK bool dumper_add_record(struct dumper *dumper, const struct batch *batch,
+				  const struct batch_record *kept, struct text *out);
+/* The thread and the binary that a sample was found to be of. */
+void dumper_add_finding(const struct dumper *dumper, const struct sample *sample, struct text *out);
+/* What a view returns as damage, given that of the session and how many records were too short. */
+MUST_CHECK struct wick_error *dump_damage(const struct session *session, struct wick_error *damage,
+					  uint64_t too_short);
+
+/* Goes through a batch's records and samples in their order. Zero it and set the first field. */
+struct batch_walk {
+	const struct batch *batch;
+	const struct batch_record *record; /* one of these two is NULL */
+	const struct sample *sample;
+	size_t records, samples;
+};
+
+/* Returns false at the end. */
+static inline bool batch_walk_on(struct batch_walk *walk)
+{
+	const struct batch *batch = walk->batch;
+	bool is_record = walk->records < batch->records.len &&
+			 batch->records.items[walk->records].samples_before <= walk->samples;
+	walk->record = is_record ? &batch->records.items[walk->records++] : NULL;
+	walk->sample = !is_record && walk->samples < batch->samples.len
+			       ? &batch->samples.items[walk->samples++]
+			       : NULL;
+	return walk->record || walk->sample;
+}

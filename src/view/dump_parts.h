@@ -1,0 +1,54 @@
+/* The text of each kind of record, as it follows the type's name. Each part adds whole lines. */
+#pragma once
+
+#include "perfdata/code.h"
+#include "session/session.h"
+#include "view/register_names.h"
+
+/* What is needed of a recording's header, which cannot be asked while it is read. */
+struct dumped_recording {
+	char *name;	      /* printable */
+	uint64_t start;	      /* the position from which perf counts */
+	uint64_t sample_type; /* of all events so far */
+	bool has_events, has_trailers;
+	uint16_t machine;
+	uint32_t branch_counters, branch_counter_width;
+	struct register_names registers;
+	struct text features; /* a pipe's, as --header has them */
+	uint32_t feature_ends[FEATURE_KNOWN_LIMIT];
+};
+
+/* These return false if the record is too short. Whatever they have added is then replaced with this. */
+#define DUMP_TOO_SHORT ": too short for its contents\n"
+
+/* A kernel's record other than a sample, as --show-task-events and its kin have it. */
+MUST_CHECK bool dump_sideband(struct session *session, const struct batch_record *kept,
+			      const struct record *record, struct text *out);
+/* `code` is room to work in. */
+MUST_CHECK bool dump_sample(const struct dumped_recording *recording, const struct event *event,
+			    const struct record *record, struct sample_code *code, struct text *out);
+MUST_CHECK bool dump_deferred_chain(const struct event *event, const struct record *record,
+				    struct sample_code *code, struct text *out);
+MUST_CHECK bool dump_read(const struct event *event, const struct record *record, struct text *out);
+/* A record that the recorder made. It adds nothing for a type that has nothing to say. */
+MUST_CHECK bool dump_tool_record(const struct record *record, struct text *out);
+
+/* What "%#x" prints. */
+static inline void add_number(struct text *out, const char *before, uint64_t value)
+{
+	text_add_string(out, before);
+	text_add_string(out, value ? "0x" : "");
+	text_add_hex(out, value, 0);
+}
+
+/* What "%d/%d" prints. */
+static inline void add_ids(struct text *out, const char *before, int32_t pid, int32_t tid)
+{
+	text_add_string(out, before);
+	text_add_signed(out, pid, 0);
+	text_add_char(out, '/');
+	text_add_signed(out, tid, 0);
+}
+
+/* "4K", or "N/A" for 0. */
+void add_page_size(struct text *out, const char *before, uint64_t size);
