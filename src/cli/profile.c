@@ -66,9 +66,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct record_options *options = &arguments->record;
 	invocation->status = EXIT_USAGE;
 	TRY(check(options, invocation));
-	if (!options->frequency && !options->period)
-		options->frequency = PROFILE_FREQUENCY;
+	options->default_frequency = PROFILE_FREQUENCY;
 	struct record_totals totals = { 0 };
+	TRY(recording_prepare(arguments, invocation));
 	TRY(recording_make(arguments, invocation, &totals));
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =

@@ -44,21 +44,28 @@ struct wick_error *recording_check_output(const char *path)
 	return NULL;
 }
 
-struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation,
-				  struct record_totals *totals)
+struct wick_error *recording_prepare(struct recording_arguments *arguments, struct invocation *invocation)
 {
 	struct record_options *options = &arguments->record;
 	options->kernel = command_kernel();
 	options->notifier = terminal_notifier(arguments->quiet);
 	options->target.command = *invocation->operands ? invocation->operands : NULL;
 	options->own_arguments = invocation->words;
-	options->store = arguments->stores_nothing ? NULL : invocation_store(invocation);
-	if (!options->store && !arguments->stores_nothing)
-		notify(&options->notifier,
-		       "HOME is not set, so the binaries are not kept; --buildid-dir names a folder for them");
 	TRY(events_select(&arguments->selection, &options->target, options->notifier, invocation,
 			  &options->events));
 	invocation->status = EXIT_NOT_RECORDED;
+	return NULL;
+}
+
+struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation,
+				  struct record_totals *totals)
+{
+	struct record_options *options = &arguments->record;
+	bool stores = !arguments->stores_nothing && !options->lists_nothing;
+	options->store = stores ? invocation_store(invocation) : NULL;
+	if (stores && !options->store)
+		notify(&options->notifier,
+		       "HOME is not set, so the binaries are not kept; --buildid-dir names a folder for them");
 	struct caught_signals signals;
 	TRY(signals_catch(&signals));
 	struct record_control control = { signals.fd, signals.previous,

@@ -24,6 +24,9 @@ option_parser frequency_option, call_graph_option, zstd_level_option;
 
 MUST_CHECK struct wick_error *recording_check_output(const char *path);
 
+/* Completes the options from the invocation, and looks up the events. */
+MUST_CHECK struct wick_error *recording_prepare(struct recording_arguments *arguments,
+						struct invocation *invocation);
 /* Returns once the command has ended too, and sets the invocation's status or signal from it. */
 MUST_CHECK struct wick_error *recording_make(struct recording_arguments *arguments,
 					     struct invocation *invocation, struct record_totals *totals);

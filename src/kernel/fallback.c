@@ -53,7 +53,7 @@ static struct wick_error *explain(const struct fallback *fallback, const struct 
  */
 static bool drop_newest_feature(struct fallback *fallback, struct event_attr *attr)
 {
-	if (attr->flags & ATTR_DEFER_CALLCHAIN) {
+	if (attr->flags & (ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT)) {
 		attr->flags &= ~(ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT);
 		fallback->dropped_deferral = true;
 	} else if (attr->read_format & PERF_FORMAT_LOST) {

@@ -1,6 +1,7 @@
 #include "kernel/ring.h"
 
 #include "perfdata/encode.h"
+#include "perfdata/header.h"
 
 static size_t page_size(void)
 {
@@ -42,40 +43,72 @@ static uint64_t read_word(const struct ring *ring, uint64_t position)
 	return cursor_u64(&word);
 }
 
-/*
- * The record ends with the room for the stack, its bytes and the filled size. The kernel shrinks the
- * room when the record would be too long; then the first of these is not where it is expected.
- */
-static void copy_trimmed(const struct ring *ring, uint64_t at, const struct record *record, uint32_t room,
-			 struct text *out)
+/* NULL for anything but a sample whose event is known. */
+static const struct event_attr *attr_of(const struct ring *ring, uint64_t at, const struct record *record,
+					const struct header *header)
 {
-	size_t field = room + 2 * sizeof(uint64_t);
-	bool trims = record->type == PERF_RECORD_SAMPLE && record->size > field + RECORD_HEADER_SIZE &&
-		     read_word(ring, at + record->size - field) == room;
-	uint64_t filled = trims ? read_word(ring, at + record->size - sizeof(uint64_t)) : 0;
+	if (record->type != PERF_RECORD_SAMPLE)
+		return NULL;
+	const struct event *event = header->events.items[0];
+	if (header->events.len > 1)
+		event = header_event_by_id(header,
+					   read_word(ring, at + RECORD_HEADER_SIZE + (uint64_t)event->id_at));
+	return event ? &event->attr : NULL;
+}
+
+/* The size of the fields that follow the copy of the stack. */
+static size_t size_after_stack(const struct event_attr *attr)
+{
+	const uint64_t words = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
+			       PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+			       PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
+	return sizeof(uint64_t) * (size_t)(__builtin_popcountll(attr->sample_type & words) +
+					   __builtin_popcountll(attr->sample_regs_intr));
+}
+
+/*
+ * The field is the room for the stack, its bytes and the filled size. The kernel shrinks the room when the
+ * record would be too long; then the first of these is not where it is expected.
+ */
+static void copy_trimmed(const struct ring *ring, uint64_t at, const struct record *record,
+			 const struct header *header, struct text *out)
+{
+	const struct event_attr *attr = header ? attr_of(ring, at, record, header) : NULL;
+	size_t room = attr ? attr->sample_stack_user : 0, after = room ? size_after_stack(attr) : 0;
+	size_t field = room + 2 * sizeof(uint64_t), before = record->size - field - after;
+	bool trims = room && record->size > field + after + RECORD_HEADER_SIZE &&
+		     read_word(ring, at + before) == room;
+	uint64_t filled = trims ? read_word(ring, at + before + field - sizeof(uint64_t)) : 0;
 	if (!filled || filled >= room) {
 		copy_out(ring, at, record->size, out);
 		return;
 	}
-	size_t start = out->len, before = record->size - field;
+	size_t start = out->len;
 	copy_out(ring, at, before, out);
 	put_u64(out, ALIGN_UP(filled, 8));
 	copy_out(ring, at + before + sizeof(uint64_t), ALIGN_UP(filled, 8), out);
-	put_u64(out, filled);
+	copy_out(ring, at + before + field - sizeof(uint64_t), sizeof(uint64_t) + after, out);
 	record_end(out, start);
 }
 
-void ring_drain(struct ring *ring, uint32_t stack_size, struct text *out)
+/* Returns false unless a whole record lies in the `size` bytes from `at`. */
+static bool find_record(const struct ring *ring, uint64_t at, uint64_t size, struct record *record)
 {
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE),
-		 tail = ring->page->data_tail;
-	while (stack_size && tail != head) {
-		struct record record = record_at(word_at(ring, tail).pos, false);
-		if (record.size < RECORD_HEADER_SIZE || record.size > head - tail)
-			break;
-		copy_trimmed(ring, tail, &record, stack_size, out);
-		tail += record.size;
-	}
+	*record = record_at(word_at(ring, at).pos, false);
+	return record->size >= RECORD_HEADER_SIZE && record->size <= size;
+}
+
+static uint64_t read_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_drain(struct ring *ring, const struct header *header, struct text *out)
+{
+	uint64_t head = read_head(ring), tail = ring->page->data_tail;
+	for (struct record record; header && tail != head && find_record(ring, tail, head - tail, &record);
+	     tail += record.size)
+		copy_trimmed(ring, tail, &record, header, out);
 	copy_out(ring, tail, MIN(head - tail, ring->size), out);
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 }

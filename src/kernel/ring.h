@@ -14,8 +14,10 @@ struct ring {
 MUST_CHECK int ring_map(struct ring *ring, const struct kernel *kernel, int fd, size_t size);
 void ring_unmap(struct ring *ring, const struct kernel *kernel);
 
+struct header;
+
 /*
- * Moves every waiting record to `out`, and only copies. A sample that ends in a copy of the stack of
- * `stack_size` bytes loses the part that the kernel did not fill; 0 keeps all records as they are.
+ * Moves every waiting record to `out`, and only copies. Given a header with the events, copies of the stack
+ * lose the part that the kernel did not fill; NULL keeps all records as they are.
  */
-void ring_drain(struct ring *ring, uint32_t stack_size, struct text *out);
+void ring_drain(struct ring *ring, const struct header *header, struct text *out);

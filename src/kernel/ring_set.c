@@ -44,12 +44,14 @@ struct wick_error *ring_set_map(struct ring_set *set, const struct event_set *ev
 uint64_t ring_set_lost(const struct ring_set *set, const struct open_event *event,
 		       const struct event_attr *attr)
 {
-	uint64_t values[5];
+	uint64_t values[KIB(16) / sizeof(uint64_t)]; /* the kernel opens no group that needs more */
 	int size = set->kernel->read(set->kernel, event->fd, values, sizeof(values));
 	struct counter_reader reader =
 		counter_reader_over(cursor_over(values, (size_t)MAX(size, 0), false), attr->read_format);
-	struct counter counter;
-	return counter_next(&reader, &counter) ? counter.lost : 0;
+	for (struct counter counter; counter_next(&reader, &counter);)
+		if (counter.id == event->id)
+			return counter.lost;
+	return 0;
 }
 
 void ring_set_unmap(struct ring_set *set)

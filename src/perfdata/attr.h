@@ -104,3 +104,5 @@ struct attr_names {
 
 /* The fields as `perf evlist -v` has them. */
 void attr_list(const struct event_attr *attr, struct attr_names names, struct text *out);
+/* The same a line each between two rules, as perf's -vv has them. */
+void attr_tabulate(const struct event_attr *attr, struct attr_names names, struct text *out);

@@ -3,6 +3,11 @@
 #include "perfdata/attr.h"
 #include "perfdata/event_names.h"
 
+enum {
+	RULE_WIDTH = 60,
+	NAME_WIDTH = 32
+};
+
 /* Each list of names is separated by spaces, and in bit order, except that the first is in perf's. */
 static const char sample_names[] =
 	"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER STACK_USER "
@@ -31,16 +36,18 @@ static int take_name(const char **names)
 	return (int)size;
 }
 
-/* The fields so far, and what stands between each one's name and value. */
+/* The fields so far, and what stands around each one's name. */
 struct fields {
 	struct text *out;
-	const char *before, *equals;
+	const char *before, *between, *equals;
+	int name_width;
 };
 
 static void begin_field(struct fields *fields, const char *name, int size)
 {
-	text_format(fields->out, "%s %.*s%s", fields->before, size, name, fields->equals);
-	fields->before = ",";
+	text_format(fields->out, "%s %-*.*s%s", fields->before, fields->name_width, size, name,
+		    fields->equals);
+	fields->before = fields->between;
 }
 
 static PRINTF_LIKE(3, 4) void add_field(struct fields *fields, const char *name, const char *format, ...)
@@ -162,10 +169,23 @@ static void add_all(struct fields *fields, const struct event_attr *attr, struct
 
 void attr_describe(const struct event_attr *attr, struct text *out)
 {
-	add_all(&(struct fields){ out, ",", " = " }, attr, (struct attr_names){ 0 });
+	add_all(&(struct fields){ out, ",", ",", " = " }, attr, (struct attr_names){ 0 });
 }
 
 void attr_list(const struct event_attr *attr, struct attr_names names, struct text *out)
 {
-	add_all(&(struct fields){ out, "", ": " }, attr, names);
+	add_all(&(struct fields){ out, "", ",", ": " }, attr, names);
+}
+
+void attr_tabulate(const struct event_attr *attr, struct attr_names names, struct text *out)
+{
+	text_add_repeated(out, '-', RULE_WIDTH);
+	text_add_string(out, "\nperf_event_attr:");
+	struct fields fields = { out, "\n ", "\n ", " ", NAME_WIDTH };
+	add_all(&fields, attr, names);
+	add_hex(&fields, "config3", attr->config3);
+	add_hex(&fields, "config4", attr->config4);
+	text_add_char(out, '\n');
+	text_add_repeated(out, '-', RULE_WIDTH);
+	text_add_char(out, '\n');
 }

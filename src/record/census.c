@@ -10,10 +10,13 @@
 #include "binary/elf_file.h"
 #include "kernel/host.h"
 #include "kernel/tasks.h"
+#include "record/containers.h"
 
 struct census {
 	const struct kernel *kernel;
-	const struct event_attr *attr;
+	const struct sideband_options *wishes;
+	const struct event_attr *attr; /* of the first event, to which readers ascribe these records */
+	bool has_data;
 	struct text *records;
 	struct interner files;
 	VEC(struct build_id) build_ids; /* by the file's id */
@@ -83,6 +86,8 @@ static struct build_id read_build_id(const struct kernel *kernel, const struct m
 
 static struct build_id find_build_id(struct census *census, const struct mmap_record *map)
 {
+	if (census->wishes->omits_build_ids)
+		return (struct build_id){ 0 };
 	uint64_t key[] = { map->major, map->minor, map->inode };
 	uint32_t id = map->inode && *map->path == '/' ? interner_add(&census->files, key, sizeof(key)) : 0;
 	if (!id || !vec_cover(&census->build_ids, id))
@@ -105,8 +110,7 @@ static void add_mappings(struct census *census, int32_t pid, int32_t tid)
 	AUTO(vec_drop) VEC(struct mmap_record) wanted = { 0 };
 	for (char *rest = maps.data, *line; (line = next_line(&rest));) {
 		struct mmap_record map;
-		if (!task_parse_mapping(line, &map) ||
-		    !(map.protection & PROT_EXEC || census->attr->flags & ATTR_MMAP_DATA))
+		if (!task_parse_mapping(line, &map) || !(map.protection & PROT_EXEC || census->has_data))
 			continue;
 		map.pid = map.tid = pid;
 		map.build_id = find_build_id(census, &map);
@@ -126,6 +130,8 @@ static void add_name(struct census *census, int32_t tid, const struct task_statu
 		    &(struct task_record){ status->pid, parent, tid, parent, .is_made_up = true });
 	comm_encode(census->records, census->attr,
 		    &(struct comm_record){ status->pid, tid, .comm = status->comm });
+	if (census->wishes->namespaces)
+		containers_add_namespaces(census->kernel, status->pid, tid, census->attr, census->records);
 }
 
 static void add_thread(struct census *census, int32_t tid)
@@ -139,7 +145,8 @@ static void add_thread(struct census *census, int32_t tid)
 			add_name(census, tid, &status);
 		else if (!task_read_status(census->kernel, status.pid, &leader))
 			add_name(census, status.pid, &leader);
-		add_mappings(census, status.pid, tid);
+		if (!(census->wishes->undescribed & UNDESCRIBED_MAPPINGS))
+			add_mappings(census, status.pid, tid);
 	}
 	if (tid != status.pid)
 		add_name(census, tid, &status);
@@ -167,25 +174,44 @@ static void census_release(struct census *census)
 	idmap_release(&census->described);
 }
 
-struct wick_error *census_take(const struct kernel *kernel, const struct plan *plan,
-			       const struct notifier *notifier, struct text *records)
+/* Samples start inside execve, a moment before the kernel reports the new name. */
+static void add_command(struct census *census, int32_t pid)
 {
-	AUTO(census_release) struct census census = { kernel, &vec_last(&plan->events)->attr, records };
+	comm_encode(census->records, census->attr, &(struct comm_record){ pid, pid, .comm = "perf-exec" });
+	if (census->wishes->namespaces)
+		containers_add_namespaces(census->kernel, pid, pid, census->attr, census->records);
+}
+
+static struct wick_error *add_tasks(struct census *census, const struct plan *plan)
+{
+	bool is_wanted = !(census->wishes->undescribed & UNDESCRIBED_TASKS);
+	if (plan->kind == TARGET_CPUS && is_wanted)
+		TRY(add_all_threads(census));
+	vec_each(tid, &plan->target.threads) {
+		if (plan->kind == TARGET_COMMAND)
+			add_command(census, *tid);
+		else if (is_wanted)
+			add_thread(census, *tid);
+	}
+	return NULL;
+}
+
+struct wick_error *census_take(const struct record_options *options, const struct plan *plan,
+			       struct text *records)
+{
+	const struct notifier *notifier = &options->notifier;
+	AUTO(census_release) struct census census = { options->kernel, &options->sideband,
+						      &plan->events.items->attr, .records = records };
 	bool samples_kernel = false;
-	vec_each(spec, &plan->events)
+	vec_each(spec, &plan->events) {
 		samples_kernel |= !(spec->attr.flags & ATTR_EXCLUDE_KERNEL);
+		census.has_data |= !!(spec->attr.flags & ATTR_MMAP_DATA);
+	}
 	if (samples_kernel)
 		add_kernel(&census, notifier);
-	if (plan->kind == TARGET_CPUS)
-		TRY(add_all_threads(&census));
-	vec_each(tid, &plan->target.threads) {
-		/* Samples start inside execve, a moment before the kernel reports the new name. */
-		if (plan->kind == TARGET_COMMAND)
-			comm_encode(records, census.attr,
-				    &(struct comm_record){ *tid, *tid, .comm = "perf-exec" });
-		else
-			add_thread(&census, *tid);
-	}
+	if (options->sideband.cgroups && !(options->sideband.undescribed & UNDESCRIBED_CGROUPS))
+		containers_add_cgroups(options->kernel, census.attr, notifier, records);
+	TRY(add_tasks(&census, plan));
 	if (census.hidden)
 		notify(notifier,
 		       "the code of %zu processes will have no names, because their mappings may not be read",

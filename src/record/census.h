@@ -6,5 +6,5 @@
 
 #include "record/plan.h"
 
-MUST_CHECK struct wick_error *census_take(const struct kernel *kernel, const struct plan *plan,
-					  const struct notifier *notifier, struct text *records);
+MUST_CHECK struct wick_error *census_take(const struct record_options *options, const struct plan *plan,
+					  struct text *records);

@@ -5,9 +5,9 @@
 #include "event/syntax.h"
 #include "kernel/host.h"
 #include "perfdata/code.h"
-#include "perfdata/header.h"
+#include "record/conflicts.h"
 #include "record/probe.h"
-#include "unwind/arch.h"
+#include "record/trackers.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -22,159 +22,156 @@ enum {
 #define ALL_RINGS_SIZE MIB(128)
 #define MIN_RING_SIZE KIB(64)
 
-static uint64_t choose_frequency(const struct record_options *options)
+static struct wick_error *limit_frequencies(struct plan *plan, const struct record_options *options)
 {
-	uint64_t wanted = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
-	uint64_t limit = (uint64_t)host_setting(options->kernel, "perf_event_max_sample_rate", 100000);
-	if (wanted > limit && wanted != HIGHEST_FREQUENCY)
+	uint64_t limit = 0;
+	bool is_lowered = false;
+	vec_each(spec, &plan->events) {
+		struct event_attr *attr = &spec->attr;
+		if (!(attr->flags & ATTR_FREQ))
+			continue;
+		if (!limit)
+			limit = (uint64_t)host_setting(options->kernel, "perf_event_max_sample_rate", 100000);
+		is_lowered |= attr->period > limit && attr->period != HIGHEST_FREQUENCY;
+		attr->period = MIN(attr->period, limit);
+	}
+	if (is_lowered && options->insists_on_frequency)
+		return error_new("kernel.perf_event_max_sample_rate allows only %" PRIu64 " samples a second",
+				 limit);
+	if (is_lowered)
 		notify(&options->notifier,
 		       "sampling %" PRIu64
 		       " times a second, the most that kernel.perf_event_max_sample_rate allows",
 		       limit);
-	return MIN(wanted, limit);
+	return NULL;
 }
 
-static void ask_for_chains(struct event_attr *attr, const struct call_graph *call_graph)
+/* The id tells the events' records apart. Where their fields differ, it must have a fixed place. */
+static void choose_ids(struct plan *plan, const struct record_options *options)
 {
-	if (call_graph->method == CALL_GRAPH_NONE)
-		return;
-	const struct arch *arch = arch_of(host_machine());
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (attr->flags & ATTR_EXCLUDE_KERNEL)
-		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
-	if (call_graph->method == CALL_GRAPH_FP) {
-		attr->sample_max_stack = (uint16_t)call_graph->size;
-		attr->flags |= call_graph->defers ? ATTR_DEFER_CALLCHAIN : 0;
-		/* Without it, readers cannot find the caller of a leaf function. On arm64, DWARF numbers it
-		 * as the kernel does. */
-		if (arch && arch->link_register != NO_REGISTER) {
-			attr->sample_type |= PERF_SAMPLE_REGS_USER;
-			attr->sample_regs_user = BIT(arch->link_register);
+	bool needs_place =
+		options->contents.identifier || (options->build_id_offsets && plan->events.len > 1);
+	vec_each(spec, &plan->events)
+		needs_place |= spec->attr.sample_type != plan->events.items->attr.sample_type;
+	vec_each(spec, &plan->events) {
+		if (needs_place)
+			spec->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+		else if (spec->attr.sample_type & PERF_SAMPLE_READ || plan->events.len > 1)
+			spec->attr.sample_type |= PERF_SAMPLE_ID;
+	}
+}
+
+static struct wick_error *choose_attrs(struct plan *plan, const struct record_options *options)
+{
+	uint64_t frequency = options->frequency		  ? options->frequency
+			     : options->default_frequency ? options->default_frequency
+							  : DEFAULT_FREQUENCY;
+	for (size_t i = 0, leader = 0; i < plan->events.len; i++) {
+		struct event_spec *spec = &plan->events.items[i];
+		struct role *role = &plan->roles.items[i];
+		struct wick_error *error = attr_choose(spec, role, options, frequency);
+		if (error)
+			return error_wrap(error, "cannot sample %s", spec->name);
+		leader = spec->is_member ? leader : i;
+		if (spec->is_member && plan->events.items[leader].reads_group) {
+			attr_follow(spec, &plan->events.items[leader]);
+			role->call_graph = plan->roles.items[leader].call_graph;
 		}
-		return;
+		/* Scripts ask for cycles by name too, and count on a clock where there are no counters. */
+		spec->is_default = spec->attr.type == PERF_TYPE_HARDWARE &&
+				   spec->attr.config == PERF_COUNT_HW_CPU_CYCLES &&
+				   !spec->attr.branch_sample_type;
+		plan->unwinds |= role->call_graph.method == CALL_GRAPH_LIVE;
+		plan->defers |= !!(spec->attr.flags & ATTR_DEFER_CALLCHAIN);
+		plan->overwrites |= !!(spec->attr.flags & ATTR_WRITE_BACKWARD);
+		plan->takes_branches |= !!spec->attr.branch_sample_type;
+		plan->lacks_times |= !(spec->attr.sample_type & PERF_SAMPLE_TIME);
 	}
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = arch->sample_mask;
-	if (call_graph->method == CALL_GRAPH_DWARF)
-		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
+	choose_ids(plan, options);
+	return limit_frequencies(plan, options);
 }
 
-/* The fields that tell records apart, which all events must agree on. */
-static void set_common(struct event_attr *attr, const struct plan *plan, const struct record_options *options)
+static uint32_t choose_stack_size(const struct call_graph *call_graph, size_t ring_size)
 {
-	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (plan->kind == TARGET_CPUS || options->target.cpus.len)
-		attr->sample_type |= PERF_SAMPLE_CPU;
-	if (plan->events.len > 1)
-		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
-	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
-	attr->flags |= ATTR_DISABLED | ATTR_SAMPLE_ID_ALL | ATTR_WATERMARK;
-	if (plan->kind == TARGET_COMMAND)
-		attr->flags |= ATTR_ENABLE_ON_EXEC;
-	if (plan->kind != TARGET_CPUS && !options->target.no_inherit && !options->target.tids.len)
-		attr->flags |= ATTR_INHERIT;
+	if (!call_graph_copies_stack(call_graph))
+		return 0;
+	if (call_graph->size)
+		return call_graph->size;
+	size_t affordable = MAX(ring_size / MIN_SAMPLES_IN_RING, DWARF_STACK_SIZE);
+	return call_graph->method == CALL_GRAPH_DWARF ? DWARF_STACK_SIZE
+						      : (uint32_t)MIN(LIVE_STACK_SIZE, affordable);
 }
 
-/*
- * A process may map its code on a CPU that is not sampled, so those get an event that takes no samples.
- */
-static struct wick_error *add_implied_events(struct plan *plan, const struct record_options *options)
+static void set_sizes(struct plan *plan, const struct record_options *options, size_t ring_size)
 {
-	struct event_scope scope = { options->kernel };
-	if (!plan->events.len) {
-		TRY(event_specs_parse(&plan->events, &scope, "cycles:P"));
-		vec_last(&plan->events)->is_default = true;
+	plan->ring_size = ring_size;
+	plan->stack_size = 0;
+	for (size_t i = 0; i < plan->events.len; i++) {
+		uint32_t size = choose_stack_size(&plan->roles.items[i].call_graph, ring_size);
+		plan->events.items[i].attr.sample_stack_user = size;
+		plan->stack_size = MAX(plan->stack_size, size);
 	}
-	size_t sampled = plan->target.sampled_cpus.len;
-	return sampled && sampled < plan->target.cpus.len
-		       ? event_specs_parse(&plan->events, &scope, "dummy:u")
-		       : NULL;
+	vec_each(spec, &plan->events) {
+		spec->attr.flags |= options->wakes_at_once ? 0 : ATTR_WATERMARK;
+		spec->attr.wakeup =
+			options->wakes_at_once ? 1 : (uint32_t)(ring_size / (plan->stack_size ? 8 : 4));
+	}
+}
+
+static size_t default_ring_size(const struct plan *plan, const struct record_options *options)
+{
+	size_t size = PLAIN_RING_SIZE;
+	vec_each(role, &plan->roles)
+		size = call_graph_copies_stack(&role->call_graph) ? STACK_RING_SIZE : size;
+	size_t rings = options->per_thread ? plan->target.threads.len : plan->target.cpus.len;
+	while (size > 2 * PLAIN_RING_SIZE && size * rings > ALL_RINGS_SIZE)
+		size /= 2;
+	return size;
 }
 
 static struct wick_error *choose_events(struct plan *plan, const struct record_options *options)
 {
-	if (options->frequency && options->period)
-		return error_new("-F and -c both set the rate of sampling; give one");
-	if (call_graph_copies_stack(&options->call_graph) && !arch_of(host_machine()))
-		return error_new("stacks cannot be unwound on this architecture; use --call-graph fp");
-	if (options->build_id_offsets && options->call_graph.method == CALL_GRAPH_DWARF)
-		return error_new(
-			"a stored copy of the stack is full of addresses, so it does not go with --buildid-offset; use --call-graph live");
-	TRY(add_implied_events(plan, options));
+	if (!plan->events.len)
+		TRY(event_specs_add_default(&plan->events, &(struct event_scope){ options->kernel }));
 	TRY(target_confine(&options->target, &plan->events));
-	uint64_t frequency = options->period ? 0 : choose_frequency(options);
-	vec_each(spec, &plan->events) {
-		struct event_attr *attr = &spec->attr;
-		set_common(attr, plan, options);
-		ask_for_chains(attr, &options->call_graph);
-		attr->period = frequency ? frequency : options->period;
-		/* With a fixed period, this field would make a software event take a sample every time. */
-		if (frequency) {
-			attr->flags |= ATTR_FREQ;
-			attr->sample_type |= PERF_SAMPLE_PERIOD;
-		}
-	}
-	struct event_attr *tracker = &vec_last(&plan->events)->attr;
-	tracker->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_BUILD_ID | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK;
-	/* On an event that tracks nothing else, some kernels write no deferred records. */
-	if (options->call_graph.defers)
-		tracker->flags |= ATTR_DEFER_OUTPUT;
-	/* perf finds a binary's unwind tables through the mappings of its data. */
-	if (options->call_graph.method == CALL_GRAPH_DWARF)
-		tracker->flags |= ATTR_MMAP_DATA;
-	return NULL;
-}
-
-static void set_sizes(struct plan *plan, const struct call_graph *call_graph, size_t ring_size)
-{
-	plan->ring_size = ring_size;
-	if (call_graph_copies_stack(call_graph) && call_graph->size)
-		plan->stack_size = call_graph->size;
-	else if (call_graph->method == CALL_GRAPH_DWARF)
-		plan->stack_size = DWARF_STACK_SIZE;
-	else if (call_graph->method == CALL_GRAPH_LIVE)
-		plan->stack_size = (uint32_t)MIN(LIVE_STACK_SIZE,
-						 MAX(ring_size / MIN_SAMPLES_IN_RING, DWARF_STACK_SIZE));
-	vec_each(spec, &plan->events) {
-		spec->attr.sample_stack_user = plan->stack_size;
-		spec->attr.wakeup = (uint32_t)(ring_size / (plan->stack_size ? 8 : 4));
-	}
-}
-
-static size_t default_ring_size(const struct plan *plan, const struct call_graph *call_graph)
-{
-	size_t size = call_graph_copies_stack(call_graph) ? STACK_RING_SIZE : PLAIN_RING_SIZE;
-	while (size > 2 * PLAIN_RING_SIZE && size * plan->target.cpus.len > ALL_RINGS_SIZE)
-		size /= 2;
-	return size;
+	TRY(trackers_appoint(plan, options));
+	TRY(choose_attrs(plan, options));
+	trackers_complete(plan, options);
+	return conflicts_in_plan(plan, options);
 }
 
 struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 {
 	plan->events = options->events;
 	options->events = (struct event_specs){ 0 };
-	plan->kind = target_kind_of(&options->target);
+	plan->kind = record_target_kind(options);
+	TRY(conflicts_in_options(options));
 	TRY(target_choose(&options->target, options->kernel, &plan->target));
+	if (options->per_thread) {
+		plan->target.cpus.len = 0;
+		TRY_ALLOC(vec_push(&plan->target.cpus, ANY_CPU));
+	}
 	TRY(choose_events(plan, options));
-	const struct call_graph *call_graph = &options->call_graph;
-	/* Unwinding here starts from addresses. */
-	if (options->build_id_offsets && call_graph->method != CALL_GRAPH_LIVE &&
-	    probe_build_id_samples(options->kernel))
-		vec_each(spec, &plan->events)
-			spec->attr.sample_type = sample_type_with_build_ids(spec->attr.sample_type, true);
-	set_sizes(plan, call_graph,
-		  options->ring_size ? options->ring_size : default_ring_size(plan, call_graph));
+	set_sizes(plan, options, options->ring_size ? options->ring_size : default_ring_size(plan, options));
 	if (plan->stack_size >= plan->ring_size / 2)
 		return error_new("a buffer of %zu KiB is too small for copies of %u bytes of stack; raise -m",
 				 plan->ring_size / KIB(1), plan->stack_size);
 	return NULL;
 }
 
+void plan_try_build_ids(struct plan *plan, const struct record_options *options)
+{
+	/* Unwinding here starts from addresses. */
+	if (options->build_id_offsets && !plan->unwinds && probe_build_id_samples(options->kernel))
+		vec_each(spec, &plan->events)
+			spec->attr.sample_type = sample_type_with_build_ids(spec->attr.sample_type, true);
+}
+
 bool plan_shrink(struct plan *plan, const struct record_options *options)
 {
 	if (options->ring_size || plan->ring_size <= MAX(MIN_RING_SIZE, 4 * (size_t)plan->stack_size))
 		return false;
-	set_sizes(plan, &options->call_graph, plan->ring_size / 2);
+	set_sizes(plan, options, plan->ring_size / 2);
 	return true;
 }
 
@@ -182,4 +179,5 @@ void plan_release(struct plan *plan)
 {
 	event_target_release(&plan->target);
 	event_specs_release(&plan->events);
+	vec_release(&plan->roles);
 }

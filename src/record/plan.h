@@ -1,18 +1,22 @@
 /* Turns the user's options into the events to open, and the threads and CPUs to open them on. */
 #pragma once
 
-#include "record/options.h"
+#include "record/attrs.h"
 
 struct plan {
 	enum target_kind kind;
 	struct event_target target;
-	struct event_specs events; /* the last one carries the side-band records */
+	struct event_specs events;
+	VEC(struct role) roles; /* by event */
 	size_t ring_size;
-	uint32_t stack_size; /* of the copy in each sample */
+	uint32_t stack_size;					       /* of the largest copy in a sample */
+	bool unwinds, defers, overwrites, takes_branches, lacks_times; /* each if any event does */
 };
 
-/* Takes the events out of the options. Release the plan even after a failure. */
+/* Takes the events out of the options, and opens none. Release the plan even after a failure. */
 MUST_CHECK struct wick_error *plan_make(struct plan *plan, struct record_options *options);
+/* Leaves --buildid-offset to the kernel, if a trial shows that it can do that. */
+void plan_try_build_ids(struct plan *plan, const struct record_options *options);
 /* Halves the rings, unless the user chose their size or they are as small as is of use. */
 bool plan_shrink(struct plan *plan, const struct record_options *options);
 void plan_release(struct plan *plan);

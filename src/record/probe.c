@@ -66,7 +66,7 @@ static enum verdict spin_and_judge(const struct event_attr *attr, struct ring *r
 		for (volatile unsigned spin = 0; spin < SPINS_A_SPELL; spin++)
 			;
 		records.len = 0;
-		ring_drain(ring, 0, &records);
+		ring_drain(ring, NULL, &records);
 		struct cursor rest = cursor_over(records.data, records.len, false);
 		for (struct record record; verdict == UNDECIDED && record_take(&rest, &record);)
 			if (record.type == PERF_RECORD_SAMPLE)

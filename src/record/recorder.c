@@ -5,6 +5,7 @@
 
 #include "kernel/ring_set.h"
 #include "perfdata/sideband.h"
+#include "record/description.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
 enum {
@@ -23,6 +24,7 @@ struct recorder {
 	struct plan plan;
 	struct event_set events;
 	struct ring_set rings;
+	struct header header; /* of the records as the kernel writes them */
 	struct output_file file;
 	struct scribe *scribe;
 	VEC(struct pollfd) watched;
@@ -32,6 +34,7 @@ static void recorder_release(struct recorder *recorder)
 {
 	scribe_free(recorder->scribe);
 	output_file_close(&recorder->file);
+	header_release(&recorder->header);
 	ring_set_unmap(&recorder->rings);
 	event_set_close(&recorder->events);
 	plan_release(&recorder->plan);
@@ -43,9 +46,13 @@ static struct wick_error *open_events(struct recorder *recorder)
 {
 	struct plan *plan = &recorder->plan;
 	for (;;) {
-		TRY(event_set_open(&recorder->events, &plan->events, &plan->target,
-				   &recorder->options->notifier));
-		struct wick_error *error = ring_set_map(&recorder->rings, &recorder->events, plan->ring_size);
+		struct wick_error *error = event_set_open(&recorder->events, &plan->events, &plan->target,
+							  &recorder->options->notifier);
+		if (error && plan->takes_branches)
+			return error_wrap(
+				error, "cannot record branches, which needs a processor with branch records");
+		TRY(error);
+		error = ring_set_map(&recorder->rings, &recorder->events, plan->ring_size);
 		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) ||
 		    !plan_shrink(plan, recorder->options))
 			return error;
@@ -75,7 +82,8 @@ static struct wick_error *prepare(struct recorder *recorder, const struct record
 	TRY(watch(recorder, recorder->workload->handle));
 	vec_each(event, &recorder->events.events)
 		TRY(watch(recorder, event->fd));
-	return scribe_open(options, &recorder->plan, &recorder->events, &recorder->file, &recorder->scribe);
+	TRY(description_make(&recorder->header, options, &recorder->plan, &recorder->events));
+	return scribe_open(options, &recorder->plan, &recorder->header, &recorder->file, &recorder->scribe);
 }
 
 /* An earlier recording keeps its name until nothing can keep this one from starting. */
@@ -106,7 +114,7 @@ static bool drain(struct recorder *recorder, bool is_last)
 	if (!pass)
 		return false;
 	vec_each(ring, &recorder->rings.rings)
-		ring_drain(ring, recorder->plan.stack_size, &pass->records);
+		ring_drain(ring, recorder->plan.stack_size ? &recorder->header : NULL, &pass->records);
 	if (is_last)
 		add_losses(recorder, &pass->records);
 	scribe_send(recorder->scribe, pass);
@@ -143,10 +151,13 @@ static struct wick_error *follow(struct recorder *recorder)
 struct wick_error *record_run(struct record_options *options, const struct record_control *control,
 			      struct workload *workload, struct record_totals *totals)
 {
-	AUTO(recorder_release) struct recorder recorder = {
-		options, workload, .events = { options->kernel }, { options->kernel }, OUTPUT_FILE_INIT
-	};
+	AUTO(recorder_release) struct recorder recorder = { options,
+							    workload,
+							    .events = { options->kernel },
+							    { options->kernel },
+							    .file = OUTPUT_FILE_INIT };
 	TRY(plan_make(&recorder.plan, options));
+	plan_try_build_ids(&recorder.plan, options);
 	TRY(prepare(&recorder, control));
 	TRY(start(&recorder));
 	if (control->on_start)

@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "record/census.h"
-#include "record/features.h"
 #include "rewrite/rewriter.h"
 
 /* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
@@ -19,7 +18,7 @@ struct scribe {
 	const struct record_options *options;
 	const struct plan *plan;
 	struct rewrite_options rewriting;
-	struct header sampled, stored;
+	struct header stored;
 	struct writer *writer;
 	struct rewriter *rewriter;
 	struct conveyor *passes;
@@ -34,35 +33,28 @@ struct scribe {
 	struct wick_error *failure;
 };
 
-static struct wick_error *add_events(struct header *header, const struct plan *plan,
-				     const struct event_set *set)
-{
-	vec_each(spec, &plan->events) {
-		struct event *event;
-		TRY(header_add_event(header, &spec->attr, spec->name, &event));
-	}
-	vec_each(opened, &set->events)
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): its spec was added above */
-		TRY(header_add_id(header, header->events.items[opened->spec], opened->id));
-	return NULL;
-}
-
 static void release_pass(struct parcel *parcel)
 {
 	text_release(&((struct pass *)parcel)->records);
 }
 
-static struct rewrite_options choose_rewriting(const struct record_options *options)
+static struct rewrite_options choose_rewriting(const struct record_options *options, const struct plan *plan)
 {
+	/* A sample without a time may be written before its mapping is known. */
+	bool lists_all = options->lists_all || plan->lacks_times;
 	return (struct rewrite_options){
 		.form = options->build_id_offsets ? FORM_BUILD_IDS : FORM_KEPT,
-		.listing = LIST_SAMPLED,
+		.listing = options->lists_nothing ? LIST_NONE
+			   : lists_all		  ? LIST_MAPPED
+						  : LIST_SAMPLED,
 		/* A link register is an address too, and would need its mapping. */
-		.unwinds = options->call_graph.method == CALL_GRAPH_LIVE ||
-			   (options->build_id_offsets && !options->call_graph.defers),
+		.unwinds = plan->unwinds || (options->build_id_offsets && !plan->defers),
 		.is_live = true,
-		/* So that the binaries have their paths in a pipe, and in a file that is never finished. */
-		.lists_in_stream = options->build_id_offsets,
+		/* So that the binaries have their paths or IDs in a pipe, and in a file that is never
+		   finished. */
+		.lists_in_stream = options->build_id_offsets || options->sideband.omits_build_ids,
+		.keeps_inodes = options->sideband.omits_build_ids,
+		.kept_registers = options->contents.user_registers,
 		.store = options->store,
 		.kernel = options->kernel,
 		.notifier = options->notifier,
@@ -70,18 +62,15 @@ static struct rewrite_options choose_rewriting(const struct record_options *opti
 }
 
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-			       const struct event_set *events, const struct output_file *file,
+			       const struct header *sampled, const struct output_file *file,
 			       struct scribe **out)
 {
 	AUTO(scribe_drop) struct scribe *scribe = malloc(sizeof(*scribe));
 	TRY_ALLOC(scribe);
-	*scribe = (struct scribe){ options, plan, choose_rewriting(options) };
-	TRY(add_events(&scribe->sampled, plan, events));
-	TRY(features_describe_host(&scribe->sampled, options->kernel, options->own_arguments));
-	TRY(rewrite_header(&scribe->rewriting, &scribe->sampled, &scribe->stored));
+	*scribe = (struct scribe){ options, plan, choose_rewriting(options, plan) };
+	TRY(rewrite_header(&scribe->rewriting, sampled, &scribe->stored));
 	TRY(writer_open(file, &scribe->stored, options->zstd_level, &scribe->writer));
-	TRY(rewriter_new(&scribe->rewriting, &scribe->sampled, &scribe->stored, scribe->writer,
-			 &scribe->rewriter));
+	TRY(rewriter_new(&scribe->rewriting, sampled, &scribe->stored, scribe->writer, &scribe->rewriter));
 	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
 	*out = MOVE(scribe);
 	return NULL;
@@ -101,7 +90,7 @@ static struct wick_error *write_round(struct scribe *scribe, const struct text *
 	for (struct record record; record_take(&rest, &record);)
 		TRY(rewriter_add(scribe->rewriter, &record));
 	TRY(rewriter_end_round(scribe->rewriter));
-	if (scribe->options->call_graph.method == CALL_GRAPH_LIVE &&
+	if (scribe->plan->unwinds && !scribe->options->wakes_at_once &&
 	    now() - scribe->last_round < LIVE_ROUND_NS)
 		return NULL;
 	scribe->last_round = now();
@@ -117,7 +106,7 @@ static void hold(struct scribe *scribe, struct pass *pass)
 
 static struct wick_error *write_passes(struct scribe *scribe)
 {
-	TRY(census_take(scribe->options->kernel, scribe->plan, &scribe->options->notifier, &scribe->census));
+	TRY(census_take(scribe->options, scribe->plan, &scribe->census));
 	TRY(write_round(scribe, &scribe->census));
 	for (struct pass *pass; (pass = (struct pass *)conveyor_receive(scribe->passes));) {
 		struct wick_error *error = write_round(scribe, &pass->records);
@@ -190,7 +179,6 @@ void scribe_free(struct scribe *scribe)
 	conveyor_free(scribe->passes);
 	rewriter_free(scribe->rewriter);
 	writer_free(scribe->writer);
-	header_release(&scribe->sampled);
 	header_release(&scribe->stored);
 	text_release(&scribe->census);
 	free(scribe);

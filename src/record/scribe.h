@@ -24,7 +24,7 @@ struct scribe;
 
 /* Writes the start of the recording. Borrows everything. */
 MUST_CHECK struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-					  const struct event_set *events, const struct output_file *file,
+					  const struct header *sampled, const struct output_file *file,
 					  struct scribe **out);
 /* Starts the thread. Call it once the events are counting, so that no new mapping goes unseen. */
 MUST_CHECK struct wick_error *scribe_start(struct scribe *scribe);

@@ -14,8 +14,9 @@ struct draft {
 	struct process *process;
 	bool is_late, is_in_exec;
 	struct text *out;
-	struct cursor left_out; /* a part of the fields that follow the classic chain */
-	struct cursor stack;	/* if not empty, what is to stand there */
+	struct cursor left_out;		     /* a part of the fields that follow the classic chain */
+	struct cursor stack;		     /* if not empty, what is to stand there */
+	const struct sample_regs *registers; /* if not NULL, those that the attr has are to stand there */
 };
 
 void converter_release(struct converter *converter)
@@ -128,6 +129,16 @@ static void put_stack(struct text *out, struct cursor stack)
 	put_u64(out, size);
 }
 
+static void put_registers(struct text *out, struct sample_regs registers, uint64_t kept)
+{
+	put_u64(out, registers.abi);
+	for (uint64_t rest = registers.mask; rest; rest &= rest - 1) {
+		uint64_t value = cursor_u64(&registers.values);
+		if (rest & -rest & kept)
+			put_u64(out, value);
+	}
+}
+
 static bool put_sample(const struct sample_code *code, const struct draft *draft, uint16_t misc)
 {
 	struct text *out = draft->out;
@@ -137,6 +148,8 @@ static bool put_sample(const struct sample_code *code, const struct draft *draft
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample_code_put_addresses(out, code);
 	put_bytes(out, code->rest.pos, draft->left_out.pos);
+	if (draft->registers)
+		put_registers(out, *draft->registers, draft->attr->sample_regs_user);
 	if (cursor_left(&draft->stack))
 		put_stack(out, draft->stack);
 	put_bytes(out, draft->left_out.end, code->rest.end);
@@ -221,11 +234,12 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 
 	uint64_t type = draft.attr->sample_type;
 	draft.left_out = cursor_over(code->rest.end, 0, false);
-	if (attr->sample_type & ~type & PERF_SAMPLE_REGS_USER) {
-		struct sample_tail tail;
+	struct sample_tail tail;
+	if (attr->sample_type & ~type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)) {
 		if (!sample_decode_tail(attr, draft.head.rest, &tail))
 			return MALFORMED;
 		draft.left_out = tail.user_state;
+		draft.registers = type & PERF_SAMPLE_REGS_USER ? &tail.user_regs : NULL;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 			unwind_stack(converter, attr, &draft, &tail);
 		else

@@ -13,8 +13,9 @@ bool rewrite_can_unwind(const struct rewrite_options *options, const struct even
 	uint64_t state = attr->sample_type & USER_STATE;
 	if (!arch || !(attr->sample_type & SAMPLE_ANY_CHAIN))
 		return false;
+	/* While recording, the copies that are to be stored are those without the kernel's own chain. */
 	if (state == USER_STATE)
-		return options->is_live || attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
+		return options->is_live == !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 	return state == PERF_SAMPLE_REGS_USER && arch->link_register != NO_REGISTER &&
 	       attr->sample_regs_user == BIT(arch->link_register);
 }
@@ -24,7 +25,9 @@ static struct event_attr rewrite_attr(const struct rewrite_options *options, str
 {
 	if (options->unwinds && rewrite_can_unwind(options, &attr, machine)) {
 		attr.sample_type &= ~(uint64_t)USER_STATE;
-		attr.sample_regs_user = attr.sample_stack_user = 0;
+		attr.sample_regs_user &= options->kept_registers;
+		attr.sample_type |= attr.sample_regs_user ? PERF_SAMPLE_REGS_USER : 0;
+		attr.sample_stack_user = 0;
 		attr.flags &= ~ATTR_EXCLUDE_CALLCHAIN_USER;
 	}
 	if (options->merges)

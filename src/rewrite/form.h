@@ -32,7 +32,9 @@ struct rewrite_options {
 	bool merges;	      /* so do deferred chains */
 	bool is_live;	      /* the processes are running, and their binaries are taken from them */
 	bool lists_in_stream; /* the list is not left to the end of the file alone */
-	const char *store;    /* where listed binaries are copied to, or NULL */
+	bool keeps_inodes;    /* a build ID that is looked up goes in the list alone, not in its mappings */
+	uint64_t kept_registers; /* those of user space that stay in a sample that is unwound */
+	const char *store;	 /* where listed binaries are copied to, or NULL */
 	struct binary_search search;
 	const struct kernel *kernel;
 	struct notifier notifier;

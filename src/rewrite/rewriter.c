@@ -112,7 +112,8 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 	if (!rewriter->keeps_mappings && known && !known->has_aliases)
 		return CONVERTED; /* into nothing */
 	struct sample_head moment;
-	if (had_id || (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
+	if (had_id || rewriter->options->keeps_inodes ||
+	    (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
 	    !sample_decode_trailer(event, record, &moment))
 		return UNCHANGED;
 	map.build_id = module->key.build_id;

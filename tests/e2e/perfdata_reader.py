@@ -113,14 +113,16 @@ class Recording:
     def of_kind(self, *kinds: int) -> list[Record]:
         return [record for record in self.records if record.kind in kinds]
 
-    def event_with(self, identifier: bytes) -> Event:
+    def event_of(self, body: bytes) -> Event:
+        fields = self.events[0].fields
         if len(self.events) == 1:
             return self.events[0]
-        assert Field.IDENTIFIER in self.events[0].fields
-        return next(event for event in self.events if Cursor(self.order, identifier).word() in event.ids)
+        earlier = fields & (Field.IP | Field.TID | Field.TIME | Field.ADDR)
+        at = 0 if Field.IDENTIFIER in fields else 8 * earlier.value.bit_count()
+        return next(event for event in self.events if Cursor(self.order, body, at).word() in event.ids)
 
     def sample(self, record: Record) -> Stored:
-        cursor, event = Cursor(self.order, record.body), self.event_with(record.body[:8])
+        cursor, event = Cursor(self.order, record.body), self.event_of(record.body)
         ip: Entry | DeferredIp = Entry(0)
         chain, others = [], {}
         for field in perfdata.SAMPLE_ORDER[2]:

@@ -121,7 +121,7 @@ class CommandLines(Case):
     def test_flags_of_perf_s_are_not_ignored(self) -> None:
         for command, flag in (
             ("record", "--off-cpu"),
-            ("record", "-b"),
+            ("record", "--kcore"),
             ("report", "--tui"),
             ("script", "--itrace"),
         ):
@@ -139,7 +139,7 @@ class CommandLines(Case):
             ("-m 1 --call-graph dwarf", "too small"),
             ("-e nonsense", "'nonsense'"),
             ("-e cpu-clock:x", "modifier"),
-            ("--call-graph lbr", "'lbr'"),
+            ("--call-graph lbr,8", "'lbr,8'"),
             ("--call-graph dwarf,99999", "'99999'"),
             ("-p one", "one"),
         ):

@@ -1,5 +1,6 @@
 /* Draining a ring: across its end, and with the unfilled part of a stack left behind. */
 #include "kernel/ring.h"
+#include "perfdata/header.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "support/recording.h"
@@ -18,12 +19,23 @@ static struct ring ring_at(uint64_t position)
 	return (struct ring){ &page, data, RING_SIZE };
 }
 
+static struct event_attr attr_with(uint32_t room)
+{
+	return (struct event_attr){ .sample_type =
+					    PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+				    .sample_regs_user = 1,
+				    .sample_stack_user = room };
+}
+
 static void assert_drained(struct ring *ring, uint32_t room, struct bytes *written, struct bytes *expected)
 {
 	for (size_t i = 0; i < written->text.len; i++)
 		data[page.data_head++ % RING_SIZE] = written->text.data[i];
 	AUTO(text_release) struct text out = { 0 };
-	ring_drain(ring, room, &out);
+	AUTO(header_release) struct header header = { 0 };
+	struct event_attr attr = attr_with(room);
+	assert_ok(header_add_event(&header, &attr, NULL, &(struct event *){ 0 }));
+	ring_drain(ring, room ? &header : NULL, &out);
 	assert_int_equal(page.data_tail, page.data_head);
 	assert_int_equal(out.len, expected->text.len);
 	assert_memory_equal(out.data, expected->text.data, out.len);
@@ -36,10 +48,7 @@ static void add_sample(struct bytes *out, uint32_t room, size_t filled)
 	uint8_t stack[ROOM];
 	for (size_t i = 0; i < ROOM; i++)
 		stack[i] = (uint8_t)(i + 1);
-	struct event_attr attr = { .sample_type =
-					   PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-				   .sample_regs_user = 1,
-				   .sample_stack_user = room };
+	struct event_attr attr = attr_with(room);
 	build_sample(
 		out, &attr,
 		&(struct sample_values){ .registers = room ? registers : NULL, .stack = { stack, filled } });

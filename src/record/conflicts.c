@@ -1,0 +1,77 @@
+#include "record/conflicts.h"
+
+#include "base/file.h"
+
+struct conflict {
+	bool is_there;
+	const char *reason;
+};
+
+static struct wick_error *first_of(const struct conflict *conflicts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (conflicts[i].is_there)
+			return error_new("%s", conflicts[i].reason);
+	return NULL;
+}
+
+struct wick_error *conflicts_in_options(const struct record_options *options)
+{
+	const struct sample_contents *contents = &options->contents;
+	enum target_kind kind = record_target_kind(options);
+	bool renames = options->switching.is_on || options->dates_output;
+	const struct conflict conflicts[] = {
+		{ options->frequency && options->period,
+		  "-F and -c both set the rate of sampling; give one" },
+		{ options->only_user && options->only_kernel,
+		  "--all-user and --all-kernel exclude each other" },
+		{ contents->only_user_chain && contents->only_kernel_chain,
+		  "--user-callchains and --kernel-callchains each leave out what the other keeps; give neither to get both" },
+		{ options->per_thread && (kind == TARGET_CPUS || options->target.cpus.len),
+		  "--per-thread follows threads to any CPU, so it needs a command, -p or -t, and does not go with -a, -C, -G or -u" },
+		{ options->per_thread && options->reading != READ_ALL,
+		  "--threads shares out the CPUs' buffers, and with --per-thread there are none" },
+		{ options->user.is_made && kind == TARGET_TASKS,
+		  "-p and -t name threads, so they do not go with -u" },
+		{ options->lists_nothing && options->lists_all, "-B and --buildid-all exclude each other" },
+		{ options->build_id_offsets && (options->lists_nothing || options->sideband.omits_build_ids),
+		  "--buildid-offset needs the build IDs that -B and --no-buildid-mmap leave out" },
+		{ renames && output_is_written_in_place(options->output),
+		  "--switch-output and --timestamp-filename rename the recording, so -o must name an ordinary file" },
+		{ options->most_files && !options->switching.is_on,
+		  "--switch-max-files needs --switch-output" },
+		{ options->switching.bytes && options->overwrites,
+		  "with --overwrite no sample is written until the switch, so no size would be reached; switch by signal or by time" },
+	};
+	return first_of(conflicts, ARRAY_LEN(conflicts));
+}
+
+struct wick_error *conflicts_in_plan(const struct plan *plan, const struct record_options *options)
+{
+	bool stores_stacks = false, has_chains = false, inherits = false;
+	vec_each(role, &plan->roles) {
+		stores_stacks |= role->call_graph.method == CALL_GRAPH_DWARF;
+		has_chains |= role->call_graph.method != CALL_GRAPH_NONE;
+	}
+	vec_each(spec, &plan->events) {
+		inherits |= !!(spec->attr.flags & ATTR_INHERIT);
+		if (spec->attr.branch_sample_type && event_is_kernels_own(spec))
+			return error_new("%s is not a hardware event, so it has no branch records",
+					 spec->name);
+	}
+	bool needs_order = plan->unwinds || plan->defers || plan->overwrites || options->build_id_offsets ||
+			   options->user.is_made;
+	const struct conflict conflicts[] = {
+		{ stores_stacks && options->build_id_offsets,
+		  "a stored copy of the stack is full of addresses, so it does not go with --buildid-offset; use --call-graph live" },
+		{ !has_chains && (options->contents.only_user_chain || options->contents.only_kernel_chain),
+		  "--user-callchains and --kernel-callchains choose a part of the call chain; ask for one with -g" },
+		{ options->per_thread && (inherits || options->inherits),
+		  "the kernel cannot pass a buffer of --per-thread on to new threads, so they cannot inherit the events" },
+		{ plan->lacks_times && needs_order,
+		  "samples without a time cannot be put in order, which --call-graph live, fp,defer, --buildid-offset, --overwrite and -u need" },
+		{ plan->defers && plan->overwrites,
+		  "a deferred call chain is a record of its own, which --overwrite would part from its sample" },
+	};
+	return first_of(conflicts, ARRAY_LEN(conflicts));
+}
