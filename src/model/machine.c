@@ -69,7 +69,7 @@ static void name_thread(struct machine *machine, struct thread *thread, const ch
 {
 	char made_up[16];
 	snprintf(made_up, sizeof(made_up), ":%d", thread->tid);
-	thread->is_named = comm;
+	thread->is_named = comm || !thread->tid;
 	thread->task = catalog_add_task(machine->catalog, thread->pid, thread->tid,
 					comm	      ? comm
 					: thread->tid ? made_up

@@ -95,14 +95,6 @@ static void add_registers(const struct sample_regs *regs, const struct register_
 	}
 }
 
-/* The kernel's own offsets are its addresses. */
-static uint64_t offset_in_binary(const struct catalog *catalog, uint32_t id)
-{
-	const struct frame *frame = catalog_frame(catalog, id);
-	const struct module *module = catalog_module(catalog, frame->module);
-	return module->key.kind == MODULE_KERNEL ? module_shown_offset(module, frame->offset) : frame->offset;
-}
-
 static void add_branch_end(struct session *session, unsigned fields, uint64_t address, uint32_t frame,
 			   struct text *out)
 {
@@ -110,8 +102,9 @@ static void add_branch_end(struct session *session, unsigned fields, uint64_t ad
 		script_add_function(session, frame, out);
 	} else {
 		text_add_string(out, "0x");
-		text_add_hex(out,
-			     fields & FIELD_BRSTACK ? address : offset_in_binary(session->catalog, frame), 0);
+		text_add_hex(
+			out,
+			fields & FIELD_BRSTACK ? address : catalog_frame(session->catalog, frame)->offset, 0);
 	}
 	if (fields & FIELD_DSO)
 		script_add_names(session, frame, fields & (FIELD_DSO | FIELD_DSOFF), out);

@@ -158,7 +158,7 @@ class Damage(Case):
             formats = [self.good, format_file(2, [field], '"%s", REC->s')]
             result = self.read(self.kernel.tracing_data(formats), self.kernel.pack("I", 5 << 16 | 8))
             self.assertEqual(result.out, "n=7\n\n\n")
-            self.assert_refused(result, "perf.data: it is damaged: 2 samples are too short")
+            self.assert_refused(result, "perf.data: it is damaged: 2 records are too short")
 
 
 class ThisKernel(Case):
