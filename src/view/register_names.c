@@ -26,7 +26,7 @@ static const struct run {
 	{ EM_LOONGARCH, 1, "%r", 31, 1 },
 	{ EM_MIPS, 0, "PC" },
 	{ EM_MIPS, 1, "$", 25, 1 },
-	{ EM_MIPS, 26, "$", 4, 28 },
+	{ EM_MIPS, 28, "$", 4, 28 },
 };
 
 #define NAME(number) out->by_number[number], sizeof(out->by_number[0])

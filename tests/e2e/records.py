@@ -62,11 +62,12 @@ class FieldWriter(Writer):
 def add_kernel_records(out: FieldWriter) -> None:
     """They are thread 7's, a microsecond apart from one second on, but written in the opposite order."""
     spaces = [word for number in range(7) for word in (4, 0xF000_0000 + number)]
+    shared = out.pack("II3QIIQQII", 7, 7, 0x4000, 4096, 8192, 8, 17, 99, 5, 3, 1) + b"/shared\0"
     records = [
         (perfdata.COMM, perfdata.BY_EXEC, out.pack("II", 7, 7) + padded(b"renamed\0")),
         (7, 0, out.pack("4IQ", 8, 7, 8, 7, 0)),
         (perfdata.MMAP, 2 | 1 << 13, out.pack("II3Q", 7, 7, 0x1000, 0x2000, 0) + padded(b"/data\0")),
-        (perfdata.MMAP2, 2, out.pack("II3QIIQQII", 7, 7, 0x4000, 4096, 8192, 8, 17, 99, 5, 3, 1) + b"/shared\0"),
+        (perfdata.MMAP2, 2, shared),
         (14, SWITCH_OUT | PREEMPTED, b""),
         (14, 0, b""),
         (15, SWITCH_OUT, out.pack("II", 12, 13)),
@@ -102,8 +103,11 @@ def add_tool_records(out: FieldWriter) -> None:
         (78, out.words(3, 11) + out.pack("3HIQ", 1, 1, 8, 0, 1 << 40 | 6)),
         (78, out.words(3, 11) + out.pack("HBBHH", 2, 0, 0, 2, 9)),
         (79, out.words(31, 1000, 5, 6, 0xFF) + bytes([1, 0])),
-        (72, out.pack("6IQQ", 1, 5, 1, 7, 7, 1, 0x400, 10**9 + 5) + b"lost".ljust(72, b"\0")),
         (84, b"seven".ljust(512, b"\0") + out.words(1) + entry),
         (82, b""),
     ):
         out.tool_record(kind, body)
+
+
+def add_decoder_error(out: FieldWriter) -> None:
+    out.tool_record(72, out.pack("6IQQ", 1, 5, 1, 7, 7, 1, 0x400, 10**9 + 5) + b"lost".ljust(72, b"\0"))

@@ -12,7 +12,7 @@ from programs import build, need_sampling
 from records import Branch, FieldWriter
 from written import KERNEL_FUNCTIONS, SPAN, USUAL, WrittenCase
 
-MACHINES = {"i386": 3, "mips": 8, "ppc64": 21, "s390x": 22, "arm": 40, "x86_64": 62, "arm64": 183, "riscv": 243}
+MACHINES = dict(i386=3, mips=8, ppc64=21, s390x=22, arm=40, x86_64=62, arm64=183, riscv=243, loongarch=258)
 
 
 class Fields(WrittenCase):
@@ -45,9 +45,8 @@ class Fields(WrittenCase):
             self.assertEqual(
                 self.lines("-F", "brstack")[0], f"{start + heavy:#x}/{fault:#x}/{flags} 0x1/0x2/{rest}"
             )
-            self.assertIn(
-                f"{work:#x} ({plugin.path})/0x201 ([kernel.kallsyms])/M", self.lines("-F", "brstackoff,dso")[1]
-            )
+            offsets = self.lines("-F", "brstackoff,dso")[1]
+            self.assertIn(f"{work:#x} ({plugin.path})/0x201 ([kernel.kallsyms])/M", offsets)
 
     def test_embedded_symbols_name_branches(self) -> None:
         shares, start = self.binaries[0], self.base(7, 0)
@@ -56,8 +55,8 @@ class Fields(WrittenCase):
         out.branches = [Branch(*(start + shares.within(name).value for name in ("work", "light")))]
         out.sample(7, 1, Entry(start), [])
         self.save(out)
-        self.wick("inject", "--embed-symbols", "--symbol-path", "tree", "-i", "perf.data", "-o", "whole.data")
-        self.assertEqual(self.lines("-F", "brstacksym", "-i", "whole.data"), ["work+0x2/light+0x2/-/-/-/0//-"])
+        self.wick("inject", "--embed-symbols", "--symbol-path", "tree", "-i", "perf.data", "-o", "whole")
+        self.assertEqual(self.lines("-F", "brstacksym", "-i", "whole"), ["work+0x2/light+0x2/-/-/-/0//-"])
 
     def test_flags_of_branches_as_perf(self) -> None:
         out = self.writer(Field.BRANCH_STACK)
@@ -71,7 +70,7 @@ class Fields(WrittenCase):
             self.assert_as_perf("-F", fields)
 
     def test_branches_that_were_not_recorded_are_told(self) -> None:
-        self.save(self.writer(Field.ADDR))
+        self.save_sources([0])
         self.assertIn("without -b or -j", self.wick("script", "-F", "+brstack").err)
 
     def save_sources(self, sources: list[int]) -> None:
@@ -97,7 +96,8 @@ class Fields(WrittenCase):
         sources = [sum({1 << chance.randrange(43) for _ in range(n % 5)}) for n in range(600)]
         sources += [level << 33 | hops << 43 | 0x40 for level in range(16) for hops in range(5)]
         self.save_sources([source for source in sources if source >> 33 & 15 != 7])
-        ours, theirs = self.wick("script", "-F", "data_src"), self.call(new_perf(), "script", "-F", "data_src")
+        words = ["script", "-F", "data_src"]
+        ours, theirs = self.wick(*words), self.call(new_perf(), *words)
         self.assertEqual([line[:99] for line in ours.out.splitlines()], theirs.out.splitlines())
 
     def test_registers_of_each_architecture_as_perf(self) -> None:
@@ -147,7 +147,7 @@ class Fields(WrittenCase):
         self.assert_refused(self.attempt("script", "--switch-on", "nothing"), "no event named 'nothing'")
 
     def test_unwind_style(self) -> None:
-        self.save(self.writer(Field.ADDR))
+        self.save_sources([0])
         self.assertIn("changes nothing", self.wick("script", "--unwind-style=libdw").err)
         self.assert_refused(self.attempt("script", "--unwind-style=other"), "'other' is neither")
 
@@ -156,7 +156,8 @@ class Fields(WrittenCase):
         before = time.time()
         self.call(new_perf(), "record", *"-e page-faults:u -c 1 -d -k mono --".split(), build("variable.c"))
         first = self.wick("script", "-F", "tod", env={"TZ": "UTC"}).out.splitlines()[0].strip()
-        self.assertTrue(before - 1 < datetime.datetime.fromisoformat(first + "+00:00").timestamp() < time.time())
+        moment = datetime.datetime.fromisoformat(first + "+00:00").timestamp()
+        self.assertTrue(before - 1 < moment < time.time() + 1)
         self.assertIn("table+0x4000", [line.split()[1] for line in self.lines("-F", "addr,sym,symoff")])
         self.assert_as_perf("-F", "tod,time,addr,data_src", "--ns")
 

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 import perfdata
-from harness import Word, new_perf
+from harness import PERFWICK, Word, new_perf
 from perfdata import Entry, Event, Field
 from perfdata_writer import Form, padded
 from programs import build, need_sampling
-from records import Branch, FieldWriter, add_kernel_records, add_tool_records
+from records import Branch, FieldWriter, add_decoder_error, add_kernel_records, add_tool_records
 from written import BY_ID, CLASSIC, STACKS, USUAL, WrittenCase, deferring, with_every_field
 
 KINDS = "task mmap switch namespace cgroup lost bpf text-poke".split()
@@ -92,7 +92,7 @@ class Records(WrittenCase):
         out.end_round()
         reader, writer = os.pipe()
         with os.fdopen(writer, "wb", buffering=0) as pipe, os.fdopen(reader) as source:
-            job = self.start(os.environ["PERFWICK"], "script", "--show-task-events", stdin=source)
+            job = self.start(PERFWICK, "script", "--show-task-events", stdin=source)
             pipe.write(bytes(out))
             job.wait_for("PERF_RECORD_COMM: early:7/7")
         self.assertEqual(job.finish().status, 0)
@@ -124,7 +124,9 @@ class Records(WrittenCase):
 
     def test_made_up_dump_as_perf(self) -> None:
         for event in (PLAIN, with_every_field(CLASSIC)):
-            self.everything(event=event)
+            out = self.everything(event=event)
+            add_decoder_error(out)
+            self.save(out)
             self.assert_as_perf("script", "-D", *NO_NAMES)
             self.assert_as_perf("script", "--dump-unsorted-raw-trace", *NO_NAMES)
 
@@ -147,7 +149,7 @@ class Records(WrittenCase):
             "quipper/perf.data.branch_stack_spec",
             "quipper/perf.data.ctx_switch_namespaces-4.14",
             "quipper/perf.data.lost_samples-4.4",
-            "quipper/perf.data.piped.header_feautres_group_desc-6.8",
+            "quipper/perf.data.piped.header_features_aligned-6.12",
             "quipper/perf.data.weight_struct",
             "linux-perf-data/sleep.compressed.pipe.data",
             "simpleperf/perf_with_arm_regs.data",

@@ -13,6 +13,7 @@
 static const struct view {
 	enum {
 		SCRIPT,
+		DUMP,
 		REPORT,
 		STATS,
 		FLAME,
@@ -23,6 +24,8 @@ static const struct view {
 	{ SCRIPT },
 	{ SCRIPT, "+pid,+misc,+dsoff,+srcline", .time = "10%-90%" },
 	{ SCRIPT, "hw:+uregs" },
+	{ SCRIPT, "raw:+cgroup,+brstacksym" },
+	{ DUMP, "+misc,+brstackoff" },
 	{ SCRIPT, "raw:+addr,+weight,+ins_lat,+iregs,+phys_addr,+data_page_size,+code_page_size" },
 	{ REPORT },
 	{ REPORT, "pid,cpu,srcfile,srcline", "fractal,callee,srcline" },
@@ -79,6 +82,11 @@ static struct wick_error *show(struct session *session, const struct view *view,
 	struct script_options script = { 0 };
 	struct report_options report = { .children = !view->chains, .shows_counts = true };
 	switch (view->kind) {
+	case DUMP:
+		script.dumps = script.style.since_previous = true;
+		script.shows = (struct sideband_choice){ true, true, true,	  true,
+							 true, true, .bpf = true, .text_pokes = true };
+		__attribute__((fallthrough));
 	case SCRIPT:
 		REQUIRE(!view->argument || !script_fields_parse(&script.fields, view->argument));
 		return script_print(session, &script, sink);

@@ -84,6 +84,27 @@ static void add_sideband(struct bytes *out)
 	}
 }
 
+/* Only the dump looks inside these. Counts of 0 and 1 suit them all. */
+static void add_rare_records(struct bytes *out)
+{
+	static const uint32_t types[] = {
+		PERF_RECORD_READ,	PERF_RECORD_AUX,       PERF_RECORD_SWITCH_CPU_WIDE,
+		PERF_RECORD_NAMESPACES, PERF_RECORD_KSYMBOL,   PERF_RECORD_BPF_EVENT,
+		PERF_RECORD_CGROUP,	PERF_RECORD_TEXT_POKE, RECORD_ID_INDEX,
+		RECORD_AUXTRACE_ERROR,	RECORD_THREAD_MAP,     RECORD_CPU_MAP,
+		RECORD_STAT_CONFIG,	RECORD_STAT,	       RECORD_TIME_CONV,
+		RECORD_SCHEDSTAT_CPU,
+	};
+	for (size_t i = 0; i < ARRAY_LEN(types); i++) {
+		size_t start = build_record_begin(out, types[i], 0);
+		BYTES_WORDS(out, 8, types[i] != RECORD_CPU_MAP, 1, 0, 0, 0, 0, 0);
+		if (types[i] < RECORD_FIRST_FROM_TOOL)
+			end_sideband(out, start);
+		else
+			build_record_end(out, start);
+	}
+}
+
 /* Linkers put the specimen's code in its second page. */
 static uint64_t somewhere(struct random *random)
 {
@@ -297,6 +318,7 @@ static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_
 	add_features(features);
 	add_sideband(&plain);
 	add_samples(&plain);
+	add_rare_records(&plain);
 	if (events > CLASSIC_EVENTS)
 		add_later_events(&plain);
 	if (compression)
