@@ -32,8 +32,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib)
 find_library(LIBIBERTY iberty REQUIRED)
 find_package(BZip2 REQUIRED)
-# Only its header: the library is loaded when a server is to be asked.
+# Only their headers: these libraries are loaded when they are needed.
 find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED)
+find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED)
 
 file(GLOB page_files CONFIGURE_DEPENDS src/view/page/page.*)
 add_custom_command(OUTPUT page_files.c
@@ -48,7 +49,7 @@ add_library(wick_core STATIC ${core_sources} page_files.c)
 set_target_properties(wick_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
 	Threads::Threads m ${CMAKE_DL_LIBS})
-target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS})
+target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS} ${PFM_HEADERS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perfwick ${cli_sources})

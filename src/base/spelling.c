@@ -45,6 +45,15 @@ void speller_offer(struct speller *speller, const char *word)
 	}
 }
 
+void speller_insist(struct speller *speller, const char *word)
+{
+	size_t length = strlen(word);
+	if (length <= MAX_LENGTH) {
+		speller->distance = 0;
+		memcpy(speller->nearest, word, length + 1);
+	}
+}
+
 void speller_offer_all(struct speller *speller, const struct string_list *words)
 {
 	vec_each(word, &words->strings)

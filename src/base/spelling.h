@@ -12,6 +12,8 @@ struct speller {
 };
 
 void speller_offer(struct speller *speller, const char *word);
+/* For a word that is known to be the one, however it is spelt. */
+void speller_insist(struct speller *speller, const char *word);
 void speller_offer_all(struct speller *speller, const struct string_list *words);
 /* Adds the question whether the nearest word was meant, or else `advice` unless that is NULL. */
 MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *

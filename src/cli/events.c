@@ -6,6 +6,12 @@ static struct wick_error *events_option(void *field, const char *text)
 	return NULL;
 }
 
+static struct wick_error *pfm_events_option(void *field, const char *text)
+{
+	TRY_ALLOC(vec_push((struct selection *)field, (struct selector){ SELECT_PFM_EVENTS, text }));
+	return NULL;
+}
+
 static struct wick_error *filter_option(void *field, const char *text)
 {
 	TRY_ALLOC(vec_push((struct selection *)field,
@@ -16,6 +22,7 @@ static struct wick_error *filter_option(void *field, const char *text)
 const struct option_spec selection_options[] = {
 	{ 'e', "event", OPTION_VALUE, 0, "what to count, such as page-faults or cycles:u", "EVENTS",
 	  events_option },
+	{ 0, "pfm-events", OPTION_VALUE, 0, "events in libpfm4's own syntax", "EVENTS", pfm_events_option },
 	{ 0, "filter", OPTION_VALUE, 0, "keep only those hits of the last -e's tracepoints that match",
 	  "FILTER", filter_option },
 	{ 0, "exclude-perf", OPTION_ACTION, 0, "leave out perfwick's own hits of those tracepoints", NULL,
@@ -27,7 +34,13 @@ struct wick_error *events_select(const struct selection *selection, const struct
 				 struct notifier notifier, struct invocation *invocation,
 				 struct event_specs *specs)
 {
-	struct event_scope scope = { command_kernel(), target->command ? *target->command : NULL, notifier };
+	const struct number_list *tasks = target->pids.len ? &target->pids : &target->tids;
+	struct event_scope scope = { command_kernel(),
+				     target->command ? *target->command : NULL,
+				     notifier,
+				     .process = tasks->len ? *tasks->items : 0,
+				     .search_path = getenv("PATH"),
+				     .store = invocation_store(invocation) };
 	struct wick_error *error = selection_resolve(selection, &scope, specs);
 	return error ? invocation_misuse(invocation, error) : NULL;
 }

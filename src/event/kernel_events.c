@@ -24,11 +24,7 @@ struct wick_error *numeric_events_add(struct lookup *lookup, const struct phrase
 		return lookup_mistake(lookup, before, "a type has only 32 bits");
 	struct event_attr attr = { (uint32_t)type, .config = config };
 	TRY(lookup_load_pmus(lookup));
-	const struct pmu *pmu = pmu_set_find_type(&lookup->pmus, attr_pmu_type(&attr));
-	bool is_for_cores = type == PERF_TYPE_RAW || type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
-	if (!pmu && is_for_cores && lookup->pmus.cores == 1)
-		pmu = lookup->pmus.items;
-	TRY(lookup_add(lookup, phrase, pmu, attr));
+	TRY(lookup_add(lookup, phrase, pmu_set_find_for(&lookup->pmus, &attr), attr));
 	return terms_apply(lookup, phrase);
 }
 

@@ -3,6 +3,7 @@
 
 #include "event/phrase.h"
 #include "event/syntax.h"
+#include "event/vendor.h"
 #include "kernel/pmu.h"
 
 /* An event that has yet to find its group. */
@@ -17,7 +18,9 @@ struct draft {
 struct lookup {
 	const struct event_scope *scope;
 	struct sentence sentence;
+	bool is_for_libpfm;  /* all of each event is in its syntax */
 	struct pmu_set pmus; /* loaded by the first event that needs them */
+	struct vendor vendor;
 	VEC(struct draft) drafts;
 };
 

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "event/terms.h"
+#include "event/unknown.h"
 #include "perfdata/event_names.h"
 
 /* The latest draft, on its way to having its config words. */
@@ -107,23 +108,43 @@ static struct wick_error *blame_unknown(const struct encoding *encoding, struct 
 	return lookup_blame(encoding->lookup, word, speller_advise(&speller, error, text_string(&advice)));
 }
 
+/* Those that the PMU has no file for: generic ones, raw ones and the vendor's. */
+static struct wick_error *apply_other_event(const struct encoding *encoding, struct word word)
+{
+	struct lookup *lookup = encoding->lookup;
+	const struct pmu *pmu = encoding->pmu;
+	struct event_attr *attr = &encoding->spec->attr, generic = { 0 };
+	if (has_generic_event(pmu, word.text, &generic)) {
+		attr->type = generic.type;
+		attr->config = generic.config |
+			       (pmu->is_core && lookup->pmus.cores > 1 ? (uint64_t)pmu->type << 32 : 0);
+		return NULL;
+	}
+	if (raw_event_parse(word.text, &attr->config))
+		return NULL;
+	struct vendor_event event = { 0 };
+	struct wick_error *error =
+		vendor_load(&lookup->vendor) ? vendor_encode(&lookup->vendor, word.text, true, &event) : NULL;
+	if (error)
+		return unknown_advise(lookup, word, error);
+	if (!event.is_known || pmu_set_find_for(&lookup->pmus, &event.attr) != pmu)
+		return blame_unknown(encoding, word);
+	attr->type = event.attr.type == PERF_TYPE_RAW ? pmu->type : event.attr.type;
+	for (unsigned i = 0; i < CONFIG_WORDS; i++)
+		*config_word(attr, i) |= *config_word(&event.attr, i);
+	attr->flags |= event.attr.flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_PRECISE);
+	return NULL;
+}
+
 /* The PMU's own definition comes before the kernel's generic event of the same name, as in perf. */
 static struct wick_error *apply_event(struct encoding *encoding, struct word word)
 {
-	struct event_attr *attr = &encoding->spec->attr, generic = { 0 };
 	const char *own = pmu_find_event(encoding->pmu, word.text), *earlier = encoding->event;
 	encoding->event = own ? own : word.text;
-	if (!own && has_generic_event(encoding->pmu, word.text, &generic)) {
-		bool says_core = encoding->pmu->is_core && encoding->lookup->pmus.cores > 1;
-		attr->type = generic.type;
-		attr->config = generic.config | (says_core ? (uint64_t)encoding->pmu->type << 32 : 0);
-	} else if (!own && !raw_event_parse(word.text, &attr->config)) {
-		return blame_unknown(encoding, word);
-	}
-	if (earlier)
-		return lookup_mistake(encoding->lookup, word, "%s and %s are two events; name each by itself",
-				      earlier, word.text);
-	return own ? apply_named_event(encoding, word) : NULL;
+	TRY(own ? apply_named_event(encoding, word) : apply_other_event(encoding, word));
+	return earlier ? lookup_mistake(encoding->lookup, word,
+					"%s and %s are two events; name each by itself", earlier, word.text)
+		       : NULL;
 }
 
 /* The event that the term names, as in cpu/cycles/ and cpu/event=cycles/, or an absent word. */

@@ -38,7 +38,8 @@ struct wick_error *selection_resolve(const struct selection *selection, const st
 			continue;
 		}
 		latest = specs->len;
-		TRY(event_specs_parse(specs, scope, selector->text));
+		TRY(selector->kind == SELECT_EVENTS ? event_specs_parse(specs, scope, selector->text)
+						    : event_specs_parse_pfm(specs, scope, selector->text));
 	}
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 enum selector_kind {
 	SELECT_EVENTS,
+	SELECT_PFM_EVENTS,
 	SELECT_FILTER,
 	SELECT_NOT_SELF, /* a filter that leaves out this process; it has no text */
 };

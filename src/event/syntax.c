@@ -4,7 +4,9 @@
 #include "event/kernel_events.h"
 #include "event/modifiers.h"
 #include "event/pmu_events.h"
+#include "event/probes.h"
 #include "event/unknown.h"
+#include "event/vendor_events.h"
 
 typedef struct wick_error *event_finder(struct lookup *lookup, const struct phrase *phrase);
 
@@ -14,6 +16,7 @@ static void lookup_release(struct lookup *lookup)
 		event_spec_release(&draft->spec);
 	vec_release(&lookup->drafts);
 	pmu_set_release(&lookup->pmus);
+	vendor_release(&lookup->vendor);
 	sentence_release(&lookup->sentence);
 }
 
@@ -43,7 +46,7 @@ static struct wick_error *blame_modifiers(struct lookup *lookup, const struct ph
 			      "modifiers come last and together, as in cycles/period=1000/up");
 }
 
-static struct wick_error *add_named(struct lookup *lookup, const struct phrase *phrase)
+static struct wick_error *add_named(struct lookup *lookup, struct phrase *phrase)
 {
 	static event_finder *const finders[] = { add_by_pmu, pmu_events_add_by_name, numeric_events_add };
 	size_t before = lookup->drafts.len;
@@ -54,8 +57,14 @@ static struct wick_error *add_named(struct lookup *lookup, const struct phrase *
 	struct wick_error *obstacle = tracepoints_add(lookup, phrase);
 	if (lookup->drafts.len > before)
 		return obstacle;
-	TRY(error_first(blame_modifiers(lookup, phrase),
-			obstacle ? lookup_blame(lookup, phrase->head, obstacle) : NULL));
+	struct wick_error *error = blame_modifiers(lookup, phrase);
+	error = error ? error : vendor_events_add(lookup, phrase);
+	if (error || lookup->drafts.len > before) {
+		error_free(obstacle);
+		return error;
+	}
+	if (obstacle)
+		return lookup_blame(lookup, phrase->head, obstacle);
 	return unknown_explain(lookup, phrase);
 }
 
@@ -79,33 +88,47 @@ static struct wick_error *relate(struct lookup *lookup, size_t first, uint32_t o
 	return NULL;
 }
 
-static struct wick_error *add_phrase(struct lookup *lookup, const struct phrase *phrase, size_t earlier)
+static struct wick_error *add_phrase(struct lookup *lookup, struct phrase *phrase, size_t earlier)
 {
 	size_t first = lookup->drafts.len;
+	if (lookup->is_for_libpfm)
+		return vendor_events_add_verbatim(lookup, phrase);
 	if (phrase->kind == PHRASE_NAME)
 		TRY(add_named(lookup, phrase));
 	else if (phrase->kind == PHRASE_BREAKPOINT)
 		TRY(breakpoint_add(lookup, phrase));
 	else
-		return lookup_mistake(lookup, phrase->whole, "user functions cannot be probed");
+		TRY(probes_add(lookup, phrase));
 	TRY(modifiers_apply(lookup, phrase->modifiers, first, false));
 	return relate(lookup, first, (uint32_t)(earlier + first + 1));
+}
+
+static struct wick_error *read_list(struct lookup *lookup, struct event_specs *specs)
+{
+	TRY(sentence_parse(&lookup->sentence));
+	vec_each(clause, &lookup->sentence.clauses) {
+		size_t first = lookup->drafts.len;
+		vec_each(phrase, &clause->phrases)
+			TRY(add_phrase(lookup, phrase, specs->len));
+		TRY(modifiers_apply(lookup, clause->modifiers, first, true));
+		for (size_t i = first; i < lookup->drafts.len; i++)
+			lookup->drafts.items[i].clause = clause;
+	}
+	return groups_form(lookup, specs);
 }
 
 struct wick_error *event_specs_parse(struct event_specs *specs, const struct event_scope *scope,
 				     const char *list)
 {
 	AUTO(lookup_release) struct lookup lookup = { scope, { list } };
-	TRY(sentence_parse(&lookup.sentence));
-	vec_each(clause, &lookup.sentence.clauses) {
-		size_t first = lookup.drafts.len;
-		vec_each(phrase, &clause->phrases)
-			TRY(add_phrase(&lookup, phrase, specs->len));
-		TRY(modifiers_apply(&lookup, clause->modifiers, first, true));
-		for (size_t i = first; i < lookup.drafts.len; i++)
-			lookup.drafts.items[i].clause = clause;
-	}
-	return groups_form(&lookup, specs);
+	return read_list(&lookup, specs);
+}
+
+struct wick_error *event_specs_parse_pfm(struct event_specs *specs, const struct event_scope *scope,
+					 const char *list)
+{
+	AUTO(lookup_release) struct lookup lookup = { scope, { list }, .is_for_libpfm = true };
+	return read_list(&lookup, specs);
 }
 
 struct wick_error *event_specs_add_default(struct event_specs *specs, const struct event_scope *scope)

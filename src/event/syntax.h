@@ -12,6 +12,11 @@ struct event_scope {
 
 	const char *pmu_pattern;   /* if not NULL, a name that several PMUs have stands only for these */
 	bool pattern_is_for_cores; /* and for any that is not a core's */
+
+	/* For finding functions. Each may be zero. */
+	int32_t process;	 /* whose program is meant, rather than `program` */
+	const char *search_path; /* for programs, as in PATH */
+	const char *store;	 /* of binaries by build ID, which may hold a debug file */
 };
 
 /*
@@ -20,6 +25,9 @@ struct event_scope {
  */
 MUST_CHECK struct wick_error *event_specs_parse(struct event_specs *specs, const struct event_scope *scope,
 						const char *list);
+/* The same for events and groups in libpfm4's own syntax. */
+MUST_CHECK struct wick_error *event_specs_parse_pfm(struct event_specs *specs,
+						    const struct event_scope *scope, const char *list);
 /* Appends what is sampled when no event is named: cycles, once for each kind of core. */
 MUST_CHECK struct wick_error *event_specs_add_default(struct event_specs *specs,
 						      const struct event_scope *scope);

@@ -1,12 +1,10 @@
 #include "event/unknown.h"
 
-#include <stdio.h>
+#include <ctype.h>
 
 #include "base/spelling.h"
 #include "kernel/tracefs.h"
 #include "perfdata/event_names.h"
-
-#define SEE_LIST "perfwick list shows what this machine has"
 
 static struct wick_error *offer_events(struct lookup *lookup, struct speller *speller)
 {
@@ -42,29 +40,61 @@ static void offer_tracepoints(const struct lookup *lookup, struct speller *spell
 	speller_offer_all(speller, &names);
 	vec_each(name, &names.strings)
 		if (!*speller->nearest && !strcmp(strchr(*name, ':') + 1, event))
-			snprintf(speller->nearest, sizeof(speller->nearest), "%s", *name);
+			speller_insist(speller, *name);
+}
+
+/* perf's tables spell INST_RETIRED:ANY as inst_retired.any, and the user may have either in mind. */
+static struct wick_error *offer_vendor_name(void *context, const struct vendor_entry *entry)
+{
+	struct speller *speller = context;
+	AUTO(text_release) struct text name = { 0 };
+	if (strstr(speller->typed, "::"))
+		text_format(&name, "%s::", entry->pmu);
+	text_add_string(&name, entry->name);
+	for (size_t i = 0; i < name.len && !strchr(speller->typed, ':'); i++)
+		name.data[i] = (char)(name.data[i] == ':' ? '.' : tolower((unsigned char)name.data[i]));
+	speller_offer(speller, text_string(&name));
+	return NULL;
+}
+
+struct wick_error *unknown_advise(struct lookup *lookup, struct word name, struct wick_error *error)
+{
+	struct speller speller = { name.text };
+	error_free(vendor_visit(&lookup->vendor, offer_vendor_name, &speller));
+	/* An event that needs a unit mask is its own nearest name. */
+	if (!speller.distance)
+		*speller.nearest = '\0';
+	return lookup_blame(lookup, name,
+			    speller_advise(&speller, error, "perfwick list pfm shows its names"));
+}
+
+static struct wick_error *offer_everything(struct lookup *lookup, const struct phrase *phrase,
+					   struct speller *speller)
+{
+	if (phrase->has_terms)
+		TRY(offer_pmus(lookup, speller));
+	TRY(offer_events(lookup, speller));
+	if (!*speller->nearest)
+		offer_tracepoints(lookup, speller);
+	if (!*speller->nearest && vendor_load(&lookup->vendor))
+		TRY(vendor_visit(&lookup->vendor, offer_vendor_name, speller));
+	return NULL;
 }
 
 struct wick_error *unknown_explain(struct lookup *lookup, const struct phrase *phrase)
 {
-	const char *name = phrase->head.text, *what = "event", *advice = SEE_LIST;
+	const char *name = phrase->head.text;
+	const char *advice = "perfwick list shows what this machine has";
 	struct speller speller = { name };
 	TRY(lookup_load_pmus(lookup));
-	if (strchr(name, ':')) {
-		what = "tracepoint";
-	} else if (phrase->has_terms) {
-		what = "PMU or event";
-		TRY(offer_pmus(lookup, &speller));
-	}
-	if (!strcmp(name, "cpu") && phrase->has_terms)
+	if (phrase->has_terms && !strcmp(name, "cpu"))
 		advice = lookup->pmus.cores ? "here the cores have other names, which perfwick list shows"
 					    : "this machine shows no hardware counters";
-	if (!strchr(name, ':'))
-		TRY(offer_events(lookup, &speller));
-	if (!*speller.nearest)
-		offer_tracepoints(lookup, &speller);
-	if (strcmp(advice, SEE_LIST) != 0)
-		*speller.nearest = '\0';
-	struct wick_error *error = error_new("unknown %s '%s'", what, name);
-	return lookup_blame(lookup, phrase->head, speller_advise(&speller, error, advice));
+	else
+		TRY(offer_everything(lookup, phrase, &speller));
+	if (strpbrk(name, "._") && !vendor_load(&lookup->vendor))
+		advice = "if it is a vendor's name, install libpfm4";
+	const char *what = strchr(name, ':') ? "tracepoint" : phrase->has_terms ? "PMU or event" : "event";
+	return lookup_blame(lookup, phrase->head,
+			    speller_advise(&speller, error_new("unknown %s '%s'", what, name), advice));
 }

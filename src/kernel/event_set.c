@@ -12,10 +12,17 @@ struct opening {
 	struct event_specs *specs;
 	const struct event_target *target;
 	uint32_t first, end;
-	int cgroup;	  /* a descriptor, or -1 */
-	uint32_t refused; /* the spec that the latest errno is about */
+	int cgroup;		   /* a descriptor, or -1 */
+	VEC(uint64_t) tracepoints; /* by spec, from `first`: the ID that a probe is opened by, or 0 */
+	struct open_event refused; /* what the latest errno is about */
 	bool is_filter_refused;
 };
+
+static void opening_release(struct opening *opening)
+{
+	fd_close(&opening->cgroup);
+	vec_release(&opening->tracepoints);
+}
 
 void event_target_release(struct event_target *target)
 {
@@ -39,23 +46,39 @@ static void close_from(struct event_set *set, size_t first)
 		close(set->events.items[--set->events.len].fd);
 }
 
+/* Returns a descriptor or a negative errno. */
+static int ask_kernel(const struct opening *opening, struct open_event event, int leader)
+{
+	const struct kernel *kernel = opening->set->kernel;
+	const struct event_spec *spec = &opening->specs->items[event.spec];
+	uint64_t tracepoint = opening->tracepoints.items[event.spec - opening->first];
+	struct event_attr attr = spec->attr;
+	if (tracepoint) {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = tracepoint;
+		attr.config2 = 0;
+	} else if (spec->probed_file) {
+		attr.config1 = (uintptr_t)spec->probed_file;
+	}
+	bool in_cgroup = opening->cgroup >= 0;
+	int fd;
+	do
+		fd = kernel->open(kernel, &attr, in_cgroup ? opening->cgroup : event.thread, event.cpu,
+				  leader, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	while (fd == -EMFILE && raise_file_limit());
+	return fd;
+}
+
 /* These functions return 0 or an errno. */
 static int open_one(struct opening *opening, struct open_event event, int leader)
 {
 	struct event_set *set = opening->set;
 	const struct kernel *kernel = set->kernel;
 	const struct event_spec *spec = &opening->specs->items[event.spec];
-	struct event_attr attr = spec->attr;
-	if (spec->probed_file)
-		attr.config1 = (uintptr_t)spec->probed_file;
-	bool in_cgroup = opening->cgroup >= 0;
-	opening->refused = event.spec;
+	opening->refused = event;
 	if (!vec_reserve(&set->events, set->events.len + 1))
 		return ENOMEM;
-	do
-		event.fd = kernel->open(kernel, &attr, in_cgroup ? opening->cgroup : event.thread, event.cpu,
-					leader, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-	while (event.fd == -EMFILE && raise_file_limit());
+	event.fd = ask_kernel(opening, event, leader);
 	if (event.fd < 0)
 		return -event.fd;
 	int result = kernel->control(kernel, event.fd, PERF_EVENT_IOC_ID, (uintptr_t)&event.id);
@@ -73,7 +96,7 @@ static bool belongs_on(const struct event_spec *spec, const struct event_target 
 	if (spec->is_missing || cpu == ANY_CPU)
 		return !spec->is_missing;
 	return (!spec->cpus.len || number_list_has(&spec->cpus, cpu)) &&
-	       (!target->sampled_cpus.len || attr_is_dummy(&spec->attr) ||
+	       (!target->sampled_cpus.len || spec->is_uncore || attr_is_dummy(&spec->attr) ||
 		number_list_has(&target->sampled_cpus, cpu));
 }
 
@@ -94,13 +117,18 @@ static int open_at(struct opening *opening, int32_t thread, int32_t cpu)
 	return 0;
 }
 
+static bool follows_threads(const struct event_target *target)
+{
+	return target->cpus.len && *target->cpus.items == ANY_CPU;
+}
+
 static int open_everywhere(struct opening *opening)
 {
 	const struct event_spec *leader = &opening->specs->items[opening->first];
 	const struct event_target *target = opening->target;
 	size_t threads = leader->is_uncore ? 0 : target->threads.len, before = opening->set->events.len;
-	const struct number_list *cpus =
-		leader->is_uncore && leader->cpus.len ? &leader->cpus : &target->cpus;
+	bool has_own_cpus = leader->is_uncore || (leader->states_cpus && follows_threads(target));
+	const struct number_list *cpus = has_own_cpus && leader->cpus.len ? &leader->cpus : &target->cpus;
 	int ended = 0;
 	for (size_t i = 0; i < MAX(threads, 1); i++) {
 		vec_each(cpu, cpus) {
@@ -113,9 +141,41 @@ static int open_everywhere(struct opening *opening)
 	return opening->set->events.len > before ? 0 : ended;
 }
 
+/* A member is inherited whenever its leader is. */
+static struct wick_error *prepare_group(struct opening *opening)
+{
+	const struct event_spec *leader = &opening->specs->items[opening->first];
+	const struct kernel *kernel = opening->set->kernel;
+	if (leader->cgroup && !leader->is_uncore)
+		TRY(host_open_cgroup(kernel, leader->cgroup, &opening->cgroup));
+	TRY_ALLOC(vec_cover(&opening->tracepoints, leader->members));
+	for (uint32_t i = 0; i <= leader->members; i++) {
+		const struct event_spec *spec = leader + i;
+		if (spec->states_cpus && !leader->states_cpus && follows_threads(opening->target))
+			return error_new(
+				"a group that follows threads runs on its leader's CPUs, so give cpu= to %s too",
+				leader->name);
+		if (spec->probed_file && opening->target->threads.len &&
+		    (leader->attr.flags | spec->attr.flags) & ATTR_INHERIT)
+			TRY(tracefs_probes_define(&opening->set->probes, kernel, spec,
+						  &opening->tracepoints.items[i]));
+	}
+	return NULL;
+}
+
+/* The group has been closed by now, so whatever the member's refusal owes to that is gone. */
+static bool fits_alone(const struct opening *opening, int code)
+{
+	if (opening->refused.spec == opening->first || (code != EINVAL && code != E2BIG && code != ENOSPC))
+		return false;
+	AUTO(fd_close) int fd = ask_kernel(opening, opening->refused, -1);
+	return fd >= 0;
+}
+
 static struct wick_error *open_group(struct opening *opening, struct fallback *fallback)
 {
 	struct event_spec *specs = opening->specs->items;
+	const struct event_target *target = opening->target;
 	size_t before = opening->set->events.len;
 	for (;;) {
 		/* A fallback may have broken the group up. */
@@ -124,29 +184,45 @@ static struct wick_error *open_group(struct opening *opening, struct fallback *f
 		if (!code)
 			return NULL;
 		close_from(opening->set, before);
-		struct event_spec *refused = &specs[opening->refused];
+		struct event_spec *refused = &specs[opening->refused.spec];
 		if (opening->is_filter_refused)
-			return error_from_errno(code, "the kernel refuses the filter '%s' for %s",
-						refused->filter, refused->name);
-		TRY(fallback_adjust(fallback, &specs[opening->first], refused, code));
+			return refusal_explain_filter(opening->set->kernel, refused, code);
+		if (code == EMFILE)
+			return error_new(
+				"the events need %zu open files, which is beyond the limit; raise ulimit -n",
+				opening->specs->len * target->cpus.len * MAX(target->threads.len, 1));
+		TRY(fallback_adjust(fallback,
+				    &(struct refusal){ opening->set->kernel, target, &specs[opening->first],
+						       refused, code, fits_alone(opening, code) }));
 	}
+}
+
+/* `opened` is how many descriptors the group got. */
+static void tell_of_reach(const struct opening *opening, size_t opened, const struct notifier *notifier)
+{
+	const struct event_spec *leader = &opening->specs->items[opening->first];
+	bool repeats = opening->first && leader->origin && leader[-1].origin == leader->origin;
+	if (leader->is_uncore && opened && !repeats && (opening->target->threads.len || leader->cgroup))
+		notify(notifier, "%s counts for the whole machine, as with -a", leader->name);
+	else if (!opened && !leader->is_missing && !leader->origin)
+		notify(notifier, "%s counts nothing, as it is on none of the chosen CPUs", leader->name);
 }
 
 struct wick_error *event_set_open(struct event_set *set, struct event_specs *specs,
 				  const struct event_target *target, const struct notifier *notifier)
 {
-	struct fallback fallback = { .kernel = set->kernel, .target = target, .event_count = specs->len };
+	struct fallback fallback = { set->kernel, specs, notifier };
 	vec_each(spec, specs)
 		fallback_prepare(&fallback, spec);
 	for (uint32_t first = 0; first < specs->len;) {
-		AUTO(fd_close) int cgroup = -1;
-		if (specs->items[first].cgroup)
-			TRY(host_open_cgroup(set->kernel, specs->items[first].cgroup, &cgroup));
-		struct opening opening = { set, specs, target, first, .cgroup = cgroup };
+		AUTO(opening_release) struct opening opening = { set, specs, target, first, .cgroup = -1 };
+		size_t before = set->events.len;
+		TRY(prepare_group(&opening));
 		TRY(open_group(&opening, &fallback));
+		tell_of_reach(&opening, set->events.len - before, notifier);
 		first = opening.end;
 	}
-	fallback_tell(&fallback, notifier);
+	fallback_tell(&fallback);
 	return NULL;
 }
 
@@ -167,4 +243,5 @@ void event_set_close(struct event_set *set)
 {
 	close_from(set, 0);
 	vec_release(&set->events);
+	tracefs_probes_release(&set->probes);
 }

@@ -3,6 +3,7 @@
 
 #include "kernel/event_spec.h"
 #include "kernel/seam.h"
+#include "kernel/tracefs_probes.h"
 
 enum {
 	ANY_CPU = -1,
@@ -26,6 +27,7 @@ struct open_event {
 struct event_set {
 	const struct kernel *kernel;
 	VEC(struct open_event) events; /* a group's members directly follow their leader */
+	struct tracefs_probes probes;
 };
 
 void event_target_release(struct event_target *target);
@@ -38,4 +40,5 @@ MUST_CHECK struct wick_error *event_set_open(struct event_set *set, struct event
 					     const struct event_target *target,
 					     const struct notifier *notifier);
 MUST_CHECK struct wick_error *event_set_enable(const struct event_set *set, bool enable);
+/* Unmap any rings first. */
 void event_set_close(struct event_set *set);

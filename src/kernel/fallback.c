@@ -1,51 +1,9 @@
 #include "kernel/fallback.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "kernel/host.h"
 #include "perfdata/format.h"
-
-static int64_t paranoia(const struct fallback *fallback)
-{
-	return host_setting(fallback->kernel, "perf_event_paranoid", 2);
-}
-
-static bool is_unsupported(int code)
-{
-	return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP;
-}
-
-static struct wick_error *explain_denial(const struct fallback *fallback, const struct event_spec *spec)
-{
-	int64_t level = paranoia(fallback);
-	const char *what = "this process belongs to another user, or a container forbids profiling";
-	if (level > 2)
-		what = "profiling needs root, CAP_PERFMON or a level of 2 or less";
-	else if (!fallback->target->threads.len && level > 0)
-		what = "profiling whole CPUs needs root, CAP_PERFMON or a level of 0 or less";
-	else if (!(spec->attr.flags & ATTR_EXCLUDE_KERNEL) && level > 1)
-		what = "profiling the kernel needs root, CAP_PERFMON or a level of 1 or less";
-	return error_new("no permission to open %s (kernel.perf_event_paranoid is %" PRId64 "): %s",
-			 spec->name, level, what);
-}
-
-static struct wick_error *explain(const struct fallback *fallback, const struct event_spec *spec, int code)
-{
-	const struct event_target *target = fallback->target;
-	if (code == EACCES || code == EPERM)
-		return explain_denial(fallback, spec);
-	if (is_unsupported(code))
-		return error_new("this machine cannot sample %s; cpu-clock works everywhere", spec->name);
-	if (code == EMFILE)
-		return error_new("the events need %zu open files, which is beyond the limit; raise ulimit -n",
-				 fallback->event_count * target->cpus.len * MAX(target->threads.len, 1));
-	if (code == EOVERFLOW)
-		return error_new(
-			"cannot open %s: the call chain would be longer than kernel.perf_event_max_stack allows",
-			spec->name);
-	return error_from_errno(code, "cannot open %s", spec->name);
-}
 
 /*
  * Kernels before 6.19 defer no call chains, those before 6.0 count no lost samples, and those before 5.12
@@ -89,52 +47,108 @@ static void break_up(struct event_spec *leader)
 	leader->members = 0;
 }
 
-struct wick_error *fallback_adjust(struct fallback *fallback, struct event_spec *leader,
-				   struct event_spec *spec, int code)
+static struct wick_error *drop_kernel(struct fallback *fallback, struct event_spec *spec)
 {
 	struct event_attr *attr = &spec->attr;
-	if ((code == EACCES || code == EPERM) && !spec->states_levels &&
-	    !(attr->flags & ATTR_EXCLUDE_KERNEL)) {
-		attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
-		if (attr->sample_type & SAMPLE_ANY_CHAIN)
-			attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
-		fallback->dropped_kernel = true;
-		return event_spec_rename(spec, spec->name, "u");
+	attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+	if (attr->sample_type & SAMPLE_ANY_CHAIN)
+		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+	if (attr->period || !fallback->dropped_kernel)
+		fallback->dropped_kernel = attr->period ? "sampling" : "counting";
+	if (spec->origin_name) {
+		struct event_spec shared = { .name = spec->origin_name };
+		TRY(event_spec_rename(&shared, shared.name, "u"));
+		spec->origin_name = shared.name;
 	}
-	/* Each PMU's driver has its own way to say that it is not so precise. */
-	if ((is_unsupported(code) || code == EINVAL) && spec->most_precise && attr_precision(attr)) {
-		attr->flags -= ATTR_PRECISE_ONE;
-		return NULL;
-	}
-	if (code == EINVAL && drop_newest_feature(fallback, attr)) {
-		/* The refusals so far may have had nothing to do with the precision. */
-		attr->flags |= spec->most_precise ? ATTR_PRECISE : 0;
-		return NULL;
-	}
-	if (is_unsupported(code) && spec->is_default && attr->type == PERF_TYPE_HARDWARE) {
-		attr->type = PERF_TYPE_SOFTWARE;
-		attr->config = PERF_COUNT_SW_CPU_CLOCK;
-		attr->flags &= ~ATTR_PRECISE;
-		spec->most_precise = false;
-		fallback->used_clock = true;
-		fallback_prepare(fallback, spec);
-		return event_spec_rename(spec, "cpu-clock", attr->flags & ATTR_EXCLUDE_KERNEL ? "u" : "");
-	}
-	if (spec->is_member && leader->is_weak && (code == EINVAL || code == EBADF)) {
-		break_up(leader);
-		return NULL;
-	}
-	if (spec->is_optional && (is_unsupported(code) || code == EINVAL)) {
-		spec->is_missing = true;
-		if (spec == leader)
-			break_up(leader);
-		return NULL;
-	}
-	return explain(fallback, spec, code);
+	return event_spec_rename(spec, spec->name, "u");
 }
 
-void fallback_tell(const struct fallback *fallback, const struct notifier *notifier)
+static struct wick_error *make_software(struct event_spec *spec, uint64_t config, const char *name)
 {
+	spec->attr.type = PERF_TYPE_SOFTWARE;
+	spec->attr.config = config;
+	spec->attr.flags &= ~ATTR_PRECISE;
+	spec->most_precise = false;
+	spec->origin = 0;
+	spec->cpus.len = spec->states_cpus ? spec->cpus.len : 0;
+	TRY(event_spec_set(&spec->pmu, "software"));
+	return event_spec_rename(spec, name, spec->attr.flags & ATTR_EXCLUDE_KERNEL ? "u" : "");
+}
+
+static bool is_first_of_origin(const struct fallback *fallback, const struct event_spec *spec)
+{
+	for (const struct event_spec *earlier = fallback->specs->items; earlier < spec; earlier++)
+		if (spec->origin && earlier->origin == spec->origin)
+			return false;
+	return true;
+}
+
+/* One clock stands in for the cycles of every kind of core. The others stay, so that no index changes. */
+static struct wick_error *use_clock(struct fallback *fallback, struct event_spec *spec)
+{
+	vec_each(other, fallback->specs)
+		if (other != spec && spec->origin && other->origin == spec->origin)
+			TRY(make_software(other, PERF_COUNT_SW_DUMMY, "dummy"));
+	TRY(make_software(spec, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock"));
+	fallback->used_clock = true;
+	fallback_prepare(fallback, spec);
+	return NULL;
+}
+
+static void go_without(const struct fallback *fallback, const struct refusal *refusal)
+{
+	const char *fault = refusal_find_fault(refusal);
+	if (fault)
+		notify(fallback->notifier, "cannot open %s: %s", refusal->spec->name, fault);
+	refusal->spec->is_missing = true;
+	if (refusal->spec == refusal->leader)
+		break_up(refusal->leader);
+}
+
+/* Asks for less of what the user did not insist on. Returns false if there is nothing left to give up. */
+static bool ask_for_less(struct fallback *fallback, const struct refusal *refusal)
+{
+	struct event_spec *spec = refusal->spec;
+	/* Each PMU's driver has its own way to say that it is not so precise. */
+	if ((refusal_is_lack(refusal) || refusal->code == EINVAL) && spec->most_precise &&
+	    attr_precision(&spec->attr)) {
+		spec->attr.flags -= ATTR_PRECISE_ONE;
+		return true;
+	}
+	if (refusal->code != EINVAL || !drop_newest_feature(fallback, &spec->attr))
+		return false;
+	/* The refusals so far may have had nothing to do with the precision. */
+	spec->attr.flags |= spec->most_precise ? ATTR_PRECISE : 0;
+	return true;
+}
+
+struct wick_error *fallback_adjust(struct fallback *fallback, const struct refusal *refusal)
+{
+	struct event_spec *spec = refusal->spec;
+	if (refusal_is_denial(refusal) && !spec->states_levels && !spec->is_uncore && !spec->probed_file &&
+	    !(spec->attr.flags & ATTR_EXCLUDE_KERNEL))
+		return drop_kernel(fallback, spec);
+	if (refusal->fits_alone && refusal->leader->is_weak) {
+		notify(fallback->notifier,
+		       "the weak group of %s does not fit, so its events are opened apart",
+		       refusal->leader->name);
+		break_up(refusal->leader);
+		return NULL;
+	}
+	if (!refusal->fits_alone && ask_for_less(fallback, refusal))
+		return NULL;
+	if (refusal_is_lack(refusal) && spec->is_default && spec->attr.type == PERF_TYPE_HARDWARE &&
+	    !(spec->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) && is_first_of_origin(fallback, spec))
+		return use_clock(fallback, spec);
+	if (!spec->is_optional || (!refusal_is_lack(refusal) && refusal->code != EINVAL))
+		return refusal_explain(refusal);
+	go_without(fallback, refusal);
+	return NULL;
+}
+
+void fallback_tell(const struct fallback *fallback)
+{
+	const struct notifier *notifier = fallback->notifier;
 	if (fallback->used_clock)
 		notify(notifier, "no hardware counters here, so sampling cpu-clock");
 	if (fallback->stretched_period)
@@ -144,7 +158,7 @@ void fallback_tell(const struct fallback *fallback, const struct notifier *notif
 		notify(notifier, "this kernel cannot defer call chains, so they are taken with each sample");
 	if (fallback->dropped_kernel)
 		notify(notifier,
-		       "sampling user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64
+		       "%s user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64
 		       ")",
-		       paranoia(fallback));
+		       fallback->dropped_kernel, host_setting(fallback->kernel, "perf_event_paranoid", 2));
 }

@@ -8,8 +8,6 @@
 
 #include "kernel/host.h"
 
-#define DEVICES "bus/event_source/devices"
-
 static void pmu_release(struct pmu *pmu)
 {
 	vec_release(&pmu->cpus);
@@ -20,7 +18,7 @@ static void pmu_release(struct pmu *pmu)
 static struct wick_error *add_pmu(struct pmu_set *set, const struct kernel *kernel, const char *name)
 {
 	AUTO(text_release) struct text line = { 0 };
-	text_format(&line, "%s/" DEVICES "/%s", kernel->sys, name);
+	text_format(&line, "%s/" PMU_DEVICES "/%s", kernel->sys, name);
 	const char *folder = line.failed ? NULL : arena_copy(&set->strings, line.data, line.len);
 	TRY_ALLOC(folder);
 	uint64_t type;
@@ -52,7 +50,7 @@ struct wick_error *pmu_set_load(struct pmu_set *set, const struct kernel *kernel
 		return NULL;
 	set->is_loaded = true;
 	AUTO(string_list_release) struct string_list names = { 0 };
-	TRY_ALLOC(host_list(&names, kernel->sys, DEVICES) != ENOMEM);
+	TRY_ALLOC(host_list(&names, kernel->sys, PMU_DEVICES) != ENOMEM);
 	vec_each(name, &names.strings)
 		TRY(add_pmu(set, kernel, *name));
 	vec_sort(set, compare_pmus);
@@ -75,10 +73,17 @@ struct pmu *pmu_set_find(const struct pmu_set *set, const char *name)
 	return NULL;
 }
 
-struct pmu *pmu_set_find_type(const struct pmu_set *set, uint32_t type)
+struct pmu *pmu_set_find_for(const struct pmu_set *set, const struct event_attr *attr)
 {
+	uint32_t type = attr_pmu_type(attr);
 	vec_each(pmu, set)
 		if (pmu->type == type)
+			return pmu;
+	if (type != PERF_TYPE_RAW && type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE)
+		return NULL;
+	/* The kernel hands these to the PMU of the raw type, or else to the first that takes them. */
+	vec_each(pmu, set)
+		if (pmu->is_core && (set->cores == 1 || pmu->type == PERF_TYPE_RAW))
 			return pmu;
 	return NULL;
 }

@@ -4,6 +4,8 @@
 #include "base/parse.h"
 #include "kernel/seam.h"
 
+#define PMU_DEVICES "bus/event_source/devices" /* below /sys */
+
 enum {
 	CONFIG_WORDS = 5 /* config, and config1 to config4 */
 };
@@ -47,7 +49,7 @@ MUST_CHECK struct wick_error *pmu_set_load(struct pmu_set *set, const struct ker
 void pmu_set_release(struct pmu_set *set);
 /* These two yield NULL if there is none. */
 struct pmu *pmu_set_find(const struct pmu_set *set, const char *name);
-struct pmu *pmu_set_find_type(const struct pmu_set *set, uint32_t type);
+struct pmu *pmu_set_find_for(const struct pmu_set *set, const struct event_attr *attr);
 
 /* Whether a glob, or a name without "uncore_" or without the number at the end, stands for the PMU. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);

@@ -7,35 +7,43 @@
 struct generic_event {
 	uint32_t type;
 	uint64_t config;
-	const char *constant, *name, *alias;
+	const char *constant, *name, *alias, *description;
 };
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, "HW_" #id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, "SW_" #id
 
 static const struct generic_event generic_events[] = {
-	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles" },
-	{ HARDWARE(INSTRUCTIONS), "instructions", NULL },
-	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL },
-	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL },
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions" },
-	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL },
-	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL },
-	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend" },
-	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend" },
-	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL },
-	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL },
-	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL },
-	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults" },
-	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs" },
-	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations" },
-	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL },
-	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL },
-	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL },
-	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL },
-	{ SOFTWARE(DUMMY), "dummy", NULL },
-	{ SOFTWARE(BPF_OUTPUT), "bpf-output", NULL },
-	{ SOFTWARE(CGROUP_SWITCHES), "cgroup-switches", NULL },
+	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles",
+	  "Clock ticks while the CPU is not halted, at whatever frequency it runs" },
+	{ HARDWARE(INSTRUCTIONS), "instructions", NULL, "Instructions that were completed" },
+	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL,
+	  "Accesses to a cache, usually the last level" },
+	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL,
+	  "Accesses that missed a cache, usually the last level" },
+	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions", "Branches that were completed" },
+	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL, "Branches that were mispredicted" },
+	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL, "Ticks of the bus clock" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend",
+	  "Cycles in which no instruction was ready to be issued" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend",
+	  "Cycles in which instructions waited for data or a unit" },
+	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL,
+	  "Cycles at a fixed rate, whatever the CPU's frequency" },
+	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL, "Nanoseconds by each CPU's timer" },
+	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL, "Nanoseconds for which the task ran" },
+	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults", "Page faults of any kind" },
+	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs", "Times that a task left its CPU" },
+	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations",
+	  "Times that a task moved to another CPU" },
+	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL, "Page faults that needed no I/O" },
+	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL, "Page faults that waited for I/O" },
+	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL,
+	  "Unaligned accesses that the kernel fixed up" },
+	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL, "Instructions that the kernel emulated" },
+	{ SOFTWARE(DUMMY), "dummy", NULL, "Nothing; it carries records such as mappings" },
+	{ SOFTWARE(BPF_OUTPUT), "bpf-output", NULL, "Records that a BPF program writes" },
+	{ SOFTWARE(CGROUP_SWITCHES), "cgroup-switches", NULL, "Context switches from one cgroup to another" },
 };
 
 /* A cache event's config is cache | operation << 8 | result << 16, each an index here. */
@@ -192,4 +200,21 @@ const char *event_constant_name(const struct event_attr *attr)
 {
 	const struct generic_event *generic = find_generic(attr);
 	return generic ? generic->constant : NULL;
+}
+
+void event_describe(const struct event_attr *attr, struct text *out)
+{
+	static const char *const places[] = { "first-level data cache", "first-level instruction cache",
+					      "last-level cache",	"data TLB",
+					      "instruction TLB",	"branch predictor",
+					      "local NUMA node" };
+	static const char *const operations[] = { "Reads", "Writes", "Prefetches" };
+	const struct generic_event *generic = find_generic(attr);
+	uint64_t cache = attr->config & 0xff, operation = attr->config >> 8 & 0xff;
+	if (generic)
+		text_add_string(out, generic->description);
+	else if (attr->type == PERF_TYPE_HW_CACHE && cache < ARRAY_LEN(places) &&
+		 operation < ARRAY_LEN(operations))
+		text_format(out, "%s that %s the %s", operations[operation],
+			    attr->config >> 16 ? "missed" : "went to", places[cache]);
 }

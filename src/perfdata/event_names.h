@@ -12,3 +12,5 @@ MUST_CHECK bool event_add_generic_names(struct string_list *names);
 void event_default_name(const struct event_attr *attr, struct text *out);
 /* The kernel's constant for the config without its "PERF_COUNT_", or NULL. */
 const char *event_constant_name(const struct event_attr *attr);
+/* Appends a phrase on what a generic event counts. */
+void event_describe(const struct event_attr *attr, struct text *out);

@@ -1,0 +1,195 @@
+#include "kernel/refusal.h"
+
+#include <inttypes.h>
+#include <linux/hw_breakpoint.h>
+
+#include "base/file.h"
+#include "kernel/host.h"
+#include "kernel/pmu.h"
+
+#define LEVEL_FLAGS                                                                                          \
+	(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_IDLE | ATTR_EXCLUDE_HOST | \
+	 ATTR_EXCLUDE_GUEST)
+
+static struct wick_error *explain_denial(const struct refusal *refusal)
+{
+	const struct event_spec *spec = refusal->spec;
+	int64_t level = host_setting(refusal->kernel, "perf_event_paranoid", 2);
+	const char *what = "this process belongs to another user, or a container forbids profiling";
+	if (spec->probed_file)
+		return error_new("no permission to open %s: probes need root or CAP_SYS_ADMIN", spec->name);
+	if (level > 2)
+		what = "profiling needs root, CAP_PERFMON or a level of 2 or less";
+	else if (spec->is_uncore && level > 0)
+		what = "it counts for the whole machine, which needs root, CAP_PERFMON or a level of 0 or less";
+	else if (!refusal->target->threads.len && level > 0)
+		what = "profiling whole CPUs needs root, CAP_PERFMON or a level of 0 or less";
+	else if (spec->attr.type == PERF_TYPE_TRACEPOINT && spec->attr.sample_type & PERF_SAMPLE_RAW &&
+		 level >= 0)
+		what = "sampling this tracepoint needs root, CAP_PERFMON or a level of -1";
+	else if (!(spec->attr.flags & ATTR_EXCLUDE_KERNEL) && level > 1)
+		what = "profiling the kernel needs root, CAP_PERFMON or a level of 1 or less";
+	else if (spec->attr.flags & ATTR_NAMESPACES)
+		what = "records of namespaces need root or CAP_PERFMON";
+	else if (spec->attr.sample_type & PERF_SAMPLE_PHYS_ADDR && level > 1)
+		what = "physical addresses need root, CAP_PERFMON or a level of 1 or less";
+	return error_new("no permission to open %s (kernel.perf_event_paranoid is %" PRId64 "): %s",
+			 spec->name, level, what);
+}
+
+static const char *find_breakpoint_fault(const struct event_attr *attr, int code)
+{
+	uint64_t address = attr->config1, length = attr->config2;
+	if (code == ENOSPC)
+		return "the CPU's breakpoint registers are all in use; most have four, and debuggers take some";
+	if (attr->bp_type & HW_BREAKPOINT_X && attr->bp_type != HW_BREAKPOINT_X)
+		return "a breakpoint is either for execution (x) or for data (r, w)";
+	if (address >> 63 && attr->flags & ATTR_EXCLUDE_KERNEL)
+		return "the address is the kernel's, and the event leaves the kernel out or lacks the privilege";
+	if (attr->bp_type == HW_BREAKPOINT_X)
+		return "this CPU cannot break on an instruction with that address and length; leave the length out";
+	if (length > 8 || length & (length - 1))
+		return "this CPU cannot watch that many bytes; 1, 2, 4 and 8 work everywhere";
+	if (length && address % length)
+		return "the address must be a multiple of the length, which is 4 unless given as in mem:ADDR/1";
+	return attr->bp_type == HW_BREAKPOINT_R ? "this CPU cannot watch for reads alone; use rw" : NULL;
+}
+
+static const char *find_group_fault(const struct refusal *refusal)
+{
+	if (refusal->spec->attr.flags & (ATTR_PINNED | ATTR_EXCLUSIVE))
+		return "only a group's leader can be pinned (D) or exclusive (e)";
+	if (refusal->code == E2BIG)
+		return "its group has more events than the kernel can read at once";
+	return "its group needs more counters than the CPU has free; make it smaller, or weak as in {...}:W";
+}
+
+static const char *find_precision_fault(const struct refusal *refusal)
+{
+	const struct event_spec *spec = refusal->spec;
+	AUTO(text_release) struct text line = { 0 };
+	uint64_t highest = 3;
+	if (spec->pmu &&
+	    host_read_line(&line, refusal->kernel->sys, PMU_DEVICES "/%s/caps/max_precise", spec->pmu) &&
+	    parse_uint(line.data, &highest) && !highest)
+		return "this CPU takes no precise samples, as is usual in a virtual machine; leave out the p";
+	if (attr_precision(&spec->attr) > highest)
+		return "this CPU is not that precise; P asks for the most that it offers";
+	return spec->attr.period
+		       ? "this CPU cannot sample that event so precisely; P asks for the most that it offers"
+		       : "p is for sampling, and this CPU refuses it for counting";
+}
+
+static bool is_for_cores(const struct event_spec *spec)
+{
+	uint32_t type = spec->attr.type;
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+}
+
+static const char *find_sampling_fault(const struct refusal *refusal)
+{
+	const struct event_spec *spec = refusal->spec;
+	const struct event_attr *attr = &spec->attr;
+	uint64_t most = (uint64_t)host_setting(refusal->kernel, "perf_event_max_sample_rate", INT64_MAX);
+	if (attr->flags & ATTR_FREQ && attr->period > most)
+		return "its frequency is above kernel.perf_event_max_sample_rate";
+	if (spec->is_uncore || (spec->pmu && !strcmp(spec->pmu, "msr")))
+		return "its PMU only counts, and takes no samples; use perfwick stat";
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "it cannot sample branch stacks of that kind; those need a hardware event and a CPU that keeps them";
+	if (attr->sample_type & PERF_SAMPLE_READ && attr->flags & ATTR_INHERIT && refusal->code == EINVAL)
+		return "before Linux 6.12, samples that hold counts (S) cannot follow children; add --no-inherit";
+	return refusal->code == EOPNOTSUPP && is_for_cores(spec) && !attr_precision(attr)
+		       ? "the counters here raise no interrupts, so they can only count; cpu-clock works everywhere"
+		       : NULL;
+}
+
+const char *refusal_find_fault(const struct refusal *refusal)
+{
+	const struct event_spec *spec = refusal->spec;
+	int code = refusal->code;
+	bool is_invalid = code == EINVAL || code == EOPNOTSUPP;
+	if (spec->attr.type == PERF_TYPE_BREAKPOINT && !refusal->fits_alone &&
+	    (is_invalid || code == ENOSPC)) {
+		const char *fault = find_breakpoint_fault(&spec->attr, code);
+		if (fault)
+			return fault;
+	}
+	if (refusal->fits_alone)
+		return code == ENOSPC ? find_breakpoint_fault(&spec->attr, code) : find_group_fault(refusal);
+	if (code == EOVERFLOW)
+		return "the call chain would be longer than kernel.perf_event_max_stack allows";
+	if (code == EBUSY)
+		return "another program has its PMU to itself";
+	if (code == E2BIG && (spec->attr.config3 || spec->attr.config4))
+		return "this kernel is too old for config3 or config4";
+	if (!is_invalid)
+		return NULL;
+	const char *fault = spec->attr.period ? find_sampling_fault(refusal) : NULL;
+	if (fault)
+		return fault;
+	if (attr_precision(&spec->attr) && spec->attr.type != PERF_TYPE_SOFTWARE)
+		return find_precision_fault(refusal);
+	if (spec->attr.flags & LEVEL_FLAGS && (spec->is_uncore || (spec->pmu && !strcmp(spec->pmu, "msr"))))
+		return spec->states_levels || spec->is_uncore
+			       ? "its PMU counts everything alike; leave out the modifiers"
+			       : "its PMU cannot leave out the kernel, and counting that needs root or CAP_PERFMON";
+	return NULL;
+}
+
+static struct wick_error *explain_lack(const struct refusal *refusal)
+{
+	const struct event_spec *spec = refusal->spec;
+	const char *verb = spec->attr.period ? "sample" : "count";
+	AUTO(pmu_set_release) struct pmu_set pmus = { 0 };
+	TRY(pmu_set_load(&pmus, refusal->kernel));
+	if (is_for_cores(spec) && !pmus.cores)
+		return error_new(
+			"this machine cannot %s %s, as it shows no hardware counters; cpu-clock works everywhere",
+			verb, spec->name);
+	return error_new("this machine cannot %s %s; perfwick list shows what it has", verb, spec->name);
+}
+
+struct wick_error *refusal_explain(const struct refusal *refusal)
+{
+	const char *fault = refusal_find_fault(refusal), *name = refusal->spec->name;
+	if (refusal_is_denial(refusal))
+		return explain_denial(refusal);
+	if (fault)
+		return error_new("cannot open %s: %s", name, fault);
+	if (refusal_is_lack(refusal))
+		return explain_lack(refusal);
+	return error_from_errno(refusal->code, "cannot open %s", name);
+}
+
+/* A field's line is "field:TYPE NAME[LENGTH];" and more. */
+static void add_field_names(char *format, struct text *names)
+{
+	for (char *line; (line = next_line(&format));) {
+		if (!starts_with(line, "\tfield:") || strstr(line, " common_"))
+			continue;
+		*strchrnul(line, ';') = '\0';
+		const char *blank = strrchr(line, ' ');
+		if (blank)
+			text_format(names, "%s%.*s", names->len ? ", " : "", (int)strcspn(blank + 1, "["),
+				    blank + 1);
+	}
+}
+
+struct wick_error *refusal_explain_filter(const struct kernel *kernel, const struct event_spec *spec,
+					  int code)
+{
+	AUTO(tracefs_release) struct tracefs tracefs = { 0 };
+	AUTO(text_release) struct text name = { 0 }, format = { 0 }, fields = { 0 };
+	struct wick_error *error = tracefs_open(&tracefs, kernel);
+	error = error ? error : tracefs_name(&tracefs, spec->attr.config, spec->name, &name);
+	error = error ? error : tracefs_read(&tracefs, text_string(&name), "format", &format);
+	if (!error)
+		add_field_names(format.data, &fields);
+	error_free(error);
+	if (code != EINVAL || !fields.len)
+		return error_from_errno(code, "the kernel refuses the filter '%s' for %s", spec->filter,
+					spec->name);
+	return error_new("the kernel refuses the filter '%s' for %s, whose fields are common_pid, %s",
+			 spec->filter, spec->name, text_string(&fields));
+}
