@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
 	&flame_command,
 	&diff_command,
 	&inject_command,
+	&list_command,
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,
