@@ -63,10 +63,10 @@ static bool describe(const struct recording *source, struct dumped_recording *re
 
 struct wick_error *dumper_start(struct dumper *dumper, struct session_needs *needs)
 {
-	vec_each(source, &dumper->session->recordings) {
-		TRY_ALLOC(vec_cover(&dumper->recordings, dumper->recordings.len));
-		TRY_ALLOC(describe(source, vec_last(&dumper->recordings)));
-	}
+	const struct session *session = dumper->session;
+	TRY_ALLOC(vec_cover(&dumper->recordings, session->recordings.len - 1));
+	for (size_t i = 0; i < session->recordings.len; i++)
+		TRY_ALLOC(describe(&session->recordings.items[i], &dumper->recordings.items[i]));
 	needs->records = EVERY_RECORD;
 	needs->positions = true;
 	dumper->is_unordered = needs->unordered;
