@@ -3,16 +3,69 @@
 
 #include "cli/command.h"
 #include "cli/input.h"
+#include "view/dump.h"
 #include "view/header_text.h"
 
 struct report_arguments {
 	struct input_arguments input;
 	struct report_options view;
-	bool header, header_only, in_full, stats, stdio;
+	bool header, header_only, in_full, stats, tasks, mappings, dumps, is_unordered, stdio;
 };
 
-DEFINE_OPTION_PARSER(column_list)
 DEFINE_OPTION_PARSER(chain_options)
+
+static struct wick_error *yes_option(void *field, const char *text)
+{
+	(void)text;
+	*(enum choice *)field = CHOICE_YES;
+	return NULL;
+}
+
+static struct wick_error *no_option(void *field, const char *text)
+{
+	(void)text;
+	*(enum choice *)field = CHOICE_NO;
+	return NULL;
+}
+
+static struct wick_error *index_option(void *field, const char *text)
+{
+	return parse_uint(text, field) ? NULL : error_new("'%s' is not a whole number", text);
+}
+
+static struct wick_error *separator_option(void *field, const char *text)
+{
+	return strcmp(text, ".")
+		       ? string_option(field, text)
+		       : error_new("'.' cannot separate fields: it stands for the separator inside a name");
+}
+
+static struct wick_error *widths_option(void *field, const char *text)
+{
+	struct report_options *view = field;
+	AUTO(string_list_release) struct string_list words = { 0 };
+	TRY_ALLOC(string_list_split(&words, text, ","));
+	view->widths.len = 0;
+	vec_each(word, &words.strings) {
+		uint64_t width;
+		if (!parse_uint(*word, &width) || width > UINT16_MAX)
+			return error_new("'%s' is not a width", *word);
+		TRY_ALLOC(vec_push(&view->widths, (uint16_t)width));
+	}
+	return view->widths.len ? NULL : error_new("the list of widths is empty");
+}
+
+static struct wick_error *quantum_option(void *field, const char *text)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t digits = strspn(text, "0123456789");
+	uint64_t count = strtoull(text, NULL, 10), scale = 1;
+	for (size_t i = 0; i < ARRAY_LEN(units) && digits && digits < 20 && count; i++, scale *= 1000)
+		if ((!text[digits] || !strcmp(text + digits, units[i])) &&
+		    !__builtin_mul_overflow(count, scale, (uint64_t *)field))
+			return NULL;
+	return error_new("'%s' is not a time above 0, such as 10ms; the units are ns, us, ms and s", text);
+}
 
 static struct wick_error *inverted_option(void *field, const char *text)
 {
@@ -33,9 +86,49 @@ static struct wick_error *limit_option(void *field, const char *text)
 #define FIELD(name) offsetof(struct report_arguments, name)
 static const struct option_spec report_options[] = {
 	{ 0, "stdio", OPTION_FLAG, FIELD(stdio), "print text (the default)" },
-	{ 's', "sort", OPTION_VALUE, FIELD(view.columns),
-	  "what makes a row (comm,dso,symbol):\ncomm pid tgid cpu dso symbol srcfile srcline", "KEYS",
-	  column_list_option },
+	{ 's', "sort", OPTION_VALUE, FIELD(view.sort),
+	  "what makes a row (comm,dso,symbol): comm pid tgid cpu\n"
+	  "socket dso symbol symoff addr srcfile srcline parent time\n"
+	  "cgroup cgroup_id weight trace, a tracepoint's field, and\n"
+	  "more; an unknown key lists them all",
+	  "KEYS", string_option },
+	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
+	  "the columns, in order: keys, and overhead overhead_children\n"
+	  "overhead_sys overhead_us latency sample period weight1;\n"
+	  "+FIELDS adds to the usual ones",
+	  "FIELDS", string_option },
+	{ 'H', "hierarchy", OPTION_FLAG, FIELD(view.hierarchy),
+	  "show a tree with a level for each key, or for each {a,b}" },
+	{ 0, "group", OPTION_ACTION, FIELD(view.groups),
+	  "show all events side by side, as recorded groups are", NULL, yes_option },
+	{ 0, "no-group", OPTION_ACTION, FIELD(view.groups), "give each event a table of its own", NULL,
+	  no_option },
+	{ 0, "group-sort-idx", OPTION_VALUE, FIELD(view.group_sort_index),
+	  "sort a group by this member, where 0 is the leader", "N", index_option },
+	{ 'b', "branch-stack", OPTION_ACTION, FIELD(view.branches),
+	  "count branches (the default if they were recorded); keys:\n"
+	  "dso_ symbol_ srcline_ and addr_ with from or to;\nmispredict abort in_tx cycles",
+	  NULL, yes_option },
+	{ 0, "no-branch-stack", OPTION_ACTION, FIELD(view.branches), "count samples all the same", NULL,
+	  no_option },
+	{ 0, "mem-mode", OPTION_FLAG, FIELD(view.memory),
+	  "count memory accesses by their weight; keys: mem snoop tlb\n"
+	  "locked blocked symbol_daddr dso_daddr dcacheline\nphys_daddr data_page_size symbol_iaddr" },
+	{ 0, "latency", OPTION_FLAG, FIELD(view.prefers_latency),
+	  "sort by the share of elapsed time; needs switch records" },
+	{ 0, "parallelism", OPTION_VALUE, FIELD(view.traits.parallelism),
+	  "only samples taken while so many threads ran, such as 1,4-8", "NUMBERS", cpus_option },
+	{ 'p', "parent", OPTION_VALUE, FIELD(view.traits.parent_pattern),
+	  "add a key: the function in the call chain that matches", "REGEX", string_option },
+	{ 'x', "exclude-other", OPTION_FLAG, FIELD(view.traits.needs_parent),
+	  "leave out the samples that have no such function" },
+	{ 0, "symbol-filter", OPTION_VALUE, FIELD(view.symbol_filter),
+	  "only functions with this in their name", "TEXT", string_option },
+	{ 0, "time-quantum", OPTION_VALUE, FIELD(view.traits.time_quantum),
+	  "how long a row of the key time is (100ms)", "TIME", quantum_option },
+	{ 0, "ns", OPTION_FLAG, FIELD(view.traits.shows_nanoseconds), "show that key to the nanosecond" },
+	{ 0, "raw-trace", OPTION_FLAG, FIELD(view.raw_trace),
+	  "show a tracepoint's fields without its format" },
 	{ 0, "no-children", OPTION_NOT, FIELD(view.children),
 	  "do not add the cost of callees to their callers" },
 	{ 'g', "call-graph", OPTION_OPTIONAL, FIELD(view.chains),
@@ -49,12 +142,23 @@ static const struct option_spec report_options[] = {
 	  "add a column with the number of samples" },
 	{ 0, "show-total-period", OPTION_FLAG, FIELD(view.shows_periods),
 	  "add a column with the sum of their periods" },
+	{ 0, "show-cpu-utilization", OPTION_FLAG, FIELD(view.shows_modes),
+	  "add columns with the shares of kernel and user mode" },
+	{ 0, "showcpuutilization", OPTION_FLAG, FIELD(view.shows_modes), "the same" },
+	{ 'w', "column-widths", OPTION_VALUE, FIELD(view),
+	  "the widths of the first columns; 0 leaves one as it is", "WIDTHS", widths_option },
+	{ 't', "field-separator", OPTION_VALUE, FIELD(view.separator),
+	  "put this between the columns, and '.' for it in names", "TEXT", separator_option },
 	{ 0, "percent-limit", OPTION_VALUE, FIELD(view), "leave out what has a smaller share", "PERCENT",
 	  limit_option },
 	{ 'd', NULL, OPTION_VALUE, FIELD(input.session.filter.dsos), "the same as --dsos", "NAMES",
 	  strings_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(view.quiet), "print the rows and nothing else" },
 	{ 0, "stats", OPTION_FLAG, FIELD(stats), "count the records of each type instead" },
+	{ 0, "tasks", OPTION_FLAG, FIELD(tasks), "list the threads instead" },
+	{ 0, "mmaps", OPTION_FLAG, FIELD(mappings), "the same, with their mappings" },
+	{ 'D', "dump-raw-trace", OPTION_FLAG, FIELD(dumps), "print every record in full instead" },
+	{ 0, "disable-order", OPTION_FLAG, FIELD(is_unordered), "with -D: in the order of the file" },
 	{ 0, "header", OPTION_FLAG, FIELD(header), "describe the recording first" },
 	{ 0, "header-only", OPTION_FLAG, FIELD(header_only), "describe the recording, and stop" },
 	{ 'I', "show-info", OPTION_FLAG, FIELD(in_full),
@@ -67,6 +171,12 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct report_arguments *arguments = parsed;
 	if (!arguments->stdio)
 		return error_new("--no-stdio leaves no way to show the report");
+	arguments->tasks |= arguments->mappings;
+	if (arguments->tasks && (arguments->stats || arguments->dumps))
+		return invocation_misuse(
+			invocation, error_new("report: --tasks and --mmaps go with neither --stats nor -D"));
+	if (arguments->is_unordered && !arguments->dumps)
+		return invocation_misuse(invocation, error_new("report: --disable-order needs -D"));
 	arguments->input.quiet = arguments->view.quiet;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
@@ -75,24 +185,33 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		header_text_add_in_full(session, &sink.text);
 	else if (arguments->header || arguments->header_only)
 		header_text_add(session, &sink.text);
-	else if (!arguments->view.quiet && !arguments->stats)
+	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks)
 		text_add_string(&sink.text, "# Add --header to see where and how this was recorded.\n#\n");
 	if (arguments->header_only)
 		return sink_finish(&sink);
+	if (arguments->dumps)
+		return dump_print(session, arguments->is_unordered, &sink);
+	if (arguments->tasks)
+		return report_print_tasks(session, arguments->mappings, &sink);
 	return arguments->stats ? report_print_stats(session, &sink)
 				: report_print(session, &arguments->view, &sink);
 }
 
-static void release(void *arguments)
+static void release(void *parsed)
 {
-	input_release(&((struct report_arguments *)arguments)->input);
+	struct report_arguments *arguments = parsed;
+	input_release(&arguments->input);
+	vec_release(&arguments->view.widths);
+	vec_release(&arguments->view.traits.parallelism);
 }
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "show which functions a recording's samples fell in",
 	.examples = "  perfwick report --no-children -g none\n"
-		    "  perfwick report -s dso,symbol --percent-limit 2\n",
+		    "  perfwick report -s dso,symbol --percent-limit 2\n"
+		    "  perfwick report -H -s comm,dso,symbol -g none\n"
+		    "  perfwick report -F sample,period,srcline -t ,\n",
 	.syntax = { { { report_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
 		    &perf_report_flags,
 		    input_operand },

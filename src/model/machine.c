@@ -91,7 +91,7 @@ struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t 
 		return thread;
 	/* A tid under another pid is a new thread, unless one of the two pids is simply unknown. */
 	const char *comm = thread->pid == -1 || pid == -1 ? thread_name(machine, thread) : NULL;
-	*thread = (struct thread){ pid, tid, .process = process_of(machine, pid) };
+	*thread = (struct thread){ pid, tid, -1, .process = process_of(machine, pid) };
 	name_thread(machine, thread, comm);
 	return thread;
 }
@@ -151,6 +151,7 @@ static void apply_fork(struct machine *machine, const struct task_record *fork)
 	struct process *from = parent->process;
 	struct thread *child = machine_add_thread(machine, fork->pid, fork->tid);
 	name_thread(machine, child, comm);
+	child->parent_tid = fork->parent_tid;
 	if (fork->pid != fork->tid || child->process == from)
 		return;
 	process_clear(child->process);
@@ -237,8 +238,13 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 {
 	char name[32];
 	struct module_key key;
-	struct mapping mapping = { map->start, map->size, identify(map, &key, &name),
-				   .is_code = map->protection & PROT_EXEC };
+	struct mapping mapping = { map->start,
+				   map->size,
+				   identify(map, &key, &name),
+				   .is_code = map->protection & PROT_EXEC,
+				   .is_shared = map->flags & MAP_SHARED,
+				   .protection = (uint8_t)map->protection,
+				   .inode = map->inode };
 	complete_key(machine, map, &key);
 	uint32_t count = machine->catalog->modules.count;
 	mapping.module = catalog_add_module(machine->catalog, key);

@@ -19,6 +19,7 @@ struct process {
 
 struct thread {
 	int32_t pid, tid;
+	int32_t parent_tid; /* -1 if no record has told it */
 	uint32_t task;
 	bool is_named;
 	struct process *process;

@@ -8,6 +8,10 @@ struct mapping {
 	uint64_t bias; /* an address plus this is the offset in the module */
 	struct module *module;
 	bool is_code;
+	/* These are only for showing. */
+	bool is_shared;
+	uint8_t protection;
+	uint64_t inode;
 };
 
 struct space {

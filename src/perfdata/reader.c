@@ -150,6 +150,12 @@ void reader_settle_header(struct reader *reader)
 	reader->is_settled = true;
 }
 
+uint64_t reader_offset_of(const struct reader *reader, const struct record *record)
+{
+	uintptr_t offset = (uintptr_t)record->bytes - (uintptr_t)reader->map;
+	return reader->map && offset < reader->map_size ? offset : 0;
+}
+
 uint64_t reader_position(const struct reader *reader)
 {
 	const struct cursor *unread = &reader->outer.unread;

@@ -26,6 +26,8 @@ void reader_settle_header(struct reader *reader);
 bool reader_next(struct reader *reader, struct record *record);
 /* How many bytes of the input have been used up. Records inside a compressed one do not add to it. */
 uint64_t reader_position(const struct reader *reader);
+/* Where a record is in a file. 0 if that is not known: in a stream, or inside a compressed record. */
+uint64_t reader_offset_of(const struct reader *reader, const struct record *record);
 /* Gives back the memory of the records that were read before the previous call. */
 void reader_end_round(struct reader *reader);
 /* Ends the reading, and the life of every record. Returns what was found wrong with the recording. */

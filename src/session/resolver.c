@@ -1,5 +1,6 @@
 #include "session/resolver.h"
 
+#include "perfdata/branch.h"
 #include "session/details.h"
 
 void resolver_release(struct resolver *resolver)
@@ -102,7 +103,25 @@ static void insert_linked_caller(struct resolver *resolver, const struct unwind_
 	links->len = first + MIN(links->len - first, request->max_frames);
 }
 
-/* Adds what the user registers say to the recorded chain, which starts at `first`. */
+/* The processor has kept the calls that have not returned. They replace what frame pointers gave. */
+static void use_recorded_calls(struct resolver *resolver, struct process *process, struct cursor branches,
+			       size_t first, struct chain *links)
+{
+	struct machine *machine = resolver->machine;
+	size_t leaf = first;
+	while (leaf < links->len && !is_in_user_space(resolver, &links->items[leaf]))
+		leaf++;
+	if (leaf == links->len)
+		return;
+	links->len = leaf + 1;
+	for (struct branch call;
+	     links->len - first < resolver->options.max_frames && branch_next(&branches, &call);) {
+		uint32_t frame = machine_frame(machine, process, PERF_RECORD_MISC_USER, call.from, false);
+		machine->catalog->failed |= !vec_push(links, (struct chain_link){ call.from, frame });
+	}
+}
+
+/* Adds what the user registers or the branches say to the recorded chain, which starts at `first`. */
 static bool complete_chain(struct resolver *resolver, const struct event_attr *attr, struct process *process,
 			   const struct sample_head *head, size_t first, struct chain *links)
 {
@@ -110,7 +129,12 @@ static bool complete_chain(struct resolver *resolver, const struct event_attr *a
 	if (!sample_decode_tail(attr, head->rest, &tail))
 		return false;
 	struct unwind_request request = { process, &tail, .max_frames = resolver->options.max_frames };
-	if (!(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	    attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		use_recorded_calls(resolver, process, tail.branches, first, links);
+	else if (!(attr->sample_type & PERF_SAMPLE_REGS_USER))
+		return true;
+	else if (!(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
 		insert_linked_caller(resolver, &request, first, links);
 	else if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		health_note_stack(resolver->health, attr,
@@ -193,7 +217,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 			add_coded_chain(resolver, process, &batch->links);
 		else
 			add_recorded_chain(resolver, process, head->chain, &batch->links);
-		if (attr->sample_type & PERF_SAMPLE_REGS_USER &&
+		if (attr->sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
 		    !complete_chain(resolver, attr, process, head, sample->first_link, &batch->links))
 			return false;
 		sample->depth = (uint32_t)batch->links.len - sample->first_link;

@@ -26,7 +26,9 @@ struct scanner {
 	bool pairs; /* samples with their deferred records */
 	struct scan_totals totals;
 	uint64_t malformed;
-	bool delivers; /* records, or samples out of order */
+	uint32_t first_malformed_type;
+	uint64_t first_malformed_offset; /* or 0 */
+	bool delivers;			 /* records, or samples out of order */
 	struct placed_records placed;
 	VEC(struct record) held; /* read before the start, and not yet taken */
 	struct conveyor *conveyor;
@@ -82,10 +84,19 @@ static ALWAYS_INLINE struct batch *batch_to_fill(struct scanner *scanner)
 	return LIKELY(scanner->filling) || start_batch(scanner) ? scanner->filling : NULL;
 }
 
-static ALWAYS_INLINE void note_added(struct scanner *scanner, bool is_sound)
+static void note_malformed(struct scanner *scanner, const struct record *record)
+{
+	if (scanner->malformed++)
+		return;
+	scanner->first_malformed_type = record->type;
+	scanner->first_malformed_offset = reader_offset_of(scanner->reader, record);
+}
+
+static ALWAYS_INLINE void note_added(struct scanner *scanner, const struct record *record, bool is_sound)
 {
 	const struct batch *batch = scanner->filling;
-	scanner->malformed += !is_sound;
+	if (UNLIKELY(!is_sound))
+		note_malformed(scanner, record);
 	if (batch->samples.len >= BATCH_SAMPLES || batch->links.len >= BATCH_LINKS ||
 	    batch->raw.len >= BATCH_RAW)
 		send_batch(scanner, false);
@@ -95,7 +106,8 @@ static void add_paired(void *context, const struct paired_sample *sample)
 {
 	struct scanner *scanner = context;
 	if (batch_to_fill(scanner))
-		note_added(scanner, resolver_add_paired(&scanner->resolver, sample, scanner->filling));
+		note_added(scanner, sample->record,
+			   resolver_add_paired(&scanner->resolver, sample, scanner->filling));
 }
 
 static ALWAYS_INLINE void apply_sample(struct scanner *scanner, const struct record *record)
@@ -106,7 +118,8 @@ static ALWAYS_INLINE void apply_sample(struct scanner *scanner, const struct rec
 	else if (UNLIKELY(scanner->pairs))
 		deferral_take(&scanner->deferral, event, record);
 	else if (batch_to_fill(scanner))
-		note_added(scanner, resolver_add(&scanner->resolver, event, record, scanner->filling));
+		note_added(scanner, record,
+			   resolver_add(&scanner->resolver, event, record, scanner->filling));
 }
 
 static void apply_to_deferred_chains(struct scanner *scanner, const struct record *record)
@@ -114,7 +127,7 @@ static void apply_to_deferred_chains(struct scanner *scanner, const struct recor
 	const struct event *event =
 		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
 	if (event && record->type == RECORD_CALLCHAIN_DEFERRED && batch_to_fill(scanner))
-		note_added(scanner,
+		note_added(scanner, record,
 			   resolver_add_deferred(&scanner->resolver, event, record, scanner->filling));
 	if (event && scanner->pairs)
 		deferral_take(&scanner->deferral, event, record);
@@ -129,7 +142,8 @@ static void apply_other(struct scanner *scanner, const struct record *record)
 		totals->health.lost_samples > lost_before ? header_event_of(scanner->header, record) : NULL;
 	if (event && vec_cover(&totals->by_event, event->index))
 		totals->by_event.items[event->index].lost += totals->health.lost_samples - lost_before;
-	scanner->malformed += !machine_apply(scanner->machine, record);
+	if (!machine_apply(scanner->machine, record))
+		note_malformed(scanner, record);
 	if (scanner->pairs || record->type == RECORD_CALLCHAIN_DEFERRED)
 		apply_to_deferred_chains(scanner, record);
 }
@@ -151,7 +165,7 @@ static void deliver(struct scanner *scanner, const struct record *record)
 		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
 	details_add_record(scanner->machine, event, record, options->positions ? placed_position(record) : 0,
 			   scanner->filling);
-	note_added(scanner, true);
+	note_added(scanner, record, true);
 }
 
 static bool needs_resolver(const struct record *record)
@@ -380,16 +394,31 @@ struct batch *scanner_next(struct scanner *scanner)
 	return scanner->lent = (struct batch *)conveyor_receive(scanner->conveyor);
 }
 
+/* A record of the wrong size may well be the cause of what the reader has found afterwards. */
+static struct wick_error *describe_malformed(const struct scanner *scanner, struct wick_error *later)
+{
+	AUTO(text_release) struct text first = { 0 };
+	const char *name = record_type_name(scanner->first_malformed_type);
+	text_format(&first, "%s (%u)", name ? name : "of type", scanner->first_malformed_type);
+	if (scanner->first_malformed_offset)
+		text_format(&first, " at offset %#" PRIx64, scanner->first_malformed_offset);
+	if (later)
+		text_format(&first, "; also: %s", error_message(later));
+	error_free(later);
+	return error_new(
+		"cannot read all of %s: it is damaged: %" PRIu64
+		" records are too short for their contents, or otherwise impossible; the first is %s",
+		scanner->path, scanner->malformed, text_string(&first));
+}
+
 struct wick_error *scanner_stop(struct scanner *scanner)
 {
 	join(scanner);
 	release_means(scanner);
 	struct wick_error *damage = reader_finish(scanner->reader);
-	TRY(error_first(scanner->machine->catalog->failed ? error_no_memory() : NULL, damage));
 	if (scanner->malformed)
-		return error_new("cannot read all of %s: it is damaged: %" PRIu64
-				 " records are too short for their contents, or otherwise impossible",
-				 scanner->path, scanner->malformed);
+		damage = describe_malformed(scanner, damage);
+	TRY(error_first(scanner->machine->catalog->failed ? error_no_memory() : NULL, damage));
 	if (scanner->unwanted)
 		return error_new("cannot read all of %s: the reading was broken off", scanner->path);
 	return NULL;
@@ -398,4 +427,9 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 const struct scan_totals *scanner_totals(const struct scanner *scanner)
 {
 	return &scanner->totals;
+}
+
+const struct machine *scanner_machine(const struct scanner *scanner)
+{
+	return scanner->machine;
 }

@@ -49,3 +49,5 @@ struct batch *scanner_next(struct scanner *scanner);
  */
 MUST_CHECK struct wick_error *scanner_stop(struct scanner *scanner);
 const struct scan_totals *scanner_totals(const struct scanner *scanner);
+/* The threads and mappings as the recording left them. Only after scanner_stop. */
+const struct machine *scanner_machine(const struct scanner *scanner);

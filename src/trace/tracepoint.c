@@ -77,7 +77,7 @@ static bool is_text(const uint8_t *bytes, size_t size)
 	return true;
 }
 
-static void add_plain_value(const struct trace_field *field, struct cursor bytes, struct text *out)
+void trace_field_print(const struct trace_field *field, struct cursor bytes, struct text *out)
 {
 	if (field->kind == TRACE_NUMBER) {
 		uint64_t value = cursor_uint(&bytes, field->size);
@@ -111,7 +111,7 @@ static void add_plain_fields(const struct trace_layout *layout, struct trace_sam
 		text_add_char(out, ' ');
 		text_add(out, field->name.pos, cursor_left(&field->name));
 		text_add_char(out, '=');
-		add_plain_value(field, bytes, out);
+		trace_field_print(field, bytes, out);
 	}
 }
 

@@ -20,3 +20,5 @@ DEFINE_DROP(tracepoint)
  */
 MUST_CHECK bool tracepoint_print(struct tracepoint *tracepoint, struct cursor raw,
 				 const struct kernel_namer *namer, struct text *out);
+/* Appends what trace_field_bytes has found, by the field's type alone. Text is not made printable. */
+void trace_field_print(const struct trace_field *field, struct cursor bytes, struct text *out);

@@ -37,11 +37,11 @@ static ALWAYS_INLINE uint32_t twig_at(struct chain_tree *tree, const uint32_t *p
 	return LIKELY(twig) ? twig : add_twig(tree, *place);
 }
 
-struct branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
+struct chain_branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
 {
 	const struct tally *tally = tree->rows->tally;
 	size_t count = row->passages.len, places = tally->places.keys.len;
-	struct branch root = { 0 };
+	struct chain_branch root = { 0 };
 	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) ||
 			!vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, count) ||
 			!vec_reserve(&tree->moved, count);
@@ -57,7 +57,7 @@ struct branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
 }
 
 /* Finds how far the branch's strands stay together, and moves them past that. */
-static void stretch(struct chain_tree *tree, struct branch *branch)
+static void stretch(struct chain_tree *tree, struct chain_branch *branch)
 {
 	struct strand *strands = tree->strands.items + branch->start;
 	uint32_t length = strands->left;
@@ -95,14 +95,14 @@ static void weigh_twigs(struct chain_tree *tree, const struct strand *strand, co
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct branch *a = left, *b = right;
+	const struct chain_branch *a = left, *b = right;
 	if (a->all.period != b->all.period)
 		return COMPARE(b->all.period, a->all.period);
 	return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->start, b->start);
 }
 
-void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least,
-		      struct branches *children)
+void chain_tree_split(struct chain_tree *tree, const struct chain_branch *parent, uint64_t least,
+		      struct chain_branches *children)
 {
 	if (!parent->count)
 		return;
@@ -112,9 +112,9 @@ void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint
 	vec_each(id, &tree->met) {
 		struct twig *twig = &tree->twigs.items[*id];
 		bool stays = twig->weight.period >= least;
-		if (stays && !vec_push(children, (struct branch){ .all = twig->weight,
-								  .start = parent->start + kept,
-								  .count = twig->count })) {
+		if (stays && !vec_push(children, (struct chain_branch){ .all = twig->weight,
+									.start = parent->start + kept,
+									.count = twig->count })) {
 			tree->failed = true;
 			stays = false;
 		}
@@ -135,7 +135,8 @@ void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint
 	for (size_t i = first; i < children->len; i++)
 		stretch(tree, &children->items[i]);
 	if (children->len - first > 1)
-		qsort(children->items + first, children->len - first, sizeof(struct branch), heaviest_first);
+		qsort(children->items + first, children->len - first, sizeof(struct chain_branch),
+		      heaviest_first);
 }
 
 void chain_tree_add_name(const struct chain_tree *tree, uint32_t place_id, struct text *out)

@@ -13,7 +13,7 @@ struct strand {
 };
 
 /* Places that follow one another without a fork, and the strands that run through them. */
-struct branch {
+struct chain_branch {
 	const uint32_t *first;
 	uint32_t length;
 	struct weight all, own; /* own: of the strands that end here */
@@ -21,8 +21,8 @@ struct branch {
 	uint64_t rank;		/* orders branches that weigh the same */
 };
 
-struct branches {
-	struct branch *items;
+struct chain_branches {
+	struct chain_branch *items;
 	size_t len, cap;
 };
 
@@ -39,10 +39,10 @@ struct chain_tree {
 };
 
 /* Returns the root, which has no places. Branches of the row before are no longer valid. */
-struct branch chain_tree_plant(struct chain_tree *tree, const struct row *row);
+struct chain_branch chain_tree_plant(struct chain_tree *tree, const struct row *row);
 /* Appends the children whose period is at least `least`, the heaviest first. Do it once for a branch. */
-void chain_tree_split(struct chain_tree *tree, const struct branch *parent, uint64_t least,
-		      struct branches *children);
+void chain_tree_split(struct chain_tree *tree, const struct chain_branch *parent, uint64_t least,
+		      struct chain_branches *children);
 void chain_tree_release(struct chain_tree *tree);
 
 /* The place `distance` further along a passage; a negative one leads back. */

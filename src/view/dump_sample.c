@@ -38,7 +38,7 @@ static void add_entry(struct text *out, uint64_t number, uint64_t value, const c
 void add_page_size(struct text *out, const char *before, uint64_t size)
 {
 	const char *unit = "BKMG";
-	for (; size >= 1024 && unit[1]; size /= 1024)
+	for (; size >= 2048 && unit[1]; size /= 1024)
 		unit++;
 	text_add_string(out, before);
 	if (size)

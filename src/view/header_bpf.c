@@ -120,7 +120,7 @@ static void add_program(const struct program *program, struct text *out)
 	}
 }
 
-void add_bpf_programs(const struct header *header, struct cursor c, struct text *out)
+void feature_add_bpf_programs(const struct header *header, struct cursor c, struct text *out)
 {
 	uint32_t count = cursor_u32(&c);
 	text_add_string(out, count ? "" : "# bpf_prog_info empty\n");
@@ -135,7 +135,7 @@ void add_bpf_programs(const struct header *header, struct cursor c, struct text 
 	}
 }
 
-void add_bpf_types(const struct header *header, struct cursor c, struct text *out)
+void feature_add_bpf_types(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	uint32_t count = cursor_u32(&c);

@@ -14,7 +14,7 @@ static void add_siblings(struct text *out, const char *label, struct cursor list
 		add_next_string(out, label, &lists, "\n");
 }
 
-void add_cpu_topology(const struct header *header, struct cursor c, struct text *out)
+void feature_add_cpu_topology(const struct header *header, struct cursor c, struct text *out)
 {
 	struct topology topology = header_topology(header);
 	add_siblings(out, "# sibling sockets : ", topology.sockets);
@@ -31,7 +31,7 @@ void add_cpu_topology(const struct header *header, struct cursor c, struct text 
 	}
 }
 
-void add_numa_topology(const struct header *header, struct cursor c, struct text *out)
+void feature_add_numa_topology(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
@@ -44,7 +44,7 @@ void add_numa_topology(const struct header *header, struct cursor c, struct text
 	}
 }
 
-void add_caches(const struct header *header, struct cursor c, struct text *out)
+void feature_add_caches(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	text_add_string(out, "# CPU cache info:\n");
@@ -80,7 +80,7 @@ static uint64_t add_ranges(struct text *out, struct cursor words, uint64_t bits)
 	return count;
 }
 
-void add_memory_topology(const struct header *header, struct cursor c, struct text *out)
+void feature_add_memory_topology(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	cursor_u64(&c); /* the section's version */
@@ -101,7 +101,7 @@ void add_memory_topology(const struct header *header, struct cursor c, struct te
 	}
 }
 
-void add_hybrid_topology(const struct header *header, struct cursor c, struct text *out)
+void feature_add_hybrid_topology(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	text_add_string(out, "# hybrid cpu system:\n");
@@ -111,7 +111,7 @@ void add_hybrid_topology(const struct header *header, struct cursor c, struct te
 	}
 }
 
-void add_cpu_domains(const struct header *header, struct cursor c, struct text *out)
+void feature_add_cpu_domains(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	uint32_t version = cursor_u32(&c), most = cursor_u32(&c);
@@ -142,14 +142,14 @@ static void add_capabilities(struct text *out, struct cursor *c)
 	text_add_char(out, '\n');
 }
 
-void add_cpu_capabilities(const struct header *header, struct cursor c, struct text *out)
+void feature_add_cpu_capabilities(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	text_add_string(out, "# cpu");
 	add_capabilities(out, &c);
 }
 
-void add_pmu_capabilities(const struct header *header, struct cursor c, struct text *out)
+void feature_add_pmu_capabilities(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)header;
 	AUTO(text_release) struct text list = { 0 };

@@ -7,10 +7,11 @@
 typedef void feature_printer(const struct header *header, struct cursor section, struct text *out);
 
 /* header_hardware.c */
-feature_printer add_cpu_topology, add_numa_topology, add_caches, add_memory_topology, add_hybrid_topology,
-	add_cpu_domains, add_cpu_capabilities, add_pmu_capabilities;
+feature_printer feature_add_cpu_topology, feature_add_numa_topology, feature_add_caches,
+	feature_add_memory_topology, feature_add_hybrid_topology, feature_add_cpu_domains,
+	feature_add_cpu_capabilities, feature_add_pmu_capabilities;
 /* header_bpf.c */
-feature_printer add_bpf_programs, add_bpf_types;
+feature_printer feature_add_bpf_programs, feature_add_bpf_types;
 
 /* `before`, the section's next string, and `after`. */
 static inline void add_next_string(struct text *out, const char *before, struct cursor *c, const char *after)

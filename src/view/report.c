@@ -1,29 +1,27 @@
-#include "view/report.h"
-
 #include <inttypes.h>
 
 #include "view/report_chains.h"
+#include "view/report_table.h"
 
-enum {
-	PERCENT_WIDTH = 8,
-	NUMBER_WIDTH = 12
+/* The rows of one level of a hierarchy, which have the keys of the levels above too. */
+struct level {
+	struct rows rows;
+	size_t next; /* the first of the sorted rows that belongs to no table yet */
+	/* By row: the first below it, and the next below the same one, as ids. */
+	VEC(uint32_t) first_child, next_sibling;
 };
 
 struct report {
-	const struct report_options *options;
+	struct report_plan plan;
 	struct sink *sink;
-	struct chain_options chains;
+	struct traits traits;
 	struct tally tally;
-	struct rows rows;
+	VEC(struct level) levels; /* one, unless it is a hierarchy */
 	struct chain_printer printer;
-	struct column_list shown;
-	size_t widths[COLUMNS]; /* of the shown columns, for the event being printed */
 };
 
-/* The rows of one event. */
-struct section {
-	const struct event *event;
-	struct weight total;
+/* The rows of one table at one level. */
+struct span {
 	struct row **rows;
 	size_t count;
 };
@@ -31,195 +29,245 @@ struct section {
 static void report_release(struct report *report)
 {
 	chain_printer_release(&report->printer);
-	rows_release(&report->rows);
+	vec_each(level, &report->levels) {
+		rows_release(&level->rows);
+		vec_release(&level->first_child);
+		vec_release(&level->next_sibling);
+	}
+	vec_release(&report->levels);
 	tally_release(&report->tally);
+	traits_release(&report->traits);
+	report_plan_release(&report->plan);
 }
 
-/* A column with one value becomes a comment, unless that would leave none. */
-static void choose_columns(struct report *report)
+static bool is_shown(const struct report *report, const struct rows *rows, const struct row *row)
 {
-	const struct column_list *all = &report->rows.columns;
-	struct text *out = &report->sink->text;
-	for (size_t i = 0; i < all->len; i++) {
-		const char *value = column_sole_value(all->items[i], &report->tally.session->options->filter);
-		if (!value) {
-			report->shown.items[report->shown.len++] = all->items[i];
-		} else if (!report->options->quiet) {
-			text_format(out, "# %s: ", column_name(all->items[i]));
-			text_add_printable(out, value);
-			text_add_char(out, '\n');
-		}
+	double limit = report->plan.options->percent_limit;
+	return !limit || percent_of(row_period(rows, row),
+				    tally_total(&report->tally, row->key->origin.event).period) >= limit;
+}
+
+/* No branch weighs more than its row, so most rows need no look at their stacks. */
+static bool find_passages(struct report *report, struct rows *rows)
+{
+	const struct chain_options *chains = &report->plan.chains;
+	bool any = false;
+	vec_each(sorted, &rows->sorted) {
+		struct row *row = *sorted;
+		uint64_t total = tally_total(&report->tally, row->key->origin.event).period;
+		row->wants_passages = is_shown(report, rows, row) &&
+				      (chains->style == CHAIN_FRACTAL ||
+				       row_period(rows, row) >= chain_threshold(chains, total));
+		any |= row->wants_passages;
 	}
-	if (!report->shown.len)
-		report->shown = *all;
+	return !any || rows_find_passages(rows);
+}
+
+static bool link_to_upper(struct level *upper, struct level *level)
+{
+	if (!vec_cover(&upper->first_child, upper->rows.by_id.len) ||
+	    !vec_cover(&level->next_sibling, level->rows.by_id.len))
+		return false;
+	for (size_t i = level->rows.sorted.len; i--;) {
+		const struct row *row = level->rows.sorted.items[i];
+		uint32_t parent = rows_find_above(&upper->rows, row), id = row_id(&level->rows, row);
+		level->next_sibling.items[id] = upper->first_child.items[parent];
+		upper->first_child.items[parent] = id;
+	}
+	return true;
+}
+
+/* Each level is summed from the paths, and not from the one below: a path counts once towards Children. */
+static bool sum_levels(struct report *report)
+{
+	const struct report_plan *plan = &report->plan;
+	size_t count = plan->options->hierarchy ? plan->level_count : 1;
+	if (!vec_cover(&report->levels, count - 1))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct level *level = &report->levels.items[i];
+		level->rows = (struct rows){ &report->tally, plan, plan->children, plan->callers_first };
+		for (size_t k = 0; k < plan->keys.len; k++)
+			if (i + 1 == count || plan->levels[plan->keys.items[k]] <= i)
+				column_list_add(&level->rows.columns, plan->keys.items[k]);
+		if (!rows_sum(&level->rows) || (i && !link_to_upper(level - 1, level)))
+			return false;
+	}
+	struct rows *lowest = &vec_last(&report->levels)->rows;
+	report->printer = (struct chain_printer){ &plan->chains,
+						  report->sink,
+						  { lowest, plan->chains.by_line },
+						  .separator = plan->options->separator };
+	/* A row that starts with its symbol need not repeat it. */
+	const char *sort = plan->options->fields ? NULL : plan->options->sort;
+	report->printer.skips_first =
+		sort && starts_with(sort, "sym") && plan->keys.items[0] == COLUMN_SYMBOL;
+	return plan->chains.style == CHAIN_NONE || find_passages(report, lowest);
+}
+
+static struct span take_span(struct level *level, const struct event *leader)
+{
+	struct span span = { level->rows.sorted.items + level->next };
+	for (; level->next < level->rows.sorted.len && span.rows[span.count]->key->origin.event == leader;
+	     level->next++)
+		span.count++;
+	return span;
 }
 
 /* The order of the table is not that of memory, so later rows and their keys are fetched meanwhile. */
-static const struct row *section_row(const struct section *section, size_t index)
+static const struct row *span_row(struct span span, size_t index)
 {
-	if (index + PREFETCH_DISTANCE < section->count) {
-		__builtin_prefetch(section->rows[index + PREFETCH_DISTANCE]);
-		const struct row_key *key = section->rows[index + PREFETCH_DISTANCE / 2]->key;
+	if (index + PREFETCH_DISTANCE < span.count) {
+		__builtin_prefetch(span.rows[index + PREFETCH_DISTANCE]);
+		const struct row_key *key = span.rows[index + PREFETCH_DISTANCE / 2]->key;
 		__builtin_prefetch(&key->origin);
 		__builtin_prefetch(&key->place.module);
 	}
-	return section->rows[index];
+	return span.rows[index];
 }
 
-static void measure(struct report *report, const struct section *section)
+static void add_chains(struct report *report, const struct row *row)
 {
-	AUTO(text_release) struct text scratch = { 0 };
-	for (size_t i = 0; i < report->shown.len; i++)
-		report->widths[i] = strlen(column_heading(report->shown.items[i]));
-	for (size_t index = 0; index < section->count; index++) {
-		const struct row_key *key = section_row(section, index)->key;
-		for (size_t i = 0; i < report->shown.len; i++) {
-			size_t needed = column_cell_width(report->shown.items[i], &report->rows.columns,
-							  &report->tally, key, &scratch);
-			report->widths[i] = MAX(report->widths[i], needed);
+	if (row->passages.len)
+		chain_printer_print(&report->printer, row,
+				    tally_total(&report->tally, row->key->origin.event).period);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): once for each level */
+static void add_node(struct report *report, struct report_table *table, const struct row *row, size_t index,
+		     size_t depth)
+{
+	const struct level *level = &report->levels.items[index], *lower = level + 1;
+	bool has_line = report_table_has_level(table, index), has_children = false;
+	if (has_line)
+		report_table_add_node(table, &level->rows, row, index, depth);
+	if (level == vec_last(&report->levels)) {
+		add_chains(report, row);
+		return;
+	}
+	for (uint32_t id = level->first_child.items[row_id(&level->rows, row)];
+	     id && sink_relieve(report->sink); id = lower->next_sibling.items[id]) {
+		if (!is_shown(report, &lower->rows, &lower->rows.by_id.items[id]))
+			continue;
+		add_node(report, table, &lower->rows.by_id.items[id], index + 1, depth + has_line);
+		has_children = true;
+	}
+	if (!has_children)
+		report_table_add_gap(table, depth + has_line - 1);
+}
+
+static void add_table(struct report *report, struct section_events events)
+{
+	AUTO(report_table_release)
+	struct report_table table = { &report->plan, &report->tally, events, &report->sink->text };
+	report_table_start(&table);
+	struct span top = { 0 };
+	vec_each(level, &report->levels) {
+		struct span span = take_span(level, report_table_event(&table, 0));
+		for (size_t i = 0; i < span.count; i++)
+			report_table_measure(&table, &level->rows, span_row(span, i));
+		top = level == report->levels.items ? span : top;
+	}
+	if (!report->plan.options->quiet)
+		report_table_add_head(&table);
+	const struct rows *rows = &report->levels.items->rows;
+	for (size_t i = 0; i < top.count && sink_relieve(report->sink); i++) {
+		const struct row *row = span_row(top, i);
+		if (!is_shown(report, rows, row))
+			continue;
+		if (table.level_count) {
+			add_node(report, &table, row, 0, 0);
+		} else {
+			report_table_add_row(&table, rows, row);
+			add_chains(report, row);
 		}
-	}
-}
-
-static void add_heading(struct text *out, bool is_rule, const char *heading, int width)
-{
-	text_add_string(out, out->len && out->data[out->len - 1] == '#' ? " " : "  ");
-	if (is_rule)
-		text_add_repeated(out, '.', (size_t)abs(width));
-	else
-		text_format(out, "%*s", width, heading);
-}
-
-static void add_headings(struct report *report, bool is_rule)
-{
-	struct text *out = &report->sink->text;
-	text_add_char(out, '#');
-	if (report->rows.children)
-		add_heading(out, is_rule, "Children", PERCENT_WIDTH);
-	add_heading(out, is_rule, report->rows.children ? "Self" : "Overhead", PERCENT_WIDTH);
-	if (report->options->shows_counts)
-		add_heading(out, is_rule, "Samples", NUMBER_WIDTH);
-	if (report->options->shows_periods)
-		add_heading(out, is_rule, "Period", NUMBER_WIDTH);
-	for (size_t i = 0; i < report->shown.len; i++)
-		add_heading(out, is_rule, column_heading(report->shown.items[i]), -(int)report->widths[i]);
-	text_add_char(out, '\n');
-}
-
-static void add_section_head(struct report *report, const struct section *section)
-{
-	struct text *out = &report->sink->text;
-	const char *unit = " KMG", *time = report->tally.session->options->filter.time;
-	uint64_t samples = section->total.count;
-	for (; samples > 1000 && unit[1]; samples /= 1000)
-		unit++;
-	text_format(out, "# Samples: %" PRIu64 "%c of event '%s'", samples, *unit, section->event->name);
-	if (time)
-		text_format(out, " (time slices: %s)", time);
-	text_format(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", section->total.period);
-	add_headings(report, false);
-	add_headings(report, true);
-	text_add_string(out, "#\n");
-}
-
-static void add_row(struct report *report, const struct row *row, uint64_t total)
-{
-	struct text *out = &report->sink->text;
-	if (report->rows.children)
-		text_add_percent(out, percent_of(row->children, total), PERCENT_WIDTH + 1);
-	text_add_percent(out, percent_of(row->self.period, total), PERCENT_WIDTH + 1);
-	if (report->options->shows_counts)
-		text_add_decimal(out, row->self.count, NUMBER_WIDTH + 2);
-	if (report->options->shows_periods)
-		text_add_decimal(out, row->self.period, NUMBER_WIDTH + 2);
-	for (size_t i = 0; i < report->shown.len; i++) {
-		enum column column = report->shown.items[i];
-		text_add_string(out, "  ");
-		size_t end = out->len + report->widths[i];
-		column_add_cell(column, &report->tally, row->key, out);
-		if (out->len < end && (column != COLUMN_SYMBOL || i + 1 < report->shown.len))
-			text_add_repeated(out, ' ', end - out->len);
-	}
-	text_add_char(out, '\n');
-}
-
-static bool is_shown(const struct report *report, const struct row *row, uint64_t total)
-{
-	return percent_of(row_period(&report->rows, row), total) >= report->options->percent_limit;
-}
-
-static void add_section(struct report *report, const struct section *section)
-{
-	measure(report, section);
-	if (!report->options->quiet)
-		add_section_head(report, section);
-	for (size_t i = 0; i < section->count && sink_relieve(report->sink); i++) {
-		const struct row *row = section_row(section, i);
-		if (!is_shown(report, row, section->total.period))
-			break;
-		add_row(report, row, section->total.period);
-		if (row->passages.len)
-			chain_printer_print(&report->printer, row, section->total.period);
 	}
 	text_add_string(&report->sink->text, "\n\n");
 }
 
-/* No branch weighs more than its row, so most rows need no look at their stacks. */
-static bool find_passages(struct report *report)
+static void add_preface(const struct report *report)
 {
-	bool any = false;
-	for (size_t id = 1; id < report->rows.by_id.len; id++) {
-		struct row *row = &report->rows.by_id.items[id];
-		uint64_t total = tally_total(&report->tally, row->key->origin.event).period;
-		row->wants_passages =
-			is_shown(report, row, total) &&
-			(report->chains.style == CHAIN_FRACTAL ||
-			 row_period(&report->rows, row) >= chain_threshold(&report->chains, total));
-		any |= row->wants_passages;
+	const struct session *session = report->plan.session;
+	struct text *out = &report->sink->text;
+	for (size_t i = 0; i < report->plan.shown.len; i++) {
+		enum column column = report->plan.shown.items[i];
+		const char *value = column_sole_value(column, &session->options->filter);
+		if (value) {
+			text_format(out, "# %s: ", column_spec(column)->name);
+			text_add_printable(out, value);
+			text_add_char(out, '\n');
+		}
 	}
-	return !any || rows_find_passages(&report->rows);
+	text_format(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", health_lost(&session->totals.health));
 }
 
-static struct wick_error *print_table(struct report *report)
+static void add_branch_share(struct text *out, const char *name, uint64_t count, uint64_t total)
 {
-	const struct session *session = report->tally.session;
-	TRY_ALLOC(rows_sum(&report->rows) && (report->chains.style == CHAIN_NONE || find_passages(report)));
-	choose_columns(report);
-	if (!report->options->quiet)
-		text_format(&report->sink->text, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-			    health_lost(&session->totals.health));
-	struct row **next = report->rows.sorted.items, **end = next + report->rows.sorted.len;
-	vec_each(event, &session->header->events) {
-		struct section section = { *event, tally_total(&report->tally, *event), next };
-		for (; next < end && (*next)->key->origin.event == *event; next++)
-			section.count++;
-		if (section.total.count)
-			add_section(report, &section);
+	if (count)
+		text_format(out, "%8s: %5.1f%%\n", name, percent_of(count, total));
+}
+
+static void add_branch_totals(const struct report *report)
+{
+	const struct branch_totals *totals = &report->traits.branches;
+	struct text *out = &report->sink->text;
+	uint16_t machine = header_machine(report->plan.session->recordings.items->header);
+	uint64_t total = 0;
+	for (size_t type = 0; type < BRANCH_TYPES; type++)
+		total += totals->by_type[type] + totals->by_extended_type[type];
+	text_add_string(out, total ? "\n#\n# Branch Statistics:\n#\n" : "");
+	add_branch_share(out, "COND_FWD", totals->forward, total);
+	add_branch_share(out, "COND_BWD", totals->backward, total);
+	add_branch_share(out, "CROSS_4K", totals->across_4k, total);
+	add_branch_share(out, "CROSS_2M", totals->across_2m, total);
+	for (uint8_t type = 0; type < BRANCH_TYPES; type++)
+		add_branch_share(out, branch_type_name(&(struct branch){ .type = type }, machine),
+				 totals->by_type[type], total);
+	for (uint8_t type = 0; type < BRANCH_TYPES; type++) {
+		struct branch branch = { .type = BRANCH_EXTENDED, .extended_type = type };
+		add_branch_share(out, branch_type_name(&branch, machine), totals->by_extended_type[type],
+				 total);
 	}
+}
+
+static bool has_samples(const struct report *report, const struct section_events *events)
+{
+	for (uint32_t i = events->first; i < events->first + events->count; i++)
+		if (tally_total(&report->tally, report->plan.session->header->events.items[i]).count)
+			return true;
+	return false;
+}
+
+static struct wick_error *print_tables(struct report *report)
+{
+	TRY_ALLOC(!report->traits.failed && report_plan_settle(&report->plan, &report->traits) &&
+		  sum_levels(report));
+	if (!report->plan.options->quiet)
+		add_preface(report);
+	for (uint32_t i = 0; i < report->plan.sections.len; i++) {
+		const struct section_events *events = &report->plan.sections.items[i];
+		if (events->first == i && has_samples(report, events))
+			add_table(report, *events);
+	}
+	add_branch_totals(report);
 	return sink_finish(report->sink);
 }
 
 struct wick_error *report_print(struct session *session, const struct report_options *options,
 				struct sink *sink)
 {
-	AUTO(report_release) struct report report = { options, sink, options->chains };
-	bool has_chains = header_sample_types(session->header) & SAMPLE_ANY_CHAIN;
-	if (!has_chains && options->chains.is_given && options->chains.style != CHAIN_NONE)
-		return error_new("%s has no call chains; record with -g or --call-graph", session->name);
-	if (!has_chains)
-		report.chains.style = CHAIN_NONE;
-	bool children = options->children && has_chains;
-	report.rows =
-		(struct rows){ &report.tally, column_list_or_default(&options->columns), children,
-			       options->chains.order ? options->chains.order == ORDER_CALLER : children };
-	report.printer =
-		(struct chain_printer){ &report.chains, sink, { &report.rows, report.chains.by_line } };
+	AUTO(report_release) struct report report = { { options, session }, sink };
+	const struct report_plan *plan = &report.plan;
+	TRY(report_plan_make(&report.plan));
+	TRY(report_plan_start_traits(plan, &report.traits));
 
-	struct tally_options needs = column_list_needs(&report.rows.columns);
-	bool shows_chains = report.chains.style != CHAIN_NONE;
-	needs.chains = children || shows_chains;
-	needs.names |= shows_chains || session->options->filter.symbols.strings.len;
-	needs.lines |= shows_chains && report.chains.by_line;
+	struct tally_options needs = column_list_needs(&plan->keys);
+	bool shows_chains = plan->chains.style != CHAIN_NONE;
+	needs.chains = plan->children || shows_chains;
+	needs.names |= shows_chains || session->options->filter.symbols.strings.len || options->symbol_filter;
+	needs.lines |= shows_chains && plan->chains.by_line;
+	needs.traits = report.traits.count || plan->mode != MODE_SAMPLES ? &report.traits : NULL;
 	TRY(tally_collect(&report.tally, session, &needs));
-	return tally_conclude(&report.tally, print_table(&report));
+	report.tally.damage = error_first(report.tally.damage, traits_finish(&report.traits));
+	return tally_conclude(&report.tally, print_tables(&report));
 }

@@ -6,7 +6,7 @@
 
 /* The walks keep their own stack: a chain may be deeper than the C stack allows. */
 struct fork {
-	struct branch parent;
+	struct chain_branch parent;
 	size_t first, next, end;      /* its children, among the walk's branches */
 	size_t margin;		      /* where its bar is */
 	uint32_t depth;		      /* places up to and including the parent's */
@@ -14,7 +14,7 @@ struct fork {
 };
 
 struct walk {
-	struct branches branches;
+	struct chain_branches branches;
 	VEC(struct fork) forks;
 };
 
@@ -45,7 +45,7 @@ static struct weight weight_less(struct weight whole, struct weight part)
 	return (struct weight){ whole.period - part.period, whole.count - part.count };
 }
 
-static struct fork *enter(struct chain_printer *printer, struct walk *walk, struct branch parent,
+static struct fork *enter(struct chain_printer *printer, struct walk *walk, struct chain_branch parent,
 			  uint32_t depth)
 {
 	bool is_relative = printer->options->style == CHAIN_FRACTAL;
@@ -82,7 +82,7 @@ static void add_value(const struct chain_printer *printer, struct weight weight,
 				 0);
 }
 
-static void add_line(struct chain_printer *printer, size_t margin, const struct branch *branch,
+static void add_line(struct chain_printer *printer, size_t margin, const struct chain_branch *branch,
 		     uint32_t index)
 {
 	text_add(&printer->sink->text, printer->margin.data, margin);
@@ -127,7 +127,7 @@ static void add_branches(struct chain_printer *printer, struct walk *walk)
 			leave(walk);
 			continue;
 		}
-		struct branch branch = walk->branches.items[fork->next++];
+		struct chain_branch branch = walk->branches.items[fork->next++];
 		fork->unshown = weight_less(fork->unshown, branch.all);
 		add_stem(printer, fork, branch.all,
 			 fork->next == fork->end && !(shows_rest && fork->unshown.period), true);
@@ -138,10 +138,9 @@ static void add_branches(struct chain_printer *printer, struct walk *walk)
 }
 
 /* A lone branch that holds all of the row needs no share. Returns whether it had anything to show. */
-static bool add_trunk(struct chain_printer *printer, const struct branch *trunk)
+static bool add_trunk(struct chain_printer *printer, const struct chain_branch *trunk)
 {
-	/* A row that starts with its symbol need not repeat it. */
-	uint32_t first = printer->tree.rows->columns.items[0] == COLUMN_SYMBOL;
+	uint32_t first = printer->skips_first;
 	uint64_t limit = printer->options->print_limit;
 	if (first == trunk->length)
 		return false;
@@ -152,7 +151,7 @@ static bool add_trunk(struct chain_printer *printer, const struct branch *trunk)
 	return true;
 }
 
-static void print_tree(struct chain_printer *printer, struct walk *walk, struct branch root,
+static void print_tree(struct chain_printer *printer, struct walk *walk, struct chain_branch root,
 		       uint64_t row_period)
 {
 	printer->margin.len = 0;
@@ -160,7 +159,7 @@ static void print_tree(struct chain_printer *printer, struct walk *walk, struct 
 	struct fork *fork = enter(printer, walk, root, 0);
 	bool printed = false;
 	if (fork && fork->end == 1 && walk->branches.items->all.period == row_period) {
-		struct branch trunk = *walk->branches.items;
+		struct chain_branch trunk = *walk->branches.items;
 		leave(walk);
 		printed = add_trunk(printer, &trunk);
 		fork = enter(printer, walk, trunk, 0);
@@ -175,7 +174,7 @@ static void print_tree(struct chain_printer *printer, struct walk *walk, struct 
 }
 
 /* Collects the chains that end with enough weight, those of children before their parent's. */
-static void find_ends(struct chain_printer *printer, struct walk *walk, struct branch root)
+static void find_ends(struct chain_printer *printer, struct walk *walk, struct chain_branch root)
 {
 	uint64_t least = MAX(chain_threshold(printer->options, printer->total), 1);
 	printer->ends.len = 0;
@@ -185,7 +184,7 @@ static void find_ends(struct chain_printer *printer, struct walk *walk, struct b
 			enter(printer, walk, walk->branches.items[fork->next++], fork->depth);
 			continue;
 		}
-		struct branch end = fork->parent;
+		struct chain_branch end = fork->parent;
 		if (end.own.period >= least) {
 			end.first = chain_tree_step(&printer->tree, end.first,
 						    (ptrdiff_t)end.length - fork->depth);
@@ -199,15 +198,16 @@ static void find_ends(struct chain_printer *printer, struct walk *walk, struct b
 
 static int heaviest_end_first(const void *left, const void *right)
 {
-	const struct branch *a = left, *b = right;
+	const struct chain_branch *a = left, *b = right;
 	return a->own.period != b->own.period ? COMPARE(b->own.period, a->own.period)
 					      : COMPARE(a->rank, b->rank);
 }
 
-static void print_list(struct chain_printer *printer, struct walk *walk, struct branch root)
+static void print_list(struct chain_printer *printer, struct walk *walk, struct chain_branch root)
 {
 	struct text *out = &printer->sink->text;
 	bool is_folded = printer->options->style == CHAIN_FOLDED;
+	const char *separator = printer->separator ? printer->separator : ";";
 	find_ends(printer, walk, root);
 	vec_sort(&printer->ends, heaviest_end_first);
 	if (printer->options->print_limit)
@@ -216,7 +216,7 @@ static void print_list(struct chain_printer *printer, struct walk *walk, struct 
 		text_add_string(out, is_folded ? "" : "           ");
 		add_value(printer, is_folded ? end->own : end->all, printer->total);
 		for (uint32_t i = 0; i < end->length; i++) {
-			text_add_string(out, !is_folded ? "\n                " : i ? ";" : " ");
+			text_add_string(out, !is_folded ? "\n                " : i ? separator : " ");
 			chain_tree_add_name(&printer->tree, *chain_tree_step(&printer->tree, end->first, i),
 					    out);
 		}
@@ -228,7 +228,7 @@ static void print_list(struct chain_printer *printer, struct walk *walk, struct 
 void chain_printer_print(struct chain_printer *printer, const struct row *row, uint64_t total)
 {
 	AUTO(walk_release) struct walk walk = { 0 };
-	struct branch root = chain_tree_plant(&printer->tree, row);
+	struct chain_branch root = chain_tree_plant(&printer->tree, row);
 	printer->total = total;
 	if (printer->options->style == CHAIN_FLAT || printer->options->style == CHAIN_FOLDED)
 		print_list(printer, &walk, root);

@@ -5,14 +5,16 @@
 #include "view/chain_options.h"
 #include "view/chain_tree.h"
 
-/* Zero it and set the first three fields, and the tree's own. */
+/* Zero it and set the first five fields, and the tree's own. */
 struct chain_printer {
 	const struct chain_options *options;
 	struct sink *sink;
 	struct chain_tree tree;
-	uint64_t total; /* the period of the row's event */
+	const char *separator; /* of folded chains; NULL for ";" */
+	bool skips_first;      /* the place that all of a row's chains start with */
+	uint64_t total;	       /* the period of the row's event */
 	struct text margin;
-	struct branches ends; /* for lists: each spans a whole chain */
+	struct chain_branches ends; /* for lists: each spans a whole chain */
 };
 
 /* The least period that a branch needs to be shown, in a whole of this period. */

@@ -1,30 +1,38 @@
-#include "view/report_columns.h"
-
-#include <inttypes.h>
 #include <strings.h>
 
-enum {
-	ADDRESS_CELL_WIDTH = 22,
-	UNNAMED_DSO_WIDTH = 16
-};
+#include "view/column_spec.h"
 
-static const struct {
-	const char *name, *heading;
-} columns[COLUMNS] = {
-	[COLUMN_COMM] = { "comm", "Command" },		 [COLUMN_PID] = { "pid", "    Pid:Command" },
-	[COLUMN_TGID] = { "tgid", "   Tgid:Command" },	 [COLUMN_CPU] = { "cpu", "CPU" },
-	[COLUMN_DSO] = { "dso", "Shared Object" },	 [COLUMN_SYMBOL] = { "symbol", "Symbol" },
-	[COLUMN_SRCFILE] = { "srcfile", "Source File" }, [COLUMN_SRCLINE] = { "srcline", "Source:Line" },
-};
+_Static_assert((int)COLUMNS <= (int)TRAIT_LIMIT, "a column is its trait's id");
+_Static_assert((int)COLUMN_FAMILY == (int)TRACE_KEY_LIMIT, "the fields of tracepoints are one family");
 
-const char *column_name(enum column column)
+const struct column_spec *column_spec(enum column column)
 {
-	return columns[column].name;
+	static const struct column_spec *const families[] = { code_columns, sample_columns, branch_columns,
+							      memory_columns, figure_columns };
+	return column >= COLUMNS_OF_FIELDS ? &field_column
+					   : &families[column / COLUMN_FAMILY][column % COLUMN_FAMILY];
+}
+
+/* As in perf, any beginning of a name will do, and the first that fits is meant. */
+enum column column_find(const char *name, enum column first, enum column end)
+{
+	for (enum column column = first; column < end; column++)
+		if (column_spec(column)->name && !strncasecmp(name, column_spec(column)->name, strlen(name)))
+			return column;
+	return COLUMNS;
 }
 
 const char *column_heading(enum column column)
 {
-	return columns[column].heading;
+	return column_spec(column)->heading;
+}
+
+struct trait column_trait(enum column column)
+{
+	struct trait trait = column_spec(column)->trait;
+	if (column >= COLUMNS_OF_FIELDS)
+		trait.argument = column - COLUMNS_OF_FIELDS;
+	return trait;
 }
 
 const char *column_sole_value(enum column column, const struct filter_options *filter)
@@ -36,11 +44,6 @@ const char *column_sole_value(enum column column, const struct filter_options *f
 	return list && list->strings.len == 1 ? list->strings.items[0] : NULL;
 }
 
-struct column_list column_list_or_default(const struct column_list *list)
-{
-	return list->len ? *list : (struct column_list){ { COLUMN_COMM, COLUMN_DSO, COLUMN_SYMBOL }, 3 };
-}
-
 bool column_list_has(const struct column_list *list, enum column column)
 {
 	for (size_t i = 0; i < list->len; i++)
@@ -49,20 +52,10 @@ bool column_list_has(const struct column_list *list, enum column column)
 	return false;
 }
 
-/* As in perf, any beginning of a name will do, and the first that fits is meant. */
-static enum column find_column(const char *name)
+void column_list_add(struct column_list *list, enum column column)
 {
-	static const enum column order[] = { COLUMN_PID,    COLUMN_TGID, COLUMN_COMM,	 COLUMN_DSO,
-					     COLUMN_SYMBOL, COLUMN_CPU,	 COLUMN_SRCLINE, COLUMN_SRCFILE };
-	for (size_t i = 0; i < ARRAY_LEN(order); i++)
-		if (!strncasecmp(name, columns[order[i]].name, strlen(name)))
-			return order[i];
-	return COLUMNS;
-}
-
-struct wick_error *column_list_parse(struct column_list *list, const char *text)
-{
-	return column_list_parse_beside(list, text, column_list_or_default(&(struct column_list){ 0 }));
+	if (!column_list_has(list, column))
+		list->items[list->len++] = column;
 }
 
 struct wick_error *column_list_parse_beside(struct column_list *list, const char *text,
@@ -74,27 +67,34 @@ struct wick_error *column_list_parse_beside(struct column_list *list, const char
 		return error_new("the list of keys is empty");
 	*list = *text == '+' ? usual : (struct column_list){ 0 };
 	vec_each(name, &names.strings) {
-		enum column column = find_column(*name);
+		enum column column = column_find(*name, 0, COLUMNS_OF_SAMPLES);
 		if (column == COLUMNS)
 			return error_new(
 				"the key '%s' is not supported; these are: comm pid tgid cpu dso symbol srcfile srcline",
 				*name);
-		if (!column_list_has(list, column))
-			list->items[list->len++] = column;
+		column_list_add(list, column);
 	}
 	return NULL;
 }
 
+unsigned column_list_parts(const struct column_list *list)
+{
+	unsigned parts = 0;
+	for (size_t i = 0; i < list->len; i++)
+		parts |= column_spec(list->items[i])->needs;
+	return parts;
+}
+
 struct tally_options column_list_needs(const struct column_list *list)
 {
-	bool lines = column_list_has(list, COLUMN_SRCFILE) || column_list_has(list, COLUMN_SRCLINE);
+	unsigned parts = column_list_parts(list);
 	return (struct tally_options){
-		.by_comm = column_list_has(list, COLUMN_COMM),
-		.by_pid = column_list_has(list, COLUMN_TGID),
-		.by_tid = column_list_has(list, COLUMN_PID),
-		.by_cpu = column_list_has(list, COLUMN_CPU),
-		.names = lines || column_list_has(list, COLUMN_SYMBOL),
-		.lines = lines,
+		.by_comm = parts & NEEDS_COMM,
+		.by_pid = parts & NEEDS_PID,
+		.by_tid = parts & NEEDS_TID,
+		.by_cpu = parts & NEEDS_CPU,
+		.names = parts & (NEEDS_FUNCTION | NEEDS_FILE | NEEDS_LINE),
+		.lines = parts & (NEEDS_FILE | NEEDS_LINE),
 	};
 }
 
@@ -102,44 +102,31 @@ struct row_key column_list_key(const struct column_list *list, const struct tall
 			       const struct origin *origin, const struct place *place)
 {
 	struct row_key key = { *origin };
-	bool has_lines = column_list_has(list, COLUMN_SRCLINE);
-	if (column_list_has(list, COLUMN_DSO))
+	unsigned parts = column_list_parts(list);
+	if (parts & NEEDS_DSO)
 		key.dso = place_module(tally, place)->short_label;
-	if (column_list_has(list, COLUMN_SYMBOL) || (has_lines && !place->line))
+	if (parts & NEEDS_FUNCTION || (parts & NEEDS_LINE && !place->line))
 		key.place = (struct place){ NULL, NULL, place->offset, place->function, place->module };
-	key.place.file = column_list_has(list, COLUMN_SRCFILE) ? place->file : NULL;
-	key.place.line = has_lines ? place->line : NULL;
+	key.place.file = parts & NEEDS_FILE ? place->file : NULL;
+	key.place.line = parts & NEEDS_LINE ? place->line : NULL;
 	return key;
 }
 
-/* What is missing comes last. */
-static int compare_strings(const char *a, const char *b)
+struct cell column_cell(enum column column, const struct tally *tally, const struct row_key *key)
 {
-	return a == b ? 0 : a && b ? strcmp(a, b) : !a - !b;
+	if (column < COLUMNS_OF_SAMPLES)
+		return (struct cell){ tally, key };
+	return (struct cell){ tally, key, column_trait(column).argument,
+			      traits_value(tally->traits, key->origin.traits, column) };
 }
 
-static int compare_cells(enum column column, const struct tally *tally, const struct row_key *a,
-			 const struct row_key *b)
+int column_compare(enum column column, const struct tally *tally, const struct row_key *a,
+		   const struct row_key *b)
 {
-	switch (column) {
-	case COLUMN_COMM:
-		return compare_strings(a->origin.comm, b->origin.comm);
-	case COLUMN_PID:
-		return COMPARE(a->origin.tid, b->origin.tid);
-	case COLUMN_TGID:
-		return COMPARE(a->origin.pid, b->origin.pid);
-	case COLUMN_CPU:
-		return COMPARE(a->origin.cpu, b->origin.cpu);
-	case COLUMN_DSO:
-		return compare_strings(a->dso, b->dso);
-	case COLUMN_SYMBOL:
-		return compare_strings(place_function(tally, &a->place)->name,
-				       place_function(tally, &b->place)->name);
-	case COLUMN_SRCFILE:
-		return compare_strings(a->place.file, b->place.file);
-	default:
-		return compare_strings(a->place.line, b->place.line);
-	}
+	const struct column_spec *spec = column_spec(column);
+	struct cell left = column_cell(column, tally, a), right = column_cell(column, tally, b);
+	int order = spec->kind.compare ? spec->kind.compare(&left, &right) : COMPARE(left.value, right.value);
+	return spec->is_descending ? COMPARE(0, order) : order;
 }
 
 int column_list_compare(const struct column_list *list, const struct tally *tally, const struct row_key *a,
@@ -147,81 +134,27 @@ int column_list_compare(const struct column_list *list, const struct tally *tall
 {
 	int order = 0;
 	for (size_t i = 0; i < list->len && !order; i++)
-		order = compare_cells(list->items[i], tally, a, b);
+		order = column_compare(list->items[i], tally, a, b);
 	return order ? order : COMPARE(a->place.offset, b->place.offset);
-}
-
-static void add_symbol(const struct tally *tally, const struct place *place, struct text *out)
-{
-	const struct module *module = place_module(tally, place);
-	const struct function *function = place_function(tally, place);
-	text_add(out,
-		 (char[]){ '[', "?k.Hgu??"[module->key.cpumode & PERF_RECORD_MISC_CPUMODE_MASK], ']', ' ' },
-		 4);
-	if (function->name) {
-		text_add_string(out, function->name);
-		text_add_string(out, function->host ? " (inlined)" : "");
-		return;
-	}
-	uint64_t offset = module_shown_offset(module, place->offset);
-	text_add_string(out, offset ? "0x" : "");
-	size_t start = out->len;
-	text_add_hex(out, offset, 16);
-	for (size_t i = start; i < out->len && out->data[i] == ' '; i++)
-		out->data[i] = '0';
-}
-
-/* Code without line information is shown by its function, or else by its address. */
-static void add_source_line(const struct tally *tally, const struct place *place, struct text *out)
-{
-	const struct module *module = place_module(tally, place);
-	const char *name = place->line ? place->line : place_function(tally, place)->name;
-	if (name)
-		text_add_string(out, name);
-	else
-		text_format(out, "%s[%" PRIx64 "]", module->short_label,
-			    module_shown_offset(module, place->offset));
 }
 
 void column_add_cell(enum column column, const struct tally *tally, const struct row_key *key,
 		     struct text *out)
 {
-	const struct origin *origin = &key->origin;
-	switch (column) {
-	case COLUMN_COMM:
-		text_add_string(out, origin->comm);
-		break;
-	case COLUMN_PID:
-	case COLUMN_TGID: {
-		int32_t id = column == COLUMN_PID ? origin->tid : origin->pid;
-		text_format(out, "%7d:%s", id, tally_thread_name(tally, id));
-		break;
-	}
-	case COLUMN_CPU:
-		text_format(out, "%.3d", origin->cpu);
-		break;
-	case COLUMN_DSO:
-		text_add_string(out, key->dso);
-		break;
-	case COLUMN_SYMBOL:
-		add_symbol(tally, &key->place, out);
-		break;
-	case COLUMN_SRCFILE:
-		text_add_string(out, key->place.file ? key->place.file : "");
-		break;
-	default:
-		add_source_line(tally, &key->place, out);
-	}
+	struct cell cell = column_cell(column, tally, key);
+	column_spec(column)->kind.add(&cell, out);
 }
 
 size_t column_cell_width(enum column column, const struct column_list *list, const struct tally *tally,
 			 const struct row_key *key, struct text *scratch)
 {
-	const struct function *function = place_function(tally, &key->place);
-	if (column == COLUMN_SYMBOL)
-		return function->name ? strlen(function->name) + strlen("[.] ") : ADDRESS_CELL_WIDTH;
+	const struct cell_kind *kind = &column_spec(column)->kind;
+	struct cell cell = column_cell(column, tally, key);
+	if (kind->measure)
+		return kind->measure(&cell);
 	scratch->len = 0;
-	column_add_cell(column, tally, key, scratch);
-	bool is_unnamed = column == COLUMN_DSO && !function->name && column_list_has(list, COLUMN_SYMBOL);
+	kind->add(&cell, scratch);
+	bool is_unnamed =
+		column == COLUMN_DSO && !key->place.function && column_list_has(list, COLUMN_SYMBOL);
 	return MAX(scratch->len, is_unnamed ? UNNAMED_DSO_WIDTH : 0);
 }

@@ -1,21 +1,48 @@
-/* The keys that `report` groups its rows by, and how each is shown. */
+/* The columns of `report` and `diff`: the keys that make a row, and the figures that it shows. */
 #pragma once
 
 #include "view/tally.h"
 
+/* A place in one of the tables of column_spec.h. Only those that code refers to are named. */
 enum column {
-	COLUMN_COMM,
-	COLUMN_PID,
+	COLUMN_FAMILY = 32, /* the room that each table has */
+
+	COLUMN_PID = 0,
 	COLUMN_TGID,
-	COLUMN_CPU,
+	COLUMN_COMM,
 	COLUMN_DSO,
 	COLUMN_SYMBOL,
-	COLUMN_SRCFILE,
+	COLUMN_CPU,
 	COLUMN_SRCLINE,
-	COLUMNS,
+	COLUMN_SRCFILE,
+
+	COLUMNS_OF_SAMPLES = COLUMN_FAMILY,
+	COLUMN_PARENT = COLUMNS_OF_SAMPLES,
+	COLUMN_PARALLELISM,
+	COLUMN_WEIGHT,
+	COLUMN_WEIGHT2,
+	COLUMN_WEIGHT3,
+	COLUMN_WEIGHT3_SUM,
+
+	COLUMNS_OF_BRANCHES = 2 * COLUMN_FAMILY,
+	COLUMNS_OF_MEMORY = 3 * COLUMN_FAMILY,
+
+	COLUMNS_OF_FIGURES = 4 * COLUMN_FAMILY,
+	COLUMN_OVERHEAD = COLUMNS_OF_FIGURES,
+	COLUMN_LATENCY,
+	COLUMN_KERNEL,
+	COLUMN_USER,
+	COLUMN_GUEST_KERNEL,
+	COLUMN_GUEST_USER,
+	COLUMN_CHILDREN,
+	COLUMN_CHILDREN_LATENCY,
+	COLUMN_SAMPLES,
+	COLUMN_PERIOD,
+
+	COLUMNS_OF_FIELDS = 5 * COLUMN_FAMILY,
+	COLUMNS = 6 * COLUMN_FAMILY,
 };
 
-/* Empty for the default: comm, dso, symbol. */
 struct column_list {
 	enum column items[COLUMNS];
 	size_t len;
@@ -28,14 +55,13 @@ struct row_key {
 	struct place place;
 };
 
-/* "a,b" replaces the default, and "+a,b" adds to it. */
-MUST_CHECK struct wick_error *column_list_parse(struct column_list *list, const char *text);
-/* The same for a table that has another default. */
+/* For the keys of threads and code alone: "a,b" replaces the usual ones, and "+a,b" adds to them. */
 MUST_CHECK struct wick_error *column_list_parse_beside(struct column_list *list, const char *text,
 						       struct column_list usual);
-struct column_list column_list_or_default(const struct column_list *list);
 bool column_list_has(const struct column_list *list, enum column column);
-/* What a tally has to tell apart for these columns. */
+/* Appends a column, unless it is there. */
+void column_list_add(struct column_list *list, enum column column);
+/* What a tally has to tell apart for these columns, but for their traits. */
 struct tally_options column_list_needs(const struct column_list *list);
 struct row_key column_list_key(const struct column_list *list, const struct tally *tally,
 			       const struct origin *origin, const struct place *place);
@@ -43,7 +69,6 @@ struct row_key column_list_key(const struct column_list *list, const struct tall
 int column_list_compare(const struct column_list *list, const struct tally *tally, const struct row_key *a,
 			const struct row_key *b);
 
-const char *column_name(enum column column);
 const char *column_heading(enum column column);
 /* The one value that a filter leaves the column, or NULL. */
 const char *column_sole_value(enum column column, const struct filter_options *filter);

@@ -9,10 +9,60 @@ void rows_release(struct rows *rows)
 	vec_each(row, &rows->by_id)
 		vec_release(&row->passages);
 	interner_release(&rows->keys);
+	interner_release(&rows->traits);
+	vec_release(&rows->rare_sums);
 	vec_release(&rows->by_id);
 	vec_release(&rows->by_place);
 	idmap_release(&rows->by_origin_and_place);
 	vec_release(&rows->sorted);
+}
+
+/* The tally may tell more apart than these rows do. Returns false when memory runs out. */
+static bool narrow(struct rows *rows, struct origin *origin)
+{
+	origin->comm = rows->parts & NEEDS_COMM ? origin->comm : NULL;
+	origin->pid = rows->parts & NEEDS_PID ? origin->pid : 0;
+	origin->tid = rows->parts & NEEDS_TID ? origin->tid : 0;
+	origin->cpu = rows->parts & NEEDS_CPU ? origin->cpu : 0;
+	const struct traits *traits = rows->tally->traits;
+	if (LIKELY(!traits))
+		return true;
+	uint64_t values[TRAIT_LIMIT];
+	size_t kept = 0;
+	memset(values, 0, traits->count * sizeof(*values));
+	for (size_t i = 0; i < rows->columns.len; i++) {
+		size_t slot = traits->slot_by_id[rows->columns.items[i]];
+		if (slot)
+			values[slot - 1] = origin->traits[slot - 1];
+		kept += !!slot;
+	}
+	if (kept == traits->count)
+		return true;
+	uint32_t id = interner_add(&rows->traits, values, traits->count * sizeof(*values));
+	origin->traits = id ? interner_key(&rows->traits, id) : NULL;
+	return id;
+}
+
+/* Returns 0 when memory runs out. */
+static uint32_t add_keyed_row(struct rows *rows, const struct row_key *key, uint32_t place)
+{
+	uint32_t id = interner_add(&rows->keys, key, sizeof(*key));
+	if (!id || !vec_cover(&rows->by_id, id))
+		return 0;
+	rows->by_id.items[id].key = interner_key(&rows->keys, id);
+	rows->by_id.items[id].place = place;
+	return id;
+}
+
+static bool admits(const struct rows *rows, const struct place *place)
+{
+	const char *name = place_function(rows->tally, place)->name,
+		   *part = rows->plan->options->symbol_filter;
+	if (part && !(name && strstr(name, part)))
+		return false;
+	return rows->plan->mode == MODE_BRANCHES ||
+	       filter_admits_code(&rows->tally->session->filter,
+				  &(struct frame){ place->offset, place->module }, name);
 }
 
 /* Returns the row's id + 1, or 0 when memory runs out. */
@@ -20,15 +70,28 @@ static uint32_t add_row(struct rows *rows, uint32_t origin, uint32_t place_id)
 {
 	const struct tally *tally = rows->tally;
 	const struct place *place = tally_place(tally, place_id);
-	if (!filter_admits_code(&tally->session->filter, &(struct frame){ place->offset, place->module },
-				place_function(tally, place)->name))
+	if (!admits(rows, place))
 		return 1;
 	struct row_key key = column_list_key(&rows->columns, tally, tally_origin(tally, origin), place);
-	uint32_t id = interner_add(&rows->keys, &key, sizeof(key));
-	if (!id || !vec_cover(&rows->by_id, id))
-		return 0;
-	rows->by_id.items[id].key = interner_key(&rows->keys, id);
-	return id + 1;
+	uint32_t id = narrow(rows, &key.origin) ? add_keyed_row(rows, &key, place_id) : 0;
+	return id ? id + 1 : 0;
+}
+
+uint32_t rows_find_above(struct rows *rows, const struct row *lower)
+{
+	struct row_key key = column_list_key(&rows->columns, rows->tally, &lower->key->origin,
+					     tally_place(rows->tally, lower->place));
+	return narrow(rows, &key.origin) ? interner_find(&rows->keys, &key, sizeof(key)) : 0;
+}
+
+const struct row *rows_find_peer(const struct rows *rows, const struct row *row, const struct event *event)
+{
+	if (event == row->key->origin.event)
+		return row;
+	struct row_key key = *row->key;
+	key.origin.event = event;
+	uint32_t id = interner_find(&rows->keys, &key, sizeof(key));
+	return id ? &rows->by_id.items[id] : NULL;
 }
 
 /* Most places are seen from one origin only, and so never enter the map. */
@@ -86,6 +149,31 @@ static ALWAYS_INLINE bool visit_paths(struct rows *rows, visitor *visit)
 	return true;
 }
 
+static void add_rare_sums(const struct rows *rows, const struct path *path, struct weight weight,
+			  bool is_self, uint64_t *sums)
+{
+	static const uint8_t by_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = SUM_KERNEL,
+		[PERF_RECORD_MISC_USER] = SUM_USER,
+		[PERF_RECORD_MISC_GUEST_KERNEL] = SUM_GUEST_KERNEL,
+		[PERF_RECORD_MISC_GUEST_USER] = SUM_GUEST_USER,
+	};
+	const struct tally *tally = rows->tally;
+	const struct traits *traits = tally->traits;
+	const uint64_t *values = tally_origin(tally, path->origin)->traits;
+	uint64_t more[SUMS] = { 0 };
+	if (traits && traits->slot_by_id[COLUMN_PARALLELISM])
+		more[SUM_LATENCY] = more[SUM_CHILDREN_LATENCY] =
+			latency_of(weight.period, traits_value(traits, values, COLUMN_PARALLELISM));
+	for (unsigned i = 0; traits && i <= SUM_WEIGHT3 - SUM_WEIGHT; i++)
+		if (traits->slot_by_id[COLUMN_WEIGHT + i])
+			more[SUM_WEIGHT + i] = traits_value(traits, values, COLUMN_WEIGHT + i) * weight.count;
+	unsigned mode = place_module(tally, tally_place(tally, path->leaf))->key.cpumode;
+	more[by_mode[mode & PERF_RECORD_MISC_CPUMODE_MASK]] = weight.period;
+	for (enum row_sum sum = SUM_FIRST_RARE; sum < SUMS; sum++)
+		sums[sum - SUM_FIRST_RARE] += is_self || sum == SUM_CHILDREN_LATENCY ? more[sum] : 0;
+}
+
 static bool add_weight(struct rows *rows, struct row *row, struct passage passage, bool is_self)
 {
 	struct weight weight = tally_weight(rows->tally, passage.path);
@@ -97,6 +185,15 @@ static bool add_weight(struct rows *rows, struct row *row, struct passage passag
 	return true;
 }
 
+static bool add_rare_weight(struct rows *rows, struct row *row, struct passage passage, bool is_self)
+{
+	if (!vec_cover(&rows->rare_sums, row_id(rows, row)))
+		return false;
+	add_rare_sums(rows, tally_path(rows->tally, passage.path), tally_weight(rows->tally, passage.path),
+		      is_self, rows->rare_sums.items[row_id(rows, row)].by_kind);
+	return true;
+}
+
 static bool add_passage(struct rows *rows, struct row *row, struct passage passage, bool is_self)
 {
 	(void)is_self;
@@ -104,64 +201,38 @@ static bool add_passage(struct rows *rows, struct row *row, struct passage passa
 	       vec_push(&row->passages, passage);
 }
 
-/* What orders most rows, packed together: following pointers would make sorting several times slower. */
-struct standing {
-	uint32_t event;
-	uint32_t remoteness; /* of rows that hold the same samples, the caller comes first */
-	uint64_t period, self_period;
-	struct row *row;
-};
-
-static int compare_standings(const void *left, const void *right)
+/* A group's table has the leader's rows, so it needs an empty one for whatever only a member has. */
+static bool add_leaders_rows(struct rows *rows)
 {
-	const struct standing *a = left, *b = right;
-	if (a->event != b->event)
-		return COMPARE(a->event, b->event);
-	if (a->period != b->period)
-		return COMPARE(b->period, a->period);
-	if (a->remoteness != b->remoteness)
-		return COMPARE(a->remoteness, b->remoteness);
-	return COMPARE(b->self_period, a->self_period);
-}
-
-static int compare_keys(const void *left, const void *right, void *context)
-{
-	const struct rows *rows = context;
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = column_list_compare(&rows->columns, rows->tally, a->key, b->key);
-	return order ? order : COMPARE(a, b);
-}
-
-static struct standing standing_of(const struct rows *rows, struct row *row)
-{
-	uint32_t remoteness = !rows->children ? 0 : rows->callers_first ? ~row->longest : row->longest;
-	return (struct standing){ row->key->origin.event->index, remoteness, row_period(rows, row),
-				  row->self.period, row };
-}
-
-static bool sort_rows(struct rows *rows)
-{
-	size_t count = rows->by_id.len - 1;
-	AUTO(heap_drop) struct standing *standings = calloc(count + 1, sizeof(*standings));
-	if (!standings || !vec_reserve(&rows->sorted, count + 1))
-		return false;
-	for (size_t i = 0; i < count; i++)
-		standings[i] = standing_of(rows, &rows->by_id.items[i + 1]);
-	qsort(standings, count, sizeof(*standings), compare_standings);
-	struct row **sorted = rows->sorted.items;
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		for (; end < count && !compare_standings(&standings[first], &standings[end]); end++)
-			sorted[end] = standings[end].row;
-		qsort_r(sorted + first, end - first, sizeof(struct row *), compare_keys, rows);
+	for (size_t id = 1, count = rows->by_id.len; id < count; id++) {
+		struct row_key key = *rows->by_id.items[id].key;
+		uint32_t leader = rows->plan->sections.items[key.origin.event->index].first;
+		if (leader == key.origin.event->index)
+			continue;
+		key.origin.event = rows->tally->session->header->events.items[leader];
+		if (!add_keyed_row(rows, &key, rows->by_id.items[id].place))
+			return false;
 	}
-	rows->sorted.len = count;
 	return true;
+}
+
+static bool needs_rare_sums(const struct column_list *columns)
+{
+	for (size_t i = 0; i < columns->len; i++)
+		if (column_spec(columns->items[i])->sum >= SUM_FIRST_RARE)
+			return true;
+	return false;
 }
 
 bool rows_sum(struct rows *rows)
 {
+	rows->parts = column_list_parts(&rows->columns);
+	for (size_t i = 0; i < rows->columns.len; i++)
+		rows->has[rows->columns.items[i]] = true;
 	return vec_cover(&rows->by_id, 0) && vec_cover(&rows->by_place, rows->tally->places.keys.len) &&
-	       visit_paths(rows, add_weight) && sort_rows(rows);
+	       visit_paths(rows, add_weight) &&
+	       (!needs_rare_sums(&rows->plan->order) || visit_paths(rows, add_rare_weight)) &&
+	       (!rows->plan->has_groups || add_leaders_rows(rows)) && rows_sort(rows);
 }
 
 bool rows_find_passages(struct rows *rows)

@@ -1,7 +1,7 @@
 /* Sums a tally's paths into rows, and finds the stacks that run through each. */
 #pragma once
 
-#include "view/report_columns.h"
+#include "view/report_plan.h"
 
 /* Part of a path: it starts at `index` and runs in the direction in which chains are shown. */
 struct passage {
@@ -14,21 +14,30 @@ struct row {
 	uint64_t children;  /* the period of the samples that have the row anywhere in their stack */
 	uint32_t last_path; /* so that a path adds to the row once */
 	uint32_t longest;   /* of its passages */
+	uint32_t place;	    /* one of those that it stands for */
 	bool wants_passages;
 	VEC(struct passage) passages;
 };
 
-/* Zero it and set the first four fields. */
+struct rare_sums {
+	uint64_t by_kind[SUMS - SUM_FIRST_RARE];
+};
+
+/* Zero it and set the first five fields. */
 struct rows {
 	const struct tally *tally;
-	struct column_list columns;
+	const struct report_plan *plan; /* settled */
 	bool children;
 	bool callers_first;
-	struct interner keys;
+	struct column_list columns; /* some or all of the plan's keys */
+	bool has[COLUMNS];	    /* the same by column */
+	unsigned parts;		    /* and what they need */
+	struct interner keys, traits;
+	VEC(struct rare_sums) rare_sums;  /* by id */
 	VEC(struct row) by_id;		  /* id 0 takes what the filter rejects */
 	VEC(struct row_memo) by_place;	  /* for the origin that was asked about last */
 	struct idmap by_origin_and_place; /* to id + 1; takes what by_place gives up */
-	VEC(struct row *) sorted;	  /* by event, and then the heaviest first */
+	VEC(struct row *) sorted;	  /* by event, in the plan's order; of a group, only the leader's */
 };
 
 /* These return false when memory runs out. */
@@ -36,6 +45,28 @@ MUST_CHECK bool rows_sum(struct rows *rows);
 /* Fills in the passages of the rows that want them. */
 MUST_CHECK bool rows_find_passages(struct rows *rows);
 void rows_release(struct rows *rows);
+/* report_order.c: the last step of rows_sum. */
+MUST_CHECK bool rows_sort(struct rows *rows);
+
+/* The row with the same keys for another event, or NULL. */
+const struct row *rows_find_peer(const struct rows *rows, const struct row *row, const struct event *event);
+/* The id of the row that holds a row with more keys. */
+uint32_t rows_find_above(struct rows *rows, const struct row *lower);
+
+static inline uint32_t row_id(const struct rows *rows, const struct row *row)
+{
+	return (uint32_t)(row - rows->by_id.items);
+}
+
+static inline uint64_t row_sum(const struct rows *rows, const struct row *row, enum row_sum sum)
+{
+	if (sum < SUM_FIRST_RARE)
+		return sum == SUM_SELF	     ? row->self.period
+		       : sum == SUM_CHILDREN ? row->children
+					     : row->self.count;
+	uint32_t id = row_id(rows, row);
+	return id < rows->rare_sums.len ? rows->rare_sums.items[id].by_kind[sum - SUM_FIRST_RARE] : 0;
+}
 
 static inline uint64_t row_period(const struct rows *rows, const struct row *row)
 {

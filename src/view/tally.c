@@ -1,5 +1,7 @@
 #include "view/tally.h"
 
+#include "view/traits.h"
+
 /* Where the frames start among a key's words. A struct path has the same layout. */
 enum {
 	KEY_HEAD = sizeof(struct path) / sizeof(uint32_t)
@@ -63,12 +65,13 @@ void tally_release(struct tally *tally)
 	error_free(MOVE(tally->damage));
 }
 
-static uint32_t add_origin(struct collector *collector, const struct sample *sample)
+static uint32_t add_origin(struct collector *collector, const struct sample *sample, const uint64_t *traits)
 {
 	const struct tally_options *options = collector->options;
 	const struct task *task = catalog_task(collector->tally->session->catalog, sample->task);
 	struct origin origin = { sample->event,
 				 options->by_comm ? task->comm : NULL,
+				 traits,
 				 options->by_pid ? task->pid : 0,
 				 options->by_tid ? task->tid : 0,
 				 options->by_cpu ? sample->cpu : 0,
@@ -81,10 +84,10 @@ static ALWAYS_INLINE uint32_t origin_of(struct collector *collector, const struc
 {
 	uint32_t cpu = collector->options->by_cpu ? (uint32_t)sample->cpu + 1 : 0;
 	if (UNLIKELY((cpu | sample->event->index) > UINT16_MAX))
-		return add_origin(collector, sample);
+		return add_origin(collector, sample, NULL);
 	uint64_t source = (uint64_t)sample->task << 32 | cpu << 16 | sample->event->index;
 	uint32_t id = idmap_get(&collector->origin_by_source, source);
-	if (UNLIKELY(!id) && (id = add_origin(collector, sample)) &&
+	if (UNLIKELY(!id) && (id = add_origin(collector, sample, NULL)) &&
 	    !idmap_put(&collector->origin_by_source, source, id))
 		return 0;
 	return id;
@@ -109,8 +112,9 @@ static ALWAYS_INLINE bool extend_streak(struct collector *collector, uint32_t or
 	return true;
 }
 
+/* `seen` is NULL unless there are traits. */
 static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct batch *batch,
-				       const struct sample *sample)
+				       const struct sample *sample, const struct observation *seen)
 {
 	struct tally *tally = collector->tally;
 	struct filter *filter = &tally->session->filter;
@@ -128,7 +132,9 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	weight_add(total, weight);
 	if (UNLIKELY(filter_is_of_tasks(filter->options)) && !filter_admits_task(filter, sample->task))
 		return true;
-	uint32_t origin = origin_of(collector, sample);
+	if (seen && !seen->values)
+		return true;
+	uint32_t origin = seen ? add_origin(collector, sample, seen->values) : origin_of(collector, sample);
 	if (!origin || !sample->depth)
 		return origin && extend_streak(collector, origin, sample->frame, weight);
 	key->items[0] = origin;
@@ -138,6 +144,26 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 	for (uint32_t i = 0; i < sample->depth; i++)
 		key->items[KEY_HEAD + i] = chain[i].frame;
 	return weighted_keys_add(&collector->stacks, key->items, KEY_HEAD + sample->depth, weight);
+}
+
+static bool count_observations(struct collector *collector, const struct batch *batch)
+{
+	struct traits *traits = collector->options->traits;
+	for (size_t i = 0; i < batch->samples.len; i++) {
+		struct observation seen = { batch, &batch->samples.items[i] };
+		struct sample counted = *seen.sample;
+		counted.depth = collector->options->chains ? counted.depth : 0;
+		traits_advance(traits, batch, i);
+		while (filter_in_scope(&collector->tally->session->filter, &counted) &&
+		       traits_observe(traits, &seen)) {
+			counted.frame = seen.frame;
+			counted.period = seen.period;
+			if (!count_sample(collector, batch, &counted, &seen))
+				return false;
+		}
+	}
+	traits_advance(traits, batch, batch->samples.len);
+	return !traits->failed;
 }
 
 static bool count_part(struct tally_part *part, const struct filter *filter, const struct batch *batch)
@@ -165,10 +191,12 @@ static bool count_batch(struct collector *collector, const struct batch *batch)
 		return false;
 	if (!vec_cover(&collector->streaks, batch->frame_count))
 		return false;
+	if (collector->options->traits)
+		return count_observations(collector, batch);
 	for (size_t i = 0; i < batch->samples.len; i++) {
 		if (i + PREFETCH_DISTANCE < batch->samples.len)
 			__builtin_prefetch(&collector->streaks.items[samples[i + PREFETCH_DISTANCE].frame]);
-		if (!count_sample(collector, batch, &samples[i]))
+		if (!count_sample(collector, batch, &samples[i], NULL))
 			return false;
 	}
 	return true;
@@ -311,14 +339,17 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 				 const struct tally_options *options)
 {
 	tally->session = session;
+	tally->traits = options->traits;
 	AUTO(collector_release) struct collector collector = { tally, options };
 	TRY_ALLOC(!options->by_recording || vec_cover(&tally->parts, session->recordings.len - 1));
 	if (options->chains && session->options->max_frames != 1)
 		tell_of_missing_chains(session, options->by_recording);
-	TRY(session_start(session, (struct session_needs){ .chains = options->chains,
-							   .names = options->names,
-							   .lines = options->lines,
-							   .tells_apart = options->by_recording }));
+	struct session_needs needs = options->traits ? options->traits->needs : (struct session_needs){ 0 };
+	needs.chains |= options->chains;
+	needs.names |= options->names;
+	needs.lines |= options->lines;
+	needs.tells_apart = options->by_recording;
+	TRY(session_start(session, needs));
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
 	if (collector.overflows && !tally->damage)

@@ -7,10 +7,13 @@
 #include "session/session.h"
 #include "view/weighted_keys.h"
 
+struct traits;
+
 /* Whose samples these are. What the tally was not asked to tell apart is zero. */
 struct origin {
 	const struct event *event;
 	const char *comm;
+	const uint64_t *traits; /* see traits.h */
 	int32_t pid, tid, cpu;
 	uint32_t recording;
 };
@@ -35,6 +38,7 @@ struct tally_options {
 	bool chains, names, lines;
 	/* Leave out the samples taken outside the filter's binaries and symbols. */
 	bool filters_code;
+	struct traits *traits; /* started, or NULL; they decide what is counted, and must outlive the tally */
 };
 
 /* What is known of one recording among several. */
@@ -46,6 +50,7 @@ struct tally_part {
 /* Ids start at 1. A zeroed tally is empty. */
 struct tally {
 	struct session *session;
+	const struct traits *traits; /* or NULL */
 	struct interner origins, places;
 	struct weighted_keys paths;
 	struct idmap last_task_by_tid; /* to id + 1, if threads or processes are told apart */

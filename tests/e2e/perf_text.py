@@ -18,3 +18,9 @@ def comparable(text: str) -> list[str]:
         for _, ties in itertools.groupby(rows, lambda row: row.split()[0]):
             lines += "\n".join(sorted(ties)).splitlines()
     return lines
+
+
+def report_lines(text: str) -> list[str]:
+    """The same for any layout of a report, whose rows stay in their order."""
+    text = re.sub(r"(?m)^# (To display the perf.data header|Add --header).*\n", "", text)
+    return re.sub(r"#\n# \((Tip:|Cannot load tips)(.*\n)+?#\n", "", text).splitlines()

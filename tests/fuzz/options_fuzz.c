@@ -32,8 +32,9 @@ static void parse_record_values(const char *text)
 static void parse_view_values(const char *text)
 {
 	struct report_options report = { 0 };
-	if (fuzz_succeeded(column_list_parse(&report.columns, text)))
-		REQUIRE(report.columns.len <= COLUMNS);
+	struct column_list columns;
+	if (fuzz_succeeded(column_list_parse_beside(&columns, text, (struct column_list){ 0 })))
+		REQUIRE(columns.len <= COLUMNS);
 	if (fuzz_succeeded(chain_options_parse(&report.chains, text)))
 		REQUIRE(report.chains.threshold >= 0);
 	struct method method = { 0 };

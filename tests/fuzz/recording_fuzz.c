@@ -16,10 +16,12 @@ static const struct view {
 		DUMP,
 		REPORT,
 		STATS,
+		TASKS,
 		FLAME,
 		OVERVIEW
 	} kind;
 	const char *argument, *chains, *time;
+	struct report_options report;
 } views[] = {
 	{ SCRIPT },
 	{ SCRIPT, "+pid,+misc,+dsoff,+srcline", .time = "10%-90%" },
@@ -31,6 +33,12 @@ static const struct view {
 	{ REPORT, "pid,cpu,srcfile,srcline", "fractal,callee,srcline" },
 	{ REPORT, "dso", "folded,count" },
 	{ REPORT, "symbol", "flat,period" },
+	{ REPORT, "{comm,time},parent,socket,cgroup,trace,symoff",
+	  .report = { .hierarchy = true, .groups = CHOICE_YES } },
+	{ REPORT, .report = { .fields = "weight1,overhead_us,transaction,pid", .separator = "," } },
+	{ REPORT, "+addr_to,srcline_from,mispredict", "none", .report.branches = CHOICE_YES },
+	{ REPORT, "+dcacheline,phys_daddr,data_page_size", .report.memory = true },
+	{ TASKS },
 	{ STATS },
 	{ FLAME, "flame.svg" },
 	{ FLAME, "flame.html" },
@@ -80,7 +88,9 @@ static struct symbol_options symbol_sources(void)
 static struct wick_error *show(struct session *session, const struct view *view, struct sink *sink)
 {
 	struct script_options script = { 0 };
-	struct report_options report = { .children = !view->chains, .shows_counts = true };
+	struct report_options report = view->report;
+	report.children = !view->chains;
+	report.shows_counts = true;
 	switch (view->kind) {
 	case DUMP:
 		script.dumps = script.style.since_previous = true;
@@ -91,12 +101,14 @@ static struct wick_error *show(struct session *session, const struct view *view,
 		REQUIRE(!view->argument || !script_fields_parse(&script.fields, view->argument));
 		return script_print(session, &script, sink);
 	case REPORT:
-		REQUIRE(!view->argument || !column_list_parse(&report.columns, view->argument));
+		report.sort = view->argument;
 		REQUIRE(!chain_options_parse(&report.chains, view->chains));
 		return report_print(session, &report, sink);
 	case STATS:
-		header_text_add(session, &sink->text);
+		header_text_add_in_full(session, &sink->text);
 		return report_print_stats(session, sink);
+	case TASKS:
+		return report_print_tasks(session, true, sink);
 	case FLAME:
 		return flame_draw(session, &(struct flame_options){ scratch_path(view->argument) });
 	default:
@@ -160,8 +172,10 @@ unsigned fuzz_prepare(struct seeds *seeds)
 	vec_each(seed, seeds) {
 		for (size_t i = 0; i < USES; i++) {
 			struct wick_error *error = use(i, seed->data, seed->len);
-			/* The seeds are from another kernel, whose vDSO is nowhere. */
-			if (error && !strstr(error_message(error), "cannot unwind through [vdso]"))
+			/* The seeds are from another kernel, whose vDSO is nowhere, and not all suit all
+			 * modes. */
+			if (error && !strstr(error_message(error), "cannot unwind through [vdso]") &&
+			    !strstr(error_message(error), "; record with "))
 				fuzz_fail(__FILE__, __LINE__, error_message(error));
 			error_free(error);
 		}

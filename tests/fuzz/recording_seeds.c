@@ -255,6 +255,29 @@ static void add_counted(struct bytes *out, const char *string)
 	bytes_string(out, string, 8);
 }
 
+static void add_hardware_features(struct bytes *features)
+{
+	for (int list = 0; list < 2; list++) {
+		BYTES_WORDS(&features[FEATURE_CPU_TOPOLOGY], 4, 1);
+		add_counted(&features[FEATURE_CPU_TOPOLOGY], "0-3");
+	}
+	BYTES_WORDS(&features[FEATURE_CPU_TOPOLOGY], 4, 0, 0, 1, 0, 0, 1, 1, 1);
+	BYTES_WORDS(&features[FEATURE_NUMA_TOPOLOGY], 4, 1, 0, 9, 0, 5, 0);
+	add_counted(&features[FEATURE_NUMA_TOPOLOGY], "0-3");
+	BYTES_WORDS(&features[FEATURE_CACHE], 4, 1, 1, 1, 64, 8, 8);
+	add_counted(&features[FEATURE_CACHE], "Data");
+	BYTES_WORDS(&features[FEATURE_MEM_TOPOLOGY], 8, 1, 4096, 1, 0, 70, 70, 0xf0f, 3);
+	BYTES_WORDS(&features[FEATURE_CLOCK_DATA], 8, 1, 1000, 2000);
+	BYTES_WORDS(&features[FEATURE_PMU_CAPS], 4, 1, 1);
+	add_counted(&features[FEATURE_PMU_CAPS], "branches");
+	BYTES_WORDS(&features[FEATURE_CPU_DOMAIN_INFO], 4, 17, 1, 0, 1, 0);
+	/* One program, in whose description every count and every offset is 1, and its types. */
+	BYTES_WORDS(&features[FEATURE_BPF_PROG_INFO], 4, 1, 192, 32, 0, 0);
+	for (int word = 0; word < (192 + 32) / 4; word++)
+		bytes_uint(&features[FEATURE_BPF_PROG_INFO], 1, 4);
+	BYTES_WORDS(&features[FEATURE_BPF_BTF], 4, 1, 1, 40, 0, 24, 0, 12, 12, 4, 0, 0, 0, 'f');
+}
+
 static void add_features(struct bytes *features)
 {
 	for (unsigned i = FEATURE_HOSTNAME; i <= FEATURE_CPUID; i++)
@@ -277,6 +300,7 @@ static void add_features(struct bytes *features)
 	BYTES_WORDS(&features[FEATURE_SAMPLE_TIME], 8, 100, 109);
 	BYTES_WORDS(&features[FEATURE_COMPRESSED], 4, 0, COMPRESSION_ZSTD, 1, 2, 4096);
 	BYTES_WORDS(&features[FEATURE_E_MACHINE], 4, EM_X86_64, 0);
+	add_hardware_features(features);
 	struct bytes *ids = &features[FEATURE_BUILD_ID];
 	size_t start = build_record_begin(ids, RECORD_BUILD_ID, PERF_RECORD_MISC_KERNEL | MISC_BUILD_ID_SIZE);
 	bytes_uint(ids, UINT32_MAX, 4);
