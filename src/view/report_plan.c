@@ -117,6 +117,14 @@ struct wick_error *report_plan_make(struct report_plan *plan)
 	return check_group_index(plan);
 }
 
+static bool has_tracepoints(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			return true;
+	return false;
+}
+
 static void want(struct traits *traits, enum column column)
 {
 	if (column_trait(column).read)
@@ -140,7 +148,7 @@ struct wick_error *report_plan_start_traits(const struct report_plan *plan, stru
 	unsigned parts = column_list_parts(&plan->keys);
 	traits->needs.names = parts & (READS_NAMES | READS_LINES);
 	traits->needs.lines = parts & READS_LINES;
-	if (parts & READS_TRACE)
+	if (parts & READS_TRACE && has_tracepoints(plan->session->header))
 		TRY(trace_printer_start(&traits->printer, plan->session));
 	return traits_start(traits);
 }
