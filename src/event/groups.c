@@ -155,6 +155,10 @@ struct wick_error *groups_form(struct lookup *lookup, struct event_specs *specs)
 		draft->spec = (struct event_spec){ .attr.flags = spec->attr.flags };
 		if (!leads) {
 			TRY(join(leader, spec));
+			if (!draft->needs_counter && leader->cpus.len && !leader->is_uncore && leader->origin)
+				notify(&lookup->scope->notifier,
+				       "%s is in the group of %s, so it counts only on those cores",
+				       spec->name, leader->name);
 			continue;
 		}
 		leader = spec;

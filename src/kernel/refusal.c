@@ -59,6 +59,8 @@ static const char *find_group_fault(const struct refusal *refusal)
 {
 	if (refusal->spec->attr.flags & (ATTR_PINNED | ATTR_EXCLUSIVE))
 		return "only a group's leader can be pinned (D) or exclusive (e)";
+	if ((refusal->spec->attr.flags ^ refusal->leader->attr.flags) & ATTR_INHERIT)
+		return "a group's events follow children all or none; give each the same inherit term";
 	if (refusal->code == E2BIG)
 		return "its group has more events than the kernel can read at once";
 	return "its group needs more counters than the CPU has free; make it smaller, or weak as in {...}:W";

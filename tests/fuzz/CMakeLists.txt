@@ -21,3 +21,4 @@ endforeach()
 target_sources(recording_fuzz PRIVATE recording_seeds.c)
 target_sources(options_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/options.c
 	${PROJECT_SOURCE_DIR}/src/cli/option_values.c ${PROJECT_SOURCE_DIR}/src/cli/perf_flags.c)
+target_sources(events_fuzz PRIVATE ../unit/support/fake_sysfs.c)

@@ -1,6 +1,5 @@
 /* What users type: the value of every option that has a syntax, and whole command lines. */
 #include "cli/options.h"
-#include "event/syntax.h"
 #include "fuzz.h"
 #include "record/options.h"
 #include "session/time_ranges.h"
@@ -19,9 +18,6 @@ static void parse_record_values(const char *text)
 		REQUIRE(options.frequency);
 	if (fuzz_succeeded(zstd_level_parse(&options.zstd_level, text)))
 		REQUIRE(options.zstd_level >= 0 && options.zstd_level <= 22);
-	if (fuzz_succeeded(
-		    event_specs_parse(&options.events, &(struct event_scope){ &running_kernel }, text)))
-		REQUIRE(options.events.len && strstr(text, vec_last(&options.events)->name));
 	if (fuzz_succeeded(number_list_parse_cpus(&options.target.cpus, text)))
 		REQUIRE(options.target.cpus.items[0] >= 0 &&
 			number_list_has(&options.target.cpus, *vec_last(&options.target.cpus)));

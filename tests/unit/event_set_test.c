@@ -35,6 +35,7 @@ static struct wick_error *open_events(struct attempt *attempt)
 	vec_each(spec, &attempt->specs) {
 		spec->is_default = !attempt->events;
 		spec->attr.flags |= ATTR_DISABLED | ATTR_BUILD_ID;
+		spec->attr.period = 100000;
 		spec->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
 		spec->attr.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	}

@@ -1,14 +1,16 @@
 #include "support/fake_sysfs.h"
 
+#include <err.h>
+
 #include "base/file.h"
 #include "kernel/host.h"
-#include "support/check.h"
 #include "support/scratch.h"
 
 static void write_files(const char *machine, const char *description)
 {
 	AUTO(text_release) struct text lines = { 0 };
-	require(!host_read(&lines, SIZE_MAX, FIXTURE_FOLDER, "machines/%s.txt", description));
+	if (host_read(&lines, SIZE_MAX, FIXTURE_FOLDER, "machines/%s.txt", description))
+		errx(2, "there is no machine called %s", description);
 	const char *folder = "";
 	for (char *rest = lines.data, *line; (line = next_line(&rest));) {
 		AUTO(text_release) struct text path = { 0 }, contents = { 0 };
