@@ -66,9 +66,15 @@ endif()
 add_custom_target(products DEPENDS perfwick)
 include(cmake/libraries.cmake)
 
+# Its name and its folder of headers keep it apart from a real libperf.
+add_public_library(wick_libperf perfwick-libperf src/libperf)
+install(DIRECTORY include/perf DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/perfwick-libperf
+	COMPONENT perfwick-libperf)
+
 add_subdirectory(examples)
 
 if(WICK_TESTS)
 	add_subdirectory(tests/unit)
 	add_subdirectory(tests/fuzz)
+	add_subdirectory(tests/libperf)
 endif()

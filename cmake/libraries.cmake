@@ -1,7 +1,7 @@
 # Makes the shared library libNAME from the C files in FOLDER, and installs it with a pkg-config file, as the
-# component NAME, to which its headers belong too. FOLDER holds exports.map, its version script, and NAME.pc.in,
-# which may use @way_to_prefix@ and @sanitizer_flags@. It gets only what it uses of wick_core. Tests that need
-# what is not exported link with TARGET_objects.
+# component NAME, to which its headers belong too. FOLDER holds exports.map, its version script, and
+# NAME.pc.in, which may use @way_to_prefix@ and @sanitizer_flags@. It gets only what it uses of wick_core.
+# Tests that need what is not exported link with TARGET_objects.
 function(add_public_library target name folder)
 	file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
 	add_library(${target}_objects OBJECT ${sources})

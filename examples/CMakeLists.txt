@@ -2,3 +2,10 @@
 add_executable(access_log access_log.c)
 target_compile_options(access_log PRIVATE -O2 -g -fomit-frame-pointer -Wall -Wextra
 	$<$<BOOL:${WICK_WERROR}>:-Werror>)
+
+foreach(name count_group limit_samples)
+	add_executable(${name} libperf/${name}.c)
+	target_compile_options(${name} PRIVATE -Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror>)
+	target_link_options(${name} PRIVATE ${sanitize})
+	target_link_libraries(${name} PRIVATE wick_libperf)
+endforeach()
