@@ -19,8 +19,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct record_arguments *own = parsed;
 	struct recording_arguments *arguments = &own->recording;
 	struct record_options *options = &arguments->record;
+	bool is_dated = options->dates_output || options->switching.is_on;
 	if (!options->output)
-		options->output = is_pipe(STDOUT_FILENO) && !own->only_plans ? "-" : "perf.data";
+		options->output = is_pipe(STDOUT_FILENO) && !own->only_plans && !is_dated ? "-" : "perf.data";
 	TRY(recording_prepare(arguments, invocation));
 	if (own->only_plans)
 		return show_plan(options, invocation);
@@ -34,10 +35,11 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
 	health_tell(&totals.health, &options->notifier);
-	notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s", totals.health.samples,
-	       (double)totals.bytes.written / (double)MIB(1),
-	       is_stdout ? "standard output" : options->output);
-	return arguments->embeds ? recording_embed(options, invocation, &options->notifier) : NULL;
+	notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s%s", totals.health.samples,
+	       (double)totals.bytes.written / (double)MIB(1), is_stdout ? "standard output" : options->output,
+	       is_dated ? ".<time>" : "");
+	return arguments->embeds && !is_dated ? recording_embed(options, invocation, &options->notifier)
+					      : NULL;
 }
 
 const struct command record_command = {

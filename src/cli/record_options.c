@@ -4,6 +4,11 @@ DEFINE_OPTION_PARSER(branches)
 DEFINE_OPTION_PARSER(registers)
 DEFINE_OPTION_PARSER(clock_choice)
 DEFINE_OPTION_PARSER(undescribed)
+DEFINE_OPTION_PARSER(schedule)
+DEFINE_OPTION_PARSER(switching)
+DEFINE_OPTION_PARSER(byte_count)
+DEFINE_OPTION_PARSER(user_choice)
+DEFINE_OPTION_PARSER(reading_unit)
 
 static struct wick_error *chains_option(void *field, const char *text)
 {
@@ -150,6 +155,30 @@ const struct option_spec record_content_options[] = {
 };
 
 const struct option_spec record_course_options[] = {
+	{ 'D', "delay", OPTION_VALUE, FIELD(schedule),
+	  "start sampling after so many milliseconds; -1 waits for\n--control; ranges such as 10-20,30-40 also end it",
+	  "MS", schedule_option },
+	{ 0, "control", OPTION_VALUE, OWN(recording.control),
+	  "take commands from fifo:PATH[,ANSWERS] or fd:N[,N]:\nenable, disable, snapshot, evlist, stop and ping",
+	  "CHANNEL", string_option },
+	{ 0, "overwrite", OPTION_FLAG, FIELD(overwrites),
+	  "keep only the newest samples, as many as -m holds, and\nwrite them at a snapshot, a switch or the end" },
+	{ 0, "tail-synthesize", OPTION_FLAG, FIELD(sideband.describes_end),
+	  "describe what runs at the end of the file too" },
+	{ 0, "switch-output", OPTION_ATTACHED, FIELD(switching),
+	  "go on in a new file at SIGUSR2, and after a size such\nas 100M or a time such as 30s", "WHEN",
+	  switching_option },
+	{ 0, "switch-max-files", OPTION_VALUE, FIELD(most_files), "keep only the latest files", "N",
+	  count_option },
+	{ 0, "timestamp-filename", OPTION_FLAG, FIELD(dates_output),
+	  "add the time to the finished file's name" },
+	{ 0, "max-size", OPTION_VALUE, FIELD(most_bytes), "stop when the file has a size such as 500M",
+	  "SIZE", byte_count_option },
+	{ 'u', "uid", OPTION_VALUE, FIELD(user), "watch whatever runs, and keep one user's samples", "USER",
+	  user_choice_option },
+	{ 0, "threads", OPTION_ATTACHED, FIELD(reading),
+	  "empty the buffers with a thread for each cpu, core,\npackage or numa node; the output is still one file",
+	  "UNIT", reading_unit_option },
 	{ 0, "per-thread", OPTION_FLAG, FIELD(per_thread),
 	  "a buffer for each thread, not each CPU; implies -i" },
 	{ 0, "inherit", OPTION_ACTION, OWN(recording.record),

@@ -1,7 +1,12 @@
 #include "cli/recording.h"
 
+#include <errno.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+
 #include "cli/input.h"
 #include "session/embed.h"
+#include "view/event_list.h"
 
 DEFINE_OPTION_PARSER(ring_size)
 
@@ -31,9 +36,55 @@ const struct option_spec sampling_options[] = {
 	{ 0 },
 };
 
-static void tell_how_to_stop(void *notifier)
+/* What the recorder's hooks are given. */
+struct occasion {
+	const struct record_options *options;
+	const struct invocation *invocation;
+};
+
+static void tell_how_to_stop(void *context)
 {
-	notify(notifier, "recording; press Ctrl-C to stop");
+	const struct occasion *occasion = context;
+	notify(&occasion->options->notifier, "recording; press Ctrl-C to stop");
+}
+
+static struct wick_error *embed_in_file(void *context)
+{
+	const struct occasion *occasion = context;
+	return recording_embed(occasion->options, occasion->invocation, &occasion->options->notifier);
+}
+
+static void list_events(void *context, const struct header *header, const char *argument)
+{
+	const struct occasion *occasion = context;
+	struct event_list_options options = { .attributes = !strcmp(argument, "-v"),
+					      .rates = !strcmp(argument, "-F"),
+					      .groups = !strcmp(argument, "-g") };
+	AUTO(text_release) struct text list = { 0 };
+	struct wick_error *error = *argument && !has_word("-v -F -g", argument)
+					   ? error_new("evlist takes -v, -F or -g, and not '%s'", argument)
+					   : event_list_add(header, &options, &list);
+	if (error)
+		notify(&occasion->options->notifier, "%s", error_message(error));
+	error_free(error);
+	fputs(text_string(&list), stderr);
+}
+
+/* SIGUSR2 asks for a new file. Without --switch-output it does nothing, as in perf. */
+static struct wick_error *record_with_requests(struct record_options *options, struct record_control *control,
+					       struct workload *workload, struct record_totals *totals)
+{
+	sigset_t request;
+	sigemptyset(&request);
+	sigaddset(&request, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &request, NULL);
+	AUTO(fd_close) int fd = control->switch_request =
+		options->switching.is_on ? signalfd(-1, &request, SFD_CLOEXEC | SFD_NONBLOCK) : -1;
+	if (options->switching.is_on && fd < 0)
+		return error_from_errno(errno, "cannot catch signals");
+	struct wick_error *error = record_run(options, control, workload, totals);
+	signal(SIGUSR2, SIG_IGN);
+	return error;
 }
 
 struct wick_error *recording_check_output(const char *path)
@@ -50,6 +101,7 @@ struct wick_error *recording_prepare(struct recording_arguments *arguments, stru
 	options->kernel = command_kernel();
 	options->notifier = terminal_notifier(arguments->quiet);
 	options->target.command = *invocation->operands ? invocation->operands : NULL;
+	options->is_steered = arguments->control;
 	options->own_arguments = invocation->words;
 	TRY(events_select(&arguments->selection, &options->target, options->notifier, invocation,
 			  &options->events));
@@ -66,14 +118,23 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 	if (stores && !options->store)
 		notify(&options->notifier,
 		       "HOME is not set, so the binaries are not kept; --buildid-dir names a folder for them");
+	AUTO(control_close) struct control channel = { 0 };
+	struct wick_error *error = arguments->control ? control_open(&channel, arguments->control) : NULL;
+	if (error)
+		return invocation_misuse(invocation, error_wrap(error, "--control"));
 	struct caught_signals signals;
 	TRY(signals_catch(&signals));
-	struct record_control control = { signals.fd, signals.previous,
+	struct occasion occasion = { options, invocation };
+	struct record_control control = { signals.fd,
+					  signals.previous,
 					  options->target.command ? NULL : tell_how_to_stop,
-					  &options->notifier };
+					  &occasion,
+					  .on_file = arguments->embeds ? embed_in_file : NULL,
+					  .channel = arguments->control ? &channel : NULL,
+					  .on_list = list_events };
 	struct workload workload = WORKLOAD_INIT;
-	return target_conclude(&signals, &workload, record_run(options, &control, &workload, totals),
-			       invocation);
+	error = record_with_requests(options, &control, &workload, totals);
+	return target_conclude(&signals, &workload, error, invocation);
 }
 
 struct wick_error *recording_embed(const struct record_options *options, const struct invocation *invocation,

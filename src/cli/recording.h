@@ -8,6 +8,7 @@
 struct recording_arguments {
 	struct record_options record;
 	struct selection selection;
+	const char *control; /* the value of --control, or NULL */
 	bool quiet, embeds, stores_nothing;
 };
 

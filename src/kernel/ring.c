@@ -8,13 +8,24 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-int ring_map(struct ring *ring, const struct kernel *kernel, int fd, size_t size)
+static int map(struct ring *ring, const struct kernel *kernel, int fd, size_t size, bool overwrites)
 {
 	void *address;
-	int result = kernel->map(kernel, fd, page_size() + size, &address);
+	int result =
+		(overwrites ? kernel->map_read_only : kernel->map)(kernel, fd, page_size() + size, &address);
 	if (!result)
-		*ring = (struct ring){ address, (char *)address + page_size(), size };
+		*ring = (struct ring){ address, (char *)address + page_size(), size, overwrites };
 	return -result;
+}
+
+int ring_map(struct ring *ring, const struct kernel *kernel, int fd, size_t size)
+{
+	return map(ring, kernel, fd, size, false);
+}
+
+int ring_map_overwriting(struct ring *ring, const struct kernel *kernel, int fd, size_t size)
+{
+	return map(ring, kernel, fd, size, true);
 }
 
 void ring_unmap(struct ring *ring, const struct kernel *kernel)
@@ -111,4 +122,30 @@ void ring_drain(struct ring *ring, const struct header *header, struct text *out
 		copy_trimmed(ring, tail, &record, header, out);
 	copy_out(ring, tail, MIN(head - tail, ring->size), out);
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
+}
+
+/* The head moves down, and the oldest record that is in reach may have lost its end to the newest. */
+static void copy_backward(const struct ring *ring, uint64_t head, const struct header *header,
+			  struct text *out)
+{
+	AUTO(vec_drop) VEC(uint64_t) starts = { 0 };
+	uint64_t at = head, end = head + MIN(ring->copied - head, ring->size);
+	for (struct record record; at != end && find_record(ring, at, end - at, &record); at += record.size)
+		out->failed |= !vec_push(&starts, at);
+	for (struct record record; starts.len--;)
+		if (find_record(ring, starts.items[starts.len], ring->size, &record))
+			copy_trimmed(ring, starts.items[starts.len], &record, header, out);
+}
+
+void ring_copy_newest(struct ring *ring, const struct header *header, struct text *out)
+{
+	/* A record that was begun before the pause is still completed, over the oldest ones. */
+	size_t start = out->len;
+	uint64_t head;
+	do {
+		head = read_head(ring);
+		out->len = start;
+		copy_backward(ring, head, header, out);
+	} while (head != read_head(ring));
+	ring->copied = head;
 }

@@ -8,10 +8,14 @@ struct ring {
 	struct perf_event_mmap_page *page;
 	const char *data;
 	size_t size; /* of the data: a power of two */
+	bool overwrites;
+	uint64_t copied; /* then, where the head was at the latest copy */
 };
 
 /* Returns 0 or an errno. */
 MUST_CHECK int ring_map(struct ring *ring, const struct kernel *kernel, int fd, size_t size);
+/* For events that write backward: the newest records replace the oldest. */
+MUST_CHECK int ring_map_overwriting(struct ring *ring, const struct kernel *kernel, int fd, size_t size);
 void ring_unmap(struct ring *ring, const struct kernel *kernel);
 
 struct header;
@@ -21,3 +25,5 @@ struct header;
  * lose the part that the kernel did not fill; NULL keeps all records as they are.
  */
 void ring_drain(struct ring *ring, const struct header *header, struct text *out);
+/* The same for a paused ring that overwrites: what it has got since the last call, oldest first. */
+void ring_copy_newest(struct ring *ring, const struct header *header, struct text *out);

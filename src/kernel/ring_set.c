@@ -4,9 +4,15 @@
 
 #include "perfdata/sample.h"
 
-static bool share_ring(const struct open_event *a, const struct open_event *b)
+static bool overwrites(const struct ring_set *set, const struct open_event *event)
 {
-	return a->cpu == b->cpu && (a->cpu != ANY_CPU || a->thread == b->thread);
+	return set->specs && set->specs->items[event->spec].attr.flags & ATTR_WRITE_BACKWARD;
+}
+
+static bool share_ring(const struct ring_set *set, const struct open_event *a, const struct open_event *b)
+{
+	return a->cpu == b->cpu && (a->cpu != ANY_CPU || a->thread == b->thread) &&
+	       overwrites(set, a) == overwrites(set, b);
 }
 
 static struct wick_error *explain(int code, size_t size)
@@ -22,21 +28,34 @@ static struct wick_error *explain(int code, size_t size)
 struct wick_error *ring_set_map(struct ring_set *set, const struct event_set *events, size_t size)
 {
 	const struct kernel *kernel = set->kernel;
-	AUTO(vec_drop) VEC(struct open_event) owners = { 0 };
 	vec_each(event, &events->events) {
 		size_t at = 0;
-		while (at < owners.len && !share_ring(&owners.items[at], event))
+		while (at < set->owners.len && !share_ring(set, &set->owners.items[at], event))
 			at++;
 		int code;
-		if (at < owners.len) {
+		if (at < set->owners.len) {
 			code = -kernel->control(kernel, event->fd, PERF_EVENT_IOC_SET_OUTPUT,
-						(uintptr_t)owners.items[at].fd);
+						(uintptr_t)set->owners.items[at].fd);
 		} else {
-			TRY_ALLOC(vec_push(&owners, *event) && vec_cover(&set->rings, at));
-			code = ring_map(&set->rings.items[at], kernel, event->fd, size);
+			TRY_ALLOC(vec_push(&set->owners, *event) && vec_cover(&set->rings, at));
+			code = (overwrites(set, event) ? ring_map_overwriting : ring_map)(
+				&set->rings.items[at], kernel, event->fd, size);
 		}
 		if (code)
 			return explain(code, size);
+	}
+	return NULL;
+}
+
+struct wick_error *ring_set_pause(const struct ring_set *set, bool pauses)
+{
+	vec_each(owner, &set->owners) {
+		int result = overwrites(set, owner)
+				     ? set->kernel->control(set->kernel, owner->fd,
+							    PERF_EVENT_IOC_PAUSE_OUTPUT, pauses)
+				     : 0;
+		if (result < 0)
+			return error_from_errno(-result, "cannot %s a buffer", pauses ? "pause" : "resume");
 	}
 	return NULL;
 }
@@ -59,4 +78,5 @@ void ring_set_unmap(struct ring_set *set)
 	vec_each(ring, &set->rings)
 		ring_unmap(ring, set->kernel);
 	vec_release(&set->rings);
+	vec_release(&set->owners);
 }

@@ -51,6 +51,7 @@ int task_read_status(const struct kernel *kernel, int32_t tid, struct task_statu
 		return code;
 	status->pid = number_after(text.data, "\nTgid:");
 	status->parent = number_after(text.data, "\nPPid:");
+	status->user = (uint32_t)number_after(text.data, "\nUid:");
 	snprintf(status->comm, sizeof(status->comm), "%.*s", (int)comm.len - ends_with(comm.data, "\n"),
 		 comm.data);
 	return status->pid ? 0 : ESRCH;

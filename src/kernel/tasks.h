@@ -8,6 +8,7 @@
 struct task_status {
 	int32_t pid, parent;
 	char comm[64];
+	uint32_t user; /* the real one */
 };
 
 /* These return 0 or an errno. The lists are appended to. */

@@ -182,13 +182,13 @@ static void add_command(struct census *census, int32_t pid)
 		containers_add_namespaces(census->kernel, pid, pid, census->attr, census->records);
 }
 
-static struct wick_error *add_tasks(struct census *census, const struct plan *plan)
+static struct wick_error *add_tasks(struct census *census, const struct plan *plan, bool is_start)
 {
 	bool is_wanted = !(census->wishes->undescribed & UNDESCRIBED_TASKS);
 	if (plan->kind == TARGET_CPUS && is_wanted)
 		TRY(add_all_threads(census));
 	vec_each(tid, &plan->target.threads) {
-		if (plan->kind == TARGET_COMMAND)
+		if (plan->kind == TARGET_COMMAND && is_start)
 			add_command(census, *tid);
 		else if (is_wanted)
 			add_thread(census, *tid);
@@ -196,12 +196,12 @@ static struct wick_error *add_tasks(struct census *census, const struct plan *pl
 	return NULL;
 }
 
-struct wick_error *census_take(const struct record_options *options, const struct plan *plan,
-			       struct text *records)
+/* Starts with what belongs to no process. */
+static struct census begin(const struct record_options *options, const struct plan *plan,
+			   const struct notifier *notifier, struct text *records)
 {
-	const struct notifier *notifier = &options->notifier;
-	AUTO(census_release) struct census census = { options->kernel, &options->sideband,
-						      &plan->events.items->attr, .records = records };
+	struct census census = { options->kernel, &options->sideband, &plan->events.items->attr,
+				 .records = records };
 	bool samples_kernel = false;
 	vec_each(spec, &plan->events) {
 		samples_kernel |= !(spec->attr.flags & ATTR_EXCLUDE_KERNEL);
@@ -211,11 +211,48 @@ struct wick_error *census_take(const struct record_options *options, const struc
 		add_kernel(&census, notifier);
 	if (options->sideband.cgroups && !(options->sideband.undescribed & UNDESCRIBED_CGROUPS))
 		containers_add_cgroups(options->kernel, census.attr, notifier, records);
-	TRY(add_tasks(&census, plan));
+	return census;
+}
+
+struct wick_error *census_take(const struct record_options *options, const struct plan *plan,
+			       struct text *records)
+{
+	AUTO(census_release) struct census census = begin(options, plan, &options->notifier, records);
+	TRY(add_tasks(&census, plan, true));
 	if (census.hidden)
-		notify(notifier,
+		notify(&options->notifier,
 		       "the code of %zu processes will have no names, because their mappings may not be read",
 		       census.hidden);
 	TRY_ALLOC(!records->failed);
+	return NULL;
+}
+
+struct wick_error *census_retake(const struct record_options *options, const struct plan *plan,
+				 const struct event *first, uint64_t time, struct text *records)
+{
+	size_t end = records->len;
+	AUTO(census_release) struct census census = begin(options, plan, &(struct notifier){ 0 }, records);
+	TRY(add_tasks(&census, plan, false));
+	TRY_ALLOC(!records->failed);
+	struct cursor rest = cursor_at(cursor_over(records->data, records->len, false), end);
+	for (struct record record; first->trailer_time_at >= 0 && record_take(&rest, &record);) {
+		end += record.size;
+		memcpy(records->data + end - first->trailer_size + first->trailer_time_at, &time,
+		       sizeof(time));
+	}
+	return NULL;
+}
+
+struct wick_error *census_carry(const struct record_options *options, const struct plan *plan,
+				const struct text *carried, struct text *records)
+{
+	AUTO(census_release) struct census census = begin(options, plan, &(struct notifier){ 0 }, records);
+	text_add(records, carried->data, carried->len);
+	struct cursor rest = cursor_over(carried->data, carried->len, false);
+	struct comm_record comm;
+	for (struct record record; options->sideband.namespaces && record_take(&rest, &record);)
+		if (record.type == PERF_RECORD_COMM && comm_decode(&record, &comm))
+			containers_add_namespaces(options->kernel, comm.pid, comm.tid, census.attr, records);
+	TRY_ALLOC(!records->failed && !carried->failed);
 	return NULL;
 }

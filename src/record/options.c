@@ -248,7 +248,7 @@ struct wick_error *schedule_parse(struct schedule *schedule, const char *text)
 		schedule->waits = *schedule->turns.items;
 		size_t count = schedule->turns.len;
 		if (!*end && (count == 1 || count % 2 == 0)) {
-			schedule->turns.len -= !turn;
+			schedule->turns.len -= !turn; /* no delay is no schedule */
 			return NULL;
 		}
 		if (*end != (count % 2 ? '-' : ','))

@@ -1,11 +1,15 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
+#include <sys/signalfd.h>
 
-#include "kernel/ring_set.h"
+#include "base/clock.h"
 #include "perfdata/sideband.h"
+#include "record/collector.h"
 #include "record/description.h"
+#include "record/gate.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
 enum {
@@ -15,25 +19,32 @@ enum {
 enum {
 	WATCH_STOP,
 	WATCH_WORKLOAD,
+	WATCH_SWITCH,
+	WATCH_CHANNEL,
 	WATCH_EVENTS
 };
 
 struct recorder {
 	const struct record_options *options;
+	const struct record_control *control;
 	struct workload *workload;
 	struct plan plan;
 	struct event_set events;
 	struct ring_set rings;
 	struct header header; /* of the records as the kernel writes them */
-	struct output_file file;
+	struct collector collector;
+	struct gate gate;
 	struct scribe *scribe;
 	VEC(struct pollfd) watched;
+	size_t lasting;		     /* how many of those would outlive the threads */
+	uint64_t start, next_switch; /* the second in milliseconds since the first */
+	bool is_over;
 };
 
 static void recorder_release(struct recorder *recorder)
 {
 	scribe_free(recorder->scribe);
-	output_file_close(&recorder->file);
+	collector_release(&recorder->collector);
 	header_release(&recorder->header);
 	ring_set_unmap(&recorder->rings);
 	event_set_close(&recorder->events);
@@ -62,39 +73,65 @@ static struct wick_error *open_events(struct recorder *recorder)
 	}
 }
 
-static struct wick_error *watch(struct recorder *recorder, int fd)
+static struct wick_error *watch(struct recorder *recorder)
 {
-	TRY_ALLOC(vec_push(&recorder->watched, (struct pollfd){ fd, POLLIN }));
+	const struct record_control *control = recorder->control;
+	int others[] = { [WATCH_STOP] = control->stop,
+			 [WATCH_WORKLOAD] = recorder->workload->handle,
+			 [WATCH_SWITCH] = recorder->options->switching.is_on ? control->switch_request : -1,
+			 [WATCH_CHANNEL] = control->channel ? control_descriptor(control->channel) : -1 };
+	for (size_t i = 0; i < ARRAY_LEN(others); i++)
+		TRY_ALLOC(vec_push(&recorder->watched, (struct pollfd){ others[i], POLLIN }));
+	recorder->lasting = WATCH_EVENTS;
+	vec_each(event, &recorder->events.events) {
+		bool overwrites = recorder->plan.events.items[event->spec].attr.flags & ATTR_WRITE_BACKWARD;
+		TRY_ALLOC(
+			vec_push(&recorder->watched, (struct pollfd){ event->fd, overwrites ? 0 : POLLIN }));
+		recorder->lasting += recorder->plan.kind == TARGET_TASKS && event->thread == ANY_THREAD;
+	}
 	return NULL;
 }
 
-static struct wick_error *prepare(struct recorder *recorder, const struct record_control *control)
+static struct wick_error *prepare(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
+	const struct record_control *control = recorder->control;
 	if (options->target.command)
 		TRY(workload_fork(recorder->workload, options->target.command, &control->signal_mask,
 				  !strcmp(options->output, "-")));
 	if (recorder->plan.kind == TARGET_COMMAND)
 		TRY_ALLOC(vec_push(&recorder->plan.target.threads, recorder->workload->pid));
-	TRY(output_file_open(&recorder->file, options->output, 0600));
+	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
+	TRY(piece_create(&file, options));
 	TRY(open_events(recorder));
-	TRY(watch(recorder, control->stop));
-	TRY(watch(recorder, recorder->workload->handle));
-	vec_each(event, &recorder->events.events)
-		TRY(watch(recorder, event->fd));
+	TRY(watch(recorder));
 	TRY(description_make(&recorder->header, options, &recorder->plan, &recorder->events));
-	return scribe_open(options, &recorder->plan, &recorder->header, &recorder->file, &recorder->scribe);
+	TRY(collector_start(&recorder->collector, options));
+	return scribe_open(options, &recorder->plan, &recorder->header, &file,
+			   (struct file_hook){ control->on_file, control->context }, &recorder->scribe);
+}
+
+static uint64_t elapsed(const struct recorder *recorder)
+{
+	return (clock_now() - recorder->start) / (NS_PER_SECOND / 1000);
+}
+
+static void plan_switch(struct recorder *recorder)
+{
+	uint64_t seconds = recorder->options->switching.seconds;
+	recorder->next_switch = seconds ? elapsed(recorder) + 1000 * seconds : UINT64_MAX;
 }
 
 /* An earlier recording keeps its name until nothing can keep this one from starting. */
 static struct wick_error *start(struct recorder *recorder)
 {
-	if (recorder->plan.kind != TARGET_COMMAND)
-		TRY(event_set_enable(&recorder->events, true));
+	TRY(gate_start(&recorder->gate));
 	TRY(scribe_start(recorder->scribe));
 	if (recorder->options->target.command)
 		TRY(workload_start(recorder->workload));
-	return output_file_publish(&recorder->file);
+	recorder->start = clock_now();
+	plan_switch(recorder);
+	return scribe_publish(recorder->scribe);
 }
 
 /* The kernel reports a loss only when there is room again, which the last one never sees. */
@@ -108,60 +145,136 @@ static void add_losses(const struct recorder *recorder, struct text *records)
 	}
 }
 
-static bool drain(struct recorder *recorder, bool is_last)
+enum pass_kind {
+	PASS_PLAIN,
+	PASS_SNAPSHOT,
+	PASS_ENDS_FILE,
+	PASS_LAST,
+};
+
+static struct wick_error *make_pass(struct recorder *recorder, enum pass_kind kind)
 {
 	struct pass *pass = scribe_take_pass(recorder->scribe);
+	recorder->is_over |= !pass;
 	if (!pass)
-		return false;
-	vec_each(ring, &recorder->rings.rings)
-		ring_drain(ring, recorder->plan.stack_size ? &recorder->header : NULL, &pass->records);
-	if (is_last)
-		add_losses(recorder, &pass->records);
+		return NULL;
+	struct wick_error *error = collector_collect(
+		&recorder->collector, kind == PASS_SNAPSHOT || kind == PASS_LAST, &pass->records);
+	if (kind == PASS_LAST)
+		add_losses(recorder, &pass->losses);
+	pass->ends_file = kind == PASS_ENDS_FILE;
 	scribe_send(recorder->scribe, pass);
-	return true;
+	return error;
+}
+
+/* What one pass has taken is in order only after the next. */
+static struct wick_error *switch_if_due(struct recorder *recorder)
+{
+	const struct pollfd *request = &recorder->watched.items[WATCH_SWITCH];
+	bool is_asked = request->revents && read(request->fd, &(struct signalfd_siginfo){ 0 },
+						 sizeof(struct signalfd_siginfo)) > 0;
+	if (!is_asked && elapsed(recorder) < recorder->next_switch)
+		return NULL;
+	plan_switch(recorder);
+	TRY(make_pass(recorder, PASS_SNAPSHOT));
+	return make_pass(recorder, PASS_ENDS_FILE);
+}
+
+static struct wick_error *obey(struct recorder *recorder, const struct control_command *command)
+{
+	const struct record_control *control = recorder->control;
+	recorder->is_over |= command->verb == CONTROL_STOP;
+	if (command->verb == CONTROL_ENABLE || command->verb == CONTROL_DISABLE)
+		return gate_set(&recorder->gate, command->argument, command->verb == CONTROL_ENABLE);
+	if (command->verb == CONTROL_SNAPSHOT)
+		return make_pass(recorder, PASS_SNAPSHOT);
+	if (command->verb == CONTROL_LIST && control->on_list)
+		control->on_list(control->context, &recorder->header, command->argument);
+	else if (command->verb != CONTROL_STOP && command->verb != CONTROL_PING)
+		notify(&recorder->options->notifier,
+		       "unknown command '%s'; there are enable, disable, snapshot, evlist, stop and ping",
+		       command->line);
+	return NULL;
+}
+
+static struct wick_error *obey_channel(struct recorder *recorder)
+{
+	struct control *channel = recorder->control->channel;
+	struct pollfd *watched = &recorder->watched.items[WATCH_CHANNEL];
+	if (!watched->revents)
+		return NULL;
+	for (struct control_command command; !recorder->is_over && control_next(channel, &command);) {
+		TRY(obey(recorder, &command));
+		control_answer(channel);
+	}
+	watched->fd = control_descriptor(channel);
+	return NULL;
 }
 
 /* An event hangs up when its thread, and all that inherited the event, have ended. */
-static bool is_over(struct recorder *recorder)
+static bool has_target_ended(struct recorder *recorder)
 {
 	struct pollfd *watched = recorder->watched.items;
 	for (size_t i = recorder->watched.len; i-- > WATCH_EVENTS;)
 		if (watched[i].revents & (POLLHUP | POLLERR))
 			watched[i] = watched[--recorder->watched.len];
-	if (watched[WATCH_STOP].revents)
-		return true;
 	if (!recorder->options->target.command)
-		return recorder->watched.len == WATCH_EVENTS;
+		return recorder->watched.len <= recorder->lasting;
 	return (watched[WATCH_WORKLOAD].revents || watched[WATCH_WORKLOAD].fd < 0) &&
 	       workload_has_ended(recorder->workload);
 }
 
-static struct wick_error *follow(struct recorder *recorder)
+static struct wick_error *wait_and_act(struct recorder *recorder)
 {
-	do {
-		if (poll(recorder->watched.items, recorder->watched.len, PASS_INTERVAL_MS) < 0 &&
-		    errno != EINTR)
-			return error_from_errno(errno, "cannot wait for samples");
-	} while (!is_over(recorder) && drain(recorder, false));
-	struct wick_error *error = event_set_enable(&recorder->events, false);
-	drain(recorder, true);
+	uint64_t now = elapsed(recorder), due = MIN(gate_next_turn(&recorder->gate), recorder->next_switch);
+	int timeout = (int)MIN(due - MIN(due, now), PASS_INTERVAL_MS);
+	if (poll(recorder->watched.items, recorder->watched.len, timeout) < 0 && errno != EINTR)
+		return error_from_errno(errno, "cannot wait for samples");
+	TRY(gate_follow(&recorder->gate, elapsed(recorder)));
+	TRY(obey_channel(recorder));
+	TRY(switch_if_due(recorder));
+	recorder->is_over |= has_target_ended(recorder) || recorder->watched.items[WATCH_STOP].revents ||
+			     gate_is_done(&recorder->gate) || scribe_is_full(recorder->scribe);
+	return recorder->is_over ? NULL : make_pass(recorder, PASS_PLAIN);
+}
+
+static struct wick_error *follow(struct recorder *recorder, struct record_totals *totals)
+{
+	struct wick_error *error = NULL;
+	while (!error && !recorder->is_over)
+		error = wait_and_act(recorder);
+	error = error_first(error, event_set_enable(&recorder->events, false));
+	error = error_first(error, make_pass(recorder, PASS_LAST));
+	error = error_first(error, scribe_finish(recorder->scribe, totals));
+	const struct notifier *notifier = &recorder->options->notifier;
+	if (scribe_is_full(recorder->scribe))
+		notify(notifier, "the recording ended because it reached the size that --max-size allows");
+	if (recorder->collector.outdated)
+		notify(notifier,
+		       "%" PRIu64
+		       " old samples were left out of the snapshots, because too many other records had come since",
+		       recorder->collector.outdated);
 	return error;
 }
 
 struct wick_error *record_run(struct record_options *options, const struct record_control *control,
 			      struct workload *workload, struct record_totals *totals)
 {
-	AUTO(recorder_release) struct recorder recorder = { options,
-							    workload,
-							    .events = { options->kernel },
-							    { options->kernel },
-							    .file = OUTPUT_FILE_INIT };
+	AUTO(recorder_release) struct recorder recorder = {
+		options,
+		control,
+		workload,
+		.events = { options->kernel },
+		.rings = { options->kernel, &recorder.plan.events },
+		.collector = { &recorder.plan, &recorder.rings, &recorder.header },
+		.gate = { options, &recorder.plan, &recorder.events },
+	};
+	options->is_steered |= control->channel != NULL;
 	TRY(plan_make(&recorder.plan, options));
 	plan_try_build_ids(&recorder.plan, options);
-	TRY(prepare(&recorder, control));
+	TRY(prepare(&recorder));
 	TRY(start(&recorder));
 	if (control->on_start)
 		control->on_start(control->context);
-	struct wick_error *error = follow(&recorder);
-	return error_first(error, scribe_finish(recorder.scribe, totals));
+	return follow(&recorder, totals);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/scribe.h"
+#include "target/control.h"
 #include "target/workload.h"
 
 /* How the caller steers a recording. Signals are the caller's business. */
@@ -10,6 +11,15 @@ struct record_control {
 	sigset_t signal_mask; /* for the command */
 	void (*on_start)(void *context); /* may be NULL */
 	void *context;
+
+	int switch_request; /* only with switching: a signalfd or an eventfd that asks for a new file, or -1
+			     */
+	/* If not NULL, called on another thread with each complete file, before it gets the time in its name.
+	 */
+	struct wick_error *(*on_file)(void *context);
+	struct control *channel; /* of commands, or NULL */
+	/* Carries out the channel's "evlist", whose argument is given. */
+	void (*on_list)(void *context, const struct header *header, const char *argument);
 };
 
 /*

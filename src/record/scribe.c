@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <time.h>
+#include <stdatomic.h>
 
+#include "base/clock.h"
 #include "record/census.h"
-#include "rewrite/rewriter.h"
+#include "record/owners.h"
 
 /* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
 enum {
@@ -17,29 +18,57 @@ enum {
 struct scribe {
 	const struct record_options *options;
 	const struct plan *plan;
+	const struct header *sampled;
+	struct file_hook hook;
 	struct rewrite_options rewriting;
-	struct header stored;
-	struct writer *writer;
-	struct rewriter *rewriter;
 	struct conveyor *passes;
 	pthread_t thread;
 	bool is_running, lacks_memory;
+	atomic_bool is_full;
 
 	/* The thread's own, until it is joined. */
-	struct text census;
+	struct piece piece;
+	bool has_samples; /* in this file; known only where the size matters */
+	struct shelf shelf;
+	struct owners owners;
+	struct text census, last_census;
 	struct pass *held; /* the pass before this one, which the rewriter still points into */
 	uint64_t last_round;
-	struct rewrite_totals totals;
+	struct record_totals totals;
+	uint64_t malformed;
 	struct wick_error *failure;
 };
 
 static void release_pass(struct parcel *parcel)
 {
 	text_release(&((struct pass *)parcel)->records);
+	text_release(&((struct pass *)parcel)->losses);
 }
 
-static struct rewrite_options choose_rewriting(const struct record_options *options, const struct plan *plan)
+static uint64_t file_size(const struct scribe *scribe)
 {
+	struct writer_totals totals = writer_totals(scribe->piece.writer);
+	return scribe->options->zstd_level ? totals.written : totals.given;
+}
+
+static bool admits(void *context, const struct event *event, const struct record *record)
+{
+	struct scribe *scribe = context;
+	const struct record_options *options = scribe->options;
+	if (options->most_bytes && file_size(scribe) >= options->most_bytes)
+		scribe->is_full = true;
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	if ((is_sample && scribe->is_full) ||
+	    (options->user.is_made && !owners_admit(&scribe->owners, event, record)))
+		return false;
+	scribe->has_samples |= is_sample;
+	return true;
+}
+
+static struct rewrite_options choose_rewriting(struct scribe *scribe)
+{
+	const struct record_options *options = scribe->options;
+	const struct plan *plan = scribe->plan;
 	/* A sample without a time may be written before its mapping is known. */
 	bool lists_all = options->lists_all || plan->lacks_times;
 	return (struct rewrite_options){
@@ -56,45 +85,117 @@ static struct rewrite_options choose_rewriting(const struct record_options *opti
 		.keeps_inodes = options->sideband.omits_build_ids,
 		.kept_registers = options->contents.user_registers,
 		.store = options->store,
+		.is_cut = options->switching.is_on,
+		.admits = options->user.is_made || options->most_bytes || options->switching.bytes ? admits
+												   : NULL,
+		.context = scribe,
 		.kernel = options->kernel,
 		.notifier = options->notifier,
 	};
 }
 
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-			       const struct header *sampled, const struct output_file *file,
+			       const struct header *sampled, struct output_file *file, struct file_hook hook,
 			       struct scribe **out)
 {
 	AUTO(scribe_drop) struct scribe *scribe = malloc(sizeof(*scribe));
 	TRY_ALLOC(scribe);
-	*scribe = (struct scribe){ options, plan, choose_rewriting(options, plan) };
-	TRY(rewrite_header(&scribe->rewriting, sampled, &scribe->stored));
-	TRY(writer_open(file, &scribe->stored, options->zstd_level, &scribe->writer));
-	TRY(rewriter_new(&scribe->rewriting, sampled, &scribe->stored, scribe->writer, &scribe->rewriter));
+	*scribe = (struct scribe){ options,
+				   plan,
+				   sampled,
+				   hook,
+				   .piece.file = *file,
+				   .owners = { options->kernel, options->user.id } };
+	*file = OUTPUT_FILE_INIT;
+	scribe->rewriting = choose_rewriting(scribe);
+	TRY(piece_open(&scribe->piece, options, &scribe->rewriting, sampled));
 	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
 	*out = MOVE(scribe);
 	return NULL;
 }
 
-static uint64_t now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
-static struct wick_error *write_round(struct scribe *scribe, const struct text *records)
+static struct wick_error *add_records(struct scribe *scribe, const struct text *records)
 {
 	TRY_ALLOC(!records->failed);
 	struct cursor rest = cursor_over(records->data, records->len, false);
 	for (struct record record; record_take(&rest, &record);)
-		TRY(rewriter_add(scribe->rewriter, &record));
-	TRY(rewriter_end_round(scribe->rewriter));
+		TRY(rewriter_add(scribe->piece.rewriter, &record));
+	return NULL;
+}
+
+static struct wick_error *write_round(struct scribe *scribe, const struct text *records)
+{
+	TRY(add_records(scribe, records));
+	TRY(rewriter_end_round(scribe->piece.rewriter));
+	owners_end_round(&scribe->owners);
+	TRY_ALLOC(!scribe->owners.failed);
 	if (scribe->plan->unwinds && !scribe->options->wakes_at_once &&
-	    now() - scribe->last_round < LIVE_ROUND_NS)
+	    clock_now() - scribe->last_round < LIVE_ROUND_NS)
 		return NULL;
-	scribe->last_round = now();
-	return writer_end_round(scribe->writer);
+	scribe->last_round = clock_now();
+	return writer_end_round(scribe->piece.writer);
+}
+
+/* The earlier files have told of their own losses. */
+static struct wick_error *add_losses(struct scribe *scribe, struct text *losses)
+{
+	uint64_t told = health_lost(&scribe->totals.health);
+	TRY_ALLOC(!losses->failed);
+	struct cursor rest = cursor_over(losses->data, losses->len, false);
+	size_t at = 0;
+	for (struct record record; record_take(&rest, &record); at += record.size) {
+		uint64_t all = lost_decode(&record), untold = all - MIN(all, told);
+		told -= all - untold;
+		memcpy(losses->data + at + RECORD_HEADER_SIZE, &untold, sizeof(untold));
+		if (untold)
+			TRY(rewriter_add(scribe->piece.rewriter, &record));
+	}
+	return NULL;
+}
+
+static struct wick_error *finish_file(struct scribe *scribe)
+{
+	const struct record_options *options = scribe->options;
+	if (options->sideband.describes_end) {
+		TRY(rewriter_end_round(scribe->piece.rewriter));
+		scribe->last_census.len = 0;
+		TRY(census_retake(options, scribe->plan, scribe->sampled->events.items[0],
+				  rewriter_time(scribe->piece.rewriter) + 1, &scribe->last_census));
+		TRY(add_records(scribe, &scribe->last_census));
+	}
+	TRY(piece_finish(&scribe->piece, &scribe->totals, &scribe->malformed));
+	if (!options->dates_output && !options->switching.is_on)
+		return NULL;
+	piece_close(&scribe->piece);
+	if (scribe->hook.run)
+		TRY(scribe->hook.run(scribe->hook.context));
+	const char *path;
+	TRY(shelf_add(&scribe->shelf, options, &path));
+	notify(&options->notifier, "finished %s", path);
+	return NULL;
+}
+
+static struct wick_error *switch_file(struct scribe *scribe)
+{
+	AUTO(text_release) struct text carried = { 0 };
+	rewriter_cut(scribe->piece.rewriter, &carried);
+	TRY(finish_file(scribe));
+	TRY(piece_create(&scribe->piece.file, scribe->options));
+	TRY(piece_open(&scribe->piece, scribe->options, &scribe->rewriting, scribe->sampled));
+	TRY(output_file_publish(&scribe->piece.file));
+	scribe->has_samples = false;
+	scribe->census.len = 0;
+	TRY(census_carry(scribe->options, scribe->plan, &carried, &scribe->census));
+	return write_round(scribe, &scribe->census);
+}
+
+static struct wick_error *write_pass(struct scribe *scribe, struct pass *pass)
+{
+	TRY(add_losses(scribe, &pass->losses));
+	TRY(write_round(scribe, &pass->records));
+	uint64_t limit = scribe->options->switching.bytes;
+	bool is_large = limit && scribe->has_samples && file_size(scribe) >= limit;
+	return (pass->ends_file || is_large) && !scribe->is_full ? switch_file(scribe) : NULL;
 }
 
 static void hold(struct scribe *scribe, struct pass *pass)
@@ -109,11 +210,12 @@ static struct wick_error *write_passes(struct scribe *scribe)
 	TRY(census_take(scribe->options, scribe->plan, &scribe->census));
 	TRY(write_round(scribe, &scribe->census));
 	for (struct pass *pass; (pass = (struct pass *)conveyor_receive(scribe->passes));) {
-		struct wick_error *error = write_round(scribe, &pass->records);
+		struct wick_error *error = write_pass(scribe, pass);
 		hold(scribe, pass);
 		TRY(error);
 	}
-	return rewriter_finish(scribe->rewriter, &scribe->totals);
+	/* A recording that never started has nothing to finish. */
+	return scribe->held ? finish_file(scribe) : NULL;
 }
 
 static void *run(void *argument)
@@ -132,11 +234,23 @@ struct wick_error *scribe_start(struct scribe *scribe)
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
 }
 
+struct wick_error *scribe_publish(struct scribe *scribe)
+{
+	return output_file_publish(&scribe->piece.file);
+}
+
+bool scribe_is_full(const struct scribe *scribe)
+{
+	return scribe->is_full;
+}
+
 struct pass *scribe_take_pass(struct scribe *scribe)
 {
 	struct pass *pass = (struct pass *)conveyor_take_empty(scribe->passes);
-	if (pass)
-		pass->records.len = 0;
+	if (pass) {
+		pass->records.len = pass->losses.len = 0;
+		pass->ends_file = false;
+	}
 	scribe->lacks_memory |= !pass;
 	return pass;
 }
@@ -159,14 +273,16 @@ struct wick_error *scribe_finish(struct scribe *scribe, struct record_totals *to
 {
 	stop(scribe);
 	TRY(MOVE(scribe->failure));
-	uint64_t times[] = { scribe->totals.first_time, scribe->totals.last_time };
-	TRY(header_set_feature(&scribe->stored, FEATURE_SAMPLE_TIME, times, sizeof(times)));
-	TRY(writer_finish(scribe->writer));
-	*totals = (struct record_totals){ scribe->totals.health, writer_totals(scribe->writer) };
-	if (scribe->totals.malformed)
+	*totals = scribe->totals;
+	if (scribe->owners.guesses)
+		notify(&scribe->options->notifier,
+		       "%" PRIu64
+		       " samples are of processes that ended too soon to show their user; they count as their parents'",
+		       scribe->owners.guesses);
+	if (scribe->malformed)
 		return error_new("the kernel wrote %" PRIu64
 				 " records that lack what it was asked for; they were left out",
-				 scribe->totals.malformed);
+				 scribe->malformed);
 	return scribe->lacks_memory ? error_no_memory() : NULL;
 }
 
@@ -177,9 +293,10 @@ void scribe_free(struct scribe *scribe)
 	stop(scribe);
 	error_free(scribe->failure);
 	conveyor_free(scribe->passes);
-	rewriter_free(scribe->rewriter);
-	writer_free(scribe->writer);
-	header_release(&scribe->stored);
+	piece_close(&scribe->piece);
+	shelf_release(&scribe->shelf);
+	owners_release(&scribe->owners);
 	text_release(&scribe->census);
+	text_release(&scribe->last_census);
 	free(scribe);
 }

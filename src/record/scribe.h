@@ -5,32 +5,37 @@
 #pragma once
 
 #include "base/conveyor.h"
-#include "perfdata/writer.h"
-#include "record/plan.h"
-#include "session/health.h"
+#include "record/piece.h"
 
 /* What the rings held at one moment. */
 struct pass {
 	struct parcel parcel;
 	struct text records;
+	struct text losses; /* LOST_SAMPLES records that count from the very start */
+	bool ends_file;	    /* with all that earlier passes held */
 };
 
-struct record_totals {
-	struct health health;
-	struct writer_totals bytes;
+/* Is given each complete file that is about to get the time in its name. */
+struct file_hook {
+	struct wick_error *(*run)(void *context); /* may be NULL */
+	void *context;
 };
 
 struct scribe;
 
-/* Writes the start of the recording. Borrows everything. */
+/* Writes the start of the recording. Takes over the file, from piece_create, and borrows the rest. */
 MUST_CHECK struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-					  const struct header *sampled, const struct output_file *file,
-					  struct scribe **out);
+					  const struct header *sampled, struct output_file *file,
+					  struct file_hook hook, struct scribe **out);
 /* Starts the thread. Call it once the events are counting, so that no new mapping goes unseen. */
 MUST_CHECK struct wick_error *scribe_start(struct scribe *scribe);
+/* Gives the file its name. Call it before the first pass. */
+MUST_CHECK struct wick_error *scribe_publish(struct scribe *scribe);
 /* An empty pass to fill and send. NULL if the scribe has failed; scribe_finish says why. */
 struct pass *scribe_take_pass(struct scribe *scribe);
 void scribe_send(struct scribe *scribe, struct pass *pass);
+/* Whether the file is as large as it may be. It then gets no more samples. */
+bool scribe_is_full(const struct scribe *scribe);
 /* Waits for the thread, and completes the recording. */
 MUST_CHECK struct wick_error *scribe_finish(struct scribe *scribe, struct record_totals *totals);
 void scribe_free(struct scribe *scribe);

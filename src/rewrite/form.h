@@ -35,6 +35,10 @@ struct rewrite_options {
 	bool keeps_inodes;    /* a build ID that is looked up goes in the list alone, not in its mappings */
 	uint64_t kept_registers; /* those of user space that stay in a sample that is unwound */
 	const char *store;	 /* where listed binaries are copied to, or NULL */
+	bool is_cut;		 /* rewriter_cut may be called */
+	/* If not NULL, it sees the kernel's records in order, and those that it refuses are left out. */
+	bool (*admits)(void *context, const struct event *event, const struct record *record);
+	void *context;
 	struct binary_search search;
 	const struct kernel *kernel;
 	struct notifier notifier;

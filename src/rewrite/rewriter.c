@@ -4,6 +4,7 @@
 
 #include "embedded/section.h"
 #include "rewrite/converter.h"
+#include "rewrite/recap.h"
 
 /* Fields that hold addresses which stay addresses. */
 #define FIELDS_THAT_NEED_MAPPINGS                                                                            \
@@ -22,7 +23,9 @@ struct rewriter {
 	struct deferral deferral;
 	struct binaries binaries;
 	struct converter converter;
+	struct recap recap;
 	struct rewrite_totals totals;
+	uint64_t time;
 	struct text draft;
 	size_t announced; /* this much of the binaries' listing is in the stream, or is not to be */
 	bool keeps_mappings, uses_all_code;
@@ -34,6 +37,7 @@ void rewriter_free(struct rewriter *rewriter)
 	if (!rewriter)
 		return;
 	unwinder_free(rewriter->converter.unwinder);
+	recap_release(&rewriter->recap);
 	converter_release(&rewriter->converter);
 	binaries_release(&rewriter->binaries);
 	deferral_release(&rewriter->deferral);
@@ -135,6 +139,8 @@ static enum conversion take_other(struct rewriter *rewriter, const struct event 
 				  const struct record *record)
 {
 	health_note(&rewriter->totals.health, record);
+	if (rewriter->options->is_cut && event)
+		recap_note(&rewriter->recap, record, record_time(event, record));
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		return take_mapping(rewriter, event, record);
 	if (record->type == RECORD_BUILD_ID)
@@ -153,6 +159,9 @@ static const struct event *event_of(const struct rewriter *rewriter, const struc
 static void take(struct rewriter *rewriter, const struct record *record)
 {
 	const struct event *event = event_of(rewriter, record);
+	const struct rewrite_options *options = rewriter->options;
+	if (UNLIKELY(options->admits) && event && !options->admits(options->context, event, record))
+		return;
 	if (record->type != PERF_RECORD_SAMPLE)
 		emit_conversion(rewriter, record, take_other(rewriter, event, record));
 	else if (!event)
@@ -246,6 +255,8 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 		struct record record = record_at(ready.items[i].bytes, rewriter->input->swap);
 		take(rewriter, &record);
 	}
+	if (ready.len)
+		rewriter->time = MAX(rewriter->time, vec_last(&ready)->time);
 	if (is_last)
 		deferral_finish(&rewriter->deferral);
 	return check(rewriter);
@@ -254,6 +265,23 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 struct wick_error *rewriter_end_round(struct rewriter *rewriter)
 {
 	return end_round(rewriter, false);
+}
+
+uint64_t rewriter_time(const struct rewriter *rewriter)
+{
+	return rewriter->time;
+}
+
+void rewriter_cut(struct rewriter *rewriter, struct text *out)
+{
+	recap_put(&rewriter->recap, rewriter->machine, &rewriter->input->events.items[0]->attr,
+		  rewriter->time, out);
+	struct order *order = &rewriter->order;
+	for (size_t i = order->released; i < order->queue.len; i++) {
+		struct record record = record_at(order->queue.items[i].bytes, rewriter->input->swap);
+		text_add(out, record.bytes, record.size);
+	}
+	order->queue.len = order->released;
 }
 
 struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_totals *totals)

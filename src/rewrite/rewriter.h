@@ -28,5 +28,12 @@ DEFINE_DROP(rewriter)
 MUST_CHECK struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *record);
 /* After one pass over every ring. Gives the writer what nothing can precede any more. */
 MUST_CHECK struct wick_error *rewriter_end_round(struct rewriter *rewriter);
+/* The time of the newest record that the writer has been given. */
+uint64_t rewriter_time(const struct rewriter *rewriter);
+/*
+ * After a round, takes back the records that are still waiting and appends them to `out`, behind records
+ * that restate the threads and their mappings. With those another rewriter can go on in another file.
+ */
+void rewriter_cut(struct rewriter *rewriter, struct text *out);
 /* Gives it the rest, and completes the header's list of build IDs. The writer is yet to be finished. */
 MUST_CHECK struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_totals *totals);

@@ -1,0 +1,43 @@
+/* One file of a recording. There are several only if the output is switched. */
+#pragma once
+
+#include "record/plan.h"
+#include "rewrite/rewriter.h"
+
+struct record_totals {
+	struct health health;
+	struct writer_totals bytes;
+	uint64_t files;
+};
+
+/* Set it to PIECE_INIT, and keep it in place. */
+struct piece {
+	struct output_file file;
+	struct header stored;
+	struct writer *writer;
+	struct rewriter *rewriter;
+};
+
+#define PIECE_INIT ((struct piece){ .file = OUTPUT_FILE_INIT })
+
+/* Makes the file of a piece, under a temporary name. */
+MUST_CHECK struct wick_error *piece_create(struct output_file *file, const struct record_options *options);
+/* Writes the start of that file. Borrows everything. */
+MUST_CHECK struct wick_error *piece_open(struct piece *piece, const struct record_options *options,
+					 const struct rewrite_options *rewriting,
+					 const struct header *sampled);
+/* Completes the file, and adds to the totals. */
+MUST_CHECK struct wick_error *piece_finish(struct piece *piece, struct record_totals *totals,
+					   uint64_t *malformed);
+void piece_close(struct piece *piece);
+
+/* The finished files that have the time in their names, oldest first. Zero it. */
+struct shelf {
+	VEC(char *) paths;
+	uint64_t latest; /* of those times, in hundredths of a second */
+};
+
+/* Renames the output, and removes the files that are too many. `path` lives until the next call. */
+MUST_CHECK struct wick_error *shelf_add(struct shelf *shelf, const struct record_options *options,
+					const char **path);
+void shelf_release(struct shelf *shelf);
