@@ -4,6 +4,9 @@
 #include <fnmatch.h>
 
 #include "binary/demangle.h"
+#include "event/programs.h"
+
+#define NAMELESS_SCOPE "(anonymous namespace)::"
 
 /* One symbol's names. */
 struct spellings {
@@ -84,7 +87,10 @@ static bool matches(const struct function_search *search, struct spellings *spel
 	if (!strcmp(wanted, text_string(&spellings->symbol)) ||
 	    !strcmp(wanted, text_string(&spellings->full)))
 		return true;
-	/* A template's name stands for all its instances, and an ABI tag need not be typed. */
+	/* A template's name stands for all its instances. An ABI tag need not be typed, nor a nameless scope.
+	 */
+	if (starts_with(bare, NAMELESS_SCOPE) && !starts_with(wanted, NAMELESS_SCOPE))
+		bare += strlen(NAMELESS_SCOPE);
 	const char *rest = starts_with(bare, wanted) ? bare + strlen(wanted) : NULL;
 	return rest && (!*rest || starts_with(rest, "[abi:") ||
 			(*rest == '<' && ends_with(rest, ">") && !strstr(rest, ">::")));
@@ -171,6 +177,8 @@ struct wick_error *function_search_in(struct function_search *search, const stru
 		elf_file_names(binary) & ELF_SYMBOLS
 			? NULL
 			: binary_locate_debug(places, real ? real : path, binary);
+	search->has_exceptions =
+		elf_file_section(binary, ".gcc_except_table").handle && !program_is_called(path, "libc");
 	TRY(search_table(search, binary, binary, SHT_DYNSYM));
 	TRY(search_table(search, binary, debug ? debug : binary, SHT_SYMTAB));
 	TRY_ALLOC(vec_sort_by_key(&search->found));

@@ -16,6 +16,7 @@ struct function_search {
 	struct speller speller;
 	VEC(struct function) found; /* by offset, without repeats */
 	bool saw_symbols;	    /* some file had more than its dynamic ones */
+	bool has_exceptions;	    /* the last file has code that throws or catches them */
 	struct arena names;
 };
 

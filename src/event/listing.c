@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "kernel/pmu.h"
 #include "kernel/tracefs.h"
 
 enum {
@@ -55,17 +56,11 @@ static struct wick_error *read_request(const char *word, struct request *request
 	return NULL;
 }
 
-static bool is_of_core(const struct known_event *event, const char *core)
-{
-	return event->is_core && (!strcmp(event->pmu, core) || (starts_with(event->pmu, "cpu_") &&
-								!strcmp(event->pmu + strlen("cpu_"), core)));
-}
-
 static bool is_chosen(const struct listing_options *options, const struct known_event *event,
 		      const char *glob)
 {
 	if ((options->pmu && (!event->pmu || fnmatch(options->pmu, event->pmu, 0))) ||
-	    (options->core && !is_of_core(event, options->core)))
+	    (options->core && (!event->is_core || !core_is_called(event->pmu, options->core))))
 		return false;
 	/* Vendors' names are in capitals, and may be typed without. */
 	int flags = event->kind & (KNOWN_VENDOR | KNOWN_VENDOR_GENERIC) ? FNM_CASEFOLD : 0;

@@ -39,8 +39,10 @@ struct wick_error *lookup_load_pmus(struct lookup *lookup)
 bool lookup_considers(const struct lookup *lookup, const struct pmu *pmu)
 {
 	const struct event_scope *scope = lookup->scope;
-	return !scope->pmu_pattern || (scope->pattern_is_for_cores && !pmu->is_core) ||
-	       pmu_matches(pmu, scope->pmu_pattern);
+	if (!scope->pmu_pattern || pmu_matches(pmu, scope->pmu_pattern))
+		return true;
+	return scope->pattern_is_for_cores &&
+	       (!pmu->is_core || core_is_called(pmu->name, scope->pmu_pattern));
 }
 
 void lookup_sample_each(struct lookup *lookup)

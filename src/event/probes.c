@@ -5,7 +5,7 @@
 #include "event/terms.h"
 
 enum {
-	MAX_PROBES = 256 /* the kernel takes a good part of a second to remove ten */
+	MAX_PROBES = 256 /* the kernel takes about a tenth of a second to remove each */
 };
 
 static struct wick_error *find_file(const struct event_scope *scope, const char *name,
@@ -59,7 +59,7 @@ static struct wick_error *find_obstacle(const struct phrase *phrase, const struc
 		return error_new(
 			"%s is an indirect function, whose code only picks a version for this CPU; "
 			"probe the versions, which report names, or a glob for them such as '__%s_*'",
-			function->name, function->name);
+			function->name, function->name + strspn(function->name, "_"));
 	if (function->never_returns_safely && phrase->kind == PHRASE_RETURN_PROBE)
 		return error_new(
 			"a probe on the return of %s would crash the program, as on any entry point or Go function",
@@ -150,5 +150,9 @@ struct wick_error *probes_add(struct lookup *lookup, const struct phrase *phrase
 	error = check_found(lookup, phrase, &search, &paths);
 	if (error)
 		return lookup_blame(lookup, phrase->head, error);
+	if (search.has_exceptions && phrase->kind == PHRASE_RETURN_PROBE)
+		notify(&lookup->scope->notifier,
+		       "while its return is probed, an exception that leaves %s ends the program",
+		       phrase->head.text);
 	return add_found(lookup, phrase, &search, *vec_last(&paths.strings));
 }

@@ -47,12 +47,13 @@ static void close_from(struct event_set *set, size_t first)
 }
 
 /* Returns a descriptor or a negative errno. */
-static int ask_kernel(const struct opening *opening, struct open_event event, int leader)
+static int ask_kernel(const struct opening *opening, struct open_event event, int leader, uint64_t more_flags)
 {
 	const struct kernel *kernel = opening->set->kernel;
 	const struct event_spec *spec = &opening->specs->items[event.spec];
 	uint64_t tracepoint = opening->tracepoints.items[event.spec - opening->first];
 	struct event_attr attr = spec->attr;
+	attr.flags |= more_flags;
 	if (tracepoint) {
 		attr.type = PERF_TYPE_TRACEPOINT;
 		attr.config = tracepoint;
@@ -78,7 +79,7 @@ static int open_one(struct opening *opening, struct open_event event, int leader
 	opening->refused = event;
 	if (!vec_reserve(&set->events, set->events.len + 1))
 		return ENOMEM;
-	event.fd = ask_kernel(opening, event, leader);
+	event.fd = ask_kernel(opening, event, leader, 0);
 	if (event.fd < 0)
 		return -event.fd;
 	int result = kernel->control(kernel, event.fd, PERF_EVENT_IOC_ID, (uintptr_t)&event.id);
@@ -141,7 +142,6 @@ static int open_everywhere(struct opening *opening)
 	return opening->set->events.len > before ? 0 : ended;
 }
 
-/* A member is inherited whenever its leader is. */
 static struct wick_error *prepare_group(struct opening *opening)
 {
 	const struct event_spec *leader = &opening->specs->items[opening->first];
@@ -155,21 +155,30 @@ static struct wick_error *prepare_group(struct opening *opening)
 			return error_new(
 				"a group that follows threads runs on its leader's CPUs, so give cpu= to %s too",
 				leader->name);
-		if (spec->probed_file && opening->target->threads.len &&
-		    (leader->attr.flags | spec->attr.flags) & ATTR_INHERIT)
+		if (spec->probed_file && opening->target->threads.len && spec->attr.flags & ATTR_INHERIT)
 			TRY(tracefs_probes_define(&opening->set->probes, kernel, spec,
 						  &opening->tracepoints.items[i]));
 	}
 	return NULL;
 }
 
-/* The group has been closed by now, so whatever the member's refusal owes to that is gone. */
-static bool fits_alone(const struct opening *opening, int code)
+static bool would_accept(const struct opening *opening, uint64_t more_flags)
 {
-	if (opening->refused.spec == opening->first || (code != EINVAL && code != E2BIG && code != ENOSPC))
-		return false;
-	AUTO(fd_close) int fd = ask_kernel(opening, opening->refused, -1);
+	AUTO(fd_close) int fd = ask_kernel(opening, opening->refused, -1, more_flags);
 	return fd >= 0;
+}
+
+/* Tries the refused event by itself, now that its group has been closed, to learn what was in the way. */
+static struct refusal examine(const struct opening *opening, int code)
+{
+	struct event_spec *specs = opening->specs->items, *spec = &specs[opening->refused.spec];
+	struct refusal refusal = { opening->set->kernel, opening->target, &specs[opening->first], spec,
+				   code };
+	if (spec->is_member && (code == EINVAL || code == E2BIG || code == ENOSPC))
+		refusal.fits_alone = would_accept(opening, 0);
+	if (code == EOPNOTSUPP && !(spec->attr.flags & (ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST)))
+		refusal.fits_without_guests = would_accept(opening, ATTR_EXCLUDE_GUEST);
+	return refusal;
 }
 
 static struct wick_error *open_group(struct opening *opening, struct fallback *fallback)
@@ -191,9 +200,8 @@ static struct wick_error *open_group(struct opening *opening, struct fallback *f
 			return error_new(
 				"the events need %zu open files, which is beyond the limit; raise ulimit -n",
 				opening->specs->len * target->cpus.len * MAX(target->threads.len, 1));
-		TRY(fallback_adjust(fallback,
-				    &(struct refusal){ opening->set->kernel, target, &specs[opening->first],
-						       refused, code, fits_alone(opening, code) }));
+		struct refusal refusal = examine(opening, code);
+		TRY(fallback_adjust(fallback, &refusal));
 	}
 }
 

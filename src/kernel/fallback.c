@@ -47,6 +47,16 @@ static void break_up(struct event_spec *leader)
 	leader->members = 0;
 }
 
+static struct wick_error *add_modifier(struct event_spec *spec, const char *modifier)
+{
+	if (spec->origin_name) {
+		struct event_spec shared = { .name = spec->origin_name };
+		TRY(event_spec_rename(&shared, shared.name, modifier));
+		spec->origin_name = shared.name;
+	}
+	return event_spec_rename(spec, spec->name, modifier);
+}
+
 static struct wick_error *drop_kernel(struct fallback *fallback, struct event_spec *spec)
 {
 	struct event_attr *attr = &spec->attr;
@@ -55,12 +65,7 @@ static struct wick_error *drop_kernel(struct fallback *fallback, struct event_sp
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 	if (attr->period || !fallback->dropped_kernel)
 		fallback->dropped_kernel = attr->period ? "sampling" : "counting";
-	if (spec->origin_name) {
-		struct event_spec shared = { .name = spec->origin_name };
-		TRY(event_spec_rename(&shared, shared.name, "u"));
-		spec->origin_name = shared.name;
-	}
-	return event_spec_rename(spec, spec->name, "u");
+	return add_modifier(spec, "u");
 }
 
 static struct wick_error *make_software(struct event_spec *spec, uint64_t config, const char *name)
@@ -115,7 +120,7 @@ static bool ask_for_less(struct fallback *fallback, const struct refusal *refusa
 		spec->attr.flags -= ATTR_PRECISE_ONE;
 		return true;
 	}
-	if (refusal->code != EINVAL || !drop_newest_feature(fallback, &spec->attr))
+	if (refusal->code != EINVAL || refusal->fits_alone || !drop_newest_feature(fallback, &spec->attr))
 		return false;
 	/* The refusals so far may have had nothing to do with the precision. */
 	spec->attr.flags |= spec->most_precise ? ATTR_PRECISE : 0;
@@ -128,6 +133,10 @@ struct wick_error *fallback_adjust(struct fallback *fallback, const struct refus
 	if (refusal_is_denial(refusal) && !spec->states_levels && !spec->is_uncore && !spec->probed_file &&
 	    !(spec->attr.flags & ATTR_EXCLUDE_KERNEL))
 		return drop_kernel(fallback, spec);
+	if (refusal->fits_without_guests) {
+		spec->attr.flags |= ATTR_EXCLUDE_GUEST;
+		return add_modifier(spec, "H");
+	}
 	if (refusal->fits_alone && refusal->leader->is_weak) {
 		notify(fallback->notifier,
 		       "the weak group of %s does not fit, so its events are opened apart",
@@ -135,7 +144,7 @@ struct wick_error *fallback_adjust(struct fallback *fallback, const struct refus
 		break_up(refusal->leader);
 		return NULL;
 	}
-	if (!refusal->fits_alone && ask_for_less(fallback, refusal))
+	if (ask_for_less(fallback, refusal))
 		return NULL;
 	if (refusal_is_lack(refusal) && spec->is_default && spec->attr.type == PERF_TYPE_HARDWARE &&
 	    !(spec->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) && is_first_of_origin(fallback, spec))

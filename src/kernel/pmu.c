@@ -122,6 +122,12 @@ bool pmu_matches(const struct pmu *pmu, const char *pattern)
 	       (pmu->is_core && !strcmp(pattern, "default_core"));
 }
 
+bool core_is_called(const char *pmu_name, const char *kind)
+{
+	return !strcmp(pmu_name, kind) ||
+	       (starts_with(pmu_name, "cpu_") && !strcmp(pmu_name + strlen("cpu_"), kind));
+}
+
 size_t pmu_stem_length(const struct pmu *pmu)
 {
 	const char *underscore = strrchr(pmu->name, '_');

@@ -53,6 +53,8 @@ struct pmu *pmu_set_find_for(const struct pmu_set *set, const struct event_attr 
 
 /* Whether a glob, or a name without "uncore_" or without the number at the end, stands for the PMU. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
+/* Whether a kind of core, such as "atom" or "cpu_atom", is that of the PMU with this name. */
+bool core_is_called(const char *pmu_name, const char *kind);
 /* The length of the name without the number that tells the PMU from others of its kind. */
 size_t pmu_stem_length(const struct pmu *pmu);
 /* Whether its events need no counter, and so may be in a group with those of any other PMU. */

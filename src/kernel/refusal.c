@@ -121,6 +121,8 @@ const char *refusal_find_fault(const struct refusal *refusal)
 		return code == ENOSPC ? find_breakpoint_fault(&spec->attr, code) : find_group_fault(refusal);
 	if (code == EOVERFLOW)
 		return "the call chain would be longer than kernel.perf_event_max_stack allows";
+	if (code == ENODATA)
+		return "this CPU needs a helper to lead its group, as in {mem-loads-aux,mem-loads}";
 	if (code == EBUSY)
 		return "another program has its PMU to itself";
 	if (code == E2BIG && (spec->attr.config3 || spec->attr.config4))

@@ -10,8 +10,9 @@ struct refusal {
 	const struct kernel *kernel;
 	const struct event_target *target;
 	struct event_spec *leader, *spec;
-	int code;	 /* the errno */
-	bool fits_alone; /* the event is a group's member, and would have been accepted outside it */
+	int code;		  /* the errno */
+	bool fits_alone;	  /* the event is a group's member, and would have been accepted outside it */
+	bool fits_without_guests; /* as on Apple's CPUs, which count only for the host */
 };
 
 static inline bool refusal_is_denial(const struct refusal *refusal)

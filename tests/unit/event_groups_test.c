@@ -15,7 +15,7 @@ enum {
 struct trial {
 	struct fake_kernel fake;
 	const char *machine, *events, *filter;
-	bool follows_thread, counts, is_optional;
+	bool follows_thread, counts, is_apple, is_optional;
 
 	struct kernel plain;
 	VEC(int) leaders; /* of each of the fake's events */
@@ -41,7 +41,7 @@ static size_t count_members(const struct trial *trial, int leader)
 	return count;
 }
 
-/* What x86 PMUs add to the fake's judgement. */
+/* What real PMUs add to the fake's judgement. */
 static int open_event(const struct kernel *kernel, const struct event_attr *attr, int tid, int cpu,
 		      int leader, unsigned long flags)
 {
@@ -50,6 +50,8 @@ static int open_event(const struct kernel *kernel, const struct event_attr *attr
 		return -EINVAL;
 	if (leader >= 0 && (count_members(trial, leader) + 1 >= COUNTERS || attr->flags & ATTR_PINNED))
 		return -EINVAL;
+	if (trial->is_apple && !(attr->flags & ATTR_EXCLUDE_GUEST))
+		return -EOPNOTSUPP;
 	if (attr->type == PERF_TYPE_HW_CACHE)
 		return -ENOENT;
 	int fd = trial->plain.open(kernel, attr, tid, cpu, -1, flags);
@@ -175,6 +177,15 @@ TEST(an_uncore_event_belongs_to_its_cpus_and_no_thread)
 	assert_text(&trial.fake.notices, "energy-pkg counts for the whole machine, as with -a\n");
 }
 
+TEST(guests_are_left_out_where_they_must_be)
+{
+	AUTO(trial_release) struct trial trial = { { .has_pmu = true },
+						   .follows_thread = true,
+						   .is_apple = true };
+	assert_opens(&trial, "cycles:PH@-1");
+	assert_int_equal(trial.specs.items->attr.type, PERF_TYPE_HARDWARE);
+}
+
 TEST(every_descriptor_gets_the_filter)
 {
 	AUTO(trial_release) struct trial trial = { { .has_pmu = true }, .events = "sched:*", "pid > 1" };
@@ -212,5 +223,6 @@ TEST(a_refusal_gives_its_cause)
 RUN_TESTS(CASE(members_join_their_leader_on_each_cpu),
 	  CASE(a_weak_group_that_does_not_fit_loses_nothing_else), CASE(an_optional_event_is_done_without),
 	  CASE(each_kind_of_core_is_opened_on_its_own_cpus), CASE(one_clock_stands_in_for_both_kinds_of_core),
-	  CASE(an_uncore_event_belongs_to_its_cpus_and_no_thread), CASE(every_descriptor_gets_the_filter),
+	  CASE(an_uncore_event_belongs_to_its_cpus_and_no_thread),
+	  CASE(guests_are_left_out_where_they_must_be), CASE(every_descriptor_gets_the_filter),
 	  CASE(the_notice_of_privilege_suits_counting), CASE(a_refusal_gives_its_cause))

@@ -155,7 +155,7 @@ TEST(each_kind_of_core_gets_its_own_event_and_group)
 	parse_list(&parse, "hybrid", "{cycles,cs}");
 	assert_text(&parse.notices,
 		    "cs is in the group of cpu_atom/cycles/, so it counts only on those cores\n");
-	parse.cores = "cpu_core";
+	parse.cores = "core";
 	assert_int_equal(parse_list(&parse, "hybrid", "cycles")->attr.config, UINT64_C(4) << 32);
 	assert_int_equal(parse.specs.len, 1);
 }
