@@ -71,6 +71,11 @@ add_public_library(wick_libperf perfwick-libperf src/libperf)
 install(DIRECTORY include/perf DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/perfwick-libperf
 	COMPONENT perfwick-libperf)
 
+add_public_library(wick_library perfwick src/libperfwick)
+# src/libperfwick/thread_start.c says why.
+target_link_options(wick_library_objects INTERFACE LINKER:--wrap=pthread_create)
+install(DIRECTORY include/perfwick TYPE INCLUDE COMPONENT perfwick)
+
 add_subdirectory(examples)
 
 if(WICK_TESTS)

@@ -9,3 +9,9 @@ foreach(name count_group limit_samples)
 	target_link_options(${name} PRIVATE ${sanitize})
 	target_link_libraries(${name} PRIVATE wick_libperf)
 endforeach()
+
+# libperfwick's. The tests build these and the one in C++ again, against an installed copy.
+foreach(name print_stacks count_self sample_self write_allocations)
+	add_executable(${name} ${name}.c)
+	target_link_libraries(${name} PRIVATE wick_library wick_settings)
+endforeach()

@@ -1,0 +1,188 @@
+#include "libperfwick/counters.h"
+
+#include <math.h>
+
+#include "event/syntax.h"
+#include "kernel/counts.h"
+#include "libperfwick/arguments.h"
+#include "libperfwick/own_threads.h"
+
+struct wick_counters {
+	struct event_specs specs;
+	struct event_set set;
+	/* By open event. The kernel's own reset leaves the times, and what ended threads have counted. */
+	struct count *latest, *at_reset;
+	bool is_running, has_run; /* the latter since the reset */
+
+	struct wick_count *counts; /* by spec */
+	const struct wick_count **list;
+	struct wick_reading reading;
+};
+
+DEFINE_DROP(wick_counters)
+
+void wick_counters_free(struct wick_counters *counters)
+{
+	if (!counters)
+		return;
+	event_set_close(&counters->set);
+	event_specs_release(&counters->specs);
+	free(counters->latest);
+	free(counters->at_reset);
+	free(counters->counts);
+	free(counters->list);
+	free(counters);
+}
+
+static struct wick_error *choose_events(struct event_specs *specs, const struct event_scope *scope,
+					const char *list, bool inherits)
+{
+	TRY(event_specs_parse(specs, scope, list));
+	if (!specs->len)
+		return misuse("'%s' names no event", list);
+	vec_each(spec, specs) {
+		if (spec->is_uncore)
+			return error_new("%s counts for the whole machine, and not for one program",
+					 spec->name);
+		spec->attr.flags |= (spec->is_member ? 0 : ATTR_DISABLED) | (inherits ? ATTR_INHERIT : 0);
+		spec->is_optional = true;
+	}
+	counts_prepare(specs);
+	return NULL;
+}
+
+static struct wick_error *attach(struct wick_counters *counters, bool to_all, const struct notifier *notifier)
+{
+	const struct kernel *kernel = counters->set.kernel;
+	AUTO(event_target_release) struct event_target target = { 0 };
+	TRY_ALLOC(vec_push(&target.cpus, ANY_CPU) && vec_push(&target.threads, gettid()));
+	for (unsigned tries = 0; tries < MOST_ATTACHING_TRIES; tries++) {
+		event_set_close(&counters->set);
+		if (to_all)
+			TRY(own_threads_list(kernel, &target.threads));
+		TRY(event_set_open(&counters->set, &counters->specs, &target, notifier));
+		if (!to_all || !own_threads_outgrew(kernel, &target.threads))
+			return NULL;
+	}
+	own_threads_tell_missed(notifier);
+	return NULL;
+}
+
+static struct wick_error *make_room(struct wick_counters *counters)
+{
+	size_t length = counters->specs.len, opened = MAX(counters->set.events.len, 1);
+	TRY_ALLOC((counters->latest = calloc(opened, sizeof(struct count))) &&
+		  (counters->at_reset = calloc(opened, sizeof(struct count))) &&
+		  (counters->counts = calloc(length, sizeof(struct wick_count))) &&
+		  (counters->list = calloc(length, sizeof(void *))));
+	for (size_t i = 0; i < length; i++)
+		counters->list[i] = &counters->counts[i];
+	counters->reading = (struct wick_reading){ sizeof(counters->reading), counters->list, length };
+	return NULL;
+}
+
+struct wick_error *counters_open(const struct kernel *kernel, const char *events,
+				 const struct wick_counters_opts *given, struct wick_counters **out)
+{
+	TAKE_SIZED(wick_counters_opts, notice_context, opts, given);
+	TRY(flags_check(opts.flags, WICK_COUNTERS_THIS_THREAD, "wick_counters_opts"));
+	AUTO(wick_counters_drop) struct wick_counters *counters = calloc(1, sizeof(*counters));
+	TRY_ALLOC(counters);
+	counters->set.kernel = kernel;
+	bool covers_all = !(opts.flags & WICK_COUNTERS_THIS_THREAD);
+	struct event_scope scope = { kernel, OWN_PROGRAM, { opts.notice, opts.notice_context } };
+	TRY(choose_events(&counters->specs, &scope, events, covers_all));
+	TRY(attach(counters, covers_all, &scope.notifier));
+	TRY(make_room(counters));
+	*out = MOVE(counters);
+	return NULL;
+}
+
+struct wick_error *wick_counters_open(const char *events, const struct wick_counters_opts *opts,
+				      struct wick_counters **out)
+{
+	CLEAR_OUT(out);
+	REQUIRE(events);
+	return counters_open(&running_kernel, events, opts, out);
+}
+
+struct wick_error *wick_counters_start(struct wick_counters *counters)
+{
+	REQUIRE(counters);
+	counters->is_running = counters->has_run = true;
+	return event_set_enable(&counters->set, true);
+}
+
+struct wick_error *wick_counters_stop(struct wick_counters *counters)
+{
+	REQUIRE(counters);
+	counters->is_running = false;
+	return event_set_enable(&counters->set, false);
+}
+
+struct wick_error *wick_counters_reset(struct wick_counters *counters)
+{
+	REQUIRE(counters);
+	TRY(counts_read(&counters->set, &counters->specs, counters->latest));
+	memcpy(counters->at_reset, counters->latest, counters->set.events.len * sizeof(struct count));
+	counters->has_run = counters->is_running;
+	return NULL;
+}
+
+static bool is_forbidden(const struct event_spec *spec)
+{
+	const struct event_attr *attr = &spec->attr;
+	if (spec->states_levels || !(attr->flags & ATTR_EXCLUDE_KERNEL))
+		return false;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return !starts_with(spec->name, "syscalls:");
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+						    attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+						    attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static enum wick_count_status judge(const struct wick_counters *counters, const struct event_spec *spec,
+				    const struct wick_count *count)
+{
+	if (spec->is_missing)
+		return WICK_COUNT_UNSUPPORTED;
+	if (is_forbidden(spec))
+		return WICK_COUNT_FORBIDDEN;
+	/* A pinned event that has lost its place tells no times at all. */
+	bool was_due = count->time_enabled || (counters->has_run && spec->attr.flags & ATTR_PINNED);
+	return was_due && !count->time_running ? WICK_COUNT_NOT_RUN : WICK_COUNT_VALID;
+}
+
+static void add_up(struct wick_counters *counters)
+{
+	memset(counters->counts, 0, counters->specs.len * sizeof(*counters->counts));
+	for (size_t i = 0; i < counters->set.events.len; i++) {
+		struct count part = count_since(counters->latest[i], counters->at_reset[i]);
+		struct wick_count *count = &counters->counts[counters->set.events.items[i].spec];
+		count->value += (double)count_scaled(part);
+		count->raw += part.value;
+		count->time_enabled += part.enabled;
+		count->time_running += part.running;
+	}
+	for (size_t i = 0; i < counters->specs.len; i++) {
+		const struct event_spec *spec = &counters->specs.items[i];
+		struct wick_count *count = &counters->counts[i];
+		count->size = sizeof(*count);
+		count->name = spec->name;
+		bool is_clock = attr_is_clock(&spec->attr);
+		double scale = !is_clock && spec->scale > 0 ? spec->scale : 1;
+		count->unit = is_clock ? "ns" : spec->unit ? spec->unit : "";
+		count->status = judge(counters, spec, count);
+		count->value = count->status == WICK_COUNT_VALID ? count->value * scale : NAN;
+	}
+}
+
+struct wick_error *wick_counters_read(struct wick_counters *counters, const struct wick_reading **out)
+{
+	CLEAR_OUT(out);
+	REQUIRE(counters);
+	TRY(counts_read(&counters->set, &counters->specs, counters->latest));
+	add_up(counters);
+	*out = &counters->reading;
+	return NULL;
+}

@@ -1,0 +1,113 @@
+#include "libperfwick/relay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+struct relay {
+	const char *name;
+	char path[32];
+	int source, stop, outlet;
+	pthread_t thread;
+	bool is_running;
+
+	/* The thread's own, until it is joined. */
+	int inlet, failure;
+	char buffer[KIB(64)];
+};
+
+/* Returns false if the relay is to stop instead. */
+static bool await(const struct relay *relay, int fd, short events)
+{
+	struct pollfd watched[] = { { relay->stop, POLLIN }, { fd, events } };
+	while (poll(watched, ARRAY_LEN(watched), -1) < 0)
+		continue;
+	return !watched[0].revents;
+}
+
+static void *run(void *context)
+{
+	struct relay *relay = context;
+	size_t filled = 0, passed = 0;
+	for (;;) {
+		bool reads = passed == filled;
+		if (!await(relay, reads ? relay->source : relay->inlet, reads ? POLLIN : POLLOUT))
+			break;
+		ssize_t moved = reads ? read(relay->source, relay->buffer, sizeof(relay->buffer))
+				      : write(relay->inlet, relay->buffer + passed, filled - passed);
+		if (moved < 0 && (errno == EAGAIN || errno == EINTR))
+			continue;
+		if (moved <= 0) {
+			relay->failure = moved ? errno : 0;
+			break;
+		}
+		filled = reads ? (size_t)moved : filled;
+		passed = reads ? 0 : passed + (size_t)moved;
+	}
+	close(relay->inlet);
+	relay->inlet = -1;
+	return NULL;
+}
+
+struct wick_error *relay_start(int source, const char *name, struct relay **out)
+{
+	AUTO(relay_drop) struct relay *relay = malloc(sizeof(*relay));
+	TRY_ALLOC(relay);
+	*relay = (struct relay){ name, .source = -1, .stop = -1, .outlet = -1, .inlet = -1 };
+	int ends[2];
+	if ((relay->source = fcntl(source, F_DUPFD_CLOEXEC, 3)) < 0 ||
+	    (relay->stop = eventfd(0, EFD_CLOEXEC)) < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+		return error_from_errno(errno, "cannot read %s", name);
+	relay->outlet = ends[0];
+	relay->inlet = ends[1];
+	snprintf(relay->path, sizeof(relay->path), "/proc/self/fd/%d", relay->outlet);
+	int code = pthread_create(&relay->thread, NULL, run, relay);
+	if (code)
+		return error_from_errno(code, "cannot start a thread");
+	relay->is_running = true;
+	*out = MOVE(relay);
+	return NULL;
+}
+
+const char *relay_path(const struct relay *relay)
+{
+	return relay->path;
+}
+
+struct wick_error *relay_stop(struct relay *relay)
+{
+	if (!relay->is_running)
+		return NULL;
+	eventfd_write(relay->stop, 1);
+	pthread_join(relay->thread, NULL);
+	relay->is_running = false;
+	return relay->failure ? error_from_errno(relay->failure, "cannot read all of %s", relay->name) : NULL;
+}
+
+struct wick_error *relay_rename(const struct relay *relay, struct wick_error *error)
+{
+	/* An errno is about the relay's own pipe. */
+	const char *message = error && !error_code(error) ? error_message(error) : "";
+	const char *found = strstr(message, relay->path);
+	if (!found || strspn(found + strlen(relay->path), "0123456789"))
+		return error;
+	return error_first(error_new("%.*s%s%s", (int)(found - message), message, relay->name,
+				     found + strlen(relay->path)),
+			   error);
+}
+
+void relay_free(struct relay *relay)
+{
+	if (!relay)
+		return;
+	error_free(relay_stop(relay));
+	fd_close(&relay->source);
+	fd_close(&relay->stop);
+	fd_close(&relay->outlet);
+	fd_close(&relay->inlet);
+	free(relay);
+}
