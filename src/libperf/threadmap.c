@@ -8,6 +8,7 @@ struct perf_thread_map {
 	pid_t ids[];
 };
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the prototype is libperf's */
 struct perf_thread_map *perf_thread_map__new_array(int count, pid_t *ids)
 {
 	struct perf_thread_map *map;

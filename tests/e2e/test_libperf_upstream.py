@@ -14,6 +14,7 @@ from programs import SamplingCase, may_sample, need_sampling
 PACKAGE = "perfwick-libperf"
 OURS = PROJECT / "tests/libperf"
 TRACEFS = Path("/sys/kernel/tracing")
+IGNORE_LEAKS = {"ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def tools() -> Path:
@@ -126,7 +127,7 @@ class Programs(SamplingCase):
     def test_maps(self) -> None:
         """The whole of libperf's test program links. Without a cgroup, its tests after the maps fail."""
         program = build_confined(*(libperf() / "tests").glob("*.c"))
-        result = self.start(program, env={"ASAN_OPTIONS": "detect_leaks=0"}).finish()  # its failures leak
+        result = self.start(program, env=IGNORE_LEAKS).finish()  # its failures leak
         self.assertRegex(result.out, r"test-cpumap.c...OK\n.*test-threadmap.c...OK\n")
 
     def test_threads(self) -> None:
@@ -143,7 +144,8 @@ class Programs(SamplingCase):
 
     def test_ring_of_a_thread(self) -> None:
         self.need_tracepoints()
-        self.check("test-evlist.c", "test_mmap_thread()")
+        # It counts a child's calls of prctl, and the search for leaks at the child's exit would add some.
+        self.check("test-evlist.c", "test_mmap_thread()", env=IGNORE_LEAKS)
 
     def test_rings_of_cpus(self) -> None:
         self.need_tracepoints()

@@ -42,6 +42,7 @@ static void visit(int cpu)
 
 static long open_event(long (*call)(long, ...), va_list args)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller has started it */
 	struct perf_event_attr *attr = va_arg(args, struct perf_event_attr *);
 	int pid = va_arg(args, int), cpu = va_arg(args, int), group = va_arg(args, int);
 	unsigned long flags = va_arg(args, unsigned long);

@@ -102,7 +102,7 @@ TEST(the_kernel_sees_all_of_a_longer_attr)
 
 TEST(each_member_reads_its_own_values_in_every_format)
 {
-	for (uint64_t format = 0; format < 2 * PERF_FORMAT_LOST; format++) {
+	for (uint64_t format = 0; format < PERF_FORMAT_LOST << 1; format++) {
 		struct perf_evlist *list = list_on_self();
 		const uint64_t configs[] = { PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_DUMMY,
 					     PERF_COUNT_SW_PAGE_FAULTS };
