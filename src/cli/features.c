@@ -2,7 +2,7 @@
 #include "base/parse.h"
 #include "cli/command.h"
 
-/* The names and the macros are perf's. A feature is present if its job is done, with whatever library. */
+/* The names and the macros are perf's. A feature is present if the flags that go with it work. */
 static const struct feature {
 	const char *name, *macro;
 	bool is_present;
@@ -18,7 +18,7 @@ static const struct feature {
 	{ "libbfd", "LIBBFD_SUPPORT", false },
 	{ "libbpf-strings", "LIBBPF_STRINGS_SUPPORT", false },
 	{ "libcapstone", "LIBCAPSTONE_SUPPORT", false },
-	{ "libdw-dwarf-unwind", "LIBDW_SUPPORT", true },
+	{ "libdw-dwarf-unwind", "LIBDW_SUPPORT", false },
 	{ "libelf", "LIBELF_SUPPORT", true },
 	{ "libLLVM", "LIBLLVM_SUPPORT", false },
 	{ "libnuma", "LIBNUMA_SUPPORT", false },

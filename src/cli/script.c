@@ -9,21 +9,9 @@ struct script_arguments {
 	struct input_arguments input;
 	struct script_options view;
 	bool header, header_only, full_header;
-	bool names_unwinder;
 };
 
 DEFINE_OPTION_PARSER(script_fields)
-
-static struct wick_error *unwind_style_option(void *field, const char *text)
-{
-	AUTO(string_list_release) struct string_list styles = { 0 };
-	TRY_ALLOC(string_list_split(&styles, text, ", "));
-	vec_each(style, &styles.strings)
-		if (strcasecmp(*style, "libdw") != 0 && strcasecmp(*style, "libunwind") != 0)
-			return error_new("'%s' is neither libdw nor libunwind", *style);
-	*(bool *)field = true;
-	return NULL;
-}
 
 #define FIELD(name) offsetof(struct script_arguments, name)
 #define SHOW(kind, name, what)                                                                               \
@@ -65,9 +53,6 @@ static const struct option_spec script_options[] = {
 	{ 'D', "dump-raw-trace", OPTION_FLAG, FIELD(view.dumps), "print every record in full, too" },
 	{ 0, "dump-unsorted-raw-trace", OPTION_FLAG, FIELD(view.dumps_unordered),
 	  "the same in the file's order" },
-	{ 0, "unwind-style", OPTION_VALUE, FIELD(names_unwinder),
-	  "perf's choice of libdw or libunwind; one unwinder\nstands in for both", "STYLES",
-	  unwind_style_option },
 	{ 0, "header", OPTION_FLAG, FIELD(header), "describe the recording first" },
 	{ 0, "header-only", OPTION_FLAG, FIELD(header_only), "describe the recording, and stop" },
 	{ 'I', "show-info", OPTION_FLAG, FIELD(full_header), "add the machine's topology to either" },
@@ -80,8 +65,6 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	const struct notifier *notifier = &session->options->notifier;
-	if (arguments->names_unwinder)
-		notify(notifier, "--unwind-style changes nothing: perfwick has one unwinder, its own");
 	if (arguments->full_header && !arguments->header && !arguments->header_only)
 		notify(notifier, "-I adds to --header, and changes nothing without it");
 	struct sink sink = invocation_paged_output(invocation);

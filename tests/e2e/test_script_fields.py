@@ -146,11 +146,6 @@ class Fields(WrittenCase):
             self.assertEqual("".join(self.lines("-F", "period", *words)), periods)
         self.assert_refused(self.attempt("script", "--switch-on", "nothing"), "no event named 'nothing'")
 
-    def test_unwind_style(self) -> None:
-        self.save_sources([0])
-        self.assertIn("changes nothing", self.wick("script", "--unwind-style=libdw").err)
-        self.assert_refused(self.attempt("script", "--unwind-style=other"), "'other' is neither")
-
     def test_time_of_day_and_variables(self) -> None:
         need_sampling()
         before = time.time()
