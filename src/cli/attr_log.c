@@ -14,9 +14,9 @@ static int open_and_tell(const struct kernel *kernel, const struct event_attr *a
 	struct attr_log *log = (struct attr_log *)kernel;
 	int fd = log->inner->open(log->inner, attr, pid, cpu, group, flags);
 	AUTO(text_release) struct text text = { 0 };
-	if (log->verbosity > 1 && memcmp(attr, &log->shown, sizeof(*attr)) != 0)
+	if (log->verbosity > 1 && !interner_find(&log->shown, attr, sizeof(*attr)))
 		add_attr(*attr, (struct attr_names){ 0 }, &text);
-	log->shown = *attr;
+	text.failed |= !interner_add(&log->shown, attr, sizeof(*attr));
 	if (log->verbosity > 1)
 		text_format(&text, "sys_perf_event_open: pid %d  cpu %d  group_fd %d  flags %#lx", pid, cpu,
 			    group, flags | PERF_FLAG_FD_CLOEXEC);
@@ -34,6 +34,11 @@ struct attr_log attr_log_over(const struct kernel *inner, unsigned verbosity)
 	struct attr_log log = { *inner, inner, verbosity };
 	log.kernel.open = open_and_tell;
 	return log;
+}
+
+void attr_log_release(struct attr_log *log)
+{
+	interner_release(&log->shown);
 }
 
 static void add_line(const char *key, const char *value, struct text *out)

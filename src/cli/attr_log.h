@@ -1,6 +1,7 @@
 /* Shows what is asked of the kernel, in the form of perf's -vv. */
 #pragma once
 
+#include "base/interner.h"
 #include "kernel/event_spec.h"
 #include "kernel/seam.h"
 
@@ -8,10 +9,11 @@
 struct attr_log {
 	struct kernel kernel;
 	const struct kernel *inner;
-	unsigned verbosity; /* 1 for the refusals alone */
-	struct event_attr shown;
+	unsigned verbosity;    /* 1 for the refusals alone */
+	struct interner shown; /* the attrs, each of which is printed once */
 };
 
 struct attr_log attr_log_over(const struct kernel *inner, unsigned verbosity);
+void attr_log_release(struct attr_log *log);
 /* Appends each event's name and attr. */
 void attr_log_add_specs(const struct event_specs *specs, struct text *out);

@@ -25,7 +25,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(recording_prepare(arguments, invocation));
 	if (own->only_plans)
 		return show_plan(options, invocation);
-	struct attr_log log = attr_log_over(options->kernel, own->verbosity);
+	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->kernel, own->verbosity);
 	options->kernel = own->verbosity ? &log.kernel : options->kernel;
 	bool is_stdout = !strcmp(options->output, "-");
 	TRY(recording_check_output(options->output));

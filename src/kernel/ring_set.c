@@ -38,11 +38,13 @@ struct wick_error *ring_set_map(struct ring_set *set, const struct event_set *ev
 						(uintptr_t)set->owners.items[at].fd);
 		} else {
 			TRY_ALLOC(vec_push(&set->owners, *event) && vec_cover(&set->rings, at));
-			code = (overwrites(set, event) ? ring_map_overwriting : ring_map)(
-				&set->rings.items[at], kernel, event->fd, size);
+			struct ring *ring = &set->rings.items[at];
+			code = overwrites(set, event)
+				       ? ring_map_overwriting(ring, kernel, event->fd, set->overwriting_size)
+				       : ring_map(ring, kernel, event->fd, size);
 		}
 		if (code)
-			return explain(code, size);
+			return explain(code, MAX(size, set->overwriting_size));
 	}
 	return NULL;
 }

@@ -7,10 +7,11 @@
 #include "kernel/event_set.h"
 #include "kernel/ring.h"
 
-/* Zero it and set `kernel`, and `specs` if any of them writes backward. */
+/* Zero it and set `kernel`, and the next two if any event writes backward. */
 struct ring_set {
 	const struct kernel *kernel;
 	const struct event_specs *specs;
+	size_t overwriting_size; /* of the rings of those events */
 	VEC(struct ring) rings;
 	VEC(struct open_event) owners; /* by ring: the event that it was mapped from */
 };

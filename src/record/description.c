@@ -58,13 +58,15 @@ static void put_kernel_build_id(struct text *section, const struct kernel *kerne
 		build_id_encode(section, &entry);
 }
 
-static struct wick_error *describe_host(struct header *header, const struct kernel *kernel,
-					char *const *arguments)
+static struct wick_error *describe_host(struct header *header, const struct record_options *options)
 {
+	const struct kernel *kernel = options->kernel;
+	char *const *arguments = options->own_arguments;
 	TRY(describe_system(header));
 	TRY(describe_hardware(header, kernel));
 	AUTO(text_release) struct text section = { 0 };
-	put_kernel_build_id(&section, kernel);
+	if (!options->lists_nothing)
+		put_kernel_build_id(&section, kernel);
 	TRY(set(header, FEATURE_BUILD_ID, &section));
 	uint32_t count = 0;
 	while (arguments && arguments[count])
@@ -142,5 +144,5 @@ struct wick_error *description_make(struct header *header, const struct record_o
 	TRY(sources_describe_tracepoints(header, options->kernel, &plan->events));
 	if (options->clock.is_made)
 		TRY(describe_clock(header, options->clock.id));
-	return describe_host(header, options->kernel, options->own_arguments);
+	return describe_host(header, options);
 }

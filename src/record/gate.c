@@ -31,7 +31,7 @@ static bool is_meant(const struct gate *gate, uint32_t index, const char *name, 
 {
 	const struct event_spec *spec = &gate->plan->events.items[index];
 	if (*name)
-		return !strcmp(spec->name, name);
+		return !strcmp(spec->name, name) || (spec->origin_name && !strcmp(spec->origin_name, name));
 	return !is_pure_tracker(gate->plan, index) && (enables || !spec->is_member);
 }
 

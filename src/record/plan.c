@@ -19,6 +19,7 @@ enum {
 
 #define PLAIN_RING_SIZE KIB(512)
 #define STACK_RING_SIZE MIB(8)
+#define SIDEBAND_RING_SIZE KIB(256)
 #define ALL_RINGS_SIZE MIB(128)
 #define MIN_RING_SIZE KIB(64)
 
@@ -79,12 +80,10 @@ static struct wick_error *choose_attrs(struct plan *plan, const struct record_op
 		}
 		/* Scripts ask for cycles by name too, and count on a clock where there are no counters. */
 		spec->is_default = spec->attr.type == PERF_TYPE_HARDWARE &&
-				   spec->attr.config == PERF_COUNT_HW_CPU_CYCLES &&
-				   !spec->attr.branch_sample_type;
+				   (uint32_t)spec->attr.config == PERF_COUNT_HW_CPU_CYCLES;
 		plan->unwinds |= role->call_graph.method == CALL_GRAPH_LIVE;
 		plan->defers |= !!(spec->attr.flags & ATTR_DEFER_CALLCHAIN);
 		plan->overwrites |= !!(spec->attr.flags & ATTR_WRITE_BACKWARD);
-		plan->takes_branches |= !!spec->attr.branch_sample_type;
 		plan->lacks_times |= !(spec->attr.sample_type & PERF_SAMPLE_TIME);
 	}
 	choose_ids(plan, options);
@@ -106,15 +105,20 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 {
 	plan->ring_size = ring_size;
 	plan->stack_size = 0;
+	plan->drained_size = options->ring_size ? SIDEBAND_RING_SIZE : MIN(SIDEBAND_RING_SIZE, ring_size);
 	for (size_t i = 0; i < plan->events.len; i++) {
+		if (!plan->roles.items[i].is_implied &&
+		    !(plan->events.items[i].attr.flags & ATTR_WRITE_BACKWARD))
+			plan->drained_size = ring_size;
 		uint32_t size = choose_stack_size(&plan->roles.items[i].call_graph, ring_size);
 		plan->events.items[i].attr.sample_stack_user = size;
 		plan->stack_size = MAX(plan->stack_size, size);
 	}
 	vec_each(spec, &plan->events) {
 		spec->attr.flags |= options->wakes_at_once ? 0 : ATTR_WATERMARK;
-		spec->attr.wakeup =
-			options->wakes_at_once ? 1 : (uint32_t)(ring_size / (plan->stack_size ? 8 : 4));
+		spec->attr.wakeup = options->wakes_at_once
+					    ? 1
+					    : (uint32_t)(plan->drained_size / (plan->stack_size ? 8 : 4));
 	}
 }
 

@@ -9,8 +9,9 @@ struct plan {
 	struct event_specs events;
 	VEC(struct role) roles; /* by event */
 	size_t ring_size;
-	uint32_t stack_size;					       /* of the largest copy in a sample */
-	bool unwinds, defers, overwrites, takes_branches, lacks_times; /* each if any event does */
+	size_t drained_size; /* the same, unless the rings that are drained get no samples */
+	uint32_t stack_size; /* of the largest copy in a sample */
+	bool unwinds, defers, overwrites, lacks_times; /* each if any event does */
 };
 
 /* Takes the events out of the options, and opens none. Release the plan even after a failure. */

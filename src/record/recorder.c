@@ -57,13 +57,11 @@ static struct wick_error *open_events(struct recorder *recorder)
 {
 	struct plan *plan = &recorder->plan;
 	for (;;) {
-		struct wick_error *error = event_set_open(&recorder->events, &plan->events, &plan->target,
-							  &recorder->options->notifier);
-		if (error && plan->takes_branches)
-			return error_wrap(
-				error, "cannot record branches, which needs a processor with branch records");
-		TRY(error);
-		error = ring_set_map(&recorder->rings, &recorder->events, plan->ring_size);
+		TRY(event_set_open(&recorder->events, &plan->events, &plan->target,
+				   &recorder->options->notifier));
+		recorder->rings.overwriting_size = plan->overwrites ? plan->ring_size : 0;
+		struct wick_error *error =
+			ring_set_map(&recorder->rings, &recorder->events, plan->drained_size);
 		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) ||
 		    !plan_shrink(plan, recorder->options))
 			return error;

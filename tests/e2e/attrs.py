@@ -35,12 +35,13 @@ def words_of(name: str, value: str) -> list[str]:
 
 
 def printed_attrs(text: str) -> list[Attr]:
+    # perf also tries out what the kernel can do, sometimes in the middle of printing.
+    text = re.sub(r"-{60}\nperf_event_attr:\n(  (?!sample_id_all).*\n)+-{60}\nsys_perf_event_open.*\n", "", text)
     attrs = []
     for block in re.findall(r"^perf_event_attr:\n(.*?)^-{60}$", text, re.M | re.S):
         fields = re.findall(r"^  (\{.*?\}|\w+) +(\S+)", block, re.M)
         attrs.append(frozenset(w for name, value in fields for w in words_of(SHORT_NAMES.get(name, name), value)))
-    # perf also tries out what the kernel can do.
-    return [attr for attr in attrs if "sample_id_all" in attr]
+    return attrs
 
 
 def changed(attr: Attr, changes: str) -> Attr:

@@ -6,9 +6,11 @@ import unittest
 from pathlib import Path
 
 from harness import PERFWICK, Result, Word, tool
-from programs import FRAME_POINTERS, SamplingCase, build
+from programs import ENDLESS, FRAME_POINTERS, SamplingCase, build
 from running import RunningWorkloads, let_run
 from samples import assert_path, assert_shares, inside, read_samples
+
+NOBODY = 65534
 
 
 class Tasks(RunningWorkloads):
@@ -105,6 +107,26 @@ class Cpus(RunningWorkloads):
         samples = self.watch(pids, "-C", max(cpus), "-G", self.cgroup.name)
         self.assertEqual({sample.pid for sample in inside(samples, "heavy")}, {pids[1]})
         self.assertEqual(self.sampled_cpus(), {max(cpus)})
+
+    def test_a_cgroup_for_each_event(self) -> None:
+        names = [f"{self.cgroup.name}/{name}" for name in ("a", "b")]
+        pids = []
+        for name in names:
+            (self.cgroup.parent / name).mkdir()
+            self.addCleanup((self.cgroup.parent / name).rmdir)
+            pids.append(self.begin(build("shares.c")).pid)
+            (self.cgroup.parent / name / "cgroup.procs").write_text(str(pids[-1]))
+        samples = self.watch(pids, "-N", "-e", "cpu-clock/name=a/,cpu-clock/name=b/", "-G", ",".join(names))
+        self.assertEqual({(s.event, s.pid) for s in inside(samples, "heavy")}, set(zip("ab", pids)))
+        self.assertEqual(self.wick("evlist").out.split(), ["a", "b", "dummy:u", "dummy:u"])
+
+    def test_one_user(self) -> None:
+        other = self.start(build("shares.c"), ENDLESS, user=NOBODY)
+        (self.cgroup / "cgroup.procs").write_text(str(other.pid))
+        pids = [self.begin_in_cgroup(min(os.sched_getaffinity(0))), other.pid]
+        for user, pid in (("root", pids[0]), (NOBODY, pids[1])):
+            samples = self.watch(pids, "-N", "-u", user, "-G", self.cgroup.name)
+            self.assertEqual({sample.pid for sample in inside(samples, "heavy")}, {pid})
 
     def test_missing_cpu_and_cgroup(self) -> None:
         self.assert_refused(

@@ -25,6 +25,27 @@ static void parse_record_values(const char *text)
 		REQUIRE(options.target.pids.items[0] >= 0);
 }
 
+static void parse_course_values(const char *text)
+{
+	AUTO(record_options_release) struct record_options options = { 0 };
+	if (fuzz_succeeded(branches_parse(&options.contents.branches, text)))
+		REQUIRE(options.contents.branches & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL);
+	if (fuzz_succeeded(registers_parse(&options.contents.user_registers, text)))
+		REQUIRE(options.contents.user_registers);
+	if (fuzz_succeeded(clock_choice_parse(&options.clock, text)))
+		REQUIRE(options.clock.id >= 0);
+	if (fuzz_succeeded(schedule_parse(&options.schedule, text)))
+		for (size_t i = 1; i < options.schedule.turns.len; i++)
+			REQUIRE(options.schedule.turns.len % 2 == 0 &&
+				options.schedule.turns.items[i - 1] < options.schedule.turns.items[i]);
+	if (fuzz_succeeded(switching_parse(&options.switching, text)))
+		REQUIRE(!options.switching.bytes || !options.switching.seconds);
+	if (fuzz_succeeded(byte_count_parse(&options.most_bytes, text)))
+		REQUIRE(options.most_bytes);
+	if (fuzz_succeeded(undescribed_parse(&options.sideband.undescribed, text)))
+		REQUIRE(options.sideband.undescribed < 8);
+}
+
 static void parse_view_values(const char *text)
 {
 	struct report_options report = { 0 };
@@ -86,6 +107,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(heap_drop) char *text = fuzz_string(data, size);
 	parse_record_values(text);
+	parse_course_values(text);
 	parse_view_values(text);
 	parse_command_line(text);
 	return 0;
@@ -97,6 +119,11 @@ unsigned fuzz_prepare(struct seeds *seeds)
 		"dwarf,8192",
 		"512K",
 		"max",
+		"0-20,30-40",
+		"any_call,u",
+		"CLOCK_BOOTTIME",
+		"sp,ip",
+		"task,cgroup",
 		"19",
 		"cycles:uppp,L1-dcache-load-misses,r1a8:kP",
 		"0-3,8,15",

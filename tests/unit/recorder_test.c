@@ -6,13 +6,15 @@
 #include "session/session.h"
 #include "support/check.h"
 #include "support/fake_kernel.h"
+#include "support/fake_sysfs.h"
 #include "support/scratch.h"
 
-/* Set the first three fields. */
+/* Set the first three fields, and perhaps the fourth. */
 struct run {
 	struct fake_kernel fake;
 	struct record_options options;
 	unsigned samples; /* to take, in turn on every thread and CPU, before the recorder first looks */
+	const char *machine;
 	int stop;
 	uint64_t ring_size, lost;
 	struct record_totals totals;
@@ -31,7 +33,7 @@ static void take_samples_and_stop(void *context)
 		fake_kernel_map(&run->fake, vec_last(&run->fake.events), 1);
 	for (unsigned taken = 0; taken < run->samples;)
 		vec_each(event, &run->fake.events)
-			if (event->is_enabled && taken < run->samples)
+			if (event->is_enabled && !attr_is_dummy(&event->attr) && taken < run->samples)
 				fake_kernel_sample(&run->fake, event, 1000 + taken++);
 	vec_each(event, &run->fake.events)
 		run->lost += event->lost;
@@ -43,6 +45,8 @@ static struct wick_error *record(struct run *run)
 {
 	static char *const no_arguments[] = { NULL };
 	fake_kernel_start(&run->fake);
+	if (run->machine)
+		run->fake.kernel.sys = fake_sysfs(run->machine);
 	struct record_options *options = &run->options;
 	options->kernel = &run->fake.kernel;
 	options->notifier = fake_kernel_notifier(&run->fake);
@@ -223,7 +227,49 @@ TEST(a_refusal_leaves_the_earlier_recording_alone)
 	assert_text(&kept, "earlier");
 }
 
-RUN_TESTS(CASE(every_sample_is_kept_whatever_the_call_graph_and_compression),
+TEST(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_add)
+{
+	AUTO(run_release) struct run run = {
+		{ .has_pmu = true, .max_precision = 2 },
+		{ .call_graph = { CALL_GRAPH_LIVE },
+		  .contents = { .address = true, .weight = true, .branches = PERF_SAMPLE_BRANCH_ANY_CALL } },
+		40,
+		"hybrid"
+	};
+	assert_ok(record(&run));
+	unsigned sampling = 0;
+	vec_each(event, &run.fake.events) {
+		bool is_dummy = attr_is_dummy(&event->attr);
+		sampling += !is_dummy;
+		assert_int_equal(event->attr.branch_sample_type, is_dummy ? 0 : PERF_SAMPLE_BRANCH_ANY_CALL);
+		assert_int_equal(!!(event->attr.flags & ATTR_MMAP_DATA), is_dummy);
+		assert_true(is_dummy || attr_pmu_type(&event->attr) == (event->cpu ? 10 : 4));
+	}
+	assert_int_equal(sampling, 4); /* two threads on each */
+	assert_int_equal(run.fake.events.len, 8);
+	read_back(&run, "dummy:u");
+}
+
+TEST(no_clock_stands_in_where_branches_are_wanted)
+{
+	AUTO(run_release) struct run run = { .options.call_graph = { CALL_GRAPH_LBR } };
+	assert_fails(record(&run), "cycles");
+}
+
+TEST(an_old_kernel_takes_the_event_that_tracks_for_a_deferring_one)
+{
+	AUTO(run_release) struct run run = { { .version = 510 },
+					     { .call_graph = { CALL_GRAPH_FP, .defers = true },
+					       .is_steered = true },
+					     10 };
+	assert_ok(record(&run));
+	read_back(&run, "dummy:u");
+}
+
+RUN_TESTS(CASE(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_add),
+	  CASE(no_clock_stands_in_where_branches_are_wanted),
+	  CASE(an_old_kernel_takes_the_event_that_tracks_for_a_deferring_one),
+	  CASE(every_sample_is_kept_whatever_the_call_graph_and_compression),
 	  CASE(the_kernel_takes_build_id_samples_only_if_its_own_are_right_and_the_file_is_the_same),
 	  CASE(a_kernel_that_cannot_defer_chains_takes_them_at_once_and_the_user_is_told),
 	  CASE(an_old_kernel_without_a_pmu_records_for_an_ordinary_user),

@@ -95,6 +95,36 @@ TEST(samples_without_the_usual_room_stay_as_they_are)
 	assert_drained(&ring, ROOM, &written, &written);
 }
 
-RUN_TESTS(CASE(records_come_out_whole_wherever_the_ring_wraps),
+TEST(a_ring_that_overwrites_yields_its_whole_records_once_and_oldest_first)
+{
+	struct random random = { 2 };
+	struct ring ring = ring_at(0);
+	for (unsigned round = 0; round < 500; round++) {
+		AUTO(bytes_release) struct bytes written = { HOST_BIG_ENDIAN };
+		AUTO(vec_drop) VEC(size_t) starts = { 0 };
+		for (uint64_t count = random_below(&random, 30); count--;) {
+			size_t start = build_record_begin(&written, PERF_RECORD_COMM, 0);
+			for (uint64_t words = random_below(&random, 20); words--;)
+				bytes_uint(&written, random_word(&random), 8);
+			build_record_end(&written, start);
+			require(vec_push(&starts, start));
+			page.data_head -= written.text.len - start;
+			for (size_t i = start; i < written.text.len; i++)
+				data[(page.data_head + i - start) % RING_SIZE] = written.text.data[i];
+		}
+		size_t kept = 0;
+		vec_each(start, &starts)
+			if (written.text.len - *start <= RING_SIZE)
+				kept = MAX(kept, written.text.len - *start);
+		AUTO(text_release) struct text out = { 0 };
+		ring_copy_newest(&ring, NULL, &out);
+		assert_int_equal(out.len, kept);
+		if (kept)
+			assert_memory_equal(out.data, written.text.data + written.text.len - kept, kept);
+	}
+}
+
+RUN_TESTS(CASE(a_ring_that_overwrites_yields_its_whole_records_once_and_oldest_first),
+	  CASE(records_come_out_whole_wherever_the_ring_wraps),
 	  CASE(a_stack_shrinks_to_its_filled_part_at_every_position),
 	  CASE(samples_without_the_usual_room_stay_as_they_are))

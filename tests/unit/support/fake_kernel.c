@@ -47,6 +47,8 @@ static int judge(const struct fake_kernel *fake, const struct event_attr *attr, 
 		return ENOENT;
 	if (attr->type != PERF_TYPE_SOFTWARE && attr_precision(attr) > fake->max_precision)
 		return fake->precision_error ? fake->precision_error : EOPNOTSUPP;
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return EOPNOTSUPP;
 	return fake->paranoia > 0 && tid == -1 ? EACCES : 0;
 }
 
@@ -54,7 +56,7 @@ static int open_event(const struct kernel *kernel, const struct event_attr *attr
 		      unsigned long flags)
 {
 	struct fake_kernel *fake = fake_of(kernel);
-	require(group == -1 && !flags && cpu < FAKE_CPUS);
+	require(!flags && cpu < FAKE_CPUS && (group == -1 || fake_kernel_event(fake, group)->cpu == cpu));
 	int code = judge(fake, attr, tid);
 	if (code)
 		return -code;
