@@ -23,6 +23,7 @@ JOBS = {
     "dwarf-script": Job("script --no-inline", "dwarf"),
     "cxx-script": Job("script", "cxx"),
     "record-true": Job("record -- true", None),
+    "stat-true": Job("stat true", None),
     "fp-report": Job("report --stdio", "fp"),
 }
 

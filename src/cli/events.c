@@ -30,17 +30,23 @@ const struct option_spec selection_options[] = {
 	{ 0 },
 };
 
-struct wick_error *events_select(const struct selection *selection, const struct target_options *target,
-				 struct notifier notifier, struct invocation *invocation,
-				 struct event_specs *specs)
+struct event_scope events_scope(const struct target_options *target, struct notifier notifier,
+				const struct invocation *invocation)
 {
 	const struct number_list *tasks = target->pids.len ? &target->pids : &target->tids;
-	struct event_scope scope = { command_kernel(),
+	return (struct event_scope){ command_kernel(),
 				     target->command ? *target->command : NULL,
 				     notifier,
 				     .process = tasks->len ? *tasks->items : 0,
 				     .search_path = getenv("PATH"),
 				     .store = invocation_store(invocation) };
+}
+
+struct wick_error *events_select(const struct selection *selection, const struct target_options *target,
+				 struct notifier notifier, struct invocation *invocation,
+				 struct event_specs *specs)
+{
+	struct event_scope scope = events_scope(target, notifier, invocation);
 	struct wick_error *error = selection_resolve(selection, &scope, specs);
 	return error ? invocation_misuse(invocation, error) : NULL;
 }

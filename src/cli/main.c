@@ -11,6 +11,7 @@
 static const struct command *const commands[] = {
 	&profile_command,
 	&record_command,
+	&stat_command,
 	&report_command,
 	&script_command,
 	&flame_command,

@@ -50,3 +50,14 @@ const struct perf_flags perf_buildid_cache_flags = {
 	"MPafklpruv",
 	"add debuginfod force kcore list missing purge purge-all remove target-ns update verbose",
 };
+
+const struct perf_flags perf_stat_flags = {
+	"ABCDGIMSTabdeijnoprtvx",
+	"affinity all-cpus all-kernel all-user append big-num bpf-attr-map bpf-counters bpf-prog cgroup "
+	"control cpu cputype delay detailed event field-separator filter for-each-cgroup hide-zero-events "
+	"hybrid-merge interval-clear interval-count interval-print iostat json-output log-fd "
+	"metric-no-group metric-no-merge metric-no-threshold metric-only metrics no-aggr no-csv-summary "
+	"no-inherit no-merge null output per-cache per-cluster per-core per-die per-node per-socket "
+	"per-thread percore-show-thread pfm-events pid pmu-filter post pre quiet record-tpebs repeat scale "
+	"smi-cost summary sync table td-level tid timeout topdown tpebs-mode transaction verbose",
+};

@@ -11,3 +11,4 @@ struct perf_flags {
 
 extern const struct perf_flags perf_record_flags, perf_report_flags, perf_script_flags;
 extern const struct perf_flags perf_evlist_flags, perf_buildid_list_flags, perf_buildid_cache_flags;
+extern const struct perf_flags perf_stat_flags;

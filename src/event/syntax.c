@@ -5,6 +5,7 @@
 #include "event/modifiers.h"
 #include "event/pmu_events.h"
 #include "event/probes.h"
+#include "event/tool_events.h"
 #include "event/unknown.h"
 #include "event/vendor_events.h"
 
@@ -48,7 +49,8 @@ static struct wick_error *blame_modifiers(struct lookup *lookup, const struct ph
 
 static struct wick_error *add_named(struct lookup *lookup, struct phrase *phrase)
 {
-	static event_finder *const finders[] = { add_by_pmu, pmu_events_add_by_name, numeric_events_add };
+	static event_finder *const finders[] = { add_by_pmu, pmu_events_add_by_name, numeric_events_add,
+						 tool_events_add };
 	size_t before = lookup->drafts.len;
 	for (size_t i = 0; i < ARRAY_LEN(finders) && lookup->drafts.len == before; i++)
 		TRY(finders[i](lookup, phrase));

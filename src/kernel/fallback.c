@@ -64,7 +64,9 @@ static struct wick_error *drop_kernel(struct fallback *fallback, struct event_sp
 	if (attr->sample_type & SAMPLE_ANY_CHAIN)
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 	if (attr->period || !fallback->dropped_kernel)
-		fallback->dropped_kernel = attr->period ? "sampling" : "counting";
+		fallback->dropped_kernel =
+			attr->period ? "sampling user space only"
+				     : "counting user space only, so the kernel's own events are not counted";
 	return add_modifier(spec, "u");
 }
 
@@ -167,7 +169,6 @@ void fallback_tell(const struct fallback *fallback)
 		notify(notifier, "this kernel cannot defer call chains, so they are taken with each sample");
 	if (fallback->dropped_kernel)
 		notify(notifier,
-		       "%s user space only; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64
-		       ")",
+		       "%s; the kernel needs root or CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64 ")",
 		       fallback->dropped_kernel, host_setting(fallback->kernel, "perf_event_paranoid", 2));
 }

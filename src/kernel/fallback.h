@@ -7,7 +7,7 @@ struct fallback {
 	const struct kernel *kernel;
 	struct event_specs *specs;
 	const struct notifier *notifier;
-	const char *dropped_kernel; /* from "sampling" or from "counting", or NULL */
+	const char *dropped_kernel; /* what is left of sampling or of counting, or NULL */
 	bool used_clock, dropped_deferral, stretched_period;
 };
 

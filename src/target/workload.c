@@ -43,19 +43,32 @@ struct wick_error *workload_fork(struct workload *workload, char *const *command
 	return NULL;
 }
 
-struct wick_error *workload_start(struct workload *workload)
+struct wick_error *workload_launch(struct workload *workload)
+{
+	return send(workload->channel, "", 1, MSG_NOSIGNAL) < 0
+		       ? error_from_errno(errno, "cannot run %s", workload->name)
+		       : NULL;
+}
+
+struct wick_error *workload_confirm(struct workload *workload)
 {
 	/* A successful exec closes the other end without a word. */
 	int code = 0;
-	if (send(workload->channel, "", 1, MSG_NOSIGNAL) < 0 ||
-	    TEMP_FAILURE_RETRY(read(workload->channel, &code, sizeof(code))) < 0)
+	if (TEMP_FAILURE_RETRY(read(workload->channel, &code, sizeof(code))) < 0)
 		code = errno;
 	return code ? error_from_errno(code, "cannot run %s", workload->name) : NULL;
 }
 
+struct wick_error *workload_start(struct workload *workload)
+{
+	TRY(workload_launch(workload));
+	return workload_confirm(workload);
+}
+
 static bool reap(struct workload *workload, int flags)
 {
-	if (workload->pid && TEMP_FAILURE_RETRY(waitpid(workload->pid, &workload->status, flags)))
+	if (workload->pid &&
+	    TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->status, flags, &workload->usage)))
 		workload->pid = 0;
 	return !workload->pid;
 }
@@ -63,6 +76,11 @@ static bool reap(struct workload *workload, int flags)
 bool workload_has_ended(struct workload *workload)
 {
 	return reap(workload, WNOHANG);
+}
+
+void workload_wait(struct workload *workload)
+{
+	reap(workload, 0);
 }
 
 void workload_allow_time(const struct workload *workload)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/error.h"
 
@@ -10,7 +11,8 @@ struct workload {
 	int channel; /* carries the word to start, and then the reason for not starting */
 	int handle;  /* readable once the process has ended; -1 where the kernel has no such thing */
 	const char *name;
-	int status; /* as from waitpid, once `pid` is 0 again */
+	int status;	     /* as from waitpid, once `pid` is 0 again */
+	struct rusage usage; /* likewise */
 };
 
 #define WORKLOAD_INIT ((struct workload){ .channel = -1, .handle = -1 })
@@ -19,7 +21,11 @@ struct workload {
 MUST_CHECK struct wick_error *workload_fork(struct workload *workload, char *const *command,
 					    const sigset_t *signal_mask, bool stdout_is_taken);
 MUST_CHECK struct wick_error *workload_start(struct workload *workload);
+/* The two halves of that. The second waits for the exec, which wakes the caller beside the new program. */
+MUST_CHECK struct wick_error *workload_launch(struct workload *workload);
+MUST_CHECK struct wick_error *workload_confirm(struct workload *workload);
 bool workload_has_ended(struct workload *workload);
+void workload_wait(struct workload *workload);
 /* Asks a process that still runs to end, and waits until it has. */
 void workload_end(struct workload *workload);
 /* Waits a moment for a command that may be acting on a signal of its own. */

@@ -1,0 +1,187 @@
+/* perfwick stat */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "cli/attr_log.h"
+#include "cli/events.h"
+#include "cli/stat_options.h"
+#include "cli/targets.h"
+#include "kernel/pmu.h"
+#include "stat/stat.h"
+
+struct listener {
+	struct caught_signals signals;
+	int received;
+	bool is_final;
+};
+
+/* Ctrl-C reaches the command too, which may be a shell or a debugger that carries on. */
+static enum interruption take_signals(void *context)
+{
+	struct listener *listener = context;
+	for (struct signalfd_siginfo info; read(listener->signals.fd, &info, sizeof(info)) == sizeof(info);) {
+		if (info.ssi_signo == SIGPIPE || info.ssi_signo == SIGXFSZ)
+			continue;
+		listener->received = (int)info.ssi_signo;
+		listener->is_final |= info.ssi_signo != SIGINT || info.ssi_code != SI_KERNEL;
+	}
+	return listener->is_final   ? INTERRUPTION_FINAL
+	       : listener->received ? INTERRUPTION_SHARED
+				    : INTERRUPTION_NONE;
+}
+
+/* perf takes any start of these words, from three letters on, for a command of stat's own. */
+static bool is_subcommand(char *const *operands)
+{
+	const char *word = *operands;
+	return word && strcmp(operands[-1], "--") != 0 && strlen(word) > 2 &&
+	       (starts_with("record", word) || starts_with("report", word));
+}
+
+static struct wick_error *check(const struct stat_arguments *arguments, const struct invocation *invocation)
+{
+	if (is_subcommand(invocation->operands))
+		return error_new(
+			"perf's 'stat record' and 'stat report' are not supported; -x or -j with -o keeps counts");
+	if (arguments->output && arguments->log_fd)
+		return error_new("-o does not go with --log-fd");
+	if (arguments->asks_for_grouped_digits && arguments->stat.layout.separator)
+		return error_new("-B does not go with -x");
+	if (arguments->core_kind && arguments->pmu_pattern)
+		return error_new("--cputype does not go with --pmu-filter");
+	return NULL;
+}
+
+static struct wick_error *choose_pmus(struct stat_arguments *arguments, struct text *pattern)
+{
+	struct event_scope *scope = &arguments->stat.scope;
+	const char *wanted = arguments->core_kind ? arguments->core_kind : arguments->pmu_pattern;
+	if (!wanted)
+		return NULL;
+	AUTO(pmu_set_release) struct pmu_set pmus = { 0 };
+	TRY(pmu_set_load(&pmus, scope->kernel));
+	text_format(pattern, "cpu_%s", wanted);
+	scope->pmu_pattern = pmu_set_find(&pmus, text_string(pattern)) ? pattern->data : wanted;
+	scope->pattern_is_for_cores = arguments->core_kind;
+	vec_each(pmu, &pmus)
+		if (pmu_matches(pmu, scope->pmu_pattern) && (pmu->is_core || !arguments->core_kind))
+			return NULL;
+	return error_new("this machine has no %s named %s", arguments->core_kind ? "kind of core" : "PMU",
+			 wanted);
+}
+
+static struct wick_error *open_output(const struct stat_arguments *arguments, struct sink *sink, int *own_fd)
+{
+	*sink = (struct sink){ .fd = STDERR_FILENO, .name = "standard error" };
+	if (arguments->log_fd) {
+		*sink = (struct sink){ .fd = arguments->log_fd, .name = "the descriptor of --log-fd" };
+		if (arguments->appends)
+			lseek(sink->fd, 0, SEEK_END);
+	} else if (arguments->output && strcmp(arguments->output, "-") != 0 && !arguments->is_quiet) {
+		*own_fd = open(arguments->output,
+			       O_WRONLY | O_CREAT | O_CLOEXEC | (arguments->appends ? O_APPEND : O_TRUNC),
+			       0666);
+		if (*own_fd < 0)
+			return error_from_errno(errno, "cannot write %s", arguments->output);
+		*sink = (struct sink){ .fd = *own_fd, .name = arguments->output };
+		char date[32];
+		if (!arguments->stat.layout.is_json && ctime_r(&(time_t){ time(NULL) }, date))
+			text_format(&sink->text, "# started on %s\n", date);
+	}
+	if (arguments->stat.layout.clears_screen && !isatty(sink->fd))
+		return error_new("--interval-clear needs a terminal, and %s is none", sink->name);
+	return NULL;
+}
+
+/* As in perf, a command that a signal ended gives 128 and its number. One that outlived it has the last word.
+ */
+static void conclude(const struct stat_options *options, int status, int received,
+		     struct invocation *invocation)
+{
+	char *const *command = options->target.command;
+	if (command && WIFSIGNALED(status))
+		notify(&options->scope.notifier, "%s: %s", *command, strsignal(WTERMSIG(status)));
+	invocation->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	invocation->signal = !command || WIFSIGNALED(status) || options->runs != 1 ? received : 0;
+}
+
+static struct wick_error *count(struct stat_arguments *arguments, struct agenda *agenda, struct sink *output,
+				struct invocation *invocation)
+{
+	const struct stat_options *options = &arguments->stat;
+	struct listener listener = { 0 };
+	TRY(signals_catch(&listener.signals));
+	struct stat_steering steering = { listener.signals.fd, take_signals, &listener,
+					  listener.signals.previous, &arguments->control };
+	int status = 0;
+	struct wick_error *error =
+		stat_count(options, agenda, &steering, arguments->is_quiet ? NULL : output, &status);
+	take_signals(&listener);
+	signals_release(&listener.signals);
+	TRY(error);
+	conclude(options, status, listener.received, invocation);
+	return NULL;
+}
+
+static void locale_drop(const locale_t *locale)
+{
+	if (*locale)
+		freelocale(*locale);
+}
+
+static struct wick_error *run(void *parsed, struct invocation *invocation)
+{
+	struct stat_arguments *arguments = parsed;
+	struct stat_options *options = &arguments->stat;
+	options->target.command = *invocation->operands ? invocation->operands : NULL;
+	options->scope = events_scope(&options->target, terminal_notifier(arguments->is_quiet), invocation);
+	options->layout.shows_missing = arguments->is_verbose;
+	AUTO(locale_drop) locale_t locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+	options->layout.locale = locale;
+
+	AUTO(text_release) struct text pattern = { 0 };
+	AUTO(agenda_release) struct agenda agenda = { 0 };
+	struct wick_error *error = check(arguments, invocation);
+	error = error ? error : choose_pmus(arguments, &pattern);
+	error = error ? error : agenda_choose_events(&agenda, options);
+	if (error)
+		return invocation_misuse(invocation, error);
+
+	struct attr_log log = attr_log_over(options->scope.kernel, 2);
+	if (arguments->is_verbose)
+		options->scope.kernel = &log.kernel;
+	AUTO(fd_close) int own_fd = -1;
+	struct sink output;
+	error = open_output(arguments, &output, &own_fd);
+	error = error ? error : count(arguments, &agenda, &output, invocation);
+	return error_first(error, sink_finish(&output));
+}
+
+static void release(void *parsed)
+{
+	struct stat_arguments *arguments = parsed;
+	stat_options_release(&arguments->stat);
+	control_close(&arguments->control);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "count events",
+	.operands = "[-- COMMAND [ARGUMENTS]]",
+	.examples = "  perfwick stat -r 10 -- ./program\n"
+		    "  perfwick stat -e page-faults,context-switches -I 1000 -p 1234\n",
+	.syntax = { { { selection_options, offsetof(struct stat_arguments, stat.selection) },
+		      { stat_event_options },
+		      { target_options, offsetof(struct stat_arguments, stat.target) },
+		      { stat_run_options },
+		      { stat_grouping_options },
+		      { stat_output_options } },
+		    &perf_stat_flags },
+	.arguments_size = sizeof(struct stat_arguments),
+	.defaults = &(const struct stat_arguments){ .stat = { .runs = 1, .layout.groups_digits = true } },
+	.run = run,
+	.release = release,
+};

@@ -1,0 +1,206 @@
+#include "stat/stat.h"
+
+#include <sys/wait.h>
+
+#include "kernel/host.h"
+#include "stat/run.h"
+#include "stat/sheet.h"
+
+#define INTERVALS_PER_HEADING 26
+
+struct counting {
+	const struct stat_options *options;
+	struct agenda *agenda;
+	const struct stat_steering *steering;
+	struct sink *output;
+
+	/* Known once the events have been opened. */
+	struct event_rows rows;
+	struct places places;
+
+	struct ledger ledger;
+	struct run_times times;
+	uint64_t intervals;
+	bool has_starved; /* some event never had its turn on the hardware */
+	bool is_over;
+	int status;
+};
+
+/* What the intervals of one run need. */
+struct intervals {
+	struct counting *counting;
+	const struct meters *meters;
+	struct baseline baseline;
+};
+
+static void counting_release(struct counting *counting)
+{
+	event_rows_release(&counting->rows);
+	places_release(&counting->places);
+	ledger_release(&counting->ledger);
+	vec_release(&counting->times.each);
+}
+
+static struct wick_error *print(struct counting *counting, struct sheet sheet)
+{
+	struct sink *output = counting->output;
+	if (!output)
+		return NULL;
+	sheet.options = counting->options;
+	sheet.agenda = counting->agenda;
+	sheet_add(&sheet, &output->text);
+	return sink_flush(output) ? NULL : error_from_errno(output->error, "cannot write %s", output->name);
+}
+
+static struct wick_error *print_interval(void *context, uint64_t time)
+{
+	struct intervals *intervals = context;
+	struct counting *counting = intervals->counting;
+	const struct stat_layout *layout = &counting->options->layout;
+	AUTO(ledger_release) struct ledger ledger = { &counting->rows, &counting->places };
+	TRY(ledger_add(&ledger, intervals->meters, &intervals->baseline, layout->is_unscaled));
+	bool is_due =
+		layout->separator ? !counting->intervals : counting->intervals % INTERVALS_PER_HEADING == 0;
+	counting->intervals++;
+	return print(counting, (struct sheet){ .ledger = &ledger,
+					       .has_heading = is_due || layout->clears_screen,
+					       .time = time });
+}
+
+static struct wick_error *print_totals(struct counting *counting)
+{
+	const struct stat_options *options = counting->options;
+	if (counting->times.elapsed.count > 0 && (!options->interval || options->layout.has_summary))
+		TRY(print(counting, (struct sheet){ .ledger = &counting->ledger,
+						    .has_heading = !counting->intervals,
+						    .times = &counting->times }));
+	ledger_release(&counting->ledger);
+	counting->times.elapsed = (struct spread){ 0 };
+	return NULL;
+}
+
+/* Where privilege is why the kernel is left out, opening the events has said so, and what to do. */
+static void tell_of_gaps(const struct counting *counting)
+{
+	const struct stat_options *options = counting->options;
+	const struct event_row *blind = NULL;
+	bool has_figures = false;
+	vec_each(row, &counting->rows.all) {
+		has_figures |= row->purpose.figure != NULL;
+		if (!blind && row->is_blind && row->spec->states_levels)
+			blind = row;
+	}
+	if (blind)
+		notify(&options->scope.notifier,
+		       "events such as %s happen only in the kernel, so they are not counted; leave out %s",
+		       blind->name, options->only_user ? "--all-user" : "the modifier");
+	if (options->layout.only_figures && !has_figures)
+		notify(&options->scope.notifier, "the events of -e have no metrics to show; -M chooses some");
+}
+
+static struct wick_error *set_up(struct counting *counting, struct run *run)
+{
+	const struct stat_options *options = counting->options;
+	struct agenda *agenda = counting->agenda;
+	if (options->target.command)
+		TRY(workload_fork(&run->workload, options->target.command, &counting->steering->signal_mask,
+				  false));
+	if (agenda->kind == TARGET_COMMAND) {
+		agenda->target.threads.len = 0;
+		TRY_ALLOC(vec_push(&agenda->target.threads, run->workload.pid));
+	}
+	if (counting->places.all.len)
+		return meters_open(&run->meters, agenda, &(struct notifier){ 0 });
+	TRY(meters_open(&run->meters, agenda, &options->scope.notifier));
+	TRY(event_rows_form(&counting->rows, &run->meters, &options->layout));
+	tell_of_gaps(counting);
+	return places_find(&counting->places, &run->meters, &options->layout);
+}
+
+static struct wick_error *take_outcome(struct counting *counting, const struct run *run)
+{
+	struct run_times *times = &counting->times;
+	const struct stat_layout *layout = &counting->options->layout;
+	double seconds = (double)run->elapsed / (double)NS_PER_SECOND;
+	spread_add(&times->elapsed, seconds);
+	TRY_ALLOC(!layout->lists_runs || vec_push(&times->each, seconds));
+	times->has_usage = counting->agenda->kind == TARGET_COMMAND;
+	times->usage = run->workload.usage;
+	counting->status = run->workload.status;
+	counting->is_over = run->is_last || WIFSIGNALED(counting->status);
+	for (size_t i = 0; i < run->meters.all.len; i++) {
+		const struct count *count = &run->meters.counts.items[i];
+		const struct event_spec *spec = &counting->agenda->specs.items[run->meters.all.items[i].spec];
+		counting->has_starved |=
+			count->enabled && !count->running && !spec->cpus.len && !spec->origin;
+	}
+	AUTO(baseline_release) struct baseline start = { 0 };
+	return ledger_add(&counting->ledger, &run->meters, &start, layout->is_unscaled);
+}
+
+static struct wick_error *run_once(struct counting *counting)
+{
+	const struct stat_options *options = counting->options;
+	struct intervals intervals = { counting };
+	struct run run = { options,	  counting->steering, { { options->scope.kernel } },
+			   WORKLOAD_INIT, print_interval,     &intervals };
+	intervals.meters = &run.meters;
+	struct wick_error *error = set_up(counting, &run);
+	error = error ? error : run_watch(&run);
+	error = error ? error : take_outcome(counting, &run);
+	workload_end(&run.workload);
+	meters_close(&run.meters);
+	baseline_release(&intervals.baseline);
+	return error;
+}
+
+static struct wick_error *run_shell(const struct counting *counting, const char *option, const char *line)
+{
+	if (!line)
+		return NULL;
+	const char *words[] = { "/bin/sh", "-c", line, NULL };
+	AUTO(workload_end) struct workload shell = WORKLOAD_INIT;
+	TRY(workload_fork(&shell, (char *const *)words, &counting->steering->signal_mask, false));
+	TRY(workload_start(&shell));
+	workload_wait(&shell);
+	if (WIFSIGNALED(shell.status))
+		return error_new("the command of %s was ended by signal %d", option, WTERMSIG(shell.status));
+	return shell.status ? error_new("the command of %s failed with status %d", option,
+					WEXITSTATUS(shell.status))
+			    : NULL;
+}
+
+static struct wick_error *run_all(struct counting *counting)
+{
+	const struct stat_options *options = counting->options;
+	for (uint64_t done = 0; !counting->is_over && (options->runs == RUN_FOREVER || done < options->runs);
+	     done++) {
+		TRY(run_shell(counting, "--pre", options->before));
+		if (options->syncs)
+			sync();
+		TRY(run_once(counting));
+		if (!counting->status)
+			TRY(run_shell(counting, "--post", options->after));
+		if (options->runs == RUN_FOREVER)
+			TRY(print_totals(counting));
+	}
+	return NULL;
+}
+
+struct wick_error *stat_count(const struct stat_options *options, struct agenda *agenda,
+			      const struct stat_steering *steering, struct sink *output, int *status)
+{
+	AUTO(counting_release) struct counting counting = { options, agenda, steering, output };
+	counting.ledger = (struct ledger){ &counting.rows, &counting.places };
+	TRY(agenda_aim(agenda, options));
+	struct wick_error *error = run_all(&counting);
+	/* The runs before a failure are still worth having. */
+	error = error_first(error, print_totals(&counting));
+	if (counting.has_starved)
+		notify(&options->scope.notifier, "some events never had their turn; count fewer at once%s",
+		       host_setting(options->scope.kernel, "nmi_watchdog", 0)
+			       ? ", or free a counter with sysctl kernel.nmi_watchdog=0"
+			       : "");
+	*status = counting.status;
+	return error;
+}
