@@ -134,8 +134,11 @@ static bool is_forbidden(const struct event_spec *spec)
 	const struct event_attr *attr = &spec->attr;
 	if (spec->states_levels || !(attr->flags & ATTR_EXCLUDE_KERNEL))
 		return false;
+	/* System calls and user probes are reported with the user's registers, so they pass for user space.
+	 */
 	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return !starts_with(spec->name, "syscalls:");
+		return !starts_with(spec->name, "syscalls:") && !starts_with(spec->name, "uprobes:") &&
+		       !starts_with(spec->name, "probe_") && !starts_with(spec->name, "sdt_");
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 						    attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
 						    attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);

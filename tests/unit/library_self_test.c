@@ -2,7 +2,6 @@
 #include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "libperfwick/counters.h"
@@ -244,38 +243,37 @@ TEST(sampling_all_threads_or_one)
 	}
 }
 
-struct nursery {
-	struct toucher children[8];
-	atomic_bool has_begun;
+/* Starts a thread just before the first event is opened, and another just after. */
+struct fertile_kernel {
+	struct kernel kernel;
+	struct toucher children[2];
+	bool has_children;
 };
 
-static void *bear_children(void *context)
+static int open_amid_births(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu,
+			    int group, unsigned long flags)
 {
-	struct nursery *nursery = context;
-	nursery->has_begun = true;
-	for (size_t i = 0; i < ARRAY_LEN(nursery->children); i++) {
-		toucher_start(&nursery->children[i]);
-		usleep(20);
-	}
-	return NULL;
+	struct fertile_kernel *fertile = (struct fertile_kernel *)kernel;
+	if (!fertile->has_children)
+		toucher_start(&fertile->children[0]);
+	int fd = running_kernel.open(kernel, attr, pid, cpu, group, flags);
+	if (!fertile->has_children)
+		toucher_start(&fertile->children[1]);
+	fertile->has_children = true;
+	return fd;
 }
 
 TEST(threads_that_start_during_the_opening_count_once)
 {
 	need_events();
-	struct nursery nursery = { 0 };
-	pthread_t parent;
-	require(!pthread_create(&parent, NULL, bear_children, &nursery));
-	while (!nursery.has_begun)
-		sched_yield();
+	struct fertile_kernel fertile = { running_kernel };
+	fertile.kernel.open = open_amid_births;
 	struct wick_counters *counters;
-	assert_ok(wick_counters_open("cs,cs,cs,cs,cs,cs,cs,cs,cs,cs,cs,cs,cs,cs,cs,page-faults", NULL,
-				     &counters));
-	pthread_join(parent, NULL);
+	assert_ok(counters_open(&fertile.kernel, "page-faults:u", NULL, &counters));
 	assert_ok(wick_counters_start(counters));
-	for (size_t i = 0; i < ARRAY_LEN(nursery.children); i++)
-		toucher_finish(&nursery.children[i]);
-	assert_touches(read_count(counters, 15)->raw, ARRAY_LEN(nursery.children));
+	toucher_finish(&fertile.children[0]);
+	toucher_finish(&fertile.children[1]);
+	assert_touches(read_count(counters, 0)->raw, 2);
 	wick_counters_free(counters);
 }
 
