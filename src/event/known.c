@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "event/tool_events.h"
 #include "event/vendor.h"
 #include "kernel/pmu.h"
 #include "kernel/tracefs.h"
@@ -95,6 +96,13 @@ static struct wick_error *add_generics(struct collection *collection)
 		}
 	}
 	return NULL;
+}
+
+static void add_tools(struct collection *collection)
+{
+	for (const struct tool_event_name *tool = tool_event_names; tool->name; tool++)
+		add(collection, (struct known_event){ KNOWN_SOFTWARE, tool->name, .pmu = "tool", "tool",
+						      "Kernel PMU event", tool->description });
 }
 
 static int shown_length(const struct collection *collection, const struct pmu *pmu)
@@ -241,6 +249,8 @@ static struct wick_error *add_kernels_events(struct collection *collection, unsi
 {
 	struct known_events *known = collection->known;
 	TRY(add_generics(collection));
+	if (collection->kinds & KNOWN_SOFTWARE)
+		add_tools(collection);
 	if (collection->kinds & KNOWN_PMU)
 		TRY(add_all_named(collection));
 	struct wick_error *error = collection->kinds & KNOWN_TRACEPOINT ? add_tracepoints(collection) : NULL;

@@ -1,5 +1,7 @@
 #include "event/lookup.h"
 
+#include "event/tool_events.h"
+
 static const char *software_pmu_name(uint32_t type)
 {
 	switch (type) {
@@ -9,6 +11,8 @@ static const char *software_pmu_name(uint32_t type)
 		return "tracepoint";
 	case PERF_TYPE_BREAKPOINT:
 		return "breakpoint";
+	case EVENT_TYPE_TOOL:
+		return "tool";
 	default:
 		return NULL;
 	}

@@ -12,6 +12,12 @@ enum tool_event {
 	TOOL_SYSTEM_TIME,
 };
 
+/* It ends with a zeroed entry. */
+extern const struct tool_event_name {
+	enum tool_event config;
+	const char *name, *description;
+} tool_event_names[];
+
 static inline bool event_is_tool(const struct event_spec *spec)
 {
 	return spec->attr.type == EVENT_TYPE_TOOL;

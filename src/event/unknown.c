@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/spelling.h"
+#include "event/tool_events.h"
 #include "kernel/tracefs.h"
 #include "perfdata/event_names.h"
 
@@ -11,6 +12,8 @@ static struct wick_error *offer_events(struct lookup *lookup, struct speller *sp
 	AUTO(string_list_release) struct string_list generic = { 0 };
 	TRY_ALLOC(event_add_generic_names(&generic));
 	speller_offer_all(speller, &generic);
+	for (const struct tool_event_name *tool = tool_event_names; tool->name; tool++)
+		speller_offer(speller, tool->name);
 	vec_each(pmu, &lookup->pmus) {
 		TRY(pmu_list(pmu));
 		speller_offer_all(speller, &pmu->events);

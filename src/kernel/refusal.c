@@ -145,6 +145,8 @@ static struct wick_error *explain_lack(const struct refusal *refusal)
 {
 	const struct event_spec *spec = refusal->spec;
 	const char *verb = spec->attr.period ? "sample" : "count";
+	if (spec->pmu && !strcmp(spec->pmu, "tool"))
+		return error_new("%s is no counter, and only perfwick stat measures it", spec->name);
 	AUTO(pmu_set_release) struct pmu_set pmus = { 0 };
 	TRY(pmu_set_load(&pmus, refusal->kernel));
 	if (is_for_cores(spec) && !pmus.cores)

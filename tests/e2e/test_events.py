@@ -1,4 +1,4 @@
-"""Event syntax against perf's on a mock sysfs, and real groups, filters and breakpoints against known truths."""
+"""Event syntax against perf's on a mock sysfs. Real groups, filters and breakpoints against known truths."""
 
 import os
 import re
@@ -42,7 +42,8 @@ class AgainstPerf(Case):
             "r1a8,rfF:u,cpu/r1b/,cpu/r0x1c/k,4:29,0x1:0x5:u,software/config=6/,software/cs/,migrations:e",
             "cpu/event=0x3c,umask=2,edge,cmask=255/,cpu/config=5,config1=6,config2=7/,cpu/umask=1,config=2/",
             "mem-loads,cpu/mem-stores,inv/u,cpu/event=cache-misses/,cache-references/cmask=1/,tsc,msr/smi/",
-            "fabric/event=0x3fff,mask=1,filter=7,wide=9/,fabric/flits,port=15/,imc/cas_count_read/,energy-pkg",
+            "fabric/event=0x3fff,mask=1,filter=7,wide=9/,fabric/flits,port=15/,energy-pkg",
+            "imc/cas_count_read/,uncore_imc_1/clockticks/",
             "mem:0x1000,mem:0x2000:x,mem:4104/8:w:u,mem:0x3000/2:rw/name=n/k",
             "{cs:k,faults}:u,front{minor-faults,major-faults:h}:D",
         )
@@ -79,11 +80,12 @@ class Vendors(Case):
             ("-e", "UOPS_ISSUED:ANY:c=1:i"): {"config": "0x180010e"},
             ("-e", "cpu/uops_issued.any,cmask=2/"): {"config": "0x200010e"},
             ("-e", "l2_rqsts.miss/edge/k"): {"config": "0x43f24", "exclude_user": "1", "exclude_hv": "1"},
-            ("--pfm-events", "skl::BR_MISP_RETIRED:CONDITIONAL:u"): {"config": "0x1c5", "exclude_kernel": "1"},
+            ("--pfm-events", "BR_MISP_RETIRED:CONDITIONAL:u"): {"config": "0x1c5", "exclude_kernel": "1"},
         }
         for words, fields in cases.items():
             result = self.dry_run(*words)
-            self.assertEqual([dict(attr) for attr in attrs_in(result.out + result.err)], [{"type": "4"} | fields])
+            attrs = [dict(attr) for attr in attrs_in(result.out + result.err)]
+            self.assertEqual(attrs, [{"type": "4"} | fields])
 
     def test_mistakes(self):
         self.assertIn("did you mean 'l2_rqsts.miss'?", self.dry_run("-e", "l2_rqsts.mis").err)
@@ -121,6 +123,13 @@ class Real(SamplingCase):
         address = re.search(r"(\w+) b _ZL3sum", self.call("nm", program).out)[1]
         self.wick("record", "-e", f"mem:0x{address}/8:w:u", program)
         self.assertEqual(sum(self.events().values()), 15 + 3 * 3 + 1)
+
+    def test_a_weak_group(self):
+        program = build("probed.cc", "-no-pie")
+        address = re.search(r"(\w+) b _ZL3sum", self.call("nm", program).out)[1]
+        events = f"{{faults:u,mem:0x{address}/8:w/name=writes/uD}}"
+        self.assertIn("<not supported>,,writes", self.wick("stat", "-x,", "-e", events, program).err)
+        self.assertIn("\n25,,writes", self.wick("stat", "-x,", "-e", events + ":W", program).err)
 
     def test_a_group_that_the_kernel_refuses(self):
         result = self.attempt("record", "-e", "{faults:u,cs:uD}", "true")

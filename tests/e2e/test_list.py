@@ -13,7 +13,7 @@ class Listing(Case):
 
     def test_the_layout_is_perfs(self):
         env = self.machine("intel")
-        for words in ("imc", "-v imc", "--details flits cas_count", "--raw-dump mem-", "--no-desc -- -faults"):
+        for words in ("imc", "-v imc", "--details flits cas_", "--raw-dump mem-", "--no-desc -- -faults"):
             with self.subTest(words):
                 theirs = self.call(new_perf(), "list", *words.split(), env=env).out.split("\nMetric")[0]
                 self.assertEqual(self.wick("list", *words.split(), env=env).out.rstrip(), theirs.rstrip())
@@ -33,7 +33,8 @@ class Listing(Case):
         for name, least in (("intel", 60), ("hybrid", 90)):
             env = self.machine(name)
             kinds = ("pmu", "sw", "tracepoint")
-            names = self.wick("list", "--raw-dump", "--deprecated", *kinds, env=env).out.replace("?", "1").split()
+            listed = self.wick("list", "--raw-dump", "--deprecated", *kinds, env=env).out
+            names = listed.replace("?", "1").split()
             self.assertGreater(len(names), least)
             self.wick("record", "--dry-run", "-e", ",".join(names), "true", env=env)
 
@@ -50,7 +51,8 @@ class Listing(Case):
         self.assertEqual(self.wick("list", "-j", "-o", "all", env=self.machine("intel")).out, "")
         events = {event["EventName"]: event for event in json.loads((self.folder / "all").read_text())}
         self.assertEqual(events["power/energy-pkg/"]["ScaleUnit"], "2.32831E-10Joules")
-        self.assertEqual(events["uncore_imc_1/clockticks/"]["Encoding"], "uncore_imc_1/event=0x00,umask=0x00/")
+        self.assertEqual(events["msr/smi/"]["Encoding"], "msr/event=0x04/")
+        self.assertIn("uncore_imc_1/clockticks/", events)
         self.assertEqual(json.loads(self.wick("list", "-j", "no such thing").out), [])
 
     def test_one_pmu(self):

@@ -1,4 +1,4 @@
-"""User functions by name. The workload calls tick 1 + 2 + 4 + 8 times: itself, in a thread, a child and an exec."""
+"""User functions by name. The workload calls tick once, twice in a thread, 4 in a child, 8 after exec."""
 
 import os
 import shutil
@@ -33,9 +33,15 @@ class Probes(SamplingCase):
         self.assertEqual(self.hits("uprobe:tick", "-i", self.program), {"uprobe:tick": 1})
         self.assertEqual(self.hits("{faults:u,uprobe:tick}")["uprobe:tick"], 15)
 
+    def test_counting_again_and_again(self):
+        lines = self.wick("stat", "-x,", "-r2", "-e", "uprobe:t?ck", self.program).err.splitlines()
+        counts = [line.split(",")[:3:2] for line in lines]
+        self.assertEqual(counts, [["15", "uprobe:tick"], ["3", "uprobe:tock"]])
+
     def test_globs_and_cxx_names(self):
+        events = "uprobe:t?ck,uprobe:shapes::area,uprobe:shapes::twice,uretprobe:shapes::area(int, int):u"
         self.assertEqual(
-            self.hits("uprobe:t?ck,uprobe:shapes::area,uprobe:shapes::twice,uretprobe:shapes::area(int, int):u"),
+            self.hits(events),
             {
                 "uprobe:tick": 15,
                 "uprobe:tock": 3,
@@ -57,7 +63,7 @@ class Probes(SamplingCase):
     def test_the_library_is_the_one_that_the_loader_picks(self):
         (self.folder / "own.c").write_text("int getppid(void) { return 1; }\n")
         self.call(tool("cc"), "-shared", "-fPIC", "own.c", "-o", "libown.so")
-        program = build("probed.cc", "-Wl,--no-as-needed", f"-L{self.folder}", "-lown", f"-Wl,-rpath,{self.folder}")
+        program = build("probed.cc", f"-L{self.folder}", f"-Wl,--no-as-needed,-lown,-rpath,{self.folder}")
         self.assertEqual(self.hits("uprobe:getppid,uprobe:libc:getppid", program), {"uprobe:getppid": 3})
 
     def test_a_separate_debug_file(self):
@@ -74,7 +80,8 @@ class Probes(SamplingCase):
         job.wait_for("ready")
         copy.unlink()
         events = "uprobe:tock,uprobe:libc:getppid"
-        recorder = self.start(PERFWICK, "record", "-e", events, "-p", job.pid, "sh", "-c", "echo on; sleep 100")
+        timer = ("sh", "-c", "echo on; exec sleep 100")
+        recorder = self.start(PERFWICK, "record", "-e", events, "-p", job.pid, *timer)
         recorder.wait_for("on\n")
         job.process.stdin.write(b"\n")
         job.process.stdin.flush()
@@ -84,13 +91,14 @@ class Probes(SamplingCase):
         self.assertEqual(self.recorded(), {"uprobe:tock": 3, "uprobe:libc:getppid": 3})
 
     def test_no_definition_stays(self):
-        killed = self.start(PERFWICK, "record", "-e", "uprobe:tick", self.program, "wait", stdin=subprocess.PIPE)
+        words = (PERFWICK, "record", "-e", "uprobe:tick", self.program)
+        killed = self.start(*words, "wait", stdin=subprocess.PIPE)
         killed.wait_for("ready")
         self.assertIn(f"perfwick_{killed.pid}/", DEFINITIONS.read_text())
         killed.close()
 
         def is_swept():
-            job = self.start(PERFWICK, "record", "-e", "uprobe:tick", self.program)
+            job = self.start(*words)
             job.finish()
             self.assertNotIn(f"perfwick_{job.pid}/", DEFINITIONS.read_text())
             return f"perfwick_{killed.pid}/" not in DEFINITIONS.read_text()

@@ -59,6 +59,7 @@ TEST(a_pmus_own_definition_comes_before_the_generic_event)
 	assert_becomes("intel", "cycles,instructions,cpu/LLC-loads/,cpu/r1a/,cpu/event=cache-misses/,TSC",
 		       "cycles=0:0 instructions=4:c0 cpu/LLC-loads/=3:2 cpu/r1a/=4:1a "
 		       "cpu/event=cache-misses/=4:412e TSC=9:0");
+	assert_becomes("base", "{cs,tool/user_time,name=u/}", "{cs=1:3 u=4294967294:2}");
 	assert_becomes("base", "instructions,software/faults/", "instructions=0:1 software/faults/=1:2");
 }
 
