@@ -166,6 +166,25 @@ static const struct option_spec report_options[] = {
 	{ 0 },
 };
 
+static struct wick_error *print(const struct report_arguments *arguments, struct session *session,
+				struct sink *sink)
+{
+	if (arguments->in_full)
+		header_text_add_in_full(session, &sink->text);
+	else if (arguments->header || arguments->header_only)
+		header_text_add(session, &sink->text);
+	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks)
+		text_add_string(&sink->text, "# Add --header to see where and how this was recorded.\n#\n");
+	if (arguments->header_only)
+		return sink_finish(sink);
+	if (arguments->dumps)
+		return dump_print(session, arguments->is_unordered, sink);
+	if (arguments->tasks)
+		return report_print_tasks(session, arguments->mappings, sink);
+	return arguments->stats ? report_print_stats(session, sink)
+				: report_print(session, &arguments->view, sink);
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct report_arguments *arguments = parsed;
@@ -181,20 +200,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = invocation_paged_output(invocation);
-	if (arguments->in_full)
-		header_text_add_in_full(session, &sink.text);
-	else if (arguments->header || arguments->header_only)
-		header_text_add(session, &sink.text);
-	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks)
-		text_add_string(&sink.text, "# Add --header to see where and how this was recorded.\n#\n");
-	if (arguments->header_only)
-		return sink_finish(&sink);
-	if (arguments->dumps)
-		return dump_print(session, arguments->is_unordered, &sink);
-	if (arguments->tasks)
-		return report_print_tasks(session, arguments->mappings, &sink);
-	return arguments->stats ? report_print_stats(session, &sink)
-				: report_print(session, &arguments->view, &sink);
+	struct wick_error *error = print(arguments, session, &sink);
+	text_release(&sink.text);
+	return error;
 }
 
 static void release(void *parsed)

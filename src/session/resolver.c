@@ -122,8 +122,9 @@ static void use_recorded_calls(struct resolver *resolver, struct process *proces
 }
 
 /* Adds what the user registers or the branches say to the recorded chain, which starts at `first`. */
-static bool complete_chain(struct resolver *resolver, const struct event_attr *attr, struct process *process,
-			   const struct sample_head *head, size_t first, struct chain *links)
+static __attribute__((noinline)) bool complete_chain(struct resolver *resolver, const struct event_attr *attr,
+						     struct process *process, const struct sample_head *head,
+						     size_t first, struct chain *links)
 {
 	struct sample_tail tail;
 	if (!sample_decode_tail(attr, head->rest, &tail))

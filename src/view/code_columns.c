@@ -13,6 +13,11 @@ static int compare_comms(const struct cell *a, const struct cell *b)
 	return cell_compare_strings(a->key->origin.comm, b->key->origin.comm);
 }
 
+static size_t measure_comm(const struct cell *cell)
+{
+	return strlen(cell->key->origin.comm);
+}
+
 static void add_named_id(const struct cell *cell, int32_t id, struct text *out)
 {
 	text_format(out, "%7d:%s", id, tally_thread_name(cell->tally, id));
@@ -56,6 +61,11 @@ static void add_dso(const struct cell *cell, struct text *out)
 static int compare_dsos(const struct cell *a, const struct cell *b)
 {
 	return cell_compare_strings(a->key->dso, b->key->dso);
+}
+
+static size_t measure_dso(const struct cell *cell)
+{
+	return strlen(cell->key->dso);
 }
 
 static const struct function *function_of(const struct cell *cell)
@@ -118,8 +128,8 @@ static int compare_files(const struct cell *a, const struct cell *b)
 const struct column_spec code_columns[COLUMN_FAMILY] = {
 	[COLUMN_PID] = { "pid", "    Pid:Command", { add_thread, compare_threads }, .needs = NEEDS_TID },
 	[COLUMN_TGID] = { "tgid", "   Tgid:Command", { add_process, compare_processes }, .needs = NEEDS_PID },
-	[COLUMN_COMM] = { "comm", "Command", { add_comm, compare_comms }, .needs = NEEDS_COMM },
-	[COLUMN_DSO] = { "dso", "Shared Object", { add_dso, compare_dsos }, .needs = NEEDS_DSO },
+	[COLUMN_COMM] = { "comm", "Command", { add_comm, compare_comms, measure_comm }, .needs = NEEDS_COMM },
+	[COLUMN_DSO] = { "dso", "Shared Object", { add_dso, compare_dsos, measure_dso }, .needs = NEEDS_DSO },
 	[COLUMN_SYMBOL] = { "symbol",
 			    "Symbol",
 			    { add_symbol, compare_symbols, measure_symbol },

@@ -15,10 +15,13 @@ void cell_add_level(struct text *out, char level)
 void cell_add_padded_address(struct text *out, uint64_t address)
 {
 	text_add_string(out, address ? "0x" : "");
-	size_t start = out->len;
-	text_add_hex(out, address, 16);
-	for (size_t i = start; i < out->len && out->data[i] == ' '; i++)
-		out->data[i] = '0';
+	char *digits = text_room(out, 16);
+	if (!digits)
+		return;
+	format_address(digits, address);
+	for (size_t i = 0; digits[i] == ' '; i++)
+		digits[i] = '0';
+	out->len += 16;
 }
 
 void cell_add_number(const struct cell *cell, struct text *out)

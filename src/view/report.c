@@ -52,8 +52,7 @@ static bool find_passages(struct report *report, struct rows *rows)
 {
 	const struct chain_options *chains = &report->plan.chains;
 	bool any = false;
-	vec_each(sorted, &rows->sorted) {
-		struct row *row = *sorted;
+	for (struct row *row = rows->by_id.items + 1; row < rows->by_id.items + rows->by_id.len; row++) {
 		uint64_t total = tally_total(&report->tally, row->key->origin.event).period;
 		row->wants_passages = is_shown(report, rows, row) &&
 				      (chains->style == CHAIN_FRACTAL ||
@@ -220,11 +219,12 @@ static void add_branch_totals(const struct report *report)
 	add_branch_share(out, "COND_BWD", totals->backward, total);
 	add_branch_share(out, "CROSS_4K", totals->across_4k, total);
 	add_branch_share(out, "CROSS_2M", totals->across_2m, total);
-	for (uint8_t type = 0; type < BRANCH_TYPES; type++)
-		add_branch_share(out, branch_type_name(&(struct branch){ .type = type }, machine),
-				 totals->by_type[type], total);
-	for (uint8_t type = 0; type < BRANCH_TYPES; type++) {
-		struct branch branch = { .type = BRANCH_EXTENDED, .extended_type = type };
+	for (size_t type = 0; type < BRANCH_TYPES; type++) {
+		struct branch branch = { .type = (uint8_t)type };
+		add_branch_share(out, branch_type_name(&branch, machine), totals->by_type[type], total);
+	}
+	for (size_t type = 0; type < BRANCH_TYPES; type++) {
+		struct branch branch = { .type = BRANCH_EXTENDED, .extended_type = (uint8_t)type };
 		add_branch_share(out, branch_type_name(&branch, machine), totals->by_extended_type[type],
 				 total);
 	}

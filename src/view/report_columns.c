@@ -150,11 +150,11 @@ size_t column_cell_width(enum column column, const struct column_list *list, con
 {
 	const struct cell_kind *kind = &column_spec(column)->kind;
 	struct cell cell = column_cell(column, tally, key);
-	if (kind->measure)
-		return kind->measure(&cell);
 	scratch->len = 0;
-	kind->add(&cell, scratch);
-	bool is_unnamed =
-		column == COLUMN_DSO && !key->place.function && column_list_has(list, COLUMN_SYMBOL);
-	return MAX(scratch->len, is_unnamed ? UNNAMED_DSO_WIDTH : 0);
+	if (!kind->measure)
+		kind->add(&cell, scratch);
+	size_t width = kind->measure ? kind->measure(&cell) : scratch->len;
+	bool needs_room = column == COLUMN_DSO && width < UNNAMED_DSO_WIDTH && !key->place.function &&
+			  column_list_has(list, COLUMN_SYMBOL);
+	return needs_room ? UNNAMED_DSO_WIDTH : width;
 }

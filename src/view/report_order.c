@@ -9,10 +9,19 @@ struct standing {
 	struct row *row;
 };
 
+/* The columns that decide between rows whose standings are the same. */
 struct ranking {
 	const struct rows *rows;
-	size_t packed; /* how many of the first columns the standings are of */
+	struct judge {
+		enum column column;
+		unsigned parts; /* of a key: it has no say between rows in which these are the same */
+	} judges[COLUMNS];
+	size_t count;
+	unsigned parts; /* of all the judges */
 };
+
+/* Stands for all but the usual keys, and is always taken to differ. */
+#define OTHER_PARTS (1U << 31)
 
 static int compare_standings(const void *left, const void *right)
 {
@@ -53,25 +62,54 @@ static int compare_figures(const struct rows *rows, const struct row *a, const s
 	return order || sum != SUM_CHILDREN ? order : COMPARE(remoteness_of(rows, a), remoteness_of(rows, b));
 }
 
+static unsigned differing_parts(const struct row_key *a, const struct row_key *b)
+{
+	unsigned parts = OTHER_PARTS;
+	parts |= a->origin.comm != b->origin.comm ? NEEDS_COMM : 0;
+	parts |= a->dso != b->dso ? NEEDS_DSO : 0;
+	return parts | (a->place.function != b->place.function ? NEEDS_FUNCTION : 0);
+}
+
+static __attribute__((noinline)) int ask_judges(const struct ranking *ranking, const struct row *a,
+						const struct row *b, unsigned parts)
+{
+	const struct rows *rows = ranking->rows;
+	int order = 0;
+	for (size_t i = 0; i < ranking->count && !order; i++) {
+		enum column column = ranking->judges[i].column;
+		if (ranking->judges[i].parts & parts)
+			order = column_is_figure(column)
+					? compare_figures(rows, a, b, column_spec(column)->sum)
+					: column_compare(column, rows->tally, a->key, b->key);
+	}
+	return order;
+}
+
+/* Most ties are between unnamed addresses of one binary, in which no judge has a say. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct ranking *ranking = context;
-	const struct rows *rows = ranking->rows;
-	const struct column_list *columns = &rows->plan->order;
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = 0;
-	for (size_t i = ranking->packed; i < columns->len && !order; i++) {
-		enum column column = columns->items[i];
-		if (rows->has[column])
-			order = column_compare(column, rows->tally, a->key, b->key);
-		else if (column_is_figure(column))
-			order = compare_figures(rows, a, b, column_spec(column)->sum);
-	}
+	unsigned parts = differing_parts(a->key, b->key) & ranking->parts;
+	int order = parts ? ask_judges(ranking, a, b, parts) : 0;
 	order = order ? order : COMPARE(a->key->place.offset, b->key->place.offset);
 	return order ? order : COMPARE(a, b);
 }
 
-/* The usual order starts with the shares, and has only one event's of each. */
+static void appoint_judges(struct ranking *ranking, size_t first)
+{
+	const struct column_list *order = &ranking->rows->plan->order;
+	for (size_t i = first; i < order->len; i++) {
+		enum column column = order->items[i];
+		unsigned parts = column_spec(column)->needs & (NEEDS_COMM | NEEDS_DSO | NEEDS_FUNCTION);
+		if (!ranking->rows->has[column] && !column_is_figure(column))
+			continue;
+		ranking->judges[ranking->count] = (struct judge){ column, parts ? parts : OTHER_PARTS };
+		ranking->parts |= ranking->judges[ranking->count++].parts;
+	}
+}
+
+/* How many of the first columns the standings are of. Usually those are the shares, each of one event. */
 static size_t count_packed(const struct rows *rows)
 {
 	const struct column_list *order = &rows->plan->order;
@@ -83,14 +121,16 @@ static size_t count_packed(const struct rows *rows)
 
 bool rows_sort(struct rows *rows)
 {
-	struct ranking ranking = { rows, count_packed(rows) };
+	struct ranking ranking = { rows };
+	size_t packed = count_packed(rows);
+	appoint_judges(&ranking, packed);
 	AUTO(heap_drop) struct standing *standings = calloc(rows->by_id.len, sizeof(*standings));
 	if (!standings || !vec_reserve(&rows->sorted, rows->by_id.len))
 		return false;
 	size_t count = 0;
 	for (struct row *row = rows->by_id.items + 1; row < rows->by_id.items + rows->by_id.len; row++) {
 		uint32_t event = row->key->origin.event->index;
-		if (ranking.packed)
+		if (packed)
 			standings[count++] =
 				(struct standing){ event, remoteness_of(rows, row), row_period(rows, row),
 						   row->self.period, row };

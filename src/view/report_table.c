@@ -93,8 +93,8 @@ static uint64_t whole_of(const struct report_table *table, const struct event *e
 }
 
 /* One member's. `row` is NULL if it has nothing in this row. */
-static void add_figure(const struct report_table *table, const struct table_column *at,
-		       const struct rows *rows, const struct row *row)
+static ALWAYS_INLINE void add_figure(const struct report_table *table, const struct table_column *at,
+				     const struct rows *rows, const struct row *row)
 {
 	const struct column_spec *spec = at->spec;
 	bool is_share = spec->form == FIGURE_SHARE;
@@ -114,7 +114,7 @@ static void add_figure(const struct report_table *table, const struct table_colu
 		text_format(table->out, "%*.1f", (int)width, sum ? (double)sum / (double)row->self.count : 0);
 }
 
-static void pad(struct text *out, size_t end)
+static ALWAYS_INLINE void pad(struct text *out, size_t end)
 {
 	if (out->len < end)
 		text_add_repeated(out, ' ', end - out->len);
@@ -180,7 +180,7 @@ static void add_key(const struct report_table *table, const struct table_column 
 	}
 }
 
-static void add_separator(const struct report_table *table, bool is_first)
+static ALWAYS_INLINE void add_separator(const struct report_table *table, bool is_first)
 {
 	if (LIKELY(!table->plan->options->separator))
 		text_add(table->out, "  ", 2);

@@ -149,11 +149,11 @@ static ALWAYS_INLINE bool count_sample(struct collector *collector, const struct
 static bool count_observations(struct collector *collector, const struct batch *batch)
 {
 	struct traits *traits = collector->options->traits;
-	for (size_t i = 0; i < batch->samples.len; i++) {
-		struct observation seen = { batch, &batch->samples.items[i] };
-		struct sample counted = *seen.sample;
+	vec_each(sample, &batch->samples) {
+		struct observation seen = { batch, sample };
+		struct sample counted = *sample;
 		counted.depth = collector->options->chains ? counted.depth : 0;
-		traits_advance(traits, batch, i);
+		traits_advance(traits, batch, (size_t)(sample - batch->samples.items));
 		while (filter_in_scope(&collector->tally->session->filter, &counted) &&
 		       traits_observe(traits, &seen)) {
 			counted.frame = seen.frame;

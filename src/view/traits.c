@@ -115,6 +115,9 @@ uint64_t traits_keep_text(struct traits *traits)
 
 void traits_advance(struct traits *traits, const struct batch *batch, size_t sample)
 {
+	if (traits->recording != traits->session->current)
+		traits->running = 1;
+	traits->recording = traits->session->current;
 	for (; traits->next_record < batch->records.len; traits->next_record++) {
 		const struct batch_record *kept = &batch->records.items[traits->next_record];
 		if (kept->samples_before > sample)

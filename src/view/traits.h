@@ -95,7 +95,8 @@ struct traits {
 	bool failed;
 
 	/* For the readers. */
-	int64_t running; /* threads */
+	int64_t running;    /* threads */
+	uint32_t recording; /* which that is of */
 	uint32_t cpus, cache_line;
 	size_t next_record;
 	VEC(struct topology) topologies; /* by recording */
