@@ -58,8 +58,10 @@ static inline void heap_drop(void *pointer_to_pointer)
 	free(pointer);
 }
 
-static inline void fd_close(const int *fd)
+/* Leaves -1 behind: the number may soon be another thread's. */
+static inline void fd_close(int *fd)
 {
 	if (*fd >= 0)
 		close(*fd);
+	*fd = -1;
 }

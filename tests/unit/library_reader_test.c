@@ -1,4 +1,5 @@
 /* libperfwick's reader, and the rules that all its calls share. tests/e2e compares what it reads. */
+#include <pthread.h>
 #include <sys/socket.h>
 
 #include "support/library.h"
@@ -174,6 +175,76 @@ TEST(stopping_waits_for_no_writer_and_leaves_nothing)
 	assert_int_equal(count_descriptors().open, before.open);
 }
 
+TEST(the_program_s_descriptors_stay_open)
+{
+	struct wick_reader *reader = open_fixture(X86 "fp.data");
+	while (next_sample(reader))
+		continue;
+	int own[16];
+	for (size_t i = 0; i < ARRAY_LEN(own); i++)
+		own[i] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	wick_reader_free(reader);
+	for (size_t i = 0; i < ARRAY_LEN(own); i++)
+		assert_int_equal(close(own[i]), 0);
+}
+
+struct reading {
+	const char *path;
+	pthread_t thread;
+	struct text stacks;
+	bool has_failed;
+};
+
+static void note_thread(void *context, const char *line)
+{
+	struct reading *reading = context;
+	reading->has_failed |= !pthread_equal(reading->thread, pthread_self());
+	collect(&reading->stacks, line);
+}
+
+static void *read_stacks(void *context)
+{
+	struct reading *reading = context;
+	reading->thread = pthread_self();
+	struct wick_reader *reader;
+	const struct wick_sample *sample;
+	struct wick_error *error = wick_reader_open(
+		reading->path,
+		SIZED(wick_reader_opts, .flags = WICK_READER_FORCE | WICK_READER_LINES, .symfs = X86 "symfs",
+		      .notice = note_thread, .notice_context = reading),
+		&reader);
+	while (!error && !(error = wick_reader_next(reader, &sample)) && sample)
+		for (size_t i = 0; i < sample->depth; i++)
+			text_format(&reading->stacks, "%u %s %s\n", sample->stack[i]->id,
+				    sample->stack[i]->function, sample->stack[i]->file);
+	reading->has_failed |= error != NULL;
+	wick_error_free(error);
+	wick_reader_free(reader);
+	return NULL;
+}
+
+TEST(readers_on_several_threads)
+{
+	struct reading alone[] = { { X86 "fp.data" }, { X86 "dwarf-zstd.data" } }, together[8] = { 0 };
+	pthread_t threads[ARRAY_LEN(together)];
+	for (size_t i = 0; i < ARRAY_LEN(together); i++) {
+		together[i].path = alone[i % 2].path;
+		require(!pthread_create(&threads[i], NULL, read_stacks, &together[i]));
+	}
+	for (size_t i = 0; i < ARRAY_LEN(together); i++) {
+		pthread_join(threads[i], NULL);
+		if (i < 2)
+			read_stacks(&alone[i]);
+		assert_false(together[i].has_failed);
+		assert_contains(text_string(&together[i].stacks), "family.c");
+		assert_text(&together[i].stacks, text_string(&alone[i % 2].stacks));
+		text_release(&together[i].stacks);
+	}
+	text_release(&alone[0].stacks);
+	text_release(&alone[1].stacks);
+}
+
 RUN_TESTS(CASE(structs_of_older_and_newer_programs), CASE(layouts_are_those_that_were_released), CASE(misuse),
 	  CASE(ids_are_dense_and_stable), CASE(a_file_by_descriptor), CASE(a_stream_that_is_cut_short),
-	  CASE(stopping_waits_for_no_writer_and_leaves_nothing))
+	  CASE(stopping_waits_for_no_writer_and_leaves_nothing), CASE(the_program_s_descriptors_stay_open),
+	  CASE(readers_on_several_threads))
