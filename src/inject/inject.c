@@ -79,14 +79,18 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 {
 	const struct inject_options *options = injection->options;
 	struct rewrite_options *rewriting = &injection->rewriting;
-	bool lists = options->lists_sampled || options->lists_mapped || options->to_build_ids;
+	bool lists = options->lists_sampled || options->stamps_sampled || options->lists_mapped ||
+		     options->to_build_ids;
 	*rewriting = (struct rewrite_options){
 		.form = options->to_build_ids	? FORM_BUILD_IDS
 			: options->to_addresses ? FORM_ADDRESSES
 						: FORM_KEPT,
-		.listing = options->lists_mapped ? LIST_MAPPED
-			   : lists		 ? LIST_SAMPLED
-						 : LIST_NONE,
+		.mappings = options->stamps_mapped    ? MAPPINGS_STAMPED
+			    : options->stamps_sampled ? MAPPINGS_LAZY
+						      : MAPPINGS_COMPLETED,
+		.listing = options->lists_mapped || options->stamps_mapped ? LIST_MAPPED
+			   : lists					   ? LIST_SAMPLED
+									   : LIST_NONE,
 		.unwinds = options->plain_chains,
 		/* perf 6.1 knows no deferral, and an IP that was deferred has no address before the merge. */
 		.merges = (options->plain_chains || options->to_addresses) &&

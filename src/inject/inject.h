@@ -10,6 +10,7 @@ struct inject_options {
 	bool to_build_ids, to_addresses;
 	bool plain_chains;
 	bool lists_sampled, lists_mapped;
+	bool stamps_sampled, stamps_mapped; /* the same, with the IDs in the mappings */
 	bool embeds;
 	int zstd_level;		    /* 0 keeps the input's */
 	const char *scratch_folder; /* for a recording on its way into a pipe with its symbols */

@@ -48,12 +48,13 @@ struct wick_error *conflicts_in_options(const struct record_options *options)
 
 struct wick_error *conflicts_in_plan(const struct plan *plan, const struct record_options *options)
 {
-	bool stores_stacks = false, has_chains = false, inherits = false;
+	bool stores_stacks = false, has_chains = false, inherits = false, reads = false;
 	vec_each(role, &plan->roles) {
 		stores_stacks |= role->call_graph.method == CALL_GRAPH_DWARF;
 		has_chains |= role->call_graph.method != CALL_GRAPH_NONE;
 	}
 	vec_each(spec, &plan->events) {
+		reads |= spec->reads_group;
 		inherits |= !!(spec->attr.flags & ATTR_INHERIT);
 		if (spec->attr.branch_sample_type && event_is_kernels_own(spec))
 			return error_new("%s is not a hardware event, so it has no branch records",
@@ -70,6 +71,8 @@ struct wick_error *conflicts_in_plan(const struct plan *plan, const struct recor
 		  "the kernel cannot pass a buffer of --per-thread on to new threads, so they cannot inherit the events" },
 		{ plan->lacks_times && needs_order,
 		  "samples without a time cannot be put in order, which --call-graph live, fp,defer, --buildid-offset, --overwrite and -u need" },
+		{ reads && (plan->overwrites || options->switching.is_on || options->user.is_made),
+		  "a sample of :S weighs what was counted since the one before it, so it does not go with --overwrite, --switch-output or -u, which leave that one out" },
 		{ plan->defers && plan->overwrites,
 		  "a deferred call chain is a record of its own, which --overwrite would part from its sample" },
 	};

@@ -39,6 +39,7 @@ void containers_add_namespaces(const struct kernel *kernel, int32_t pid, int32_t
 }
 
 /* Takes over the descriptor. A cgroup's id is the number of its folder's inode. */
+/* NOLINTNEXTLINE(misc-no-recursion): each level holds a descriptor, and those run out first */
 static void add_tree(int fd, struct text *path, const struct event_attr *attr, struct text *records)
 {
 	struct stat status;

@@ -27,7 +27,6 @@ struct wick_error *piece_finish(struct piece *piece, struct record_totals *total
 	health_add(&totals->health, &own.health);
 	totals->bytes.written += writer_totals(piece->writer).written;
 	totals->bytes.given += writer_totals(piece->writer).given;
-	totals->files++;
 	*malformed += own.malformed;
 	return NULL;
 }

@@ -7,7 +7,6 @@
 struct record_totals {
 	struct health health;
 	struct writer_totals bytes;
-	uint64_t files;
 };
 
 /* Set it to PIECE_INIT, and keep it in place. */

@@ -82,7 +82,7 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 		/* So that the binaries have their paths or IDs in a pipe, and in a file that is never
 		   finished. */
 		.lists_in_stream = options->build_id_offsets || options->sideband.omits_build_ids,
-		.keeps_inodes = options->sideband.omits_build_ids,
+		.mappings = options->sideband.omits_build_ids ? MAPPINGS_KEPT : MAPPINGS_COMPLETED,
 		.kept_registers = options->contents.user_registers,
 		.store = options->store,
 		.is_cut = options->switching.is_on,

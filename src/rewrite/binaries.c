@@ -178,7 +178,7 @@ static void list(struct binaries *binaries, const struct build_id *id)
 	    (binaries->options->form != FORM_BUILD_IDS && !strcmp(key->path, VDSO_NAME)))
 		return;
 	/* The mappings or the samples of user space carry the ID themselves. */
-	bool is_name_only = key->kind == MODULE_FILE && !binaries->options->keeps_inodes;
+	bool is_name_only = key->kind == MODULE_FILE && binaries->options->mappings != MAPPINGS_KEPT;
 	build_id_encode(&binaries->listing,
 			&(struct build_id_record){ *id, key->cpumode, key->path, is_name_only });
 	catalog_list_binary(catalog, id, key->path);

@@ -94,6 +94,10 @@ static ALWAYS_INLINE void translate(struct converter *converter, const struct dr
 	struct site site = machine_code_site(converter->machine, draft->process, cpumode, code);
 	const struct module_key *key = &site.module->key;
 	binaries_note_use(converter->binaries, site.module);
+	if (UNLIKELY(converter->lazy) && !code->id.size)
+		lazy_mappings_need(converter->lazy,
+				   machine_find(converter->machine, draft->process, cpumode, code->value),
+				   draft->attr, &draft->head, draft->out);
 	if (to_ids && !code->id.size && key->kind == MODULE_FILE && key->build_id.size) {
 		*code = (struct code){ key->build_id, site.offset };
 	} else if (code->id.size ? !to_ids : draft->is_in_exec && key->kind == MODULE_FILE) {

@@ -3,6 +3,7 @@
 
 #include "rewrite/addresses.h"
 #include "rewrite/binaries.h"
+#include "rewrite/lazy_mappings.h"
 #include "session/deferral.h"
 #include "session/health.h"
 #include "unwind/unwinder.h"
@@ -19,6 +20,7 @@ struct converter {
 	struct binaries *binaries;
 	struct health *health;
 	struct addresses addresses;
+	struct lazy_mappings *lazy; /* borrowed; NULL if mappings are written as they come */
 
 	struct sample_code code;
 	struct chain unwound;
@@ -26,7 +28,7 @@ struct converter {
 
 enum conversion {
 	CONVERTED, /* `out` has the record, after those that it needs */
-	UNCHANGED,
+	UNCHANGED, /* `out` has only those that it needs */
 	MALFORMED,
 	TOO_LONG, /* even without a chain */
 };

@@ -18,6 +18,14 @@ enum listing {
 	LIST_MAPPED,
 };
 
+/* What becomes of a mapping that lacks a build ID which is known. */
+enum mapping_form {
+	MAPPINGS_COMPLETED, /* it gets one that had to be looked up */
+	MAPPINGS_KEPT,	    /* it never gets one, which is in the list alone */
+	MAPPINGS_STAMPED,   /* it always does */
+	MAPPINGS_LAZY, /* likewise, and where that is safe a binary's is left out until a sample needs it */
+};
+
 /* Those that stacks went through, and that were not found. */
 struct absent_binaries {
 	size_t count;
@@ -28,11 +36,11 @@ struct absent_binaries {
 struct rewrite_options {
 	enum code_form form;
 	enum listing listing;
-	bool unwinds;	      /* registers and copies of the stack become plain chains */
-	bool merges;	      /* so do deferred chains */
-	bool is_live;	      /* the processes are running, and their binaries are taken from them */
-	bool lists_in_stream; /* the list is not left to the end of the file alone */
-	bool keeps_inodes;    /* a build ID that is looked up goes in the list alone, not in its mappings */
+	enum mapping_form mappings;
+	bool unwinds;		 /* registers and copies of the stack become plain chains */
+	bool merges;		 /* so do deferred chains */
+	bool is_live;		 /* the processes are running, and their binaries are taken from them */
+	bool lists_in_stream;	 /* the list is not left to the end of the file alone */
 	uint64_t kept_registers; /* those of user space that stay in a sample that is unwound */
 	const char *store;	 /* where listed binaries are copied to, or NULL */
 	bool is_cut;		 /* rewriter_cut may be called */

@@ -19,17 +19,21 @@ void recap_note(struct recap *recap, const struct record *record, uint64_t time)
 		recap->failed |= !idmap_put(&recap->ends, (uint32_t)tid, ends ? tick_of(time) + 1 : NEVER);
 }
 
-static void put_mapping(const struct mapping *mapping, int32_t pid, const struct event_attr *attr,
-			struct text *out)
+struct mmap_record recap_mapping(const struct mapping *mapping, int32_t pid)
 {
 	const struct module_key *key = &mapping->module->key;
 	const char *path = key->kind == MODULE_JIT ? "//anon" : key->path;
-	mmap_encode(out, attr,
-		    &(struct mmap_record){ pid, pid, mapping->start, mapping->size,
-					   mapping->start + mapping->bias, key->build_id, .inode = key->inode,
-					   .protection = PROT_READ | (mapping->is_code ? PROT_EXEC : 0),
-					   .flags = MAP_PRIVATE, .cpumode = PERF_RECORD_MISC_USER,
-					   .path = starts_with(path, "[vdso") ? VDSO_NAME : path });
+	return (struct mmap_record){ pid,
+				     pid,
+				     mapping->start,
+				     mapping->size,
+				     mapping->start + mapping->bias,
+				     key->build_id,
+				     .inode = key->inode,
+				     .protection = PROT_READ | (mapping->is_code ? PROT_EXEC : 0),
+				     .flags = MAP_PRIVATE,
+				     .cpumode = PERF_RECORD_MISC_USER,
+				     .path = starts_with(path, "[vdso") ? VDSO_NAME : path };
 }
 
 void recap_put(const struct recap *recap, const struct machine *machine, const struct event_attr *attr,
@@ -51,8 +55,10 @@ void recap_put(const struct recap *recap, const struct machine *machine, const s
 		if (!space || idmap_get(&described, (uint32_t)thread->pid))
 			continue;
 		out->failed |= !idmap_put(&described, (uint32_t)thread->pid, 1);
-		vec_each(mapping, &space->mappings)
-			put_mapping(mapping, thread->pid, attr, out);
+		vec_each(mapping, &space->mappings) {
+			struct mmap_record map = recap_mapping(mapping, thread->pid);
+			mmap_encode(out, attr, &map);
+		}
 	}
 }
 

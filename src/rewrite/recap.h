@@ -14,4 +14,6 @@ void recap_note(struct recap *recap, const struct record *record, uint64_t time)
 /* Appends the names and the mappings of user space as they are at the time `now`. */
 void recap_put(const struct recap *recap, const struct machine *machine, const struct event_attr *attr,
 	       uint64_t now, struct text *out);
+/* The record that makes a mapping of user space. */
+struct mmap_record recap_mapping(const struct mapping *mapping, int32_t pid);
 void recap_release(struct recap *recap);

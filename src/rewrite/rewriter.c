@@ -24,6 +24,7 @@ struct rewriter {
 	struct binaries binaries;
 	struct converter converter;
 	struct recap recap;
+	struct lazy_mappings lazy;
 	struct rewrite_totals totals;
 	uint64_t time;
 	struct text draft;
@@ -37,6 +38,7 @@ void rewriter_free(struct rewriter *rewriter)
 	if (!rewriter)
 		return;
 	unwinder_free(rewriter->converter.unwinder);
+	lazy_mappings_release(&rewriter->lazy);
 	recap_release(&rewriter->recap);
 	converter_release(&rewriter->converter);
 	binaries_release(&rewriter->binaries);
@@ -76,10 +78,10 @@ static void emit_conversion(struct rewriter *rewriter, const struct record *reco
 		fail(rewriter, error_new("a sample is so large that its record has no room for build IDs"));
 	else if (result == MALFORMED)
 		rewriter->totals.malformed++;
-	else if (result == UNCHANGED)
-		emit(rewriter, record->bytes, record->size);
-	else
+	else if (result == CONVERTED || draft->len)
 		emit(rewriter, draft->data, draft->len);
+	if (result == UNCHANGED)
+		emit(rewriter, record->bytes, record->size);
 	draft->len = 0;
 }
 
@@ -115,10 +117,13 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 	const struct known_binary *known = catalog_find_binary(rewriter->catalog, &module->key.build_id);
 	if (!rewriter->keeps_mappings && known && !known->has_aliases)
 		return CONVERTED; /* into nothing */
+	if (rewriter->converter.lazy && is_mapped_lazily(module))
+		return CONVERTED;
+	const struct rewrite_options *options = rewriter->options;
+	bool gets_id = options->mappings == MAPPINGS_COMPLETED ? has_found_id || options->form != FORM_KEPT
+							       : options->mappings != MAPPINGS_KEPT;
 	struct sample_head moment;
-	if (had_id || rewriter->options->keeps_inodes ||
-	    (!has_found_id && rewriter->options->form == FORM_KEPT) || !event ||
-	    !sample_decode_trailer(event, record, &moment))
+	if (had_id || !gets_id || !event || !sample_decode_trailer(event, record, &moment))
 		return UNCHANGED;
 	map.build_id = module->key.build_id;
 	mmap_encode_at(&rewriter->draft, &event->attr, &map, &moment);
@@ -141,6 +146,8 @@ static enum conversion take_other(struct rewriter *rewriter, const struct event 
 	health_note(&rewriter->totals.health, record);
 	if (rewriter->options->is_cut && event)
 		recap_note(&rewriter->recap, record, record_time(event, record));
+	if (rewriter->converter.lazy)
+		lazy_mappings_note(&rewriter->lazy, record);
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		return take_mapping(rewriter, event, record);
 	if (record->type == RECORD_BUILD_ID)
@@ -221,6 +228,11 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 	rewriter->converter = (struct converter){
 		options, output, machine, unwinder, &rewriter->binaries, &rewriter->totals.health, { machine }
 	};
+	/* Only the sampled address and the chain are looked at. */
+	if (options->mappings == MAPPINGS_LAZY && options->form == FORM_KEPT && !deferral_is_needed(input) &&
+	    !(fields & (FIELDS_THAT_NEED_MAPPINGS | SAMPLE_BUILD_ID_FIELDS) &
+	      ~(uint64_t)(PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN)))
+		rewriter->converter.lazy = &rewriter->lazy;
 	*out = MOVE(rewriter);
 	return NULL;
 }
@@ -228,7 +240,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 static struct wick_error *check(struct rewriter *rewriter)
 {
 	TRY(MOVE(rewriter->failure));
-	TRY_ALLOC(!rewriter->catalog->failed && !rewriter->deferral.failed &&
+	TRY_ALLOC(!rewriter->catalog->failed && !rewriter->deferral.failed && !rewriter->lazy.failed &&
 		  !rewriter->binaries.listing.failed);
 	return NULL;
 }

@@ -29,6 +29,7 @@ class Row(NamedTuple):
 
 
 def words_of(name: str, value: str) -> list[str]:
+    name = SHORT_NAMES.get(name, name)
     if name in PREFIXES:
         return [PREFIXES[name] + part for part in value.split("|")]
     return [name if value == "1" and name not in NUMBERS else f"{name}={value}"]
@@ -36,11 +37,12 @@ def words_of(name: str, value: str) -> list[str]:
 
 def printed_attrs(text: str) -> list[Attr]:
     # perf also tries out what the kernel can do, sometimes in the middle of printing.
-    text = re.sub(r"-{60}\nperf_event_attr:\n(  (?!sample_id_all).*\n)+-{60}\nsys_perf_event_open.*\n", "", text)
+    trial = r"-{60}\nperf_event_attr:\n(  (?!sample_id_all).*\n)+-{60}\nsys_perf_event_open.*\n"
+    text = re.sub(trial, "", text)
     attrs = []
     for block in re.findall(r"^perf_event_attr:\n(.*?)^-{60}$", text, re.M | re.S):
         fields = re.findall(r"^  (\{.*?\}|\w+) +(\S+)", block, re.M)
-        attrs.append(frozenset(w for name, value in fields for w in words_of(SHORT_NAMES.get(name, name), value)))
+        attrs.append(frozenset(word for name, value in fields for word in words_of(name, value)))
     return attrs
 
 

@@ -76,6 +76,20 @@ class Lists(FormsCase):
             self.inject(self.inject("perf.data", "pipe.data", flag, piped=True), "ours.data")
             self.assertEqual(self.listed(perf, "ours.data"), expected)
 
+    def test_in_the_mappings(self) -> None:
+        need_sampling()
+        perf, program = old_perf(), build("threads.c", "-Wl,--no-as-needed,-lm")
+        command = ("sh", "-c", '"$0" 20; "$@"', program, *family())
+        self.record(perf, "--no-buildid", "-g", "-e", "cpu-clock:u", "--", *command)
+        for flag, has_all in (("-B", False), ("--mmap2-buildid-all", True)):
+            self.inject("perf.data", "ours.data", flag)
+            text = self.call(perf, "script", "-i", "ours.data", "--show-mmap-events").out
+            self.assertRegex(text, rf"<{describe(program).build_id.hex()}>\]: r-xp {program}\n")
+            self.assertEqual("/libm." in text, has_all)
+            for reader in (PERFWICK, perf):
+                expected = read_samples(self, reader=reader)
+                self.assertEqual(read_samples(self, "-i", "ours.data", reader=reader), expected)
+
 
 class Symbols(FormsCase):
     def views(self, name: Word, *options: Word) -> list[str]:

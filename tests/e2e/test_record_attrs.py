@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from attrs import Attr, Row, pretending, printed_attrs, read_table
-from harness import Case, new_perf, old_perf
+from harness import PERFWICK, Case, new_perf, old_perf
 from programs import build, need_sampling
 
 TRACEPOINT = Path("/sys/kernel/tracing/events/sched/sched_switch/id")
@@ -16,7 +16,7 @@ def comparable(attrs: list[Attr]) -> list[list[str]]:
     """perf does not print TRANSACTION, and a tracepoint's number is the machine's."""
     left_out = re.compile(r"size=.*|ksymbol|watermark|wakeup=\d\d+|TRANSACTION")
     texts = [[word for word in sorted(attr) if not left_out.fullmatch(word)] for attr in attrs]
-    return [[re.sub("^config=.*", "config=", w) if "type=2" in words else w for w in words] for words in texts]
+    return [[re.sub("^config=.*", "config=", w) if "type=2" in text else w for w in text] for text in texts]
 
 
 class Table(Case):
@@ -59,7 +59,7 @@ class Table(Case):
 class DryRun(Case):
     def test_opens_runs_and_writes_nothing(self) -> None:
         words = ["--transaction", "--buildid-offset", "--control", "fifo:absent", "-g", "--", "touch", "ran"]
-        result = self.call(build("forbid.c"), os.environ["PERFWICK"], "record", "--dry-run", *words)
+        result = self.call(build("forbid.c"), PERFWICK, "record", "--dry-run", *words)
         self.assertIn("TRANSACTION", printed_attrs(result.out)[0])
         self.assertEqual(list(self.folder.iterdir()), [])
 
@@ -68,7 +68,8 @@ class DryRun(Case):
         words = ["-e", "cs", "-c", 5, "-k", "mono", "--no-buffering", "--", "true"]
         ours = self.wick("record", "--dry-run", *words).out
         theirs = self.call(new_perf(), "record", "-vv", "--no-bpf-event", "-N", *words).err
-        self.assertIn(ours.removeprefix("event: cs\n").replace(" 128\n", " 144\n"), re.sub("  ksymbol.*\n", "", theirs))
+        theirs = re.sub("  ksymbol.*\n", "", theirs).replace(" 144\n", " 128\n")
+        self.assertIn(ours.removeprefix("event: cs\n"), theirs)
 
 
 class Hardware(Case):

@@ -24,7 +24,8 @@ class Contents(RunningWorkloads):
         self.wick("record", "-N", *FAULTS, *words, "--", build("stacks.c", *FRAME_POINTERS), "faults", count)
 
     def lines(self, fields: str, function: str = "scene_faults") -> list[str]:
-        return [line for line in self.perf("script", "-G", "-F", f"ip,sym,{fields}").splitlines() if function in line]
+        text = self.perf("script", "-G", "-F", f"ip,sym,{fields}")
+        return [line for line in text.splitlines() if function in line]
 
     def test_addresses_and_page_sizes(self) -> None:
         self.faults("-d", "--data-page-size", "--code-page-size", "-W")
@@ -38,23 +39,28 @@ class Contents(RunningWorkloads):
             self.skipTest("the registers are x86-64's")
         for method in ("dwarf,16384", "live,4096", "live,4096 --buildid-offset"):
             with self.subTest(method):
-                registers = "--user-regs=ip" if "live" in method else "--user-regs"
-                self.faults("--call-graph", *method.split(), "-d", "-Iip", registers, "--code-page-size", "-z")
+                registers = ["-Iip", "--user-regs=ip" if "live" in method else "--user-regs"]
+                self.faults("--call-graph", *method.split(), "-d", *registers, "--code-page-size", "-z")
                 assert_path(self, read_samples(self), "main", "scene_faults")
                 self.wick("inject", "--sample-addresses", "-i", "perf.data", "-o", "plain.data")
-                text = self.perf("script", "-i", "plain.data", "-G", "-F", "ip,sym,iregs,uregs,code_page_size")
-                found = re.findall(r"(\w+) scene_faults ABI:2 +IP:0x(\w+) .* IP:0x(\w+) .*\d+[KM]$", text, re.M)
+                fields = "ip,sym,iregs,uregs,code_page_size"
+                text = self.perf("script", "-i", "plain.data", "-G", "-F", fields)
+                pattern = r"(\w+) scene_faults ABI:2 +IP:0x(\w+) .* IP:0x(\w+) .*\d+[KM]$"
+                found = re.findall(pattern, text, re.M)
                 self.assertGreaterEqual(len(found), 50)
-                self.assertEqual({(interrupted[-3:], user[-3:]) for ip, interrupted, user in found},
-                                 {(ip[-3:], ip[-3:]) for ip, _, _ in found})
+                for addresses in found:
+                    self.assertEqual(len({address[-3:] for address in addresses}), 1, addresses)
 
     def test_stacks_are_trimmed_whatever_follows_them(self) -> None:
         self.faults("--call-graph", "dwarf,60000", "-d", "-I", "-e", "cs/call-graph=no/u", count=200)
         self.assertLess((self.folder / "perf.data").stat().st_size / len(self.lines("tid", "")), 30000)
 
     def test_each_event_has_its_own_call_graph(self) -> None:
-        events = ["page-faults/period=1,call-graph=live,stack-size=4096/u", "minor-faults/period=1,call-graph=dwarf,name=copied/u"]
-        events += ["page-faults/period=1,name=flat/u"]
+        events = [
+            "page-faults/period=1,call-graph=live,stack-size=4096/u",
+            "minor-faults/period=1,call-graph=dwarf,name=copied/u",
+            "page-faults/period=1,name=flat/u",
+        ]
         self.wick("record", "-N", "-e", ",".join(events), "--", build("stacks.c"), "faults", 50)
         self.assertEqual(self.perf("evlist", "-v").count("STACK_USER"), 1)
         samples = inside(read_samples(self), "scene_faults")
@@ -70,13 +76,14 @@ class Contents(RunningWorkloads):
 
     def test_the_cpu(self) -> None:
         cpu = max(os.sched_getaffinity(0))
-        self.wick("record", "-N", *FAULTS, "--sample-cpu", "--", "taskset", "-c", cpu, build("stacks.c"), "faults", 9)
+        command: list[Word] = ["taskset", "-c", cpu, build("stacks.c"), "faults", 9]
+        self.wick("record", "-N", *FAULTS, "--sample-cpu", "--", *command)
         self.assertEqual({line.split()[0] for line in self.lines("cpu")}, {f"[{cpu:03}]"})
 
     def test_samples_without_times_or_build_ids_keep_their_names(self) -> None:
-        for words in (["--no-buildid-mmap"], ["--no-buildid-mmap", "-z"], ["-B"], ["--no-timestamp"], ["--per-thread"]):
-            with self.subTest(words):
-                self.faults(*words)
+        for line in ("--no-buildid-mmap", "--no-buildid-mmap -z", "-B", "--no-timestamp", "--per-thread"):
+            with self.subTest(line):
+                self.faults(*line.split())
                 self.assertGreaterEqual(len(inside(read_samples(self), "scene_faults")), 50)
                 self.assertGreaterEqual(len(self.lines("tid")), 50)
 
@@ -92,13 +99,14 @@ class Contents(RunningWorkloads):
 
     def test_mappings_without_build_ids(self) -> None:
         self.faults("--no-buildid-mmap")
-        self.assertRegex(self.perf("script", "--show-mmap-events"), r"@ \w+ \w+:\w+ \d+ \d+\]: r-xp \S*/stacks\n")
+        text = self.perf("script", "--show-mmap-events")
+        self.assertRegex(text, r"@ \w+ \w+:\w+ \d+ \d+\]: r-xp \S*/stacks\n")
         self.assertRegex(self.perf("buildid-list"), r"\w{40} \S*/stacks\n")
 
     def test_leader_sampling_in_a_file_and_a_pipe(self) -> None:
         for output in ("perf.data", "-"):
-            words: list[Word] = ["-e", "both{page-faults,minor-faults}:Su", "-c", 10, "--per-thread", "-o", output]
-            result = self.wick("record", "-N", *words, "--", build("stacks.c"), "faults", 500)
+            words: list[Word] = ["-e", "both{page-faults,minor-faults}:Su", "-c", 10, "--per-thread"]
+            result = self.wick("record", "-N", "-o", output, *words, "--", build("stacks.c"), "faults", 500)
             if output == "-":
                 (self.folder / "perf.data").write_bytes(result.data)
             self.assertIn("both{page-faults,minor-faults}", self.wick("evlist", "-g").out)
@@ -123,7 +131,8 @@ class Contents(RunningWorkloads):
 
     def test_switches_and_counts_of_threads(self) -> None:
         self.wick("record", "-N", *FAULTS, "--switch-events", "-s", "--", "sh", "-c", "sleep 0.01; true")
-        self.assertRegex(self.perf("script", "--show-switch-events"), r"sleep .*SWITCH OUT(.|\n)*sleep .*SWITCH IN")
+        text = self.perf("script", "--show-switch-events")
+        self.assertRegex(text, r"sleep .*SWITCH OUT(.|\n)*sleep .*SWITCH IN")
         self.assertRegex(self.perf("report", "--stats"), r" READ events: +[1-9]")
 
     def test_namespaces_and_cgroups_of_a_running_process(self) -> None:
@@ -141,9 +150,9 @@ class Contents(RunningWorkloads):
 
     def test_what_is_described(self) -> None:
         pid = self.begin(build("shares.c")).pid
-        for kinds, has_name, has_code in (("no", False, False), ("task", True, False), ("cgroup,mmap", True, True)):
+        for kinds, known in (("no", (False, False)), ("task", (True, False)), ("cgroup,mmap", (True, True))):
             samples = self.watch([pid], "-N", "-e", "cpu-clock:u", "-p", pid, "--synth", kinds)
-            self.assertEqual((samples[0].comm == "shares", bool(inside(samples, "heavy"))), (has_name, has_code))
+            self.assertEqual((samples[0].comm == "shares", bool(inside(samples, "heavy"))), known)
 
     def test_a_buffer_for_each_thread(self) -> None:
         pid = self.begin(build("threads.c")).pid
@@ -189,11 +198,13 @@ class Refusals(SamplingCase):
             ("--per-thread -C 0 --dry-run", "does not go with"),
             ("--no-timestamp --call-graph live", "cannot be put in order"),
             ("--overwrite --call-graph fp,defer", "part from its sample"),
+            ("--switch-output -e {cs,faults}:S", "since the one before"),
             ("--buildid-offset -B", "needs the build IDs"),
             ("--buildid-offset -e cs/call-graph=dwarf/", "full of addresses"),
             ("-e cs/stack-size=64/", "stack-size is for"),
             ("-F 999999999 --strict-freq", "allows only"),
         ):
             with self.subTest(line):
-                self.assert_refused(self.attempt("record", *line.split(), "--", "touch", "ran"), re.escape(cause))
+                result = self.attempt("record", *line.split(), "--", "touch", "ran")
+                self.assert_refused(result, re.escape(cause))
         self.assertEqual(self.files(), [])

@@ -17,6 +17,7 @@ SHELL = """
 faults() { ln -sf "$0" "$1"; "./$1" faults "$2"; }
 say() { echo "$@" > commands; read -r answer < answers; }
 pieces() { until [ "$(ls perf.data.2* 2>/dev/null | wc -l)" -ge "$1" ]; do sleep 0.01; done; }
+switch() { kill -USR2 $PPID; pieces "$1"; }
 """
 FAULTS: list[Word] = ["-e", "page-faults:u", "-c", 1]
 
@@ -32,8 +33,8 @@ class Steered(RunningWorkloads):
         for name in ("commands", "answers"):
             (self.folder / name).unlink(missing_ok=True)
             os.mkfifo(self.folder / name)
-        channel = ["--control", "fifo:commands,answers"]
-        return self.attempt("record", "-N", *channel, *words, "--", "sh", "-c", SHELL + script, build("stacks.c"))
+        command: list[Word] = ["sh", "-c", SHELL + script, build("stacks.c")]
+        return self.attempt("record", "-N", "--control", "fifo:commands,answers", *words, "--", *command)
 
     def counts(self, path: Word = "perf.data") -> dict[str, int]:
         ours, theirs = (read_samples(self, "-i", path, reader=reader) for reader in (PERFWICK, old_perf()))
@@ -41,7 +42,7 @@ class Steered(RunningWorkloads):
         return faults_by_name(ours)
 
     def pieces(self) -> list[Path]:
-        return sorted(path for path in self.folder.iterdir() if re.fullmatch(r"perf\.data\.\d{16}", path.name))
+        return sorted(self.folder.glob("perf.data." + "[0-9]" * 16))
 
 
 class Commands(Steered):
@@ -52,15 +53,15 @@ class Commands(Steered):
         self.assertEqual(self.counts(), {"b": 2, "d": 4})
 
     def test_by_name(self) -> None:
-        script = "say disable two; faults a 100; say enable two; say disable one; faults b 200; say enable six"
-        result = self.steer(script, "-e", "faults/name=one/u,faults/name=two/u", "-c", 1)
+        script = "say disable two; faults a 100; say enable two; say disable one; faults b 200"
+        result = self.steer(f"{script}; say enable six", "-e", "faults/name=one/u,faults/name=two/u", "-c", 1)
         self.assertIn("no event is called 'six'", result.err)
         found = {(sample.comm, sample.event) for sample in inside(read_samples(self), "scene_faults")}
         self.assertEqual(found, {("a", "one"), ("b", "two")})
 
     def test_code_that_is_mapped_while_disabled_has_names(self) -> None:
-        script = f"say disable; mkfifo begun; {build('shares.c')} 400 > begun & read -r line < begun; say enable; wait"
-        self.steer(script, "-e", "cpu-clock:u")
+        begin = f"mkfifo begun; {build('shares.c')} 400 > begun & read -r line < begun"
+        self.steer(f"say disable; {begin}; say enable; wait", "-e", "cpu-clock:u")
         assert_path(self, read_samples(self), "heavy")
 
     def test_the_other_commands(self) -> None:
@@ -91,7 +92,7 @@ class Delays(Steered):
         return [float(time) - start for time in re.findall(r"([\d.]+): +\w+ (?:heavy|light)", text)]
 
     def test_a_delay(self) -> None:
-        self.assertGreater(min(self.times("-D", 100, "--", build("shares.c"), 500)), 0.095)
+        self.assertGreater(min(self.times("-D", 100, "--", build("shares.c"), 1000)), 0.095)
         self.assertEqual(self.times("-D", 10**6, "--", build("shares.c"), 20), [])
 
     def test_the_last_range_ends_the_recording(self) -> None:
@@ -116,7 +117,7 @@ class Overwriting(Steered):
         assert_path(self, read_samples(self), "main", "scene_faults")
 
     def test_one_event_of_two(self) -> None:
-        self.steer("faults a 5000", "-e", "faults/name=all/u,faults/name=few,overwrite/u", "-c", 1, "-m", "1M")
+        self.steer("faults a 5000", "-e", "faults:u,faults/overwrite/u", "-c", 1, "-m", "1M")
         times = self.wick("script", "--ns", "-F", "time").out.split()
         self.assertEqual(times, sorted(times, key=lambda text: float(text[:-1])))
         self.assertEqual(self.counts(), {"a": 100})
@@ -125,12 +126,13 @@ class Overwriting(Steered):
         pid = self.begin(build("shares.c")).pid
         self.watch([pid], "-N", "-p", pid, "--tail-synthesize")
         lines = self.call(old_perf(), "script", "--show-task-events").out.splitlines()
-        self.assertEqual([i for i, line in enumerate(lines) if "PERF_RECORD_COMM" in line], [1, len(lines) - 1])
+        places = [i for i, line in enumerate(lines) if "PERF_RECORD_COMM" in line]
+        self.assertEqual(places, [1, len(lines) - 1])
 
 
 class Switching(Steered):
     def test_a_signal(self) -> None:
-        script = "faults a 100; kill -USR2 $PPID; pieces 1; faults b 200; kill -USR2 $PPID; pieces 2; faults c 300"
+        script = "faults a 100; switch 1; faults b 200; switch 2; faults c 300"
         for words in ([], ["--overwrite", "-z", "-g"]):
             self.assertEqual(self.steer(script, *FAULTS, "--switch-output", *words).status, 0)
             self.assertEqual([self.counts(path) for path in self.pieces()], [{"a": 1}, {"b": 2}, {"c": 3}])
@@ -145,19 +147,22 @@ class Switching(Steered):
         self.assertEqual(faults_by_name(samples), {"a": 60})
 
     def test_each_piece_of_a_grandchild_stands_alone(self) -> None:
-        for words in (["--call-graph", "live", "--embed-symbols"], ["--call-graph", "dwarf"], ["-g", "--buildid-offset"]):
+        for line in ("--call-graph live --embed-symbols", "--call-graph dwarf", "-g --buildid-offset"):
+            words = ["record", "-e", "cpu-clock:u", "-F", "999", "--switch-output", *line.split()]
             program = shutil.copy(build("threads.c"), self.folder)
-            command: list[Word] = ["--", "sh", "-c", '"$0" "$1" & echo $! > pid; wait', program, ENDLESS]
-            recorder = self.start(PERFWICK, "record", "-e", "cpu-clock:u", "-F", 999, "--switch-output", *words, *command)
+            script = '"$0" "$1" & echo $! > pid; wait'
+            recorder = self.start(PERFWICK, *words, "--", "sh", "-c", script, program, ENDLESS)
             recorder.wait_for("begun")
-            pid = int((self.folder / "pid").read_text())
-            left = next(int(p.parent.name) for p in Path(f"/proc/{pid}").glob("task/*/comm") if "left" in p.read_text())
+            wait_until(lambda: self.files().count("pid") and (self.folder / "pid").read_text(), "it is known")
+            names = Path("/proc", (self.folder / "pid").read_text().strip()).glob("task/*/comm")
+            left = next(int(path.parent.name) for path in names if "left" in path.read_text())
             for count in (1, 2):
                 let_run(left)
                 os.kill(recorder.pid, signal.SIGUSR2)
                 wait_until(lambda: len(self.pieces()) == count, "the piece is there")
             recorder.close()
             os.unlink(program)
+            (self.folder / "pid").unlink()
             if "--embed-symbols" in words:
                 shutil.rmtree(self.folder / ".debug")
             readers = [PERFWICK, old_perf()] if "dwarf" in words else [PERFWICK]
@@ -174,7 +179,8 @@ class Switching(Steered):
         self.assertEqual([path.name for path in self.pieces()], finished[-1:])
 
     def test_a_dated_name_and_a_stray_signal(self) -> None:
-        self.assertEqual(self.steer("kill -USR2 $PPID; faults a 100", *FAULTS, "--timestamp-filename").status, 0)
+        result = self.steer("kill -USR2 $PPID; faults a 100", *FAULTS, "--timestamp-filename")
+        self.assertEqual(result.status, 0)
         self.assertEqual([self.counts(path) for path in self.pieces()], [{"a": 1}])
 
 
@@ -187,6 +193,7 @@ class Limits(Steered):
 
     def test_threads(self) -> None:
         for unit in ("cpu", "core", "package", "numa"):
-            result = self.steer("ls /proc/$PPID/task; faults a 3000", *FAULTS, f"--threads={unit}", "-m", "1M")
+            result = self.steer("faults a 3000; ls /proc/$PPID/task", *FAULTS, f"--threads={unit}")
             self.assertEqual(self.counts(), {"a": 30})
-            self.assertGreaterEqual(len(result.out.split()), 2 + (os.cpu_count() or 1 if unit == "cpu" else 1))
+            readers = os.sysconf("SC_NPROCESSORS_ONLN") if unit == "cpu" else 1
+            self.assertGreaterEqual(len(result.out.split()), 2 + readers)
