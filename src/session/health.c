@@ -110,7 +110,7 @@ static const char *problem_of(struct naming_outcome outcome, const struct unname
 	if (entry->module->key.kind == MODULE_UNKNOWN)
 		return "the recording has no mapping for their addresses";
 	if (outcome.is_stripped && *entry->module->label != '[')
-		return "it is stripped; install its debug symbols";
+		return "it is stripped (no symbols found in .symtab, maybe install a debug package)";
 	return "no symbol covers their addresses";
 }
 

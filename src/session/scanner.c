@@ -399,9 +399,9 @@ static struct wick_error *describe_malformed(const struct scanner *scanner, stru
 {
 	AUTO(text_release) struct text first = { 0 };
 	const char *name = record_type_name(scanner->first_malformed_type);
-	text_format(&first, "%s (%u)", name ? name : "of type", scanner->first_malformed_type);
 	if (scanner->first_malformed_offset)
-		text_format(&first, " at offset %#" PRIx64, scanner->first_malformed_offset);
+		text_format(&first, "at offset %#" PRIx64 ": ", scanner->first_malformed_offset);
+	text_format(&first, "%s (%u)", name ? name : "of type", scanner->first_malformed_type);
 	if (later)
 		text_format(&first, "; also: %s", error_message(later));
 	error_free(later);

@@ -72,6 +72,7 @@ class Modes(WrittenCase):
         )
         by_address = self.rows("-b -F sample,addr_from")
         self.assertEqual(by_address[:2], [["2", "[.] work+0x2"], ["1", "[.] heavy+0x3"]])
+        self.assertEqual(self.rows("-b -n -s comm"), [["100.00%", "4", "task7"]])
         binary = self.binaries[0]
         address = binary.address_of(binary.within("heavy").value)
         line = self.call("addr2line", "-s", "-e", binary.path, hex(address)).out.split()[0]
@@ -159,7 +160,7 @@ class Modes(WrittenCase):
         writer.records.append(short := struct.pack("<IHHQ", perfdata.MMAP2, 0, 16, 0))
         self.save(writer)
         offset = bytes(writer).index(short)
-        self.assert_refused(self.attempt("report"), rf"MMAP2 \(10\) at offset {offset:#x}")
+        self.assert_refused(self.attempt("report"), rf"at offset {offset:#x}: MMAP2 \(10\)")
 
     def test_refusals(self) -> None:
         self.save(self.add_stacks(self.begin(Form(), Event(USUAL | Field.IP))))
