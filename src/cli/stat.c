@@ -173,7 +173,7 @@ const struct command stat_command = {
 	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.examples = "  perfwick stat -r 10 -- ./program\n"
 		    "  perfwick stat -e page-faults,context-switches -I 1000 -p 1234\n",
-	.syntax = { { { selection_options, offsetof(struct stat_arguments, stat.selection) },
+	.syntax = { { { selection_options, offsetof(struct stat_arguments, stat.selection), "exclude-perf" },
 		      { stat_event_options },
 		      { target_options, offsetof(struct stat_arguments, stat.target) },
 		      { stat_run_options },

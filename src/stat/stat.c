@@ -117,6 +117,20 @@ static struct wick_error *set_up(struct counting *counting, struct run *run)
 	return places_find(&counting->places, &run->meters, &options->layout);
 }
 
+/* An event that is tied to some CPUs may also have waited for its thread to come there. */
+static bool has_starved(const struct meters *meters)
+{
+	for (size_t i = 0; i < meters->set.events.len; i++) {
+		const struct count *count = &meters->counts.items[i];
+		const struct meter *meter = &meters->all.items[i];
+		const struct event_spec *spec = &meters->agenda->specs.items[meter->spec];
+		if (count->enabled && !count->running && spec->attr.type != PERF_TYPE_SOFTWARE &&
+		    (meter->thread == ANY_THREAD || !spec->cpus.len))
+			return true;
+	}
+	return false;
+}
+
 static struct wick_error *take_outcome(struct counting *counting, const struct run *run)
 {
 	struct run_times *times = &counting->times;
@@ -128,12 +142,7 @@ static struct wick_error *take_outcome(struct counting *counting, const struct r
 	times->usage = run->workload.usage;
 	counting->status = run->workload.status;
 	counting->is_over = run->is_last || WIFSIGNALED(counting->status);
-	for (size_t i = 0; i < run->meters.all.len; i++) {
-		const struct count *count = &run->meters.counts.items[i];
-		const struct event_spec *spec = &counting->agenda->specs.items[run->meters.all.items[i].spec];
-		counting->has_starved |=
-			count->enabled && !count->running && !spec->cpus.len && !spec->origin;
-	}
+	counting->has_starved |= has_starved(&run->meters);
 	AUTO(baseline_release) struct baseline start = { 0 };
 	return ledger_add(&counting->ledger, &run->meters, &start, layout->is_unscaled);
 }

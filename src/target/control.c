@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/parse.h"
 
+#define LONGEST_LINE KIB(64) /* beyond which a writer that never ends one is not waited for */
+
 static struct wick_error *open_fifo(const char *path, int *fd)
 {
 	/* For both directions, so that neither opening waits for the other side nor its leaving ends ours. */
@@ -82,7 +84,7 @@ bool control_next(struct control *control, struct control_command *command)
 	while (unread->len || read_more(control)) {
 		/* A command ends with a line end, with a NUL, or with all that its writer had to say. */
 		size_t length = strcspn(text_string(unread), "\r\n");
-		if (length == unread->len && length < sizeof(command->line) && read_more(control))
+		if (length == unread->len && length < LONGEST_LINE && read_more(control))
 			continue;
 		size_t kept = MIN(length, sizeof(command->line) - 1), used = MIN(length + 1, unread->len);
 		memcpy(command->line, unread->data, kept);
