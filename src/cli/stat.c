@@ -121,6 +121,7 @@ static struct wick_error *count(struct stat_arguments *arguments, struct agenda 
 		stat_count(options, agenda, &steering, arguments->is_quiet ? NULL : output, &status);
 	take_signals(&listener);
 	signals_release(&listener.signals);
+	invocation->signal = listener.received;
 	TRY(error);
 	conclude(options, status, listener.received, invocation);
 	return NULL;

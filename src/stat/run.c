@@ -156,7 +156,7 @@ static struct wick_error *take_turn(struct watch *watch)
 	TRY(wait_for_news(watch, &is_signalled));
 	enum interruption interruption = is_signalled ? steering->ask(steering->context) : INTERRUPTION_NONE;
 	if (interruption != INTERRUPTION_NONE) {
-		run->is_last = true;
+		run->is_last = run->was_signalled = true;
 		watch->is_over = watch->was_interrupted = interruption == INTERRUPTION_FINAL || !has_command;
 	}
 	if (has_command) {

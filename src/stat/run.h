@@ -15,7 +15,8 @@ struct run {
 
 	/* The outcome. */
 	uint64_t elapsed;
-	bool is_last; /* the user wants no more */
+	bool is_last; /* there can be no more, or the user wants none */
+	bool was_signalled;
 };
 
 /* The meters must be open, and any command forked. It leaves the meters read, and the command ended. */

@@ -135,13 +135,17 @@ static struct wick_error *take_outcome(struct counting *counting, const struct r
 {
 	struct run_times *times = &counting->times;
 	const struct stat_layout *layout = &counting->options->layout;
+	counting->status = run->workload.status;
+	counting->is_over = run->is_last || WIFSIGNALED(counting->status);
+	if (run->was_signalled && times->elapsed.count > 0) {
+		notify(&counting->options->scope.notifier, "the interrupted run is left out of the means");
+		return NULL;
+	}
 	double seconds = (double)run->elapsed / (double)NS_PER_SECOND;
 	spread_add(&times->elapsed, seconds);
 	TRY_ALLOC(!layout->lists_runs || vec_push(&times->each, seconds));
 	times->has_usage = counting->agenda->kind == TARGET_COMMAND;
 	times->usage = run->workload.usage;
-	counting->status = run->workload.status;
-	counting->is_over = run->is_last || WIFSIGNALED(counting->status);
 	counting->has_starved |= has_starved(&run->meters);
 	AUTO(baseline_release) struct baseline start = { 0 };
 	return ledger_add(&counting->ledger, &run->meters, &start, layout->is_unscaled);
@@ -182,8 +186,11 @@ static struct wick_error *run_shell(const struct counting *counting, const char 
 static struct wick_error *run_all(struct counting *counting)
 {
 	const struct stat_options *options = counting->options;
+	const struct stat_steering *steering = counting->steering;
 	for (uint64_t done = 0; !counting->is_over && (options->runs == RUN_FOREVER || done < options->runs);
 	     done++) {
+		if (done && steering->wakeup >= 0 && steering->ask(steering->context) != INTERRUPTION_NONE)
+			break;
 		TRY(run_shell(counting, "--pre", options->before));
 		if (options->syncs)
 			sync();

@@ -14,7 +14,7 @@ enum interruption {
 
 /* How the caller steers the counting. */
 struct stat_steering {
-	int wakeup; /* once this is readable, `ask` is called and must drain it; may be -1 */
+	int wakeup; /* -1, or readable when `ask` has news; that must drain it, and never wait */
 	enum interruption (*ask)(void *context);
 	void *context;
 	sigset_t signal_mask; /* for commands to start with */

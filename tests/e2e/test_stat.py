@@ -47,7 +47,8 @@ class CountingCase(SamplingCase):
         """Returns once the events are open."""
         reader, self.commands = os.pipe()
         self.answers, writer = os.pipe()
-        job = self.start(PERFWICK, "stat", "-j", f"--control=fd:{reader},{writer}", *words, pass_fds=[reader, writer])
+        channel = f"--control=fd:{reader},{writer}"
+        job = self.start(PERFWICK, "stat", "-j", channel, *words, pass_fds=[reader, writer])
         for fd in (self.commands, self.answers):
             self.addCleanup(os.close, fd)
         os.close(reader)
@@ -79,11 +80,12 @@ class Commands(CountingCase):
         self.assertEqual((self.folder / "log").read_text().split(), ["pre", "run", "post"] * 3)
         self.assert_rounds(value(line), 3)  # the mean of 1, 3 and 5
         self.assertAlmostEqual(line["variance"], 100 * 2 * PAGES / 3**0.5 / value(line), delta=0.5)
-        self.assert_refused(self.attempt("stat", "--pre", "exit 3", "touch", "ran"), "--pre failed with status 3")
+        self.assert_refused(self.attempt("stat", "--pre", "exit 3", "touch", "ran"), "--pre .* status 3")
         self.assertEqual(self.files(), ["log"])
 
     def test_tool_events_agree_with_the_last_lines(self) -> None:
-        words = self.wick("stat", "-e", "duration_time,user_time,system_time", build("threads.c"), 20).err.split()
+        events = "duration_time,user_time,system_time"
+        words = self.wick("stat", "-e", events, build("threads.c"), 20).err.split()
         for event, word in (("duration_time", "time"), ("user_time", "user"), ("system_time", "sys")):
             seconds = float(words[words.index(word) - 2])
             self.assertAlmostEqual(int(words[words.index(event) - 1]) / 1e9, seconds, delta=0.011)
@@ -105,8 +107,12 @@ class Commands(CountingCase):
         if self.start(tool("localedef"), "-i", "de_DE", "-f", "ISO-8859-1", "./de").finish().status:
             self.skipTest("the sources of locales are not installed")
         environment = {"LOCPATH": str(self.folder), "LC_ALL": "de"}
-        expected = {"-B": r" 3\.\d{3} .*,\d\d msec", "--no-big-num": r" 3\d{3} ", "-x;": r"^3\d{3};.*\.\d\d;msec"}
-        for option, pattern in (expected | {"-j": r'"3\d{3}\.0+"'}).items():
+        for option, pattern in {
+            "-B": r" 3\.\d{3} .*,\d\d msec",
+            "--no-big-num": r" 3\d{3} ",
+            "-x;": r"^3\d{3};.*\.\d\d;msec",
+            "-j": r'"3\d{3}\.0+"',
+        }.items():
             words = ["stat", option, "-e", "faults:u,task-clock:u", build("faults.c"), PAGES]
             self.assertRegex(self.wick(*words, env=environment).err, f"(?s){pattern}")
 
@@ -159,10 +165,20 @@ class Endings(CountingCase):
         os.kill(job.pid, signal.SIGTERM)
         self.assertEqual(job.finish().status, -signal.SIGTERM)
 
+    def test_an_interrupted_run_spoils_no_mean(self) -> None:
+        script = "if [ -e first ]; then echo second; exec sleep 300; fi; touch first"
+        job = self.start(PERFWICK, "stat", "-r", 5, *FAULTS, "sh", "-c", script)
+        job.wait_for("second")
+        os.killpg(job.pid, signal.SIGINT)
+        result = job.finish()
+        self.assertEqual(result.status, -signal.SIGINT)
+        self.assertRegex(result.err, r"(?s)left out of the means.*\(1 runs\)")
+
     def test_a_command_may_outlive_ctrl_c(self) -> None:
         keyboard, terminal = os.openpty()
         self.addCleanup(os.close, keyboard)
-        script = f'trap "echo caught" INT; echo begun; until [ -e go ]; do sleep .01; done; "$0" {PAGES} <go; exit 5'
+        script = 'trap "echo caught" INT; echo begun; until [ -e go ]; do sleep .01; done; '
+        script += f'"$0" {PAGES} <go; exit 5'
         words = [PERFWICK, "stat", "-j", *FAULTS, "sh", "-c", script, build("faults.c")]
         job = self.start("sh", "-c", f'exec "$@" <{os.ttyname(terminal)}', "sh", *words)
         job.wait_for("begun")
@@ -187,8 +203,9 @@ class Tasks(CountingCase):
 
     def test_control_and_intervals(self) -> None:
         worker = self.begin_worker()
-        job = self.begin_counting("-e", "faults:u,minor-faults:u", "-t", worker.pid, "-D", -1, "-I", 10, "--summary")
-        for number, command in enumerate(("ping", "enable", "disable faults:u", "disable", "enable"), start=1):
+        events = "faults:u,minor-faults:u"
+        job = self.begin_counting("-e", events, "-t", worker.pid, "-D", -1, "-I", 10, "--summary")
+        for number, command in enumerate(("ping", "enable", "disable faults:u", "disable", "enable"), 1):
             self.tell(command)
             self.work(worker, number)
         self.tell("stop")

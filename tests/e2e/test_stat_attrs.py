@@ -79,7 +79,8 @@ def plain(attr: Attr) -> list[str]:
 def opened_attrs(text: str) -> list[list[str]]:
     """Each distinct one, without those by which perf tries out the kernel, and those of its tool events."""
     # Those may come in the middle of another.
-    text = re.sub(r"-{60}\nperf_event_attr:\n(  (?!sample_type).*\n)+-{60}\nsys_perf_event_open.*\n", "", text)
+    trial = r"-{60}\nperf_event_attr:\n(  (?!sample_type).*\n)+-{60}\nsys_perf_event_open.*\n"
+    text = re.sub(trial, "", text)
     attrs = set()
     for block in re.findall(r"^perf_event_attr:\n(.*?)^-{60}$", text, re.M | re.S):
         fields = re.findall(r"^  (\{.*?\}|\w+) +(\S+)", block, re.M)
@@ -112,7 +113,8 @@ def shape(text: str) -> list[str]:
     text = re.sub(r"(?m)^(Warning:|workload .* specified without).*\n|  \( \+-.*|(?<=\) )#+$", "", text)
     text = re.sub(r"\([-+]", "(", text)
     if "," in text or "{" in text:
-        return re.sub(r"\d+(?=\.)|\d+(?=,)", "N", re.sub(r"(?<=\.)\d+", lambda m: "n" * len(m[0]), text)).split("\n")
+        text = re.sub(r"(?<=\.)\d+", lambda m: "n" * len(m[0]), text)
+        return re.sub(r"\d+(?=[.,])", "N", text).split("\n")
     return re.sub(r" *[\d.]+", lambda m: "N".rjust(len(m[0])), text).split("\n")
 
 
@@ -145,4 +147,5 @@ class Layout(Case):
 def counted(text: str) -> str:
     """As if each counter had run, which is up to the scheduler."""
     text = re.sub(r'"(<not counted>|[\d.]+)"', '"0.0"', re.sub(r"  \([\d.]+%\)", "", text))
-    return re.sub(r"(<not counted>|[\d.]+)(?=,(msec)?,[a-z])", "0", text).replace("<not counted>", "0".rjust(13))
+    text = re.sub(r"(<not counted>|[\d.]+)(?=,(msec)?,[a-z])", "0", text)
+    return text.replace("<not counted>", "0".rjust(13))

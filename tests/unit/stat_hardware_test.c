@@ -357,9 +357,9 @@ TEST(times_that_proc_tells)
 	assert_false(time_spent_on_cpu(&kernel, 0, &time) || time_spent_by_thread(&kernel, 8, &time));
 }
 
-RUN_TESTS(CASE(times_that_proc_tells), CASE(default_events_and_their_figures),
-	  CASE(each_counter_is_scaled_by_itself), CASE(a_group_shares_its_times),
-	  CASE(an_event_without_a_turn_is_not_a_zero), CASE(runs_are_averaged),
-	  CASE(each_interval_is_scaled_by_itself), CASE(two_kinds_of_core), CASE(parts_of_the_machine),
-	  CASE(uncore_events_are_merged_and_given_their_unit), CASE(every_thread_of_the_machine),
-	  CASE(a_zero_for_want_of_privilege_is_marked))
+RUN_TESTS(CASE(default_events_and_their_figures), CASE(each_counter_is_scaled_by_itself),
+	  CASE(a_group_shares_its_times), CASE(an_event_without_a_turn_is_not_a_zero),
+	  CASE(runs_are_averaged), CASE(each_interval_is_scaled_by_itself), CASE(two_kinds_of_core),
+	  CASE(parts_of_the_machine), CASE(uncore_events_are_merged_and_given_their_unit),
+	  CASE(every_thread_of_the_machine), CASE(a_zero_for_want_of_privilege_is_marked),
+	  CASE(times_that_proc_tells))
