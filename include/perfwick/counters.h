@@ -26,7 +26,7 @@ enum wick_count_status {
 	WICK_COUNT_VALID = 0,
 	WICK_COUNT_NOT_RUN = 1,	    /* it was started, but other events always had the hardware */
 	WICK_COUNT_UNSUPPORTED = 2, /* this machine lacks the event */
-	WICK_COUNT_FORBIDDEN = 3    /* it happens only in the kernel, which this user may not count */
+	WICK_COUNT_FORBIDDEN = 3    /* it happens only in the kernel, which privilege or :u leaves out */
 };
 
 struct wick_count {

@@ -6,6 +6,7 @@
 
 #define LONGEST_READING KIB(16) /* the kernel opens no group that needs more */
 #define MOST_TRIES 1000
+#define CGROUP_SWITCHES 11 /* older headers lack its name */
 
 void counts_prepare(struct event_specs *specs)
 {
@@ -77,6 +78,20 @@ struct wick_error *counts_read(const struct event_set *set, const struct event_s
 			return error_new("the kernel's count of %s has an unknown form", spec->name);
 	}
 	return NULL;
+}
+
+bool count_is_blind(const struct event_spec *spec)
+{
+	const struct event_attr *attr = &spec->attr;
+	if (!(attr->flags & ATTR_EXCLUDE_KERNEL))
+		return false;
+	/* System calls and user probes come with the user's registers, so they pass for user space. */
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return !starts_with(spec->name, "syscalls:") && !starts_with(spec->name, "uprobes:") &&
+		       !starts_with(spec->name, "probe_") && !starts_with(spec->name, "sdt_");
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS || attr->config == CGROUP_SWITCHES);
 }
 
 uint64_t count_scaled(struct count count)

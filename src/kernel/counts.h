@@ -17,6 +17,12 @@ void counts_prepare(struct event_specs *specs);
 MUST_CHECK struct wick_error *counts_read(const struct event_set *set, const struct event_specs *specs,
 					  struct count *counts);
 
+/*
+ * Whether the event happens only in the kernel and leaves the kernel out, so that a count of 0 means nothing.
+ * A tracepoint is judged by its name, so believe any other count.
+ */
+bool count_is_blind(const struct event_spec *spec);
+
 /* An estimate of the value had the event run all the time that it was enabled. Scale before adding up. */
 uint64_t count_scaled(struct count count);
 

@@ -129,27 +129,12 @@ struct wick_error *wick_counters_reset(struct wick_counters *counters)
 	return NULL;
 }
 
-static bool is_forbidden(const struct event_spec *spec)
-{
-	const struct event_attr *attr = &spec->attr;
-	if (spec->states_levels || !(attr->flags & ATTR_EXCLUDE_KERNEL))
-		return false;
-	/* System calls and user probes are reported with the user's registers, so they pass for user space.
-	 */
-	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return !starts_with(spec->name, "syscalls:") && !starts_with(spec->name, "uprobes:") &&
-		       !starts_with(spec->name, "probe_") && !starts_with(spec->name, "sdt_");
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-						    attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-						    attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
-}
-
 static enum wick_count_status judge(const struct wick_counters *counters, const struct event_spec *spec,
 				    const struct wick_count *count)
 {
 	if (spec->is_missing)
 		return WICK_COUNT_UNSUPPORTED;
-	if (is_forbidden(spec))
+	if (!count->raw && count_is_blind(spec))
 		return WICK_COUNT_FORBIDDEN;
 	/* A pinned event that has lost its place tells no times at all. */
 	bool was_due = count->time_enabled || (counters->has_run && spec->attr.flags & ATTR_PINNED);

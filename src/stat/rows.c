@@ -1,22 +1,8 @@
 #include "stat/rows.h"
 
-#define CGROUP_SWITCHES 11 /* older headers lack its name */
-
 static bool are_equal(const char *a, const char *b)
 {
 	return a && b ? !strcmp(a, b) : a == b;
-}
-
-/* System calls and user probes are reported with the user's registers, so they pass for user space. */
-static bool is_only_in_kernel(const struct event_spec *spec)
-{
-	const struct event_attr *attr = &spec->attr;
-	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return !starts_with(spec->name, "syscalls:") && !starts_with(spec->name, "uprobes:") &&
-		       !starts_with(spec->name, "probe_") && !starts_with(spec->name, "sdt_");
-	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS || attr->config == CGROUP_SWITCHES);
 }
 
 static bool is_for_one_kind_of_core(const struct event_spec *spec)
@@ -76,7 +62,7 @@ struct wick_error *event_rows_form(struct event_rows *rows, const struct meters 
 									 spec, agenda->purposes.items[i] }));
 			row = vec_last(&rows->all);
 			TRY_ALLOC(row->name);
-			row->is_blind = spec->attr.flags & ATTR_EXCLUDE_KERNEL && is_only_in_kernel(spec);
+			row->is_blind = count_is_blind(spec);
 		}
 		row->is_supported |= !spec->is_missing;
 		TRY_ALLOC(vec_push(&rows->by_spec, (uint32_t)(row - rows->all.items)));

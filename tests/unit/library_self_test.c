@@ -152,7 +152,7 @@ TEST(counts_are_scaled_or_marked)
 				 .sys = scratch_path("sys") };
 	AUTO(text_release) struct text notices = { 0 };
 	struct wick_counters *counters;
-	assert_ok(counters_open(&kernel, "cycles,instructions,branch-misses,context-switches",
+	assert_ok(counters_open(&kernel, "cycles,instructions,branch-misses,context-switches,cs:u",
 				SIZED(wick_counters_opts, .flags = WICK_COUNTERS_THIS_THREAD,
 				      .notice = collect, .notice_context = &notices),
 				&counters));
@@ -160,7 +160,8 @@ TEST(counts_are_scaled_or_marked)
 	const struct wick_count *cycles = read_count(counters, 0);
 	assert_string_equal(cycles->name, "cycles:u");
 	assert_true(cycles->status == WICK_COUNT_VALID && cycles->raw == 500 && cycles->value == 2000);
-	const uint64_t reasons[] = { WICK_COUNT_NOT_RUN, WICK_COUNT_UNSUPPORTED, WICK_COUNT_FORBIDDEN };
+	const uint64_t reasons[] = { WICK_COUNT_NOT_RUN, WICK_COUNT_UNSUPPORTED, WICK_COUNT_FORBIDDEN,
+				     WICK_COUNT_FORBIDDEN };
 	for (size_t i = 0; i < ARRAY_LEN(reasons); i++) {
 		assert_int_equal(read_count(counters, i + 1)->status, reasons[i]);
 		assert_true(isnan(read_count(counters, i + 1)->value));
