@@ -41,26 +41,7 @@ int switch_prepare(const struct perf_evsel *evsel, struct descriptor *descriptor
 	return limit->needs_restart ? result : 0;
 }
 
-/* Restarts a stopped event if it is on a CPU. One with a frequency is otherwise restarted at the next tick.
- */
-static int revive(const struct perf_evsel *evsel, struct descriptor *descriptor)
-{
-	struct limit *limit = &descriptor->limit;
-	if (!limit->needs_restart || !limit->is_on || !limit_leader_is_on(evsel, descriptor))
-		return 0;
-	limit->needs_restart = false;
-	int result = send_period(evsel, descriptor, evsel->attr.fields.sample_period);
-	if (result || limit->step <= 1)
-		return result;
-	/* That has made the very next event overflow. Leaving the CPU and coming back begins a whole period.
-	 */
-	result = evsel_send(evsel, descriptor, PERF_EVENT_IOC_DISABLE, 0);
-	limit_observe_due(evsel, descriptor);
-	return result || !limit->is_on ? result : evsel_send(evsel, descriptor, PERF_EVENT_IOC_ENABLE, 0);
-}
-
-/* Holds the count still, so that it can be reasoned about. The event stays on in `limit`, unless it ran out.
- */
+/* Holds the count still, to reason about it. The event stays on in `limit`, unless it ran out. */
 static int hold(const struct perf_evsel *evsel, struct descriptor *descriptor)
 {
 	int result = evsel_send(evsel, descriptor, PERF_EVENT_IOC_DISABLE, 0);
@@ -84,6 +65,31 @@ int switch_join_leader(const struct perf_evsel *evsel, const struct descriptor *
 		return 0; /* if it ran out unnoticed, enabling would lift its limit */
 	int result = hold(leader, peer);
 	return result || !peer->limit.is_on ? result : evsel_send(leader, peer, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+/* Lets an event go on that was disabled for a moment, unless it has run out meanwhile. */
+static int resume(const struct perf_evsel *evsel, const struct descriptor *descriptor)
+{
+	if (!descriptor->limit.is_on)
+		return 0;
+	int result = evsel_send(evsel, descriptor, PERF_EVENT_IOC_ENABLE, 0);
+	return result ? result : switch_join_leader(evsel, descriptor);
+}
+
+/* Restarts a stopped event if it is on a CPU. Else the next tick restarts one that has a frequency. */
+static int revive(const struct perf_evsel *evsel, struct descriptor *descriptor)
+{
+	struct limit *limit = &descriptor->limit;
+	if (!limit->needs_restart || !limit->is_on || !limit_leader_is_on(evsel, descriptor))
+		return 0;
+	limit->needs_restart = false;
+	int result = send_period(evsel, descriptor, evsel->attr.fields.sample_period);
+	if (result || limit->step <= 1)
+		return result;
+	/* That makes the very next event overflow. Leaving the CPU and coming back begins a whole period. */
+	result = evsel_send(evsel, descriptor, PERF_EVENT_IOC_DISABLE, 0);
+	limit_observe_due(evsel, descriptor);
+	return result ? result : resume(evsel, descriptor);
 }
 
 int switch_on(const struct perf_evsel *evsel, struct descriptor *descriptor)
@@ -190,6 +196,6 @@ int switch_period(const struct perf_evsel *evsel, struct descriptor *descriptor,
 		limit_new_period(evsel, descriptor, period);
 		limit->is_due = limit->is_on && !is_held;
 	}
-	int resumed = is_held && limit->is_on ? evsel_send(evsel, descriptor, PERF_EVENT_IOC_ENABLE, 0) : 0;
+	int resumed = is_held ? resume(evsel, descriptor) : 0;
 	return result ? result : resumed;
 }

@@ -219,7 +219,7 @@ TEST(a_limit_after_the_exec_leaves_the_event_running)
 	expect_samples(5, 2, true);
 }
 
-TEST(each_limit_takes_whole_periods)
+static void expect_whole_periods(void)
 {
 	perf_evsel__attr(evsel)->sample_period = 5;
 	open_all();
@@ -241,6 +241,20 @@ TEST(each_limit_takes_whole_periods)
 	assert_done(perf_evsel__refresh(evsel, 1, true));
 	expect_samples(2, 0, false);
 	expect_samples(1, 1, true);
+}
+
+TEST(each_limit_takes_whole_periods)
+{
+	expect_whole_periods();
+}
+
+/* The leader is of another PMU, which the kernel does not reschedule when a member is enabled. */
+TEST(so_does_that_of_a_member)
+{
+	perf_evsel__attr(add_event(list, software_event(PERF_COUNT_SW_TASK_CLOCK, 0)))->disabled = 0;
+	perf_evlist__add(list, evsel);
+	perf_evlist__set_leader(list);
+	expect_whole_periods();
 }
 
 static volatile sig_atomic_t rounds;
@@ -346,6 +360,8 @@ int main(int count, char **words)
 				      FRESH(signals_can_end));
 		if (subject_is_exact() && setting->is_child)
 			failed += RUN(FRESH(a_limit_after_the_exec_leaves_the_event_running));
+		if (subject_is_exact() && setting == settings)
+			failed += RUN(FRESH(so_does_that_of_a_member));
 		if (strstr(words[1], "clock"))
 			failed += RUN(FRESH(a_new_period_means_what_the_attr_says));
 	}
