@@ -1,8 +1,7 @@
 /* Enabling and disabling, and limits and periods, on all of an evsel's descriptors. */
 #include <limits.h>
-#include <signal.h>
 
-#include "libperf/report.h"
+#include "libperf/quiet.h"
 #include "libperf/switch.h"
 
 enum {
@@ -13,7 +12,7 @@ static int refresh_all(struct perf_evsel *evsel, int amount, bool enable)
 {
 	if (!evsel_next(evsel, NULL) || !evsel->attr.fields.sample_period || evsel->attr.fields.inherit)
 		return -EINVAL;
-	evsel->has_had_limit = true;
+	evsel->may_have_handler = true;
 	int result;
 	evsel_each(descriptor, evsel) {
 		struct limit *limit = &descriptor->limit;
@@ -53,30 +52,6 @@ static int change_all_periods(struct perf_evsel *evsel, uint64_t period)
 	return 0;
 }
 
-/* Keeps the caller's handlers, which may call us, from finding a change half made. */
-struct quiet {
-	bool is_needed;
-	int saved_errno;
-	sigset_t saved_mask;
-};
-
-static struct quiet quiet_begin(bool is_needed)
-{
-	struct quiet quiet = { is_needed, errno };
-	sigset_t all;
-	if (is_needed && !sigfillset(&all))
-		pthread_sigmask(SIG_BLOCK, &all, &quiet.saved_mask);
-	return quiet;
-}
-
-static int quiet_end(const struct quiet *quiet, int result)
-{
-	if (quiet->is_needed)
-		pthread_sigmask(SIG_SETMASK, &quiet->saved_mask, NULL);
-	errno = quiet->saved_errno;
-	return with_errno(result);
-}
-
 int perf_evsel__refresh(struct perf_evsel *evsel, int refresh, bool enable)
 {
 	struct quiet quiet = quiet_begin(true);
@@ -93,7 +68,7 @@ int perf_evsel__period(struct perf_evsel *evsel, __u64 period)
 static int apply(int (*action)(const struct perf_evsel *, struct descriptor *),
 		 const struct perf_evsel *evsel, int cpu_index, int thread_index)
 {
-	struct quiet quiet = quiet_begin(evsel->has_had_limit);
+	struct quiet quiet = quiet_begin(evsel->may_have_handler);
 	bool has_found = false;
 	int failure = 0;
 	evsel_each(descriptor, evsel) {

@@ -56,10 +56,10 @@ static int read_into(const struct perf_evsel *evsel, const struct descriptor *de
 	return 0;
 }
 
-/* Apart, so that only groups need so much of a signal handler's stack. */
-static __attribute__((noinline)) int read_group(const struct perf_evsel *evsel,
-						const struct descriptor *descriptor,
-						struct perf_counts_values *out)
+/* Apart, so that only large groups need so much of a signal handler's stack. */
+static __attribute__((noinline)) int read_large_group(const struct perf_evsel *evsel,
+						      const struct descriptor *descriptor,
+						      struct perf_counts_values *out)
 {
 	uint64_t room[GROUP_READ_MAX / sizeof(uint64_t)];
 	return read_into(evsel, descriptor, room, sizeof(room), out);
@@ -69,10 +69,9 @@ int evsel_read(const struct perf_evsel *evsel, const struct descriptor *descript
 	       struct perf_counts_values *out)
 {
 	*out = (struct perf_counts_values){ 0 };
-	if (evsel->attr.fields.read_format & PERF_FORMAT_GROUP)
-		return read_group(evsel, descriptor, out);
-	uint64_t room[8];
-	return read_into(evsel, descriptor, room, sizeof(room), out);
+	uint64_t room[64];
+	int result = read_into(evsel, descriptor, room, sizeof(room), out);
+	return result == -ENOSPC ? read_large_group(evsel, descriptor, out) : result;
 }
 
 /* Any other thread would read the registers of its own CPU, which count something else. */

@@ -2,10 +2,9 @@
 #include <fcntl.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
-#include <signal.h>
 
 #include "kernel/host.h"
-#include "libperf/report.h"
+#include "libperf/quiet.h"
 #include "libperf/switch.h"
 
 static bool is_of_pmu(const struct perf_evsel *evsel, const char *name)
@@ -75,6 +74,7 @@ static int open_descriptors(struct perf_evsel *evsel, const struct perf_cpu_map 
 
 int perf_evsel__open(struct perf_evsel *evsel, struct perf_cpu_map *cpus, struct perf_thread_map *threads)
 {
+	struct quiet quiet = quiet_begin(evsel->may_have_handler);
 	perf_evsel__close(evsel);
 	int result = evsel->attr.fields.size > ATTR_ROOM ? -E2BIG : open_descriptors(evsel, cpus, threads);
 	if (!result)
@@ -87,35 +87,38 @@ int perf_evsel__open(struct perf_evsel *evsel, struct perf_cpu_map *cpus, struct
 	}
 	if (result) {
 		perf_evsel__close(evsel);
-		return with_errno(result);
+	} else {
+		evsel->opener = pthread_self();
+		evsel->joined = ++evsel->leader->last_joined;
 	}
-	evsel->opener = pthread_self();
-	evsel->joined = ++evsel->leader->last_joined;
-	return 0;
+	return quiet_end(&quiet, result);
 }
 
 static void close_descriptor(const struct perf_evsel *evsel, struct descriptor *descriptor)
 {
 	ring_unmap(&descriptor->own_ring, evsel->kernel);
-	close(descriptor->fd);
-	descriptor->fd = -1;
+	fd_close(&descriptor->fd);
 }
 
 void perf_evsel__close(struct perf_evsel *evsel)
 {
+	struct quiet quiet = quiet_begin(evsel->may_have_handler);
 	evsel_each(descriptor, evsel)
 		close_descriptor(evsel, descriptor);
 	free(MOVE(evsel->descriptors));
 	free(MOVE(evsel->probed));
 	evsel->cpu_count = evsel->thread_count = 0;
-	evsel->is_mapped = evsel->has_had_limit = false;
+	evsel->is_mapped = false;
+	quiet_end(&quiet, 0);
 }
 
 void perf_evsel__close_cpu(struct perf_evsel *evsel, int cpu_map_idx)
 {
+	struct quiet quiet = quiet_begin(evsel->may_have_handler);
 	evsel_each(descriptor, evsel)
 		if (evsel_cpu_index(evsel, descriptor) == cpu_map_idx)
 			close_descriptor(evsel, descriptor);
+	quiet_end(&quiet, 0);
 }
 
 /* Where a descriptor's signals go. */
@@ -142,6 +145,7 @@ int perf_evsel__signal(struct perf_evsel *evsel, int signo, pid_t tid)
 {
 	if (!evsel_next(evsel, NULL) || signo < 0 || signo >= NSIG || tid < -1)
 		return with_errno(-EINVAL);
+	evsel->may_have_handler = true;
 	struct f_owner_ex owner = { F_OWNER_TID, tid ? tid : gettid() };
 	if (tid == -1)
 		owner = (struct f_owner_ex){ F_OWNER_PID, getpid() };

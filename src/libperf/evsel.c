@@ -15,8 +15,7 @@ struct perf_evsel *perf_evsel__new(struct perf_event_attr *attr)
 	struct perf_evsel *evsel = calloc(1, sizeof(*evsel));
 	if (!evsel)
 		return NULL;
-	/* Only the size tells how long the caller's struct is. One that makes no sense is refused on opening.
-	 */
+	/* Only the size tells how long the caller's struct is. Opening refuses a senseless one. */
 	bool has_size = attr->size >= PERF_ATTR_SIZE_VER0 && attr->size <= ATTR_ROOM;
 	memcpy(evsel->attr.bytes, attr, has_size ? attr->size : PERF_ATTR_SIZE_VER0);
 	evsel->leader = evsel->next_in_group = evsel;
@@ -107,6 +106,8 @@ struct descriptor *evsel_peer(const struct perf_evsel *evsel, const struct descr
 int perf_evsel__fd(struct perf_evsel *evsel, int cpu_map_idx, int thread)
 {
 	const struct descriptor *descriptor = evsel_descriptor(evsel, cpu_map_idx, thread);
+	if (descriptor && evsel->attr.fields.sample_period)
+		evsel->may_have_handler = true;
 	return with_errno(descriptor ? descriptor->fd : -EINVAL);
 }
 

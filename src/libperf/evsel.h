@@ -49,6 +49,7 @@ struct perf_evsel {
 	struct perf_thread_map *threads;
 	const struct kernel *kernel;
 	const struct cpu_registers *registers;
+	bool may_have_handler; /* until then, calls spare themselves the blocking of signals */
 
 	/* While it is open: */
 	struct descriptor *descriptors; /* by CPU, and then by thread */
@@ -57,7 +58,7 @@ struct perf_evsel {
 	enum event_family family;
 	uint64_t max_frequency; /* of a clock */
 	char *probed;		/* a copy of the string that a probe's attr points to */
-	bool is_mapped, has_had_limit;
+	bool is_mapped;
 
 	union any_attr attr;
 };

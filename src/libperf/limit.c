@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 
 #include "libperf/evsel.h"
 
@@ -13,21 +12,36 @@ enum {
 	STAT_FLAGS = 9,
 	STAT_CODE_START = 26,
 	STAT_STACK_START = 28,
+	STAT_ROOM = 768, /* for the fields up to that one */
 	FLAG_FORKED_WITHOUT_EXEC = 0x40,
 };
+
+/* snprintf is not for signal handlers, and needs much of their stack. */
+static int open_stat(const struct kernel *kernel, int tid)
+{
+	char path[STAT_ROOM], name[] = "/0123456789/stat", *start = strrchr(name, '/');
+	if (strlen(kernel->proc) + sizeof(name) > sizeof(path))
+		return -1;
+	for (; tid > 0; tid /= 10)
+		*--start = (char)('0' + tid % 10);
+	*--start = '/';
+	stpcpy(stpcpy(path, kernel->proc), start);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
 
 /* A number that changes when the thread execs, or 0 if /proc does not say. */
 static uint64_t image_of(const struct kernel *kernel, int tid)
 {
-	char text[PATH_MAX];
-	snprintf(text, sizeof(text), "%s/%d/stat", kernel->proc, tid);
-	AUTO(fd_close) int fd = open(text, O_RDONLY | O_CLOEXEC);
+	char text[STAT_ROOM];
+	AUTO(fd_close) int fd = open_stat(kernel, tid);
 	ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
 	text[MAX(size, 0)] = '\0';
 	uint64_t image = 0;
 	const char *at = strrchr(text, ')');
 	for (int field = STAT_NAME + 1; at && field <= STAT_STACK_START && (at = strchr(at, ' ')); field++) {
-		uint64_t value = strtoull(++at, NULL, 10);
+		uint64_t value = 0;
+		while (*++at >= '0' && *at <= '9')
+			value = value * 10 + (uint64_t)(*at - '0');
 		if (field == STAT_FLAGS)
 			image = 1 + (value & FLAG_FORKED_WITHOUT_EXEC);
 		else if (field >= STAT_CODE_START)
@@ -106,8 +120,8 @@ static void observe_exec(const struct perf_evsel *evsel, struct descriptor *desc
 	struct limit *limit = &descriptor->limit;
 	if (!limit->awaits_exec)
 		return;
-	bool has_happened = limit->image ? limit->image != image_of(evsel->kernel, descriptor->tid)
-					 : reading_of(evsel, descriptor).val != 0;
+	uint64_t image = limit->image ? image_of(evsel->kernel, descriptor->tid) : 0;
+	bool has_happened = image ? image != limit->image : reading_of(evsel, descriptor).val != 0;
 	limit->awaits_exec = !has_happened;
 	limit->is_on |= has_happened;
 }

@@ -298,6 +298,22 @@ TEST(the_ring_of_an_ended_thread_lasts_until_it_is_read)
 	perf_evlist__delete(list);
 }
 
+TEST(a_large_group_is_read_whole)
+{
+	struct perf_evlist *list = list_on_self();
+	struct perf_evsel *last = NULL;
+	for (int i = 0; i < 100; i++) {
+		last = add_event(list, i < 99 ? software_event(PERF_COUNT_SW_DUMMY, 0) : faults(0));
+		perf_evsel__attr(last)->read_format = PERF_FORMAT_GROUP;
+	}
+	perf_evlist__set_leader(list);
+	assert_done(perf_evlist__open(list));
+	perf_evlist__enable(list);
+	cause_faults(300);
+	assert_about(count_of(last), 300);
+	perf_evlist__delete(list);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = { CASE(counts_only_while_enabled),
@@ -306,6 +322,7 @@ int main(void)
 					    CASE(the_kernel_sees_all_of_a_longer_attr),
 					    CASE(each_member_reads_its_own_values_in_every_format),
 					    CASE(a_member_that_joins_a_running_leader_counts_at_once),
+					    CASE(a_large_group_is_read_whole),
 					    CASE(an_evsel_maps_its_own_pages),
 					    CASE(a_ring_yields_every_record_whole),
 					    CASE(an_overwritten_ring_yields_the_newest_first),

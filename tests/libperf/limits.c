@@ -1,6 +1,7 @@
 /* Limits and periods on real events, of the kind that the argument names. Samples and signals are the judges.
  */
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "subject.h"
 
@@ -141,6 +142,21 @@ TEST(enable_on_exec)
 	expect_limit(0);
 	assert_done(perf_evsel__enable(evsel));
 	expect_limit(2);
+}
+
+TEST(a_want_of_descriptors_is_not_taken_for_the_exec)
+{
+	perf_evsel__attr(evsel)->enable_on_exec = 1;
+	open_all();
+	struct rlimit usual;
+	assert_done(getrlimit(RLIMIT_NOFILE, &usual));
+	assert_done(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }));
+	int result = perf_evsel__refresh(evsel, 4, false);
+	assert_done(setrlimit(RLIMIT_NOFILE, &usual));
+	assert_done(result);
+	expect_limit(0);
+	subject_exec(&subject);
+	expect_limit(4);
 }
 
 TEST(a_thread_that_never_pauses)
@@ -354,7 +370,8 @@ int main(int count, char **words)
 			      FRESH(a_handler_rearms), FRESH(a_member_waits_for_its_leader),
 			      FRESH(adding_to_a_limit_leaves_the_event_running), FRESH(refusals));
 		if (setting->is_child)
-			failed += RUN(FRESH(enable_on_exec), FRESH(a_thread_that_never_pauses));
+			failed += RUN(FRESH(enable_on_exec), FRESH(a_thread_that_never_pauses),
+				      FRESH(a_want_of_descriptors_is_not_taken_for_the_exec));
 		if (subject_is_exact())
 			failed += RUN(FRESH(limits_add_up), FRESH(each_limit_takes_whole_periods),
 				      FRESH(signals_can_end));

@@ -3,6 +3,7 @@
 #include <perf/cpumap.h>
 #include <perf/evlist.h>
 #include <perf/threadmap.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
@@ -25,6 +26,7 @@ static struct stand_in {
 	int fds[2], count;
 	struct text log;
 	struct perf_event_mmap_page page;
+	int signal;	   /* raised by each request and unmapping */
 	int interruptions; /* of reading the counter, by a context switch */
 } fake;
 
@@ -37,6 +39,7 @@ static int open_event(const struct kernel *kernel, struct perf_event_attr *attr,
 static int control_event(const struct kernel *kernel, int fd, unsigned long request, uintptr_t argument)
 {
 	(void)kernel;
+	raise(fake.signal);
 	int index = fd != fake.fds[0];
 	if (request == INC_EVENT_LIMIT && !fake.has_inc)
 		return -ENOTTY;
@@ -71,6 +74,7 @@ static int map_page(const struct kernel *kernel, int fd, size_t size, void **out
 static void unmap_page(const struct kernel *kernel, void *address, size_t size)
 {
 	(void)kernel, (void)address, (void)size;
+	raise(fake.signal);
 }
 
 /* 48 bits, 100 short of overflowing. */
@@ -185,6 +189,32 @@ TEST(only_a_clock_gets_its_frequency_as_nanoseconds)
 	perf_evsel__delete(evsel);
 }
 
+static struct perf_evsel *handled;
+
+static void stop_in_handler(int number)
+{
+	(void)number;
+	fake.signal = 0;
+	perf_evsel__disable(handled);
+}
+
+TEST(a_handler_waits_until_a_call_is_done)
+{
+	handled = open_on(OTHER_THREAD, CYCLES(.disabled = 1), false);
+	assert_int_equal(perf_evsel__mmap(handled, 0), 0);
+	assert_int_equal(perf_evsel__fd(handled, 0, 0), fake.fds[0]);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = stop_in_handler }, NULL);
+	fake.signal = SIGUSR1;
+	assert_sends(perf_evsel__enable(handled), "0:enable 1:enable 0:disable 1:disable");
+	fake.signal = SIGUSR1;
+	perf_evsel__close_cpu(handled, 0);
+	assert_text(&fake.log, "1:disable");
+	fake.signal = SIGUSR1;
+	perf_evsel__close(handled);
+	assert_text(&fake.log, "");
+	perf_evsel__delete(handled);
+}
+
 static struct perf_evsel *open_mapped(pid_t tid, uint64_t read_format)
 {
 	struct perf_evsel *evsel =
@@ -257,6 +287,6 @@ RUN_TESTS(CASE(a_kernel_that_can_add_without_enabling_is_asked_to),
 	  CASE(otherwise_a_disabled_event_keeps_the_limit_for_its_next_enable),
 	  CASE(otherwise_an_exec_finds_the_limit_in_the_kernel),
 	  CASE(a_failure_on_one_cpu_is_undone_on_the_others),
-	  CASE(only_a_clock_gets_its_frequency_as_nanoseconds),
+	  CASE(only_a_clock_gets_its_frequency_as_nanoseconds), CASE(a_handler_waits_until_a_call_is_done),
 	  CASE(a_thread_reads_its_counter_from_the_register),
 	  CASE(the_kernel_is_asked_when_the_register_will_not_do))
