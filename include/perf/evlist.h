@@ -37,7 +37,10 @@ LIBPERF_API void perf_evlist__set_leader(struct perf_evlist *evlist);
 /* How many of its evsels lead a group of two or more. */
 LIBPERF_API int perf_evlist__nr_groups(struct perf_evlist *evlist);
 
-/* Says where the events are to be opened. Either map may be NULL. The list takes references of its own. */
+/*
+ * Says where the events are to be opened. The list takes references of its own. NULL for the CPUs means any
+ * CPU. Where that cannot work, for thread -1 or for sampling with `inherit`, opening picks the online CPUs.
+ */
 LIBPERF_API void perf_evlist__set_maps(struct perf_evlist *evlist, struct perf_cpu_map *cpus,
 				       struct perf_thread_map *threads);
 /* Opens the evsels in order. Returns 0, or a negative errno and leaves none open. */
@@ -52,7 +55,7 @@ LIBPERF_API void perf_evlist__disable(struct perf_evlist *evlist);
 /*
  * Gives the open events rings of `pages` pages, a power of two: one for each CPU, or for each thread where
  * the CPU is -1. Events with write_backward get a second set, in which new records overwrite the oldest.
- * Returns 0, or -1 and maps nothing.
+ * They replace any earlier rings. Returns 0, or -1 and leaves none.
  */
 LIBPERF_API int perf_evlist__mmap(struct perf_evlist *evlist, int pages);
 /* Frees the rings, with any records in them. */

@@ -75,7 +75,8 @@ static bool add_list(struct cpu_bits *bits, const char *list, bool allows_repeat
 		for (int cpu = first; cpu <= last; cpu++)
 			if (!add_cpu(bits, cpu) && !allows_repeats)
 				return false;
-		list += *list != '\0';
+		list += *list == ',';
+		list += strspn(list, "\n");
 	}
 	return true;
 }

@@ -97,8 +97,24 @@ int perf_evlist__nr_groups(struct perf_evlist *evlist)
 	return count;
 }
 
+/* The kernel has no event for any thread on any CPU, and no ring there for an inherited one. */
+static bool needs_cpus(const struct perf_evlist *evlist)
+{
+	for (const struct perf_evsel *evsel = evlist->first; evsel; evsel = evsel->next)
+		if (evsel->attr.fields.inherit && evsel->attr.fields.sample_period)
+			return true;
+	return perf_thread_map__idx(evlist->threads, -1) >= 0;
+}
+
 int perf_evlist__open(struct perf_evlist *evlist)
 {
+	if (evlist->has_maps && !evlist->cpus && needs_cpus(evlist)) {
+		struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+		if (!online)
+			return -errno;
+		perf_evlist__set_maps(evlist, online, evlist->threads);
+		perf_cpu_map__put(online);
+	}
 	for (struct perf_evsel *evsel = evlist->first; evsel; evsel = evsel->next) {
 		int result = perf_evsel__open(evsel, evsel->cpus, evsel->threads);
 		if (result) {
@@ -181,7 +197,8 @@ static int connect_all(struct perf_evlist *evlist, size_t size)
 
 int perf_evlist__mmap(struct perf_evlist *evlist, int pages)
 {
-	if (pages < 0 || evlist->rings[false] || evlist->rings[true])
+	perf_evlist__munmap(evlist);
+	if (pages < 0)
 		return as_minus_one(-EINVAL);
 	int result = connect_all(evlist, (size_t)pages * (size_t)getpagesize());
 	if (result)

@@ -314,6 +314,21 @@ TEST(a_large_group_is_read_whole)
 	perf_evlist__delete(list);
 }
 
+TEST(inherited_samples_get_cpus_and_a_list_can_be_mapped_again)
+{
+	struct perf_evlist *list = list_on_self();
+	perf_evsel__attr(add_event(list, faults(1)))->inherit = 1;
+	for (int round = 0; round < 2; round++) {
+		assert_done(perf_evlist__open(list));
+		assert_done(perf_evlist__mmap(list, 2));
+		perf_evlist__enable(list);
+		cause_faults(300);
+		perf_evlist__close(list);
+		assert_about(drain(list), 300);
+	}
+	perf_evlist__delete(list);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = { CASE(counts_only_while_enabled),
@@ -325,6 +340,7 @@ int main(void)
 					    CASE(a_large_group_is_read_whole),
 					    CASE(an_evsel_maps_its_own_pages),
 					    CASE(a_ring_yields_every_record_whole),
+					    CASE(inherited_samples_get_cpus_and_a_list_can_be_mapped_again),
 					    CASE(an_overwritten_ring_yields_the_newest_first),
 					    CASE(events_and_threads_share_the_ring_of_their_cpu),
 					    CASE(the_ring_of_an_ended_thread_lasts_until_it_is_read) };

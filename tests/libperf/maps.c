@@ -18,6 +18,7 @@ TEST(cpu_lists)
 {
 	assert_cpus(perf_cpu_map__new("8,0-2,63-64\n"), "0 1 2 8 63 64");
 	assert_cpus(perf_cpu_map__new("0x10,32766,"), "16 32766");
+	assert_cpus(perf_cpu_map__new("1,\n\n"), "1");
 	assert_cpus(perf_cpu_map__new(""), "-1");
 	assert_cpus(perf_cpu_map__new_any_cpu(), "-1");
 	assert_cpus(perf_cpu_map__new_int(32767), "32767");

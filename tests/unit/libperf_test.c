@@ -189,6 +189,25 @@ TEST(only_a_clock_gets_its_frequency_as_nanoseconds)
 	perf_evsel__delete(evsel);
 }
 
+static int open_on_real_cpu(const struct kernel *kernel, struct perf_event_attr *attr, int pid, int cpu,
+			    int group)
+{
+	(void)kernel, (void)attr, (void)pid, (void)group;
+	return cpu < 0 ? -EINVAL : eventfd(0, 0);
+}
+
+TEST(a_list_of_no_thread_and_no_cpu_watches_all_that_are_online)
+{
+	struct perf_evlist *list = perf_evlist__new();
+	struct perf_evsel *evsel = perf_evsel__new(&CYCLES());
+	evsel->kernel = &(struct kernel){ .open_foreign = open_on_real_cpu };
+	perf_evlist__add(list, evsel);
+	perf_evlist__set_maps(list, NULL, NULL);
+	assert_int_equal(perf_evlist__open(list), 0);
+	assert_int_equal(perf_cpu_map__nr(perf_evsel__cpus(evsel)), sysconf(_SC_NPROCESSORS_ONLN));
+	perf_evlist__delete(list);
+}
+
 static struct perf_evsel *handled;
 
 static void stop_in_handler(int number)
@@ -287,6 +306,7 @@ RUN_TESTS(CASE(a_kernel_that_can_add_without_enabling_is_asked_to),
 	  CASE(otherwise_a_disabled_event_keeps_the_limit_for_its_next_enable),
 	  CASE(otherwise_an_exec_finds_the_limit_in_the_kernel),
 	  CASE(a_failure_on_one_cpu_is_undone_on_the_others),
-	  CASE(only_a_clock_gets_its_frequency_as_nanoseconds), CASE(a_handler_waits_until_a_call_is_done),
-	  CASE(a_thread_reads_its_counter_from_the_register),
+	  CASE(only_a_clock_gets_its_frequency_as_nanoseconds),
+	  CASE(a_list_of_no_thread_and_no_cpu_watches_all_that_are_online),
+	  CASE(a_handler_waits_until_a_call_is_done), CASE(a_thread_reads_its_counter_from_the_register),
 	  CASE(the_kernel_is_asked_when_the_register_will_not_do))
