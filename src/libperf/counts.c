@@ -1,4 +1,5 @@
 /* Reading an evsel's counts. */
+#include "kernel/counts.h"
 #include "libperf/evsel.h"
 #include "libperf/report.h"
 #include "libperf/self_read.h"
@@ -101,9 +102,8 @@ void perf_counts_values__scale(struct perf_counts_values *count, bool scale, __s
 		verdict = -1;
 		count->val = 0;
 	} else if (scale && count->run < count->ena) {
-		double whole = (double)count->val * (double)count->ena / (double)count->run;
 		verdict = 1;
-		count->val = whole < 0x1p64 ? (uint64_t)whole : UINT64_MAX;
+		count->val = count_scaled((struct count){ count->val, count->ena, count->run });
 	}
 	if (outcome)
 		*outcome = verdict;

@@ -2,27 +2,16 @@
 
 #include "libperf/report.h"
 
-static int map_overwritten(struct ring *ring, const struct kernel *kernel, int fd, size_t size)
-{
-	size_t page = (size_t)getpagesize();
-	void *address;
-	int result = kernel->map_read_only(kernel, fd, page + size, &address);
-	if (!result)
-		*ring = (struct ring){ address, (char *)address + page, size };
-	return result;
-}
-
 int mmap_open(const struct kernel *kernel, int fd, size_t size, bool overwrites, struct perf_mmap **out)
 {
 	AUTO(heap_drop) struct perf_mmap *map = malloc(sizeof(*map) + MIN(size, UINT16_MAX));
 	if (!map)
 		return -ENOMEM;
-	*map = (struct perf_mmap){ .kernel = kernel, .overwrites = overwrites };
-	int result = overwrites ? map_overwritten(&map->ring, kernel, fd, size)
-				: -ring_map(&map->ring, kernel, fd, size);
-	if (!result)
+	*map = (struct perf_mmap){ .kernel = kernel };
+	int code = (overwrites ? ring_map_overwriting : ring_map)(&map->ring, kernel, fd, size);
+	if (!code)
 		*out = MOVE(map);
-	return result;
+	return -code;
 }
 
 void mmap_free(struct perf_mmap *map)
@@ -40,7 +29,7 @@ int perf_mmap__read_init(struct perf_mmap *map)
 {
 	if (!map->ring.page)
 		return with_errno(-ENOENT);
-	if (map->overwrites) {
+	if (map->ring.overwrites) {
 		map->position = map->start = head_of(map);
 		map->end = map->start + MIN(map->last_start - map->start, map->ring.size);
 	}
@@ -52,7 +41,7 @@ union perf_event *perf_mmap__read_event(struct perf_mmap *map)
 	const struct ring *ring = &map->ring;
 	if (!ring->page)
 		return NULL;
-	uint64_t waiting = (map->overwrites ? map->end : head_of(map)) - map->position;
+	uint64_t waiting = (map->ring.overwrites ? map->end : head_of(map)) - map->position;
 	if (waiting < RECORD_HEADER_SIZE || waiting > ring->size)
 		return NULL;
 	/* Records are aligned to 8 bytes, so no header wraps around. */
@@ -73,9 +62,9 @@ void perf_mmap__consume(struct perf_mmap *map)
 {
 	if (!map->ring.page)
 		return;
-	if (!map->overwrites)
+	if (!map->ring.overwrites)
 		__atomic_store_n(&map->ring.page->data_tail, map->position, __ATOMIC_RELEASE);
-	bool is_drained = head_of(map) == (map->overwrites ? map->last_start : map->position);
+	bool is_drained = head_of(map) == (map->ring.overwrites ? map->last_start : map->position);
 	if (!map->writers && is_drained && !map->ring.page->aux_size)
 		ring_unmap(&map->ring, map->kernel);
 }

@@ -13,10 +13,8 @@ struct perf_mmap {
 
 	const struct kernel *kernel;
 	struct ring ring;
-	bool overwrites;
 	uint64_t position; /* of the next record */
-	/* If it overwrites, the head goes down: where this pass began, where it ends, and where the last
-	 * began. */
+	/* If it overwrites, the head goes down: where this pass begins and ends, and the last began. */
 	uint64_t start, end, last_start;
 	uint64_t whole[]; /* for a record that wraps around */
 };
