@@ -1,5 +1,4 @@
-/* How runs of `perf stat --bpf-counters` find each other's counters. The library itself makes no use of it.
- */
+/* How runs of `perf stat --bpf-counters` find each other's counters. The library does not use it. */
 #ifndef PERFWICK_PERF_BPF_PERF_H
 #define PERFWICK_PERF_BPF_PERF_H
 

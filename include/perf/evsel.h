@@ -95,14 +95,18 @@ LIBPERF_API void perf_evsel__munmap(struct perf_evsel *evsel);
 LIBPERF_API void *perf_evsel__mmap_base(struct perf_evsel *evsel, int cpu_map_idx, int thread);
 
 /*
- * The rest is not in libperf 7.3. A signal handler may make these calls, and those that enable, disable and
- * read, as long as the thread that it runs in is the one that uses the evsel.
+ * The rest is not in libperf 7.3. A signal handler may make these calls, and the evsel's calls that enable,
+ * disable and read, if it runs in the thread that uses the evsel. They need up to 8 KiB of its stack, or 24
+ * with PERF_FORMAT_GROUP in a group of more than 20.
  */
 
 /*
  * Adds `refresh` to the number of overflows that each pair may still have. A pair disables itself at its last
- * one. A total of 0 or less means no limit. With `enable` the pairs start now. Without, they stay as they
- * are, and the limit holds once a call or enable_on_exec starts them.
+ * one. With `enable` the pairs start now. Without, they stay as they are, and the limit holds once a call or
+ * enable_on_exec starts them.
+ *
+ * A total of 0 means no limit, so a pair that has run out and is only enabled has none. So does a negative
+ * total, but each overflow lowers that further, and later calls add to it.
  *
  * A tracepoint, probe or breakpoint that has used up its limit is opened anew, unless it watches a whole CPU,
  * or the calling thread on any CPU. It keeps its descriptor's number, its counts, ring and signal, but gets
@@ -129,8 +133,8 @@ LIBPERF_API int perf_evsel__period(struct perf_evsel *evsel, __u64 period);
 LIBPERF_API int perf_evsel__signal(struct perf_evsel *evsel, int signo, pid_t tid);
 /*
  * A pair's descriptor, or -EINVAL if it is not open. It stays the evsel's: do not close it, and leave
- * enabling, limits and periods to the calls above. Once a ring is mapped, it polls as readable when records
- * wait.
+ * enabling, limits and periods to the calls above. Do not reset its count if you use limits, which are
+ * tracked by it. Once a ring is mapped, it polls as readable when records wait.
  */
 LIBPERF_API int perf_evsel__fd(struct perf_evsel *evsel, int cpu_map_idx, int thread);
 
