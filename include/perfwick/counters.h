@@ -37,7 +37,7 @@ struct wick_count {
 	/* NaN unless it is valid. If events took turns on the hardware, it is scaled to the whole time. */
 	double value;
 	uint64_t raw;			     /* what the kernel counted */
-	uint64_t time_enabled, time_running; /* in nanoseconds; they differ if `value` is an estimate */
+	uint64_t time_enabled, time_running; /* in nanoseconds; if equal, `value` is no estimate */
 };
 
 /* Lives as long as its counters, with all that it points to. Each wick_counters_read overwrites it. */

@@ -44,7 +44,7 @@ enum wick_mapping_flags {
 struct wick_new_mapping {
 	size_t size;
 	uint64_t flags; /* enum wick_mapping_flags */
-	int64_t pid;
+	int32_t pid;
 	uint64_t start, length;
 	uint64_t offset;      /* of `start` in the file */
 	const char *path;     /* absolute, or a label such as "[vdso]" */

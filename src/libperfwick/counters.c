@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "event/syntax.h"
+#include "event/tool_events.h"
 #include "kernel/counts.h"
 #include "libperfwick/arguments.h"
 #include "libperfwick/own_threads.h"
@@ -34,8 +35,16 @@ void wick_counters_free(struct wick_counters *counters)
 	free(counters);
 }
 
+static struct wick_error *make_name_printable(struct event_spec *spec)
+{
+	AUTO(text_release) struct text name = { 0 };
+	text_add_printable(&name, spec->name);
+	TRY_ALLOC(!name.failed);
+	return event_spec_set(&spec->name, text_string(&name));
+}
+
 static struct wick_error *choose_events(struct event_specs *specs, const struct event_scope *scope,
-					const char *list, bool inherits)
+					const char *list, bool covers_all)
 {
 	TRY(event_specs_parse(specs, scope, list));
 	if (!specs->len)
@@ -44,7 +53,11 @@ static struct wick_error *choose_events(struct event_specs *specs, const struct 
 		if (spec->is_uncore)
 			return error_new("%s counts for the whole machine, and not for one program",
 					 spec->name);
+		if (event_is_tool(spec))
+			return error_new("%s is no counter, and only perfwick stat measures it", spec->name);
+		bool inherits = spec->terms.given & TERM_INHERIT ? spec->terms.inherit : covers_all;
 		spec->attr.flags |= (spec->is_member ? 0 : ATTR_DISABLED) | (inherits ? ATTR_INHERIT : 0);
+		TRY(make_name_printable(spec));
 		spec->is_optional = true;
 	}
 	counts_prepare(specs);
@@ -129,8 +142,19 @@ struct wick_error *wick_counters_reset(struct wick_counters *counters)
 	return NULL;
 }
 
+/* An event that there is one of for each kind of core does not run while the thread is on another kind. */
+static uint64_t time_on_hardware(const struct wick_counters *counters, size_t index)
+{
+	const struct event_spec *specs = counters->specs.items;
+	uint64_t time = 0;
+	for (size_t i = 0; i < counters->specs.len; i++)
+		if (specs[i].origin == specs[index].origin)
+			time += counters->counts[i].time_running;
+	return time;
+}
+
 static enum wick_count_status judge(const struct wick_counters *counters, const struct event_spec *spec,
-				    const struct wick_count *count)
+				    const struct wick_count *count, uint64_t running)
 {
 	if (spec->is_missing)
 		return WICK_COUNT_UNSUPPORTED;
@@ -138,7 +162,7 @@ static enum wick_count_status judge(const struct wick_counters *counters, const 
 		return WICK_COUNT_FORBIDDEN;
 	/* A pinned event that has lost its place tells no times at all. */
 	bool was_due = count->time_enabled || (counters->has_run && spec->attr.flags & ATTR_PINNED);
-	return was_due && !count->time_running ? WICK_COUNT_NOT_RUN : WICK_COUNT_VALID;
+	return was_due && !running ? WICK_COUNT_NOT_RUN : WICK_COUNT_VALID;
 }
 
 static void add_up(struct wick_counters *counters)
@@ -160,7 +184,11 @@ static void add_up(struct wick_counters *counters)
 		bool is_clock = attr_is_clock(&spec->attr);
 		double scale = !is_clock && spec->scale > 0 ? spec->scale : 1;
 		count->unit = is_clock ? "ns" : spec->unit ? spec->unit : "";
-		count->status = judge(counters, spec, count);
+		uint64_t running = spec->origin_name ? time_on_hardware(counters, i) : count->time_running;
+		if (spec->origin_name)
+			count->value = (double)count_scaled(
+				(struct count){ count->raw, count->time_enabled, running });
+		count->status = judge(counters, spec, count, running);
 		count->value = count->status == WICK_COUNT_VALID ? count->value * scale : NAN;
 	}
 }

@@ -254,10 +254,10 @@ struct wick_error *wick_writer_add_mapping(struct wick_writer *writer, const str
 	TRY(flags_check(own.flags, WICK_MAPPING_READ_BUILD_ID, "wick_new_mapping"));
 	if (!own.path || (*own.path != '/' && *own.path != '[') || strlen(own.path) >= PATH_MAX)
 		return misuse("a mapping needs an absolute path, or a label in square brackets");
-	if (own.pid < 0 || own.pid > INT32_MAX || !own.length || own.start + own.length < own.start)
+	if (own.pid < 0 || !own.length || own.start + own.length < own.start)
 		return misuse("the mapping of %s has an impossible pid or length", own.path);
-	struct mmap_record map = { (int32_t)own.pid,
-				   (int32_t)own.pid,
+	struct mmap_record map = { own.pid,
+				   own.pid,
 				   own.start,
 				   own.length,
 				   own.offset,

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "libperfwick/counters.h"
+#include "support/fake_sysfs.h"
 #include "support/library.h"
 
 /* Room for the faults of starting a thread, and of the sanitizers. */
@@ -119,6 +120,20 @@ TEST(counting_all_threads_or_one)
 	wick_counters_free(one);
 }
 
+TEST(terms_hold_and_names_are_printable)
+{
+	need_events();
+	struct toucher early;
+	toucher_start(&early);
+	struct wick_counters *counters;
+	assert_ok(wick_counters_open("page-faults/no-inherit,name='a\033b'/", NULL, &counters));
+	assert_ok(wick_counters_start(counters));
+	touch_thrice(&early);
+	assert_touches(read_count(counters, 0)->raw, 2);
+	assert_contains(read_count(counters, 0)->name, "a?b");
+	wick_counters_free(counters);
+}
+
 /* A machine with too few counters, for a user who may not count the kernel. The descriptor is the config. */
 static int open_scarce(const struct kernel *kernel __attribute__((unused)), const struct event_attr *attr,
 		       int pid __attribute__((unused)), int cpu __attribute__((unused)),
@@ -169,11 +184,50 @@ TEST(counts_are_scaled_or_marked)
 	wick_counters_free(counters);
 }
 
+static int open_hybrid(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu,
+		       int group, unsigned long flags)
+{
+	(void)kernel, (void)pid, (void)cpu, (void)group, (void)flags;
+	AUTO(fd_close) int any = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	bool is_atom = attr->type == 10 || attr->config >> 32 == 10;
+	return fcntl(any, F_DUPFD_CLOEXEC, is_atom ? 200 : 100);
+}
+
+/* The thread was never on an atom, and had the counter for half of its time on the other kind. */
+static int read_hybrid(const struct kernel *kernel, int fd, void *values, size_t size)
+{
+	(void)kernel;
+	uint64_t words[] = { fd < 200 ? 300 : 0, 1000, fd < 200 ? 500 : 0 };
+	memcpy(values, words, MIN(size, sizeof(words)));
+	return sizeof(words);
+}
+
+/* Half of its time on each kind. */
+static int read_even(const struct kernel *kernel, int fd, void *values, size_t size)
+{
+	(void)fd;
+	return read_hybrid(kernel, 100, values, size);
+}
+
+TEST(time_on_another_kind_of_core_is_not_scaled_for)
+{
+	struct kernel kernel = { open_hybrid, control_scarce, read_hybrid, .proc = "/proc",
+				 .sys = fake_sysfs("hybrid") };
+	struct wick_counters *counters;
+	assert_ok(counters_open(&kernel, "cycles",
+				SIZED(wick_counters_opts, .flags = WICK_COUNTERS_THIS_THREAD), &counters));
+	assert_true(read_count(counters, 0)->value + read_count(counters, 1)->value == 600);
+	kernel.read = read_even;
+	assert_true(read_count(counters, 0)->value == 300 && read_count(counters, 1)->value == 300);
+	wick_counters_free(counters);
+}
+
 TEST(misuse)
 {
 	struct wick_counters *counters;
 	assert_misuse(wick_counters_open(NULL, NULL, &counters), "`events` is NULL");
 	assert_misuse(wick_counters_open("cs", SIZED(wick_counters_opts, .flags = 2), &counters), "flags");
+	assert_fails(wick_counters_open("duration_time", NULL, &counters), "only perfwick stat");
 	assert_misuse(wick_counters_start(NULL), "`counters` is NULL");
 	struct wick_error *error = wick_counters_open("cs,page-falts", NULL, &counters);
 	assert_contains(wick_error_excerpt(error), "cs,page-falts\n   ^");
@@ -294,5 +348,6 @@ TEST(a_sampler_leaves_the_program_alone)
 }
 
 RUN_TESTS(CASE(start_stop_and_reset), CASE(counting_all_threads_or_one), CASE(counts_are_scaled_or_marked),
+	  CASE(terms_hold_and_names_are_printable), CASE(time_on_another_kind_of_core_is_not_scaled_for),
 	  CASE(misuse), CASE(sampling_all_threads_or_one),
 	  CASE(threads_that_start_during_the_opening_count_once), CASE(a_sampler_leaves_the_program_alone))
