@@ -127,6 +127,10 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 		if (!strcmp(name, command.name))
 			return wants_help ? print_help(&command) : run_command(&command, invocation);
 	}
+	if (has_word(perf_commands, name))
+		return invocation_misuse(
+			invocation,
+			error_new("perf's command '%s' is not supported; see perfwick --help", name));
 	return invocation_misuse(invocation, error_new("unknown %s '%s'; see perfwick --help",
 						       *name == '-' ? "option" : "command", name));
 }

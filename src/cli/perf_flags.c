@@ -1,5 +1,9 @@
 #include "cli/perf_flags.h"
 
+const char perf_commands[] =
+	"annotate archive bench buildid-cache buildid-list c2c check config daemon data diff "
+	"evlist ftrace help inject iostat kallsyms kmem kvm kwork list lock mem probe record report sched script stat test timechart top trace version";
+
 const struct perf_flags perf_record_flags = {
 	"BCDFGINPRSTWabcdegijkmnopqrstuvz",
 	"affinity aio all-cgroups all-cpus all-kernel all-user aux-sample branch-any branch-filter "
