@@ -105,7 +105,7 @@ WICK_API WICK_MUST_CHECK struct wick_error *wick_reader_open_all(const char *con
 								 struct wick_reader **out);
 /*
  * The same for a descriptor, which stays the caller's and may be closed at once. A file is read from its
- * start, and a pipe or a socket from where it stands. This user must be allowed to open the file.
+ * start, and a pipe or a socket from where it stands.
  */
 WICK_API WICK_MUST_CHECK struct wick_error *wick_reader_open_fd(int fd, const struct wick_reader_opts *opts,
 								struct wick_reader **out);

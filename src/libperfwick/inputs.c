@@ -64,9 +64,11 @@ struct wick_error *inputs_configure(struct inputs *inputs, const struct wick_rea
 	return configure_search(inputs, opts);
 }
 
-static struct wick_error *add_file(struct inputs *inputs, const char *path)
+static struct wick_error *add_input(struct inputs *inputs, const char *path, int fd)
 {
-	TRY_ALLOC((path = keep(inputs, path)) && vec_push(&inputs->options.paths, path));
+	TRY_ALLOC((path = keep(inputs, path)) && vec_push(&inputs->options.paths, path) &&
+		  vec_push(&inputs->descriptors, fd));
+	inputs->options.descriptors = inputs->descriptors.items;
 	return NULL;
 }
 
@@ -76,7 +78,7 @@ static struct wick_error *add_stream(struct inputs *inputs, int fd, const char *
 	struct relay *relay = NULL;
 	TRY(relay_start(fd, name, &relay));
 	inputs->relays.items[inputs->relays.len++] = relay;
-	return add_file(inputs, relay_path(relay));
+	return add_input(inputs, name, relay_outlet(relay));
 }
 
 static bool is_stream(const struct stat *status)
@@ -90,9 +92,9 @@ struct wick_error *inputs_add_path(struct inputs *inputs, const char *path)
 	if (!strcmp(path, "-"))
 		return !fstat(STDIN_FILENO, &status) && is_stream(&status)
 			       ? add_stream(inputs, STDIN_FILENO, "standard input")
-			       : add_file(inputs, path);
+			       : add_input(inputs, path, -1);
 	if (stat(path, &status) || !is_stream(&status))
-		return add_file(inputs, path);
+		return add_input(inputs, path, -1);
 	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? error_from_errno(errno, "cannot open %s", path) : add_stream(inputs, fd, path);
 }
@@ -103,14 +105,14 @@ struct wick_error *inputs_add_descriptor(struct inputs *inputs, int fd)
 	if (fstat(fd, &status))
 		return error_from_errno(errno, "cannot read descriptor %d", fd);
 	char name[32];
-	snprintf(name, sizeof(name), is_stream(&status) ? "descriptor %d" : "/proc/self/fd/%d", fd);
-	return is_stream(&status) ? add_stream(inputs, fd, name) : add_file(inputs, name);
+	snprintf(name, sizeof(name), "descriptor %d", fd);
+	return is_stream(&status) ? add_stream(inputs, fd, name) : add_input(inputs, name, fd);
 }
 
 struct wick_error *inputs_end(struct inputs *inputs, struct wick_error *error)
 {
 	vec_each(relay, &inputs->relays)
-		error = error_first(relay_stop(*relay), relay_rename(*relay, error));
+		error = error_first(relay_stop(*relay), error);
 	return error;
 }
 
@@ -119,6 +121,7 @@ void inputs_release(struct inputs *inputs)
 	vec_each(relay, &inputs->relays)
 		relay_free(*relay);
 	vec_release(&inputs->relays);
+	vec_release(&inputs->descriptors);
 	vec_release(&inputs->options.paths);
 	tree_index_free(inputs->options.symbols.search.symbol_paths);
 	tree_index_free(inputs->options.symbols.search.symfs_index);

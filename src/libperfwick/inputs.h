@@ -8,6 +8,7 @@
 /* Zeroed, it can be released. */
 struct inputs {
 	struct session_options options;
+	VEC(int) descriptors; /* by path; only opening the session uses them */
 	VEC(struct relay *) relays;
 	struct arena strings;
 };

@@ -4,13 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
 struct relay {
 	const char *name;
-	char path[32];
 	int source, stop, outlet;
 	pthread_t thread;
 	bool is_running;
@@ -60,11 +57,12 @@ struct wick_error *relay_start(int source, const char *name, struct relay **out)
 	*relay = (struct relay){ name, .source = -1, .stop = -1, .outlet = -1, .inlet = -1 };
 	int ends[2];
 	if ((relay->source = fcntl(source, F_DUPFD_CLOEXEC, 3)) < 0 ||
-	    (relay->stop = eventfd(0, EFD_CLOEXEC)) < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+	    (relay->stop = eventfd(0, EFD_CLOEXEC)) < 0 || pipe2(ends, O_CLOEXEC))
 		return error_from_errno(errno, "cannot read %s", name);
 	relay->outlet = ends[0];
 	relay->inlet = ends[1];
-	snprintf(relay->path, sizeof(relay->path), "/proc/self/fd/%d", relay->outlet);
+	if (fcntl(relay->inlet, F_SETFL, O_NONBLOCK))
+		return error_from_errno(errno, "cannot read %s", name);
 	int code = pthread_create(&relay->thread, NULL, run, relay);
 	if (code)
 		return error_from_errno(code, "cannot start a thread");
@@ -73,9 +71,9 @@ struct wick_error *relay_start(int source, const char *name, struct relay **out)
 	return NULL;
 }
 
-const char *relay_path(const struct relay *relay)
+int relay_outlet(const struct relay *relay)
 {
-	return relay->path;
+	return relay->outlet;
 }
 
 struct wick_error *relay_stop(struct relay *relay)
@@ -86,18 +84,6 @@ struct wick_error *relay_stop(struct relay *relay)
 	pthread_join(relay->thread, NULL);
 	relay->is_running = false;
 	return relay->failure ? error_from_errno(relay->failure, "cannot read all of %s", relay->name) : NULL;
-}
-
-struct wick_error *relay_rename(const struct relay *relay, struct wick_error *error)
-{
-	/* An errno is about the relay's own pipe. */
-	const char *message = error && !error_code(error) ? error_message(error) : "";
-	const char *found = strstr(message, relay->path);
-	if (!found || strspn(found + strlen(relay->path), "0123456789"))
-		return error;
-	return error_first(error_new("%.*s%s%s", (int)(found - message), message, relay->name,
-				     found + strlen(relay->path)),
-			   error);
 }
 
 void relay_free(struct relay *relay)

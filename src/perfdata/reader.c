@@ -56,11 +56,10 @@ static bool refill(struct reader *reader)
 	return got > 0;
 }
 
-static struct wick_error *open_input(struct reader *reader, const char *path, bool force)
+static struct wick_error *open_input(struct reader *reader, int fd, bool force)
 {
 	struct stat status;
-	reader->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
-				       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+	reader->fd = fd < 0 ? open(reader->name, O_RDONLY | O_CLOEXEC) : fcntl(fd, F_DUPFD_CLOEXEC, 3);
 	if (reader->fd < 0 || fstat(reader->fd, &status))
 		return error_from_errno(errno, "cannot open %s", reader->name);
 	if (S_ISDIR(status.st_mode))
@@ -103,13 +102,18 @@ static struct wick_error *read_header(struct reader *reader)
 
 struct wick_error *reader_open(const char *path, bool force, struct reader **out)
 {
+	return reader_open_from(path, -1, force, out);
+}
+
+struct wick_error *reader_open_from(const char *path, int fd, bool force, struct reader **out)
+{
 	AUTO(reader_drop) struct reader *reader = calloc(1, sizeof(*reader));
 	TRY_ALLOC(reader);
 	reader->fd = -1;
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	reader->name = arena_copy(&reader->header.storage, name, strlen(name));
 	TRY_ALLOC(reader->name);
-	TRY(open_input(reader, path, force));
+	TRY(open_input(reader, strcmp(path, "-") ? fd : STDIN_FILENO, force));
 	struct wick_error *error = read_header(reader);
 	if (error)
 		return error_wrap(error, "cannot read %s", name);

@@ -278,8 +278,8 @@ static void *scan(void *context)
 	return NULL;
 }
 
-struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog, uint32_t recording,
-				struct scanner **out)
+struct wick_error *scanner_open(const char *path, int fd, bool force, struct catalog *catalog,
+				uint32_t recording, struct scanner **out)
 {
 	AUTO(scanner_drop) struct scanner *scanner = calloc(1, sizeof(*scanner));
 	TRY_ALLOC(scanner);
@@ -287,7 +287,7 @@ struct wick_error *scanner_open(const char *path, bool force, struct catalog *ca
 	scanner->machine = machine_new(catalog);
 	scanner->conveyor = conveyor_new(sizeof(struct batch), MAX_BATCHES, batch_release);
 	TRY_ALLOC(scanner->machine && scanner->conveyor);
-	TRY(reader_open(path, force, &scanner->reader));
+	TRY(reader_open_from(path, fd, force, &scanner->reader));
 	scanner->header = reader_header(scanner->reader);
 	scanner->machine->source->recording = recording;
 	machine_list_build_ids(scanner->machine, scanner->header);

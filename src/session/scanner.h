@@ -23,7 +23,7 @@ struct scan_totals {
 struct scanner;
 
 /* Borrows the catalog and the path. `recording` tells this one from others that share the catalog. */
-MUST_CHECK struct wick_error *scanner_open(const char *path, bool force, struct catalog *catalog,
+MUST_CHECK struct wick_error *scanner_open(const char *path, int fd, bool force, struct catalog *catalog,
 					   uint32_t recording, struct scanner **out);
 /* Reads a pipe up to its first sample or the end of its first round, by which it has described itself. */
 MUST_CHECK struct wick_error *scanner_complete_header(struct scanner *scanner);

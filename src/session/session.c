@@ -26,8 +26,10 @@ static struct wick_error *add_recording(struct session *session, const char *pat
 			return error_new("standard input can be read only once");
 	TRY_ALLOC(vec_push(&session->recordings, (struct recording){ path }));
 	struct recording *recording = vec_last(&session->recordings);
-	TRY(scanner_open(path, session->options->force, session->catalog,
-			 (uint32_t)session->recordings.len - 1, &recording->scanner));
+	const struct session_options *options = session->options;
+	uint32_t index = (uint32_t)session->recordings.len - 1;
+	TRY(scanner_open(path, options->descriptors ? options->descriptors[index] : -1, options->force,
+			 session->catalog, index, &recording->scanner));
 	recording->header = scanner_header(recording->scanner);
 	return NULL;
 }

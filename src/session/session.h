@@ -13,6 +13,7 @@ struct session_options {
 	struct filter_options filter;
 	uint32_t max_frames; /* 0 for no limit */
 	struct notifier notifier;
+	const int *descriptors; /* NULL, or one for each path, as for reader_open_from */
 };
 
 /* What a view needs of each sample. */

@@ -1,6 +1,7 @@
 /* libperfwick's reader, and the rules that all its calls share. tests/e2e compares what it reads. */
 #include <pthread.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "support/library.h"
 
@@ -128,6 +129,15 @@ TEST(a_file_by_descriptor)
 	assert_int_equal(count_samples(reader), count_samples(open_fixture(X86 "fp.data")));
 }
 
+TEST(a_descriptor_is_used_and_not_opened_again)
+{
+	const char *path = scratch_write_string("secret", "This is no recording of anything.");
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	require(!chmod(path, 0));
+	struct wick_reader *reader;
+	assert_fails(wick_reader_open_fd(fd, NULL, &reader), "cannot read descriptor ");
+}
+
 /* The recording, but for its last `cut` bytes, waits in a socket whose other end is returned. */
 static int open_stream(size_t cut, struct wick_reader **reader)
 {
@@ -245,6 +255,7 @@ TEST(readers_on_several_threads)
 }
 
 RUN_TESTS(CASE(structs_of_older_and_newer_programs), CASE(layouts_are_those_that_were_released), CASE(misuse),
-	  CASE(ids_are_dense_and_stable), CASE(a_file_by_descriptor), CASE(a_stream_that_is_cut_short),
+	  CASE(ids_are_dense_and_stable), CASE(a_file_by_descriptor),
+	  CASE(a_descriptor_is_used_and_not_opened_again), CASE(a_stream_that_is_cut_short),
 	  CASE(stopping_waits_for_no_writer_and_leaves_nothing), CASE(the_program_s_descriptors_stay_open),
 	  CASE(readers_on_several_threads))
