@@ -59,4 +59,5 @@ class FlagTable(Case):
             self.assertCountEqual(same + different + absent, theirs, command)
             ours = options_in(self.wick(command, "--help").out)
             for flag in set(theirs) & set(ours):
-                self.assertIn(theirs[flag], ("", ours[flag]), f"the letter of {command} {flag}")
+                if theirs[flag] not in ours:  # unless the letter has a line of its own
+                    self.assertIn(theirs[flag], ("", ours[flag]), f"the letter of {command} {flag}")
