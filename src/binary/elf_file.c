@@ -104,6 +104,7 @@ int elf_file_open_at(int folder, const char *path, struct elf_file **out)
 		return ENOEXEC;
 	file->device = status.st_dev;
 	file->inode = status.st_ino;
+	file->is_executable = status.st_mode & S_IXUSR;
 	file->modified = status.st_mtime;
 	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	int code = read_headers(file);

@@ -18,7 +18,8 @@ struct elf_file {
 	void *copy; /* the image, if it came from memory */
 	uint16_t machine;
 	uint8_t address_size;
-	bool lacks_code; /* a separate debug file; it has no segments but for debug_layout_restore */
+	bool lacks_code;    /* a separate debug file; it has no segments but for debug_layout_restore */
+	bool is_executable; /* by the mode of its file */
 	uint64_t entry;
 	uint64_t eh_frame_header; /* its address, or 0 */
 	struct build_id build_id;

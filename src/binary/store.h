@@ -57,7 +57,10 @@ MUST_CHECK struct wick_error *store_add_debug(const char *store, const char *pat
 MUST_CHECK struct wick_error *store_add_kallsyms(const char *store, const struct build_id *id,
 						 const char *kallsyms_path);
 
-/* The mode for a copy of the file: others may read it only if every user can read the file where it lies. */
+/*
+ * The mode for a copy of the file: others may read it only if every user can read the file where it lies.
+ * Whoever may read the copy of an executable may run it, as in perf's store.
+ */
 mode_t store_mode_of(const struct elf_file *file);
 /* Whether a symbol list has addresses, which the kernel hides from most users. Returns 0 or an errno. */
 MUST_CHECK int kallsyms_show_addresses(const char *path, bool *shows);

@@ -216,7 +216,8 @@ static bool is_public(const struct elf_file *file)
 
 mode_t store_mode_of(const struct elf_file *file)
 {
-	return is_public(file) ? PUBLIC_MODE : PRIVATE_MODE;
+	mode_t mode = is_public(file) ? PUBLIC_MODE : PRIVATE_MODE;
+	return file->is_executable ? mode | (mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2 : mode;
 }
 
 /* Stripping keeps a binary's ID, and the larger file is the one with names. */

@@ -142,11 +142,18 @@ class Alone(Case):
 
     def test_copies_are_as_private_as_their_originals(self) -> None:
         public, hidden = build("shares.c"), copy_program(self, "-Dheavy=other")
+        hidden.chmod(0o6755)
         self.wick("buildid-cache", "-a", f"{public},{hidden}", umask=0o022)
         copies = [next((self.folder / f".debug{path}").glob("*/elf")) for path in (public, hidden)]
         modes = [copy.stat().st_mode for copy in copies]
         is_reachable = all(folder.stat().st_mode & 0o011 == 0o011 for folder in public.parents)
-        self.assertEqual([mode & 0o7777 for mode in modes], [0o644 if is_reachable else 0o600, 0o600])
+        self.assertEqual([mode & 0o7777 for mode in modes], [0o755 if is_reachable else 0o700, 0o700])
+
+    def test_only_the_copies_of_executables_can_be_run(self) -> None:
+        program = copy_program(self)
+        program.chmod(0o644)
+        self.wick("buildid-cache", "-a", program)
+        self.assertEqual(next((self.folder / f".debug{program}").glob("*/elf")).stat().st_mode & 0o111, 0)
 
     def test_builds_that_are_gone(self) -> None:
         program = copy_program(self)
