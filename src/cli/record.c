@@ -1,5 +1,6 @@
 /* perfwick record */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "cli/attr_log.h"
 #include "cli/record_options.h"
@@ -12,6 +13,27 @@ static struct wick_error *show_plan(struct record_options *options, struct invoc
 	struct sink sink = terminal_sink();
 	attr_log_add_specs(&plan.events, &sink.text);
 	return sink_finish(&sink);
+}
+
+/* Scripts that run perf look for its own two lines. */
+static void tell_totals(const struct record_options *options, const struct record_totals *totals,
+			bool is_dated, const struct invocation *invocation)
+{
+	double megabytes = (double)totals->bytes.written / (double)MIB(1);
+	if (!options->notifier.emit || strcmp(path_base(*invocation->words), "perf") != 0) {
+		notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s%s",
+		       totals->health.samples, megabytes,
+		       strcmp(options->output, "-") ? options->output : "standard output",
+		       is_dated ? ".<time>" : "");
+		return;
+	}
+	AUTO(text_release) struct text path = { 0 };
+	text_add_printable(&path, options->output);
+	fprintf(stderr,
+		"[ perf record: Woken up %" PRIu64 " times to write data ]\n"
+		"[ perf record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples) ]\n",
+		totals->wakeups, megabytes, text_string(&path), is_dated ? ".<timestamp>" : "",
+		totals->health.samples);
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)
@@ -27,7 +49,6 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return show_plan(options, invocation);
 	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->kernel, own->verbosity);
 	options->kernel = own->verbosity ? &log.kernel : options->kernel;
-	bool is_stdout = !strcmp(options->output, "-");
 	TRY(recording_check_output(options->output));
 	if (arguments->embeds && output_is_written_in_place(options->output))
 		return error_new(
@@ -35,9 +56,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct record_totals totals = { 0 };
 	TRY(recording_make(arguments, invocation, &totals));
 	health_tell(&totals.health, &options->notifier);
-	notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s%s", totals.health.samples,
-	       (double)totals.bytes.written / (double)MIB(1), is_stdout ? "standard output" : options->output,
-	       is_dated ? ".<time>" : "");
+	tell_totals(options, &totals, is_dated, invocation);
 	return arguments->embeds && !is_dated ? recording_embed(options, invocation, &options->notifier)
 					      : NULL;
 }

@@ -135,6 +135,7 @@ const struct option_spec record_content_options[] = {
 	{ 's', "stat", OPTION_FLAG, FIELD(sideband.thread_counts),
 	  "record each new thread's counts as it ends" },
 	{ 0, "switch-events", OPTION_FLAG, FIELD(sideband.switches), "record context switches" },
+	{ 0, "latency", OPTION_FLAG, FIELD(sideband.switches), "the same, which report --latency needs" },
 	{ 0, "namespaces", OPTION_FLAG, FIELD(sideband.namespaces), "record each thread's namespaces" },
 	{ 0, "all-cgroups", OPTION_FLAG, FIELD(sideband.cgroups), "record each sample's cgroup" },
 	{ 0, "data-mmap", OPTION_ACTION, FIELD(sideband.data_mappings), "record the mappings of data too",

@@ -7,6 +7,7 @@
 #include "kernel/host.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
+#include "record/hardware.h"
 #include "record/sources.h"
 
 /* Empties the section for the next use. */
@@ -36,21 +37,6 @@ static struct wick_error *describe_system(struct header *header)
 	return set_string(header, FEATURE_VERSION, "perfwick " WICK_VERSION);
 }
 
-static struct wick_error *describe_hardware(struct header *header, const struct kernel *kernel)
-{
-	AUTO(text_release) struct text value = { 0 };
-	if (host_keyed_value(kernel, "cpuinfo", "model name", &value))
-		TRY(set_string(header, FEATURE_CPUDESC, text_string(&value)));
-	value.len = 0;
-	if (host_keyed_value(kernel, "meminfo", "MemTotal", &value)) {
-		uint64_t kibibytes = strtoull(text_string(&value), NULL, 10);
-		TRY(header_set_feature(header, FEATURE_TOTAL_MEM, &kibibytes, sizeof(kibibytes)));
-	}
-	uint32_t cpus[] = { (uint32_t)sysconf(_SC_NPROCESSORS_CONF),
-			    (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) };
-	return header_set_feature(header, FEATURE_NRCPUS, cpus, sizeof(cpus));
-}
-
 static void put_kernel_build_id(struct text *section, const struct kernel *kernel)
 {
 	struct build_id_record entry = { host_kernel_build_id(kernel), PERF_RECORD_MISC_KERNEL, KERNEL_NAME };
@@ -63,7 +49,7 @@ static struct wick_error *describe_host(struct header *header, const struct reco
 	const struct kernel *kernel = options->kernel;
 	char *const *arguments = options->own_arguments;
 	TRY(describe_system(header));
-	TRY(describe_hardware(header, kernel));
+	TRY(hardware_describe(header, kernel));
 	AUTO(text_release) struct text section = { 0 };
 	if (!options->lists_nothing)
 		put_kernel_build_id(&section, kernel);

@@ -7,6 +7,7 @@
 struct record_totals {
 	struct health health;
 	struct writer_totals bytes;
+	uint64_t wakeups; /* of the thread that empties the rings */
 };
 
 /* Set it to PIECE_INIT, and keep it in place. */

@@ -239,11 +239,13 @@ static struct wick_error *wait_and_act(struct recorder *recorder)
 static struct wick_error *follow(struct recorder *recorder, struct record_totals *totals)
 {
 	struct wick_error *error = NULL;
-	while (!error && !recorder->is_over)
+	uint64_t wakeups = 0;
+	for (; !error && !recorder->is_over; wakeups++)
 		error = wait_and_act(recorder);
 	error = error_first(error, event_set_enable(&recorder->events, false));
 	error = error_first(error, make_pass(recorder, PASS_LAST));
 	error = error_first(error, scribe_finish(recorder->scribe, totals));
+	totals->wakeups = wakeups;
 	const struct notifier *notifier = &recorder->options->notifier;
 	if (scribe_is_full(recorder->scribe))
 		notify(notifier, "the recording ended because it reached the size that --max-size allows");

@@ -67,6 +67,8 @@ void report_table_start(struct report_table *table)
 	}
 	for (size_t level = 0; options->hierarchy && level < plan->level_count; level++)
 		table->level_count += report_table_has_level(table, level);
+	/* For that word perf adds a level of IPC figures. Its room is kept, so that the columns line up. */
+	table->level_count += options->hierarchy && options->sort && strstr(options->sort, "symbol");
 }
 
 void report_table_measure(struct report_table *table, const struct rows *rows, const struct row *row)

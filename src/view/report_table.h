@@ -20,7 +20,7 @@ struct report_table {
 	struct text *out;
 	struct table_column columns[COLUMNS];
 	size_t count;
-	size_t level_count; /* 0 unless it is a hierarchy */
+	size_t level_count; /* that there is room for; 0 unless it is a hierarchy */
 	struct text scratch;
 };
 

@@ -168,6 +168,6 @@ class Case(unittest.TestCase):
         return sorted(path.name for path in self.folder.iterdir() if path.name != ".debug")
 
     def assert_refused(self, result: Result, cause: str) -> None:
-        """A failure is an exit status and one line that gives the cause."""
+        """A failure is an exit status and one line that gives the cause. A caret may point at the place."""
         self.assertGreater(result.status, 0, result.err)
-        self.assertRegex(result.err, rf"\Aperfwick: [^\n]*({cause})[^\n]*\n\Z")
+        self.assertRegex(result.err, rf"\Aperfwick: [^\n]*({cause})[^\n]*\n( {{4}}.*\n +\^~*\n)?\Z")

@@ -115,6 +115,32 @@ class ReadByPerf(PerfCase):
         self.assertRegex(header, r"# cmdline : \S*perfwick record -e cpu-clock:u -F 1234 -- \S*shares 20")
         self.assertRegex(header, r"# event : name = cpu-clock:u, .* = 1234,")
 
+    def test_processors(self) -> None:
+        self.record("-e", "cpu-clock:u", "--", build("shares.c"), 20)
+        self.call(self.perf, "record", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "theirs.data", "true")
+        ours, theirs = (
+            re.findall(
+                r"^# (?:cpuid|sibling|CPU \d+: Core ID).*",
+                self.call(self.perf, "report", "--header-only", "-I", "-i", name).out,
+                re.MULTILINE,
+            )
+            for name in ("perf.data", "theirs.data")
+        )
+        self.assertGreater(len(theirs), 2)
+        self.assertEqual(ours, theirs)
+
+    def test_closing_lines_under_the_name_perf(self) -> None:
+        need_sampling()
+        (self.folder / "perf").symlink_to(PERFWICK)
+        said = self.call("./perf", "record", "-e", "cpu-clock:u", "--", build("shares.c"), 20).err
+        count = len(self.call(self.perf, "script", "-F", "tid").out.splitlines())
+        self.assertRegex(
+            said,
+            r"\[ perf record: Woken up \d+ times to write data \]\n"
+            rf"\[ perf record: Captured and wrote [\d.]+ MB perf.data \({count} samples\) \]\n\Z",
+        )
+        self.assertEqual(self.call("./perf", "record", "-q", "true").err, "")
+
 
 class ReadByNewPerf(ReadByPerf):
     find_perf = staticmethod(new_perf)
