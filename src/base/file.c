@@ -39,6 +39,13 @@ char *next_line(char **rest)
 	return line;
 }
 
+bool files_are_one(const char *a, const char *b)
+{
+	struct stat first, second;
+	return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 int write_all(int fd, const void *bytes, size_t size)
 {
 	for (const char *next = bytes; size;) {

@@ -8,6 +8,8 @@
 MUST_CHECK int file_read(const char *path, size_t limit, struct text *into);
 /* Cuts the next line, without its LF or CRLF, from the string at *rest. NULL at the end. */
 char *next_line(char **rest);
+/* Whether both paths lead to one ordinary file. */
+bool files_are_one(const char *a, const char *b);
 /* Returns 0 or an errno. */
 MUST_CHECK int write_all(int fd, const void *bytes, size_t size);
 

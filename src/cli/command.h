@@ -70,5 +70,9 @@ static inline struct wick_error *invocation_need_store(const struct invocation *
 	return *store ? NULL : error_new("HOME is not set; name the store of binaries with --buildid-dir");
 }
 
+/* Parses the operands as the options of a command within a command, and runs that on the same arguments. */
+MUST_CHECK struct wick_error *command_parse_and_run(const struct command *command, void *arguments,
+						    struct invocation *invocation);
+
 void help_add_overview(const struct command *const *commands, struct text *out);
 void help_add_command(const struct command *command, struct text *out);

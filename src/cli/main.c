@@ -61,10 +61,11 @@ static struct wick_error *print_help(const struct command *command)
 	return sink_finish(&sink);
 }
 
-static struct wick_error *parse_and_run(const struct command *command, void *arguments,
-					struct invocation *invocation)
+struct wick_error *command_parse_and_run(const struct command *command, void *arguments,
+					 struct invocation *invocation)
 {
-	const char **store = (const char **)((char *)arguments + store_offset(command));
+	const char **store = command->uses_store ? (const char **)((char *)arguments + store_offset(command))
+						 : &invocation->store;
 	*store = invocation->store;
 	bool wants_help;
 	struct wick_error *error =
@@ -88,7 +89,7 @@ static struct wick_error *run_command(const struct command *command, struct invo
 	AUTO(heap_drop) void *arguments = malloc(store_offset(command) + sizeof(char *));
 	TRY_ALLOC(arguments);
 	memcpy(arguments, command->defaults, command->arguments_size);
-	struct wick_error *error = parse_and_run(command, arguments, invocation);
+	struct wick_error *error = command_parse_and_run(command, arguments, invocation);
 	if (command->release)
 		command->release(arguments);
 	return error;

@@ -3,7 +3,9 @@
 
 #include "cli/command.h"
 #include "cli/input.h"
+#include "perfdata/stat_records.h"
 #include "view/header_text.h"
+#include "view/script_counts.h"
 
 struct script_arguments {
 	struct input_arguments input;
@@ -59,6 +61,19 @@ static const struct option_spec script_options[] = {
 	{ 0 },
 };
 
+/* Whether the user wants only some samples, or other fields. */
+static bool chooses(const struct script_arguments *arguments)
+{
+	const struct script_options *view = &arguments->view;
+	const struct filter_options *filter = &arguments->input.session.filter;
+	for (const struct field_choice *kind = view->fields.kinds; kind < view->fields.kinds + EVENT_KINDS;
+	     kind++)
+		if (kind->added || kind->removed || kind->replaces_defaults)
+			return true;
+	return filter_is_of_tasks(filter) || filter_is_of_code(filter) || filter->cpus.len || filter->time ||
+	       view->switch_on || view->switch_off;
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct script_arguments *arguments = parsed;
@@ -67,10 +82,17 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	const struct notifier *notifier = &session->options->notifier;
 	if (arguments->full_header && !arguments->header && !arguments->header_only)
 		notify(notifier, "-I adds to --header, and changes nothing without it");
+	const struct script_options *view = &arguments->view;
+	bool holds_counts = header_only_counts(session->header) && !view->dumps && !view->dumps_unordered;
+	if (holds_counts && !arguments->header_only && (session->recordings.len > 1 || chooses(arguments)))
+		return error_new("%s holds counts, which are printed whole and one recording at a time",
+				 session->name);
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
 		(arguments->full_header ? header_text_add_in_full : header_text_add)(session, &sink.text);
-	return arguments->header_only ? sink_finish(&sink) : script_print(session, &arguments->view, &sink);
+	if (arguments->header_only)
+		return sink_finish(&sink);
+	return holds_counts ? script_print_counts(session, &sink) : script_print(session, view, &sink);
 }
 
 static void release(void *arguments)

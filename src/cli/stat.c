@@ -7,9 +7,11 @@
 
 #include "cli/attr_log.h"
 #include "cli/events.h"
+#include "cli/recording.h"
 #include "cli/stat_options.h"
 #include "cli/targets.h"
 #include "kernel/pmu.h"
+#include "stat/replay.h"
 #include "stat/stat.h"
 
 struct listener {
@@ -33,19 +35,8 @@ static enum interruption take_signals(void *context)
 				    : INTERRUPTION_NONE;
 }
 
-/* perf takes any start of these words, from three letters on, for a command of stat's own. */
-static bool is_subcommand(char *const *operands)
+static struct wick_error *check(const struct stat_arguments *arguments)
 {
-	const char *word = *operands;
-	return word && strcmp(operands[-1], "--") != 0 && strlen(word) > 2 &&
-	       (starts_with("record", word) || starts_with("report", word));
-}
-
-static struct wick_error *check(const struct stat_arguments *arguments, const struct invocation *invocation)
-{
-	if (is_subcommand(invocation->operands))
-		return error_new(
-			"perf's 'stat record' and 'stat report' are not supported; -x or -j with -o keeps counts");
 	if (arguments->output && arguments->log_fd)
 		return error_new("-o does not go with --log-fd");
 	if (arguments->asks_for_grouped_digits && arguments->stat.layout.separator)
@@ -114,11 +105,12 @@ static struct wick_error *count(struct stat_arguments *arguments, struct agenda 
 	const struct stat_options *options = &arguments->stat;
 	struct listener listener = { 0 };
 	TRY(signals_catch(&listener.signals));
+	/* As in perf, counts that go into a pipe are printed by its reader. */
+	bool is_silent = arguments->is_quiet || (options->recording && !strcmp(options->recording, "-"));
 	struct stat_steering steering = { listener.signals.fd, take_signals, &listener,
 					  listener.signals.previous, &arguments->control };
 	int status = 0;
-	struct wick_error *error =
-		stat_count(options, agenda, &steering, arguments->is_quiet ? NULL : output, &status);
+	struct wick_error *error = stat_count(options, agenda, &steering, is_silent ? NULL : output, &status);
 	take_signals(&listener);
 	signals_release(&listener.signals);
 	invocation->signal = listener.received;
@@ -133,7 +125,7 @@ static void locale_drop(const locale_t *locale)
 		freelocale(*locale);
 }
 
-static struct wick_error *run(void *parsed, struct invocation *invocation)
+static struct wick_error *run_counting(void *parsed, struct invocation *invocation)
 {
 	struct stat_arguments *arguments = parsed;
 	struct stat_options *options = &arguments->stat;
@@ -145,7 +137,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 
 	AUTO(text_release) struct text pattern = { 0 };
 	AUTO(agenda_release) struct agenda agenda = { 0 };
-	struct wick_error *error = check(arguments, invocation);
+	struct wick_error *error = check(arguments);
 	error = error ? error : choose_pmus(arguments, &pattern);
 	error = error ? error : agenda_choose_events(&agenda, options);
 	if (error)
@@ -161,6 +153,41 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	return error_first(error, sink_finish(&output));
 }
 
+static struct wick_error *run_recording(void *parsed, struct invocation *invocation)
+{
+	struct stat_arguments *arguments = parsed;
+	struct stat_options *options = &arguments->stat;
+	options->recording = arguments->output	      ? MOVE(arguments->output)
+			     : is_pipe(STDOUT_FILENO) ? "-"
+						      : "perf.data";
+	options->own_arguments = invocation->words;
+	if (arguments->appends && !arguments->log_fd)
+		return invocation_misuse(invocation, error_new("--append cannot add to a recording"));
+	TRY(recording_check_output(options->recording));
+	return run_counting(arguments, invocation);
+}
+
+static struct wick_error *run_report(void *parsed, struct invocation *invocation)
+{
+	struct stat_arguments *arguments = parsed;
+	struct stat_options *options = &arguments->stat;
+	options->scope.notifier = terminal_notifier(false);
+	AUTO(locale_drop) locale_t locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+	options->layout.locale = locale;
+	struct wick_error *error = check(arguments);
+	error = error ? error : stat_layout_check(&options->layout);
+	if (error)
+		return invocation_misuse(invocation, error);
+	const char *input = arguments->input ? arguments->input : is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+	if (arguments->output && files_are_one(input, arguments->output))
+		return error_new("cannot write %s: it is the input", arguments->output);
+	AUTO(fd_close) int own_fd = -1;
+	struct sink output;
+	error = open_output(arguments, &output, &own_fd);
+	error = error ? error : stat_replay(input, arguments->forces, options, &output);
+	return error_first(error, sink_finish(&output));
+}
+
 static void release(void *parsed)
 {
 	struct stat_arguments *arguments = parsed;
@@ -168,21 +195,75 @@ static void release(void *parsed)
 	control_close(&arguments->control);
 }
 
+static const struct stat_arguments defaults = { .stat = { .runs = 1, .layout.groups_digits = true } };
+
+#define COUNTING_SYNTAX                                                                                      \
+	{                                                                                                    \
+		{ { selection_options, offsetof(struct stat_arguments, stat.selection), "exclude-perf" },    \
+		  { stat_event_options },                                                                    \
+		  { target_options, offsetof(struct stat_arguments, stat.target) },                          \
+		  { stat_run_options },                                                                      \
+		  { stat_grouping_options },                                                                 \
+		  { stat_output_options } },                                                                 \
+			&perf_stat_flags                                                                     \
+	}
+
+static const struct command stat_record_command = {
+	.name = "stat record",
+	.summary = "count events, and store the counts in the recording that -o names (perf.data)",
+	.operands = "[-- COMMAND [ARGUMENTS]]",
+	.examples = "  perfwick stat record -I 1000 -o counts.data -- ./program\n",
+	.syntax = COUNTING_SYNTAX,
+	.run = run_recording,
+};
+
+static const struct perf_flags perf_stat_report_flags = {
+	"Ai", "input no-aggr per-cache per-cluster per-core per-die per-node per-socket per-thread"
+};
+
+static const struct command stat_report_command = {
+	.name = "stat report",
+	.summary = "print the counts of a recording",
+	.examples = "  perfwick stat report -i counts.data -x,\n",
+	.syntax = { { { stat_input_options },
+		      { stat_grouping_options, 0, "per-cache per-cluster per-node hybrid-merge" },
+		      { stat_output_options, 0,
+			"metric-only table summary no-csv-summary interval-clear verbose quiet" } },
+		    &perf_stat_report_flags },
+	.run = run_report,
+};
+
+/* perf takes any start of these words, from three letters on, for a command of stat's own. */
+static bool names(const char *command, char *const *operands)
+{
+	const char *word = *operands;
+	return word && strcmp(operands[-1], "--") != 0 && strlen(word) > 2 && starts_with(command, word);
+}
+
+static struct wick_error *run(void *parsed, struct invocation *invocation)
+{
+	char *const *operands = invocation->operands;
+	bool reports = names("report", operands);
+	if (!reports && !names("record", operands))
+		return run_counting(parsed, invocation);
+	/* Before the word, most options would do nothing for a report, and -o would mean another file. */
+	if (reports ? strcmp(operands[-1], "stat") != 0 : ((struct stat_arguments *)parsed)->output != NULL)
+		return invocation_misuse(invocation,
+					 error_new("stat: put the options after '%s'", *operands));
+	invocation->operands++;
+	return command_parse_and_run(reports ? &stat_report_command : &stat_record_command, parsed,
+				     invocation);
+}
+
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "count events",
-	.operands = "[-- COMMAND [ARGUMENTS]]",
+	.operands = "[record] [-- COMMAND [ARGUMENTS]]\n       perfwick stat report [OPTIONS]",
 	.examples = "  perfwick stat -r 10 -- ./program\n"
 		    "  perfwick stat -e page-faults,context-switches -I 1000 -p 1234\n",
-	.syntax = { { { selection_options, offsetof(struct stat_arguments, stat.selection), "exclude-perf" },
-		      { stat_event_options },
-		      { target_options, offsetof(struct stat_arguments, stat.target) },
-		      { stat_run_options },
-		      { stat_grouping_options },
-		      { stat_output_options } },
-		    &perf_stat_flags },
+	.syntax = COUNTING_SYNTAX,
 	.arguments_size = sizeof(struct stat_arguments),
-	.defaults = &(const struct stat_arguments){ .stat = { .runs = 1, .layout.groups_digits = true } },
+	.defaults = &defaults,
 	.run = run,
 	.release = release,
 };

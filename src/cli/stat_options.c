@@ -174,3 +174,10 @@ const struct option_spec stat_output_options[] = {
 	{ 'q', "quiet", OPTION_FLAG, OWN(is_quiet), "print nothing but errors" },
 	{ 0 },
 };
+
+const struct option_spec stat_input_options[] = {
+	{ 'i', "input", OPTION_VALUE, OWN(input), "the recording (a pipe on standard input, or perf.data)",
+	  "FILE", string_option },
+	{ 'f', "force", OPTION_FLAG, OWN(forces), "read a recording that belongs to another user" },
+	{ 0 },
+};

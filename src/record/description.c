@@ -1,14 +1,13 @@
 #include "record/description.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 #include "kernel/host.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
-#include "record/hardware.h"
 #include "record/sources.h"
+#include "target/computer.h"
 
 /* Empties the section for the next use. */
 static struct wick_error *set(struct header *header, unsigned feature, struct text *section)
@@ -19,48 +18,13 @@ static struct wick_error *set(struct header *header, unsigned feature, struct te
 	return size ? header_set_feature(header, feature, section->data, size) : NULL;
 }
 
-static struct wick_error *set_string(struct header *header, unsigned feature, const char *string)
-{
-	AUTO(text_release) struct text section = { 0 };
-	put_counted(&section, string);
-	return set(header, feature, &section);
-}
-
-static struct wick_error *describe_system(struct header *header)
-{
-	struct utsname names;
-	if (uname(&names))
-		return error_from_errno(errno, "cannot read the kernel's version");
-	TRY(set_string(header, FEATURE_HOSTNAME, names.nodename));
-	TRY(set_string(header, FEATURE_OSRELEASE, names.release));
-	TRY(set_string(header, FEATURE_ARCH, names.machine));
-	return set_string(header, FEATURE_VERSION, "perfwick " WICK_VERSION);
-}
-
-static void put_kernel_build_id(struct text *section, const struct kernel *kernel)
+static struct wick_error *list_kernel(struct header *header, const struct kernel *kernel)
 {
 	struct build_id_record entry = { host_kernel_build_id(kernel), PERF_RECORD_MISC_KERNEL, KERNEL_NAME };
-	if (entry.build_id.size)
-		build_id_encode(section, &entry);
-}
-
-static struct wick_error *describe_host(struct header *header, const struct record_options *options)
-{
-	const struct kernel *kernel = options->kernel;
-	char *const *arguments = options->own_arguments;
-	TRY(describe_system(header));
-	TRY(hardware_describe(header, kernel));
 	AUTO(text_release) struct text section = { 0 };
-	if (!options->lists_nothing)
-		put_kernel_build_id(&section, kernel);
-	TRY(set(header, FEATURE_BUILD_ID, &section));
-	uint32_t count = 0;
-	while (arguments && arguments[count])
-		count++;
-	put_u32(&section, count);
-	for (uint32_t i = 0; i < count; i++)
-		put_counted(&section, arguments[i]);
-	return set(header, FEATURE_CMDLINE, &section);
+	if (entry.build_id.size)
+		build_id_encode(&section, &entry);
+	return set(header, FEATURE_BUILD_ID, &section);
 }
 
 static uint64_t nanoseconds(struct timespec time)
@@ -130,5 +94,7 @@ struct wick_error *description_make(struct header *header, const struct record_o
 	TRY(sources_describe_tracepoints(header, options->kernel, &plan->events));
 	if (options->clock.is_made)
 		TRY(describe_clock(header, options->clock.id));
-	return describe_host(header, options);
+	if (!options->lists_nothing)
+		TRY(list_kernel(header, options->kernel));
+	return computer_describe(header, options->kernel, options->own_arguments);
 }

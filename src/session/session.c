@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "perfdata/stat_records.h"
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -273,7 +274,10 @@ struct wick_error *session_conclude(struct session *session, struct wick_error *
 {
 	if (!own && symbolizer_failed(session->symbolizer))
 		own = error_no_memory();
-	if (!own)
+	if (!own && header_only_counts(session->header))
+		notify(&session->options->notifier,
+		       "%s holds counts and no samples; 'stat report' prints them", session->name);
+	else if (!own)
 		tell_health(session);
 	return error_first(own, damage);
 }

@@ -51,9 +51,13 @@ struct stat_options {
 	const char *before, *after; /* shell commands around each run */
 	bool syncs;
 
+	const char *recording;	    /* where the counts are stored too, or NULL */
+	char *const *own_arguments; /* for its header; ends with NULL */
+
 	struct stat_layout layout;
 };
 
-/* Refuses options that contradict each other. */
+/* These refuse options that contradict each other. */
+MUST_CHECK struct wick_error *stat_layout_check(const struct stat_layout *layout);
 MUST_CHECK struct wick_error *stat_options_check(const struct stat_options *options);
 void stat_options_release(struct stat_options *options);

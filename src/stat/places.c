@@ -9,12 +9,21 @@ struct located_cpu {
 	int32_t cpu;
 };
 
-static struct located_cpu locate(const struct kernel *kernel, int32_t cpu, enum grouping grouping,
-				 int32_t cache_level)
+static struct cpu_position recorded_position(const struct topology *topology, int32_t cpu)
+{
+	struct cursor core = cursor_at(topology->core_and_socket_ids, (uint64_t)cpu * 8);
+	struct cursor die = cursor_at(topology->die_ids, (uint64_t)cpu * 4);
+	return (struct cpu_position){ topology_socket(topology, cpu), (int32_t)cursor_u32(&die), -1,
+				      (int32_t)cursor_u32(&core) };
+}
+
+static struct located_cpu locate(const struct kernel *kernel, const struct recorded_site *site, int32_t cpu,
+				 enum grouping grouping, int32_t cache_level)
 {
 	if (grouping == BY_NODE)
 		return (struct located_cpu){ { topology_node(kernel, cpu) }, cpu };
-	struct cpu_position at = topology_position(kernel, cpu);
+	struct cpu_position at =
+		site ? recorded_position(&site->topology, cpu) : topology_position(kernel, cpu);
 	struct located_cpu located = { { at.socket, grouping == BY_SOCKET ? 0 : MAX(at.die, 0) }, cpu };
 	if (grouping == BY_CORE || grouping == BY_CLUSTER)
 		located.key[2] = at.cluster;
@@ -57,13 +66,14 @@ static bool add_place(struct places *places, const char *name, int32_t number, u
 }
 
 static struct wick_error *add_parts(struct places *places, const struct kernel *kernel,
-				    const struct number_list *cpus, int32_t cache_level)
+				    const struct recorded_site *site, const struct number_list *cpus,
+				    int32_t cache_level)
 {
 	bool is_by_cpu = places->grouping == BY_CPU;
 	enum grouping part = is_by_cpu ? BY_CORE : places->grouping;
 	AUTO(vec_drop) VEC(struct located_cpu) located = { 0 };
 	vec_each(cpu, cpus) {
-		TRY_ALLOC(vec_push(&located, locate(kernel, *cpu, part, cache_level)));
+		TRY_ALLOC(vec_push(&located, locate(kernel, site, *cpu, part, cache_level)));
 		if (part == BY_CACHE && vec_last(&located)->key[3] < 0 && cache_level != LAST_CACHE_LEVEL)
 			return error_new("CPU %d has no cache of level %d", *cpu, cache_level);
 	}
@@ -83,8 +93,20 @@ static struct wick_error *add_parts(struct places *places, const struct kernel *
 	return NULL;
 }
 
+static bool add_thread(struct places *places, const struct kernel *kernel, const struct recorded_site *site,
+		       int32_t tid)
+{
+	struct task_status status;
+	if (!site)
+		return add_place(places, task_read_status(kernel, tid, &status) ? "" : status.comm, tid, 0);
+	const struct stat_thread *thread = site->state->threads.items;
+	while (thread->tid != tid)
+		thread++;
+	return add_place(places, thread->name, tid, 0);
+}
+
 struct wick_error *places_find(struct places *places, const struct meters *meters,
-			       const struct stat_layout *layout)
+			       const struct stat_layout *layout, const struct recorded_site *site)
 {
 	const struct kernel *kernel = meters->set.kernel;
 	const struct event_target *target = &meters->agenda->target;
@@ -94,11 +116,8 @@ struct wick_error *places_find(struct places *places, const struct meters *meter
 		return NULL;
 	}
 	if (layout->grouping == BY_THREAD) {
-		vec_each(tid, &target->threads) {
-			struct task_status status;
-			TRY_ALLOC(add_place(
-				places, task_read_status(kernel, *tid, &status) ? "" : status.comm, *tid, 0));
-		}
+		vec_each(tid, &target->threads)
+			TRY_ALLOC(add_thread(places, kernel, site, *tid));
 		return NULL;
 	}
 	/* An uncore event keeps to its own CPUs, whichever were chosen. */
@@ -108,7 +127,7 @@ struct wick_error *places_find(struct places *places, const struct meters *meter
 	vec_each(meter, &meters->all)
 		TRY_ALLOC(vec_push(&cpus, meter->cpu));
 	number_list_sort(&cpus);
-	return add_parts(places, kernel, &cpus, layout->cache_level);
+	return add_parts(places, kernel, site, &cpus, layout->cache_level);
 }
 
 static int compare_with_number(const void *number, const void *place)

@@ -1,6 +1,8 @@
 /* The threads, CPUs or parts of the machine that are counted apart. */
 #pragma once
 
+#include "perfdata/stat_records.h"
+#include "perfdata/topology.h"
 #include "stat/meters.h"
 
 struct place {
@@ -17,8 +19,15 @@ struct places {
 	struct arena names;
 };
 
+/* What a recording says of its threads and CPUs. It knows no clusters, caches or nodes. */
+struct recorded_site {
+	const struct stat_state *state;
+	struct topology topology;
+};
+
+/* `site` is NULL for this machine. */
 MUST_CHECK struct wick_error *places_find(struct places *places, const struct meters *meters,
-					  const struct stat_layout *layout);
+					  const struct stat_layout *layout, const struct recorded_site *site);
 /* An index, or UINT32_MAX if the meter belongs to none, as one of the whole machine does among threads. */
 uint32_t place_of(const struct places *places, const struct meter *meter, const struct event_spec *spec);
 void places_release(struct places *places);

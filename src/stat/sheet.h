@@ -19,4 +19,12 @@ struct sheet {
 	uint64_t time;		       /* of an interval's end, in ns since the start */
 };
 
+/* Whether the sheet that follows so many intervals repeats the heading. */
+static inline bool sheet_heading_is_due(const struct stat_layout *layout, uint64_t intervals)
+{
+	const uint64_t intervals_per_heading = 26;
+	return layout->clears_screen ||
+	       (layout->separator ? intervals : intervals % intervals_per_heading) == 0;
+}
+
 void sheet_add(const struct sheet *sheet, struct text *out);

@@ -4,15 +4,15 @@
 
 #include "kernel/host.h"
 #include "stat/run.h"
+#include "stat/saver.h"
 #include "stat/sheet.h"
-
-#define INTERVALS_PER_HEADING 26
 
 struct counting {
 	const struct stat_options *options;
 	struct agenda *agenda;
 	const struct stat_steering *steering;
 	struct sink *output;
+	struct saver saver; /* has a writer if the counts are stored */
 
 	/* Known once the events have been opened. */
 	struct event_rows rows;
@@ -35,6 +35,7 @@ struct intervals {
 
 static void counting_release(struct counting *counting)
 {
+	saver_close(&counting->saver);
 	event_rows_release(&counting->rows);
 	places_release(&counting->places);
 	ledger_release(&counting->ledger);
@@ -59,12 +60,10 @@ static struct wick_error *print_interval(void *context, uint64_t time)
 	const struct stat_layout *layout = &counting->options->layout;
 	AUTO(ledger_release) struct ledger ledger = { &counting->rows, &counting->places };
 	TRY(ledger_add(&ledger, intervals->meters, &intervals->baseline, layout->is_unscaled));
-	bool is_due =
-		layout->separator ? !counting->intervals : counting->intervals % INTERVALS_PER_HEADING == 0;
-	counting->intervals++;
-	return print(counting, (struct sheet){ .ledger = &ledger,
-					       .has_heading = is_due || layout->clears_screen,
-					       .time = time });
+	if (counting->saver.writer)
+		TRY(saver_add_round(&counting->saver, intervals->meters, time, false));
+	bool has_heading = sheet_heading_is_due(layout, counting->intervals++);
+	return print(counting, (struct sheet){ .ledger = &ledger, .has_heading = has_heading, .time = time });
 }
 
 static struct wick_error *print_totals(struct counting *counting)
@@ -104,7 +103,7 @@ static struct wick_error *set_up(struct counting *counting, struct run *run)
 	struct agenda *agenda = counting->agenda;
 	if (options->target.command)
 		TRY(workload_fork(&run->workload, options->target.command, &counting->steering->signal_mask,
-				  false));
+				  options->recording && !strcmp(options->recording, "-")));
 	if (agenda->kind == TARGET_COMMAND) {
 		agenda->target.threads.len = 0;
 		TRY_ALLOC(vec_push(&agenda->target.threads, run->workload.pid));
@@ -114,7 +113,8 @@ static struct wick_error *set_up(struct counting *counting, struct run *run)
 	TRY(meters_open(&run->meters, agenda, &options->scope.notifier));
 	TRY(event_rows_form(&counting->rows, &run->meters, &options->layout));
 	tell_of_gaps(counting);
-	return places_find(&counting->places, &run->meters, &options->layout);
+	TRY(places_find(&counting->places, &run->meters, &options->layout, NULL));
+	return options->recording ? saver_open(&counting->saver, options, &run->meters) : NULL;
 }
 
 /* An event that is tied to some CPUs may also have waited for its thread to come there. */
@@ -148,7 +148,10 @@ static struct wick_error *take_outcome(struct counting *counting, const struct r
 	times->usage = run->workload.usage;
 	counting->has_starved |= has_starved(&run->meters);
 	AUTO(baseline_release) struct baseline start = { 0 };
-	return ledger_add(&counting->ledger, &run->meters, &start, layout->is_unscaled);
+	TRY(ledger_add(&counting->ledger, &run->meters, &start, layout->is_unscaled));
+	if (counting->saver.writer && !counting->options->interval)
+		TRY(saver_add_round(&counting->saver, &run->meters, run->elapsed, true));
+	return counting->saver.writer ? saver_finish(&counting->saver) : NULL;
 }
 
 static struct wick_error *run_once(struct counting *counting)
@@ -206,7 +209,7 @@ static struct wick_error *run_all(struct counting *counting)
 struct wick_error *stat_count(const struct stat_options *options, struct agenda *agenda,
 			      const struct stat_steering *steering, struct sink *output, int *status)
 {
-	AUTO(counting_release) struct counting counting = { options, agenda, steering, output };
+	AUTO(counting_release) struct counting counting = { options, agenda, steering, output, SAVER_INIT };
 	counting.ledger = (struct ledger){ &counting.rows, &counting.places };
 	TRY(agenda_aim(agenda, options));
 	struct wick_error *error = run_all(&counting);

@@ -97,25 +97,19 @@ static void add_cpu_map(struct cursor *c, struct text *out)
 
 static void add_event_update(struct cursor *c, struct text *out)
 {
-	enum {
-		UNIT,
-		SCALE,
-		NAME,
-		CPUS
-	};
 	uint64_t kind = cursor_u64(c);
 	text_format(out, "\n... id:    %" PRIu64 "\n... ", cursor_u64(c));
-	if (kind == UNIT || kind == NAME) {
-		text_add_string(out, kind == UNIT ? "unit:  " : "name:  ");
+	if (kind == EVENT_UPDATE_UNIT || kind == EVENT_UPDATE_NAME) {
+		text_add_string(out, kind == EVENT_UPDATE_UNIT ? "unit:  " : "name:  ");
 		text_add_printable(out, cursor_string(c));
 		text_add_char(out, '\n');
-	} else if (kind == SCALE) {
+	} else if (kind == EVENT_UPDATE_SCALE) {
 		union {
 			uint64_t bits;
 			double value;
 		} scale = { cursor_u64(c) };
 		text_format(out, "scale: %f\n", scale.value);
-	} else if (kind == CPUS) {
+	} else if (kind == EVENT_UPDATE_CPUS) {
 		add_cpu_map(c, out);
 	} else {
 		text_add_string(out, "unknown type\n");

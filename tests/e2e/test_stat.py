@@ -139,7 +139,6 @@ class Commands(CountingCase):
             "-o no/such": "cannot write no/such",
             "-p 4194305": "No such process",
             "-e 1:4000:u": "No supported events",
-            "record": "'stat record'",
         }.items():
             with self.subTest(line):
                 self.assert_refused(self.attempt("stat", *line.split(), "touch", "ran"), cause)

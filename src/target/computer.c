@@ -1,15 +1,29 @@
-#include "record/hardware.h"
+#include "target/computer.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
 
 #include "kernel/host.h"
 #include "kernel/topology.h"
 #include "perfdata/encode.h"
 
-static struct wick_error *set_string(struct header *header, unsigned feature, struct text *string)
+static struct wick_error *set_string(struct header *header, unsigned feature, const char *string)
 {
 	AUTO(text_release) struct text section = { 0 };
-	put_counted(&section, text_string(string));
-	TRY_ALLOC(!section.failed && !string->failed);
+	put_counted(&section, string);
+	TRY_ALLOC(!section.failed);
 	return header_set_feature(header, feature, section.data, section.len);
+}
+
+static struct wick_error *describe_system(struct header *header)
+{
+	struct utsname names;
+	if (uname(&names))
+		return error_from_errno(errno, "cannot read the kernel's version");
+	TRY(set_string(header, FEATURE_HOSTNAME, names.nodename));
+	TRY(set_string(header, FEATURE_OSRELEASE, names.release));
+	TRY(set_string(header, FEATURE_ARCH, names.machine));
+	return set_string(header, FEATURE_VERSION, "perfwick " WICK_VERSION);
 }
 
 /* In the forms that perf's tables of vendors' events go by: those of x86, and of arm64. */
@@ -83,13 +97,13 @@ static struct wick_error *describe_topology(struct header *header, const struct 
 	return header_set_feature(header, FEATURE_CPU_TOPOLOGY, section.data, section.len);
 }
 
-struct wick_error *hardware_describe(struct header *header, const struct kernel *kernel)
+static struct wick_error *describe_hardware(struct header *header, const struct kernel *kernel)
 {
 	AUTO(text_release) struct text name = { 0 }, identity = { 0 }, memory = { 0 };
 	if (host_keyed_value(kernel, "cpuinfo", "model name", &name))
-		TRY(set_string(header, FEATURE_CPUDESC, &name));
+		TRY(set_string(header, FEATURE_CPUDESC, text_string(&name)));
 	if (add_identity(kernel, &identity))
-		TRY(set_string(header, FEATURE_CPUID, &identity));
+		TRY(set_string(header, FEATURE_CPUID, text_string(&identity)));
 	if (host_keyed_value(kernel, "meminfo", "MemTotal", &memory)) {
 		uint64_t kibibytes = strtoull(text_string(&memory), NULL, 10);
 		TRY(header_set_feature(header, FEATURE_TOTAL_MEM, &kibibytes, sizeof(kibibytes)));
@@ -97,4 +111,20 @@ struct wick_error *hardware_describe(struct header *header, const struct kernel 
 	int32_t cpus[] = { (int32_t)sysconf(_SC_NPROCESSORS_CONF), (int32_t)sysconf(_SC_NPROCESSORS_ONLN) };
 	TRY(header_set_feature(header, FEATURE_NRCPUS, cpus, sizeof(cpus)));
 	return describe_topology(header, kernel, cpus[0]);
+}
+
+struct wick_error *computer_describe(struct header *header, const struct kernel *kernel,
+				     char *const *command_line)
+{
+	TRY(describe_system(header));
+	TRY(describe_hardware(header, kernel));
+	uint32_t count = 0;
+	while (command_line && command_line[count])
+		count++;
+	AUTO(text_release) struct text section = { 0 };
+	put_u32(&section, count);
+	for (uint32_t i = 0; i < count; i++)
+		put_counted(&section, command_line[i]);
+	TRY_ALLOC(!section.failed);
+	return header_set_feature(header, FEATURE_CMDLINE, section.data, section.len);
 }
