@@ -4,21 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/reader.h"
-#include "session/resolver.h"
-
-/* How many records of each type there were, in the order of the types. */
-struct record_counts {
-	uint64_t total;
-	uint64_t by_type[RECORD_TYPE_LIMIT];
-};
-
-/* What is known once the scanner has stopped. It lives as long as the scanner. */
-struct scan_totals {
-	struct record_counts records;
-	struct health health;
-	struct event_totals by_event;
-};
+#include "session/intake.h"
 
 struct scanner;
 
