@@ -169,10 +169,8 @@ static const struct option_spec report_options[] = {
 static struct wick_error *print(const struct report_arguments *arguments, struct session *session,
 				struct sink *sink)
 {
-	if (arguments->in_full)
-		header_text_add_in_full(session, &sink->text);
-	else if (arguments->header || arguments->header_only)
-		header_text_add(session, &sink->text);
+	if (arguments->in_full || arguments->header || arguments->header_only)
+		header_text_add(session, arguments->in_full, &sink->text);
 	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks)
 		text_add_string(&sink->text, "# Add --header to see where and how this was recorded.\n#\n");
 	if (arguments->header_only)

@@ -89,7 +89,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 				 session->name);
 	struct sink sink = invocation_paged_output(invocation);
 	if (arguments->header || arguments->header_only)
-		(arguments->full_header ? header_text_add_in_full : header_text_add)(session, &sink.text);
+		header_text_add(session, arguments->full_header, &sink.text);
 	if (arguments->header_only)
 		return sink_finish(&sink);
 	return holds_counts ? script_print_counts(session, &sink) : script_print(session, view, &sink);

@@ -254,6 +254,8 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 		mapping.module->kernel = machine->kernel_image;
 	machine->recent_binary = NULL;
 	/* A recorder that may not see kernel addresses states none. */
+	if (key.kind == MODULE_KERNEL_MODULE && !map->start)
+		return mapping.module;
 	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
 		mapping.size = UINT64_MAX;
 	struct space **space = key.cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel

@@ -226,7 +226,7 @@ static void add_header(const struct header *header, bool in_full, struct text *o
 	text_add_string(out, "\n# ========\n#\n");
 }
 
-static void add_headers(const struct session *session, bool in_full, struct text *out)
+void header_text_add(const struct session *session, bool in_full, struct text *out)
 {
 	vec_each(recording, &session->recordings) {
 		if (session->recordings.len > 1) {
@@ -236,14 +236,4 @@ static void add_headers(const struct session *session, bool in_full, struct text
 		}
 		add_header(recording->header, in_full, out);
 	}
-}
-
-void header_text_add(const struct session *session, struct text *out)
-{
-	add_headers(session, false, out);
-}
-
-void header_text_add_in_full(const struct session *session, struct text *out)
-{
-	add_headers(session, true, out);
 }

@@ -3,8 +3,7 @@
 
 #include "session/session.h"
 
-void header_text_add(const struct session *session, struct text *out);
-/* With the long parts too: the topology of processors, caches and memory. */
-void header_text_add_in_full(const struct session *session, struct text *out);
+/* In full, it has the long parts too: the topology of processors, caches and memory. */
+void header_text_add(const struct session *session, bool in_full, struct text *out);
 /* The lines of one feature below FEATURE_KNOWN_LIMIT, if the header has it. */
 void header_text_add_feature(const struct header *header, unsigned feature, bool in_full, struct text *out);

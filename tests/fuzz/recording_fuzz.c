@@ -105,7 +105,7 @@ static struct wick_error *show(struct session *session, const struct view *view,
 		REQUIRE(!chain_options_parse(&report.chains, view->chains));
 		return report_print(session, &report, sink);
 	case STATS:
-		header_text_add_in_full(session, &sink->text);
+		header_text_add(session, true, &sink->text);
 		return report_print_stats(session, sink);
 	case TASKS:
 		return report_print_tasks(session, true, sink);

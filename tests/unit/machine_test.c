@@ -156,6 +156,18 @@ TEST(a_kernel_module_belongs_to_the_kernel_of_its_own_recording)
 	assert_int_equal(map(machine, -1, 0x8000, "/lib/modules/nf-nat.ko")->kernel, kernel->id);
 }
 
+TEST(a_kernel_module_whose_address_was_hidden_claims_no_code)
+{
+	AUTO(catalog_drop) struct catalog *catalog = catalog_new();
+	AUTO(machine_drop) struct machine *machine = machine_new(catalog);
+	struct mmap_record hidden = { .pid = -1, .cpumode = KERNEL, .path = KERNEL_NAME "_text" };
+	const struct module *kernel = machine_map(machine, &hidden);
+	hidden.path = "/lib/modules/nf-nat.ko";
+	hidden.size = UINT64_MAX;
+	machine_map(machine, &hidden);
+	assert_int_equal(frame_at(machine, 99, 99, KERNEL, 0xffffffff8109981c)->module, kernel->id);
+}
+
 TEST(code_without_a_file_and_kernel_modules_get_their_labels)
 {
 	AUTO(machine_release) struct machine *machine = with_shell();
@@ -206,6 +218,7 @@ RUN_TESTS(CASE(a_child_starts_as_a_copy_and_then_goes_its_own_way),
 	  CASE(unnamed_threads_get_the_names_that_perf_gives),
 	  CASE(a_frame_is_the_same_wherever_its_file_is_mapped),
 	  CASE(a_kernel_module_belongs_to_the_kernel_of_its_own_recording),
+	  CASE(a_kernel_module_whose_address_was_hidden_claims_no_code),
 	  CASE(code_without_a_file_and_kernel_modules_get_their_labels),
 	  CASE(a_listed_build_id_applies_before_or_after_its_mapping),
 	  CASE(a_record_too_short_for_its_type_is_refused), CASE(a_module_outlives_its_machine))
