@@ -5,6 +5,13 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/* A flag that the user may also leave open. */
+enum choice {
+	CHOICE_OPEN,
+	CHOICE_YES,
+	CHOICE_NO,
+};
+
 /* A whole string of decimal digits, or of hex digits after "0x". */
 MUST_CHECK bool parse_uint(const char *string, uint64_t *out);
 /* A whole string that is a finite number and not negative. */

@@ -38,15 +38,7 @@ struct event_scope events_scope(const struct target_options *target, struct noti
 				     target->command ? *target->command : NULL,
 				     notifier,
 				     .process = tasks->len ? *tasks->items : 0,
+				     .may_run_loader = true,
 				     .search_path = getenv("PATH"),
 				     .store = invocation_store(invocation) };
-}
-
-struct wick_error *events_select(const struct selection *selection, const struct target_options *target,
-				 struct notifier notifier, struct invocation *invocation,
-				 struct event_specs *specs)
-{
-	struct event_scope scope = events_scope(target, notifier, invocation);
-	struct wick_error *error = selection_resolve(selection, &scope, specs);
-	return error ? invocation_misuse(invocation, error) : NULL;
 }

@@ -11,7 +11,3 @@ extern const struct option_spec selection_options[];
 /* What the names of events are looked up in. */
 struct event_scope events_scope(const struct target_options *target, struct notifier notifier,
 				const struct invocation *invocation);
-/* Appends the chosen events. A mistake in them is one of the command line's. */
-MUST_CHECK struct wick_error *events_select(const struct selection *selection,
-					    const struct target_options *target, struct notifier notifier,
-					    struct invocation *invocation, struct event_specs *specs);

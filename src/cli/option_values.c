@@ -10,6 +10,20 @@ struct wick_error *string_option(void *field, const char *text)
 	return *text ? NULL : error_new("the value is empty");
 }
 
+struct wick_error *yes_option(void *field, const char *text)
+{
+	(void)text;
+	*(enum choice *)field = CHOICE_YES;
+	return NULL;
+}
+
+struct wick_error *no_option(void *field, const char *text)
+{
+	(void)text;
+	*(enum choice *)field = CHOICE_NO;
+	return NULL;
+}
+
 struct wick_error *count_option(void *field, const char *text)
 {
 	uint64_t *count = field;

@@ -43,9 +43,10 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct record_options *options = &arguments->record;
 	bool is_dated = options->dates_output || options->switching.is_on;
 	if (!options->output)
-		options->output = is_pipe(STDOUT_FILENO) && !own->only_plans && !is_dated ? "-" : "perf.data";
+		options->output =
+			is_pipe(STDOUT_FILENO) && !arguments->only_plans && !is_dated ? "-" : "perf.data";
 	TRY(recording_prepare(arguments, invocation));
-	if (own->only_plans)
+	if (arguments->only_plans)
 		return show_plan(options, invocation);
 	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->kernel, own->verbosity);
 	options->kernel = own->verbosity ? &log.kernel : options->kernel;

@@ -19,20 +19,6 @@ static struct wick_error *chains_option(void *field, const char *text)
 	return NULL;
 }
 
-static struct wick_error *yes_option(void *field, const char *text)
-{
-	(void)text;
-	*(enum wish *)field = WISH_YES;
-	return NULL;
-}
-
-static struct wick_error *no_option(void *field, const char *text)
-{
-	(void)text;
-	*(enum wish *)field = WISH_NO;
-	return NULL;
-}
-
 static struct wick_error *more_option(void *field, const char *text)
 {
 	(void)text;
@@ -85,7 +71,7 @@ const struct option_spec record_options[] = {
 	  "store build IDs and file offsets in place of addresses;\nperf needs inject --sample-addresses to read that" },
 	{ 0, "embed-symbols", OPTION_FLAG, OWN(recording.embeds),
 	  "store the names and lines too, so that the recording\ncan be read without the binaries" },
-	{ 0, "dry-run", OPTION_FLAG, OWN(only_plans),
+	{ 0, "dry-run", OPTION_FLAG, OWN(recording.only_plans),
 	  "print each event's attributes, and open and run nothing" },
 	{ 'v', "verbose", OPTION_ACTION, OWN(verbosity),
 	  "tell of the kernel's refusals; twice, of every request", NULL, more_option },

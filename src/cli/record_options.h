@@ -6,7 +6,6 @@
 struct record_arguments {
 	struct recording_arguments recording; /* first, since the shared tables describe it */
 	unsigned verbosity;
-	bool only_plans;
 };
 
 /* Each describes a struct record_arguments: the basics, what is recorded, and when and where to. */

@@ -103,8 +103,11 @@ struct wick_error *recording_prepare(struct recording_arguments *arguments, stru
 	options->target.command = *invocation->operands ? invocation->operands : NULL;
 	options->is_steered = arguments->control;
 	options->own_arguments = invocation->words;
-	TRY(events_select(&arguments->selection, &options->target, options->notifier, invocation,
-			  &options->events));
+	struct event_scope scope = events_scope(&options->target, options->notifier, invocation);
+	scope.may_run_loader = !arguments->only_plans;
+	struct wick_error *mistake = selection_resolve(&arguments->selection, &scope, &options->events);
+	if (mistake)
+		return invocation_misuse(invocation, mistake);
 	invocation->status = EXIT_NOT_RECORDED;
 	return NULL;
 }

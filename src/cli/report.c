@@ -14,20 +14,6 @@ struct report_arguments {
 
 DEFINE_OPTION_PARSER(chain_options)
 
-static struct wick_error *yes_option(void *field, const char *text)
-{
-	(void)text;
-	*(enum choice *)field = CHOICE_YES;
-	return NULL;
-}
-
-static struct wick_error *no_option(void *field, const char *text)
-{
-	(void)text;
-	*(enum choice *)field = CHOICE_NO;
-	return NULL;
-}
-
 static struct wick_error *index_option(void *field, const char *text)
 {
 	return parse_uint(text, field) ? NULL : error_new("'%s' is not a whole number", text);

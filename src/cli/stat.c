@@ -39,6 +39,8 @@ static struct wick_error *check(const struct stat_arguments *arguments)
 {
 	if (arguments->output && arguments->log_fd)
 		return error_new("-o does not go with --log-fd");
+	if (arguments->appends && !arguments->output && !arguments->log_fd)
+		return error_new("--append needs -o or --log-fd");
 	if (arguments->asks_for_grouped_digits && arguments->stat.layout.separator)
 		return error_new("-B does not go with -x");
 	if (arguments->core_kind && arguments->pmu_pattern)

@@ -83,8 +83,7 @@ static struct wick_error *add_mapped_files(const struct event_scope *scope, stru
 	return NULL;
 }
 
-/* Only the loader knows what run paths, the environment and its cache add up to. This runs none of the
- * program. */
+/* Only the loader knows what run paths, the environment and its cache add up to. */
 static struct wick_error *ask_loader(const char *loader, const char *program, struct text *answer)
 {
 	int ends[2];
@@ -114,6 +113,8 @@ struct wick_error *programs_find_libraries(const struct event_scope *scope, cons
 {
 	if (scope->process)
 		return add_mapped_files(scope, paths);
+	if (!scope->may_run_loader)
+		return NULL;
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	AUTO(heap_drop) char *real = realpath(program, NULL); /* which $ORIGIN is taken from */
 	if (!real || elf_file_open(real, &file))

@@ -14,7 +14,8 @@ struct event_scope {
 	bool pattern_is_for_cores; /* and for any that is not a core's */
 
 	/* For finding functions. Each may be zero. */
-	int32_t process;	 /* whose program is meant, rather than `program` */
+	int32_t process;     /* whose program is meant, rather than `program` */
+	bool may_run_loader; /* which `program` names, to ask for its libraries: it is about to run anyway */
 	const char *search_path; /* for programs, as in PATH */
 	const char *store;	 /* of binaries by build ID, which may hold a debug file */
 };

@@ -19,9 +19,9 @@ static void set_bits(uint64_t *word, uint64_t bits, bool value)
 	*word = (*word & ~bits) | when(value, bits);
 }
 
-static bool granted(enum wish wish, bool otherwise)
+static bool granted(enum choice wish, bool otherwise)
 {
-	return wish == WISH_NONE ? otherwise : wish == WISH_YES;
+	return wish == CHOICE_OPEN ? otherwise : wish == CHOICE_YES;
 }
 
 static void choose_levels(struct event_spec *spec, const struct record_options *options)

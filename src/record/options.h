@@ -19,15 +19,9 @@ struct call_graph {
 
 #define HIGHEST_FREQUENCY UINT64_MAX
 
-enum wish {
-	WISH_NONE,
-	WISH_YES,
-	WISH_NO,
-};
-
 /* What samples hold besides their place and thread. */
 struct sample_contents {
-	enum wish time, period;
+	enum choice time, period;
 	bool cpu, identifier, raw, running_time;
 	bool address, physical_address, data_page_size, code_page_size;
 	bool data_source, weight, transaction;
@@ -45,7 +39,7 @@ enum undescribed {
 
 /* The records other than samples. */
 struct sideband_options {
-	enum wish data_mappings;
+	enum choice data_mappings;
 	bool switches, namespaces, cgroups, thread_counts;
 	bool omits_build_ids; /* from the mappings */
 	bool describes_end;   /* as well as the start */

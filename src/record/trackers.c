@@ -81,7 +81,8 @@ void trackers_complete(struct plan *plan, const struct record_options *options)
 	uint64_t needs = plan->defers ? ATTR_DEFER_OUTPUT : 0;
 	/* perf finds a binary's unwind tables through the mappings of its data. */
 	vec_each(role, &plan->roles)
-		if (role->call_graph.method == CALL_GRAPH_DWARF && options->sideband.data_mappings != WISH_NO)
+		if (role->call_graph.method == CALL_GRAPH_DWARF &&
+		    options->sideband.data_mappings != CHOICE_NO)
 			needs |= ATTR_MMAP_DATA;
 	for (size_t i = 0; i < plan->events.len; i++) {
 		uint64_t *flags = &plan->events.items[i].attr.flags;

@@ -5,12 +5,6 @@
 #include "view/chain_options.h"
 #include "view/traits.h"
 
-enum choice {
-	CHOICE_OPEN, /* the recording decides */
-	CHOICE_YES,
-	CHOICE_NO,
-};
-
 struct report_options {
 	const char *sort, *fields; /* lists of keys as the user typed them, or NULL */
 	struct chain_options chains;

@@ -66,6 +66,15 @@ class Probes(SamplingCase):
         program = build("probed.cc", f"-L{self.folder}", f"-Wl,--no-as-needed,-lown,-rpath,{self.folder}")
         self.assertEqual(self.hits("uprobe:getppid,uprobe:libc:getppid", program), {"uprobe:getppid": 3})
 
+    def test_a_dry_run_does_not_run_the_loader(self):
+        (self.folder / "loader").write_text("#!/bin/sh\ntouch ran\n")
+        (self.folder / "loader").chmod(0o755)
+        program = build("probed.cc", f"-Wl,--dynamic-linker={self.folder}/loader")
+        self.wick("record", "--dry-run", "-e", "uprobe:libc:getppid", program)
+        self.assertNotIn("ran", self.files())
+        self.attempt("record", "-e", "uprobe:libc:getppid", program)
+        self.assertIn("ran", self.files())
+
     def test_a_separate_debug_file(self):
         self.call(tool("objcopy"), "--only-keep-debug", self.program, "names")
         self.call("objcopy", "--strip-all", "--add-gnu-debuglink=names", self.program, "stripped")

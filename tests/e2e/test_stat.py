@@ -135,6 +135,7 @@ class Commands(CountingCase):
             "--bpf-counters": "--bpf-counters is not supported",
             "--topdown": "--topdown is not supported",
             "--cputype 123": "no kind of core named 123",
+            "--append": "needs -o",
             "--log-fd 99": "open descriptor",
             "-o no/such": "cannot write no/such",
             "-p 4194305": "No such process",
