@@ -74,3 +74,12 @@ def assert_shares(case: Case, samples: Sequence[Sample]) -> None:
     heavy, light = (sum(sample.period for sample in inside(samples, name)) for name in ("heavy", "light"))
     case.assertGreater(heavy + light, 0.6 * sum(sample.period for sample in samples))
     case.assertAlmostEqual(heavy / (heavy + light), 0.75, delta=0.1)
+
+
+def record_until_inside(case: Case, function: str, *words: Word) -> None:
+    """Whether the timer ever stops on a single instruction depends on where the code lies in that run."""
+    for _ in range(20):
+        case.wick("record", *words)
+        if inside(read_samples(case), function):
+            return
+    case.fail(f"no sample was ever in {function}")

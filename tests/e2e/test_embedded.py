@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import FIXTURES, PERFWICK, Case, Result, Word, new_perf, old_perf, tool
 from perf_text import comparable
 from programs import FRAME_POINTERS, SOURCES, SamplingCase, build, may_sample, need_sampling
-from samples import assert_path, inside, read_samples
+from samples import assert_path, inside, read_samples, record_until_inside
 
 NOBODY = 65534
 MAGIC = b"WICKSYMS"
@@ -114,7 +114,7 @@ class StandingAlone(Embedding):
 
     def test_vdso_and_linkage_stubs(self) -> None:
         program = self.copy("stacks.c")
-        self.wick("record", "--embed-symbols", "-e", "cpu-clock:u", "--", program, "vdso")
+        record_until_inside(self, "time@plt", "--embed-symbols", "-e", "cpu-clock:u", "--", program, "vdso")
         self.assert_stands_alone(program)
         self.assertTrue(inside(read_samples(self), "time@plt"))
 

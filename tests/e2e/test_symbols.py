@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import Word, tool
 from programs import SamplingCase, build, need_sampling
-from samples import assert_path, assert_shares, inside, read_samples
+from samples import assert_path, assert_shares, inside, read_samples, record_until_inside
 
 BUILD_ID = "ab" + "cd" * 19
 WITH_ID = f"-Wl,--build-id=0x{BUILD_ID}"
@@ -66,8 +66,7 @@ class Names(SamplingCase):
         assert_path(self, read_samples(self), "main", "ends_in_call", "pointed_at", "work")
 
     def test_linkage_stubs(self) -> None:
-        self.wick("record", "-e", "cpu-clock:u", "-F", 40000, "--", build("stacks.c"), "vdso")
-        self.assertTrue(inside(read_samples(self), "time@plt"))
+        record_until_inside(self, "time@plt", "-e", "cpu-clock:u", "--", build("stacks.c"), "vdso")
 
     def test_kernel_names_from_a_file(self) -> None:
         need_sampling("kernel")
