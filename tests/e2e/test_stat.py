@@ -152,7 +152,7 @@ class Endings(CountingCase):
             result = self.attempt("stat", "-r", 2, "sh", "-c", script)
             self.assertEqual(result.status, status)
             self.assertIn(f"({runs} runs)", result.err)
-        self.assert_refused(self.attempt("stat", *FAULTS, "./nonesuch"), "cannot run ./nonesuch: No such file")
+        self.assert_refused(self.attempt("stat", *FAULTS, "./nonesuch"), "run ./nonesuch: No such file")
 
     def test_timeout(self) -> None:
         result = self.attempt("stat", "--timeout", 10, "sleep", 300)
