@@ -145,7 +145,7 @@ static struct wick_error *run_counting(void *parsed, struct invocation *invocati
 	if (error)
 		return invocation_misuse(invocation, error);
 
-	struct attr_log log = attr_log_over(options->scope.kernel, 2);
+	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->scope.kernel, 2);
 	if (arguments->is_verbose)
 		options->scope.kernel = &log.kernel;
 	AUTO(fd_close) int own_fd = -1;

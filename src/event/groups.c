@@ -124,6 +124,7 @@ static struct wick_error *join(struct event_spec *leader, struct event_spec *mem
 	leader->members++;
 	member->is_member = true;
 	member->is_weak = false;
+	member->attr.flags &= ~LEADERS_FLAGS;
 	if (!member->is_uncore || leader->is_uncore)
 		return NULL;
 	leader->is_uncore = true;

@@ -63,7 +63,7 @@ struct wick_error *counts_read(const struct event_set *set, const struct event_s
 	for (size_t i = 0, taken; i < set->events.len; i += taken) {
 		const struct open_event *event = &set->events.items[i];
 		const struct event_spec *spec = &specs->items[event->spec];
-		counts[i] = (struct count){ 0 };
+		counts[i] = (struct count){ .enabled = 1 }; /* unless the kernel says more */
 		taken = 1;
 		if (!leader_answered && is_read_with_leader(spec))
 			continue;

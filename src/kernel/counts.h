@@ -12,7 +12,7 @@ struct count {
 void counts_prepare(struct event_specs *specs);
 /*
  * Fills in one count for each of the set's open events, in their order. Any read format will do; times that
- * it lacks are 0. So is all of an event that was pinned and lost its place. Allocates nothing.
+ * it lacks are 0. An event that was pinned and lost its place is enabled but never ran. Allocates nothing.
  */
 MUST_CHECK struct wick_error *counts_read(const struct event_set *set, const struct event_specs *specs,
 					  struct count *counts);

@@ -10,7 +10,7 @@
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
 #include "perfdata/writer.h"
-#include "record/description.h"
+#include "target/computer.h"
 
 /* A reader holds two rounds at a time. */
 #define ROUND_SIZE KIB(256)
@@ -63,9 +63,7 @@ struct wick_error *wick_writer_open(const char *path, const struct wick_writer_o
 	*writer = (struct wick_writer){ getpid(), (int)own.zstd_level, .file = OUTPUT_FILE_INIT };
 	TRY(path_keep(&writer->header.storage, path, &writer->path));
 	TRY(output_file_open(&writer->file, writer->path, 0600));
-	/* Without events, that describes only this machine. */
-	TRY(description_make(&writer->header, &(struct record_options){ &running_kernel },
-			     &(struct plan){ 0 }, &(struct event_set){ 0 }));
+	TRY(computer_describe(&writer->header, &running_kernel, NULL));
 	*out = MOVE(writer);
 	return NULL;
 }
@@ -155,7 +153,8 @@ static struct wick_error *admit_any_cpu(struct wick_writer *writer)
 	struct header *header = &writer->header;
 	if (!(header_sample_types(header) & PERF_SAMPLE_CPU))
 		return NULL;
-	header->features[FEATURE_NRCPUS] = (struct feature_section){ 0 };
+	header->features[FEATURE_NRCPUS] = header->features[FEATURE_CPU_TOPOLOGY] =
+		(struct feature_section){ 0 };
 	return writer->file.is_stream ? header_set_feature(header, FEATURE_NRCPUS, counts, sizeof(counts))
 				      : NULL;
 }

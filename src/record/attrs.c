@@ -109,7 +109,10 @@ static struct wick_error *apply_chain_terms(struct call_graph *call_graph, const
 {
 	if (terms->call_graph)
 		TRY(call_graph_parse(call_graph, terms->call_graph));
-	else if (terms->given & TERM_MAX_STACK && call_graph->method != CALL_GRAPH_FP)
+	if (terms->given & TERM_MAX_STACK && call_graph->method == CALL_GRAPH_LIVE)
+		return error_new(
+			"max-stack limits the kernel's chains, so it does not go with live; add call-graph=fp");
+	if (!terms->call_graph && terms->given & TERM_MAX_STACK && call_graph->method != CALL_GRAPH_FP)
 		*call_graph = (struct call_graph){ CALL_GRAPH_FP };
 	if (terms->given & TERM_MAX_STACK && terms->max_stack > UINT16_MAX)
 		return error_new("max-stack is at most %d", UINT16_MAX);

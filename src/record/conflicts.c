@@ -40,8 +40,6 @@ struct wick_error *conflicts_in_options(const struct record_options *options)
 		  "--switch-output and --timestamp-filename rename the recording, so -o must name an ordinary file" },
 		{ options->most_files && !options->switching.is_on,
 		  "--switch-max-files needs --switch-output" },
-		{ options->switching.bytes && options->overwrites,
-		  "with --overwrite no sample is written until the switch, so no size would be reached; switch by signal or by time" },
 	};
 	return first_of(conflicts, ARRAY_LEN(conflicts));
 }
@@ -73,6 +71,10 @@ struct wick_error *conflicts_in_plan(const struct plan *plan, const struct recor
 		  "samples without a time cannot be put in order, which --call-graph live, fp,defer, --buildid-offset, --overwrite and -u need" },
 		{ reads && (plan->overwrites || options->switching.is_on || options->user.is_made),
 		  "a sample of :S weighs what was counted since the one before it, so it does not go with --overwrite, --switch-output or -u, which leave that one out" },
+		{ options->switching.bytes && plan->overwrites,
+		  "with --overwrite no sample is written until the switch, so no size would be reached; switch by signal or by time" },
+		{ options->user.is_made && plan->overwrites,
+		  "-u asks whose a process is while it runs, and --overwrite holds its samples back for longer" },
 		{ plan->defers && plan->overwrites,
 		  "a deferred call chain is a record of its own, which --overwrite would part from its sample" },
 	};

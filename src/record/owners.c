@@ -32,8 +32,10 @@ static struct owner look_up(struct owners *owners, int32_t pid)
 bool owners_admit(struct owners *owners, const struct event *event, const struct record *record)
 {
 	struct task_record task;
-	if (record->type == PERF_RECORD_FORK && task_decode(record, &task) && task.pid == task.tid &&
-	    !task.is_made_up) {
+	bool starts = record->type == PERF_RECORD_FORK && task_decode(record, &task) && task.pid == task.tid;
+	if (starts && task.is_made_up) {
+		look_up(owners, task.pid); /* it may have ended by the time that its samples are in order */
+	} else if (starts) {
 		bool is_users = look_up(owners, task.parent_pid).is_users;
 		struct owner *child = find(owners, task.pid);
 		if (child)

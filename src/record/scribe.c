@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "record/census.h"
 #include "record/owners.h"
+#include "rewrite/recap.h"
 
 /* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
 enum {
@@ -31,6 +32,7 @@ struct scribe {
 	bool has_samples; /* in this file; known only where the size matters */
 	struct shelf shelf;
 	struct owners owners;
+	struct recap recap;
 	struct text census, last_census;
 	struct pass *held; /* the pass before this one, which the rewriter still points into */
 	uint64_t last_round;
@@ -85,7 +87,7 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 		.mappings = options->sideband.omits_build_ids ? MAPPINGS_KEPT : MAPPINGS_COMPLETED,
 		.kept_registers = options->contents.user_registers,
 		.store = options->store,
-		.is_cut = options->switching.is_on,
+		.recap = options->switching.is_on ? &scribe->recap : NULL,
 		.admits = options->user.is_made || options->most_bytes || options->switching.bytes ? admits
 												   : NULL,
 		.context = scribe,
@@ -295,6 +297,7 @@ void scribe_free(struct scribe *scribe)
 	conveyor_free(scribe->passes);
 	piece_close(&scribe->piece);
 	shelf_release(&scribe->shelf);
+	recap_release(&scribe->recap);
 	owners_release(&scribe->owners);
 	text_release(&scribe->census);
 	text_release(&scribe->last_census);

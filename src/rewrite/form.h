@@ -32,7 +32,9 @@ struct absent_binaries {
 	const char *first, *reason;
 };
 
-/* The strings and the kernel are borrowed. */
+struct recap;
+
+/* The strings, the recap and the kernel are borrowed. */
 struct rewrite_options {
 	enum code_form form;
 	enum listing listing;
@@ -43,7 +45,8 @@ struct rewrite_options {
 	bool lists_in_stream;	 /* the list is not left to the end of the file alone */
 	uint64_t kept_registers; /* those of user space that stay in a sample that is unwound */
 	const char *store;	 /* where listed binaries are copied to, or NULL */
-	bool is_cut;		 /* rewriter_cut may be called */
+	struct recap
+		*recap; /* NULL unless rewriter_cut may be called; it goes on to the next file's rewriter */
 	/* If not NULL, it sees the kernel's records in order, and those that it refuses are left out. */
 	bool (*admits)(void *context, const struct event *event, const struct record *record);
 	void *context;

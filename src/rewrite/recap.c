@@ -14,8 +14,9 @@ void recap_note(struct recap *recap, const struct record *record, uint64_t time)
 {
 	int32_t pid, tid;
 	bool ends = record->type == PERF_RECORD_EXIT;
-	if ((ends || record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM) &&
-	    sideband_subject(record, &pid, &tid))
+	/* A record without a time only restates a thread, which may have ended. */
+	bool starts = time && (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM);
+	if ((ends || starts) && sideband_subject(record, &pid, &tid))
 		recap->failed |= !idmap_put(&recap->ends, (uint32_t)tid, ends ? tick_of(time) + 1 : NEVER);
 }
 

@@ -23,7 +23,6 @@ struct rewriter {
 	struct deferral deferral;
 	struct binaries binaries;
 	struct converter converter;
-	struct recap recap;
 	struct lazy_mappings lazy;
 	struct rewrite_totals totals;
 	uint64_t time;
@@ -39,7 +38,6 @@ void rewriter_free(struct rewriter *rewriter)
 		return;
 	unwinder_free(rewriter->converter.unwinder);
 	lazy_mappings_release(&rewriter->lazy);
-	recap_release(&rewriter->recap);
 	converter_release(&rewriter->converter);
 	binaries_release(&rewriter->binaries);
 	deferral_release(&rewriter->deferral);
@@ -144,8 +142,8 @@ static enum conversion take_other(struct rewriter *rewriter, const struct event 
 				  const struct record *record)
 {
 	health_note(&rewriter->totals.health, record);
-	if (rewriter->options->is_cut && event)
-		recap_note(&rewriter->recap, record, record_time(event, record));
+	if (rewriter->options->recap && event)
+		recap_note(rewriter->options->recap, record, record_time(event, record));
 	if (rewriter->converter.lazy)
 		lazy_mappings_note(&rewriter->lazy, record);
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
@@ -286,7 +284,7 @@ uint64_t rewriter_time(const struct rewriter *rewriter)
 
 void rewriter_cut(struct rewriter *rewriter, struct text *out)
 {
-	recap_put(&rewriter->recap, rewriter->machine, &rewriter->input->events.items[0]->attr,
+	recap_put(rewriter->options->recap, rewriter->machine, &rewriter->input->events.items[0]->attr,
 		  rewriter->time, out);
 	struct order *order = &rewriter->order;
 	for (size_t i = order->released; i < order->queue.len; i++) {

@@ -149,6 +149,10 @@ static struct wick_error *find_target(struct agenda *agenda, const struct stat_o
 			       : error;
 	if (agenda->kind == TARGET_CPUS && options->layout.grouping == BY_THREAD)
 		TRY(add_all_threads(kernel, &target->threads));
+	/* Only a whole process's times take in the threads and children that it starts later. */
+	if (!options->target.tids.len && !options->target.no_inherit && options->layout.grouping != BY_THREAD)
+		vec_each(pid, &options->target.pids)
+			TRY_ALLOC(vec_push(&agenda->processes, *pid));
 	bool follows_threads = agenda->kind == TARGET_COMMAND || target->threads.len;
 	if (follows_threads || target->sampled_cpus.len)
 		target->cpus.len = 0;
@@ -170,13 +174,17 @@ static void set_aside(struct event_spec *tool)
 	tool->members = 0;
 }
 
-static void set_levels(struct event_spec *spec, const struct stat_options *options)
+static struct wick_error *set_levels(struct event_spec *spec, const struct stat_options *options)
 {
 	if (!options->only_user && !options->only_kernel)
-		return;
+		return NULL;
+	if (spec->attr.flags & (options->only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))
+		return error_new("%s leaves out all that %s keeps", spec->name,
+				 options->only_user ? "--all-user" : "--all-kernel");
 	spec->attr.flags &= ~(ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER);
 	spec->attr.flags |= options->only_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
 	spec->states_levels = true;
+	return NULL;
 }
 
 struct wick_error *agenda_aim(struct agenda *agenda, const struct stat_options *options)
@@ -197,7 +205,7 @@ struct wick_error *agenda_aim(struct agenda *agenda, const struct stat_options *
 		if (!spec->is_member)
 			attr->flags |= ATTR_DISABLED |
 				       (starts_at_exec && !spec->is_uncore ? ATTR_ENABLE_ON_EXEC : 0);
-		set_levels(spec, options);
+		TRY(set_levels(spec, options));
 		if (attr_is_clock(attr) && !spec->unit) {
 			spec->scale = 1e-6;
 			TRY(event_spec_set(&spec->unit, "msec"));
@@ -212,4 +220,5 @@ void agenda_release(struct agenda *agenda)
 	event_specs_release(&agenda->specs);
 	vec_release(&agenda->purposes);
 	event_target_release(&agenda->target);
+	vec_release(&agenda->processes);
 }

@@ -17,6 +17,7 @@ struct agenda {
 	VEC(struct purpose) purposes; /* one for each spec */
 	enum target_kind kind;
 	struct event_target target;
+	struct number_list processes; /* if there are any, their times stand for those of the threads */
 	bool has_cgroups;
 };
 

@@ -22,7 +22,9 @@ static bool add_tool(struct meters *meters, uint32_t index)
 	const struct event_spec *spec = &meters->agenda->specs.items[index];
 	const struct event_target *target = &meters->agenda->target;
 	bool is_duration = spec->attr.config == TOOL_DURATION;
-	const struct number_list *sources = target->threads.len ? &target->threads : &target->cpus;
+	const struct number_list *sources = meters->agenda->processes.len ? &meters->agenda->processes
+					    : target->threads.len	  ? &target->threads
+									  : &target->cpus;
 	for (size_t i = 0; i < (is_duration ? 1 : spec->cgroup ? 0 : sources->len); i++) {
 		struct meter meter = { index, ANY_THREAD, ANY_CPU };
 		*(target->threads.len ? &meter.thread : &meter.cpu) = sources->items[i];
@@ -68,7 +70,7 @@ static uint64_t look_at_source(const struct meters *meters, const struct meter *
 		return as_ns(which == TOOL_USER_TIME ? meters->usage->ru_utime : meters->usage->ru_stime);
 	struct time_spent time;
 	bool is_there = meter->thread == ANY_THREAD ? time_spent_on_cpu(kernel, meter->cpu, &time)
-			: meters->agenda->kind == TARGET_COMMAND
+			: meters->agenda->kind == TARGET_COMMAND || meters->agenda->processes.len
 				? time_spent_by_process(kernel, meter->thread, &time)
 				: time_spent_by_thread(kernel, meter->thread, &time);
 	return !is_there ? meter->last : which == TOOL_USER_TIME ? time.user : time.system;

@@ -78,7 +78,7 @@ static const char *find_obstacle(enum grouping grouping, const struct event_targ
 	if (!target->cpus.len)
 		return "it has none";
 	if (grouping == BY_THREAD)
-		return number_list_has(&target->threads, ANY_THREAD) ? "it counted whole CPUs" : NULL;
+		return *vec_last(&target->cpus) != ANY_CPU ? "it counted whole CPUs" : NULL;
 	if (number_list_has(&target->cpus, ANY_CPU))
 		return "it followed threads, and not CPUs";
 	if (grouping == BY_CACHE || grouping == BY_CLUSTER || grouping == BY_NODE)

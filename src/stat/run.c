@@ -119,13 +119,19 @@ static struct wick_error *keep_appointments(struct watch *watch)
 		start_clocks(watch, now);
 		return switch_events(watch, "", true);
 	}
-	watch->is_over |= now >= watch->deadline;
+	watch->is_over |= watch->run->has_timed_out = now >= watch->deadline;
 	if (now < watch->interval_end)
 		return NULL;
 	/* Intervals keep to their grid, even if some were missed. */
 	uint64_t length = options->interval * NS_PER_MS;
 	watch->interval_end += ((now - watch->interval_end) / length + 1) * length;
 	return end_interval(watch);
+}
+
+/* A task takes its times with it when it ends. */
+static bool needs_following(const struct run *run)
+{
+	return run->meters.agenda->kind == TARGET_TASKS && run->meters.all.len > run->meters.set.events.len;
 }
 
 static struct wick_error *wait_for_news(struct watch *watch, bool *is_signalled)
@@ -138,6 +144,8 @@ static struct wick_error *wait_for_news(struct watch *watch, bool *is_signalled)
 	until = MIN(until, watch->deadline);
 	bool must_check = run->options->target.command ? run->workload.handle < 0
 						       : run->meters.agenda->kind == TARGET_TASKS;
+	if (needs_following(run))
+		until = MIN(until, now + CHECK_PERIOD);
 	if (must_check)
 		until = MIN(until, now + (run->options->target.command ? NS_PER_MS : CHECK_PERIOD));
 	uint64_t left = until - MIN(until, now);
@@ -159,14 +167,17 @@ static struct wick_error *take_turn(struct watch *watch)
 		run->is_last = run->was_signalled = true;
 		watch->is_over = watch->was_interrupted = interruption == INTERRUPTION_FINAL || !has_command;
 	}
+	if (needs_following(run))
+		meters_follow(&run->meters);
 	if (has_command) {
 		watch->is_over |= workload_has_ended(&run->workload);
 	} else {
-		meters_follow(&run->meters);
 		run->is_last |= have_tasks_ended(watch);
 		watch->is_over |= run->is_last;
 	}
 	for (struct control_command command; !watch->is_over && control_next(steering->control, &command);) {
+		if (has_command)
+			TRY(workload_confirm(&run->workload)); /* the exec would undo a disable */
 		TRY(obey(watch, &command));
 		control_answer(steering->control);
 	}

@@ -16,7 +16,7 @@ struct run {
 	/* The outcome. */
 	uint64_t elapsed;
 	bool is_last; /* there can be no more, or the user wants none */
-	bool was_signalled;
+	bool was_signalled, has_timed_out;
 };
 
 /* The meters must be open, and any command forked. It leaves the meters read, and the command ended. */

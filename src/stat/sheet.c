@@ -86,7 +86,7 @@ static bool is_shown(const struct printing *printing, size_t index, size_t place
 	if (cell->value.mean > 0)
 		return true;
 	/* A mark is no zero. */
-	bool hides = printing->layout->hides_zeros && !row->is_blind;
+	bool hides = printing->layout->hides_zeros && !row->is_blind && cell->running.mean > 0;
 	return !hides && !has_every_thread && (cell->meters || grouping == BY_NOTHING);
 }
 

@@ -97,13 +97,18 @@ static void tell_of_gaps(const struct counting *counting)
 		notify(&options->scope.notifier, "the events of -e have no metrics to show; -M chooses some");
 }
 
+static bool takes_stdout(const struct stat_options *options)
+{
+	return options->recording && !strcmp(options->recording, "-");
+}
+
 static struct wick_error *set_up(struct counting *counting, struct run *run)
 {
 	const struct stat_options *options = counting->options;
 	struct agenda *agenda = counting->agenda;
 	if (options->target.command)
 		TRY(workload_fork(&run->workload, options->target.command, &counting->steering->signal_mask,
-				  options->recording && !strcmp(options->recording, "-")));
+				  takes_stdout(options)));
 	if (agenda->kind == TARGET_COMMAND) {
 		agenda->target.threads.len = 0;
 		TRY_ALLOC(vec_push(&agenda->target.threads, run->workload.pid));
@@ -136,7 +141,7 @@ static struct wick_error *take_outcome(struct counting *counting, const struct r
 	struct run_times *times = &counting->times;
 	const struct stat_layout *layout = &counting->options->layout;
 	counting->status = run->workload.status;
-	counting->is_over = run->is_last || WIFSIGNALED(counting->status);
+	counting->is_over = run->is_last || (WIFSIGNALED(counting->status) && !run->has_timed_out);
 	if (run->was_signalled && times->elapsed.count > 0) {
 		notify(&counting->options->scope.notifier, "the interrupted run is left out of the means");
 		return NULL;
@@ -176,7 +181,8 @@ static struct wick_error *run_shell(const struct counting *counting, const char 
 		return NULL;
 	const char *words[] = { "/bin/sh", "-c", line, NULL };
 	AUTO(workload_end) struct workload shell = WORKLOAD_INIT;
-	TRY(workload_fork(&shell, (char *const *)words, &counting->steering->signal_mask, false));
+	TRY(workload_fork(&shell, (char *const *)words, &counting->steering->signal_mask,
+			  takes_stdout(counting->options)));
 	TRY(workload_start(&shell));
 	workload_wait(&shell);
 	if (WIFSIGNALED(shell.status))

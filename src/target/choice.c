@@ -78,7 +78,9 @@ struct wick_error *target_choose(const struct target_options *options, const str
 struct wick_error *target_confine(const struct target_options *options, struct event_specs *specs)
 {
 	size_t count = options->cgroups.len;
-	if (count > specs->len)
+	/* A pattern or two kinds of core make more events than were typed, and the rest would watch
+	 * everything. */
+	if (count > 1 && count != specs->len)
 		return error_new(
 			"-G names %zu cgroups for %zu events; give one for each event, or one for all", count,
 			specs->len);

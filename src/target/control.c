@@ -45,6 +45,12 @@ struct wick_error *control_open(struct control *control, const char *text)
 		TRY(is_fifo ? open_fifo(ends.strings.items[i], fd)
 			    : take_descriptor(ends.strings.items[i], fd));
 	}
+	struct stat in, out;
+	if (!fstat(control->commands, &in) && !fstat(control->answers, &out) && S_ISFIFO(in.st_mode) &&
+	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		return error_new(
+			"'%s' names one pipe for both ways, so each answer would be taken for a command",
+			text);
 	return NULL;
 }
 
@@ -101,7 +107,8 @@ void control_answer(const struct control *control)
 {
 	/* With its NUL, which perf's clients expect. One that has gone or does not read needs no answer. */
 	static const char word[] = "ack\n";
-	if (poll(&(struct pollfd){ control->answers, POLLOUT }, 1, 0) > 0)
+	struct pollfd answers = { control->answers, POLLOUT };
+	if (poll(&answers, 1, 0) > 0 && answers.revents == POLLOUT)
 		(void)!write_all(control->answers, word, sizeof(word));
 }
 

@@ -40,6 +40,7 @@ static uint64_t read_cache_line(struct traits *traits, const struct observation 
 	spot.where -= inside;
 	spot.shown -= MIN(inside, spot.shown);
 	spot.level = module->key.kind == MODULE_UNKNOWN ? 'X' : (uint8_t)level_of(seen->sample->misc);
+	spot.is_cache_line = true;
 	if (module->key.kind == MODULE_MEMORY)
 		spot.pid = catalog_task(traits->session->catalog, seen->sample->task)->pid;
 	return traits_keep_spot(traits, spot);

@@ -123,6 +123,11 @@ void traits_advance(struct traits *traits, const struct batch *batch, size_t sam
 		if (kept->samples_before > sample)
 			return;
 		struct record record = batch_record_at(batch, kept->raw_at);
+		if (record.type == PERF_RECORD_SWITCH_CPU_WIDE && !traits->watches_cpus) {
+			traits->watches_cpus = true;
+			notify(&traits->session->options->notifier,
+			       "latency and parallelism are not known where whole CPUs were recorded; they take it that one thread ran");
+		}
 		bool stops = record.type == PERF_RECORD_EXIT || record.misc & PERF_RECORD_MISC_SWITCH_OUT;
 		traits->running += stops ? -1 : 1;
 	}
@@ -132,7 +137,7 @@ void traits_advance(struct traits *traits, const struct batch *batch, size_t sam
 
 static uint64_t parallelism(const struct traits *traits)
 {
-	int64_t most = traits->cpus ? traits->cpus : INT32_MAX;
+	int64_t most = traits->watches_cpus ? 1 : traits->cpus ? traits->cpus : INT32_MAX;
 	return (uint64_t)MAX(1, MIN(traits->running, most));
 }
 

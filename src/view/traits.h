@@ -54,9 +54,10 @@ struct spot {
 	uint64_t where;
 	uint32_t module;
 	int32_t pid;
-	uint64_t level;	  /* the letter in brackets */
-	const char *name; /* or NULL */
-	uint64_t shown;	  /* the offset from the name, or the address if there is no name */
+	uint32_t level;		/* the letter in brackets */
+	uint32_t is_cache_line; /* so it does not lend its name to the variable at its start */
+	const char *name;	/* or NULL */
+	uint64_t shown;		/* the offset from the name, or the address if there is no name */
 	bool shows_offset;
 };
 
@@ -95,6 +96,7 @@ struct traits {
 	bool failed;
 
 	/* For the readers. */
+	bool watches_cpus;  /* so the threads that run cannot be counted */
 	int64_t running;    /* threads */
 	uint32_t recording; /* which that is of */
 	uint32_t cpus, cache_line;

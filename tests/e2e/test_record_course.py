@@ -81,6 +81,27 @@ class Commands(Steered):
         self.wick("record", *words, pass_fds=[commands])
         assert_path(self, read_samples(self), "heavy")
 
+    def test_a_client_that_has_gone_ends_nothing(self) -> None:
+        (commands, writer), (reader, answers) = os.pipe(), os.pipe()
+        os.write(writer, b"ping\n")
+        os.close(reader)
+        for fd in commands, writer, answers:
+            self.addCleanup(os.close, fd)
+        words: list[Word] = [f"--control=fd:{commands},{answers}", "--", "sh", "-c", "sleep 0.3; touch ended"]
+        self.wick("record", "-N", *words, pass_fds=[commands, answers])
+        self.assertIn("ended", self.files())
+
+    def test_what_could_not_work_is_refused(self) -> None:
+        os.mkfifo(self.folder / "both")
+        for line, cause in (
+            ("--control fifo:both,both", "one pipe for both ways"),
+            ("--dry-run -e cs,faults,cpu-clock -G a,b", "2 cgroups for 3 events"),
+            ("--dry-run -e cs/max-stack=4/ --call-graph live", "does not go with live"),
+            ("--dry-run -e cs/overwrite/ --switch-output=1M", "no size would be reached"),
+            ("--dry-run -u root --overwrite", "holds its samples back"),
+        ):
+            self.assert_refused(self.attempt("record", *line.split(), "--", "true"), cause)
+
 
 class Delays(Steered):
     def times(self, *words: Word) -> list[float]:
@@ -177,6 +198,13 @@ class Switching(Steered):
         finished = re.findall(r"finished (\S+)", result.err)
         self.assertGreater(len(finished), 1)
         self.assertEqual([path.name for path in self.pieces()], finished[-1:])
+
+    def test_a_process_that_has_ended_is_not_carried_on_for_ever(self) -> None:
+        script = "faults gone 100; for i in 1 2 3 4 5 6 7 8 9 10; do sleep 0.5; done"
+        self.steer(script, *FAULTS, "--switch-output=1s")
+        first, *_, last = (self.wick("report", "--tasks", "-i", path).out for path in self.pieces())
+        self.assertIn("gone", first + self.wick("report", "--tasks", "-i", self.pieces()[1]).out)
+        self.assertNotIn("gone", last)
 
     def test_a_dated_name_and_a_stray_signal(self) -> None:
         result = self.steer("kill -USR2 $PPID; faults a 100", *FAULTS, "--timestamp-filename")

@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 from typing import Any
@@ -106,7 +107,8 @@ class Commands(CountingCase):
     def test_only_text_follows_the_locale(self) -> None:
         if self.start(tool("localedef"), "-i", "de_DE", "-f", "ISO-8859-1", "./de").finish().status:
             self.skipTest("the sources of locales are not installed")
-        environment = {"LOCPATH": str(self.folder), "LC_ALL": "de"}
+        # glibc's newlocale leaks its copy of LOCPATH.
+        environment = {"LOCPATH": str(self.folder), "LC_ALL": "de", "ASAN_OPTIONS": "detect_leaks=0"}
         for option, pattern in {
             "-B": r" 3\.\d{3} .*,\d\d msec",
             "--no-big-num": r" 3\d{3} ",
@@ -135,6 +137,7 @@ class Commands(CountingCase):
             "--bpf-counters": "--bpf-counters is not supported",
             "--topdown": "--topdown is not supported",
             "--cputype 123": "no kind of core named 123",
+            "--all-user -e faults:k": "leaves out all that --all-user keeps",
             "--append": "needs -o",
             "--log-fd 99": "open descriptor",
             "-o no/such": "cannot write no/such",
@@ -158,6 +161,20 @@ class Endings(CountingCase):
         result = self.attempt("stat", "--timeout", 10, "sleep", 300)
         self.assertEqual(result.status, 128 + signal.SIGTERM)
         self.assertIn("seconds time elapsed", result.err)
+
+    def test_a_timeout_ends_one_run_of_several(self) -> None:
+        self.assertIn("(3 runs)", self.attempt("stat", *FAULTS, "-r", 3, "--timeout", 20, "sleep", 100).err)
+
+    def test_a_command_that_is_disabled_at_once_stays_so(self) -> None:
+        reader, writer = os.pipe()
+        os.write(writer, b"disable\n")
+        for fd in reader, writer:
+            self.addCleanup(os.close, fd)
+        script = f'until grep -q disabled said; do sleep 0.01; done; "$0" {PAGES}'
+        words: list[Word] = [PERFWICK, "stat", "-j", "-o", "counts", *FAULTS, f"--control=fd:{reader}"]
+        words += ["--", "sh", "-c", script, build("faults.c")]
+        self.call("sh", "-c", '"$@" 2> said', "sh", *words, pass_fds=[reader])
+        self.assertLess(value(objects((self.folder / "counts").read_text())[0]), PAGES)
 
     def test_endless_runs_end_with_a_signal(self) -> None:
         job = self.start(PERFWICK, "stat", "-j", "-r", 0, *FAULTS, "sleep", 0.01)
@@ -215,6 +232,23 @@ class Tasks(CountingCase):
         self.assertEqual(sum(value(line) for line in intervals[::2]), value(faults))
         times = [line["interval"] for line in intervals]
         self.assertEqual(times, sorted(times))
+
+    def test_times_take_in_later_threads_and_outlast_their_process(self) -> None:
+        script = (
+            "import threading, time\n"
+            "def burn():\n"
+            "    while time.thread_time() < 0.4: pass\n"
+            "print('ready', flush=True); input()\n"
+            "thread = threading.Thread(target=burn); thread.start(); thread.join()\n"
+        )
+        worker = self.start(sys.executable, "-c", script, stdin=subprocess.PIPE)
+        worker.wait_for("ready")
+        job = self.begin_counting("-e", "user_time,system_time", "-p", worker.pid, "--", "sleep", 100)
+        os.write(worker.process.stdin.fileno(), b"\n")
+        worker.finish()
+        self.tell("stop")
+        lines = [line for line in job.finish().err.splitlines() if line.startswith("{")]
+        self.assertGreater(sum(map(value, objects("\n".join(lines)))), 0.1e9)
 
     def test_interval_count(self) -> None:
         lines = self.count(*FAULTS, "-p", self.begin_worker().pid, "-I", 1, "--interval-count", 3)

@@ -29,7 +29,7 @@ SAME = [
     ("here", "-e faults:D", [f"{FAULTS} pinned"]),
     ("here", "-e faults:I", [f"{FAULTS} exclude_idle"]),
     ("here", "--all-user -e faults", [f"{FAULTS} exclude_kernel"]),
-    ("here", "--all-kernel -e faults:u", [f"{FAULTS} exclude_user exclude_hv"]),
+    ("here", "--all-kernel -e faults", [f"{FAULTS} exclude_user"]),
     ("here", "-e {cs,faults},task-clock", [f"{CS} {LEADER}", f"{FAULTS} {MEMBER}", CLOCK]),
     ("here", "-e {cs,faults}:u", [f"{CS} {LEADER} {USER}", f"{FAULTS} {MEMBER} {USER}"]),
     ("here", "-e {cs}", [CS]),

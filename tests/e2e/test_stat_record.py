@@ -20,7 +20,8 @@ def counts(text: str) -> list[list[str]]:
 
 class RoundTrip(SamplingCase):
     def through_pipe(self, writer: Word, reader: Word, *words: str) -> str:
-        data = self.call(writer, "stat", "record", *EVENTS, "-o", "-", "--", "echo", "noise").data
+        noise = ["--pre", "echo noise"] * (writer == PERFWICK) + ["--", "echo", "noise"]
+        data = self.call(writer, "stat", "record", *EVENTS, "-o", "-", *noise).data
         done = subprocess.run([reader, *words, "-i", "-"], input=data, capture_output=True, check=True)
         return (done.stdout + done.stderr).decode()
 

@@ -176,6 +176,9 @@ TEST(top_down_shares_are_led_by_slots)
 		"hybrid", "cpu_core/topdown-retiring/,cs,topdown-bad-spec",
 		"{cpu_core/slots/=4:400@0 cpu_core/topdown-retiring/=4:8000@0 topdown-bad-spec=4:8100@0} cs=1:3");
 	assert_becomes("hybrid", "{topdown-bad-spec,slots}", "{slots=4:400@0 topdown-bad-spec=4:8100@0}");
+	AUTO(parse_release) struct parse pinned = { 0 };
+	const struct event_spec *led = parse_list(&pinned, "hybrid", "{topdown-bad-spec,slots}:D");
+	assert_true(led[0].attr.flags & ATTR_PINNED && !(led[1].attr.flags & ATTR_PINNED));
 	assert_becomes("hybrid", "slots,topdown-bad-spec", "{slots=4:400@0 topdown-bad-spec=4:8100@0}");
 }
 

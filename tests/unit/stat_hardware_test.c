@@ -156,8 +156,8 @@ TEST(an_event_without_a_turn_is_not_a_zero)
 	assert_string_equal(
 		COUNT(crowded, "intel", "branches,{branches,cycles}:D,cycles", A_COMMAND, CSV),
 		"<not counted>,,branches,0,0.00,,\n"
-		"<not counted>,,branches,0,100.00,,\n"
-		"<not counted>,,cycles,0,100.00,,\n"
+		"<not counted>,,branches,0,0.00,,\n"
+		"<not counted>,,cycles,0,0.00,,\n"
 		"2000,,cycles,200,50.00,,\n"
 		"! some events never had their turn; count fewer at once, or free a counter with sysctl kernel.nmi_watchdog=0\n");
 }
