@@ -125,7 +125,7 @@ static const struct option_spec report_options[] = {
 	{ 'G', "inverted", OPTION_ACTION, FIELD(view.chains), "the same as -g caller", NULL,
 	  inverted_option },
 	{ 'n', "show-nr-samples", OPTION_FLAG, FIELD(view.shows_counts),
-	  "add a column with the number of samples" },
+	  "show how many samples each row has" },
 	{ 0, "show-total-period", OPTION_FLAG, FIELD(view.shows_periods),
 	  "add a column with the sum of their periods" },
 	{ 0, "show-cpu-utilization", OPTION_FLAG, FIELD(view.shows_modes),

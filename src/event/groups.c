@@ -124,7 +124,6 @@ static struct wick_error *join(struct event_spec *leader, struct event_spec *mem
 	leader->members++;
 	member->is_member = true;
 	member->is_weak = false;
-	member->attr.flags &= ~LEADERS_FLAGS;
 	if (!member->is_uncore || leader->is_uncore)
 		return NULL;
 	leader->is_uncore = true;
@@ -155,6 +154,9 @@ struct wick_error *groups_form(struct lookup *lookup, struct event_specs *specs)
 		*spec = draft->spec;
 		draft->spec = (struct event_spec){ .attr.flags = spec->attr.flags };
 		if (!leads) {
+			if (place->draft == place->clause)
+				spec->attr.flags &=
+					~LEADERS_FLAGS; /* they went to the event that took its lead */
 			TRY(join(leader, spec));
 			if (!draft->needs_counter && leader->cpus.len && !leader->is_uncore && leader->origin)
 				notify(&lookup->scope->notifier,
