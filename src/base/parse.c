@@ -99,7 +99,12 @@ struct wick_error *number_list_parse_cpus(struct number_list *list, const char *
 	return parse_numbers(list, string, true);
 }
 
+const int32_t *number_list_find(const struct number_list *list, int32_t number)
+{
+	return list->len ? bsearch(&number, list->items, list->len, sizeof(number), compare_numbers) : NULL;
+}
+
 bool number_list_has(const struct number_list *list, int32_t number)
 {
-	return list->len && bsearch(&number, list->items, list->len, sizeof(number), compare_numbers);
+	return number_list_find(list, number);
 }

@@ -36,6 +36,7 @@ struct number_list {
 /* Adds "1,5,9", leaving the list sorted and distinct. CPU lists may also hold ranges: "0-3,8". */
 MUST_CHECK struct wick_error *number_list_parse_ids(struct number_list *list, const char *string);
 MUST_CHECK struct wick_error *number_list_parse_cpus(struct number_list *list, const char *string);
-/* The list must be sorted. */
+/* For these two the list must be sorted. The first returns NULL if the number is absent. */
+const int32_t *number_list_find(const struct number_list *list, int32_t number);
 bool number_list_has(const struct number_list *list, int32_t number);
 void number_list_sort(struct number_list *list);

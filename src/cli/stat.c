@@ -108,7 +108,7 @@ static struct wick_error *count(struct stat_arguments *arguments, struct agenda 
 	struct listener listener = { 0 };
 	TRY(signals_catch(&listener.signals));
 	/* As in perf, counts that go into a pipe are printed by its reader. */
-	bool is_silent = arguments->is_quiet || (options->recording && !strcmp(options->recording, "-"));
+	bool is_silent = arguments->is_quiet || stat_takes_stdout(options);
 	struct stat_steering steering = { listener.signals.fd, take_signals, &listener,
 					  listener.signals.previous, &arguments->control };
 	int status = 0;

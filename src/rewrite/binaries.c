@@ -92,7 +92,6 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 		pool_finish(binaries->pool, &oldest->copying);
 	if (oldest) {
 		fd_close(&oldest->fd);
-		oldest->fd = -1;
 	}
 	binary->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 3);
 	*place = binary->fd >= 0 ? binary : NULL;

@@ -1,15 +1,7 @@
 #include "stat/meters.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "event/tool_events.h"
-
-uint64_t meters_clock(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 static const struct event_spec *spec_of(const struct meters *meters, const struct meter *meter)
 {
@@ -78,7 +70,7 @@ static uint64_t look_at_source(const struct meters *meters, const struct meter *
 
 void meters_follow(struct meters *meters)
 {
-	uint64_t now = meters_clock(), passed = now - meters->looked_at;
+	uint64_t now = clock_now(), passed = now - meters->looked_at;
 	meters->looked_at = now;
 	meters->duration += meters->are_on ? passed : 0;
 	for (size_t i = meters->set.events.len; i < meters->all.len; i++) {

@@ -27,8 +27,6 @@ struct meters {
 	const struct rusage *usage; /* set it once a counted command has ended */
 };
 
-uint64_t meters_clock(void);
-
 /* Fallbacks change the agenda's specs. Close the meters even after a failure. */
 MUST_CHECK struct wick_error *meters_open(struct meters *meters, struct agenda *agenda,
 					  const struct notifier *notifier);

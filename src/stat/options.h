@@ -57,6 +57,11 @@ struct stat_options {
 	struct stat_layout layout;
 };
 
+static inline bool stat_takes_stdout(const struct stat_options *options)
+{
+	return options->recording && !strcmp(options->recording, "-");
+}
+
 /* These refuse options that contradict each other. */
 MUST_CHECK struct wick_error *stat_layout_check(const struct stat_layout *layout);
 MUST_CHECK struct wick_error *stat_options_check(const struct stat_options *options);

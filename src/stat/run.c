@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "base/clock.h"
 #include "kernel/host.h"
 
 #define NS_PER_MS UINT64_C(1000000)
@@ -10,7 +11,7 @@
 /* How often to look for an end that no descriptor announces. */
 #define CHECK_PERIOD (20 * NS_PER_MS)
 
-/* The times are by the meters' clock. */
+/* The times are by clock_now. */
 struct watch {
 	struct run *run;
 	uint64_t start;
@@ -114,7 +115,7 @@ static struct wick_error *obey(struct watch *watch, const struct control_command
 static struct wick_error *keep_appointments(struct watch *watch)
 {
 	const struct stat_options *options = watch->run->options;
-	uint64_t now = meters_clock();
+	uint64_t now = clock_now();
 	if (now >= watch->delay_end) {
 		start_clocks(watch, now);
 		return switch_events(watch, "", true);
@@ -140,7 +141,7 @@ static struct wick_error *wait_for_news(struct watch *watch, bool *is_signalled)
 	struct pollfd sources[] = { { run->steering->wakeup, POLLIN },
 				    { run->workload.handle, POLLIN },
 				    { control_descriptor(run->steering->control), POLLIN } };
-	uint64_t now = meters_clock(), until = MIN(watch->delay_end, watch->interval_end);
+	uint64_t now = clock_now(), until = MIN(watch->delay_end, watch->interval_end);
 	until = MIN(until, watch->deadline);
 	bool must_check = run->options->target.command ? run->workload.handle < 0
 						       : run->meters.agenda->kind == TARGET_TASKS;
@@ -192,7 +193,7 @@ static struct wick_error *begin(struct watch *watch)
 		notify(&options->scope.notifier, "Events disabled");
 	else
 		TRY(meters_start(&run->meters));
-	uint64_t now = options->delay ? meters_clock() : run->meters.looked_at;
+	uint64_t now = options->delay ? clock_now() : run->meters.looked_at;
 	if (options->delay > 0)
 		*watch = (struct watch){ run, now, after(now, (uint64_t)options->delay), NEVER, NEVER };
 	else

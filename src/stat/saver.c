@@ -89,17 +89,10 @@ struct wick_error *saver_open(struct saver *saver, const struct stat_options *op
 	return writer_add(saver->writer, records.data, records.len);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-	return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
-}
-
 /* What belongs to no thread goes with the first. */
 static uint32_t index_of(const struct number_list *threads, int32_t tid)
 {
-	const int32_t *found =
-		threads->len ? bsearch(&tid, threads->items, threads->len, sizeof(tid), compare_numbers)
-			     : NULL;
+	const int32_t *found = number_list_find(threads, tid);
 	return found ? (uint32_t)(found - threads->items) : 0;
 }
 

@@ -97,18 +97,13 @@ static void tell_of_gaps(const struct counting *counting)
 		notify(&options->scope.notifier, "the events of -e have no metrics to show; -M chooses some");
 }
 
-static bool takes_stdout(const struct stat_options *options)
-{
-	return options->recording && !strcmp(options->recording, "-");
-}
-
 static struct wick_error *set_up(struct counting *counting, struct run *run)
 {
 	const struct stat_options *options = counting->options;
 	struct agenda *agenda = counting->agenda;
 	if (options->target.command)
 		TRY(workload_fork(&run->workload, options->target.command, &counting->steering->signal_mask,
-				  takes_stdout(options)));
+				  stat_takes_stdout(options)));
 	if (agenda->kind == TARGET_COMMAND) {
 		agenda->target.threads.len = 0;
 		TRY_ALLOC(vec_push(&agenda->target.threads, run->workload.pid));
@@ -182,7 +177,7 @@ static struct wick_error *run_shell(const struct counting *counting, const char 
 	const char *words[] = { "/bin/sh", "-c", line, NULL };
 	AUTO(workload_end) struct workload shell = WORKLOAD_INIT;
 	TRY(workload_fork(&shell, (char *const *)words, &counting->steering->signal_mask,
-			  takes_stdout(counting->options)));
+			  stat_takes_stdout(counting->options)));
 	TRY(workload_start(&shell));
 	workload_wait(&shell);
 	if (WIFSIGNALED(shell.status))

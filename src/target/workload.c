@@ -93,7 +93,6 @@ void workload_end(struct workload *workload)
 {
 	fd_close(&workload->channel);
 	fd_close(&workload->handle);
-	workload->channel = workload->handle = -1;
 	if (reap(workload, WNOHANG))
 		return;
 	kill(workload->pid, SIGTERM);
