@@ -35,6 +35,7 @@ find_package(BZip2 REQUIRED)
 # Only their headers: these libraries are loaded when they are needed.
 find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED)
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED)
+find_path(ZYDIS_HEADERS Zydis/Zydis.h REQUIRED)
 
 file(GLOB page_files CONFIGURE_DEPENDS src/view/page/page.*)
 add_custom_command(OUTPUT page_files.c
@@ -49,7 +50,7 @@ add_library(wick_core STATIC ${core_sources} page_files.c)
 set_target_properties(wick_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
 	Threads::Threads m ${CMAKE_DL_LIBS})
-target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS} ${PFM_HEADERS})
+target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS} ${PFM_HEADERS} ${ZYDIS_HEADERS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perfwick ${cli_sources})

@@ -17,7 +17,7 @@ LAYERS = [
     ["binary"],
     ["model"],
     ["embedded"],
-    ["event", "target", "unwind", "symbol"],
+    ["event", "pt", "target", "unwind", "symbol"],
     ["session"],
     ["rewrite"],
     ["buildid", "inject", "record", "stat", "view"],

@@ -58,6 +58,15 @@ static struct wick_error *file_option(void *field, const char *text)
 				  : string_option(field, text);
 }
 
+DEFINE_OPTION_PARSER(itrace_options)
+
+static struct wick_error *undecoded_option(void *field, const char *text)
+{
+	(void)text;
+	*(struct itrace_options *)field = (struct itrace_options){ ITRACE_UNDECODED };
+	return NULL;
+}
+
 #define FIELD(name) offsetof(struct input_arguments, session.name)
 #define INPUT_OPTION                                                                                                     \
 	{                                                                                                                \
@@ -97,6 +106,15 @@ const struct option_spec input_options[] = {
 	SYMBOL_PATH_OPTION,
 	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file",
 	  "FILE", file_option },
+	{ 0, "itrace", OPTION_ATTACHED, FIELD(itrace),
+	  "what to make of an Intel PT trace: i instructions and\n"
+	  "y cycles, with a period such as i100us or i1000i;\n"
+	  "b branches, c calls, r returns, x transactions, w ptwrite,\n"
+	  "p power, o PEBS, I interrupts, e errors; g[N] adds callers\n"
+	  "and l[N] last branches; sN skips N; q and qq are quicker;\n"
+	  "A approximates IPC; Z ignores time",
+	  "LETTERS", itrace_options_option },
+	{ 0, "no-itrace", OPTION_ACTION, FIELD(itrace), "leave a trace undecoded", NULL, undecoded_option },
 	{ 0 },
 };
 

@@ -109,7 +109,8 @@ const struct command script_command = {
 		    &perf_script_flags,
 		    input_operand },
 	.arguments_size = sizeof(struct script_arguments),
-	.defaults = &(const struct script_arguments){ INPUT_DEFAULTS },
+	.defaults = &(const struct script_arguments){ INPUT_DEFAULTS,
+						      .input.session.itrace.fallback = ITRACE_FOR_SCRIPT },
 	.run = run,
 	.release = release,
 };

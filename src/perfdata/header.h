@@ -16,6 +16,7 @@ struct event {
 	/* Byte positions in a sample's body and in the trailer of other records; -1 when absent. */
 	int8_t time_at, id_at, trailer_time_at, trailer_id_at;
 	uint8_t trailer_size;
+	bool is_synthesized; /* not of the recording: its samples are made of a hardware trace */
 };
 
 struct header {

@@ -22,6 +22,8 @@ struct reader {
 	ZSTD_inBuffer compressed;
 	bool inflating; /* the decompressor may have more to give */
 	struct spool inflated;
+	struct cursor trace_data;
+	struct text trace_copy; /* if there is no map */
 	bool is_settled, stopped;
 	struct wick_error *damage; /* the first thing found wrong */
 };
@@ -124,6 +126,7 @@ struct wick_error *reader_open_from(const char *path, int fd, bool force, struct
 static void release_buffers(struct reader *reader)
 {
 	ZSTD_freeDCtx(MOVE(reader->zstd));
+	text_release(&reader->trace_copy);
 	spool_release(&reader->inflated);
 	spool_release(&reader->outer);
 	reader->inflated = reader->outer = (struct spool){ 0 };
@@ -233,13 +236,36 @@ static bool take_tracing_data(struct reader *reader, uint32_t size)
 	return !error || stop(reader, error);
 }
 
+/* What is there of a piece that is cut short is still yielded. */
+static bool take_trace_data(struct reader *reader, uint64_t size)
+{
+	struct cursor ahead = reader->outer.unread;
+	struct text *copy = reader->map ? NULL : &reader->trace_copy;
+	bool is_misplaced = reader->inflating && size;
+	reader->trace_copy.len = 0;
+	take_payload(reader, size, copy);
+	reader->trace_data = copy ? cursor_over(copy->data, copy->len, false)
+				  : cursor_over(ahead.pos, MIN(size, cursor_left(&ahead)), false);
+	return !is_misplaced && (!reader->trace_copy.failed || stop(reader, error_no_memory()));
+}
+
+struct cursor reader_trace_data(const struct reader *reader)
+{
+	return reader->trace_data;
+}
+
+bool reader_maps_file(const struct reader *reader)
+{
+	return reader->map;
+}
+
 static bool take_tool_record(struct reader *reader, const struct record *record)
 {
 	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
 		return begin_inflating(reader, record);
 	struct cursor body = record_body(record);
 	if (record->type == RECORD_AUXTRACE)
-		return take_payload(reader, cursor_u64(&body), NULL);
+		return take_trace_data(reader, cursor_u64(&body));
 	if (record->type == RECORD_TRACING_DATA)
 		return take_tracing_data(reader, cursor_u32(&body));
 	if (!reader->header.is_pipe || (reader->is_settled && record->type != RECORD_ATTR))

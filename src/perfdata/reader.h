@@ -26,6 +26,12 @@ void reader_settle_header(struct reader *reader);
  * reader_end_round.
  */
 bool reader_next(struct reader *reader, struct record *record);
+/*
+ * The data that follow the AUXTRACE record which reader_next has just yielded; fewer than it says if the
+ * input is cut short there. They live until the next call, or as long as the reader if it maps a file.
+ */
+struct cursor reader_trace_data(const struct reader *reader);
+bool reader_maps_file(const struct reader *reader);
 /* How many bytes of the input have been used up. Records inside a compressed one do not add to it. */
 uint64_t reader_position(const struct reader *reader);
 /* Where a record is in a file. 0 if that is not known: in a stream, or inside a compressed record. */

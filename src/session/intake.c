@@ -19,6 +19,7 @@ static void batch_release(struct parcel *parcel)
 	vec_release(&batch->samples);
 	vec_release(&batch->links);
 	vec_release(&batch->details);
+	vec_release(&batch->flows);
 	vec_release(&batch->branches);
 	vec_release(&batch->records);
 	text_release(&batch->raw);
@@ -47,7 +48,7 @@ static bool start_batch(struct intake *intake)
 	if (!batch)
 		return false;
 	batch->samples.len = batch->links.len = batch->raw.len = 0;
-	batch->details.len = batch->branches.len = batch->records.len = 0;
+	batch->details.len = batch->flows.len = batch->branches.len = batch->records.len = 0;
 	return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/conveyor.h"
 #include "model/stack.h"
+#include "perfdata/aux.h"
 #include "perfdata/header.h"
 #include "perfdata/sideband.h"
 
@@ -18,6 +19,18 @@ struct sample {
 	bool has_chain;		/* one was recorded and is wanted, though it may be empty */
 	bool is_deferred_chain; /* not a sample but such a record, shown apart; the address is its cookie */
 	uint32_t details;	/* their index, if the session was asked for raw records or branches */
+	uint32_t flow;		/* 1 + its index if the sample is made of a hardware trace, else 0 */
+};
+
+/* What a hardware trace tells of a sample. */
+struct sample_flow {
+	uint64_t target;	       /* where the branch went, or 0 */
+	uint64_t instructions, cycles; /* since the event's last sample that had them; both 0 if unknown */
+	uint32_t target_frame;
+	uint16_t flags;	     /* enum flow_flag */
+	uint16_t call_depth; /* after the branch, if the session was asked for it */
+	uint8_t code_size;   /* of the instruction, or 0 */
+	uint8_t code[15];    /* if the session was asked for it */
 };
 
 /* A deferred chain that is shown apart has none. */
@@ -73,6 +86,7 @@ struct batch {
 	VEC(struct sample) samples;
 	struct chain links;
 	VEC(struct sample_details) details;
+	VEC(struct sample_flow) flows;
 	VEC(struct branch_frames) branches;
 	VEC(struct batch_record) records;
 	struct text raw;
@@ -90,6 +104,12 @@ static inline const struct sample_details *sample_details(const struct batch *ba
 							  const struct sample *sample)
 {
 	return &batch->details.items[sample->details];
+}
+
+/* NULL unless the sample is made of a hardware trace. */
+static inline const struct sample_flow *sample_flow(const struct batch *batch, const struct sample *sample)
+{
+	return sample->flow ? &batch->flows.items[sample->flow - 1] : NULL;
 }
 
 /* The record at a `raw_at`. */

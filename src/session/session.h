@@ -1,6 +1,7 @@
 /* Recordings in, ordered and resolved samples out: open it, start it, take every batch, finish it. */
 #pragma once
 
+#include "pt/itrace.h"
 #include "session/filter.h"
 #include "session/merged_header.h"
 #include "session/scanner.h"
@@ -11,6 +12,7 @@ struct session_options {
 	bool force;
 	struct symbol_options symbols; /* the session fills in what it learns from the recordings */
 	struct filter_options filter;
+	struct itrace_options itrace;
 	uint32_t max_frames; /* 0 for no limit */
 	struct notifier notifier;
 	const int *descriptors; /* NULL, or one for each path, as for reader_open_from */
@@ -24,6 +26,7 @@ struct session_needs {
 	bool tells_apart;	   /* the recordings are compared, and not added up */
 	bool deferred_apart;	   /* deferred chains come as entries of their own */
 	bool branches;		   /* the frames of branch stacks; it implies `raw` */
+	bool code, call_depths;	   /* as in struct sample_flow */
 	struct record_set records; /* these come as they are, each in its place among the samples */
 	bool positions;		   /* those say where they are in the input */
 	bool unordered;		   /* everything takes effect and comes in the order of the input */

@@ -121,9 +121,9 @@ class CommandLines(Case):
     def test_flags_of_perf_s_are_not_ignored(self) -> None:
         for command, flag in (
             ("record", "--off-cpu"),
-            ("record", "--kcore"),
+            ("record", "--aio"),
             ("report", "--tui"),
-            ("script", "--itrace"),
+            ("script", "--gen-script"),
         ):
             self.assert_refused(
                 self.attempt(command, flag, "--", "true"), f"perf's option {flag} is not supported"

@@ -1,0 +1,144 @@
+#include "binary/x86.h"
+
+#include <Zydis/Zydis.h>
+#include <dlfcn.h>
+
+/* Its structures change between versions, so it is the one whose headers we were built with. */
+#define LIBRARY_FORMAT "libZydis.so.%u.%u"
+
+struct x86 {
+	__typeof__(ZydisDecoderInit) *DecoderInit;
+	__typeof__(ZydisDecoderEnableMode) *DecoderEnableMode;
+	__typeof__(ZydisDecoderDecodeInstruction) *DecoderDecodeInstruction;
+	__typeof__(ZydisDecoderDecodeFull) *DecoderDecodeFull;
+	__typeof__(ZydisFormatterInit) *FormatterInit;
+	__typeof__(ZydisFormatterSetProperty) *FormatterSetProperty;
+	__typeof__(ZydisFormatterFormatInstruction) *FormatterFormatInstruction;
+	ZydisDecoder quick[3], full[3]; /* by mode_of */
+	ZydisFormatter formatter;
+};
+
+static unsigned mode_of(unsigned bits)
+{
+	return bits / 32;
+}
+
+static void prepare(struct x86 *x86)
+{
+	static const ZydisMachineMode modes[] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_16,
+						  ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
+						  ZYDIS_MACHINE_MODE_LONG_64 };
+	static const ZydisStackWidth widths[] = { ZYDIS_STACK_WIDTH_16, ZYDIS_STACK_WIDTH_32,
+						  ZYDIS_STACK_WIDTH_64 };
+	for (size_t i = 0; i < ARRAY_LEN(modes); i++) {
+		x86->DecoderInit(&x86->full[i], modes[i], widths[i]);
+		x86->quick[i] = x86->full[i];
+		x86->DecoderEnableMode(&x86->quick[i], ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	}
+	x86->FormatterInit(&x86->formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	x86->FormatterSetProperty(&x86->formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+							   ZYDIS_FORMATTER_PROP_DISP_PADDING,
+							   ZYDIS_FORMATTER_PROP_IMM_PADDING };
+	for (size_t i = 0; i < ARRAY_LEN(paddings); i++)
+		x86->FormatterSetProperty(&x86->formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+}
+
+/* The library stays loaded, since the program may be using it too. */
+struct wick_error *x86_open(struct x86 **out)
+{
+	AUTO(x86_drop) struct x86 *x86 = calloc(1, sizeof(*x86));
+	AUTO(text_release) struct text name = { 0 };
+	text_format(&name, LIBRARY_FORMAT, ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+		    ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+	TRY_ALLOC(x86 && !name.failed);
+	void *handle = dlopen(text_string(&name), RTLD_LAZY | RTLD_LOCAL);
+#define LOAD(function) (x86->function = dlsym(handle, "Zydis" #function))
+	if (!(handle && LOAD(DecoderInit) && LOAD(DecoderEnableMode) && LOAD(DecoderDecodeInstruction) &&
+	      LOAD(DecoderDecodeFull) && LOAD(FormatterInit) && LOAD(FormatterSetProperty) &&
+	      LOAD(FormatterFormatInstruction)))
+		return error_new("reading x86 instructions needs %s, which cannot be loaded; install Zydis",
+				 text_string(&name));
+#undef LOAD
+	prepare(x86);
+	*out = MOVE(x86);
+	return NULL;
+}
+
+void x86_free(struct x86 *x86)
+{
+	free(x86);
+}
+
+static enum x86_kind kind_of(const ZydisDecodedInstruction *decoded)
+{
+	bool is_direct = decoded->raw.imm[0].is_relative;
+	uint8_t opcode = decoded->opcode;
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_JMP:
+		return is_direct ? X86_JUMP : X86_INDIRECT_JUMP;
+	case ZYDIS_MNEMONIC_CALL:
+		if (is_direct)
+			return X86_CALL;
+		return opcode == 0xff && decoded->raw.modrm.reg == 2 ? X86_INDIRECT_CALL : X86_FAR_CALL;
+	case ZYDIS_MNEMONIC_RET:
+		return opcode & 8 ? X86_FAR_RETURN : X86_RETURN;
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+		return X86_SYSTEM_CALL;
+	case ZYDIS_MNEMONIC_SYSRET:
+	case ZYDIS_MNEMONIC_SYSEXIT:
+		return X86_SYSTEM_RETURN;
+	case ZYDIS_MNEMONIC_INT:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_INTO:
+		return X86_INTERRUPT;
+	case ZYDIS_MNEMONIC_IRET:
+	case ZYDIS_MNEMONIC_IRETD:
+	case ZYDIS_MNEMONIC_IRETQ:
+	case ZYDIS_MNEMONIC_UIRET:
+		return X86_INTERRUPT_RETURN;
+	case ZYDIS_MNEMONIC_VMLAUNCH:
+	case ZYDIS_MNEMONIC_VMRESUME:
+		return X86_VM_ENTRY;
+	case ZYDIS_MNEMONIC_XBEGIN: /* only an abort goes to its target */
+		return X86_PLAIN;
+	default:
+		return is_direct ? X86_CONDITIONAL : X86_PLAIN;
+	}
+}
+
+/* ERETS and ERETU, which are newer than the library. */
+static bool returns_from_event(struct cursor code)
+{
+	uint8_t prefix = cursor_u8(&code);
+	const uint8_t *rest = cursor_take(&code, 3, 1);
+	return (prefix == 0xf2 || prefix == 0xf3) && rest && !memcmp(rest, "\x0f\x01\xca", 3);
+}
+
+struct x86_instruction x86_decode(const struct x86 *x86, struct cursor code, unsigned bits)
+{
+	if (bits == 64 && returns_from_event(code))
+		return (struct x86_instruction){ 4, X86_INTERRUPT_RETURN };
+	ZydisDecodedInstruction decoded;
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeInstruction(&x86->quick[mode_of(bits)], NULL, code.pos,
+							cursor_left(&code), &decoded)))
+		return (struct x86_instruction){ 0 };
+	int32_t displacement = decoded.raw.imm[0].is_relative ? (int32_t)decoded.raw.imm[0].value.s : 0;
+	return (struct x86_instruction){ decoded.length, (uint8_t)kind_of(&decoded), displacement };
+}
+
+bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address, struct text *out)
+{
+	ZydisDecodedInstruction decoded;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	char line[256];
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[mode_of(bits)], code.pos, cursor_left(&code),
+						 &decoded, operands)) ||
+	    !ZYAN_SUCCESS(x86->FormatterFormatInstruction(&x86->formatter, &decoded, operands,
+							  decoded.operand_count_visible, line, sizeof(line),
+							  address, NULL)))
+		return false;
+	text_add_string(out, line);
+	return true;
+}
