@@ -55,8 +55,8 @@ static void put_tracing_data(struct text *out, const struct feature_section *sec
 static void put_feature(struct text *out, const struct header *header, unsigned feature)
 {
 	const struct feature_section *section = &header->features[feature];
-	if (feature == FEATURE_TRACING_DATA || feature == FEATURE_BUILD_ID || !section->bytes ||
-	    (feature <= FEATURE_PMU_CAPS && put_feature_record(out, feature, section)))
+	if (feature == FEATURE_TRACING_DATA || feature == FEATURE_BUILD_ID || feature == FEATURE_AUXTRACE ||
+	    !section->bytes || (feature <= FEATURE_PMU_CAPS && put_feature_record(out, feature, section)))
 		return;
 	if (feature == FEATURE_EVENT_DESC)
 		put_name_records(out, header);

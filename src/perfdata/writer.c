@@ -18,6 +18,7 @@ struct writer {
 	ZSTD_CCtx *zstd;
 	struct text waiting; /* records that are not yet compressed or written */
 	struct text out;
+	VEC(uint64_t) trace_offsets; /* of the AUXTRACE records in the file */
 	uint32_t attr_size;
 	uint64_t attrs_offset, data_offset;
 	struct writer_totals totals;
@@ -148,6 +149,7 @@ void writer_free(struct writer *writer)
 	ZSTD_freeCCtx(writer->zstd);
 	text_release(&writer->waiting);
 	text_release(&writer->out);
+	vec_release(&writer->trace_offsets);
 	free(writer);
 }
 
@@ -191,6 +193,34 @@ struct wick_error *writer_add(struct writer *writer, const void *records, size_t
 	return NULL;
 }
 
+static struct wick_error *write_trace_data(struct writer *writer, struct cursor data)
+{
+	int code = write_all(writer->file->fd, data.pos, cursor_left(&data));
+	return code ? write_failed(writer, code) : NULL;
+}
+
+/* Never compressed: readers go to a piece by its offset in the file. */
+struct wick_error *writer_add_trace(struct writer *writer, const struct aux_piece *piece, struct cursor first,
+				    struct cursor second)
+{
+	TRY(flush(writer));
+	if (!writer->file->is_stream)
+		TRY_ALLOC(vec_push(&writer->trace_offsets, writer->data_offset + writer->totals.written));
+	size_t size = cursor_left(&first) + cursor_left(&second);
+	struct aux_piece padded = *piece;
+	padded.size = ALIGN_UP(size, 8);
+	aux_piece_encode(&writer->out, &padded);
+	TRY(write_out(writer, &writer->out));
+	TRY(write_trace_data(writer, first));
+	TRY(write_trace_data(writer, second));
+	text_add_repeated(&writer->out, 0, padded.size - size);
+	TRY(write_out(writer, &writer->out));
+	writer->totals.written += AUX_PIECE_RECORD_SIZE + padded.size;
+	writer->totals.given += AUX_PIECE_RECORD_SIZE + padded.size;
+	writer->round_has_records = true;
+	return NULL;
+}
+
 struct wick_error *writer_end_round(struct writer *writer)
 {
 	if (!writer->round_has_records)
@@ -201,6 +231,18 @@ struct wick_error *writer_end_round(struct writer *writer)
 	writer->totals.given += writer->out.len;
 	TRY(write_records(writer, &writer->out));
 	return update_file_header(writer, false);
+}
+
+static struct wick_error *describe_trace(struct writer *writer)
+{
+	if (!writer->trace_offsets.len && !writer->header->features[FEATURE_AUXTRACE].bytes)
+		return NULL;
+	AUTO(text_release) struct text index = { .swap = writer->header->swap };
+	put_u64(&index, writer->trace_offsets.len);
+	vec_each(offset, &writer->trace_offsets)
+		put_words(&index, (uint64_t[]){ *offset, AUX_PIECE_RECORD_SIZE }, 2);
+	TRY_ALLOC(!index.failed);
+	return header_set_feature(writer->header, FEATURE_AUXTRACE, index.data, index.len);
 }
 
 static void put_features(struct writer *writer)
@@ -228,6 +270,7 @@ struct wick_error *writer_finish(struct writer *writer)
 	if (writer->file->is_stream)
 		return NULL;
 	TRY(describe_compression(writer));
+	TRY(describe_trace(writer));
 	put_features(writer);
 	TRY(write_out(writer, &writer->out));
 	return update_file_header(writer, true);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "perfdata/aux.h"
 #include "perfdata/header.h"
 
 struct writer;
@@ -29,6 +30,13 @@ int writer_max_zstd_level(void);
 
 /* Appends whole records. */
 MUST_CHECK struct wick_error *writer_add(struct writer *writer, const void *records, size_t size);
+/*
+ * Appends an AUXTRACE record and its data, which a ring may hand out in two parts; `second` can be empty. The
+ * piece's size is ignored: it becomes that of the data, padded with zeros. A file gets an index of its
+ * pieces, which replaces any that the header came with.
+ */
+MUST_CHECK struct wick_error *writer_add_trace(struct writer *writer, const struct aux_piece *piece,
+					       struct cursor first, struct cursor second);
 /*
  * Writes out everything added so far, and marks a round: no record added after the next round may be
  * older than one added before this one.

@@ -162,6 +162,53 @@ TEST(an_unfinished_file_gives_every_round_and_says_so)
 	}
 }
 
+/* Returns how many pieces there are. The one from buffer n holds the first n + 1 of the bytes. */
+static unsigned check_pieces(struct reader *reader, const char *bytes)
+{
+	unsigned count = 0;
+	struct cursor index = header_feature(reader_header(reader), FEATURE_AUXTRACE);
+	uint64_t indexed = cursor_u64(&index);
+	for (struct record record; reader_next(reader, &record);) {
+		struct aux_piece piece;
+		if (record.type != RECORD_AUXTRACE)
+			continue;
+		require(aux_piece_decode(&record, &piece));
+		char expected[24] = { 0 };
+		memcpy(expected, bytes, ++count);
+		assert_int_equal(piece.buffer + 1, count);
+		assert_int_equal(piece.size, ALIGN_UP(count, 8));
+		assert_memory_equal(reader_trace_data(reader).pos, expected, piece.size);
+		if (!reader_header(reader)->is_pipe) {
+			assert_int_equal(cursor_u64(&index), reader_offset_of(reader, &record));
+			assert_int_equal(cursor_u64(&index), AUX_PIECE_RECORD_SIZE);
+		}
+	}
+	assert_int_equal(indexed, reader_header(reader)->is_pipe ? 0 : count);
+	return count;
+}
+
+TEST(pieces_of_a_trace_are_padded_and_indexed)
+{
+	static const char bytes[] = "0123456789abcdefg";
+	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {
+		struct random random = { i };
+		AUTO(trip_release) struct trip trip = { 0 };
+		begin(&trip, forms[i], 1, 1);
+		for (uint32_t size = 1; size < sizeof(bytes); size++) {
+			add_round(&trip, 100, &random);
+			assert_ok(writer_add_trace(trip.writer, &(struct aux_piece){ .buffer = size - 1 },
+						   cursor_over(bytes, size / 2, false),
+						   cursor_over(bytes + size / 2, size - size / 2, false)));
+		}
+		assert_ok(writer_finish(trip.writer));
+		AUTO(reader_drop) struct reader *reader = NULL;
+		assert_ok(reader_open(trip.file.path, false, &reader));
+		assert_int_equal(check_pieces(reader, bytes), strlen(bytes));
+		assert_ok(reader_finish(reader));
+	}
+}
+
 RUN_TESTS(CASE(large_rounds_come_back_whole), CASE(many_events_keep_their_names),
 	  CASE(events_on_many_threads_keep_their_names), CASE(a_pipe_refuses_more_ids_than_a_record_holds),
-	  CASE(a_recording_without_samples_is_whole), CASE(an_unfinished_file_gives_every_round_and_says_so))
+	  CASE(a_recording_without_samples_is_whole), CASE(an_unfinished_file_gives_every_round_and_says_so),
+	  CASE(pieces_of_a_trace_are_padded_and_indexed))
