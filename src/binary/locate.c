@@ -41,6 +41,10 @@ const char *binary_status_text(enum binary_status status)
 		[BINARY_OTHER_KERNEL] = "it belongs to another kernel; perfwick archive brings it from there",
 		[BINARY_ONLY_DEBUG_FILE] =
 			"its debug file alone does not tell where its code lay; give the binary with --symbol-path",
+		[BINARY_IN_GUEST] =
+			"the file is in a guest; --guestmount DIR finds that guest's files in DIR/PID",
+		[BINARY_NOT_IN_GUEST_MOUNT] =
+			"the file is in a guest, but not in its folder below --guestmount",
 		[BINARY_TOUCHED] =
 			"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
 	};

@@ -6,6 +6,12 @@
 #include "binary/download.h"
 #include "binary/tree_index.h"
 
+/* What the user says of virtual machines. The paths may be NULL. */
+struct guest_options {
+	const char *mount;   /* holds a folder for each guest's files, named after the guest's pid */
+	bool runs_host_code; /* a guest that has no mappings has those of its hypervisor */
+};
+
 /* Where to look, and what is known of the recording. All is borrowed, and threads may share it. */
 struct binary_search {
 	const char *symfs;	      /* a folder that stands for the root, or NULL */
@@ -17,6 +23,7 @@ struct binary_search {
 	struct tree_index *symbol_paths; /* of absolute paths */
 	struct tree_index *symfs_index;
 	struct downloader *downloader;
+	struct guest_options guests;
 };
 
 /* What a recording knows of a binary. */
@@ -35,6 +42,8 @@ enum binary_status {
 	BINARY_OTHER_BUILD,  /* its build ID differs */
 	BINARY_OTHER_KERNEL, /* the same for a vDSO */
 	BINARY_ONLY_DEBUG_FILE,
+	BINARY_IN_GUEST,
+	BINARY_NOT_IN_GUEST_MOUNT,
 	BINARY_TOUCHED, /* no build ID was recorded, and the file is newer or another one */
 };
 

@@ -14,7 +14,7 @@ struct catalog *catalog_new(void)
 		return NULL;
 	catalog_add_module(catalog,
 			   (struct module_key){ .path = "[unknown]", .cpumode = PERF_RECORD_MISC_USER });
-	catalog_add_task(catalog, -1, -1, ":-1");
+	catalog_add_task(catalog, (struct task){ -1, -1, ":-1", .vcpu = -1 });
 	return !catalog->failed && stable_append(&catalog->frames, sizeof(struct frame)) ? MOVE(catalog)
 											 : NULL;
 }
@@ -40,6 +40,7 @@ void catalog_free(struct catalog *catalog)
 	interner_release(&catalog->module_keys);
 	interner_release(&catalog->task_keys);
 	interner_release(&catalog->build_ids);
+	idmap_release(&catalog->guest_sources);
 	vec_release(&catalog->binaries);
 	free(catalog);
 }
@@ -49,6 +50,19 @@ struct source *catalog_add_source(struct catalog *catalog)
 	struct source *source = stable_append(&catalog->sources, sizeof(*source));
 	if (source)
 		*source = (struct source){ .same_kernel = true, .recorded_by = INT64_MAX };
+	return source;
+}
+
+struct source *catalog_guest_source(struct catalog *catalog, const struct source *host, int32_t machine_pid)
+{
+	uint64_t key = (uint64_t)host->recording << 32 | (uint32_t)machine_pid;
+	uint32_t found = idmap_get(&catalog->guest_sources, key);
+	if (found)
+		return stable_at(&catalog->sources, found - 1, sizeof(struct source));
+	struct source *source = stable_append(&catalog->sources, sizeof(*source));
+	if (!source || !idmap_put(&catalog->guest_sources, key, catalog->sources.count))
+		return NULL;
+	*source = (struct source){ host->recording, .host = host, .machine_pid = machine_pid };
 	return source;
 }
 
@@ -100,6 +114,13 @@ static struct known_binary *binary_of(struct catalog *catalog, const struct buil
 	return NULL;
 }
 
+/* A guest's module stands for no other, even if it is the same build. */
+static struct known_binary *binary_of_key(struct catalog *catalog, const struct module_key *key)
+{
+	return key->build_id.size && !(key->source && key->source->host) ? binary_of(catalog, &key->build_id)
+									 : NULL;
+}
+
 const struct known_binary *catalog_find_binary(const struct catalog *catalog, const struct build_id *id)
 {
 	uint32_t number = interner_find(&catalog->build_ids, id->bytes, sizeof(id->bytes));
@@ -128,7 +149,7 @@ static void note_module(struct known_binary *known, struct module *module)
 void catalog_identify_module(struct catalog *catalog, struct module *module, const struct build_id *id)
 {
 	module->key.build_id = *id;
-	struct known_binary *known = id->size ? binary_of(catalog, id) : NULL;
+	struct known_binary *known = binary_of_key(catalog, &module->key);
 	if (known)
 		note_module(known, module);
 }
@@ -172,7 +193,7 @@ static bool count_alike(const struct module_key *a, const struct module_key *b)
 
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key)
 {
-	struct known_binary *known = key.build_id.size ? binary_of(catalog, &key.build_id) : NULL;
+	struct known_binary *known = binary_of_key(catalog, &key);
 	if (known && catalog->merges) {
 		if (known->module && count_alike(&known->module->key, &key))
 			return known->module;
@@ -185,9 +206,9 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 	return module;
 }
 
-uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm)
+uint32_t catalog_add_task(struct catalog *catalog, struct task key)
 {
-	struct task key = { pid, tid, catalog_add_name(catalog, comm) };
+	key.comm = catalog_add_name(catalog, key.comm);
 	uint32_t number = catalog->failed ? 0 : interner_add(&catalog->task_keys, &key, sizeof(key));
 	if (number && number <= catalog->tasks.count)
 		return number - 1;

@@ -19,11 +19,18 @@ enum module_kind {
 	MODULE_MEMORY,	      /* other memory without a file; offsets are addresses */
 };
 
+/* The machine_pid under which a recording describes the kernel of whichever guest has none of its own. */
+#define ANY_GUEST (-1)
+
 /* What is known of the recording that a module is from, and must do in place of a build ID. */
 struct source {
 	uint32_t recording;  /* its place among those that are read together */
 	bool same_kernel;    /* nothing in it says that another kernel ran than the one that runs now */
 	int64_t recorded_by; /* seconds since 1970 */
+	const char *folder;  /* the recording, if it is a folder */
+	/* A guest has a source of its own, with only these. */
+	const struct source *host;
+	int32_t machine_pid;
 };
 
 /* What tells one module from another. */
@@ -60,7 +67,8 @@ struct site {
 /* A thread under one of its names. */
 struct task {
 	int32_t pid, tid;
-	const char *comm; /* printable; equal names are equal pointers */
+	const char *comm;	   /* printable; equal names are equal pointers */
+	int32_t machine_pid, vcpu; /* 0 and -1 on the host; a guest's vCPU may be unknown too */
 };
 
 /* What goes by a build ID. */
@@ -75,6 +83,7 @@ struct catalog {
 	struct stable sources, modules, frames, tasks;
 	struct interner strings, module_keys, task_keys;
 	struct interner build_ids;
+	struct idmap guest_sources;	   /* a recording and a machine_pid, to id + 1 */
 	VEC(struct known_binary) binaries; /* by the build ID's number there */
 	bool merges;			   /* a build ID is one module, whatever its paths */
 	bool failed;
@@ -86,6 +95,8 @@ DEFINE_DROP(catalog)
 
 /* At first that of a recording being made. It lives as long as the modules. NULL when memory runs out. */
 struct source *catalog_add_source(struct catalog *catalog);
+/* The one source of a host's guest. NULL when memory runs out. */
+struct source *catalog_guest_source(struct catalog *catalog, const struct source *host, int32_t machine_pid);
 /* The key's strings are copied. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
 /* Gives a module that has no frame yet the build ID that it was made without. */
@@ -96,7 +107,8 @@ const struct known_binary *catalog_find_binary(const struct catalog *catalog, co
 void catalog_list_binary(struct catalog *catalog, const struct build_id *id, const char *path);
 /* The one printable copy of a string, which lives as long as the catalog. */
 const char *catalog_add_name(struct catalog *catalog, const char *string);
-uint32_t catalog_add_task(struct catalog *catalog, int32_t pid, int32_t tid, const char *comm);
+/* Its name is copied. */
+uint32_t catalog_add_task(struct catalog *catalog, struct task task);
 uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,
 			       bool is_return);
 
@@ -127,24 +139,19 @@ static inline const struct task *catalog_task(const struct catalog *catalog, uin
 	return stable_at(&catalog->tasks, id, sizeof(struct task));
 }
 
-/* The search for one module's binary: it goes by the module's own recording. */
-static inline struct binary_search module_search(const struct module *module, struct binary_search search)
+/* The guest that a module is in, or 0. */
+static inline int32_t module_machine_pid(const struct module *module)
 {
-	if (module->key.source) {
-		search.recorded_by = module->key.source->recorded_by;
-		search.same_kernel = module->key.source->same_kernel;
-	}
-	return search;
+	return module->key.source ? module->key.source->machine_pid : 0;
 }
 
+/* The search for one module's binary: it goes by the module's own recording. */
+struct binary_search module_search(const struct module *module, struct binary_search search);
+/* Appends the folder that holds the files of a module's guest. False if the user has named none. */
+bool module_guest_root(const struct module *module, const struct binary_search *search, struct text *root);
 /* With BINARY_FOUND the caller owns *out. */
-static inline enum binary_status module_locate(const struct module *module,
-					       const struct binary_search *search, struct elf_file **out)
-{
-	const struct module_key *key = &module->key;
-	struct binary_search own = module_search(module, *search);
-	return binary_locate(&own, &(struct binary_identity){ key->path, key->build_id, key->inode }, out);
-}
+enum binary_status module_locate(const struct module *module, const struct binary_search *search,
+				 struct elf_file **out);
 
 /* A source of binaries other than a search. `open` returns one that its caller then owns, or NULL. */
 struct binary_supplier {

@@ -6,6 +6,7 @@
 
 #include "model/space.h"
 #include "perfdata/code.h"
+#include "perfdata/header.h"
 #include "perfdata/sideband.h"
 
 /* How the made-up path of a binary starts, when only its ID is known. */
@@ -26,6 +27,18 @@ struct thread {
 	struct namespace_id cgroup_namespace;
 };
 
+/* Which buffer, and which guest, the records with one sample id come from. */
+struct record_place {
+	int32_t buffer, cpu, tid, machine_pid, vcpu;
+};
+
+/* What a host knows of its guests; see model/guests.h. */
+struct guests {
+	VEC(struct machine *) machines;
+	VEC(struct record_place) places;
+	struct idmap by_pid, place_by_id, place_by_vcpu_tid; /* to index + 1 */
+};
+
 struct machine {
 	struct catalog *catalog;
 	struct source *source; /* the catalog's */
@@ -42,14 +55,26 @@ struct machine {
 	struct module *recent_binary;
 	struct thread nobody; /* stands in when memory runs out */
 	struct process no_process;
+	const struct header *header; /* borrowed; without it no record is known by its sample id */
+	struct machine *host;	     /* NULL unless this is a guest */
+	struct guests guests;
+	struct idmap task_by_vcpu; /* a task and a vCPU, to the task on it */
+	bool has_user_mappings;
 };
 
 /* Borrows the catalog. */
 struct machine *machine_new(struct catalog *catalog);
+/* The same for a source that the catalog has already. NULL if that is NULL. */
+struct machine *machine_new_of(struct catalog *catalog, struct source *source);
+/*
+ * An empty host with the same catalog, source, header, search and listed build IDs, so that the same
+ * records give it and its guests the very same modules.
+ */
+struct machine *machine_new_twin(const struct machine *machine);
 void machine_free(struct machine *machine);
 DEFINE_DROP(machine)
 
-/* Takes in any record but a sample. Returns false if it is too short for its type. */
+/* Takes in any record but a sample, and passes on a guest's. False if it is too short for its type. */
 MUST_CHECK bool machine_apply(struct machine *machine, const struct record *record);
 /* Whether a mapping is of a binary or the kernel, for which the recording has given no build ID so far. */
 bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map);
@@ -60,7 +85,10 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 
 /* Takes in the header's list. */
 void machine_list_build_ids(struct machine *machine, const struct header *header);
+void machine_copy_build_ids(struct machine *machine, const struct machine *from);
 
+/* It is made if it is new. */
+struct process *machine_process(struct machine *machine, int32_t pid);
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
 /* The task that a thread is now. Unlike a sample, asking does not replace a thread of another process. */
 uint32_t machine_task_of(struct machine *machine, int32_t pid, int32_t tid);
@@ -75,17 +103,22 @@ static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machi
 	struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread)) : NULL;
 	if (UNLIKELY(!thread || thread->pid != pid))
 		thread = machine_add_thread(machine, pid, tid);
-	if (UNLIKELY(thread->process->before_exec) && cpumode == PERF_RECORD_MISC_USER)
+	if (UNLIKELY(thread->process->before_exec) && cpumode_is_user(cpumode))
 		space_unshare(MOVE(thread->process->before_exec));
 	return thread;
 }
 
-/* The mapping around an address, or NULL. It lives until the next call. */
+const struct mapping *machine_find_in_guest(struct machine *guest, struct process *process, unsigned cpumode,
+					    uint64_t address);
+
+/* The mapping around an address, or NULL. It lives until the next call. Only a guest knows guests' modes. */
 static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine, struct process *process,
 							unsigned cpumode, uint64_t address)
 {
 	if (cpumode != PERF_RECORD_MISC_USER)
-		return cpumode == PERF_RECORD_MISC_KERNEL ? space_find(machine->kernel, address) : NULL;
+		return cpumode == PERF_RECORD_MISC_KERNEL
+			       ? space_find(machine->kernel, address)
+			       : machine_find_in_guest(machine, process, cpumode, address);
 	const struct mapping *mapping = space_find(process->space, address);
 	return LIKELY(mapping) ? mapping : space_find(process->before_exec, address);
 }

@@ -101,20 +101,25 @@ bool header_may_be_of_this_kernel(const struct header *header)
 	       agrees(header, FEATURE_HOSTNAME, names.nodename);
 }
 
+uint64_t record_sample_id(const struct event *event, const struct record *record)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	int at = is_sample ? event->id_at : event->trailer_id_at;
+	if (at < 0)
+		return 0;
+	struct cursor body = record_body(record);
+	size_t from_end = event->trailer_size - (size_t)at;
+	cursor_take(&body, is_sample ? (size_t)at : cursor_left(&body) - from_end, 1);
+	return cursor_u64(&body);
+}
+
 const struct event *header_search_event(const struct header *header, const struct record *record)
 {
 	if (!header->events.len)
 		return NULL;
 	/* Every event of a recording keeps the id in the same place, counted from the start or the end. */
 	const struct event *first = header->events.items[0];
-	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	int at = is_sample ? first->id_at : first->trailer_id_at;
-	if (at < 0)
-		return first;
-	struct cursor body = record_body(record);
-	size_t from_end = first->trailer_size - (size_t)at;
-	cursor_take(&body, is_sample ? (size_t)at : cursor_left(&body) - from_end, 1);
-	uint64_t id = cursor_u64(&body);
+	uint64_t id = record_sample_id(first, record);
 	/* Records that the recorder made up carry id 0. */
 	return id ? header_event_by_id(header, id) : first;
 }

@@ -85,6 +85,9 @@ static ALWAYS_INLINE const struct event *header_event_of(const struct header *he
 					       : header_search_event(header, record);
 }
 
+/* The sample id of a kernel record, or 0 if it has none. */
+uint64_t record_sample_id(const struct event *event, const struct record *record);
+
 /* When a kernel record was written, or 0 if it does not say. */
 static ALWAYS_INLINE uint64_t record_time(const struct event *event, const struct record *record)
 {

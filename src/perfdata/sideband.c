@@ -100,7 +100,7 @@ bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid)
 bool build_id_decode(const struct record *record, struct build_id_record *out)
 {
 	struct cursor c = record_body(record);
-	cursor_u32(&c); /* the machine's pid */
+	out->machine_pid = (int32_t)cursor_u32(&c);
 	const uint8_t *bytes = cursor_take(&c, BUILD_ID_MAX, 1);
 	uint8_t size = cursor_u8(&c);
 	out->is_name_only = cursor_u8(&c) == NAME_ONLY_MARK && record->misc & MISC_BUILD_ID_SIZE;
@@ -183,7 +183,7 @@ void fork_encode(struct text *out, const struct event_attr *attr, const struct t
 void build_id_encode(struct text *out, const struct build_id_record *entry)
 {
 	size_t start = record_begin(out, RECORD_BUILD_ID, entry->cpumode | MISC_BUILD_ID_SIZE);
-	put_u32(out, UINT32_MAX); /* the host */
+	put_u32(out, cpumode_is_guest(entry->cpumode) ? (uint32_t)entry->machine_pid : UINT32_MAX);
 	text_add(out, entry->build_id.bytes, BUILD_ID_MAX);
 	text_add(out, (uint8_t[4]){ entry->build_id.size, entry->is_name_only ? NAME_ONLY_MARK : 0 }, 4);
 	put_padded(out, entry->path);

@@ -10,6 +10,7 @@
 
 /* The path of the kernel's own mapping starts with this. */
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define GUEST_KERNEL_PREFIX "[guest.kernel.kallsyms"
 #define VDSO_NAME "[vdso]"
 
 /* MMAP and MMAP2. */
@@ -60,9 +61,20 @@ struct build_id_record {
 	const char *path;
 	/* Ours, in a byte that perf reserves: a mapping of this path that has no ID is of another file. */
 	bool is_name_only;
+	int32_t machine_pid; /* with a guest's mode */
 };
 
-static inline bool cpumode_is_guest(uint8_t cpumode)
+static inline bool cpumode_is_kernel(unsigned cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
+
+static inline bool cpumode_is_user(unsigned cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_USER || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+static inline bool cpumode_is_guest(unsigned cpumode)
 {
 	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
 }

@@ -119,6 +119,7 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 	scanner->header = reader_header(scanner->reader);
 	scanner->intake = (struct intake){ scanner->reader, scanner->header, scanner->machine };
 	TRY_ALLOC(intake_prepare(&scanner->intake));
+	scanner->machine->header = scanner->header;
 	scanner->machine->source->recording = recording;
 	machine_list_build_ids(scanner->machine, scanner->header);
 	*out = MOVE(scanner);

@@ -1,0 +1,135 @@
+#include "model/guests.h"
+
+void guests_release(struct guests *guests)
+{
+	vec_each(guest, &guests->machines)
+		machine_free(*guest);
+	vec_release(&guests->machines);
+	vec_release(&guests->places);
+	idmap_release(&guests->by_pid);
+	idmap_release(&guests->place_by_id);
+	idmap_release(&guests->place_by_vcpu_tid);
+}
+
+static struct machine *find_guest(const struct machine *host, int32_t machine_pid)
+{
+	uint32_t found = idmap_get(&host->guests.by_pid, (uint32_t)machine_pid);
+	return found ? host->guests.machines.items[found - 1] : NULL;
+}
+
+struct machine *machine_guest(struct machine *host, int32_t machine_pid)
+{
+	struct machine *guest = machine_pid ? find_guest(host, machine_pid) : host;
+	if (guest)
+		return guest;
+	struct guests *guests = &host->guests;
+	guest = machine_new_of(host->catalog, catalog_guest_source(host->catalog, host->source, machine_pid));
+	if (!guest || !vec_push(&guests->machines, guest)) {
+		machine_free(guest);
+		host->catalog->failed = true;
+		return host;
+	}
+	guest->host = host;
+	host->catalog->failed |=
+		!idmap_put(&guests->by_pid, (uint32_t)machine_pid, (uint32_t)guests->machines.len);
+	return guest;
+}
+
+static bool add_place(struct machine *host, uint64_t id, struct record_place place)
+{
+	struct guests *guests = &host->guests;
+	uint32_t number = (uint32_t)guests->places.len + 1;
+	machine_guest(host, place.machine_pid);
+	return vec_push(&guests->places, place) && idmap_put(&guests->place_by_id, id, number) &&
+	       (!place.machine_pid || idmap_put(&guests->place_by_vcpu_tid, (uint32_t)place.tid, number));
+}
+
+bool machine_apply_id_index(struct machine *host, const struct record *record)
+{
+	struct cursor c = record_body(record);
+	uint64_t count = cursor_u64(&c);
+	struct cursor entries = cursor_split(&c, count, 4 * sizeof(uint64_t));
+	/* Only the record's size tells whether it has this second table. */
+	struct cursor in_guests = cursor_split(&c, count, 2 * sizeof(uint64_t));
+	while (cursor_left(&entries)) {
+		uint64_t id = cursor_u64(&entries);
+		struct record_place place;
+		place.buffer = (int32_t)cursor_u64(&entries);
+		place.cpu = (int32_t)cursor_u64(&entries);
+		place.tid = (int32_t)cursor_u64(&entries);
+		place.machine_pid = (int32_t)cursor_u64(&in_guests);
+		place.vcpu = (int32_t)cursor_u64(&in_guests);
+		if (!place.machine_pid)
+			place.vcpu = -1;
+		host->catalog->failed |= !add_place(host, id, place);
+	}
+	return !entries.failed;
+}
+
+struct record_place machine_place_of(const struct machine *host, const struct record *record)
+{
+	const struct event *event = host->header && record->type < RECORD_FIRST_FROM_TOOL
+					    ? header_event_of(host->header, record)
+					    : NULL;
+	uint64_t id = event ? record_sample_id(event, record) : 0;
+	uint32_t found = id ? idmap_get(&host->guests.place_by_id, id) : 0;
+	return found ? host->guests.places.items[found - 1] : (struct record_place){ -1, -1, -1, 0, -1 };
+}
+
+struct machine *machine_of_record(struct machine *host, const struct record *record)
+{
+	int32_t machine_pid = host->guests.machines.len ? machine_place_of(host, record).machine_pid : 0;
+	bool is_mapping = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+	if (!machine_pid && is_mapping && cpumode_is_guest(record->misc & PERF_RECORD_MISC_CPUMODE_MASK)) {
+		/* A recorder on the host describes a guest's kernel under the hypervisor's pid. */
+		struct cursor body = record_body(record);
+		machine_pid = (int32_t)cursor_u32(&body) ?: ANY_GUEST;
+	}
+	return machine_guest(host, machine_pid);
+}
+
+int32_t machine_vcpu_of(const struct machine *host, int32_t tid)
+{
+	uint32_t found = idmap_get(&host->guests.place_by_vcpu_tid, (uint32_t)tid);
+	return found ? host->guests.places.items[found - 1].vcpu : -1;
+}
+
+uint32_t machine_task_on(struct machine *guest, const struct thread *thread, int32_t vcpu)
+{
+	if (!guest->host)
+		return thread->task;
+	uint64_t key = (uint64_t)thread->task << 32 | (uint32_t)vcpu;
+	uint32_t id = idmap_get(&guest->task_by_vcpu, key);
+	if (id)
+		return id;
+	struct task task = *catalog_task(guest->catalog, thread->task);
+	task.vcpu = vcpu;
+	id = catalog_add_task(guest->catalog, task);
+	guest->catalog->failed |= id && !idmap_put(&guest->task_by_vcpu, key, id);
+	return id;
+}
+
+bool machine_runs_host_code(const struct machine *guest)
+{
+	const struct binary_search *search = guest->host->search;
+	return search && search->guests.runs_host_code && !guest->has_user_mappings;
+}
+
+static const struct mapping *find_in_kernel(struct machine *guest, uint64_t address)
+{
+	const struct machine *owner = guest->kernel ? guest : find_guest(guest->host, ANY_GUEST);
+	return owner ? space_find(owner->kernel, address) : NULL;
+}
+
+const struct mapping *machine_find_in_guest(struct machine *guest, struct process *process, unsigned cpumode,
+					    uint64_t address)
+{
+	if (!guest->host || !cpumode_is_guest(cpumode))
+		return NULL;
+	const struct mapping *mapping = cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? find_in_kernel(guest, address) :
+		space_find(process->space, address) ?: space_find(process->before_exec, address);
+	if (mapping || !machine_runs_host_code(guest))
+		return mapping;
+	/* Such code runs in ring 0 as often as not. */
+	return space_find(machine_process(guest->host, guest->source->machine_pid)->space, address);
+}

@@ -1,0 +1,220 @@
+/* From what a recording says of a mapping or a build ID to the module that it stands for. */
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "model/guests.h"
+
+static bool has_no_file(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[heap]", "[stack",    "[anon" };
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+		if (starts_with(path, prefixes[i]))
+			return true;
+	return false;
+}
+
+static bool names_kernel(const char *path)
+{
+	return starts_with(path, KERNEL_NAME) ||
+	       (starts_with(path, GUEST_KERNEL_PREFIX) && strchr(path, ']'));
+}
+
+/* Returns the bias. `name` is room for a made-up path. */
+static uint64_t identify(const struct mmap_record *map, struct module_key *key, char (*name)[32])
+{
+	*key = (struct module_key){ .path = map->path,
+				    .inode = map->inode,
+				    .build_id = map->build_id,
+				    .kind = MODULE_FILE,
+				    .cpumode = PERF_RECORD_MISC_USER };
+	if (cpumode_is_kernel(map->cpumode)) {
+		bool is_kernel = names_kernel(map->path);
+		key->cpumode = PERF_RECORD_MISC_KERNEL;
+		key->kind = is_kernel ? MODULE_KERNEL : MODULE_KERNEL_MODULE;
+		key->base = is_kernel ? map->file_offset : map->start;
+		key->anchor = is_kernel ? strchr(map->path, ']') + 1 : NULL;
+		key->path = is_kernel ? KERNEL_NAME : map->path;
+		return -key->base;
+	}
+	if (!has_no_file(map->path))
+		return (strcmp(map->path, VDSO_NAME) ? map->file_offset : 0) - map->start;
+	*key = (struct module_key){ .path = map->path,
+				    .kind = MODULE_MEMORY,
+				    .cpumode = PERF_RECORD_MISC_USER };
+	if (map->protection & PROT_EXEC) {
+		snprintf(*name, sizeof(*name), "/tmp/perf-%d.map", map->pid);
+		key->path = *name;
+		key->kind = MODULE_JIT;
+	}
+	return 0;
+}
+
+static struct build_id listed_id(const struct machine *machine, const char *path)
+{
+	uint32_t listed = interner_find(&machine->listed_paths, path, strlen(path));
+	return listed && listed < machine->listed_ids.len ? machine->listed_ids.items[listed]
+							  : (struct build_id){ 0 };
+}
+
+#define VDSO32_NAME "[vdso32]"
+
+/* Adds what the recording says elsewhere. */
+static void complete_key(const struct machine *machine, const struct mmap_record *map, struct module_key *key)
+{
+	/* A 32-bit process has another vDSO than ours, and only such a process has it so low. */
+	if (machine->source->same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
+	    !strcmp(key->path, VDSO_NAME))
+		key->path = VDSO32_NAME;
+	if (!key->build_id.size)
+		key->build_id = listed_id(machine, key->path);
+	if (key->build_id.size)
+		key->inode = 0;
+	/* The running kernel may not say what its ID is. */
+	if (key->kind == MODULE_KERNEL || (!key->build_id.size && key->kind != MODULE_MEMORY))
+		key->source = machine->source;
+	if (machine->host) {
+		key->source = machine->source;
+		key->cpumode = cpumode_is_kernel(key->cpumode) ? PERF_RECORD_MISC_GUEST_KERNEL
+							       : PERF_RECORD_MISC_GUEST_USER;
+	}
+}
+
+bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map)
+{
+	char name[32];
+	struct module_key key;
+	identify(map, &key, &name);
+	complete_key(machine, map, &key);
+	return !key.build_id.size && (key.kind == MODULE_FILE || key.kind == MODULE_KERNEL) &&
+	       strcmp(key.path, VDSO32_NAME) != 0;
+}
+
+struct module *machine_map(struct machine *machine, const struct mmap_record *map)
+{
+	char name[32];
+	struct module_key key;
+	struct mapping mapping = { map->start,
+				   map->size,
+				   identify(map, &key, &name),
+				   .is_code = map->protection & PROT_EXEC,
+				   .is_shared = map->flags & MAP_SHARED,
+				   .protection = (uint8_t)map->protection,
+				   .inode = map->inode };
+	complete_key(machine, map, &key);
+	uint32_t count = machine->catalog->modules.count;
+	mapping.module = catalog_add_module(machine->catalog, key);
+	if (key.kind == MODULE_KERNEL)
+		machine->kernel_image = mapping.module->id;
+	if (key.kind == MODULE_KERNEL_MODULE && mapping.module->id == count)
+		mapping.module->kernel = machine->kernel_image;
+	machine->recent_binary = NULL;
+	machine->has_user_mappings |= !cpumode_is_kernel(key.cpumode);
+	/* A recorder that may not see kernel addresses states none. */
+	if (key.kind == MODULE_KERNEL_MODULE && !map->start)
+		return mapping.module;
+	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
+		mapping.size = UINT64_MAX;
+	struct space **space = cpumode_is_kernel(key.cpumode) ? &machine->kernel
+							      : &machine_process(machine, map->pid)->space;
+	machine->catalog->failed |= !space_map(space, mapping);
+	return mapping.module;
+}
+
+static void list_id(struct machine *machine, const char *path, const struct build_id *id)
+{
+	uint32_t listed = interner_add(&machine->listed_paths, path, strlen(path));
+	if (listed && vec_cover(&machine->listed_ids, listed))
+		machine->listed_ids.items[listed] = *id;
+	else
+		machine->catalog->failed = true;
+}
+
+void machine_copy_build_ids(struct machine *machine, const struct machine *from)
+{
+	for (uint32_t listed = 1; listed < from->listed_ids.len; listed++)
+		list_id(machine, interner_key(&from->listed_paths, listed), &from->listed_ids.items[listed]);
+}
+
+void machine_list_build_id(struct machine *machine, const struct build_id_record *entry)
+{
+	if (cpumode_is_guest(entry->cpumode) && !machine->host)
+		machine = machine_guest(machine, entry->machine_pid ?: ANY_GUEST);
+	/* perf lists the kernel under the path of its vmlinux, where it found one. */
+	bool is_kernel = cpumode_is_kernel(entry->cpumode) &&
+			 (names_kernel(entry->path) || starts_with(path_base(entry->path), "vmlinux"));
+	const char *path = is_kernel ? KERNEL_NAME : entry->path;
+	if (entry->build_id.size && !machine->host)
+		catalog_list_binary(machine->catalog, &entry->build_id, path);
+	machine->recent_binary = NULL;
+	if (entry->is_name_only)
+		return;
+	list_id(machine, path, &entry->build_id);
+
+	/* In a pipe the record follows the mapping that it is about. */
+	struct stable *modules = &machine->catalog->modules;
+	for (uint32_t id = 0; id < modules->count; id++) {
+		struct module *module = stable_at(modules, id, sizeof(*module));
+		struct module_key *key = &module->key;
+		if (key->source == machine->source && !key->build_id.size && !module->frames[0].count &&
+		    !module->frames[1].count && !strcmp(key->path, path))
+			catalog_identify_module(machine->catalog, module, &entry->build_id);
+	}
+}
+
+void machine_list_build_ids(struct machine *machine, const struct header *header)
+{
+	struct cursor section = header_feature(header, FEATURE_BUILD_ID);
+	struct build_id_record entry;
+	for (struct record record; record_take(&section, &record) && build_id_decode(&record, &entry);)
+		machine_list_build_id(machine, &entry);
+}
+
+/* For a binary that the recording knows only by its ID. */
+static void find_name(const struct machine *machine, const struct build_id *id, struct text *name)
+{
+	AUTO(elf_file_drop) struct elf_file *vdso = NULL;
+	if (!elf_file_open_own_vdso(&vdso) && vdso && build_id_equal(&vdso->build_id, id))
+		text_add_string(name, VDSO_NAME);
+	else if (!machine->search || !binary_name_by_id(machine->search, id, name))
+		text_format(name, UNNAMED_BINARY "%s]", build_id_format(id).hex);
+}
+
+/* A kernel's "file offsets" are its addresses, which mean nothing without its mapping. */
+static struct site kernel_site_by_id(struct machine *machine, unsigned cpumode, struct module *module,
+				     uint64_t offset)
+{
+	if (module && module->key.kind == MODULE_KERNEL_MODULE)
+		return (struct site){ module, offset };
+	struct site site = machine_site(machine, &machine->no_process, cpumode, offset);
+	return site.module == module ? site : (struct site){ machine->unknown[cpumode], offset };
+}
+
+/* `listed` may be NULL. */
+static struct module *add_by_id(struct machine *machine, const struct build_id *id, const char *listed)
+{
+	AUTO(text_release) struct text path = { 0 };
+	if (!listed)
+		find_name(machine, id, &path);
+	struct module_key key = { listed ? listed : text_string(&path), .build_id = *id, .kind = MODULE_FILE,
+				  .cpumode = PERF_RECORD_MISC_USER };
+	machine->catalog->failed |= path.failed;
+	return catalog_add_module(machine->catalog, key);
+}
+
+struct site machine_site_by_id(struct machine *machine, const struct process *process, unsigned cpumode,
+			       const struct code *code)
+{
+	const struct known_binary *found = catalog_find_binary(machine->catalog, &code->id);
+	struct known_binary known = found ? *found : (struct known_binary){ 0 };
+	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_GUEST_USER)
+		return kernel_site_by_id(machine, cpumode, known.module, code->value);
+	const struct mapping *mapping =
+		known.has_aliases ? space_find_by_id(process->space, &code->id, code->value) : NULL;
+	if (mapping)
+		return (struct site){ mapping->module, code->value };
+	if (!known.module || known.module->key.kind != MODULE_FILE || (known.has_aliases && known.path))
+		known.module = add_by_id(machine, &code->id, known.path);
+	machine->recent_binary = known.has_aliases ? NULL : known.module;
+	return (struct site){ known.module, code->value };
+}

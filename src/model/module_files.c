@@ -1,0 +1,49 @@
+/* Where the files of a module are. */
+#include "model/catalog.h"
+
+struct binary_search module_search(const struct module *module, struct binary_search search)
+{
+	const struct source *source = module->key.source;
+	if (source) {
+		search.recorded_by = (source->host ?: source)->recorded_by;
+		search.same_kernel = source->same_kernel;
+	}
+	return search;
+}
+
+bool module_guest_root(const struct module *module, const struct binary_search *search, struct text *root)
+{
+	if (search->guests.mount)
+		text_format(root, "%s/%d", search->guests.mount, module_machine_pid(module));
+	return search->guests.mount;
+}
+
+/* Without a build ID nothing shows that a file of the host is the guest's. */
+static enum binary_status locate_in_guest(const struct module *module, const struct binary_search *search,
+					  const struct binary_identity *identity, struct elf_file **out)
+{
+	AUTO(text_release) struct text root = { 0 };
+	enum binary_status status = BINARY_IN_GUEST;
+	if (module_guest_root(module, search, &root))
+		status = binary_locate(&(struct binary_search){ .symfs = text_string(&root) }, identity, out);
+	if (status == BINARY_FOUND && !(*out)->lacks_code)
+		return status;
+	struct elf_file *same_build = NULL;
+	if (identity->build_id.size && binary_locate(search, identity, &same_build) == BINARY_FOUND) {
+		elf_file_free(status == BINARY_FOUND ? *out : NULL);
+		*out = same_build;
+		return BINARY_FOUND;
+	}
+	return status == BINARY_MISSING || status == BINARY_MISSING_WITHOUT_ID ? BINARY_NOT_IN_GUEST_MOUNT
+									       : status;
+}
+
+enum binary_status module_locate(const struct module *module, const struct binary_search *search,
+				 struct elf_file **out)
+{
+	const struct module_key *key = &module->key;
+	struct binary_search own = module_search(module, *search);
+	struct binary_identity identity = { key->path, key->build_id, key->inode };
+	return module_machine_pid(module) ? locate_in_guest(module, &own, &identity, out)
+					  : binary_locate(&own, &identity, out);
+}
