@@ -181,6 +181,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (arguments->is_unordered && !arguments->dumps)
 		return invocation_misuse(invocation, error_new("report: --disable-order needs -D"));
 	arguments->input.quiet = arguments->view.quiet;
+	if (arguments->dumps || arguments->stats || arguments->tasks)
+		arguments->input.session.itrace = (struct itrace_options){ ITRACE_UNDECODED };
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = invocation_paged_output(invocation);

@@ -77,6 +77,8 @@ static bool chooses(const struct script_arguments *arguments)
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct script_arguments *arguments = parsed;
+	if (arguments->view.dumps || arguments->view.dumps_unordered)
+		arguments->input.session.itrace = (struct itrace_options){ ITRACE_UNDECODED };
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	const struct notifier *notifier = &session->options->notifier;

@@ -87,3 +87,17 @@ void details_add_record(struct machine *machine, const struct event *event, cons
 					   cursor_u64(&body), false);
 	machine->catalog->failed |= !vec_push(&batch->records, kept);
 }
+
+void details_add_trace(struct catalog *catalog, const struct reader *reader, struct batch *batch)
+{
+	if (catalog->failed)
+		return;
+	struct cursor data = reader_trace_data(reader);
+	struct batch_record *kept = vec_last(&batch->records);
+	kept->trace_size = cursor_left(&data);
+	if (reader_maps_file(reader))
+		kept->mapped_trace = data.pos;
+	else
+		text_add(&batch->raw, data.pos, kept->trace_size);
+	catalog->failed |= batch->raw.failed;
+}

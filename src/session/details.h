@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/machine.h"
+#include "perfdata/reader.h"
 #include "session/sample.h"
 
 /*
@@ -13,3 +14,5 @@ uint32_t details_add(struct machine *machine, const struct thread *thread, const
 /* Call it after the record has been applied, but before a sample is added. `event` may be NULL. */
 void details_add_record(struct machine *machine, const struct event *event, const struct record *record,
 			uint64_t position, struct batch *batch);
+/* Gives the latest record of the batch the trace data that the reader has just passed. */
+void details_add_trace(struct catalog *catalog, const struct reader *reader, struct batch *batch);

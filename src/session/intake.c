@@ -138,6 +138,8 @@ static void deliver(struct intake *intake, const struct record *record)
 		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(intake->header, record) : NULL;
 	details_add_record(intake->machine, event, record, options->positions ? placed_position(record) : 0,
 			   intake->filling);
+	if (record->type == RECORD_AUXTRACE && options->positions)
+		details_add_trace(intake->machine->catalog, intake->reader, intake->filling);
 	note_added(intake, record, true);
 }
 

@@ -56,6 +56,9 @@ struct batch_record {
 	uint32_t raw_at;
 	uint32_t task;	/* the thread that it is about, as it is named afterwards; 0 for a sample */
 	uint32_t frame; /* the code that a TEXT_POKE changes */
+	/* The data of an AUXTRACE, if the session was asked for positions; see batch_record_trace. */
+	const uint8_t *mapped_trace; /* NULL if they follow the record in the batch */
+	size_t trace_size;
 };
 
 /* Types of record. A zeroed set is empty. */
@@ -116,6 +119,13 @@ static inline const struct sample_flow *sample_flow(const struct batch *batch, c
 static inline struct record batch_record_at(const struct batch *batch, uint32_t raw_at)
 {
 	return record_at((const uint8_t *)batch->raw.data + raw_at, batch->swap);
+}
+
+static inline struct cursor batch_record_trace(const struct batch *batch, const struct batch_record *kept)
+{
+	struct record record = batch_record_at(batch, kept->raw_at);
+	return cursor_over(kept->mapped_trace ? kept->mapped_trace : record.bytes + record.size,
+			   kept->trace_size, false);
 }
 
 static inline struct record sample_record(const struct batch *batch, const struct sample *sample)

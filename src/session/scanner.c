@@ -151,7 +151,8 @@ struct wick_error *scanner_complete_header(struct scanner *scanner)
 		if (ends_round && !scanner->header->events.len)
 			continue;
 		TRY_ALLOC(vec_push(&scanner->held, record));
-		goes_on = !ends_round && !record_makes_samples(&record);
+		/* The reader keeps only the latest trace data. */
+		goes_on = !ends_round && !record_makes_samples(&record) && record.type != RECORD_AUXTRACE;
 	}
 	TRY_ALLOC(!scanner->placed.failed);
 	if (!scanner->header->events.len)

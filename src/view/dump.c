@@ -14,6 +14,7 @@ void dumper_release(struct dumper *dumper)
 	}
 	vec_release(&dumper->recordings);
 	vec_release(&dumper->code.chain);
+	text_release(&dumper->sampled_trace);
 }
 
 static void note_event(struct dumped_recording *recording, const struct event_attr *attr)
@@ -209,6 +210,8 @@ static bool add_contents(struct dumper *dumper, struct dumped_recording *recordi
 		return add_attr(recording, record, out);
 	if (type == RECORD_FEATURE)
 		return add_feature(recording, record, out);
+	if (type == RECORD_AUXTRACE_INFO)
+		recording->has_intel_pt = aux_info_kind(record) == AUX_KIND_INTEL_PT;
 	if (type == RECORD_FINISHED_ROUND && !dumper->is_unordered)
 		text_add_char(out, '\n');
 	return type < RECORD_FIRST_FROM_TOOL ? dump_sideband(dumper->session, kept, record, out)
@@ -243,13 +246,39 @@ static bool is_unhandled(const struct dumper *dumper, uint32_t type)
 	}
 }
 
-bool dumper_add_record(struct dumper *dumper, const struct batch *batch, const struct batch_record *kept,
-		       struct text *out)
+static void add_trace(struct dumper *dumper, const struct batch *batch, const struct batch_record *kept,
+		      const struct record *record, struct sink *sink)
 {
+	struct sample_head head;
+	struct sample_tail tail;
+	if (record->type == RECORD_AUXTRACE) {
+		text_add_char(&sink->text, '.');
+		dump_packets(batch_record_trace(batch, kept), sink);
+	} else if (record->type == PERF_RECORD_SAMPLE && kept->event &&
+		   sample_decode_head(&kept->event->attr, record, &head) &&
+		   sample_decode_tail(&kept->event->attr, head.rest, &tail)) {
+		text_add(&dumper->sampled_trace, tail.aux.pos, cursor_left(&tail.aux));
+		sink->text.failed |= dumper->sampled_trace.failed;
+	}
+}
+
+void dumper_end_record(struct dumper *dumper, struct sink *sink)
+{
+	struct text *trace = &dumper->sampled_trace;
+	if (trace->len)
+		dump_packets(cursor_over(trace->data, trace->len, false), sink);
+	trace->len = 0;
+}
+
+bool dumper_add_record(struct dumper *dumper, const struct batch *batch, const struct batch_record *kept,
+		       struct sink *sink)
+{
+	struct text *out = &sink->text;
 	struct dumped_recording *recording = &dumper->recordings.items[dumper->session->current];
 	struct record record = batch_record_at(batch, kept->raw_at);
 	if (record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2)
 		return true;
+	dumper_end_record(dumper, sink);
 	add_heading(recording, kept, &record, out);
 	size_t start = out->len;
 	bool is_sound = add_contents(dumper, recording, kept, &record, out);
@@ -259,6 +288,8 @@ bool dumper_add_record(struct dumper *dumper, const struct batch *batch, const s
 		text_add_string(out, DUMP_TOO_SHORT);
 	} else if (is_unhandled(dumper, record.type)) {
 		text_add_string(out, ": unhandled!\n");
+	} else if (recording->has_intel_pt) {
+		add_trace(dumper, batch, kept, &record, sink);
 	}
 	return is_sound;
 }
@@ -298,7 +329,7 @@ static uint64_t print_batches(struct dumper *dumper, struct sink *sink)
 	for (const struct batch *batch; (batch = session_next(session));) {
 		for (struct batch_walk walk = { batch }; batch_walk_on(&walk);) {
 			if (walk.record)
-				too_short += !dumper_add_record(dumper, batch, walk.record, &sink->text);
+				too_short += !dumper_add_record(dumper, batch, walk.record, sink);
 			else if (!walk.sample->is_deferred_chain &&
 				 time_ranges_hold(&session->filter.times, walk.sample->time))
 				dumper_add_finding(dumper, walk.sample, &sink->text);
@@ -308,6 +339,7 @@ static uint64_t print_batches(struct dumper *dumper, struct sink *sink)
 		if (batch->is_pause && !sink_flush(sink))
 			break;
 	}
+	dumper_end_record(dumper, sink);
 	return too_short;
 }
 

@@ -18,15 +18,18 @@ struct dumper {
 	bool is_unordered;
 	VEC(struct dumped_recording) recordings;
 	struct sample_code code;
+	struct text sampled_trace; /* that of the latest sample, which follows all else that is said of it */
 };
 
 /* Adds what the dump needs to `needs`, with which the session is to be started then. */
 MUST_CHECK struct wick_error *dumper_start(struct dumper *dumper, struct session_needs *needs);
 void dumper_release(struct dumper *dumper);
 
-/* Returns false if the record is too short for its contents. Running out of memory sticks in `out`. */
+/* Returns false if the record is too short for its contents. Any other failure sticks in the sink. */
 MUST_CHECK bool dumper_add_record(struct dumper *dumper, const struct batch *batch,
-				  const struct batch_record *kept, struct text *out);
+				  const struct batch_record *kept, struct sink *sink);
+/* Adds what is left to say of the latest record. Call it after the last batch. */
+void dumper_end_record(struct dumper *dumper, struct sink *sink);
 /* The thread and the binary that a sample was found to be of. */
 void dumper_add_finding(const struct dumper *dumper, const struct sample *sample, struct text *out);
 /* What a view returns as damage, given that of the session and how many records were too short. */

@@ -1,6 +1,7 @@
 /* The text of each kind of record, as it follows the type's name. Each part adds whole lines. */
 #pragma once
 
+#include "base/file.h"
 #include "perfdata/code.h"
 #include "session/session.h"
 #include "view/register_names.h"
@@ -10,7 +11,7 @@ struct dumped_recording {
 	char *name;	      /* printable */
 	uint64_t start;	      /* the position from which perf counts */
 	uint64_t sample_type; /* of all events so far */
-	bool has_events, has_trailers;
+	bool has_events, has_trailers, has_intel_pt;
 	uint16_t machine;
 	uint32_t branch_counters, branch_counter_width;
 	struct register_names registers;
@@ -32,6 +33,10 @@ MUST_CHECK bool dump_deferred_chain(const struct event *event, const struct reco
 MUST_CHECK bool dump_read(const struct event *event, const struct record *record, struct text *out);
 /* A record that the recorder made. It adds nothing for a type that has nothing to say. */
 MUST_CHECK bool dump_tool_record(const struct record *record, struct text *out);
+/* Takes the words of an AUXTRACE_INFO record for Intel PT. */
+void dump_trace_settings(struct cursor *c, struct text *out);
+/* It ends the current line first. The text is many times as long as the trace, and is flushed as it grows. */
+void dump_packets(struct cursor trace, struct sink *sink);
 
 /* What "%#x" prints. */
 static inline void add_number(struct text *out, const char *before, uint64_t value)

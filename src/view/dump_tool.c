@@ -129,6 +129,16 @@ static void add_time_conversion(struct cursor *c, struct text *out)
 	text_format(out, "... Cap Time Short  %d\n", cursor_u8(c));
 }
 
+static void add_trace_info(struct cursor *c, struct text *out)
+{
+	uint32_t kind = cursor_u32(c);
+	text_format(out, " type: %u\n", kind);
+	if (kind != AUX_KIND_INTEL_PT)
+		return;
+	cursor_u32(c);
+	dump_trace_settings(c, out);
+}
+
 static void add_trace(struct cursor *c, struct text *out)
 {
 	add_number(out, " size: ", cursor_u64(c));
@@ -247,11 +257,10 @@ bool dump_tool_record(const struct record *record, struct text *out)
 		[RECORD_STAT_CONFIG] = add_stat_settings,  [RECORD_STAT] = add_stat,
 		[RECORD_STAT_ROUND] = add_stat_round,	   [RECORD_EVENT_UPDATE] = add_event_update,
 		[RECORD_TIME_CONV] = add_time_conversion,  [RECORD_BPF_METADATA] = add_bpf_metadata,
+		[RECORD_AUXTRACE_INFO] = add_trace_info,
 	};
 	struct cursor c = record_body(record);
-	if (record->type == RECORD_AUXTRACE_INFO) {
-		text_format(out, " type: %u\n", cursor_u32(&c));
-	} else if (record->type == RECORD_CPU_MAP) {
+	if (record->type == RECORD_CPU_MAP) {
 		text_add_string(out, ": ");
 		add_cpu_map(&c, out);
 	} else if (record->type == RECORD_SCHEDSTAT_CPU || record->type == RECORD_SCHEDSTAT_DOMAIN) {

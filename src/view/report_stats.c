@@ -28,7 +28,12 @@ static void add_event(struct text *out, const struct scan_totals *totals, const 
 void report_add_stats(const struct session *session, struct text *out)
 {
 	const struct scan_totals *totals = &session->totals;
-	text_add_string(out, "\nAggregated stats:\n");
+	bool has_trace = false;
+	vec_each(recording, &session->recordings)
+		has_trace |= !header_feature(recording->header, FEATURE_AUXTRACE).failed;
+	text_format(out, "\nAggregated stats:%s\n",
+		    has_trace ? " (excludes AUX area (e.g. instruction trace) decoded / synthesized events)"
+			      : "");
 	add_count(out, "TOTAL", totals->records.total, 0);
 	for (uint32_t type = 1; type < RECORD_TYPE_LIMIT; type++)
 		if (totals->records.by_type[type] && record_type_name(type))

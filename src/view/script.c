@@ -260,10 +260,11 @@ static bool is_switched_on(struct script *script, const struct event *event)
 }
 
 static void add_other(struct script *script, const struct batch *batch, const struct batch_record *record,
-		      struct text *out)
+		      struct sink *sink)
 {
-	bool is_sound = !script->dumps || dumper_add_record(&script->dumper, batch, record, out);
-	script->undecodable += !(is_sound && sideband_printer_print(&script->sideband, batch, record, out));
+	bool is_sound = !script->dumps || dumper_add_record(&script->dumper, batch, record, sink);
+	script->undecodable +=
+		!(is_sound && sideband_printer_print(&script->sideband, batch, record, &sink->text));
 }
 
 /* These two return false once output has failed. */
@@ -273,7 +274,7 @@ static bool print_in_full(struct script *script, const struct batch *batch, stru
 	for (struct batch_walk walk = { batch }; batch_walk_on(&walk);) {
 		const struct sample *sample = walk.sample;
 		if (!sample)
-			add_other(script, batch, walk.record, &sink->text);
+			add_other(script, batch, walk.record, sink);
 		if (sample && script->dumps && filter_in_scope(filter, sample))
 			dumper_add_finding(&script->dumper, sample, &sink->text);
 		if (sample && filter_admits(filter, sample) && is_switched_on(script, sample->event))
@@ -319,6 +320,7 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 	};
 	TRY(start(&script));
 	print_batches(&script, sink);
+	dumper_end_record(&script.dumper, sink);
 	struct wick_error *damage = session_finish(session);
 	damage = error_first(damage, trace_printer_finish(&script.traces));
 	return session_conclude(session, dump_damage(session, damage, script.undecodable), sink_finish(sink));
