@@ -13,14 +13,22 @@ static bool starts_like_a_recording(const char *path)
 	       (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC));
 }
 
-/* `perf record --threads` makes one recording that is a folder, with its header in a file called "data". */
+/* `record --kcore` and `perf record --threads` make one recording that is a folder. */
+static bool is_folder_recording(const char *path)
+{
+	AUTO(text_release) struct text part = { 0 };
+	text_format(&part, "%s/" FOLDER_RECORDS, path);
+	if (starts_like_a_recording(text_string(&part)))
+		return true;
+	part.len = 0;
+	text_format(&part, "%s/" FOLDER_KERNEL, path);
+	return !access(text_string(&part), F_OK);
+}
+
 bool is_folder_of_runs(const char *word)
 {
 	struct stat status;
-	AUTO(text_release) struct text header = { 0 };
-	text_format(&header, "%s/data", word);
-	return !stat(word, &status) && S_ISDIR(status.st_mode) &&
-	       !starts_like_a_recording(text_string(&header));
+	return !stat(word, &status) && S_ISDIR(status.st_mode) && !is_folder_recording(word);
 }
 
 /*
@@ -30,7 +38,7 @@ bool is_folder_of_runs(const char *word)
 static bool is_run(const char *path)
 {
 	return *path_base(path) != '.' && !ends_with(path, ".old") &&
-	       (ends_with(path, ".data") || starts_like_a_recording(path));
+	       (ends_with(path, ".data") || starts_like_a_recording(path) || is_folder_recording(path));
 }
 
 static struct wick_error *list_folder(struct input_arguments *input, const char *folder)

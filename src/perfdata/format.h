@@ -15,6 +15,10 @@
  */
 #define FEATURE_PIECE_MAGIC UINT64_C(0x314345504b434957) /* "WICKPEC1" */
 
+/* In a recording that is a folder. A guest's kernel has "__" and its pid after the second name. */
+#define FOLDER_RECORDS "data"
+#define FOLDER_KERNEL "kcore_dir"
+
 enum {
 	PIPE_HEADER_SIZE = 16,
 	FILE_HEADER_SIZE = 104,

@@ -22,7 +22,8 @@ struct event {
 struct header {
 	bool swap, is_pipe;
 	uint64_t data_offset, data_size;
-	int64_t modified; /* the file's time, in seconds since 1970 */
+	int64_t modified;   /* the file's time, in seconds since 1970 */
+	const char *folder; /* the recording's path if it is a folder, which may hold kernels; else NULL */
 	VEC(struct event *) events;
 	struct idmap event_by_id; /* to index + 1 */
 	struct feature_section {

@@ -58,6 +58,24 @@ static bool refill(struct reader *reader)
 	return got > 0;
 }
 
+/* A recording with copies of kernels is a folder, whose records are in a file called "data". */
+static struct wick_error *enter_folder(struct reader *reader, struct stat *status)
+{
+	AUTO(fd_close) int folder = reader->fd;
+	reader->fd = openat(folder, FOLDER_RECORDS, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (reader->fd < 0 && errno != ENOENT)
+		return error_from_errno(errno, "cannot open %s/" FOLDER_RECORDS, reader->name);
+	if (reader->fd < 0 || fstat(reader->fd, status) || !S_ISREG(status->st_mode))
+		return error_new("cannot read %s: it is a directory without a file called " FOLDER_RECORDS,
+				 reader->name);
+	if (!faccessat(folder, FOLDER_RECORDS ".0", F_OK, 0))
+		return error_new(
+			"cannot read %s: it is a directory in which perf record --threads spread the samples over several files; perf inject joins them",
+			reader->name);
+	reader->header.folder = reader->name;
+	return NULL;
+}
+
 static struct wick_error *open_input(struct reader *reader, int fd, bool force)
 {
 	struct stat status;
@@ -65,7 +83,7 @@ static struct wick_error *open_input(struct reader *reader, int fd, bool force)
 	if (reader->fd < 0 || fstat(reader->fd, &status))
 		return error_from_errno(errno, "cannot open %s", reader->name);
 	if (S_ISDIR(status.st_mode))
-		return error_new("cannot read %s: it is a directory", reader->name);
+		TRY(enter_folder(reader, &status));
 	if (isatty(reader->fd))
 		return error_new("cannot read %s: it is a terminal", reader->name);
 	reader->header.modified = S_ISREG(status.st_mode) ? status.st_mtime : time(NULL);

@@ -5,7 +5,10 @@
 
 struct reader;
 
-/* "-" is standard input. Unless `force` is set, the file must belong to this user or to root. */
+/*
+ * "-" is standard input, and a folder stands for its file "data". Unless `force` is set, the file must belong
+ * to this user or to root.
+ */
 MUST_CHECK struct wick_error *reader_open(const char *path, bool force, struct reader **out);
 /* Unless `fd` is -1, a copy of it is read, and the path is only a name for messages. */
 MUST_CHECK struct wick_error *reader_open_from(const char *path, int fd, bool force, struct reader **out);

@@ -121,6 +121,7 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 	TRY_ALLOC(intake_prepare(&scanner->intake));
 	scanner->machine->header = scanner->header;
 	scanner->machine->source->recording = recording;
+	scanner->machine->source->folder = scanner->header->folder;
 	machine_list_build_ids(scanner->machine, scanner->header);
 	*out = MOVE(scanner);
 	return NULL;
