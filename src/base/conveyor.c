@@ -7,7 +7,7 @@ struct conveyor {
 	pthread_cond_t sent, returned;
 	struct parcel *full, **full_end, *empty;
 	size_t size;
-	unsigned unmade;
+	unsigned unmade, away;
 	bool closed;
 	void (*release)(struct parcel *);
 };
@@ -64,8 +64,17 @@ void conveyor_send(struct conveyor *conveyor, struct parcel *parcel)
 	pthread_mutex_lock(&conveyor->lock);
 	*conveyor->full_end = parcel;
 	conveyor->full_end = &parcel->next;
+	conveyor->away++;
 	pthread_mutex_unlock(&conveyor->lock);
 	pthread_cond_signal(&conveyor->sent);
+}
+
+void conveyor_await_all(struct conveyor *conveyor)
+{
+	pthread_mutex_lock(&conveyor->lock);
+	while (conveyor->away && !conveyor->closed)
+		pthread_cond_wait(&conveyor->returned, &conveyor->lock);
+	pthread_mutex_unlock(&conveyor->lock);
 }
 
 struct parcel *conveyor_receive(struct conveyor *conveyor)
@@ -88,6 +97,7 @@ void conveyor_return(struct conveyor *conveyor, struct parcel *parcel)
 	pthread_mutex_lock(&conveyor->lock);
 	parcel->next = conveyor->empty;
 	conveyor->empty = parcel;
+	conveyor->away--;
 	pthread_mutex_unlock(&conveyor->lock);
 	pthread_cond_signal(&conveyor->returned);
 }

@@ -22,6 +22,8 @@ void conveyor_free(struct conveyor *conveyor);
 /* For the producer: waits for a parcel to fill. NULL when the conveyor is closed or memory ran out. */
 struct parcel *conveyor_take_empty(struct conveyor *conveyor);
 void conveyor_send(struct conveyor *conveyor, struct parcel *parcel);
+/* Waits until every parcel that was sent has come back, or the conveyor is closed. */
+void conveyor_await_all(struct conveyor *conveyor);
 
 /* For the consumer: waits for the oldest parcel sent. NULL once the conveyor is closed and empty. */
 struct parcel *conveyor_receive(struct conveyor *conveyor);

@@ -133,8 +133,21 @@ void output_file_close(struct output_file *file)
 	*file = OUTPUT_FILE_INIT;
 }
 
+void sink_give_way(struct sink *sink)
+{
+	struct text *text = &sink->text;
+	if (!sink->shared || !text->len || text->failed || sink->error)
+		return;
+	if (fwrite(text->data, 1, text->len, sink->shared) < text->len)
+		sink->error = errno;
+	text->len = 0;
+}
+
 bool sink_flush(struct sink *sink)
 {
+	/* The stream forgets why an earlier write has failed. */
+	if (!sink->error && sink->shared)
+		sink->error = fflush(sink->shared) ? errno : ferror(sink->shared) ? EIO : 0;
 	if (!sink->error)
 		sink->error =
 			sink->text.failed ? ENOMEM : write_all(sink->fd, sink->text.data, sink->text.len);

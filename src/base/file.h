@@ -1,6 +1,8 @@
 /* Reading whole files, and writing new ones without harming what was there. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -41,7 +43,11 @@ struct sink {
 	int fd;
 	const char *name; /* for messages; borrowed */
 	int error;
+	FILE *shared; /* NULL, or a stream by which others write to the descriptor; its text goes out first */
 };
+
+/* Call it before others may write to the shared stream: moves the text there, which keeps it in order. */
+void sink_give_way(struct sink *sink);
 
 /* Returns false once output has failed. */
 bool sink_flush(struct sink *sink);

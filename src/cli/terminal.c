@@ -25,7 +25,7 @@ struct notifier terminal_notifier(bool quiet)
 
 struct sink terminal_sink(void)
 {
-	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output" };
+	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output", .shared = stdout };
 }
 
 bool is_pipe(int fd)

@@ -71,12 +71,19 @@ bool space_map(struct space **space_at, struct mapping mapping)
 	return true;
 }
 
+const struct mapping *space_peek(const struct space *space, uint64_t address)
+{
+	size_t count = space ? vec_count_up_to(&space->mappings, address) : 0;
+	const struct mapping *mapping = count ? &space->mappings.items[count - 1] : NULL;
+	return mapping && address < end_of(mapping) ? mapping : NULL;
+}
+
 const struct mapping *space_search(struct space *space, uint64_t address)
 {
-	size_t count = vec_count_up_to(&space->mappings, address);
-	if (!count || address >= end_of(&space->mappings.items[count - 1]))
+	const struct mapping *mapping = space_peek(space, address);
+	if (!mapping)
 		return NULL;
-	space->recent = space->mappings.items[count - 1];
+	space->recent = *mapping;
 	return &space->recent;
 }
 

@@ -27,6 +27,8 @@ void space_unshare(struct space *space);
 MUST_CHECK bool space_map(struct space **space, struct mapping mapping);
 
 const struct mapping *space_search(struct space *space, uint64_t address);
+/* The same without a trace of it, so that another thread may do it while it has a share of the space. */
+const struct mapping *space_peek(const struct space *space, uint64_t address);
 
 /* The mapping that holds an offset of a binary, or NULL. It lives until the space changes. */
 const struct mapping *space_find_by_id(const struct space *space, const struct build_id *id, uint64_t offset);

@@ -58,9 +58,18 @@ uint32_t details_add(struct machine *machine, const struct thread *thread, const
 		if (with_branches)
 			add_branches(machine, thread->process, tail.branches, batch);
 	}
+	if (batch->surroundings.is_wanted)
+		details.surroundings = surroundings_add(&batch->surroundings, machine, thread->process);
 	details.branch_count = (uint32_t)batch->branches.len - details.first_branch;
 	machine->catalog->failed |= !vec_push(&batch->details, details);
 	return (uint32_t)batch->details.len - 1;
+}
+
+void details_add_whole_chain(struct catalog *catalog, const struct sample_code *code, struct batch *batch)
+{
+	vec_last(&batch->details)->chain_at = (uint32_t)batch->raw.len;
+	sample_code_put_addresses(&batch->raw, code);
+	catalog->failed |= batch->raw.failed;
 }
 
 /* The thread that a record is about, or else the one that wrote it. */

@@ -16,3 +16,5 @@ void details_add_record(struct machine *machine, const struct event *event, cons
 			uint64_t position, struct batch *batch);
 /* Gives the latest record of the batch the trace data that the reader has just passed. */
 void details_add_trace(struct catalog *catalog, const struct reader *reader, struct batch *batch);
+/* For the sample that was added last, if a deferred record has completed its chain. */
+void details_add_whole_chain(struct catalog *catalog, const struct sample_code *code, struct batch *batch);

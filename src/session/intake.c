@@ -10,6 +10,7 @@ enum {
 	BATCH_SAMPLES = 2048,
 	BATCH_LINKS = 16384,
 	BATCH_RAW = 1 << 18,
+	BATCH_MAPPINGS = 16384,
 	MAX_BATCHES = 96
 };
 
@@ -22,6 +23,8 @@ static void batch_release(struct parcel *parcel)
 	vec_release(&batch->flows);
 	vec_release(&batch->branches);
 	vec_release(&batch->records);
+	surroundings_clear(&batch->surroundings);
+	vec_release(&batch->surroundings.all);
 	text_release(&batch->raw);
 }
 
@@ -49,6 +52,8 @@ static bool start_batch(struct intake *intake)
 		return false;
 	batch->samples.len = batch->links.len = batch->raw.len = 0;
 	batch->details.len = batch->flows.len = batch->branches.len = batch->records.len = 0;
+	surroundings_clear(&batch->surroundings);
+	batch->surroundings.is_wanted = intake->resolver.options.surroundings;
 	return true;
 }
 
@@ -106,6 +111,16 @@ static void apply_to_deferred_chains(struct intake *intake, const struct record 
 		deferral_take(&intake->deferral, event, record);
 }
 
+/* A screen sees the mappings as they were, and the modules that are in them. */
+static void protect_surroundings(struct intake *intake, const struct record *record)
+{
+	bool changes_modules = record->type == RECORD_BUILD_ID;
+	if (changes_modules || (intake->filling && intake->filling->surroundings.mappings >= BATCH_MAPPINGS))
+		intake_send(intake, false);
+	if (changes_modules)
+		conveyor_await_all(intake->conveyor);
+}
+
 static void apply_other(struct intake *intake, const struct record *record)
 {
 	struct scan_totals *totals = &intake->totals;
@@ -115,6 +130,8 @@ static void apply_other(struct intake *intake, const struct record *record)
 		totals->health.lost_samples > lost_before ? header_event_of(intake->header, record) : NULL;
 	if (event && vec_cover(&totals->by_event, event->index))
 		totals->by_event.items[event->index].lost += totals->health.lost_samples - lost_before;
+	if (UNLIKELY(intake->resolver.options.surroundings))
+		protect_surroundings(intake, record);
 	if (!machine_apply(intake->machine, record))
 		note_malformed(intake, record);
 	if (intake->pairs || record->type == RECORD_CALLCHAIN_DEFERRED)

@@ -251,6 +251,8 @@ bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *
 	bool is_sound = add_sample(resolver, paired->event, paired->record, &head, true, batch);
 	for (size_t i = first; paired->is_late && i < batch->samples.len; i++)
 		batch->samples.items[i].task = paired->task;
+	if (batch->surroundings.is_wanted && paired->deferred && batch->samples.len > first)
+		details_add_whole_chain(resolver->machine->catalog, code, batch);
 	return is_sound;
 }
 

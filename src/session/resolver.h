@@ -18,7 +18,7 @@ struct resolver_options {
 	bool chains, raw;
 	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
 	bool keeps_deferred_apart;
-	bool branches; /* only with `raw` */
+	bool branches, surroundings; /* only with `raw` */
 	/* These are for the scanner, and as in struct session_needs. */
 	struct record_set records;
 	bool positions, is_unordered;

@@ -6,6 +6,7 @@
 #include "perfdata/aux.h"
 #include "perfdata/header.h"
 #include "perfdata/sideband.h"
+#include "session/surroundings.h"
 
 struct sample {
 	uint64_t time, period;
@@ -40,6 +41,9 @@ struct sample_details {
 	uint32_t first_branch, branch_count; /* among the batch's branches */
 	const char *cgroup; /* its path, or NULL; printable, and equal paths are equal pointers */
 	struct namespace_id cgroup_namespace; /* the thread's; zero if no record has told it */
+	/* These are only for a screen. */
+	uint32_t surroundings; /* their index */
+	uint32_t chain_at;     /* 0, or where its chain's field is in `raw`, with the deferred part put in */
 };
 
 /* For the entry that branch_next yields in the same place. */
@@ -92,6 +96,7 @@ struct batch {
 	VEC(struct sample_flow) flows;
 	VEC(struct branch_frames) branches;
 	VEC(struct batch_record) records;
+	struct surroundings_list surroundings;
 	struct text raw;
 	bool swap;	      /* the byte order of the raw records */
 	bool is_pause;	      /* the source may keep the next batch waiting */

@@ -93,6 +93,8 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
+	screen_stop(session);
+	error_free(session->screen_failure);
 	symbolizer_free(session->symbolizer);
 	vec_each(recording, &session->recordings) {
 		scanner_free(recording->scanner);
@@ -161,7 +163,10 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	needs.chains &= !!(header_sample_types(session->header) & SAMPLE_ANY_CHAIN);
 	struct symbol_options symbols = options->symbols;
 	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
-	symbols.lines = needs.lines;
+	symbols.lines = needs.lines || options->screen;
+	needs.raw |= !!options->screen;
+	needs.code |= !!options->screen;
+	session->sifts = options->screen && !needs.screens_itself;
 	if (!needs.tells_apart)
 		tell_repetition(session);
 	if (record_set_is_empty(&needs.records) && !needs.unordered)
@@ -181,10 +186,12 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 		.max_frames = options->max_frames ? options->max_frames : UINT32_MAX,
 		.keeps_deferred_apart = needs.deferred_apart,
 		.branches = needs.branches,
+		.surroundings = options->screen,
 		.records = needs.records,
 		.positions = needs.positions,
 		.is_unordered = needs.unordered,
 	};
+	TRY(screen_start(session));
 	return start_scan(session);
 }
 
@@ -221,13 +228,14 @@ static void stop_scan(struct session *session)
 {
 	const struct recording *recording = &session->recordings.items[session->current];
 	session->is_scanning = false;
-	note_damage(session, scanner_stop(recording->scanner));
+	struct wick_error *damage = scanner_stop(recording->scanner);
+	note_damage(session, error_first(MOVE(session->screen_failure), damage));
 	note_damage(session, add_totals(session, recording) ? NULL : error_no_memory());
 }
 
 static struct batch *next_batch(struct session *session)
 {
-	while (session->is_scanning) {
+	while (session->is_scanning && !session->screen_failure) {
 		struct batch *batch = scanner_next(session->recordings.items[session->current].scanner);
 		if (batch)
 			return batch;
@@ -251,6 +259,8 @@ const struct batch *session_next(struct session *session)
 		vec_each(sample, &batch->samples)
 			if (!(sample->event = counted_as(session, sample->event)))
 				return NULL;
+	if (session->sifts)
+		screen_sift(session, batch);
 	return batch;
 }
 
@@ -258,6 +268,7 @@ struct wick_error *session_finish(struct session *session)
 {
 	if (session->is_scanning)
 		stop_scan(session);
+	screen_stop(session);
 	return MOVE(session->damage);
 }
 

@@ -5,6 +5,7 @@
 #include "session/filter.h"
 #include "session/merged_header.h"
 #include "session/scanner.h"
+#include "session/screen.h"
 
 /* What the user said about the input. The session borrows it. */
 struct session_options {
@@ -12,6 +13,7 @@ struct session_options {
 	bool force;
 	struct symbol_options symbols; /* the session fills in what it learns from the recordings */
 	struct filter_options filter;
+	struct screen *screen; /* or NULL */
 	struct itrace_options itrace;
 	uint32_t max_frames; /* 0 for no limit */
 	struct notifier notifier;
@@ -30,6 +32,7 @@ struct session_needs {
 	struct record_set records; /* these come as they are, each in its place among the samples */
 	bool positions;		   /* those say where they are in the input */
 	bool unordered;		   /* everything takes effect and comes in the order of the input */
+	bool screens_itself;	   /* no sample is left out, and the view calls screen_passes for each */
 };
 
 struct recording {
@@ -54,13 +57,14 @@ struct session {
 	struct filter filter;	       /* likewise */
 	struct scan_totals totals;     /* from session_finish on */
 	uint32_t current;	       /* the recording that the latest batch came from */
+	struct screen *screen;	       /* that of the options, from session_start to session_finish */
 
 	struct header merged;
 	struct embedded embedded;
 	struct resolver_options resolving;
 	struct frame_counts frame_counts;
-	struct wick_error *damage;
-	bool prefetches, is_scanning;
+	struct wick_error *damage, *screen_failure;
+	bool sifts, prefetches, is_scanning;
 };
 
 MUST_CHECK struct wick_error *session_open(const struct session_options *options, struct session **out);

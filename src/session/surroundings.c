@@ -1,0 +1,58 @@
+#include "session/surroundings.h"
+
+/* How far back an equal entry is sought. About as many processes take turns as there are CPUs. */
+enum {
+	RECENT_ENTRIES = 64
+};
+
+/* A space that has another user than the machine is paid for already. */
+static struct space *keep(struct surroundings_list *list, struct space *space)
+{
+	list->mappings += space && space->users == 1 ? space->mappings.len : 0;
+	return space_share(space);
+}
+
+uint32_t surroundings_add(struct surroundings_list *list, struct machine *machine,
+			  const struct process *process)
+{
+	struct surroundings now = { process->space, process->before_exec, machine->kernel };
+	size_t count = list->all.len;
+	for (size_t i = count; i-- && count - i <= RECENT_ENTRIES;)
+		if (!memcmp(&list->all.items[i], &now, sizeof(now)))
+			return (uint32_t)i;
+	if (vec_reserve(&list->all, count + 1))
+		list->all.items[list->all.len++] = (struct surroundings){
+			keep(list, now.user), keep(list, now.before_exec), keep(list, now.kernel)
+		};
+	else
+		machine->catalog->failed = true;
+	return (uint32_t)count;
+}
+
+void surroundings_clear(struct surroundings_list *list)
+{
+	vec_each(kept, &list->all) {
+		space_unshare(kept->user);
+		space_unshare(kept->before_exec);
+		space_unshare(kept->kernel);
+	}
+	list->all.len = list->mappings = 0;
+}
+
+const struct mapping *surroundings_find(const struct surroundings *surroundings, bool in_kernel,
+					uint64_t address)
+{
+	if (in_kernel)
+		return space_peek(surroundings->kernel, address);
+	const struct mapping *mapping = space_peek(surroundings->user, address);
+	return mapping ? mapping : space_peek(surroundings->before_exec, address);
+}
+
+bool surroundings_put_in_kernel(const struct surroundings *surroundings, uint64_t address)
+{
+	if (address >> 63)
+		return true;
+	/* A kernel whose addresses were hidden from the recorder seems to be everywhere. */
+	const struct mapping *mapping = surroundings_find(surroundings, true, address);
+	return mapping && mapping->size != UINT64_MAX && !surroundings_find(surroundings, false, address);
+}
