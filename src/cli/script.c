@@ -15,6 +15,35 @@ struct script_arguments {
 
 DEFINE_OPTION_PARSER(script_fields)
 
+static struct wick_error *choose_trace(struct script_arguments *arguments, const char *fields,
+				       const char *letters)
+{
+	arguments->view.style.nanoseconds = true;
+	TRY(script_fields_parse(&arguments->view.fields, fields));
+	return itrace_options_parse(&arguments->input.session.itrace, letters);
+}
+
+static struct wick_error *calls_option(void *arguments, const char *text)
+{
+	(void)text;
+	((struct script_arguments *)arguments)->view.fields.widens_dsos = true;
+	return choose_trace(arguments, "-ip,-addr,-event,-period,+callindent", "cewp");
+}
+
+static struct wick_error *returns_option(void *arguments, const char *text)
+{
+	(void)text;
+	return choose_trace(arguments, "-ip,-addr,-event,-period,+callindent,+flags", "crewp");
+}
+
+static struct wick_error *instructions_option(void *arguments, const char *text)
+{
+	bool is_raw = !text || !*text || !strcmp(text, "raw");
+	if (!is_raw && strcmp(text, "disasm"))
+		return error_new("'%s' is neither raw nor disasm", text);
+	return choose_trace(arguments, is_raw ? "-event,-period,+insn" : "-event,-period,+disasm", "i0nse");
+}
+
 #define FIELD(name) offsetof(struct script_arguments, name)
 #define SHOW(kind, name, what)                                                                               \
 	{                                                                                                    \
@@ -23,11 +52,13 @@ DEFINE_OPTION_PARSER(script_fields)
 static const struct option_spec script_options[] = {
 	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
 	  "what to print, or with + and - what to add and drop;\n"
-	  "hw:, sw: or trace: in front limits it to those events.\n"
+	  "hw:, sw:, raw:, trace: or synth: limits it to those events.\n"
 	  "comm pid tid cpu misc tod time period event trace addr\n"
 	  "data_src weight ins_lat retire_lat cgroup ip sym symoff\n"
 	  "dso dsoff srcline iregs uregs brstack brstacksym\n"
-	  "brstackoff phys_addr data_page_size code_page_size",
+	  "brstackoff phys_addr data_page_size code_page_size\n"
+	  "flags ipc callindent synth insn insnlen disasm\n"
+	  "machine_pid vcpu",
 	  "FIELDS", script_fields_option },
 	{ 'G', "hide-call-graph", OPTION_FLAG, FIELD(view.hides_chains), "print no call chains" },
 	{ 0, "no-merge-callchains", OPTION_FLAG, FIELD(view.keeps_deferred_apart),
@@ -37,6 +68,14 @@ static const struct option_spec script_options[] = {
 	{ 0, "deltatime", OPTION_FLAG, FIELD(view.style.since_previous), "count times from the line before" },
 	{ 'L', "Latency", OPTION_FLAG, FIELD(view.style.is_narrow),
 	  "print commands and CPUs in narrow columns" },
+	{ 0, "call-trace", OPTION_ACTION, 0, "print a trace's calls, indented by their depth", NULL,
+	  calls_option },
+	{ 0, "call-ret-trace", OPTION_ACTION, 0, "the same with its returns", NULL, returns_option },
+	{ 0, "graph-function", OPTION_VALUE, FIELD(view.graph_functions),
+	  "with either, only these functions and what they call", "NAMES", strings_option },
+	{ 0, "insn-trace", OPTION_ATTACHED, 0, "print a trace's instructions, raw or as disasm (raw)", "FORM",
+	  instructions_option },
+	{ 0, "xed", OPTION_FLAG, FIELD(view.fields.disassembles), "print disasm in place of insn" },
 	SHOW("task", tasks, "threads' names, forks and exits"),
 	SHOW("mmap", mappings, "mappings"),
 	SHOW("switch", switches, "context switches"),
@@ -66,11 +105,8 @@ static bool chooses(const struct script_arguments *arguments)
 {
 	const struct script_options *view = &arguments->view;
 	const struct filter_options *filter = &arguments->input.session.filter;
-	for (const struct field_choice *kind = view->fields.kinds; kind < view->fields.kinds + EVENT_KINDS;
-	     kind++)
-		if (kind->added || kind->removed || kind->replaces_defaults)
-			return true;
-	return filter_is_of_tasks(filter) || filter_is_of_code(filter) || filter->cpus.len || filter->time ||
+	return !script_fields_are_default(&view->fields) || view->graph_functions.strings.len ||
+	       filter_is_of_tasks(filter) || filter_is_of_code(filter) || filter->cpus.len || filter->time ||
 	       view->switch_on || view->switch_off;
 }
 
@@ -97,9 +133,11 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	return holds_counts ? script_print_counts(session, &sink) : script_print(session, view, &sink);
 }
 
-static void release(void *arguments)
+static void release(void *parsed)
 {
-	input_release(&((struct script_arguments *)arguments)->input);
+	struct script_arguments *arguments = parsed;
+	input_release(&arguments->input);
+	string_list_release(&arguments->view.graph_functions);
 }
 
 const struct command script_command = {

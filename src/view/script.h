@@ -15,6 +15,7 @@ struct script_options {
 	 */
 	const char *switch_on, *switch_off;
 	bool shows_on_and_off;
+	struct string_list graph_functions; /* if there are any, only what happens within them is shown */
 };
 
 /* Takes a session that is open and not yet started. */

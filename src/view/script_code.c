@@ -2,6 +2,10 @@
 
 #include "view/script_fields.h"
 
+enum {
+	WIDE_DSO = 50
+};
+
 void code_printer_release(struct code_printer *printer)
 {
 	vec_release(&printer->by_frame);
@@ -31,8 +35,18 @@ void script_add_function(struct session *session, uint32_t frame, struct text *o
 		     symbolizer_function(session->symbolizer, function), true, out);
 }
 
+void script_add_binary(const struct module *module, uint64_t fields, struct text *out)
+{
+	size_t size = strlen(module->label);
+	if (fields & FIELD_WIDE_DSO)
+		size = MIN(size, WIDE_DSO - 1);
+	text_add(out, module->label, size);
+	if (fields & FIELD_WIDE_DSO)
+		text_add_repeated(out, ' ', WIDE_DSO - size);
+}
+
 static void add_names(const struct session *session, const struct frame *frame,
-		      const struct function *function, unsigned fields, struct text *out)
+		      const struct function *function, uint64_t fields, struct text *out)
 {
 	const struct module *module = catalog_module(session->catalog, frame->module);
 	if (fields & FIELD_SYM) {
@@ -42,7 +56,7 @@ static void add_names(const struct session *session, const struct frame *frame,
 	if (!(fields & FIELD_DSO) || function->host)
 		return;
 	text_add_string(out, " (");
-	text_add_string(out, module->label);
+	script_add_binary(module, fields, out);
 	if (fields & FIELD_DSOFF && has_file_offsets(module)) {
 		text_add_string(out, "+0x");
 		text_add_hex(out, module_shown_offset(module, frame->offset), 0);
@@ -50,7 +64,7 @@ static void add_names(const struct session *session, const struct frame *frame,
 	text_add_char(out, ')');
 }
 
-void script_add_names(struct session *session, uint32_t frame, unsigned fields, struct text *out)
+void script_add_names(struct session *session, uint32_t frame, uint64_t fields, struct text *out)
 {
 	uint32_t function = fields & FIELD_SYM ? symbolizer_function_at(session->symbolizer, frame) : 0;
 	add_names(session, catalog_frame(session->catalog, frame),
@@ -71,6 +85,12 @@ static void add_source_line(struct session *session, uint32_t frame, const struc
 	text_add_char(out, '[');
 	text_add_hex(out, symbolizer_link_address(session->symbolizer, frame), 0);
 	text_add_char(out, ']');
+}
+
+void script_add_source_line(struct session *session, uint32_t frame, struct text *out)
+{
+	add_source_line(session, frame,
+			symbolizer_describe(session->symbolizer, frame, DESCRIBE_LINES)->items, out);
 }
 
 static void render(const struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)

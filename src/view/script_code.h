@@ -12,7 +12,7 @@ struct rendered_frame {
 /* Zero it and set the first three fields. Running out of memory sticks in the text that is printed to. */
 struct code_printer {
 	struct session *session;
-	unsigned fields;
+	uint64_t fields;
 	bool in_chain; /* a line for each function, inlined ones too */
 	VEC(struct rendered_frame) by_frame;
 	struct arena texts;
@@ -33,6 +33,10 @@ static ALWAYS_INLINE void code_printer_print(struct code_printer *printer, uint3
 }
 
 /* Appends the symbol and the binary of a frame's real function, as far as `fields` has them. */
-void script_add_names(struct session *session, uint32_t frame, unsigned fields, struct text *out);
+void script_add_names(struct session *session, uint32_t frame, uint64_t fields, struct text *out);
 /* "name+0x1f", with no blank before it. */
 void script_add_function(struct session *session, uint32_t frame, struct text *out);
+/* The name alone. */
+void script_add_binary(const struct module *module, uint64_t fields, struct text *out);
+/* The field `srcline`, which starts a line of its own. */
+void script_add_source_line(struct session *session, uint32_t frame, struct text *out);

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-struct wick_error *origin_printer_start(struct origin_printer *printer, unsigned fields)
+struct wick_error *origin_printer_start(struct origin_printer *printer, uint64_t fields)
 {
 	if (printer->style.since_first && printer->style.since_previous)
 		return error_new("--reltime and --deltatime exclude each other");
@@ -37,9 +37,13 @@ static void add_comm(const char *comm, bool is_narrow, bool has_chain, struct te
 	text_add_char(out, ' ');
 }
 
-void origin_add_task(const struct origin_printer *printer, unsigned fields, bool has_chain,
+void origin_add_task(const struct origin_printer *printer, uint64_t fields, bool has_chain,
 		     const struct task *task, struct text *out)
 {
+	if (fields & FIELD_MACHINE_PID && task->machine_pid)
+		text_format(out, "VM:%5d ", task->machine_pid);
+	if (fields & FIELD_VCPU && task->machine_pid)
+		text_format(out, "VCPU:%03d ", task->vcpu);
 	if (fields & FIELD_COMM)
 		add_comm(task->comm, printer->style.is_narrow, has_chain, out);
 	if (!(fields & (FIELD_PID | FIELD_TID)))
@@ -110,7 +114,7 @@ static void add_relative_time(struct origin_printer *printer, uint64_t time, str
 	text_add_string(out, ": ");
 }
 
-void origin_add_styled(struct origin_printer *printer, unsigned fields, struct moment moment,
+void origin_add_styled(struct origin_printer *printer, uint64_t fields, struct moment moment,
 		       struct text *out)
 {
 	const struct origin_style *style = &printer->style;

@@ -29,14 +29,14 @@ struct moment {
 };
 
 /* Call it before session_start, with all the fields that may be printed. */
-MUST_CHECK struct wick_error *origin_printer_start(struct origin_printer *printer, unsigned fields);
+MUST_CHECK struct wick_error *origin_printer_start(struct origin_printer *printer, uint64_t fields);
 void origin_printer_release(struct origin_printer *printer);
 
-/* The command and the ids. A command above a call chain is not aligned. */
-void origin_add_task(const struct origin_printer *printer, unsigned fields, bool has_chain,
+/* The guest, the command and the ids. A command above a call chain is not aligned. */
+void origin_add_task(const struct origin_printer *printer, uint64_t fields, bool has_chain,
 		     const struct task *task, struct text *out);
 /* The fields from the CPU to the time, in any style. */
-void origin_add_styled(struct origin_printer *printer, unsigned fields, struct moment moment,
+void origin_add_styled(struct origin_printer *printer, uint64_t fields, struct moment moment,
 		       struct text *out);
 
 static ALWAYS_INLINE void origin_add_cpu(int32_t cpu, struct text *out)
@@ -64,7 +64,7 @@ static ALWAYS_INLINE void origin_add_time(uint64_t time, bool nanoseconds, struc
 }
 
 /* Whether those fields need no more than origin_add_cpu and origin_add_time. */
-static inline bool origin_is_plain(const struct origin_style *style, unsigned fields)
+static inline bool origin_is_plain(const struct origin_style *style, uint64_t fields)
 {
 	return !(fields & (FIELD_MISC | FIELD_TOD)) && !style->is_narrow && !style->since_first &&
 	       !style->since_previous;

@@ -31,8 +31,15 @@ bool record_fields_decode(struct record_fields *record)
 {
 	struct record raw = sample_record(record->batch, record->sample);
 	const struct event_attr *attr = &record->sample->layout->attr;
+	record->is_decoded = true;
 	return sample_decode_head(attr, &raw, &record->head) &&
 	       sample_decode_tail(attr, record->head.rest, &record->tail);
+}
+
+static const struct sample_details *details_of(const struct record_fields *record)
+{
+	static const struct sample_details none;
+	return record->is_decoded ? sample_details(record->batch, record->sample) : &none;
 }
 
 static bool counts_page_faults(const struct event_attr *attr)
@@ -56,7 +63,7 @@ static void add_data_source(struct record_printer *printer, uint64_t source, str
 void record_fields_add_leading(const struct record_fields *record, struct record_printer *printer,
 			       struct text *out)
 {
-	const struct sample_details *details = sample_details(record->batch, record->sample);
+	const struct sample_details *details = details_of(record);
 	if (record->fields & FIELD_ADDR) {
 		text_add_hex(out, record->head.addr, 16);
 		if (counts_page_faults(&record->sample->event->attr))
@@ -95,7 +102,7 @@ static void add_registers(const struct sample_regs *regs, const struct register_
 	}
 }
 
-static void add_branch_end(struct session *session, unsigned fields, uint64_t address, uint32_t frame,
+static void add_branch_end(struct session *session, uint64_t fields, uint64_t address, uint32_t frame,
 			   struct text *out)
 {
 	if (fields & FIELD_BRSTACKSYM) {
@@ -132,7 +139,7 @@ static void add_branch_flags(const struct branch *branch, uint16_t machine, stru
 static void add_branches(const struct record_fields *record, struct session *session, uint16_t machine,
 			 struct text *out)
 {
-	const struct sample_details *details = sample_details(record->batch, record->sample);
+	const struct sample_details *details = details_of(record);
 	struct cursor entries = record->tail.branches;
 	struct branch branch;
 	for (uint32_t i = 0; i < details->branch_count && branch_next(&entries, &branch); i++) {
@@ -154,6 +161,10 @@ void record_fields_add_trailing(const struct record_fields *record, struct recor
 		add_registers(&record->tail.user_regs, &machine->registers, out);
 	if (record->fields & FIELDS_OF_BRANCHES)
 		add_branches(record, printer->session, machine->number, out);
+}
+
+void record_fields_add_pages(const struct record_fields *record, struct text *out)
+{
 	if (record->fields & FIELD_PHYS_ADDR)
 		text_add_hex(out, record->tail.phys_addr, 16);
 	if (record->fields & FIELD_DATA_PAGE_SIZE)

@@ -16,17 +16,19 @@ MUST_CHECK struct wick_error *record_printer_start(struct record_printer *printe
 void record_printer_release(struct record_printer *printer);
 
 struct record_fields {
-	unsigned fields;
+	uint64_t fields;
 	const struct batch *batch;
 	const struct sample *sample;
+	bool is_decoded;
 	struct sample_head head;
 	struct sample_tail tail;
 };
 
-/* Fills in the last two fields. Returns false if the record is too short. */
+/* Fills in the last three fields, which are zero without it. Returns false if the record is too short. */
 MUST_CHECK bool record_fields_decode(struct record_fields *record);
-/* Those that are printed before the instruction's address, and those after it. */
+/* Those that are printed before the instruction's address, after it, and after the instruction. */
 void record_fields_add_leading(const struct record_fields *record, struct record_printer *printer,
 			       struct text *out);
 void record_fields_add_trailing(const struct record_fields *record, struct record_printer *printer,
 				struct text *out);
+void record_fields_add_pages(const struct record_fields *record, struct text *out);

@@ -40,7 +40,10 @@ struct wick_error *sideband_printer_start(struct sideband_printer *printer,
 {
 	vec_each(recording, &printer->session->recordings)
 		TRY_ALLOC(vec_push(&printer->software_types, software_type_of(recording->header)));
-	needs->records = printer->types = types_of(choice);
+	printer->types = types_of(choice);
+	if (printer->plan->has_trace && printer->session->options->itrace.fallback != ITRACE_UNDECODED)
+		record_set_add(&printer->types, RECORD_AUXTRACE_ERROR);
+	needs->records = printer->types;
 	/* Rounds mean something only in the order of the file. */
 	needs->unordered |= choice->rounds;
 	return NULL;
@@ -69,12 +72,13 @@ static void add_origin(struct sideband_printer *printer, const struct batch_reco
 		       const struct record *record, const struct sample_head *head, struct text *out)
 {
 	struct event event = { .attr = kept->event->attr };
-	bool has_chain = printer->shows_chains && event.attr.sample_type & SAMPLE_ANY_CHAIN;
+	bool has_chain = printer->plan->shows_chains && event.attr.sample_type & SAMPLE_ANY_CHAIN;
 	if (attr_is_dummy(&event.attr))
 		event.attr.sample_type = printer->software_types.items[printer->session->current];
-	unsigned fields = script_fields_of(printer->fields, &event, printer->shows_chains);
-	struct task task = { head->pid, head->tid,
-			     catalog_task(printer->session->catalog, kept->task)->comm };
+	uint64_t fields = field_plan_fields(printer->plan, &event);
+	struct task task = *catalog_task(printer->session->catalog, kept->task);
+	task.pid = head->pid;
+	task.tid = head->tid;
 	origin_add_task(printer->origins, fields, has_chain && fields & FIELD_IP, &task, out);
 	origin_add_styled(printer->origins, fields,
 			  (struct moment){ head->time, record->type, head->cpu, record->misc }, out);
@@ -93,11 +97,14 @@ bool sideband_printer_print(struct sideband_printer *printer, const struct batch
 			return true;
 		add_origin(printer, kept, &record, &head, out);
 	}
-	text_add_string(out, "PERF_RECORD_");
-	text_add_string(out, record_type_name(record.type));
+	if (record.type != RECORD_AUXTRACE_ERROR) {
+		text_add_string(out, "PERF_RECORD_");
+		text_add_string(out, record_type_name(record.type));
+	}
 	size_t start = out->len;
-	if (record.type == RECORD_BPF_METADATA ? dump_tool_record(&record, out)
-					       : dump_sideband(printer->session, kept, &record, out))
+	if (record.type == RECORD_BPF_METADATA || record.type == RECORD_AUXTRACE_ERROR
+		    ? dump_tool_record(&record, out)
+		    : dump_sideband(printer->session, kept, &record, out))
 		return true;
 	out->len = start;
 	text_add_string(out, DUMP_TOO_SHORT);

@@ -8,12 +8,11 @@ struct sideband_choice {
 	bool tasks, mappings, switches, namespaces, cgroups, losses, rounds, bpf, text_pokes;
 };
 
-/* Zero it and set the first four fields. */
+/* Zero it and set the first three fields. */
 struct sideband_printer {
 	struct session *session;
 	struct origin_printer *origins;
-	const struct script_fields *fields;
-	bool shows_chains;
+	const struct field_plan *plan;
 	struct record_set types;
 	VEC(uint64_t) software_types; /* by recording: what its first software event's samples have */
 };

@@ -1,0 +1,35 @@
+/* The line that `script` prints for a sample. */
+#pragma once
+
+#include "base/file.h"
+#include "view/script_calls.h"
+#include "view/script_flow.h"
+#include "view/script_instruction.h"
+#include "view/script_origin.h"
+#include "view/script_record.h"
+#include "view/script_trace.h"
+
+/* Zero it and set the first three fields. Running out of memory sticks in the text that is printed to. */
+struct line_printer {
+	struct session *session;
+	struct origin_printer *origins;
+	const struct field_plan *plan;
+	uint64_t undecodable; /* samples that were too short for their fields */
+	int name_width;
+	VEC(struct line_format *) formats; /* by event */
+	struct arena storage;
+	struct record_printer records;
+	struct trace_printer traces;
+	struct instruction_printer instructions;
+	struct flag_texts flags;
+	struct call_column calls;
+};
+
+/* Starts `origins` too. Adds what it needs to `needs`, with which the session is to be started then. */
+MUST_CHECK struct wick_error *line_printer_start(struct line_printer *printer, struct session_needs *needs);
+void line_printer_release(struct line_printer *printer);
+
+void line_printer_print(struct line_printer *printer, const struct batch *batch, const struct sample *sample,
+			struct text *out);
+/* Every sample that the session's filter admits. Returns false once output has failed. */
+bool line_printer_print_batch(struct line_printer *printer, const struct batch *batch, struct sink *sink);
