@@ -51,3 +51,14 @@ bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 	}
 	return true;
 }
+
+uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
+{
+	struct elf_section section = elf_file_section_of_type(file, SHT_SYMTAB);
+	Elf_Data *entries = section.handle ? elf_getdata(section.handle, NULL) : NULL;
+	GElf_Sym entry;
+	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++)
+		if (!strcmp(elf_strptr(file->elf, section.header.sh_link, entry.st_name) ?: "", name))
+			return entry.st_value;
+	return 0;
+}

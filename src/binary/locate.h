@@ -5,10 +5,13 @@
 #include "base/text.h"
 #include "binary/download.h"
 #include "binary/tree_index.h"
+#include "kernel/seam.h"
 
 /* What the user says of virtual machines. The paths may be NULL. */
 struct guest_options {
-	const char *mount;   /* holds a folder for each guest's files, named after the guest's pid */
+	const char *mount; /* holds a folder for each guest's files, named after the guest's pid */
+	const char *kallsyms, *modules,
+		*vmlinux;    /* of a kernel that has no files in the recording or there */
 	bool runs_host_code; /* a guest that has no mappings has those of its hypervisor */
 };
 
@@ -23,6 +26,8 @@ struct binary_search {
 	struct tree_index *symbol_paths; /* of absolute paths */
 	struct tree_index *symfs_index;
 	struct downloader *downloader;
+	const struct kernel *kernel; /* the running one, whose files may be read */
+	const char *kallsyms;	     /* a list that the user vouches for instead */
 	struct guest_options guests;
 };
 

@@ -77,6 +77,15 @@ uint64_t kallsyms_address_of(char *text, size_t size, const char *name)
 	return 0;
 }
 
+uint64_t kallsyms_search(char *text, const char *name)
+{
+	uint64_t address;
+	for (char *line; (line = next_line(&text));)
+		if (take_hex(&line, &address) && *line && line[1] == ' ' && !strcmp(line + 2, name))
+			return address;
+	return 0;
+}
+
 bool perf_map_parse(char *text, struct symbol_table *table)
 {
 	for (char *line; (line = next_line(&text));) {

@@ -14,6 +14,9 @@ MUST_CHECK bool perf_map_parse(char *text, struct symbol_table *table);
 /* The address of a symbol in the `size` bytes that kallsyms_parse has cut up, or 0. */
 uint64_t kallsyms_address_of(char *text, size_t size, const char *name);
 
+/* The same in a fresh string, which is spoilt, for a symbol of the kernel itself. */
+uint64_t kallsyms_search(char *text, const char *name);
+
 static inline const char *kallsyms_module(const struct symbol *symbol)
 {
 	return symbol->name + strlen(symbol->name) + 1;

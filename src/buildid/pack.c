@@ -68,10 +68,10 @@ static bool read_kallsyms(struct text *path, struct text *list)
 static void pack_kernel(struct packer *packer, const struct used_binary *binary)
 {
 	const struct symbol_options *symbols = &packer->session->options->symbols;
-	struct build_id running = host_kernel_build_id(symbols->kernel);
+	struct build_id running = host_kernel_build_id(symbols->search.kernel);
 	bool is_running = build_id_equal(&running, &binary->id);
 	AUTO(text_release) struct text path = { 0 }, list = { 0 };
-	text_format(&path, "%s/kallsyms", symbols->kernel->proc);
+	text_format(&path, "%s/kallsyms", symbols->search.kernel->proc);
 	if (!(is_running && read_kallsyms(&path, &list)) &&
 	    !(symbols->search.cache &&
 	      store_find(symbols->search.cache, &binary->id, STORE_KALLSYMS, &path) &&

@@ -104,8 +104,18 @@ const struct option_spec input_options[] = {
 	  "show source files with their folders" },
 	SYMFS_OPTION,
 	SYMBOL_PATH_OPTION,
-	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.kallsyms), "take the kernel's names from this file",
-	  "FILE", file_option },
+	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.search.kallsyms),
+	  "take the kernel's names from this file", "FILE", file_option },
+	{ 0, "guestmount", OPTION_VALUE, FIELD(symbols.search.guests.mount),
+	  "find each guest's files in DIR/PID, by its hypervisor's pid", "DIR", folder_option },
+	{ 0, "guestkallsyms", OPTION_VALUE, FIELD(symbols.search.guests.kallsyms),
+	  "a copy of a guest's /proc/kallsyms", "FILE", file_option },
+	{ 0, "guestmodules", OPTION_VALUE, FIELD(symbols.search.guests.modules),
+	  "a copy of a guest's /proc/modules", "FILE", file_option },
+	{ 0, "guestvmlinux", OPTION_VALUE, FIELD(symbols.search.guests.vmlinux),
+	  "a guest's kernel as an ELF file", "FILE", file_option },
+	{ 0, "guest-code", OPTION_FLAG, FIELD(symbols.search.guests.runs_host_code),
+	  "a guest's code is in its hypervisor, at the same addresses" },
 	{ 0, "itrace", OPTION_ATTACHED, FIELD(itrace),
 	  "what to make of an Intel PT trace: i instructions and\n"
 	  "y cycles, with a period such as i100us or i1000i;\n"
@@ -139,7 +149,7 @@ struct wick_error *input_prepare(struct input_arguments *input, const struct inv
 {
 	struct session_options *options = &input->session;
 	options->symbols.search.cache = invocation_store(invocation);
-	options->symbols.kernel = command_kernel();
+	options->symbols.search.kernel = command_kernel();
 	options->notifier = terminal_notifier(input->quiet);
 	return search_prepare(&options->symbols.search, &input->symbol_paths, input->is_offline,
 			      options->notifier);

@@ -90,7 +90,8 @@ static const char *make_path_key(const struct embedded *store, const struct modu
 	/* A file that gains a build ID later was stored under that too, but the kernel's parts were not. */
 	if ((is_file && module->build_id.size) || (!module->source && store->merges))
 		return NULL;
-	return module->path;
+	/* The key could not tell a guest's file from the host's. */
+	return module->source && module->source->host && module->kind != MODULE_KERNEL ? NULL : module->path;
 }
 
 static uint32_t find_named(const struct embedded *store, const char *name, struct embedded_key *key)

@@ -97,7 +97,7 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 			  deferral_is_needed(injection->input),
 		.lists_in_stream = to_stream,
 		.search = options->symbols.search,
-		.kernel = options->symbols.kernel,
+		.kernel = options->symbols.search.kernel,
 		.notifier = options->notifier,
 	};
 	uint64_t fields = header_sample_types(injection->input);

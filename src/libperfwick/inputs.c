@@ -57,10 +57,10 @@ struct wick_error *inputs_configure(struct inputs *inputs, const struct wick_rea
 	struct session_options *options = &inputs->options;
 	options->notifier = notifier;
 	options->force = opts->flags & WICK_READER_FORCE;
-	options->symbols.kernel = &running_kernel;
+	options->symbols.search.kernel = &running_kernel;
 	options->symbols.mangled = opts->flags & WICK_READER_NO_DEMANGLE;
 	options->symbols.full_paths = true;
-	TRY(keep_place(inputs, opts->kallsyms, 0, &options->symbols.kallsyms));
+	TRY(keep_place(inputs, opts->kallsyms, 0, &options->symbols.search.kallsyms));
 	return configure_search(inputs, opts);
 }
 

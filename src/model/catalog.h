@@ -39,17 +39,18 @@ struct module_key {
 	uint64_t inode, base;
 	const struct source *source; /* NULL if the module is the same in any recording */
 	struct build_id build_id;
-	uint8_t kind;	 /* an enum module_kind */
-	uint8_t cpumode; /* a PERF_RECORD_MISC_ mode */
-	uint8_t padding;
+	uint8_t kind;	    /* an enum module_kind */
+	uint8_t cpumode;    /* a PERF_RECORD_MISC_ mode */
+	bool is_registered; /* a kernel module of one function, such as a BPF program, which `path` names */
 };
 
 struct module {
 	struct module_key key;		 /* its build ID may be filled in until the module has a frame */
 	const char *label, *short_label; /* printable; equal labels are equal pointers */
 	uint32_t id;
-	uint32_t kernel;	/* for a kernel module: the kernel that it was loaded into, or 0 */
-	struct idmap frames[2]; /* by is_return, then offset; for the adding thread alone */
+	const struct module *kernel; /* for a kernel module: the kernel that it was loaded into, or NULL */
+	uint64_t size;		     /* of the kernel or a kernel module, as it was first mapped */
+	struct idmap frames[2];	     /* by is_return, then offset; for the adding thread alone */
 };
 
 struct frame {

@@ -1,5 +1,11 @@
 #include "model/guests.h"
 
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "kernel/tasks.h"
+#include "model/kernel_files.h"
+
 void guests_release(struct guests *guests)
 {
 	vec_each(guest, &guests->machines)
@@ -115,10 +121,58 @@ bool machine_runs_host_code(const struct machine *guest)
 	return search && search->guests.runs_host_code && !guest->has_user_mappings;
 }
 
-static const struct mapping *find_in_kernel(struct machine *guest, uint64_t address)
+static void map_listed_modules(struct machine *guest, const char *path)
 {
-	const struct machine *owner = guest->kernel ? guest : find_guest(guest->host, ANY_GUEST);
-	return owner ? space_find(owner->kernel, address) : NULL;
+	AUTO(text_release) struct text list = { 0 }, name = { 0 };
+	if (!path || file_read(path, SIZE_MAX, &list))
+		return;
+	text_string(&list);
+	struct mmap_record map;
+	for (char *rest = list.data, *line; !list.failed && (line = next_line(&rest));) {
+		if (!task_parse_kernel_module(line, &map))
+			continue;
+		name.len = 0;
+		text_format(&name, "[%s]", map.path);
+		map.path = text_string(&name);
+		machine_map(guest, &map);
+	}
+	guest->catalog->failed |= list.failed || name.failed;
+}
+
+/* A kernel that no record has mapped is taken to be everywhere, with the modules that its files list. */
+static void complete_kernel(struct machine *guest, const struct binary_search *search)
+{
+	const char *given = guest->source->machine_pid == ANY_GUEST ? search->guests.modules : NULL;
+	AUTO(kernel_files_release) struct kernel_files files = { .search = search };
+	if (!guest->kernel_image)
+		files.kernel =
+			machine_map(guest, &(struct mmap_record){ .pid = -1,
+								  .protection = PROT_READ | PROT_EXEC,
+								  .cpumode = PERF_RECORD_MISC_GUEST_KERNEL,
+								  .path = KERNEL_NAME });
+	if (given)
+		map_listed_modules(guest, given);
+	else if (files.kernel && kernel_files_next(&files))
+		map_listed_modules(guest, kernel_files_beside(&files, "modules"));
+}
+
+static bool has_kernel_files(const struct machine *guest, const struct binary_search *search)
+{
+	AUTO(kernel_files_release) struct kernel_files files = {
+		&(struct module){ .key.source = guest->source }, search
+	};
+	return kernel_files_next(&files) && files.origin <= KERNEL_MOUNTED;
+}
+
+static struct machine *settle_kernel(struct machine *guest)
+{
+	const struct binary_search *search = guest->host->search ?: &(struct binary_search){ 0 };
+	struct machine *owner = guest->kernel_image || has_kernel_files(guest, search)
+					? guest
+					: machine_guest(guest->host, ANY_GUEST);
+	if (owner->host && !owner->kernel_owner)
+		complete_kernel(owner, search);
+	return guest->kernel_owner = owner->kernel_owner = owner;
 }
 
 const struct mapping *machine_find_in_guest(struct machine *guest, struct process *process, unsigned cpumode,
@@ -126,10 +180,39 @@ const struct mapping *machine_find_in_guest(struct machine *guest, struct proces
 {
 	if (!guest->host || !cpumode_is_guest(cpumode))
 		return NULL;
-	const struct mapping *mapping = cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? find_in_kernel(guest, address) :
-		space_find(process->space, address) ?: space_find(process->before_exec, address);
-	if (mapping || !machine_runs_host_code(guest))
-		return mapping;
-	/* Such code runs in ring 0 as often as not. */
-	return space_find(machine_process(guest->host, guest->source->machine_pid)->space, address);
+	/* A hypervisor's own code runs in ring 0 as often as not. */
+	const struct mapping *lent =
+		machine_runs_host_code(guest)
+			? space_find(machine_process(guest->host, guest->source->machine_pid)->space, address)
+			: NULL;
+	if (lent)
+		return lent;
+	if (cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return space_find(process->space, address) ?: space_find(process->before_exec, address);
+	const struct machine *owner = guest->kernel_owner ?: settle_kernel(guest);
+	return space_find(guest->kernel_image ? guest->kernel : owner->kernel, address);
+}
+
+/* QEMU names the threads of its vCPUs. */
+static int32_t vcpu_by_name(struct machine *host, int32_t pid, int32_t tid)
+{
+	const char *comm = catalog_task(host->catalog, machine_task_of(host, pid, tid))->comm;
+	if (!starts_with(comm, "CPU "))
+		return -1;
+	char *rest;
+	unsigned long vcpu = strtoul(comm + strlen("CPU "), &rest, 10);
+	return vcpu <= INT32_MAX && !strcmp(rest, "/KVM") ? (int32_t)vcpu : -1;
+}
+
+struct record_place machine_place_of_sample(struct machine *host, const struct record *record,
+					    const struct sample_head *head)
+{
+	struct record_place place = machine_place_of(host, record);
+	if (place.machine_pid)
+		return place;
+	place.machine_pid = head->pid ?: ANY_GUEST;
+	place.vcpu = machine_vcpu_of(host, head->tid);
+	if (place.vcpu < 0)
+		place.vcpu = vcpu_by_name(host, head->pid, head->tid);
+	return place;
 }

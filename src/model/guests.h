@@ -10,6 +10,9 @@
 struct machine *machine_guest(struct machine *host, int32_t machine_pid);
 /* If the record's sample id is unknown, machine_pid is 0 and all else is -1. */
 struct record_place machine_place_of(const struct machine *host, const struct record *record);
+/* The same for a sample in a guest's mode. One that the host took has the thread that ran the guest. */
+struct record_place machine_place_of_sample(struct machine *host, const struct record *record,
+					    const struct sample_head *head);
 /* The machine that a record other than a sample is about: the host or one of its guests. */
 struct machine *machine_of_record(struct machine *host, const struct record *record);
 /* Which vCPU a thread of the host runs, or -1. */

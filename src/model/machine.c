@@ -120,12 +120,11 @@ struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t 
 	return thread;
 }
 
-uint32_t machine_task_of(struct machine *machine, int32_t pid, int32_t tid)
+const struct thread *machine_known_thread(struct machine *machine, int32_t pid, int32_t tid)
 {
 	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
-	const struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread))
-					    : machine_add_thread(machine, pid, tid);
-	return thread->task;
+	return found ? stable_at(&machine->threads, found - 1, sizeof(struct thread))
+		     : machine_add_thread(machine, pid, tid);
 }
 
 const char *machine_cgroup_path(const struct machine *machine, uint64_t id)
@@ -200,6 +199,11 @@ static bool apply_own(struct machine *machine, const struct record *record)
 		if (!task_decode(record, &fork))
 			return false;
 		apply_fork(machine, &fork);
+	} else if (record->type == PERF_RECORD_KSYMBOL) {
+		struct ksymbol_record symbol;
+		if (!ksymbol_decode(record, &symbol))
+			return false;
+		machine_register_code(machine, &symbol);
 	} else if (record->type == RECORD_ID_INDEX) {
 		return machine_apply_id_index(machine, record);
 	} else if (record->type == RECORD_BUILD_ID) {

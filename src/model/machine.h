@@ -58,7 +58,8 @@ struct machine {
 	const struct header *header; /* borrowed; without it no record is known by its sample id */
 	struct machine *host;	     /* NULL unless this is a guest */
 	struct guests guests;
-	struct idmap task_by_vcpu; /* a task and a vCPU, to the task on it */
+	struct idmap task_by_vcpu;    /* a task and a vCPU, to the task on it */
+	struct machine *kernel_owner; /* whose mappings a guest's kernel has, once that has been asked */
 	bool has_user_mappings;
 };
 
@@ -81,6 +82,7 @@ bool machine_lacks_id(const struct machine *machine, const struct mmap_record *m
 
 /* Each of these does what its record does. The first returns the module that was mapped. */
 struct module *machine_map(struct machine *machine, const struct mmap_record *map);
+void machine_register_code(struct machine *machine, const struct ksymbol_record *symbol);
 void machine_list_build_id(struct machine *machine, const struct build_id_record *entry);
 
 /* Takes in the header's list. */
@@ -90,10 +92,26 @@ void machine_copy_build_ids(struct machine *machine, const struct machine *from)
 /* It is made if it is new. */
 struct process *machine_process(struct machine *machine, int32_t pid);
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
-/* The task that a thread is now. Unlike a sample, asking does not replace a thread of another process. */
-uint32_t machine_task_of(struct machine *machine, int32_t pid, int32_t tid);
+/* Unlike a sample, asking does not replace a thread of another process. */
+const struct thread *machine_known_thread(struct machine *machine, int32_t pid, int32_t tid);
 /* The catalog's copy, or NULL if no record has named that cgroup. */
 const char *machine_cgroup_path(const struct machine *machine, uint64_t id);
+
+/* The task that a thread is now. */
+static inline uint32_t machine_task_of(struct machine *machine, int32_t pid, int32_t tid)
+{
+	return machine_known_thread(machine, pid, tid)->task;
+}
+
+static inline uint8_t machine_kernel_mode(const struct machine *machine)
+{
+	return machine->host ? PERF_RECORD_MISC_GUEST_KERNEL : PERF_RECORD_MISC_KERNEL;
+}
+
+static inline uint8_t machine_user_mode(const struct machine *machine)
+{
+	return machine->host ? PERF_RECORD_MISC_GUEST_USER : PERF_RECORD_MISC_USER;
+}
 
 /* The thread that a sample in `cpumode` was taken from. It is made if no record has named it. */
 static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machine, int32_t pid, int32_t tid,

@@ -4,6 +4,10 @@
 
 #include "model/guests.h"
 
+enum {
+	PATH_ROOM = 40
+};
+
 static bool has_no_file(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
@@ -21,7 +25,7 @@ static bool names_kernel(const char *path)
 }
 
 /* Returns the bias. `name` is room for a made-up path. */
-static uint64_t identify(const struct mmap_record *map, struct module_key *key, char (*name)[32])
+static uint64_t identify(const struct mmap_record *map, struct module_key *key, char (*name)[PATH_ROOM])
 {
 	*key = (struct module_key){ .path = map->path,
 				    .inode = map->inode,
@@ -48,6 +52,16 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 		key->kind = MODULE_JIT;
 	}
 	return 0;
+}
+
+/* `name` is room for it. */
+static const char *kernel_path(const struct machine *machine, char (*name)[PATH_ROOM])
+{
+	int32_t machine_pid = machine->source->machine_pid;
+	if (!machine_pid || machine_pid == ANY_GUEST)
+		return machine_pid ? GUEST_KERNEL_PREFIX "]" : KERNEL_NAME;
+	snprintf(*name, sizeof(*name), GUEST_KERNEL_PREFIX ".%d]", machine_pid);
+	return *name;
 }
 
 static struct build_id listed_id(const struct machine *machine, const char *path)
@@ -82,7 +96,7 @@ static void complete_key(const struct machine *machine, const struct mmap_record
 
 bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map)
 {
-	char name[32];
+	char name[PATH_ROOM];
 	struct module_key key;
 	identify(map, &key, &name);
 	complete_key(machine, map, &key);
@@ -90,9 +104,24 @@ bool machine_lacks_id(const struct machine *machine, const struct mmap_record *m
 	       strcmp(key.path, VDSO32_NAME) != 0;
 }
 
+static struct module *add_module(struct machine *machine, struct module_key key, uint64_t size)
+{
+	struct catalog *catalog = machine->catalog;
+	uint32_t count = catalog->modules.count;
+	struct module *module = catalog_add_module(catalog, key);
+	if (key.kind == MODULE_KERNEL)
+		machine->kernel_image = module->id;
+	if (module->id != count || !cpumode_is_kernel(key.cpumode))
+		return module;
+	module->size = size;
+	if (key.kind == MODULE_KERNEL_MODULE && machine->kernel_image)
+		module->kernel = catalog_module(catalog, machine->kernel_image);
+	return module;
+}
+
 struct module *machine_map(struct machine *machine, const struct mmap_record *map)
 {
-	char name[32];
+	char name[PATH_ROOM];
 	struct module_key key;
 	struct mapping mapping = { map->start,
 				   map->size,
@@ -102,12 +131,9 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 				   .protection = (uint8_t)map->protection,
 				   .inode = map->inode };
 	complete_key(machine, map, &key);
-	uint32_t count = machine->catalog->modules.count;
-	mapping.module = catalog_add_module(machine->catalog, key);
 	if (key.kind == MODULE_KERNEL)
-		machine->kernel_image = mapping.module->id;
-	if (key.kind == MODULE_KERNEL_MODULE && mapping.module->id == count)
-		mapping.module->kernel = machine->kernel_image;
+		key.path = kernel_path(machine, &name);
+	mapping.module = add_module(machine, key, map->size);
 	machine->recent_binary = NULL;
 	machine->has_user_mappings |= !cpumode_is_kernel(key.cpumode);
 	/* A recorder that may not see kernel addresses states none. */
@@ -119,6 +145,31 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 							      : &machine_process(machine, map->pid)->space;
 	machine->catalog->failed |= !space_map(space, mapping);
 	return mapping.module;
+}
+
+void machine_register_code(struct machine *machine, const struct ksymbol_record *symbol)
+{
+	const struct mapping *there = space_find(machine->kernel, symbol->start);
+	/* Within a kernel module, or the kernel's own code, kallsyms has the names. */
+	bool is_taken = there && !there->module->key.is_registered &&
+			there->module->key.kind != MODULE_UNKNOWN &&
+			(there->module->key.kind != MODULE_KERNEL || there->module->key.base);
+	if (is_taken || !symbol->start || !*symbol->name)
+		return;
+	uint8_t cpumode = machine_kernel_mode(machine);
+	struct mapping mapping = { symbol->start, symbol->size, .module = machine->unknown[cpumode] };
+	if (!symbol->is_removal) {
+		struct module_key key = { symbol->name,
+					  .base = symbol->start,
+					  .source = machine->source,
+					  .kind = MODULE_KERNEL_MODULE,
+					  .cpumode = cpumode,
+					  .is_registered = true };
+		mapping = (struct mapping){ symbol->start,   symbol->size,
+					    -symbol->start,  add_module(machine, key, symbol->size),
+					    .is_code = true, .protection = PROT_READ | PROT_EXEC };
+	}
+	machine->catalog->failed |= !space_map(&machine->kernel, mapping);
 }
 
 static void list_id(struct machine *machine, const char *path, const struct build_id *id)
@@ -152,6 +203,9 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	list_id(machine, path, &entry->build_id);
 
 	/* In a pipe the record follows the mapping that it is about. */
+	char name[PATH_ROOM];
+	if (is_kernel)
+		path = kernel_path(machine, &name);
 	struct stable *modules = &machine->catalog->modules;
 	for (uint32_t id = 0; id < modules->count; id++) {
 		struct module *module = stable_at(modules, id, sizeof(*module));

@@ -13,9 +13,10 @@ struct binary_search module_search(const struct module *module, struct binary_se
 
 bool module_guest_root(const struct module *module, const struct binary_search *search, struct text *root)
 {
-	if (search->guests.mount)
+	bool has_root = search->guests.mount && module_machine_pid(module) > 0;
+	if (has_root)
 		text_format(root, "%s/%d", search->guests.mount, module_machine_pid(module));
-	return search->guests.mount;
+	return has_root;
 }
 
 /* Without a build ID nothing shows that a file of the host is the guest's. */

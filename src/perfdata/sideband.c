@@ -83,6 +83,17 @@ bool cgroup_decode(const struct record *record, struct cgroup_record *out)
 	return !c.failed;
 }
 
+bool ksymbol_decode(const struct record *record, struct ksymbol_record *out)
+{
+	struct cursor c = record_body(record);
+	out->start = cursor_u64(&c);
+	out->size = cursor_u32(&c);
+	out->kind = cursor_u16(&c);
+	out->is_removal = cursor_u16(&c) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	out->name = cursor_string(&c);
+	return !c.failed;
+}
+
 bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid)
 {
 	uint32_t type = record->type;

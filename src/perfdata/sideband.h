@@ -54,6 +54,15 @@ struct cgroup_record {
 	const char *path;
 };
 
+/* Code that the kernel has made, such as a BPF program or a trampoline. */
+struct ksymbol_record {
+	uint64_t start;
+	uint32_t size;
+	uint16_t kind; /* a PERF_RECORD_KSYMBOL_TYPE_ */
+	bool is_removal;
+	const char *name;
+};
+
 /* An entry of the BUILD_ID section, or such a record in a pipe. */
 struct build_id_record {
 	struct build_id build_id;
@@ -84,6 +93,7 @@ MUST_CHECK bool comm_decode(const struct record *record, struct comm_record *out
 MUST_CHECK bool task_decode(const struct record *record, struct task_record *out);
 MUST_CHECK bool namespaces_decode(const struct record *record, struct namespaces_record *out);
 MUST_CHECK bool cgroup_decode(const struct record *record, struct cgroup_record *out);
+MUST_CHECK bool ksymbol_decode(const struct record *record, struct ksymbol_record *out);
 MUST_CHECK bool build_id_decode(const struct record *record, struct build_id_record *out);
 /* The thread that a record is about. Returns false for a type that names none. */
 MUST_CHECK bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid);

@@ -1,5 +1,6 @@
 #include "session/details.h"
 
+#include "model/guests.h"
 #include "perfdata/branch.h"
 
 static uint32_t keep_bytes(struct catalog *catalog, const struct record *record, struct batch *batch)
@@ -13,18 +14,19 @@ static uint32_t keep_bytes(struct catalog *catalog, const struct record *record,
 /* A kernel whose addresses were hidden from the recorder seems to be everywhere. */
 static bool is_in_kernel(struct machine *machine, struct process *process, uint64_t address)
 {
-	if (machine_find(machine, process, PERF_RECORD_MISC_USER, address))
+	if (machine_find(machine, process, machine_user_mode(machine), address))
 		return false;
-	const struct mapping *mapping = machine_find(machine, process, PERF_RECORD_MISC_KERNEL, address);
-	return mapping && (mapping->size != UINT64_MAX || address >> 63);
+	const struct mapping *mapping = machine_find(machine, process, machine_kernel_mode(machine), address);
+	return mapping && ((mapping->module->size && mapping->size != UINT64_MAX) || address >> 63);
 }
 
 /* A sample's mode is that of its instruction, and says nothing of its other addresses. */
 static uint32_t frame_anywhere(struct machine *machine, struct process *process, uint64_t address)
 {
 	bool is_kernel = is_in_kernel(machine, process, address);
-	return machine_frame(machine, process, is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-			     address, false);
+	return machine_frame(machine, process,
+			     is_kernel ? machine_kernel_mode(machine) : machine_user_mode(machine), address,
+			     false);
 }
 
 static void add_branches(struct machine *machine, struct process *process, struct cursor entries,
@@ -79,12 +81,16 @@ static uint32_t task_of(struct machine *machine, const struct event *event, cons
 	if (record->type == PERF_RECORD_SAMPLE || !event ||
 	    !(sideband_subject(record, &head.pid, &head.tid) || sample_decode_trailer(event, record, &head)))
 		return 0;
+	if (head.tid != -1 && machine->host)
+		return machine_task_on(machine, machine_known_thread(machine, head.pid, head.tid),
+				       machine_place_of(machine->host, record).vcpu);
 	return head.tid == -1 ? 0 : machine_task_of(machine, head.pid, head.tid);
 }
 
 void details_add_record(struct machine *machine, const struct event *event, const struct record *record,
 			uint64_t position, struct batch *batch)
 {
+	machine = machine_of_record(machine, record);
 	struct batch_record kept = { .event = event,
 				     .position = position,
 				     .samples_before = (uint32_t)batch->samples.len,
@@ -92,7 +98,7 @@ void details_add_record(struct machine *machine, const struct event *event, cons
 				     .task = task_of(machine, event, record) };
 	struct cursor body = record_body(record);
 	if (record->type == PERF_RECORD_TEXT_POKE)
-		kept.frame = machine_frame(machine, &machine->no_process, PERF_RECORD_MISC_KERNEL,
+		kept.frame = machine_frame(machine, &machine->no_process, machine_kernel_mode(machine),
 					   cursor_u64(&body), false);
 	machine->catalog->failed |= !vec_push(&batch->records, kept);
 }

@@ -1,5 +1,6 @@
 #include "session/resolver.h"
 
+#include "model/guests.h"
 #include "perfdata/branch.h"
 #include "session/details.h"
 
@@ -234,6 +235,27 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 	return true;
 }
 
+static bool is_of_guest(const struct record *record)
+{
+	return cpumode_is_guest(record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+}
+
+/* The guest stands in for the host while its sample is added. */
+static bool add_guest_sample(struct resolver *resolver, const struct paired_sample *paired,
+			     const struct sample_head *head, struct batch *batch)
+{
+	struct machine *host = resolver->machine;
+	struct record_place place = machine_place_of_sample(host, paired->record, head);
+	struct machine *guest = resolver->machine = machine_guest(host, place.machine_pid);
+	size_t first = batch->samples.len;
+	bool is_sound = add_sample(resolver, paired->event, paired->record, head, true, batch);
+	resolver->machine = host;
+	for (size_t i = first; i < batch->samples.len; i++)
+		batch->samples.items[i].task =
+			machine_task_on(guest, machine_add_thread(guest, head->pid, head->tid), place.vcpu);
+	return is_sound;
+}
+
 bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *paired, struct batch *batch)
 {
 	const struct event_attr *attr = &paired->event->attr;
@@ -247,6 +269,8 @@ bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *
 		(code->defers_chain || code->defers_ip) && !resolver->options.keeps_deferred_apart;
 	if (!(attr->sample_type & PERF_SAMPLE_IP))
 		head.ip = code->ip.value;
+	if (is_of_guest(paired->record))
+		return add_guest_sample(resolver, paired, &head, batch);
 	size_t first = batch->samples.len;
 	bool is_sound = add_sample(resolver, paired->event, paired->record, &head, true, batch);
 	for (size_t i = first; paired->is_late && i < batch->samples.len; i++)
@@ -260,7 +284,7 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 		  struct batch *batch)
 {
 	if (UNLIKELY(event->attr.sample_type & SAMPLE_BUILD_ID_FIELDS ||
-		     event->attr.flags & ATTR_DEFER_CALLCHAIN))
+		     event->attr.flags & ATTR_DEFER_CALLCHAIN || is_of_guest(record)))
 		return resolver_add_paired(resolver, &(struct paired_sample){ event, .record = record },
 					   batch);
 	struct sample_head head;

@@ -6,9 +6,8 @@
 #include "base/file.h"
 #include "binary/call_site.h"
 #include "binary/elf_symbols.h"
-#include "binary/store.h"
 #include "binary/text_symbols.h"
-#include "kernel/host.h"
+#include "model/kernel_files.h"
 
 static bool read_binary_symbols(struct module_symbols *symbols)
 {
@@ -41,69 +40,92 @@ static void load_binary(struct module_symbols *symbols)
 	elf_file_close_descriptor(symbols->debug_file);
 }
 
-static bool is_running_kernel(const struct symbol_options *options, const struct module *module)
-{
-	const struct build_id *id = &module->key.build_id;
-	if (options->search.symfs)
-		return false;
-	struct build_id running = host_kernel_build_id(options->kernel);
-	return id->size && running.size ? build_id_equal(id, &running)
-					: module_search(module, options->search).same_kernel;
-}
-
 /* Returns whether the file held any names. */
-static bool try_kallsyms(struct module_symbols *symbols, const char *root, const char *path)
+static bool try_kallsyms(struct module_symbols *symbols, const char *path)
 {
 	symbols->list.len = 0;
-	if (host_read(&symbols->list, SIZE_MAX, root, "%s", path))
+	if (file_read(path, SIZE_MAX, &symbols->list))
 		return false;
-	symbols->out_of_memory = !kallsyms_parse(symbols->list.data, &symbols->table, &symbols->others);
+	text_string(&symbols->list);
+	symbols->out_of_memory = symbols->list.failed ||
+				 !kallsyms_parse(symbols->list.data, &symbols->table, &symbols->others);
 	return symbols->table.symbols.len || symbols->others.symbols.len;
 }
 
-static bool try_kallsyms_at(struct module_symbols *symbols, const char *path)
+static const char *use_guest_vmlinux(struct module_symbols *symbols)
 {
-	return try_kallsyms(symbols, *path == '/' ? "" : ".", path);
+	symbols->debug_file = kernel_open_vmlinux(symbols->module, &symbols->options->search);
+	if (!symbols->debug_file)
+		return "the file given with --guestvmlinux is not the kernel that ran";
+	symbols->out_of_memory = !elf_symbols_add(&symbols->table, symbols->debug_file, SHT_SYMTAB) ||
+				 !symbol_table_seal(&symbols->table);
+	return symbols->table.symbols.len ? NULL : "the file given with --guestvmlinux holds no symbols";
 }
 
-static const char *find_kallsyms(struct module_symbols *symbols)
+static const char *find_kernel_names(struct module_symbols *symbols)
 {
-	const struct symbol_options *options = symbols->options;
-	const struct build_id *id = &symbols->module->key.build_id;
-	if (options->kallsyms)
-		return try_kallsyms_at(symbols, options->kallsyms)
-			       ? NULL
-			       : "the file given with --kallsyms holds no symbols";
-	bool is_running = is_running_kernel(options, symbols->module);
-	if (is_running && try_kallsyms(symbols, options->kernel->proc, "kallsyms"))
-		return NULL;
-	AUTO(text_release) struct text cached = { 0 };
-	if (id->size && options->search.cache &&
-	    store_find(options->search.cache, id, STORE_KALLSYMS, &cached) &&
-	    try_kallsyms_at(symbols, text_string(&cached)))
-		return NULL;
-	return is_running
+	const struct binary_search *search = &symbols->options->search;
+	AUTO(kernel_files_release) struct kernel_files files = { symbols->module, search };
+	bool is_guest = module_machine_pid(symbols->module), has_vmlinux = is_guest && search->guests.vmlinux;
+	while (kernel_files_next(&files) && !(has_vmlinux && files.origin > KERNEL_MOUNTED)) {
+		if (try_kallsyms(symbols, text_string(&files.kallsyms)))
+			return NULL;
+		if (files.origin == KERNEL_GIVEN)
+			return "the file given with --kallsyms holds no symbols";
+		if (files.origin == KERNEL_GIVEN_GUEST)
+			return "the file given with --guestkallsyms holds no symbols";
+	}
+	if (is_guest)
+		return has_vmlinux
+			       ? use_guest_vmlinux(symbols)
+			       : "it is a guest's kernel; give a copy of that guest's /proc/kallsyms with --guestkallsyms";
+	return kernel_is_running(symbols->module, search)
 		       ? "only root may see the kernel's symbols"
 		       : "that kernel is not the one running; give a copy of its /proc/kallsyms with --kallsyms";
 }
 
+static uint64_t listed_address(const struct module_symbols *kernel, const char *name)
+{
+	return kernel->debug_file ? elf_symbol_address(kernel->debug_file, name)
+				  : kallsyms_address_of(kernel->list.data, kernel->list.len + 1, name);
+}
+
 static void load_kernel(struct module_symbols *symbols)
 {
-	const struct module_key *key = &symbols->module->key;
-	symbols->problem = find_kallsyms(symbols);
-	if (symbols->problem || !key->base)
+	symbols->problem = find_kernel_names(symbols);
+	if (symbols->problem || symbols->out_of_memory || !symbols->module->key.base)
 		return; /* without a base the offsets are addresses */
-	symbols->anchor = kallsyms_address_of(symbols->list.data, symbols->list.len + 1,
-					      *key->anchor ? key->anchor : "_text");
+	symbols->anchor = listed_address(symbols, kernel_anchor(symbols->module));
 	if (!symbols->anchor)
 		symbols->problem = "kallsyms lacks the symbol that says where the kernel was loaded";
 }
 
+uint64_t kernel_function_address(const struct module *kernel, const struct symbol_options *options,
+				 const char *name)
+{
+	/* A list that comes through a pipe can be read only once, and the samples need it more. */
+	const char *given =
+		module_machine_pid(kernel) ? options->search.guests.kallsyms : options->search.kallsyms;
+	struct stat status;
+	if (kernel->key.kind != MODULE_KERNEL || (given && !stat(given, &status) && !S_ISREG(status.st_mode)))
+		return 0;
+	AUTO(module_symbols_release) struct module_symbols symbols = { kernel, options };
+	load_kernel(&symbols);
+	uint64_t listed = symbols.problem || symbols.out_of_memory ? 0 : listed_address(&symbols, name);
+	return listed ? listed - symbols.anchor + kernel->key.base : 0;
+}
+
 static void load_perf_map(struct module_symbols *symbols)
 {
-	const char *symfs = symbols->options->search.symfs;
+	const struct binary_search *search = &symbols->options->search;
 	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s%s", symfs ? symfs : "", symbols->module->key.path);
+	if (!module_machine_pid(symbols->module)) {
+		text_add_string(&path, search->symfs ?: "");
+	} else if (!module_guest_root(symbols->module, search, &path)) {
+		symbols->problem = binary_status_text(BINARY_IN_GUEST);
+		return;
+	}
+	text_add_string(&path, symbols->module->key.path);
 	struct stat status;
 	if (stat(text_string(&path), &status) || !S_ISREG(status.st_mode) ||
 	    file_read(text_string(&path), SIZE_MAX, &symbols->list)) {
@@ -190,6 +212,8 @@ uint64_t module_symbols_naming_offset(const struct module_symbols *symbols, cons
 struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct module *module,
 					const struct frame *frame)
 {
+	if (module->key.is_registered)
+		return (struct finding){ .name = module->key.path, .identity = (uintptr_t)module };
 	struct finding finding = { symbols->problem, .is_stripped = symbols->is_stripped };
 	bool is_own = symbols->module == module;
 	uint64_t offset = is_own ? module_symbols_naming_offset(symbols, frame) : frame_lookup_offset(frame),

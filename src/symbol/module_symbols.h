@@ -4,15 +4,12 @@
 #include "binary/debug_info.h"
 #include "binary/locate.h"
 #include "binary/symbol_table.h"
-#include "kernel/seam.h"
 #include "model/catalog.h"
 
 /* The strings are borrowed. */
 struct symbol_options {
 	struct binary_search search;
-	const struct kernel *kernel; /* the one whose kallsyms may be read */
-	const char *kallsyms;	     /* a file that the user vouches for instead, or NULL */
-	bool inlines, lines;	     /* whether they will be asked for */
+	bool inlines, lines; /* whether they will be asked for */
 	bool mangled, full_paths;
 };
 
@@ -33,6 +30,10 @@ struct module_symbols {
 /* Slow, and touches nothing but `symbols`, so any thread may do it. */
 void module_symbols_load(struct module_symbols *symbols);
 void module_symbols_release(struct module_symbols *symbols);
+
+/* Where a function of a kernel lay while it was recorded, or 0. Slow; any thread may ask. */
+uint64_t kernel_function_address(const struct module *kernel, const struct symbol_options *options,
+				 const char *name);
 
 /* What a source says of a frame's real function. */
 struct finding {

@@ -49,7 +49,9 @@ static struct module_source *source_of(struct sources *sources, uint32_t id)
 	if (UNLIKELY(!source) && (source = add_source(sources, id)) &&
 	    source->module->key.kind == MODULE_KERNEL_MODULE) {
 		/* Its names are among those of the kernel. */
-		source->owner = source->module->kernel ? add_source(sources, source->module->kernel) : source;
+		const struct module *kernel =
+			source->module->key.is_registered ? NULL : source->module->kernel;
+		source->owner = kernel ? add_source(sources, kernel->id) : source;
 	}
 	return source && source->owner ? source : NULL;
 }
@@ -83,7 +85,11 @@ static const struct embedded_place *place_of(const struct sources *sources,
 /* The user has named a file, and would not expect it to be passed over. */
 static bool is_overruled(const struct sources *sources, const struct module_source *source)
 {
-	return sources->options.kallsyms && source->owner->module->key.kind == MODULE_KERNEL;
+	const struct binary_search *search = &sources->options.search;
+	const char *given = module_machine_pid(source->module)
+				    ? search->guests.kallsyms ?: search->guests.vmlinux
+				    : search->kallsyms;
+	return given && source->owner->module->key.kind == MODULE_KERNEL;
 }
 
 /* A symbol table that had no name for the place will never have one, but a perf map grows. */

@@ -7,6 +7,8 @@ bool kernel_names_start(struct kernel_names *names)
 	for (uint32_t id = 0; id < catalog->modules.count; id++) {
 		const struct module *module = catalog_module(catalog, id);
 		struct loaded_module loaded = { module->key.base, module };
+		if (module_machine_pid(module) || module->key.is_registered)
+			continue;
 		if (module->key.kind == MODULE_KERNEL && module->key.source && module->key.source->recording)
 			break;
 		if (module->key.kind == MODULE_KERNEL)
@@ -36,7 +38,7 @@ void kernel_names_follow(struct kernel_names *names, const struct sample *sample
 		return;
 	const struct frame *frame = catalog_frame(session->catalog, sample->frame);
 	const struct module *module = catalog_module(session->catalog, frame->module);
-	if (module->key.kind == MODULE_KERNEL)
+	if (module->key.kind == MODULE_KERNEL && !module_machine_pid(module))
 		names->kernel = (struct loaded_module){ sample->address - frame->offset, module };
 }
 

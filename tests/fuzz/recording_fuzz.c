@@ -76,9 +76,9 @@ static struct symbol_options symbol_sources(void)
 		scratch_write_string("root/tmp/perf-7.map", "600000 80 compiled\n600080 80 <other>\n");
 		kernel.proc = kernel.sys = scratch_path("empty");
 		options = (struct symbol_options){ .search.symfs = scratch_path("root"),
-						   .kernel = &kernel,
+						   .search.kernel = &kernel,
 						   .inlines = true };
-		options.kallsyms = scratch_write_string(
+		options.search.kallsyms = scratch_write_string(
 			"kallsyms",
 			"ffffffff81000000 T _text\nffffffff81000010 t work\nffffffffc0000000 t nat\t[nf_nat]\n");
 	}

@@ -48,7 +48,8 @@ static uint32_t add_frame(struct reading *reading, struct module_key key, uint64
 {
 	struct module *module = catalog_add_module(reading->catalog, key);
 	if (key.kind == MODULE_KERNEL_MODULE)
-		module->kernel = module->id - 1; /* every test adds the two in turn */
+		module->kernel = catalog_module(reading->catalog,
+						module->id - 1); /* every test adds the two in turn */
 	return catalog_add_frame(reading->catalog, module, offset, is_return);
 }
 
@@ -208,11 +209,12 @@ static struct module_key driver_at(uint64_t base, uint8_t id)
 static void embed_kernel(struct text *section, uint8_t kernel_id, uint8_t driver_id)
 {
 	AUTO(reading_release) struct reading reading = reading_new();
-	reading.options.kallsyms = scratch_write_string("kallsyms", "ffffffff81000000 T _text\n"
-								    "ffffffff81000100 T schedule\n"
-								    "ffffffff81000200 T _etext\n"
-								    "ffffffffc0000000 t nat_in\t[nf_nat]\n"
-								    "ffffffffc0000080 t nat_out\t[nf_nat]\n");
+	reading.options.search.kallsyms =
+		scratch_write_string("kallsyms", "ffffffff81000000 T _text\n"
+						 "ffffffff81000100 T schedule\n"
+						 "ffffffff81000200 T _etext\n"
+						 "ffffffffc0000000 t nat_in\t[nf_nat]\n"
+						 "ffffffffc0000080 t nat_out\t[nf_nat]\n");
 	add_frame(&reading, kernel_at(KERNEL_BASE, kernel_id), 0x108, false);
 	add_frame(&reading, driver_at(MODULE_BASE, driver_id), 0x10, true);
 	embed(&reading, section);

@@ -153,7 +153,7 @@ TEST(a_kernel_module_belongs_to_the_kernel_of_its_own_recording)
 	AUTO(machine_drop) struct machine *other = machine_new(machine->catalog);
 	const struct module *kernel = map(machine, -1, 0x1000, KERNEL_NAME "_text");
 	assert_ptr_not_equal(map(other, -1, 0x1000, KERNEL_NAME "_text"), kernel);
-	assert_int_equal(map(machine, -1, 0x8000, "/lib/modules/nf-nat.ko")->kernel, kernel->id);
+	assert_ptr_equal(map(machine, -1, 0x8000, "/lib/modules/nf-nat.ko")->kernel, kernel);
 }
 
 TEST(a_kernel_module_whose_address_was_hidden_claims_no_code)

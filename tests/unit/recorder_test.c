@@ -74,7 +74,7 @@ static void check_sample(const struct session *session, const struct sample *sam
 static const char *read_back(struct run *run, const char *last_event)
 {
 	struct session_options options = { { &run->options.output, 1 },
-					   .symbols.kernel = &run->fake.kernel,
+					   .symbols.search.kernel = &run->fake.kernel,
 					   .notifier = run->options.notifier };
 	AUTO(session_drop) struct session *session = NULL;
 	assert_ok(session_open(&options, &session));
