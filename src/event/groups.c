@@ -22,7 +22,10 @@ static const char *counter_name(const struct draft *draft)
 	return draft->pmu ? draft->pmu->name : "cpu";
 }
 
-/* An event that needs no counter goes with the first that does. */
+/*
+ * An event that needs no counter goes with the first that does. The kernel lets Intel PT lead the events of
+ * another PMU, so its group stays whole.
+ */
 static struct wick_error *place_clause(const struct lookup *lookup, size_t first, size_t end,
 				       struct places *places)
 {
@@ -31,7 +34,8 @@ static struct wick_error *place_clause(const struct lookup *lookup, size_t first
 	for (size_t i = end; i-- > first;)
 		host = drafts[i].needs_counter ? counter_name(&drafts[i]) : host;
 	for (size_t i = first; i < end; i++) {
-		bool chooses = drafts[i].needs_counter && !drafts[i].stays;
+		bool chooses = drafts[i].needs_counter && !drafts[i].stays &&
+			       !event_is_intel_pt(&drafts[first].spec);
 		TRY_ALLOC(vec_push(places,
 				   (struct place){ first, chooses ? counter_name(&drafts[i]) : host, i }));
 	}

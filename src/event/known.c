@@ -5,6 +5,7 @@
 
 #include "event/tool_events.h"
 #include "event/vendor.h"
+#include "kernel/event_spec.h"
 #include "kernel/pmu.h"
 #include "kernel/tracefs.h"
 #include "perfdata/event_names.h"
@@ -150,6 +151,10 @@ static struct wick_error *add_all_named(struct collection *collection)
 	vec_each(pmu, &collection->pmus) {
 		if (is_repeat(collection, pmu))
 			continue;
+		if (!strcmp(pmu->name, INTEL_PT_PMU))
+			add(collection,
+			    (struct known_event){ KNOWN_PMU, INTEL_PT_PMU "//", .pmu = INTEL_PT_PMU,
+						  .type = "Kernel PMU event" });
 		vec_each(name, &pmu->events.strings)
 			if (!pmu->is_core || !event_from_name(*name, &(struct event_attr){ 0 }))
 				TRY(add_named(collection, pmu, *name));

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "event/intel_pt.h"
 #include "event/terms.h"
 #include "event/unknown.h"
 #include "perfdata/event_names.h"
@@ -37,7 +38,11 @@ static struct wick_error *set_field(const struct encoding *encoding, const struc
 		return sentence_blame(sentence, term->name,
 				      error_new("%s needs a value, after '='", term->name.text));
 	TRY(term_read_number(sentence, term, pmu_field_maximum(field), &value));
-	pmu_field_add(field, value, &encoding->spec->attr);
+	/* Only this event has defaults, which a term must be able to turn off. */
+	if (event_is_intel_pt(encoding->spec))
+		pmu_field_replace(field, value, &encoding->spec->attr);
+	else
+		pmu_field_add(field, value, &encoding->spec->attr);
 	return NULL;
 }
 
@@ -178,6 +183,9 @@ struct wick_error *pmu_events_add(struct lookup *lookup, const struct phrase *ph
 	TRY(lookup_add(lookup, phrase, pmu, (struct event_attr){ pmu->type }));
 	struct encoding encoding = { lookup, phrase, pmu, &vec_last(&lookup->drafts)->spec };
 	encoding.spec->states_pmu = !event.text;
+	bool traces = event_is_intel_pt(encoding.spec);
+	if (traces)
+		TRY(intel_pt_set_defaults(pmu, &encoding.spec->attr));
 	/* Whole words are set first, wherever they stand, and fields are added to them. */
 	vec_each(term, &phrase->terms)
 		if (term_is_common(term->name.text))
@@ -190,7 +198,7 @@ struct wick_error *pmu_events_add(struct lookup *lookup, const struct phrase *ph
 	vec_each(term, &phrase->terms)
 		if (!term_is_common(term->name.text) && !named_event(pmu, term).text)
 			TRY(apply_field(&encoding, term));
-	return NULL;
+	return traces ? intel_pt_check(lookup, phrase) : NULL;
 }
 
 /* A PMU that the terms do not suit is passed over, and *refusal becomes the first such error. */

@@ -1,6 +1,7 @@
 #include "event/syntax.h"
 
 #include "event/groups.h"
+#include "event/intel_pt.h"
 #include "event/kernel_events.h"
 #include "event/modifiers.h"
 #include "event/pmu_events.h"
@@ -90,7 +91,8 @@ static struct wick_error *relate(struct lookup *lookup, size_t first, uint32_t o
 	return NULL;
 }
 
-static struct wick_error *add_phrase(struct lookup *lookup, struct phrase *phrase, size_t earlier)
+static struct wick_error *add_phrase(struct lookup *lookup, struct phrase *phrase,
+				     const struct event_specs *earlier)
 {
 	size_t first = lookup->drafts.len;
 	if (lookup->is_for_libpfm)
@@ -102,7 +104,8 @@ static struct wick_error *add_phrase(struct lookup *lookup, struct phrase *phras
 	else
 		TRY(probes_add(lookup, phrase));
 	TRY(modifiers_apply(lookup, phrase->modifiers, first, false));
-	return relate(lookup, first, (uint32_t)(earlier + first + 1));
+	TRY(intel_pt_check_alone(lookup, phrase, earlier));
+	return relate(lookup, first, (uint32_t)(earlier->len + first + 1));
 }
 
 static struct wick_error *read_list(struct lookup *lookup, struct event_specs *specs)
@@ -111,7 +114,7 @@ static struct wick_error *read_list(struct lookup *lookup, struct event_specs *s
 	vec_each(clause, &lookup->sentence.clauses) {
 		size_t first = lookup->drafts.len;
 		vec_each(phrase, &clause->phrases)
-			TRY(add_phrase(lookup, phrase, specs->len));
+			TRY(add_phrase(lookup, phrase, specs));
 		TRY(modifiers_apply(lookup, clause->modifiers, first, true));
 		for (size_t i = first; i < lookup->drafts.len; i++)
 			lookup->drafts.items[i].clause = clause;
@@ -131,6 +134,15 @@ struct wick_error *event_specs_parse_pfm(struct event_specs *specs, const struct
 {
 	AUTO(lookup_release) struct lookup lookup = { scope, { list }, .is_for_libpfm = true };
 	return read_list(&lookup, specs);
+}
+
+struct wick_error *event_specs_refuse_traces(const struct event_specs *specs)
+{
+	vec_each(spec, specs)
+		if (event_is_intel_pt(spec) || event_outputs_to_trace(spec))
+			return error_new("%s writes %s trace, which only perfwick record keeps", spec->name,
+					 event_is_intel_pt(spec) ? "a" : "its samples into a");
+	return NULL;
 }
 
 struct wick_error *event_specs_add_default(struct event_specs *specs, const struct event_scope *scope)

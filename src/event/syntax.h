@@ -29,6 +29,8 @@ MUST_CHECK struct wick_error *event_specs_parse(struct event_specs *specs, const
 /* The same for events and groups in libpfm4's own syntax. */
 MUST_CHECK struct wick_error *event_specs_parse_pfm(struct event_specs *specs,
 						    const struct event_scope *scope, const char *list);
+/* For those who have no use for a trace: fails if an event is Intel PT, or has the term aux-output. */
+MUST_CHECK struct wick_error *event_specs_refuse_traces(const struct event_specs *specs);
 /* Appends what is sampled when no event is named: cycles, once for each kind of core. */
 MUST_CHECK struct wick_error *event_specs_add_default(struct event_specs *specs,
 						      const struct event_scope *scope);

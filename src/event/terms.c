@@ -20,6 +20,7 @@ enum term_id {
 	ID_NO_OVERWRITE,
 	ID_PER_CORE,
 	ID_CPU,
+	ID_AUX_OUTPUT,
 	ID_REFUSED,
 };
 
@@ -49,9 +50,9 @@ static const struct common_term {
 	{ "no-overwrite", ID_NO_OVERWRITE, 1, TERM_OVERWRITE },
 	{ "percore", ID_PER_CORE, 1 },
 	{ "cpu", ID_CPU },
-	{ "aux-output", ID_REFUSED, .refusal = "records no AUX area" },
-	{ "aux-action", ID_REFUSED, .refusal = "records no AUX area" },
-	{ "aux-sample-size", ID_REFUSED, .refusal = "records no AUX area" },
+	{ "aux-output", ID_AUX_OUTPUT, 1 },
+	{ "aux-action", ID_REFUSED, .refusal = "does not pause or resume a trace" },
+	{ "aux-sample-size", ID_REFUSED, .refusal = "puts no pieces of a trace in samples" },
 	{ "metric-id", ID_REFUSED, .refusal = "has no metrics" },
 	{ "nr", ID_REFUSED, .refusal = "has no trace command" },
 	{ "ratio-to-prev", ID_REFUSED,
@@ -147,6 +148,8 @@ static void set_number(struct event_spec *spec, enum term_id id, uint64_t number
 		terms->inherit = number == (id == ID_INHERIT);
 	else if (id == ID_OVERWRITE || id == ID_NO_OVERWRITE)
 		terms->overwrite = number == (id == ID_OVERWRITE);
+	else if (id == ID_AUX_OUTPUT)
+		spec->attr.flags = (spec->attr.flags & ~ATTR_AUX_OUTPUT) | (number ? ATTR_AUX_OUTPUT : 0);
 	else
 		terms->per_core = number;
 }
@@ -170,7 +173,7 @@ struct wick_error *term_apply_common(struct lookup *lookup, const struct sentenc
 	if (!common || common->refusal)
 		return sentence_blame(sentence, term->name,
 				      error_new("the term %s is not supported, as perfwick %s", name,
-						common ? common->refusal : "records no AUX area"));
+						common ? common->refusal : "does not set up CoreSight"));
 	if (common->maximum) {
 		struct event_spec *spec = &vec_last(&lookup->drafts)->spec;
 		uint64_t number;

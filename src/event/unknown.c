@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/spelling.h"
+#include "event/intel_pt.h"
 #include "event/tool_events.h"
 #include "kernel/tracefs.h"
 #include "perfdata/event_names.h"
@@ -90,6 +91,13 @@ struct wick_error *unknown_explain(struct lookup *lookup, const struct phrase *p
 	const char *advice = "perfwick list shows what this machine has";
 	struct speller speller = { name };
 	TRY(lookup_load_pmus(lookup));
+	if (strcspn(name, ":") == strlen(INTEL_PT_PMU) && starts_with(name, INTEL_PT_PMU))
+		return lookup_blame(
+			lookup, phrase->head,
+			pmu_set_find(&lookup->pmus, INTEL_PT_PMU)
+				? error_new(INTEL_PT_PMU
+					    " is a PMU, so it takes two slashes, as in intel_pt//u")
+				: intel_pt_explain_absence(lookup->scope->kernel));
 	if (phrase->has_terms && !strcmp(name, "cpu"))
 		advice = lookup->pmus.cores ? "here the cores have other names, which perfwick list shows"
 					    : "this machine shows no hardware counters";

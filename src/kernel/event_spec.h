@@ -5,6 +5,7 @@
 #include "perfdata/attr.h"
 
 #define EVENT_MODIFIERS "ukhIGHpPSDWebRX"
+#define INTEL_PT_PMU "intel_pt"
 
 enum event_term {
 	TERM_PERIOD = 1 << 0, /* 0 is a value too: the event then takes no samples */
@@ -68,6 +69,17 @@ struct event_specs {
 	struct event_spec *items;
 	size_t len, cap;
 };
+
+static inline bool event_is_intel_pt(const struct event_spec *spec)
+{
+	return spec->pmu && !strcmp(spec->pmu, INTEL_PT_PMU);
+}
+
+/* Whether its samples go into the trace of its group's leader. */
+static inline bool event_outputs_to_trace(const struct event_spec *spec)
+{
+	return spec->attr.flags & ATTR_AUX_OUTPUT;
+}
 
 void event_spec_release(struct event_spec *spec);
 void event_specs_release(struct event_specs *specs);

@@ -86,7 +86,7 @@ struct wick_error *host_online_cpus(const struct kernel *kernel, struct number_l
 bool host_keyed_value(const struct kernel *kernel, const char *file, const char *key, struct text *value)
 {
 	AUTO(text_release) struct text text = { 0 };
-	if (host_read(&text, KIB(2), kernel->proc, "%s", file))
+	if (host_read(&text, KIB(4), kernel->proc, "%s", file))
 		return false;
 	for (char *rest = text.data, *line; (line = next_line(&rest));) {
 		if (!starts_with(line, key))

@@ -207,6 +207,14 @@ struct wick_error *pmu_read_field(const struct pmu *pmu, const char *name, struc
 	return error_new("cannot make sense of %s/format/%s", pmu->folder, name);
 }
 
+uint64_t pmu_read_capability(const char *folder, const char *name, uint64_t otherwise)
+{
+	AUTO(text_release) struct text line = { 0 };
+	if (!host_read_line(&line, folder, "caps/%s", name) || !isxdigit((unsigned char)*line.data))
+		return otherwise;
+	return strtoull(line.data, NULL, 16);
+}
+
 static bool take_bit_number(const char **text, unsigned long *bit)
 {
 	char *end;
@@ -245,6 +253,20 @@ void pmu_field_add(struct pmu_field field, uint64_t value, struct event_attr *at
 {
 	for (uint64_t bits = field.bits; bits; bits &= bits - 1, value >>= 1)
 		*config_word(attr, field.word) |= value & 1 ? bits & -bits : 0;
+}
+
+void pmu_field_replace(struct pmu_field field, uint64_t value, struct event_attr *attr)
+{
+	*config_word(attr, field.word) &= ~field.bits;
+	pmu_field_add(field, value, attr);
+}
+
+uint64_t pmu_field_value(struct pmu_field field, struct event_attr attr)
+{
+	uint64_t value = 0;
+	for (uint64_t bits = field.bits, place = 1; bits; bits &= bits - 1, place <<= 1)
+		value |= *config_word(&attr, field.word) & bits & -bits ? place : 0;
+	return value;
 }
 
 uint64_t *config_word(struct event_attr *attr, unsigned word)

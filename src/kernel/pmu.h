@@ -69,10 +69,14 @@ MUST_CHECK struct wick_error *pmu_read_event(const struct pmu *pmu, const char *
 void pmu_event_release(struct pmu_event *event);
 MUST_CHECK struct wick_error *pmu_read_field(const struct pmu *pmu, const char *name,
 					     struct pmu_field *field);
+/* The hexadecimal number in a file of caps/ in a PMU's folder, or `otherwise`. */
+uint64_t pmu_read_capability(const char *folder, const char *name, uint64_t otherwise);
 
 /* Reads what a file in format/ holds: "config1:0-7,32-35". */
 MUST_CHECK bool pmu_field_parse(struct pmu_field *field, const char *text);
 uint64_t pmu_field_maximum(struct pmu_field field);
 /* Sets the bits that stand for `value`, and clears none. */
 void pmu_field_add(struct pmu_field field, uint64_t value, struct event_attr *attr);
+void pmu_field_replace(struct pmu_field field, uint64_t value, struct event_attr *attr);
+uint64_t pmu_field_value(struct pmu_field field, struct event_attr attr);
 uint64_t *config_word(struct event_attr *attr, unsigned word);

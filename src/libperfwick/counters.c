@@ -47,6 +47,7 @@ static struct wick_error *choose_events(struct event_specs *specs, const struct 
 					const char *list, bool covers_all)
 {
 	TRY(event_specs_parse(specs, scope, list));
+	TRY(event_specs_refuse_traces(specs));
 	if (!specs->len)
 		return misuse("'%s' names no event", list);
 	vec_each(spec, specs) {

@@ -87,6 +87,7 @@ static struct wick_error *try_recording(struct wick_sampler *sampler)
 		TRY(event_specs_parse(&options.events,
 				      &(struct event_scope){ options.kernel, OWN_PROGRAM, options.notifier },
 				      sampler->events));
+	TRY(event_specs_refuse_traces(&options.events));
 	struct record_control control = { .stop = sampler->stop, .on_start = note_start, .context = sampler };
 	struct workload none = WORKLOAD_INIT;
 	return record_run(&options, &control, &none, &sampler->totals);

@@ -84,6 +84,7 @@ static struct wick_error *note_failure(struct wick_writer *writer, struct wick_e
 static struct wick_error *parse_kind(const char *kind, struct event_specs *specs)
 {
 	TRY(event_specs_parse(specs, &(struct event_scope){ &running_kernel }, kind));
+	TRY(event_specs_refuse_traces(specs));
 	/* Two kinds of core make two events of one name. */
 	const struct event_spec *first = specs->items;
 	if (!first || (specs->len > 1 && (!first->origin || vec_last(specs)->origin != first->origin)))

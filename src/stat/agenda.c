@@ -76,6 +76,7 @@ static struct wick_error *add_events(struct agenda *agenda, const struct stat_op
 	struct event_specs *specs = &agenda->specs;
 	size_t first = specs->len;
 	TRY(selection_resolve(&options->selection, &options->scope, specs));
+	TRY(event_specs_refuse_traces(specs));
 	size_t first_wished = specs->len;
 	if (wishes->list.len)
 		TRY(event_specs_parse(specs, &options->scope, text_string(&wishes->list)));

@@ -238,7 +238,7 @@ TEST(a_mistake_is_pointed_at_and_the_nearest_word_is_offered)
 		{ "cs/[perod]=1/", "did you mean 'period'?" },
 		{ "cs/period=[1k]/", "takes a number" },
 		{ "cs/cpu=[7]/", "not online" },
-		{ "cs/[aux-output]/", "not supported" },
+		{ "cs/[aux-action]/", "not supported" },
 		{ "cs/period=1[]", "to close the terms" },
 		{ "cs:u[K]", "did you mean 'k'?" },
 		{ "sched:sched_switch:[q]", "unknown modifier" },
