@@ -8,14 +8,17 @@ struct module_source {
 	struct naming_outcome outcome;
 	struct job job;
 	struct module_symbols symbols;
+	struct code_image *code;
 };
 
 void sources_release(struct sources *sources)
 {
 	pool_free(sources->pool);
 	vec_each(source, &sources->by_module) {
-		if (*source)
+		if (*source) {
 			module_symbols_release(&(*source)->symbols);
+			code_image_free((*source)->code);
+		}
 		free(*source);
 	}
 	vec_release(&sources->by_module);
@@ -74,6 +77,14 @@ const struct module_symbols *sources_load(struct sources *sources, uint32_t modu
 {
 	const struct module_source *source = source_of(sources, module);
 	return source ? load(sources, source) : NULL;
+}
+
+const struct code_image *sources_code(struct sources *sources, uint32_t module)
+{
+	struct module_source *source = source_of(sources, module);
+	if (source && !source->code && !source->outcome.code_problem)
+		source->code = code_image_open(source->module, &sources->options.search, &source->outcome.code_problem);
+	return source ? source->code : NULL;
 }
 
 static const struct embedded_place *place_of(const struct sources *sources,

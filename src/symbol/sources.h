@@ -7,11 +7,13 @@
 
 #include "base/pool.h"
 #include "embedded/store.h"
+#include "model/code_image.h"
 #include "symbol/module_symbols.h"
 
 /* What came of asking about a module's frames. */
 struct naming_outcome {
 	const char *problem; /* why some of them had no source at all, and the remedy; static */
+	const char *code_problem; /* likewise why sources_code had nothing */
 	bool was_asked, is_stripped;
 };
 
@@ -44,3 +46,5 @@ struct naming_outcome sources_outcome(const struct sources *sources, uint32_t mo
 bool sources_cover(struct sources *sources, const struct frame *frame);
 /* The files that name a module's frames. NULL for a module that can have no names. */
 const struct module_symbols *sources_load(struct sources *sources, uint32_t module);
+/* A module's instructions, or NULL. They live as long as the sources. */
+const struct code_image *sources_code(struct sources *sources, uint32_t module);

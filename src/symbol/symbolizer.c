@@ -160,6 +160,14 @@ static struct location locate(struct symbolizer *symbolizer, uint32_t function, 
 	return location;
 }
 
+struct location symbolizer_locate(struct symbolizer *symbolizer, const struct frame *place, unsigned flags)
+{
+	struct source_line line = { 0 };
+	if (flags & DESCRIBE_LINES && symbolizer->sources.options.lines)
+		line = sources_find_lines(&symbolizer->sources, place, true, NULL);
+	return locate(symbolizer, look_up(symbolizer, place), line);
+}
+
 const struct description *symbolizer_describe(struct symbolizer *symbolizer, uint32_t frame_id,
 					      unsigned flags)
 {

@@ -49,3 +49,5 @@ const struct function *symbolizer_function(const struct symbolizer *symbolizer, 
 const struct description *symbolizer_describe(struct symbolizer *symbolizer, uint32_t frame, unsigned flags);
 /* The frame's address as its binary was linked, where that is known, or else its offset. */
 uint64_t symbolizer_link_address(struct symbolizer *symbolizer, uint32_t frame);
+/* The real function, and with DESCRIBE_LINES the line, at a place that the catalog need not have. Slower. */
+struct location symbolizer_locate(struct symbolizer *symbolizer, const struct frame *place, unsigned flags);
