@@ -52,11 +52,23 @@ target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBI
 	Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS} ${PFM_HEADERS} ${ZYDIS_HEADERS})
 
+file(GLOB dlfilter_sources CONFIGURE_DEPENDS src/dlfilter/*.c)
+set_source_files_properties(${dlfilter_sources} src/cli/plugins.c PROPERTIES
+	INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perfwick ${cli_sources})
 target_link_libraries(perfwick PRIVATE wick_core)
 install(TARGETS perfwick)
 install(FILES LICENSE NOTICE TYPE DOC)
+
+# The program finds its plug-ins from where it lies, so that an installed tree can be moved.
+set(plugin_folder ${CMAKE_INSTALL_LIBEXECDIR}/perfwick/dlfilters)
+cmake_path(ABSOLUTE_PATH plugin_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE way_to_plugins)
+cmake_path(RELATIVE_PATH way_to_plugins BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
+set_source_files_properties(src/cli/plugins.c PROPERTIES
+	COMPILE_DEFINITIONS WICK_WAY_TO_PLUGINS="${way_to_plugins}")
+add_subdirectory(plugins)
 
 if(WICK_LTO AND NOT WICK_SANITIZE)
 	include(cmake/lto.cmake)

@@ -14,6 +14,8 @@ STRICT = ["-fsyntax-only", "-Wall", "-Wextra", "-Wundef", "-Werror"]
 LANGUAGES = {"C": ["gcc", "-xc", "-std=c11"], "C++": ["g++", "-xc++", "-std=c++11"]}
 # A line from gcc's -aux-info: /* FILE:LINE:FLAGS */ extern TYPE NAME (PARAMETERS);
 DECLARATION = re.compile(r"/\* (?P<file>.*):\d+:\w+ \*/ (?P<text>extern [^(]*?(?P<name>\w+) \(.*\));")
+# Its functions are for a plug-in to define.
+PLUG_IN_HEADER = "perf_dlfilter.h"
 
 
 def compile_text(words: list[str], text: str) -> subprocess.CompletedProcess[str]:
@@ -30,7 +32,8 @@ def prototypes(folder: Path, text: str) -> dict[str, str]:
         words = ["gcc", "-xc", "-fsyntax-only", f"-I{folder.parent}", "-aux-info", listing.name]
         compile_text(words, text).check_returncode()
         found = DECLARATION.finditer(Path(listing.name).read_text())
-        return {match["name"]: match["text"] for match in found if Path(match["file"]).parent == folder}
+        own = set(folder.glob("*.h")) - {folder / PLUG_IN_HEADER}
+        return {match["name"]: match["text"] for match in found if Path(match["file"]) in own}
 
 
 def exports(library: Path) -> dict[str, str]:

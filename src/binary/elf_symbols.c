@@ -45,7 +45,7 @@ bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 		/* The lowest bit of a 32-bit Arm function's address selects the instruction set. */
 		uint64_t start = entry.st_value & ~(uint64_t)(file->machine == EM_ARM && type == STT_FUNC);
 		struct symbol symbol = { start, entry.st_size ? start + entry.st_size : limit, name,
-					 .merit = merit_of(&entry) };
+					 .merit = merit_of(&entry), .binding = GELF_ST_BIND(entry.st_info) };
 		if (limit && !vec_push(&table->symbols, symbol))
 			return false;
 	}

@@ -90,8 +90,8 @@ static const char *x86_64_target(const struct slots *slots, struct cursor code, 
 static bool add_stub(struct symbol_table *stubs, uint64_t start, uint64_t end, const char *name,
 		     uint8_t merit)
 {
-	return !name || vec_push(&stubs->symbols,
-				 (struct symbol){ start, end, name, .merit = merit, .is_stub = true });
+	return !name || vec_push(&stubs->symbols, (struct symbol){ start, end, name, .merit = merit,
+								   .binding = STB_GLOBAL, .is_stub = true });
 }
 
 static bool add_x86_64(struct symbol_table *stubs, const struct slots *slots, struct cursor code,

@@ -18,7 +18,8 @@ struct symbol {
 	const char *name; /* mangled; lives as long as the file or text it came from */
 	uint32_t outer;	  /* 1 + the index of the nearest earlier symbol that spans this one's start */
 	uint8_t merit;
-	bool is_stub; /* a PLT entry for `name` */
+	uint8_t binding; /* an STB_ value */
+	bool is_stub;	 /* a PLT entry for `name` */
 };
 
 /* A zeroed table is empty. */

@@ -1,5 +1,7 @@
 #include "binary/text_symbols.h"
 
+#include <elf.h>
+
 #include "base/file.h"
 
 enum {
@@ -36,6 +38,11 @@ static uint64_t pages_on(uint64_t address, uint64_t count)
 	return start > address ? start : UINT64_MAX;
 }
 
+static uint8_t binding_of(char type)
+{
+	return type == 'W' ? STB_WEAK : type <= 'Z' ? STB_GLOBAL : STB_LOCAL;
+}
+
 bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table *modules)
 {
 	for (char *line; (line = next_line(&text));) {
@@ -47,7 +54,7 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 		if (tag)
 			*tag++ = '\0';
 		bool in_module = tag && *tag == '[';
-		struct symbol symbol = { address, UINT64_MAX, name };
+		struct symbol symbol = { address, UINT64_MAX, name, .binding = binding_of(*line) };
 		if (*name && *name != '$' &&
 		    !vec_push(in_module ? &modules->symbols : &kernel->symbols, symbol))
 			return false;
@@ -92,7 +99,8 @@ bool perf_map_parse(char *text, struct symbol_table *table)
 		uint64_t start, size;
 		if (take_hex(&line, &start) && take_hex(&line, &size) && *line &&
 		    !vec_push(&table->symbols,
-			      (struct symbol){ start, start + size, line, .merit = SYMBOL_SIZED }))
+			      (struct symbol){ start, start + size, line, .merit = SYMBOL_SIZED,
+					       .binding = STB_GLOBAL }))
 			return false;
 	}
 	return symbol_table_seal(table);

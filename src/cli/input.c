@@ -128,6 +128,7 @@ const struct option_spec input_options[] = {
 	{ 0 },
 };
 
+#define PLUGIN_FIELD(name) offsetof(struct input_arguments, plugins.name)
 const struct option_spec filter_options[] = {
 	{ 'c', "comms", OPTION_VALUE, FIELD(filter.comms), "only threads with these names", "NAMES",
 	  strings_option },
@@ -142,6 +143,12 @@ const struct option_spec filter_options[] = {
 	{ 0, "time", OPTION_VALUE, FIELD(filter.time),
 	  "only these times: START,END in seconds,\nor parts such as 10%/2 and 0%-25%", "RANGES",
 	  string_option },
+	{ 0, "dlfilter", OPTION_VALUE, PLUGIN_FIELD(options.name), "only samples that this plug-in keeps",
+	  "FILE", string_option },
+	{ 0, "dlarg", OPTION_VALUE, PLUGIN_FIELD(options.arguments),
+	  "an argument for it; may be given several times", "TEXT", plugin_argument_option },
+	{ 0, "list-dlfilters", OPTION_FLAG, PLUGIN_FIELD(lists), "list the plug-ins, and stop" },
+	{ 'v', "verbose", OPTION_FLAG, PLUGIN_FIELD(in_detail), "describe them in full" },
 	{ 0 },
 };
 
@@ -167,11 +174,13 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 	for (size_t i = 0; i < count; i++)
 		TRY(runs_add(input, words[i]));
 	TRY(input_prepare(input, invocation));
+	TRY(plugins_load(&input->plugins, &options->screen));
 	return session_open(options, out);
 }
 
 void input_release(struct input_arguments *input)
 {
+	plugins_release(&input->plugins);
 	filter_options_release(&input->session.filter);
 	vec_release(&input->session.paths);
 	arena_release(&input->found_paths);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/plugins.h"
 #include "session/session.h"
 
 struct input_arguments {
 	struct session_options session;
+	struct plugin_arguments plugins;
 	struct string_list symbol_paths;
 	struct arena found_paths; /* those in a folder that was named */
 	bool quiet;

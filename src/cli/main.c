@@ -61,6 +61,18 @@ static struct wick_error *print_help(const struct command *command)
 	return sink_finish(&sink);
 }
 
+static struct wick_error *run_with_plugins(const struct command *command, void *arguments,
+					   struct plugin_arguments *plugins, struct invocation *invocation)
+{
+	struct wick_error *misuse = plugins_check(plugins);
+	if (misuse)
+		return invocation_misuse(invocation, error_wrap(misuse, "%s", command->name));
+	if (plugins->lists)
+		return plugins_list(plugins);
+	TRY(command->run(arguments, invocation));
+	return plugins_flush(plugins);
+}
+
 struct wick_error *command_parse_and_run(const struct command *command, void *arguments,
 					 struct invocation *invocation)
 {
@@ -81,6 +93,11 @@ struct wick_error *command_parse_and_run(const struct command *command, void *ar
 						   command->operand_hint ? command->operand_hint
 									 : "a recording is named with -i"));
 	invocation->store = *store;
+	for (const struct option_group *group = command->syntax.groups; group->specs; group++) {
+		struct input_arguments *input = (void *)((char *)arguments + group->offset);
+		if (group->specs == filter_options)
+			return run_with_plugins(command, arguments, &input->plugins, invocation);
+	}
 	return command->run(arguments, invocation);
 }
 

@@ -180,6 +180,11 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 			invocation, error_new("report: --tasks and --mmaps go with neither --stats nor -D"));
 	if (arguments->is_unordered && !arguments->dumps)
 		return invocation_misuse(invocation, error_new("report: --disable-order needs -D"));
+	if (arguments->input.plugins.options.name &&
+	    (arguments->tasks || arguments->stats || arguments->dumps))
+		return invocation_misuse(
+			invocation,
+			error_new("report: --dlfilter goes with none of --tasks, --stats and -D"));
 	arguments->input.quiet = arguments->view.quiet;
 	if (arguments->dumps || arguments->stats || arguments->tasks)
 		arguments->input.session.itrace = (struct itrace_options){ ITRACE_UNDECODED };

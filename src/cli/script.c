@@ -107,7 +107,7 @@ static bool chooses(const struct script_arguments *arguments)
 	const struct filter_options *filter = &arguments->input.session.filter;
 	return !script_fields_are_default(&view->fields) || view->graph_functions.strings.len ||
 	       filter_is_of_tasks(filter) || filter_is_of_code(filter) || filter->cpus.len || filter->time ||
-	       view->switch_on || view->switch_off;
+	       arguments->input.session.screen || view->switch_on || view->switch_off;
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)

@@ -175,22 +175,33 @@ static struct machine *settle_kernel(struct machine *guest)
 	return guest->kernel_owner = owner->kernel_owner = owner;
 }
 
+struct space *machine_kernel_space(struct machine *machine)
+{
+	if (!machine->host)
+		return machine->kernel;
+	const struct machine *owner = machine->kernel_owner ?: settle_kernel(machine);
+	return machine->kernel_image ? machine->kernel : owner->kernel;
+}
+
+struct space *machine_hypervisor_space(struct machine *machine)
+{
+	return machine->host && machine_runs_host_code(machine)
+		       ? machine_process(machine->host, machine->source->machine_pid)->space
+		       : NULL;
+}
+
 const struct mapping *machine_find_in_guest(struct machine *guest, struct process *process, unsigned cpumode,
 					    uint64_t address)
 {
 	if (!guest->host || !cpumode_is_guest(cpumode))
 		return NULL;
 	/* A hypervisor's own code runs in ring 0 as often as not. */
-	const struct mapping *lent =
-		machine_runs_host_code(guest)
-			? space_find(machine_process(guest->host, guest->source->machine_pid)->space, address)
-			: NULL;
+	const struct mapping *lent = space_find(machine_hypervisor_space(guest), address);
 	if (lent)
 		return lent;
 	if (cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return space_find(process->space, address) ?: space_find(process->before_exec, address);
-	const struct machine *owner = guest->kernel_owner ?: settle_kernel(guest);
-	return space_find(guest->kernel_image ? guest->kernel : owner->kernel, address);
+	return space_find(machine_kernel_space(guest), address);
 }
 
 /* QEMU names the threads of its vCPUs. */

@@ -21,6 +21,9 @@ int32_t machine_vcpu_of(const struct machine *host, int32_t tid);
 uint32_t machine_task_on(struct machine *guest, const struct thread *thread, int32_t vcpu);
 /* Whether a guest has the mappings of its hypervisor: the user has said so, and it has none of its own. */
 bool machine_runs_host_code(const struct machine *guest);
+/* For a host or a guest. The second is NULL but for a guest that runs the host's code. */
+struct space *machine_kernel_space(struct machine *machine);
+struct space *machine_hypervisor_space(struct machine *machine);
 
 /* For machine.c. */
 MUST_CHECK bool machine_apply_id_index(struct machine *host, const struct record *record);

@@ -36,6 +36,28 @@ bool branch_next(struct cursor *branches, struct branch *out)
 	return true;
 }
 
+/* Gives bit fields that were laid out from one end of the word the same places from the other. */
+static uint64_t mirror_flags(struct bit_fields flags)
+{
+	static const uint8_t widths[] = { 1, 1, 1, 1, 16, 4, 2, 4, 3, 1, 30 };
+	uint64_t word = 0;
+	for (unsigned i = 0, at = 0; i < ARRAY_LEN(widths); at += widths[i++])
+		word |= (uint64_t)take_bits(&flags, widths[i]) << (flags.from_top ? at : 64 - at - widths[i]);
+	return word;
+}
+
+struct perf_branch_entry branch_take_native(struct cursor *branches)
+{
+	uint64_t words[3];
+	for (size_t i = 0; i < ARRAY_LEN(words); i++)
+		words[i] = cursor_u64(branches);
+	if (branches->swap)
+		words[2] = mirror_flags((struct bit_fields){ words[2], !HOST_BIG_ENDIAN });
+	struct perf_branch_entry entry;
+	memcpy(&entry, words, sizeof(entry));
+	return entry;
+}
+
 const char *branch_type_name(const struct branch *branch, uint16_t machine)
 {
 	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",

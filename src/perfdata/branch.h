@@ -13,6 +13,8 @@ struct branch {
 
 /* Takes the next entry from a sample_tail's `branches`. Returns false at the end. */
 bool branch_next(struct cursor *branches, struct branch *out);
+/* The same, for an entry that is known to be there, as this machine's kernel would have written it. */
+struct perf_branch_entry branch_take_native(struct cursor *branches);
 /* perf's words, or "" if the hardware did not say. `machine` is the ELF machine of the recording. */
 const char *branch_type_name(const struct branch *branch, uint16_t machine);
 const char *branch_speculation_name(const struct branch *branch);

@@ -1,5 +1,7 @@
 #include "session/surroundings.h"
 
+#include "model/guests.h"
+
 /* How far back an equal entry is sought. About as many processes take turns as there are CPUs. */
 enum {
 	RECENT_ENTRIES = 64
@@ -15,15 +17,16 @@ static struct space *keep(struct surroundings_list *list, struct space *space)
 uint32_t surroundings_add(struct surroundings_list *list, struct machine *machine,
 			  const struct process *process)
 {
-	struct surroundings now = { process->space, process->before_exec, machine->kernel };
+	struct surroundings now = { process->space, process->before_exec, machine_kernel_space(machine),
+				    machine_hypervisor_space(machine) };
 	size_t count = list->all.len;
 	for (size_t i = count; i-- && count - i <= RECENT_ENTRIES;)
 		if (!memcmp(&list->all.items[i], &now, sizeof(now)))
 			return (uint32_t)i;
 	if (vec_reserve(&list->all, count + 1))
-		list->all.items[list->all.len++] = (struct surroundings){
-			keep(list, now.user), keep(list, now.before_exec), keep(list, now.kernel)
-		};
+		list->all.items[list->all.len++] =
+			(struct surroundings){ keep(list, now.user), keep(list, now.before_exec),
+					       keep(list, now.kernel), keep(list, now.hypervisor) };
 	else
 		machine->catalog->failed = true;
 	return (uint32_t)count;
@@ -35,6 +38,7 @@ void surroundings_clear(struct surroundings_list *list)
 		space_unshare(kept->user);
 		space_unshare(kept->before_exec);
 		space_unshare(kept->kernel);
+		space_unshare(kept->hypervisor);
 	}
 	list->all.len = list->mappings = 0;
 }
@@ -42,10 +46,11 @@ void surroundings_clear(struct surroundings_list *list)
 const struct mapping *surroundings_find(const struct surroundings *surroundings, bool in_kernel,
 					uint64_t address)
 {
-	if (in_kernel)
-		return space_peek(surroundings->kernel, address);
-	const struct mapping *mapping = space_peek(surroundings->user, address);
-	return mapping ? mapping : space_peek(surroundings->before_exec, address);
+	const struct mapping *mapping =
+		space_peek(in_kernel ? surroundings->kernel : surroundings->user, address);
+	if (!mapping && !in_kernel)
+		mapping = space_peek(surroundings->before_exec, address);
+	return mapping ? mapping : space_peek(surroundings->hypervisor, address);
 }
 
 bool surroundings_put_in_kernel(const struct surroundings *surroundings, uint64_t address)
@@ -53,6 +58,6 @@ bool surroundings_put_in_kernel(const struct surroundings *surroundings, uint64_
 	if (address >> 63)
 		return true;
 	/* A kernel whose addresses were hidden from the recorder seems to be everywhere. */
-	const struct mapping *mapping = surroundings_find(surroundings, true, address);
+	const struct mapping *mapping = space_peek(surroundings->kernel, address);
 	return mapping && mapping->size != UINT64_MAX && !surroundings_find(surroundings, false, address);
 }

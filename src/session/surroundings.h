@@ -9,6 +9,7 @@
 
 struct surroundings {
 	struct space *user, *before_exec, *kernel;
+	struct space *hypervisor; /* if a guest runs the code of that */
 };
 
 /* Those of a batch's samples. A zeroed list is empty. */

@@ -227,6 +227,8 @@ struct finding module_symbols_find_name(const struct module_symbols *symbols, co
 	if (symbol) {
 		finding.name = symbol->name;
 		finding.start = offset - (address - symbol->start);
+		finding.size = symbol->end - symbol->start;
+		finding.binding = symbol->binding;
 		finding.identity = (uintptr_t)symbol;
 		finding.is_stub = symbol->is_stub;
 	}

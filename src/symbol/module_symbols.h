@@ -40,8 +40,10 @@ struct finding {
 	const char *problem; /* why it can say nothing, and the remedy; static */
 	const char *name;    /* mangled, or NULL; lives as long as the source */
 	uint64_t start;	     /* an offset in the module */
+	uint64_t size;	     /* 0 if the source does not say, and then there is no binding either */
 	uint64_t identity;   /* the same for the frames of one function, and for no others */
 	uint64_t bias;	     /* with is_linked: the link-time address minus the offset */
+	uint8_t binding;     /* an STB_ value */
 	bool is_stub, is_linked, is_stripped;
 };
 

@@ -89,19 +89,24 @@ static uint32_t keep_function(struct symbolizer *symbolizer, struct function fun
 	return id;
 }
 
-static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame)
+uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, const struct finding *found)
 {
-	struct finding found = sources_find_name(&symbolizer->sources, frame);
-	if (!found.name)
+	if (!found->name)
 		return 0;
-	uint32_t id = idmap_get(&symbolizer->function_by_symbol, found.identity);
+	uint32_t id = idmap_get(&symbolizer->function_by_symbol, found->identity);
 	if (id)
 		return id;
 	const char *name =
-		string_of(symbolizer, keep_name(symbolizer, found.name, found.is_stub ? "@plt" : ""));
-	id = keep_function(symbolizer, (struct function){ name, found.start, frame->module });
-	symbolizer->failed |= id && !idmap_put(&symbolizer->function_by_symbol, found.identity, id);
+		string_of(symbolizer, keep_name(symbolizer, found->name, found->is_stub ? "@plt" : ""));
+	id = keep_function(symbolizer, (struct function){ name, found->start, module });
+	symbolizer->failed |= id && !idmap_put(&symbolizer->function_by_symbol, found->identity, id);
 	return id;
+}
+
+static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct finding found = sources_find_name(&symbolizer->sources, frame);
+	return symbolizer_function_of(symbolizer, frame->module, &found);
 }
 
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame)

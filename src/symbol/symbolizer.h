@@ -43,6 +43,8 @@ struct sources *symbolizer_sources(struct symbolizer *symbolizer);
 
 /* The real function around a frame. */
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame);
+/* The same for what the sources have found at a place that need not be a frame. */
+uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, const struct finding *found);
 /* Lives as long as the symbolizer. */
 const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function);
 /* Never empty, and valid until the next call. Flags that the options did not announce have no effect. */

@@ -72,6 +72,7 @@ static struct wick_error *start(struct script *script)
 		.call_depths = options->graph_functions.strings.len,
 		.deferred_apart = options->keeps_deferred_apart,
 		.unordered = options->dumps_unordered,
+		.screens_itself = true,
 	};
 	TRY(line_printer_start(&script->lines, &needs));
 	TRY(sideband_printer_start(&script->sideband, &options->shows, &needs));
@@ -102,19 +103,36 @@ static void add_other(struct script *script, const struct batch *batch, const st
 		!(is_sound && sideband_printer_print(&script->sideband, batch, record, &sink->text));
 }
 
-/* Returns false once output has failed. */
+/* A plug-in may print, and that belongs in front of the sample's line. */
+static bool passes(struct script *script, enum screen_stage stage, const struct batch *batch,
+		   const struct sample *sample, struct sink *sink)
+{
+	if (!script->session->screen)
+		return true;
+	sink_give_way(sink);
+	return screen_passes(script->session, stage, batch, sample);
+}
+
+static void add_sample(struct script *script, const struct batch *batch, const struct sample *sample,
+		       struct sink *sink)
+{
+	if (!passes(script, SCREEN_EARLY, batch, sample, sink))
+		return;
+	if (script->dumps && filter_in_scope(&script->session->filter, sample))
+		dumper_add_finding(&script->dumper, sample, &sink->text);
+	if (is_shown(script, batch, sample) && passes(script, SCREEN_LATE, batch, sample, sink))
+		line_printer_print(&script->lines, batch, sample, &sink->text);
+}
+
+/* Returns false once output or the plug-in has failed. */
 static bool print_in_full(struct script *script, const struct batch *batch, struct sink *sink)
 {
-	struct filter *filter = &script->session->filter;
 	for (struct batch_walk walk = { batch }; batch_walk_on(&walk);) {
-		const struct sample *sample = walk.sample;
-		if (!sample)
+		if (walk.sample)
+			add_sample(script, batch, walk.sample, sink);
+		else
 			add_other(script, batch, walk.record, sink);
-		if (sample && script->dumps && filter_in_scope(filter, sample))
-			dumper_add_finding(&script->dumper, sample, &sink->text);
-		if (sample && is_shown(script, batch, sample))
-			line_printer_print(&script->lines, batch, sample, &sink->text);
-		if (!sink_relieve(sink))
+		if (!sink_relieve(sink) || script->session->screen_failure)
 			return false;
 	}
 	return true;
@@ -124,7 +142,7 @@ static void print_batches(struct script *script, struct sink *sink)
 {
 	for (const struct batch *batch; (batch = session_next(script->session));) {
 		bool is_plain = !batch->records.len && !script->dumps && !script->on && !script->off &&
-				!script->calls.functions->strings.len;
+				!script->calls.functions->strings.len && !script->session->screen;
 		if (!(is_plain ? line_printer_print_batch(&script->lines, batch, sink)
 			       : print_in_full(script, batch, sink)) ||
 		    (batch->is_pause && !sink_flush(sink)))
@@ -149,6 +167,7 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 	TRY(start(&script));
 	print_batches(&script, sink);
 	dumper_end_record(&script.dumper, sink);
+	sink_give_way(sink);
 	struct wick_error *damage = session_finish(session);
 	damage = error_first(damage, trace_printer_finish(&script.lines.traces));
 	if (script.calls.failed)

@@ -9,7 +9,7 @@ from harness import succeed, tool
 from installed import PROJECT
 
 sys.path.append(str(PROJECT / "tools"))
-from check_exports import includes, prototypes  # noqa: E402
+from check_exports import PLUG_IN_HEADER, includes, prototypes  # noqa: E402
 
 ENTRY = re.compile(r" <(\d+)><(\w+)>: Abbrev Number: \d+ \(DW_TAG_(\w+)\)")
 ATTRIBUTE = re.compile(r" +<\w+> +DW_AT_(\w+) *: (?:\(.*\): )?(.*)")
@@ -22,9 +22,10 @@ class Entry(NamedTuple):
 
 
 class Declarations:
-    def __init__(self, headers: Path, scratch: Path) -> None:
+    def __init__(self, headers: Path, scratch: Path, plug_ins: bool = False) -> None:
+        """Either the header for plug-ins, or all the others."""
         source = scratch / "all.c"
-        source.write_text("".join(includes(headers)))
+        source.write_text("".join(line for line in includes(headers) if (PLUG_IN_HEADER in line) == plug_ins))
         compiler = [tool("gcc"), f"-I{headers.parent}", source]
         succeed([*compiler, "-c", "-g", "-fno-eliminate-unused-debug-types"], scratch)
         self.entries = entries_of(succeed([tool("readelf"), "--debug-dump=info", "all.o"], scratch).out)
