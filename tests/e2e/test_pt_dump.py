@@ -71,6 +71,8 @@ class Dump(Case):
         out.settings()
         out.piece(noise(1))
         out.piece(b"")
+        for block in (b"\x02\x63\x04", b"\x02\x63\x81"):
+            out.piece(b"".join(block + bytes([byte]) + b"\x0c" * 24 + PSB for byte in range(256)))
         for cut in (PSB[:8], b"\x19\x01\x02\x03\x04\x05\x06", b"\x02", b"\x07\x01"):
             out.piece(cut.rjust(8, b"\x06"))
         names = {line[62:].split()[0] for line in packets(self.assert_as_perf("script", self.save(out)))}

@@ -43,3 +43,4 @@ target_link_libraries(unwind_stepped_test PRIVATE PkgConfig::LIBUNWIND ${CMAKE_D
 foreach(name reader writer self)
 	target_link_libraries(library_${name}_test PRIVATE wick_library_objects)
 endforeach()
+target_link_libraries(packet_test PRIVATE ipt)
