@@ -113,15 +113,27 @@ struct wick_error *file_keep_as_old(const char *path)
 	return NULL;
 }
 
+static struct wick_error *take_name(struct output_file *file)
+{
+	if (rename(file->temporary, file->path))
+		return error_from_errno(errno, "cannot write %s", file->path);
+	free(MOVE(file->temporary));
+	return NULL;
+}
+
 struct wick_error *output_file_publish(struct output_file *file)
 {
 	if (!file->temporary)
 		return NULL;
 	TRY(file_keep_as_old(file->path));
-	if (rename(file->temporary, file->path))
-		return error_from_errno(errno, "cannot write %s", file->path);
-	free(MOVE(file->temporary));
-	return NULL;
+	return take_name(file);
+}
+
+struct wick_error *output_file_replace(struct output_file *file)
+{
+	if (!file->temporary)
+		return NULL;
+	return fsync(file->fd) ? error_from_errno(errno, "cannot write %s", file->path) : take_name(file);
 }
 
 void output_file_close(struct output_file *file)

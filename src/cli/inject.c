@@ -1,6 +1,7 @@
 /* perfwick inject */
 #include "inject/inject.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,10 +11,12 @@
 #include "cli/input.h"
 #include "cli/recording.h"
 #include "cli/terminal.h"
+#include "inject/correlate.h"
 
 struct inject_arguments {
 	struct input_arguments input;
 	struct inject_options inject;
+	struct correlation_options correlation;
 };
 
 static const struct perf_flags perf_inject_flags = {
@@ -28,6 +31,8 @@ static struct wick_error *input_option(void *field, const char *text)
 	return *(const char **)field ? error_new("only one recording can be rewritten at a time")
 				     : string_option(field, text);
 }
+
+DEFINE_OPTION_PARSER(correlation_options)
 
 #define FIELD(name) offsetof(struct inject_arguments, name)
 static const struct option_spec inject_options[] = {
@@ -54,6 +59,9 @@ static const struct option_spec inject_options[] = {
 	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(inject.zstd_level),
 	  "compress with zstd (level 1); without -z, the new\nrecording is compressed if the old one is", "N",
 	  zstd_level_option },
+	{ 0, "vm-time-correlation", OPTION_ATTACHED, FIELD(correlation),
+	  "give guests' timestamps the host's time, in the input\nitself: [dry-run] [OFFSET[:VMCS[,VMCS]...]]...",
+	  "OPTIONS", correlation_options_option },
 	{ 'f', "force", OPTION_FLAG, FIELD(inject.force), "read a recording that belongs to another user" },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(input.quiet), "print nothing but errors" },
 	{ 0 },
@@ -93,6 +101,35 @@ static void handle_signals(bool follows_recorder)
 	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
 }
 
+static bool asks_for_copy(const struct inject_options *options)
+{
+	return strcmp(options->output, "-") != 0 || options->to_build_ids || options->to_addresses ||
+	       options->plain_chains || options->embeds || options->lists_sampled || options->lists_mapped ||
+	       options->stamps_sampled || options->stamps_mapped || options->zstd_level;
+}
+
+static struct wick_error *correlate(const struct inject_arguments *arguments, struct invocation *invocation)
+{
+	const struct correlation_options *options = &arguments->correlation;
+	if (asks_for_copy(&arguments->inject))
+		return invocation_misuse(
+			invocation,
+			error_new(
+				"--vm-time-correlation changes the input itself, and goes with neither -o nor other changes"));
+	if (!options->is_dry_run && !arguments->inject.force)
+		return invocation_misuse(
+			invocation,
+			error_new(
+				"--vm-time-correlation changes the input itself, which needs --force; =dry-run only looks"));
+	AUTO(correlation_release) struct correlation found = { 0 };
+	struct wick_error *error = correlate_run(&arguments->inject, options, &found);
+	vec_each(guest, &found.measured)
+		if (options->is_dry_run || !arguments->input.quiet)
+			fprintf(stderr, "VMCS: %#" PRIx64 "  TSC Offset %#" PRIx64 "\n", guest->vmcs,
+				guest->offset);
+	return error;
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct inject_arguments *arguments = parsed;
@@ -103,7 +140,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	}
 	if (!options->input)
 		options->input = isatty(STDIN_FILENO) ? "perf.data" : "-";
-	TRY(recording_check_output(options->output));
+	TRY(arguments->correlation.is_given ? NULL : recording_check_output(options->output));
 	TRY(input_prepare(&arguments->input, invocation));
 	const struct session_options *session = &arguments->input.session;
 	options->symbols = session->symbols;
@@ -112,12 +149,13 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	options->scratch_folder = folder && *folder ? folder : "/tmp";
 	options->note_temporary = note_temporary;
 	handle_signals(!strcmp(options->input, "-") && is_pipe(STDIN_FILENO));
-	return inject_run(options);
+	return arguments->correlation.is_given ? correlate(arguments, invocation) : inject_run(options);
 }
 
 static void release(void *arguments)
 {
 	input_release(&((struct inject_arguments *)arguments)->input);
+	correlation_options_release(&((struct inject_arguments *)arguments)->correlation);
 }
 
 const struct command inject_command = {

@@ -1,6 +1,8 @@
 /* What users type: the value of every option that has a syntax, and whole command lines. */
 #include "cli/options.h"
 #include "fuzz.h"
+#include "pt/correlation.h"
+#include "pt/itrace.h"
 #include "record/options.h"
 #include "session/time_ranges.h"
 #include "view/diff.h"
@@ -67,6 +69,17 @@ static void parse_view_values(const char *text)
 		REQUIRE(range->first <= range->last);
 }
 
+static void parse_trace_values(const char *text)
+{
+	struct itrace_options itrace = { 0 };
+	if (fuzz_succeeded(itrace_options_parse(&itrace, text)))
+		REQUIRE(itrace.is_given && itrace.chain_depth <= 1024 && itrace.branch_depth <= 1024);
+	AUTO(correlation_options_release) struct correlation_options correlation = { 0 };
+	if (fuzz_succeeded(correlation_options_parse(&correlation, text)))
+		vec_each(given, &correlation.offsets)
+			REQUIRE(given->vmcs);
+}
+
 struct arguments {
 	bool children, inlines;
 	const char *input;
@@ -109,6 +122,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	parse_record_values(text);
 	parse_course_values(text);
 	parse_view_values(text);
+	parse_trace_values(text);
 	parse_command_line(text);
 	return 0;
 }
@@ -133,6 +147,8 @@ unsigned fuzz_prepare(struct seeds *seeds)
 		"sw:+pid,-period",
 		"comm,tid,ip,sym",
 		"12.5,14 18446744073.5,",
+		"i100us,cre-o+lg32l8s10qqAZ",
+		"dry-run 0xffffe42722c64c41 -5:0x1bff6a, 7",
 		"10%/2,0%-25.5%",
 		"-ci x --no-children --inline --max-stack=3 -zflat -g folded --percent-l 0.5 -- rest",
 	};
