@@ -128,6 +128,39 @@ struct x86_instruction x86_decode(const struct x86 *x86, struct cursor code, uns
 	return (struct x86_instruction){ decoded.length, (uint8_t)kind_of(&decoded), displacement };
 }
 
+/* The library has Intel's first name for each condition. Linux's tools have others for some. */
+static void add_word(const char *word, size_t size, struct text *out)
+{
+	static const char *const stems[] = { "j", "set", "cmov" };
+	static const char *const conditions[][2] = { { "z", "e" },   { "nz", "ne" }, { "nb", "ae" },
+						     { "nbe", "a" }, { "nl", "ge" }, { "nle", "g" } };
+	for (size_t i = 0; i < ARRAY_LEN(stems); i++) {
+		size_t stem = strlen(stems[i]);
+		for (size_t j = 0; starts_with(word, stems[i]) && j < ARRAY_LEN(conditions); j++) {
+			if (size == stem + strlen(conditions[j][0]) &&
+			    starts_with(word + stem, conditions[j][0])) {
+				text_add(out, word, stem);
+				text_add_string(out, conditions[j][1]);
+				return;
+			}
+		}
+	}
+	text_add(out, word, size);
+}
+
+/* The library leaves out the star that tells an indirect branch from a direct one. */
+static void add_line(const char *line, enum x86_kind kind, struct text *out)
+{
+	bool lacks_star = (kind == X86_INDIRECT_JUMP || kind == X86_INDIRECT_CALL || kind == X86_FAR_CALL) &&
+			  !strpbrk(line, "*$");
+	for (size_t size; line[size = strcspn(line, " ")]; line += size + 1) {
+		add_word(line, size, out);
+		text_add_char(out, ' ');
+	}
+	text_add_string(out, lacks_star ? "*" : "");
+	text_add_string(out, line);
+}
+
 bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address, struct text *out)
 {
 	ZydisDecodedInstruction decoded;
@@ -139,6 +172,6 @@ bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64
 							  decoded.operand_count_visible, line, sizeof(line),
 							  address, NULL)))
 		return false;
-	text_add_string(out, line);
+	add_line(line, kind_of(&decoded), out);
 	return true;
 }

@@ -57,10 +57,16 @@ static const struct option_spec script_options[] = {
 	  "data_src weight ins_lat retire_lat cgroup ip sym symoff\n"
 	  "dso dsoff srcline iregs uregs brstack brstacksym\n"
 	  "brstackoff phys_addr data_page_size code_page_size\n"
-	  "flags ipc callindent synth insn insnlen disasm\n"
-	  "machine_pid vcpu",
+	  "flags ipc callindent synth insn insnlen disasm machine_pid\n"
+	  "vcpu brstackinsn brstackinsnlen brstackdisasm",
 	  "FIELDS", script_fields_option },
 	{ 'G', "hide-call-graph", OPTION_FLAG, FIELD(view.hides_chains), "print no call chains" },
+	{ 0, "stop-bt", OPTION_VALUE, FIELD(view.limits.last_callers), "end call chains at these functions",
+	  "NAMES", strings_option },
+	{ 0, "max-blocks", OPTION_VALUE, FIELD(view.limits.blocks),
+	  "print only the last N blocks for brstackinsn", "N", count_option },
+	{ 0, "addr-range", OPTION_VALUE, FIELD(input.session.filter.address_range),
+	  "an address in -S stands for this many bytes", "N", count_option },
 	{ 0, "no-merge-callchains", OPTION_FLAG, FIELD(view.keeps_deferred_apart),
 	  "print deferred call chains apart from their samples" },
 	{ 0, "ns", OPTION_FLAG, FIELD(view.style.nanoseconds), "print times in nanoseconds" },
@@ -121,6 +127,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (arguments->full_header && !arguments->header && !arguments->header_only)
 		notify(notifier, "-I adds to --header, and changes nothing without it");
 	const struct script_options *view = &arguments->view;
+	const struct filter_options *filter = &session->options->filter;
+	if (filter->address_range && !filter->symbols.strings.len)
+		return error_new("--addr-range needs addresses in -S");
 	bool holds_counts = header_only_counts(session->header) && !view->dumps && !view->dumps_unordered;
 	if (holds_counts && !arguments->header_only && (session->recordings.len > 1 || chooses(arguments)))
 		return error_new("%s holds counts, which are printed whole and one recording at a time",
@@ -138,6 +147,7 @@ static void release(void *parsed)
 	struct script_arguments *arguments = parsed;
 	input_release(&arguments->input);
 	string_list_release(&arguments->view.graph_functions);
+	string_list_release(&arguments->view.limits.last_callers);
 }
 
 const struct command script_command = {

@@ -30,25 +30,40 @@ bool filter_admits_task(struct filter *filter, uint32_t id)
 	return admits;
 }
 
-static bool lists_offset(const struct string_list *list, uint64_t offset)
+static bool lists_address(const struct string_list *list, uint64_t address, uint64_t range)
 {
 	uint64_t listed;
 	vec_each(item, &list->strings)
-		if (starts_with(*item, "0x") && parse_uint(*item, &listed) && listed == offset)
+		if (starts_with(*item, "0x") && parse_uint(*item, &listed) && address >= listed &&
+		    address - listed < range)
 			return true;
 	return false;
 }
 
+static bool admits_module(const struct filter *filter, const struct module *module)
+{
+	const struct string_list *dsos = &filter->options->dsos;
+	return !dsos->strings.len || string_list_has(dsos, module->short_label) ||
+	       string_list_has(dsos, module->label);
+}
+
 bool filter_admits_code(const struct filter *filter, const struct frame *frame, const char *name)
 {
-	const struct string_list *dsos = &filter->options->dsos, *symbols = &filter->options->symbols;
+	const struct string_list *symbols = &filter->options->symbols;
 	const struct module *module = catalog_module(filter->catalog, frame->module);
-	if (dsos->strings.len && !string_list_has(dsos, module->short_label) &&
-	    !string_list_has(dsos, module->label))
+	if (!admits_module(filter, module))
 		return false;
 	return !symbols->strings.len ||
 	       (name ? string_list_has(symbols, name)
-		     : lists_offset(symbols, module_shown_offset(module, frame->offset)));
+		     : lists_address(symbols, module_shown_offset(module, frame->offset), 1));
+}
+
+bool filter_admits_address(const struct filter *filter, const struct sample *sample)
+{
+	const struct frame *frame = catalog_frame(filter->catalog, sample->frame);
+	return lists_address(&filter->options->symbols, sample->address,
+			     MAX(filter->options->address_range, 1)) &&
+	       admits_module(filter, catalog_module(filter->catalog, frame->module));
 }
 
 bool filter_admits_frame(struct filter *filter, uint32_t frame)

@@ -10,6 +10,7 @@ struct filter_options {
 	struct string_list comms, dsos, symbols;
 	struct number_list pids, tids, cpus;
 	const char *time;
+	uint64_t address_range; /* how many bytes an address among the symbols stands for; 0 for one */
 };
 
 void filter_options_release(struct filter_options *options);
@@ -40,6 +41,8 @@ bool filter_admits_task(struct filter *filter, uint32_t task);
 bool filter_admits_code(const struct filter *filter, const struct frame *frame, const char *name);
 /* The same for a frame's real function. */
 bool filter_admits_frame(struct filter *filter, uint32_t frame);
+/* Binary, and the address at which the code ran. */
+bool filter_admits_address(const struct filter *filter, const struct sample *sample);
 
 static inline bool filter_is_of_tasks(const struct filter_options *options)
 {
@@ -55,5 +58,6 @@ static ALWAYS_INLINE bool filter_admits(struct filter *filter, const struct samp
 {
 	return filter_in_scope(filter, sample) &&
 	       (!filter_is_of_tasks(filter->options) || filter_admits_task(filter, sample->task)) &&
-	       (!filter_is_of_code(filter->options) || filter_admits_frame(filter, sample->frame));
+	       (!filter_is_of_code(filter->options) || filter_admits_frame(filter, sample->frame) ||
+		filter_admits_address(filter, sample));
 }

@@ -83,7 +83,8 @@ const struct code_image *sources_code(struct sources *sources, uint32_t module)
 {
 	struct module_source *source = source_of(sources, module);
 	if (source && !source->code && !source->outcome.code_problem)
-		source->code = code_image_open(source->module, &sources->options.search, &source->outcome.code_problem);
+		source->code = code_image_open(source->module, &sources->options.search,
+					       &source->outcome.code_problem);
 	return source ? source->code : NULL;
 }
 

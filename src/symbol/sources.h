@@ -12,7 +12,7 @@
 
 /* What came of asking about a module's frames. */
 struct naming_outcome {
-	const char *problem; /* why some of them had no source at all, and the remedy; static */
+	const char *problem;	  /* why some of them had no source at all, and the remedy; static */
 	const char *code_problem; /* likewise why sources_code had nothing */
 	bool was_asked, is_stripped;
 };

@@ -1,7 +1,6 @@
 #include "view/script.h"
 
 #include "view/dump.h"
-#include "view/script_line.h"
 
 struct script {
 	struct session *session;
@@ -54,8 +53,9 @@ static struct wick_error *check_fields(const struct script *script)
 	bool has_branches = header_sample_types(session->header) & PERF_SAMPLE_BRANCH_STACK;
 	vec_each(recording, &session->recordings)
 		has_branches |= !!(header_sample_types(recording->header) & PERF_SAMPLE_BRANCH_STACK);
-	if (fields & FIELDS_OF_BRANCHES && !has_branches)
-		notify(notifier, "no branches are printed: %s was recorded without -b or -j", session->name);
+	if (fields & (FIELDS_OF_BRANCHES | FIELDS_OF_BLOCKS) && !has_branches)
+		notify(notifier, "no branches are printed: %s was recorded without -b or -j%s", session->name,
+		       script->plan.has_trace ? ", and --itrace has no l" : "");
 	return NULL;
 }
 
@@ -132,6 +132,7 @@ static bool print_in_full(struct script *script, const struct batch *batch, stru
 			add_sample(script, batch, walk.sample, sink);
 		else
 			add_other(script, batch, walk.record, sink);
+		sink->text.failed |= script->calls.failed;
 		if (!sink_relieve(sink) || script->session->screen_failure)
 			return false;
 	}
@@ -158,7 +159,7 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 		options,
 		field_plan_for(&options->fields, session->header, !options->hides_chains),
 		.origins = { session, options->style },
-		.lines = { session, &script.origins, &script.plan },
+		.lines = { session, &script.origins, &script.plan, &options->limits },
 		.sideband = { session, &script.origins, &script.plan },
 		.calls = { session, &options->graph_functions },
 		.dumper = { session },
@@ -170,8 +171,7 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 	sink_give_way(sink);
 	struct wick_error *damage = session_finish(session);
 	damage = error_first(damage, trace_printer_finish(&script.lines.traces));
-	if (script.calls.failed)
-		damage = error_first(damage, error_no_memory());
+	instruction_printer_tell(&script.lines.instructions);
 	return session_conclude(session,
 				dump_damage(session, damage, script.undecodable + script.lines.undecodable),
 				sink_finish(sink));

@@ -3,11 +3,13 @@
 
 #include "base/file.h"
 #include "session/session.h"
+#include "view/script_line.h"
 #include "view/script_sideband.h"
 
 struct script_options {
 	struct script_fields fields;
 	struct origin_style style;
+	struct line_limits limits;
 	struct sideband_choice shows;
 	bool keeps_deferred_apart, hides_chains;
 	bool dumps, dumps_unordered;

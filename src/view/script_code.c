@@ -71,29 +71,32 @@ void script_add_names(struct session *session, uint32_t frame, uint64_t fields, 
 		  symbolizer_function(session->symbolizer, function), fields, out);
 }
 
-static void add_source_line(struct session *session, uint32_t frame, const struct location *location,
-			    struct text *out)
+static void add_source_line(struct session *session, const char *lead, uint32_t frame, uint64_t distance,
+			    const char *line, struct text *out)
 {
 	const struct module *module =
 		catalog_module(session->catalog, catalog_frame(session->catalog, frame)->module);
 	if (module->key.kind == MODULE_UNKNOWN)
 		return;
-	text_add_string(out, "\n  ");
-	text_add_string(out, location->line ? location->line : module->short_label);
-	if (location->line)
+	text_add_string(out, lead);
+	text_add_string(out, line ? line : module->short_label);
+	if (line)
 		return;
 	text_add_char(out, '[');
-	text_add_hex(out, symbolizer_link_address(session->symbolizer, frame), 0);
+	text_add_hex(out, symbolizer_link_address(session->symbolizer, frame) + distance, 0);
 	text_add_char(out, ']');
 }
 
-void script_add_source_line(struct session *session, uint32_t frame, struct text *out)
+void script_add_source_line(struct session *session, const char *lead, uint32_t frame, uint64_t distance,
+			    struct text *out)
 {
-	add_source_line(session, frame,
-			symbolizer_describe(session->symbolizer, frame, DESCRIBE_LINES)->items, out);
+	struct frame place = *catalog_frame(session->catalog, frame);
+	place.offset += distance;
+	add_source_line(session, lead, frame, distance,
+			symbolizer_locate(session->symbolizer, &place, DESCRIBE_LINES).line, out);
 }
 
-static void render(const struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
+static bool render(const struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
 {
 	struct session *session = printer->session;
 	unsigned flags = (printer->in_chain ? DESCRIBE_INLINES : 0) |
@@ -105,12 +108,15 @@ static void render(const struct code_printer *printer, uint32_t frame, uint64_t 
 		text_add_hex(out, address, 16);
 		add_names(session, catalog_frame(session->catalog, frame), function, printer->fields, out);
 		if (printer->fields & FIELD_SRCLINE)
-			add_source_line(session, frame, location, out);
+			add_source_line(session, "\n  ", frame, 0, location->line, out);
 		if (function->host)
 			text_add_string(out, " (inlined)");
 		if (printer->in_chain)
 			text_add_char(out, '\n');
+		if (function->name && string_list_has(printer->last_callers, function->name))
+			return false;
 	}
+	return true;
 }
 
 /* Another process has the same code elsewhere. Names hold no tabs, so each tab leads an address. */
@@ -122,22 +128,23 @@ static void move(struct rendered_frame *known, uint64_t address)
 	known->address = address;
 }
 
-void code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
+bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
 {
 	if (!vec_cover(&printer->by_frame, frame)) {
 		out->failed = true;
-		return;
+		return false;
 	}
 	struct rendered_frame *known = &printer->by_frame.items[frame];
 	if (known->text) {
 		move(known, address);
 		text_add(out, known->text, known->size);
-		return;
+		return !known->ends_chain;
 	}
 	size_t start = out->len;
-	render(printer, frame, address, out);
+	bool goes_on = render(printer, frame, address, out);
+	size_t size = out->len - start;
 	if (!out->failed)
-		*known = (struct rendered_frame){ arena_copy(&printer->texts, out->data + start,
-							     out->len - start),
-						  out->len - start, address };
+		*known = (struct rendered_frame){ arena_copy(&printer->texts, out->data + start, size),
+						  (uint32_t)size, !goes_on, address };
+	return goes_on;
 }

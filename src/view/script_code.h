@@ -5,31 +5,34 @@
 
 struct rendered_frame {
 	char *text; /* NULL until it is first printed */
-	size_t size;
+	uint32_t size;
+	bool ends_chain;
 	uint64_t address; /* the one that the text shows */
 };
 
-/* Zero it and set the first three fields. Running out of memory sticks in the text that is printed to. */
+/* Zero it and set the first four fields. Running out of memory sticks in the text that is printed to. */
 struct code_printer {
 	struct session *session;
 	uint64_t fields;
-	bool in_chain; /* a line for each function, inlined ones too */
+	bool in_chain;				/* a line for each function, inlined ones too */
+	const struct string_list *last_callers; /* a chain ends at any of these functions */
 	VEC(struct rendered_frame) by_frame;
 	struct arena texts;
 };
 
 void code_printer_release(struct code_printer *printer);
-void code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out);
+bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out);
 
-static ALWAYS_INLINE void code_printer_print(struct code_printer *printer, uint32_t frame, uint64_t address,
+/* Returns whether a chain goes on after the frame. */
+static ALWAYS_INLINE bool code_printer_print(struct code_printer *printer, uint32_t frame, uint64_t address,
 					     struct text *out)
 {
 	const struct rendered_frame *known =
 		LIKELY(frame < printer->by_frame.len) ? &printer->by_frame.items[frame] : NULL;
-	if (LIKELY(known && known->text && known->address == address))
-		text_add(out, known->text, known->size);
-	else
-		code_printer_render(printer, frame, address, out);
+	if (UNLIKELY(!known || !known->text || known->address != address))
+		return code_printer_render(printer, frame, address, out);
+	text_add(out, known->text, known->size);
+	return !known->ends_chain;
 }
 
 /* Appends the symbol and the binary of a frame's real function, as far as `fields` has them. */
@@ -38,5 +41,6 @@ void script_add_names(struct session *session, uint32_t frame, uint64_t fields, 
 void script_add_function(struct session *session, uint32_t frame, struct text *out);
 /* The name alone. */
 void script_add_binary(const struct module *module, uint64_t fields, struct text *out);
-/* The field `srcline`, which starts a line of its own. */
-void script_add_source_line(struct session *session, uint32_t frame, struct text *out);
+/* `lead` and the line of the code that is `distance` bytes after a frame; nothing if it is in no binary. */
+void script_add_source_line(struct session *session, const char *lead, uint32_t frame, uint64_t distance,
+			    struct text *out);

@@ -39,6 +39,9 @@ static const struct field {
 	{ "brstack", FIELD_BRSTACK },
 	{ "brstacksym", FIELD_BRSTACKSYM },
 	{ "brstackoff", FIELD_BRSTACKOFF },
+	{ "brstackinsn", FIELD_BRSTACKINSN },
+	{ "brstackinsnlen", FIELD_BRSTACKINSNLEN },
+	{ "brstackdisasm", FIELD_BRSTACKDISASM },
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
@@ -53,8 +56,7 @@ static const struct field {
 	{ "vcpu", FIELD_VCPU },
 };
 
-static const char absent_fields[] =
-	"bpf-output brstackinsn brstackinsnlen brstackdisasm brcntr metric srccode";
+static const char absent_fields[] = "bpf-output brcntr metric srccode";
 
 static const char *const kind_names[EVENT_KINDS] = {
 	[PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
@@ -232,6 +234,8 @@ uint64_t field_plan_fields(const struct field_plan *plan, const struct event *ev
 	chosen &= ~(forms & (forms - 1));
 	if (choice->disassembles && chosen & FIELD_INSN)
 		chosen = (chosen & ~FIELD_INSN) | FIELD_DISASM;
+	if (choice->disassembles && chosen & FIELDS_OF_BLOCKS)
+		chosen |= FIELD_BRSTACKDISASM;
 	return fit_to_layout(chosen, own, event) | (chosen & FIELD_DSOFF ? FIELD_DSO : 0) |
 	       (choice->shows_flags ? FIELD_FLAGS : 0) | (choice->widens_dsos ? FIELD_WIDE_DSO : 0);
 }
@@ -260,5 +264,11 @@ struct wick_error *field_plan_check(const struct field_plan *plan, const struct 
 		return error_new("the field 'symoff' needs 'sym'");
 	if (own->added & FIELD_SRCLINE && !(chosen & FIELD_IP))
 		return error_new("the field 'srcline' needs 'ip'");
+	if (chosen & FIELDS_OF_BLOCKS && !plan->has_trace &&
+	    event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	    !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
+		return error_new(
+			"cannot print the instructions between the branches of %s, since only some kinds were recorded; record with -b",
+			event->name);
 	return NULL;
 }

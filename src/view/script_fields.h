@@ -43,6 +43,9 @@
 #define FIELD_DISASM BIT(36)
 #define FIELD_MACHINE_PID BIT(37)
 #define FIELD_VCPU BIT(38)
+#define FIELD_BRSTACKINSN BIT(39)
+#define FIELD_BRSTACKINSNLEN BIT(40)
+#define FIELD_BRSTACKDISASM BIT(41)
 #define FIELD_WIDE_DSO BIT(63) /* not a field: the names of binaries are all of one width */
 
 #define FIELDS_OF_BRANCHES (FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF)
@@ -50,10 +53,11 @@
 	(FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT | FIELD_PHYS_ADDR |   \
 	 FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE)
 #define FIELDS_OF_INSTRUCTION (FIELD_INSN | FIELD_INSNLEN | FIELD_DISASM)
+#define FIELDS_OF_BLOCKS (FIELD_BRSTACKINSN | FIELD_BRSTACKINSNLEN | FIELD_BRSTACKDISASM)
 /* Those that only the raw record has. */
 #define FIELDS_OF_RECORD                                                                                     \
-	(FIELDS_OF_MEMORY | FIELDS_OF_BRANCHES | FIELD_IREGS | FIELD_UREGS | FIELD_TRACE | FIELD_CGROUP |    \
-	 FIELD_SYNTH)
+	(FIELDS_OF_MEMORY | FIELDS_OF_BRANCHES | FIELDS_OF_BLOCKS | FIELD_IREGS | FIELD_UREGS |              \
+	 FIELD_TRACE | FIELD_CGROUP | FIELD_SYNTH)
 
 /* The kernel's event types, one for what only a decoder makes, and one for all others. */
 enum {
@@ -69,7 +73,7 @@ struct script_fields {
 	} kinds[EVENT_KINDS];
 	bool shows_flags; /* as in perf, for every kind, and until "-flags" */
 	bool widens_dsos;
-	bool disassembles; /* `insn` stands for `disasm` */
+	bool disassembles; /* `insn` stands for `disasm`, and likewise in branch stacks */
 };
 
 /* "[KIND:]a,b" replaces the fields, and "[KIND:]+a,-b" changes them. */

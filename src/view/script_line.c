@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "view/script_blocks.h"
 #include "view/script_code.h"
 #include "view/script_synth.h"
 
@@ -39,8 +40,8 @@ struct wick_error *line_printer_start(struct line_printer *printer, struct sessi
 		printer->name_width = MAX(printer->name_width, (int)strlen((*event)->name));
 	}
 	needs->chains |= printer->plan->shows_chains && fields & FIELD_IP;
-	needs->branches |= !!(fields & FIELDS_OF_BRANCHES);
-	needs->names |= !!(fields & (FIELD_SYM | FIELD_BRSTACKSYM | FIELD_CALLINDENT));
+	needs->branches |= !!(fields & (FIELDS_OF_BRANCHES | FIELDS_OF_BLOCKS));
+	needs->names |= !!(fields & (FIELD_SYM | FIELD_BRSTACKSYM | FIELD_CALLINDENT | FIELDS_OF_BLOCKS));
 	needs->lines |= !!(fields & FIELD_SRCLINE);
 	needs->code |= !!(fields & FIELDS_OF_INSTRUCTION);
 	needs->call_depths |= !!(fields & FIELD_CALLINDENT);
@@ -105,7 +106,8 @@ static struct line_format *add_format(struct line_printer *printer, const struct
 	format->layout = layout_of(event, fields);
 	if (format->layout == LAYOUT_BRANCH && !format->has_chains)
 		fields &= ~FIELD_SRCLINE; /* it follows the target */
-	format->code = (struct code_printer){ printer->session, fields, format->has_chains };
+	format->code = (struct code_printer){ printer->session, fields, format->has_chains,
+					      &printer->limits->last_callers };
 	size_t start = out->len;
 	text_format(out, "%*s: ", printer->name_width, event->name);
 	format->event = cut_piece(printer, out, start);
@@ -194,8 +196,9 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 		for (uint32_t i = 0; i < sample->depth; i++) {
 			if (UNLIKELY(chain[i].is_cookie))
 				add_cookie(chain[i].address, format->fields, out);
-			else
-				code_printer_print(&format->code, chain[i].frame, chain[i].address, out);
+			else if (UNLIKELY(!code_printer_print(&format->code, chain[i].frame, chain[i].address,
+							      out)))
+				break;
 		}
 	} else if (format->fields & FIELD_IP && !sample->is_deferred_chain) {
 		code_printer_print(&format->code, sample->frame, sample->address, out);
@@ -233,6 +236,8 @@ static void add_in_full(struct line_printer *printer, struct line_format *format
 	record_fields_add_trailing(&record, &printer->records, out);
 	if (format->fields & FIELDS_OF_INSTRUCTION)
 		instruction_printer_print(&printer->instructions, format->fields, sample, flow, out);
+	if (record.fields & FIELDS_OF_BLOCKS && record.is_decoded)
+		script_add_blocks(&printer->instructions, &record, printer->limits->blocks, out);
 	record_fields_add_pages(&record, out);
 	if (format->fields & FIELD_IPC)
 		flow_add_ipc(flow, out);
@@ -283,7 +288,7 @@ static void add_branch(struct line_printer *printer, struct line_format *format,
 	if (fields & FIELD_IPC)
 		flow_add_ipc(flow, out);
 	if (UNLIKELY(fields & FIELD_SRCLINE) && !format->has_chains)
-		script_add_source_line(printer->session, sample->frame, out);
+		script_add_source_line(printer->session, "\n  ", sample->frame, 0, out);
 	if (UNLIKELY(fields & FIELDS_OF_INSTRUCTION))
 		instruction_printer_print(&printer->instructions, fields, sample, flow, out);
 }

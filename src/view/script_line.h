@@ -9,11 +9,18 @@
 #include "view/script_record.h"
 #include "view/script_trace.h"
 
-/* Zero it and set the first three fields. Running out of memory sticks in the text that is printed to. */
+/* Zeroed, there are none. */
+struct line_limits {
+	struct string_list last_callers; /* a call chain ends at any of these functions */
+	uint64_t blocks;		 /* of instructions, between the latest branches */
+};
+
+/* Zero it and set the first four fields. Running out of memory sticks in the text that is printed to. */
 struct line_printer {
 	struct session *session;
 	struct origin_printer *origins;
 	const struct field_plan *plan;
+	const struct line_limits *limits;
 	uint64_t undecodable; /* samples that were too short for their fields */
 	int name_width;
 	VEC(struct line_format *) formats; /* by event */

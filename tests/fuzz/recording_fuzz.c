@@ -29,6 +29,7 @@ static const struct view {
 	{ SCRIPT, "raw:+cgroup,+brstacksym" },
 	{ DUMP, "+misc,+brstackoff" },
 	{ SCRIPT, "raw:+addr,+weight,+ins_lat,+iregs,+phys_addr,+data_page_size,+code_page_size" },
+	{ SCRIPT, "+flags,+ipc,+callindent,+insn,+disasm,+brstackdisasm,+machine_pid,+vcpu" },
 	{ REPORT },
 	{ REPORT, "pid,cpu,srcfile,srcline", "fractal,callee,srcline" },
 	{ REPORT, "dso", "folded,count" },
