@@ -75,8 +75,8 @@ static const struct option_spec report_options[] = {
 	{ 's', "sort", OPTION_VALUE, FIELD(view.sort),
 	  "what makes a row (comm,dso,symbol): comm pid tgid cpu\n"
 	  "socket dso symbol symoff addr srcfile srcline parent time\n"
-	  "cgroup cgroup_id weight trace, a tracepoint's field, and\n"
-	  "more; an unknown key lists them all",
+	  "cgroup cgroup_id machine_pid vcpu weight trace, a\n"
+	  "tracepoint's field, and more; an unknown key lists all",
 	  "KEYS", string_option },
 	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
 	  "the columns, in order: keys, and overhead overhead_children\n"

@@ -188,7 +188,8 @@ static struct module *add_distinct_module(struct catalog *catalog, struct module
 /* Whether an offset means the same in both. */
 static bool count_alike(const struct module_key *a, const struct module_key *b)
 {
-	return a->kind == b->kind && !a->base == !b->base && (!a->anchor || !strcmp(a->anchor, b->anchor));
+	return a->kind == b->kind && a->cpumode == b->cpumode && !a->base == !b->base &&
+	       (!a->anchor || !strcmp(a->anchor, b->anchor));
 }
 
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key)

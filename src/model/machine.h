@@ -60,6 +60,8 @@ struct machine {
 	struct guests guests;
 	struct idmap task_by_vcpu;    /* a task and a vCPU, to the task on it */
 	struct machine *kernel_owner; /* whose mappings a guest's kernel has, once that has been asked */
+	struct mapping borrowed;      /* the latest that a guest has taken from its hypervisor */
+	const struct module *lender;  /* the module that it has there */
 	bool has_user_mappings;
 };
 

@@ -107,6 +107,8 @@ static const char *problem_of(struct naming_outcome outcome, const struct unname
 		return entry->samples || entry->module->key.build_id.size ? outcome.problem : NULL;
 	if (percent_of(entry->samples, total) < NOTABLE_PERCENT)
 		return NULL;
+	if (entry->module->key.kind == MODULE_UNKNOWN && cpumode_is_guest(entry->module->key.cpumode))
+		return "the recording has no mapping for these addresses in a guest; record there too and join the two with inject --guest-data, or try --guest-code";
 	if (entry->module->key.kind == MODULE_UNKNOWN)
 		return "the recording has no mapping for their addresses";
 	if (outcome.is_stripped && *entry->module->label != '[')

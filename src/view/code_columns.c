@@ -20,7 +20,7 @@ static size_t measure_comm(const struct cell *cell)
 
 static void add_named_id(const struct cell *cell, int32_t id, struct text *out)
 {
-	text_format(out, "%7d:%s", id, tally_thread_name(cell->tally, id));
+	text_format(out, "%7d:%s", id, tally_thread_name(cell->tally, cell->key->origin.machine_pid, id));
 }
 
 static void add_thread(const struct cell *cell, struct text *out)
@@ -28,9 +28,14 @@ static void add_thread(const struct cell *cell, struct text *out)
 	add_named_id(cell, cell->key->origin.tid, out);
 }
 
+static int compare_machines(const struct cell *a, const struct cell *b)
+{
+	return COMPARE(a->key->origin.machine_pid, b->key->origin.machine_pid);
+}
+
 static int compare_threads(const struct cell *a, const struct cell *b)
 {
-	return COMPARE(a->key->origin.tid, b->key->origin.tid);
+	return COMPARE(a->key->origin.tid, b->key->origin.tid) ?: compare_machines(a, b);
 }
 
 static void add_process(const struct cell *cell, struct text *out)
@@ -40,7 +45,7 @@ static void add_process(const struct cell *cell, struct text *out)
 
 static int compare_processes(const struct cell *a, const struct cell *b)
 {
-	return COMPARE(a->key->origin.pid, b->key->origin.pid);
+	return COMPARE(a->key->origin.pid, b->key->origin.pid) ?: compare_machines(a, b);
 }
 
 static void add_cpu(const struct cell *cell, struct text *out)
@@ -51,6 +56,21 @@ static void add_cpu(const struct cell *cell, struct text *out)
 static int compare_cpus(const struct cell *a, const struct cell *b)
 {
 	return COMPARE(a->key->origin.cpu, b->key->origin.cpu);
+}
+
+static void add_machine(const struct cell *cell, struct text *out)
+{
+	text_add_signed(out, cell->key->origin.machine_pid, 0);
+}
+
+static void add_vcpu(const struct cell *cell, struct text *out)
+{
+	text_add_signed(out, cell->key->origin.vcpu, 0);
+}
+
+static int compare_vcpus(const struct cell *a, const struct cell *b)
+{
+	return COMPARE(a->key->origin.vcpu, b->key->origin.vcpu);
 }
 
 static void add_dso(const struct cell *cell, struct text *out)
@@ -146,6 +166,16 @@ const struct column_spec code_columns[COLUMN_FAMILY] = {
 			     { add_file, compare_files },
 			     .needs = NEEDS_FILE,
 			     .alignment = ALIGN_RAGGED },
+	[COLUMN_MACHINE] = { "machine_pid",
+			     "Machine",
+			     { add_machine, compare_machines },
+			     .needs = NEEDS_MACHINE,
+			     .alignment = ALIGN_RIGHT },
+	[COLUMN_VCPU] = { "vcpu",
+			  "VCPU",
+			  { add_vcpu, compare_vcpus },
+			  .needs = NEEDS_VCPU,
+			  .alignment = ALIGN_RIGHT },
 };
 
 #define FIGURE(name, heading, room, how, what)                                                               \

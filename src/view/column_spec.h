@@ -19,10 +19,12 @@ enum column_need {
 	NEEDS_FUNCTION = 1 << 5,
 	NEEDS_FILE = 1 << 6,
 	NEEDS_LINE = 1 << 7,
+	NEEDS_MACHINE = 1 << 8,
+	NEEDS_VCPU = 1 << 9,
 	/* For traits, which are read while the recording is. */
-	READS_NAMES = 1 << 8,
-	READS_LINES = 1 << 9,
-	READS_TRACE = 1 << 10,
+	READS_NAMES = 1 << 10,
+	READS_LINES = 1 << 11,
+	READS_TRACE = 1 << 12,
 };
 
 enum alignment {

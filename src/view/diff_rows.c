@@ -4,7 +4,7 @@
 struct row_name {
 	struct origin origin;
 	const char *binary, *function, *file, *line;
-	uint64_t is_hidden;
+	uint32_t is_hidden, is_in_guest;
 };
 
 struct cell_key {
@@ -40,7 +40,8 @@ static uint32_t add_row(struct diff_rows *rows, const struct path *path)
 				 place_function(tally, &key->place)->name,
 				 key->place.file,
 				 key->place.line,
-				 row.is_hidden };
+				 row.is_hidden,
+				 cpumode_is_guest(place_module(tally, &key->place)->key.cpumode) };
 	uint32_t id = interner_add(&rows->names, &name, sizeof(name));
 	return id && (id < rows->by_id.len || vec_push(&rows->by_id, row)) ? id : 0;
 }

@@ -45,7 +45,7 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 }
 
 static const struct tally_options needs = {
-	.by_comm = true, .chains = true, .names = true, .filters_code = true
+	.by_comm = true, .by_machine = true, .chains = true, .names = true, .filters_code = true
 };
 
 static struct wick_error *grow(struct flame_tree *tree, const char *event_name, struct tally *tally)

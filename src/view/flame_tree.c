@@ -1,5 +1,7 @@
 #include "view/flame_tree.h"
 
+#include <stdio.h>
+
 #include "view/flame_name.h"
 
 #define ALL_GENERATED_CODE "[JIT]"
@@ -88,10 +90,10 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 		binary = ALL_GENERATED_CODE;
 	if (function->name)
 		return add_label(tree, function->name, binary,
-				 function->host					  ? LABEL_INLINED
-				 : module->key.cpumode == PERF_RECORD_MISC_KERNEL ? LABEL_KERNEL
-				 : module->key.kind == MODULE_JIT		  ? LABEL_JIT
-										  : LABEL_USER);
+				 function->host				  ? LABEL_INLINED
+				 : cpumode_is_kernel(module->key.cpumode) ? LABEL_KERNEL
+				 : module->key.kind == MODULE_JIT	  ? LABEL_JIT
+									  : LABEL_USER);
 	AUTO(text_release) struct text name = { 0 };
 	text_format(&name, *binary == '[' ? "%s" : "[%s]", binary);
 	return add_label(tree, interner_string(&tree->names, text_string(&name)), binary, LABEL_UNNAMED);
@@ -108,14 +110,29 @@ static bool label_places(struct flame_tree *tree)
 	return true;
 }
 
+/* A hypervisor has another pid in each run. */
+static uint32_t label_guest(struct flame_tree *tree, int32_t machine_pid)
+{
+	char name[24] = "[guest]";
+	if (tree->tally->session->recordings.len == 1)
+		snprintf(name, sizeof(name), "[guest/%d]", machine_pid);
+	return add_label(tree, interner_string(&tree->names, name), "", LABEL_COMMAND);
+}
+
 static bool add_path(struct builder *builder, uint32_t id)
 {
 	struct flame_tree *tree = builder->tree;
 	const struct path *path = tally_path(tree->tally, id);
-	const char *comm = tally_origin(tree->tally, path->origin)->comm;
+	const struct origin *origin = tally_origin(tree->tally, path->origin);
+	const char *comm = origin->comm;
+	uint32_t guest = origin->machine_pid ? label_guest(tree, origin->machine_pid) : 0;
+	if (origin->machine_pid && !guest)
+		return false;
 	uint32_t label = add_label(tree, tree->comparison ? renamed(&tree->comparison->commands, comm) : comm,
 				   "", LABEL_COMMAND);
-	uint32_t stack = stack_table_add(&builder->stacks, 0, label);
+	uint32_t stack = guest ? stack_table_add(&builder->stacks, 0, guest) : 0;
+	if (!guest || !starts_with(comm, "[guest/"))
+		stack = stack_table_add(&builder->stacks, stack, label);
 	for (uint32_t i = 0; label && i < MAX(path->depth, 1); i++) {
 		uint32_t below = label;
 		label = tree->label_by_place.items[path->depth ? path->places[i] : path->leaf];

@@ -70,7 +70,7 @@ struct wick_error *column_list_parse_beside(struct column_list *list, const char
 		enum column column = column_find(*name, 0, COLUMNS_OF_SAMPLES);
 		if (column == COLUMNS)
 			return error_new(
-				"the key '%s' is not supported; these are: comm pid tgid cpu dso symbol srcfile srcline",
+				"the key '%s' is not supported; these are: comm pid tgid cpu dso symbol srcfile srcline machine_pid vcpu",
 				*name);
 		column_list_add(list, column);
 	}
@@ -93,6 +93,8 @@ struct tally_options column_list_needs(const struct column_list *list)
 		.by_pid = parts & NEEDS_PID,
 		.by_tid = parts & NEEDS_TID,
 		.by_cpu = parts & NEEDS_CPU,
+		.by_machine = parts & NEEDS_MACHINE,
+		.by_vcpu = parts & NEEDS_VCPU,
 		.names = parts & (NEEDS_FUNCTION | NEEDS_FILE | NEEDS_LINE),
 		.lines = parts & (NEEDS_FILE | NEEDS_LINE),
 	};

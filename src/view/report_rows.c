@@ -24,6 +24,8 @@ static bool narrow(struct rows *rows, struct origin *origin)
 	origin->pid = rows->parts & NEEDS_PID ? origin->pid : 0;
 	origin->tid = rows->parts & NEEDS_TID ? origin->tid : 0;
 	origin->cpu = rows->parts & NEEDS_CPU ? origin->cpu : 0;
+	origin->machine_pid = rows->parts & (NEEDS_MACHINE | NEEDS_PID | NEEDS_TID) ? origin->machine_pid : 0;
+	origin->vcpu = rows->parts & NEEDS_VCPU ? origin->vcpu : 0;
 	const struct traits *traits = rows->tally->traits;
 	if (LIKELY(!traits))
 		return true;

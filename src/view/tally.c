@@ -75,6 +75,9 @@ static uint32_t add_origin(struct collector *collector, const struct sample *sam
 				 options->by_pid ? task->pid : 0,
 				 options->by_tid ? task->tid : 0,
 				 options->by_cpu ? sample->cpu : 0,
+				 options->by_machine || options->by_pid || options->by_tid ? task->machine_pid
+											   : 0,
+				 options->by_vcpu ? task->vcpu : 0,
 				 collector->recording };
 	return interner_add(&collector->tally->origins, &origin, sizeof(origin));
 }
@@ -216,6 +219,7 @@ static bool count_samples(struct collector *collector)
 /* What a named place is known by in any build of its binary, and in any run of generated code. */
 struct namesake {
 	const char *binary, *function, *host, *file, *line;
+	uint64_t cpumode;
 };
 
 /* The place that stands for all of this one's namesakes in other modules. 0 when memory runs out. */
@@ -225,9 +229,12 @@ static uint32_t first_namesake(struct collector *collector, uint32_t id)
 	const struct place *place = tally_place(tally, id);
 	const struct module *module = place_module(tally, place);
 	const struct function *function = place_function(tally, place);
-	struct namesake key = { module->key.kind == MODULE_JIT ? NULL : module->short_label, function->name,
+	struct namesake key = { module->key.kind == MODULE_JIT ? NULL : module->short_label,
+				function->name,
 				symbolizer_function(tally->session->symbolizer, function->host)->name,
-				place->file, place->line };
+				place->file,
+				place->line,
+				module->key.cpumode };
 	uint32_t number = interner_add(&collector->namesakes, &key, sizeof(key));
 	if (!number || !vec_cover(&collector->place_by_namesake, number))
 		return 0;
@@ -245,9 +252,10 @@ static uint32_t add_place(struct collector *collector, const struct frame *frame
 			       options->names && !location->function ? frame->offset : 0, location->function,
 			       frame->module };
 	uint32_t id = interner_add(&collector->tally->places, &place, sizeof(place));
-	return id && place.function && collector->tally->session->catalog->merges
-		       ? first_namesake(collector, id)
-		       : id;
+	const struct catalog *catalog = collector->tally->session->catalog;
+	/* Each guest has modules of its own, even for one binary. */
+	bool has_namesakes = catalog->merges || module_machine_pid(catalog_module(catalog, frame->module));
+	return id && place.function && has_namesakes ? first_namesake(collector, id) : id;
 }
 
 static struct description describe(struct collector *collector, uint32_t frame, unsigned flags)
@@ -305,18 +313,25 @@ static bool add_path(struct collector *collector, const struct path *stack, stru
 	return key->items[1] && weighted_keys_add(&collector->tally->paths, key->items, key->len, weight);
 }
 
+static uint64_t thread_key(int32_t machine_pid, int32_t tid)
+{
+	return (uint64_t)(uint32_t)machine_pid << 32 | (uint32_t)tid;
+}
+
 static bool list_threads(struct tally *tally)
 {
 	const struct catalog *catalog = tally->session->catalog;
-	for (uint32_t id = 0; id < catalog->tasks.count; id++)
-		if (!idmap_put(&tally->last_task_by_tid, (uint32_t)catalog_task(catalog, id)->tid, id + 1))
+	for (uint32_t id = 0; id < catalog->tasks.count; id++) {
+		const struct task *task = catalog_task(catalog, id);
+		if (!idmap_put(&tally->last_task_by_tid, thread_key(task->machine_pid, task->tid), id + 1))
 			return false;
+	}
 	return true;
 }
 
-const char *tally_thread_name(const struct tally *tally, int32_t tid)
+const char *tally_thread_name(const struct tally *tally, int32_t machine_pid, int32_t tid)
 {
-	uint32_t found = idmap_get(&tally->last_task_by_tid, (uint32_t)tid);
+	uint32_t found = idmap_get(&tally->last_task_by_tid, thread_key(machine_pid, tid));
 	return found ? catalog_task(tally->session->catalog, found - 1)->comm : "";
 }
 

@@ -15,6 +15,7 @@ struct origin {
 	const char *comm;
 	const uint64_t *traits; /* see traits.h */
 	int32_t pid, tid, cpu;
+	int32_t machine_pid, vcpu; /* the first goes with a pid or tid too, since guests have their own */
 	uint32_t recording;
 };
 
@@ -34,7 +35,7 @@ struct path {
 };
 
 struct tally_options {
-	bool by_comm, by_pid, by_tid, by_cpu, by_recording;
+	bool by_comm, by_pid, by_tid, by_cpu, by_machine, by_vcpu, by_recording;
 	bool chains, names, lines;
 	/* Leave out the samples taken outside the filter's binaries and symbols. */
 	bool filters_code;
@@ -65,7 +66,7 @@ MUST_CHECK struct wick_error *tally_collect(struct tally *tally, struct session 
 					    const struct tally_options *options);
 void tally_release(struct tally *tally);
 /* The last name of a thread, or of a process. The tally must tell one or the other apart. */
-const char *tally_thread_name(const struct tally *tally, int32_t tid);
+const char *tally_thread_name(const struct tally *tally, int32_t machine_pid, int32_t tid);
 /* What a view returns, given the result of its own work. */
 MUST_CHECK struct wick_error *tally_conclude(struct tally *tally, struct wick_error *own);
 

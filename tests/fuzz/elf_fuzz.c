@@ -4,6 +4,7 @@
 #include "binary/cfi.h"
 #include "binary/debug_layout.h"
 #include "binary/elf_symbols.h"
+#include "binary/kcore.h"
 #include "binary/locate.h"
 #include "fuzz.h"
 #include "support/elf_image.h"
@@ -63,6 +64,9 @@ static unsigned read_file(const void *data, size_t size)
 	if (file->lacks_code && debug_layout_restore(file))
 		REQUIRE(elf_file_bytes_at(file, file->segments.items->address).failed);
 	read_symbols(file);
+	AUTO(text_release) struct text code = { 0 };
+	uint64_t address = elf_symbol_address(file, "_init") ?: file->entry;
+	REQUIRE(kcore_read(file->path, address, 64, &code) == (code.len && code.len <= 64));
 	elf_file_free(binary_locate_debug(&(struct binary_search){ scratch_path("root") }, "/input", file));
 	struct cfi_table eh_frame, debug_frame;
 	cfi_table_open_eh_frame(&eh_frame, file);

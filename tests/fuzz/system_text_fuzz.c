@@ -26,6 +26,12 @@ static void read_kallsyms(char *text)
 	REQUIRE(!address || memmem(text, size + 1, "_text", sizeof("_text")));
 }
 
+static void search_kallsyms(char *text)
+{
+	bool is_there = strstr(text, " _text");
+	REQUIRE(!kallsyms_search(text, "_text") || is_there);
+}
+
 static void read_perf_map(char *text)
 {
 	size_t size = strlen(text);
@@ -50,7 +56,8 @@ static void read_module(char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static void (*const readers[])(char *) = { read_kallsyms, read_perf_map, read_mapping, read_module };
+	static void (*const readers[])(char *) = { read_kallsyms, search_kallsyms, read_perf_map,
+						   read_mapping, read_module };
 	for (size_t i = 0; i < ARRAY_LEN(readers); i++) {
 		AUTO(heap_drop) char *text = fuzz_string(data, size);
 		readers[i](text);

@@ -25,8 +25,9 @@ static const struct source recordings[] = { { 0, false, INT64_MAX }, { 1, false,
 
 static struct reading reading_new(void)
 {
-	return (struct reading){ catalog_new(),
-				 .options = { .kernel = &running_kernel, .inlines = true, .lines = true } };
+	return (struct reading){
+		catalog_new(), .options = { .search.kernel = &running_kernel, .inlines = true, .lines = true }
+	};
 }
 
 static void reading_release(struct reading *reading)
