@@ -1,6 +1,5 @@
 """Builds plug-ins, and reads what workloads/tell_all.c prints."""
 
-import os
 import unittest
 from pathlib import Path
 
@@ -10,12 +9,6 @@ from programs import build
 
 def plugin(source: str | Path, *flags: str) -> Path:
     return build(str(source), "-shared", "-fPIC", f"-I{PROJECT / 'include'}", *flags)
-
-
-def perf_source() -> Path:
-    if not os.environ.get("PERFWICK_PERF_SOURCE"):
-        raise unittest.SkipTest("PERFWICK_PERF_SOURCE does not name perf's source")
-    return Path(os.environ["PERFWICK_PERF_SOURCE"]).resolve() / "tools/perf"
 
 
 def debians(name: str) -> Path:
