@@ -72,7 +72,7 @@ struct perf_dlfilter_al {
 	__u32 size;
 	__u32 symoff; /* addr - sym_start */
 	const char *sym;
-	__u64 addr, sym_start, sym_end; /* offsets in a binary's file; elsewhere addresses */
+	__u64 addr, sym_start, sym_end; /* offsets in a binary or a kernel module, else addresses */
 	const char *dso;
 	__u8 sym_binding; /* an STB_ value of <elf.h> */
 	__u8 is_64_bit, is_kernel_ip;

@@ -201,7 +201,7 @@ static __s32 object_code(void *context, __u64 address, void *buffer, __u32 size)
 	size_t count = MIN(MIN(mapped, cursor_left(&code)), MIN(size, INT32_MAX));
 	if (count)
 		memcpy(buffer, code.pos, count);
-	return (int32_t)count;
+	return code.failed ? -1 : (int32_t)count;
 }
 
 const struct perf_dlfilter_fns answer_functions = {

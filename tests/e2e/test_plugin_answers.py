@@ -15,10 +15,11 @@ from readelf import describe
 from test_libperf_upstream import tools
 from written import BY_ID, CLASSIC, SPAN, STACKS, WrittenCase, deferring, with_every_field
 
+BUILD_ID_RECORD, HAS_SIZE = 67, 1 << 15
 # Where each field has been since it was added.
 OFFSETS = {
-    "sample": "size 0 ins_lat 4 p_stage_cyc 6 ip 8 pid 16 tid 20 time 24 addr 32 id 40 stream_id 48 period 56 "
-    "weight 64 transaction 72 insn_cnt 80 cyc_cnt 88 cpu 96 flags 100 data_src 104 phys_addr 112 "
+    "sample": "size 0 ins_lat 4 p_stage_cyc 6 ip 8 pid 16 tid 20 time 24 addr 32 id 40 stream_id 48 "
+    "period 56 weight 64 transaction 72 insn_cnt 80 cyc_cnt 88 cpu 96 flags 100 data_src 104 phys_addr 112 "
     "data_page_size 120 code_page_size 128 cgroup 136 cpumode 144 addr_correlates_sym 145 misc 146 "
     "raw_size 148 raw_data 152 brstack_nr 160 brstack 168 raw_callchain_nr 176 raw_callchain 184 event 192 "
     "machine_pid 200 vcpu 204",
@@ -53,7 +54,7 @@ class PerfsOwnTests(Case):
     """Their plug-ins expect one made-up branch, from foo to bar."""
 
     def run_three_ways(self, library: Path) -> None:
-        (self.folder / "two.c").write_text("void bar(void) {} void foo(void) { bar(); } int main() { foo(); }")
+        (self.folder / "two.c").write_text("void bar() {} void foo() { bar(); } int main() { foo(); }")
         program = describe(build(str(self.folder / "two.c"), "-O0"))
         symbols = [line.split() for line in self.call(tool("nm"), program.path).out.splitlines()]
         start = {words[2]: 0x400000 + int(words[0], 16) for words in symbols if len(words) == 3}
@@ -65,16 +66,18 @@ class PerfsOwnTests(Case):
         user_only = 0x60  # that of perf 6.1 wants a name with modifiers, which 7.3 gives no other event
         ids = struct.pack("=II", 12345, 12346)
         words = (1234567890, start["bar"], 101, 31, 543212345)
+        place = struct.pack("=3Q", 0x400000, SPAN, 0) + padded(bytes(program.path) + b"\0")
+        sample = struct.pack("=QQ", 99, start["foo"]) + ids + struct.pack("=3QI4xQ", *words)
         (self.folder / "perf.data").write_bytes(
             struct.pack("=QQ", int.from_bytes(b"PERFILE2", "little"), 16)
             + record(perfdata.ATTR, struct.pack("=II5Q80xQ", 0, 128, 4, 1, fields, 0, user_only, 99))
             + record(perfdata.COMM, ids + padded(b"two\0"))
-            + record(perfdata.MMAP, ids + struct.pack("=3Q", 0x400000, SPAN, 0) + padded(bytes(program.path) + b"\0"))
-            + record(perfdata.SAMPLE, struct.pack("=QQ", 99, start["foo"]) + ids + struct.pack("=3QI4xQ", *words))
+            + record(perfdata.MMAP, ids + place)
+            + record(perfdata.SAMPLE, sample)
         )
         for early in range(3):
-            arguments = [f"--dlarg={word}" for word in ("first", 1, start["foo"], start["bar"], early, "last")]
-            result = self.wick("script", "--dlfilter", library, *arguments)
+            arguments = ("first", 1, start["foo"], start["bar"], early, "last")
+            result = self.wick("script", "--dlfilter", library, *(f"--dlarg={word}" for word in arguments))
             calls = ["start", "filter_event_early", *["filter_event"] * (early < 2), "stop"]
             self.assertEqual((result.out + result.err).split("\n"), [f"{call} API" for call in calls] + [""])
 
@@ -146,8 +149,9 @@ class MadeUp(WrittenCase):
         writer.map(7, self.base(7, 5), SPAN, "/moved")
         for time in range(100, 110):
             if time == 105:
-                body = writer.pack("i", -1) + binary.build_id.ljust(20, b"\0") + bytes([len(binary.build_id), 0, 0, 0])
-                writer.records.append(writer.framed(67, perfdata.IN_USER | 1 << 15, body + padded(b"/moved\0")))
+                body = writer.pack("i", -1) + binary.build_id.ljust(20, b"\0") + bytes([8, 0, 0, 0])
+                body += padded(b"/moved\0")
+                writer.records.append(writer.framed(BUILD_ID_RECORD, perfdata.IN_USER | HAS_SIZE, body))
             writer.sample(7, time, self.user_frames(STACKS[0], 7)[0], [])
             writer.end_round()
             writer.end_round()
@@ -175,7 +179,7 @@ class MadeUp(WrittenCase):
         (self.folder / "old.c").write_text(
             r"""#include <stdio.h>
             struct al { unsigned size, symoff; const char *sym; long after[16]; };
-            extern struct { void *a, *b, *c; int (*resolve)(void *, long long, struct al *); } perf_dlfilter_fns;
+            extern struct { void *a[3]; int (*resolve)(void *, long long, struct al *); } perf_dlfilter_fns;
             extern long after_fns;
             __asm__(".data; .balign 8; .globl perf_dlfilter_fns; .size perf_dlfilter_fns, 32;"
                     "perf_dlfilter_fns: .zero 32; .globl after_fns; after_fns: .zero 1024; .text");

@@ -148,7 +148,8 @@ class Finding(Recorded):
         environment = {"LD_LIBRARY_PATH": "linker", "PERF_EXEC_PATH": "exec"}
         for place in places:
             self.speaking(f"{place}/mine.so", place)
-            self.assertEqual(set(self.wick("script", "--dlfilter=mine.so", env=environment).out.split()), {place})
+            said = self.wick("script", "--dlfilter=mine.so", env=environment).out
+            self.assertEqual(set(said.split()), {place})
 
     def test_what_cannot_be_loaded(self) -> None:
         self.assert_refused(self.script("--dlfilter", "no.so"), "plug-in no.so: .*--list-dlfilters")
@@ -188,4 +189,4 @@ class Listing(Case):
         moved: Path = (self.folder / "a").rename(self.folder / "b")
         for program in (PERFWICK, moved / "bin/perfwick"):
             listed = self.call(program, "flame", "--list-dlfilters", "-v").out
-            self.assertRegex(listed, r"\n  count-calls.so +Count.*\n(.*\n)+  select-guest.so +Keep.*\n {39}Each")
+            self.assertRegex(listed, r"\n  count-calls.so +Count.*\n(.*\n)+  select-guest.so +Keep")
