@@ -32,6 +32,7 @@ static struct wick_error *input_option(void *field, const char *text)
 				     : string_option(field, text);
 }
 
+DEFINE_OPTION_PARSER(guest_data)
 DEFINE_OPTION_PARSER(correlation_options)
 
 #define FIELD(name) offsetof(struct inject_arguments, name)
@@ -56,6 +57,9 @@ static const struct option_spec inject_options[] = {
 	  "put the build ID in each binary's mappings" },
 	{ 'B', "mmap2-buildids", OPTION_FLAG, FIELD(inject.stamps_sampled),
 	  "the same, and leave out those that no sample needs" },
+	{ 0, "guest-data", OPTION_VALUE, FIELD(inject.guest),
+	  "insert the threads and mappings of a recording from inside\na guest: PATH,QEMU'S PID[,TSC OFFSET[,TSC SCALE]]",
+	  "GUEST", guest_data_option },
 	{ 'z', "compression-level", OPTION_ATTACHED, FIELD(inject.zstd_level),
 	  "compress with zstd (level 1); without -z, the new\nrecording is compressed if the old one is", "N",
 	  zstd_level_option },
@@ -101,11 +105,24 @@ static void handle_signals(bool follows_recorder)
 	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
 }
 
+static struct wick_error *find_conflict(const struct inject_options *options)
+{
+	if (options->to_build_ids && options->to_addresses)
+		return error_new("--sample-buildids and --sample-addresses undo each other; give one");
+	if (options->strips && !options->decodes)
+		return error_new("--strip needs --itrace");
+	if (options->guest.path && options->decodes)
+		return error_new(
+			"--guest-data and --itrace take a run each; give --itrace the result of the first");
+	return NULL;
+}
+
 static bool asks_for_copy(const struct inject_options *options)
 {
 	return strcmp(options->output, "-") != 0 || options->to_build_ids || options->to_addresses ||
 	       options->plain_chains || options->embeds || options->lists_sampled || options->lists_mapped ||
-	       options->stamps_sampled || options->stamps_mapped || options->zstd_level;
+	       options->stamps_sampled || options->stamps_mapped || options->zstd_level || options->decodes ||
+	       options->guest.path;
 }
 
 static struct wick_error *correlate(const struct inject_arguments *arguments, struct invocation *invocation)
@@ -134,10 +151,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct inject_arguments *arguments = parsed;
 	struct inject_options *options = &arguments->inject;
-	if (options->to_build_ids && options->to_addresses) {
-		invocation->status = EXIT_USAGE;
-		return error_new("--sample-buildids and --sample-addresses undo each other; give one");
-	}
+	struct wick_error *conflict = find_conflict(options);
+	if (conflict)
+		return invocation_misuse(invocation, conflict);
 	if (!options->input)
 		options->input = isatty(STDIN_FILENO) ? "perf.data" : "-";
 	TRY(arguments->correlation.is_given ? NULL : recording_check_output(options->output));
@@ -152,10 +168,12 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	return arguments->correlation.is_given ? correlate(arguments, invocation) : inject_run(options);
 }
 
-static void release(void *arguments)
+static void release(void *parsed)
 {
-	input_release(&((struct inject_arguments *)arguments)->input);
-	correlation_options_release(&((struct inject_arguments *)arguments)->correlation);
+	struct inject_arguments *arguments = parsed;
+	input_release(&arguments->input);
+	guest_data_release(&arguments->inject.guest);
+	correlation_options_release(&arguments->correlation);
 }
 
 const struct command inject_command = {
@@ -165,7 +183,10 @@ const struct command inject_command = {
 		    "  perfwick inject --sample-addresses -i travels.data -o for-perf.data\n"
 		    "  perf record --call-graph dwarf -o - -- ./program |\n"
 		    "      perfwick inject --convert-callchain -o small.data\n",
-	.syntax = { { { inject_options }, { search_options, FIELD(input) } }, &perf_inject_flags },
+	.syntax = { { { inject_options },
+		      { search_options, FIELD(input) },
+		      { guestmount_options, FIELD(input) } },
+		    &perf_inject_flags },
 	.arguments_size = sizeof(struct inject_arguments),
 	.defaults = &(const struct inject_arguments){ INPUT_DEFAULTS, { .output = "-" } },
 	.uses_store = true,

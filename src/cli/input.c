@@ -89,9 +89,15 @@ static struct wick_error *undecoded_option(void *field, const char *text)
 			"find binaries and debug files by build ID, anywhere\nbelow this folder; may be given several times", \
 			"DIR", folders_option                                                                                 \
 	}
+#define GUESTMOUNT_OPTION                                                                                    \
+	{                                                                                                    \
+		0, "guestmount", OPTION_VALUE, FIELD(symbols.search.guests.mount),                           \
+			"find each guest's files in DIR/PID, by its hypervisor's pid", "DIR", folder_option  \
+	}
 
 const struct option_spec source_options[] = { INPUT_OPTION, FORCE_OPTION, { 0 } };
 const struct option_spec search_options[] = { SYMFS_OPTION, SYMBOL_PATH_OPTION, { 0 } };
+const struct option_spec guestmount_options[] = { GUESTMOUNT_OPTION, { 0 } };
 
 const struct option_spec input_options[] = {
 	INPUT_OPTION,
@@ -106,8 +112,7 @@ const struct option_spec input_options[] = {
 	SYMBOL_PATH_OPTION,
 	{ 0, "kallsyms", OPTION_VALUE, FIELD(symbols.search.kallsyms),
 	  "take the kernel's names from this file", "FILE", file_option },
-	{ 0, "guestmount", OPTION_VALUE, FIELD(symbols.search.guests.mount),
-	  "find each guest's files in DIR/PID, by its hypervisor's pid", "DIR", folder_option },
+	GUESTMOUNT_OPTION,
 	{ 0, "guestkallsyms", OPTION_VALUE, FIELD(symbols.search.guests.kallsyms),
 	  "a copy of a guest's /proc/kallsyms", "FILE", file_option },
 	{ 0, "guestmodules", OPTION_VALUE, FIELD(symbols.search.guests.modules),

@@ -21,7 +21,7 @@ struct input_arguments {
 
 extern const struct option_spec input_options[], filter_options[];
 /* Parts of input_options, for commands that show no names: -i and -f, and where to look for binaries. */
-extern const struct option_spec source_options[], search_options[];
+extern const struct option_spec source_options[], search_options[], guestmount_options[];
 
 /* For a command whose arguments start with its input: words after -i FILE are further recordings. */
 option_parser input_operand;

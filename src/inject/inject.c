@@ -3,20 +3,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "perfdata/reader.h"
-#include "rewrite/rewriter.h"
+#include "inject/decoded.h"
+#include "inject/insertion.h"
+#include "inject/undecoded.h"
+#include "perfdata/output_folder.h"
 #include "session/deferral.h"
 #include "session/embed.h"
 
 struct injection {
 	const struct inject_options *options;
 	const char *name; /* of the input */
-	struct reader *reader;
-	const struct header *input;
-	VEC(struct record) early; /* those that a pipe has before its header is complete */
+	/* The records come from one of these two. */
+	struct decoded decoded;
+	struct undecoded undecoded;
+	struct header input; /* a copy, to which a guest adds its events */
+	struct insertion *insertion;
 	struct rewrite_options rewriting;
 	struct header header;
 	struct writer *writer;
@@ -29,48 +34,68 @@ static void injection_release(struct injection *injection)
 	rewriter_free(injection->rewriter);
 	writer_free(injection->writer);
 	header_release(&injection->header);
-	vec_release(&injection->early);
-	reader_free(injection->reader);
+	insertion_free(injection->insertion);
+	header_release(&injection->input);
+	undecoded_release(&injection->undecoded);
+	decoded_release(&injection->decoded);
 	error_free(injection->damage);
 }
 
-/* The writer makes these anew from the header, or has no use for them. */
-static bool is_framing(const struct record *record)
+static struct wick_error *copy_header(const struct header *from, struct header *to)
 {
-	return record->type == RECORD_ATTR || record->type == RECORD_FEATURE ||
-	       record->type == RECORD_EVENT_TYPE || record->type == RECORD_TRACING_DATA ||
-	       record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+	TRY(rewrite_header(&(struct rewrite_options){ 0 }, from, to));
+	to->modified = from->modified;
+	to->folder = from->folder;
+	to->features[FEATURE_COMPRESSED] = from->features[FEATURE_COMPRESSED];
+	return NULL;
 }
 
-static struct wick_error *refuse_trace(const struct injection *injection)
+/* Refuses what would leave a trace that cannot be decoded. */
+static struct wick_error *check_trace(const struct injection *injection)
 {
-	return error_new("cannot rewrite %s: it holds a hardware trace, which would be lost",
-			 injection->name);
+	const struct inject_options *options = injection->options;
+	const char *flag = options->to_build_ids   ? "--sample-buildids"
+			   : options->to_addresses ? "--sample-addresses"
+			   : options->embeds	   ? "--embed-symbols"
+						   : NULL;
+	if (flag)
+		return error_new(
+			"%s holds a hardware trace, which is decoded from %s; %s needs --itrace to turn it into samples",
+			injection->name,
+			options->to_build_ids || options->to_addresses
+				? "the addresses that ran"
+				: "the binaries' code and not their names",
+			flag);
+	if (options->zstd_level && header_sample_types(&injection->input) & PERF_SAMPLE_AUX)
+		return error_new(
+			"the samples of %s hold a hardware trace, which perf would not find after -z",
+			injection->name);
+	return NULL;
 }
 
 static struct wick_error *open_input(struct injection *injection, const char *path)
 {
+	const struct inject_options *options = injection->options;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it takes an error for success */
 	injection->name = strcmp(path, "-") ? path : "standard input";
-	TRY(reader_open(path, injection->options->force, &injection->reader));
-	const struct header *input = injection->input = reader_header(injection->reader);
-	for (struct record record; input->is_pipe && reader_next(injection->reader, &record);) {
-		if (!is_framing(&record))
-			TRY_ALLOC(vec_push(&injection->early, record));
-		if (record.type == PERF_RECORD_SAMPLE || record.type == RECORD_AUXTRACE)
-			break;
+	if (options->decodes) {
+		TRY(decoded_open(&injection->decoded, options));
+		return copy_header(injection->decoded.session->header, &injection->input);
 	}
-	if (!input->events.len)
-		return error_first(reader_finish(injection->reader),
-				   error_new("cannot read %s: it describes no event", injection->name));
-	return input->features[FEATURE_AUXTRACE].bytes ? refuse_trace(injection) : NULL;
+	struct undecoded *source = &injection->undecoded;
+	TRY(undecoded_open(source, path, options->force));
+	TRY(copy_header(reader_header(source->reader), &injection->input));
+	if (options->guest.path && !reader_maps_file(source->reader))
+		return error_new(
+			"--guest-data reads the host's recording twice, so that cannot come from a pipe");
+	return source->has_trace ? check_trace(injection) : NULL;
 }
 
 static bool any_can_unwind(const struct injection *injection)
 {
-	vec_each(event, &injection->input->events)
+	vec_each(event, &injection->input.events)
 		if (rewrite_can_unwind(&injection->rewriting, &(*event)->attr,
-				       header_machine(injection->input)))
+				       header_machine(&injection->input)))
 			return true;
 	return false;
 }
@@ -81,26 +106,29 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 	struct rewrite_options *rewriting = &injection->rewriting;
 	bool lists = options->lists_sampled || options->stamps_sampled || options->lists_mapped ||
 		     options->to_build_ids;
+	/* Until a trace is decoded, it may have run through any binary. */
+	bool needs_all = injection->undecoded.has_trace;
+	bool stamps_mapped = options->stamps_mapped || (options->stamps_sampled && needs_all);
 	*rewriting = (struct rewrite_options){
 		.form = options->to_build_ids	? FORM_BUILD_IDS
 			: options->to_addresses ? FORM_ADDRESSES
 						: FORM_KEPT,
-		.mappings = options->stamps_mapped    ? MAPPINGS_STAMPED
+		.mappings = stamps_mapped	      ? MAPPINGS_STAMPED
 			    : options->stamps_sampled ? MAPPINGS_LAZY
 						      : MAPPINGS_COMPLETED,
-		.listing = options->lists_mapped || options->stamps_mapped ? LIST_MAPPED
-			   : lists					   ? LIST_SAMPLED
-									   : LIST_NONE,
+		.listing = options->lists_mapped || stamps_mapped || (lists && needs_all) ? LIST_MAPPED
+			   : lists							  ? LIST_SAMPLED
+											  : LIST_NONE,
 		.unwinds = options->plain_chains,
 		/* perf 6.1 knows no deferral, and an IP that was deferred has no address before the merge. */
 		.merges = (options->plain_chains || options->to_addresses) &&
-			  deferral_is_needed(injection->input),
+			  deferral_is_needed(&injection->input),
 		.lists_in_stream = to_stream,
 		.search = options->symbols.search,
 		.kernel = options->symbols.search.kernel,
 		.notifier = options->notifier,
 	};
-	uint64_t fields = header_sample_types(injection->input);
+	uint64_t fields = header_sample_types(&injection->input);
 	if (options->plain_chains && !rewriting->merges && !any_can_unwind(injection))
 		return error_new(
 			"%s has %s; --convert-callchain is for recordings made with --call-graph dwarf or fp,defer",
@@ -115,25 +143,12 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 
 static int zstd_level_for(const struct injection *injection)
 {
-	struct cursor section = header_feature(injection->input, FEATURE_COMPRESSED);
+	struct cursor section = header_feature(&injection->input, FEATURE_COMPRESSED);
 	if (injection->options->zstd_level || section.failed)
 		return injection->options->zstd_level;
 	cursor_take(&section, 2, sizeof(uint32_t));
 	uint32_t level = cursor_u32(&section);
 	return level && level <= (uint32_t)writer_max_zstd_level() ? (int)level : 1;
-}
-
-static struct wick_error *add_record(struct injection *injection, const struct record *record)
-{
-	if (UNLIKELY(record->type == RECORD_AUXTRACE))
-		return refuse_trace(injection);
-	if (UNLIKELY(injection->input->events.len != injection->header.events.len))
-		return error_new("cannot rewrite %s: it declares an event after its first sample",
-				 injection->name);
-	if (record->type != RECORD_FINISHED_ROUND)
-		return is_framing(record) ? NULL : rewriter_add(injection->rewriter, record);
-	TRY(rewriter_end_round(injection->rewriter));
-	return writer_end_round(injection->writer);
 }
 
 static struct wick_error *find_loss(const struct injection *injection, const struct rewrite_totals *totals)
@@ -157,26 +172,28 @@ static struct wick_error *find_loss(const struct injection *injection, const str
 static struct wick_error *rewrite(struct injection *injection, const struct output_file *file)
 {
 	TRY(choose_rewriting(injection, file->is_stream));
-	TRY(rewrite_header(&injection->rewriting, injection->input, &injection->header));
+	TRY(rewrite_header(&injection->rewriting, &injection->input, &injection->header));
 	TRY(writer_open(file, &injection->header, zstd_level_for(injection), &injection->writer));
-	TRY(rewriter_new(&injection->rewriting, injection->input, &injection->header, injection->writer,
+	TRY(rewriter_new(&injection->rewriting, &injection->input, &injection->header, injection->writer,
 			 &injection->rewriter));
-	vec_each(record, &injection->early)
-		TRY(add_record(injection, record));
-	for (struct record record; reader_next(injection->reader, &record);) {
-		TRY(add_record(injection, &record));
-		if (record.type == RECORD_FINISHED_ROUND)
-			reader_end_round(injection->reader);
-	}
+	bool decodes = injection->options->decodes;
+	TRY(decodes ? decoded_copy(&injection->decoded, injection->rewriter, injection->writer,
+				   &injection->damage)
+		    : undecoded_copy(&injection->undecoded, injection->insertion, injection->rewriter,
+				     injection->writer));
 	struct rewrite_totals totals;
 	TRY(rewriter_finish(injection->rewriter, &totals));
 	TRY(writer_finish(injection->writer));
-	health_tell(&totals.health, &injection->options->notifier);
-	injection->damage = error_first(reader_finish(injection->reader), find_loss(injection, &totals));
+	/* A session has told the health of all but the stacks that were unwound here. */
+	if (!decodes || injection->options->plain_chains)
+		health_tell(&totals.health, &injection->options->notifier);
+	if (!decodes)
+		injection->damage = reader_finish(injection->undecoded.reader);
+	injection->damage = error_first(injection->damage, find_loss(injection, &totals));
 	/* A binary without a build ID is trusted only if it is no newer than the recording. */
 	if (file->temporary)
 		futimens(file->fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT },
-							{ .tv_sec = injection->input->modified } });
+							{ .tv_sec = injection->input.modified } });
 	return NULL;
 }
 
@@ -216,33 +233,85 @@ static struct wick_error *embed_and_stream(struct injection *injection, const st
 	return MOVE(copy.damage);
 }
 
-/* "-" stands for the stream. */
+/* "-" stands for the stream. A recording that is a folder is known by its file of records. */
 static bool find_regular(const char *path, int stream, struct stat *status)
 {
-	return !(strcmp(path, "-") ? stat(path, status) : fstat(stream, status)) && S_ISREG(status->st_mode);
+	if (strcmp(path, "-") ? stat(path, status) : fstat(stream, status))
+		return false;
+	AUTO(text_release) struct text records = { 0 };
+	text_format(&records, "%s/" FOLDER_RECORDS, path);
+	return (!S_ISDIR(status->st_mode) || !stat(text_string(&records), status)) &&
+	       S_ISREG(status->st_mode);
 }
 
-static bool is_input(const struct inject_options *options, const char *path)
+static bool is_input(const char *input, const char *path)
 {
-	struct stat input, other;
-	return find_regular(options->input, STDIN_FILENO, &input) &&
-	       find_regular(path, STDOUT_FILENO, &other) && input.st_dev == other.st_dev &&
-	       input.st_ino == other.st_ino;
+	struct stat own, other;
+	return find_regular(input, STDIN_FILENO, &own) && find_regular(path, STDOUT_FILENO, &other) &&
+	       own.st_dev == other.st_dev && own.st_ino == other.st_ino;
 }
 
-/* The input may be replaced, since it then becomes NAME.old. */
-static struct wick_error *protect_input(const struct inject_options *options)
+static bool is_folder(const char *path)
 {
-	const char *output = options->output;
-	if (output_is_written_in_place(output))
-		return is_input(options, output) ? error_new("cannot write %s: it is the input",
-							     strcmp(output, "-") ? output : "standard output")
-						 : NULL;
+	struct stat status;
+	return strcmp(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+/* Whether the output can be nothing but a stream of bytes. */
+static bool is_fixed(const char *output)
+{
+	return output_is_written_in_place(output) && !is_folder(output);
+}
+
+/* An input may be replaced, since it then becomes NAME.old. */
+static struct wick_error *protect_input(const char *input, const char *output)
+{
+	if (is_fixed(output))
+		return is_input(input, output) ? error_new("cannot write %s: it is the input",
+							   strcmp(output, "-") ? output : "standard output")
+					       : NULL;
 	AUTO(text_release) struct text old = { 0 };
-	text_format(&old, "%s.old", output);
-	if (!access(output, F_OK) && is_input(options, text_string(&old)))
-		return error_new("cannot write %s: the present one would take the place of the input, %s.old",
-				 output, output);
+	text_add_string(&old, output);
+	while (old.len > 1 && old.data[old.len - 1] == '/')
+		old.len--;
+	text_add_string(&old, ".old");
+	if (!access(output, F_OK) && is_input(input, text_string(&old)))
+		return error_new("cannot write %s: the present one would take the place of the input, %s",
+				 output, text_string(&old));
+	return NULL;
+}
+
+/* The records wait beside the output, in the one file that a signal has to remove. */
+static struct wick_error *write_folder(struct injection *injection)
+{
+	const struct inject_options *options = injection->options;
+	AUTO(heap_drop) char *place = strdup(options->output);
+	TRY_ALLOC(place);
+	TRY(output_folder_check(options->output));
+	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
+	TRY(open_scratch(dirname(place), &file));
+	note_temporary(options, &file);
+	TRY(rewrite(injection, &file));
+	AUTO(output_folder_close) struct output_folder folder = { 0 };
+	TRY(output_folder_open(&folder, options->output));
+	TRY(output_folder_copy_kernels(&folder, options->input, 0));
+	if (options->guest.path)
+		TRY(output_folder_copy_kernels(&folder, options->guest.path, options->guest.pid));
+	TRY(output_folder_publish(&folder, file.temporary));
+	return options->embeds ? embed_symbols(options->output, &options->symbols, &options->notifier) : NULL;
+}
+
+static struct wick_error *write_file(struct injection *injection)
+{
+	const struct inject_options *options = injection->options;
+	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
+	TRY(output_file_open(&file, options->output, 0600));
+	note_temporary(options, &file);
+	bool embeds_in_stream = options->embeds && !file.temporary;
+	TRY(embeds_in_stream ? embed_and_stream(injection, &file) : rewrite(injection, &file));
+	TRY(output_file_publish(&file));
+	if (options->embeds && !embeds_in_stream)
+		TRY(embed_symbols(options->output, &options->symbols, &options->notifier));
 	return NULL;
 }
 
@@ -250,14 +319,19 @@ struct wick_error *inject_run(const struct inject_options *options)
 {
 	AUTO(injection_release) struct injection injection = { options };
 	TRY(open_input(&injection, options->input));
-	TRY(protect_input(options));
-	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
-	TRY(output_file_open(&file, options->output, 0600));
-	note_temporary(options, &file);
-	bool embeds_in_stream = options->embeds && !file.temporary;
-	TRY(embeds_in_stream ? embed_and_stream(&injection, &file) : rewrite(&injection, &file));
-	TRY(output_file_publish(&file));
-	if (options->embeds && !embeds_in_stream)
-		TRY(embed_symbols(options->output, &options->symbols, &options->notifier));
+	TRY(protect_input(options->input, options->output));
+	const char *guest = options->guest.path;
+	if (guest) {
+		TRY(protect_input(guest, options->output));
+		TRY(insertion_new(options, &injection.input, &injection.insertion));
+	}
+	bool has_kernels = !options->strips &&
+			   (has_kernel_copies(options->input) || (guest && has_kernel_copies(guest)));
+	bool may_be_folder = !is_fixed(options->output);
+	if (has_kernels && !may_be_folder)
+		notify(&options->notifier,
+		       "the copies of kernels in " FOLDER_KERNEL
+		       " cannot go through a pipe, and the kernel's code and names with them; -o NAME keeps them");
+	TRY(has_kernels && may_be_folder ? write_folder(&injection) : write_file(&injection));
 	return MOVE(injection.damage);
 }

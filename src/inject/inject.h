@@ -1,6 +1,8 @@
 /* Copies a recording, and changes its form on the way. */
 #pragma once
 
+#include "inject/guest_data.h"
+#include "pt/itrace.h"
 #include "symbol/module_symbols.h"
 
 /* The strings are borrowed. */
@@ -12,6 +14,9 @@ struct inject_options {
 	bool lists_sampled, lists_mapped;
 	bool stamps_sampled, stamps_mapped; /* the same, with the IDs in the mappings */
 	bool embeds;
+	bool decodes, strips; /* a hardware trace becomes samples, as `itrace` says; the recorded ones go */
+	struct itrace_options itrace;
+	struct guest_data guest;
 	int zstd_level;		    /* 0 keeps the input's */
 	const char *scratch_folder; /* for a recording on its way into a pipe with its symbols */
 	/* Is given the path of the one file that would be left behind if the process died. May be NULL. */

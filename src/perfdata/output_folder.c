@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "perfdata/format.h"
 
 static void listing_close(DIR **listing)
 {
@@ -52,7 +53,7 @@ bool has_kernel_copies(const char *recording)
 {
 	AUTO(listing_close) DIR *listing = strcmp(recording, "-") ? opendir(recording) : NULL;
 	for (const char *name; (name = next_name(listing));)
-		if (starts_with(name, KERNEL_COPY_NAME))
+		if (starts_with(name, FOLDER_KERNEL))
 			return true;
 	return false;
 }
@@ -60,7 +61,7 @@ bool has_kernel_copies(const char *recording)
 /* `perf record --threads` adds data.0 and so on. */
 static bool is_part_of_recording(const char *name)
 {
-	return !strcmp(name, "data") || starts_with(name, KERNEL_COPY_NAME) ||
+	return !strcmp(name, FOLDER_RECORDS) || starts_with(name, FOLDER_KERNEL) ||
 	       (starts_with(name, "data.") && !name[5 + strspn(name + 5, "0123456789")]);
 }
 
@@ -128,7 +129,7 @@ struct wick_error *output_folder_copy_kernels(const struct output_folder *folder
 	AUTO(text_release) struct text to = { 0 };
 	AUTO(listing_close) DIR *listing = strcmp(recording, "-") ? opendir(recording) : NULL;
 	for (const char *name; (name = next_name(listing));) {
-		if (machine_pid ? strcmp(name, KERNEL_COPY_NAME) != 0 : !starts_with(name, KERNEL_COPY_NAME))
+		if (machine_pid ? strcmp(name, FOLDER_KERNEL) != 0 : !starts_with(name, FOLDER_KERNEL))
 			continue;
 		joined(&to, folder->temporary, name);
 		if (machine_pid)
@@ -173,7 +174,7 @@ static struct wick_error *keep_as_old(const char *path)
 struct wick_error *output_folder_publish(struct output_folder *folder, const char *data)
 {
 	AUTO(text_release) struct text inside = { 0 };
-	if (rename(data, joined(&inside, folder->temporary, "data")))
+	if (rename(data, joined(&inside, folder->temporary, FOLDER_RECORDS)))
 		return error_from_errno(errno, "cannot write %s", folder->path);
 	TRY(keep_as_old(folder->path));
 	if (rename(folder->temporary, folder->path))

@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 
-#define KERNEL_COPY_NAME "kcore_dir"
-
 /* A zeroed one is closed. */
 struct output_folder {
 	const char *path; /* borrowed */

@@ -215,6 +215,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 	struct machine *machine = rewriter->machine = machine_new(rewriter->catalog);
 	TRY_ALLOC(machine);
 	machine->search = &options->search;
+	machine->header = input;
 	if (!options->is_live)
 		*machine->source = (struct source){ 0, header_may_be_of_this_kernel(input), input->modified };
 	machine_list_build_ids(machine, input);
@@ -243,16 +244,20 @@ static struct wick_error *check(struct rewriter *rewriter)
 	return NULL;
 }
 
+struct wick_error *rewriter_add_in_order(struct rewriter *rewriter, const struct record *record)
+{
+	take(rewriter, record);
+	return check(rewriter);
+}
+
 struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *record)
 {
 	const struct event *event = event_of(rewriter, record);
 	uint64_t time = event ? record_time(event, record) : 0;
-	if (time) {
-		TRY_ALLOC(order_add(&rewriter->order, time, record->bytes));
-		return NULL;
-	}
-	take(rewriter, record);
-	return check(rewriter);
+	if (!time)
+		return rewriter_add_in_order(rewriter, record);
+	TRY_ALLOC(order_add(&rewriter->order, time, record->bytes));
+	return NULL;
 }
 
 static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)

@@ -26,6 +26,8 @@ DEFINE_DROP(rewriter)
 
 /* The record's bytes must stay in place until the second next rewriter_end_round has returned. */
 MUST_CHECK struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *record);
+/* For a source that is in its final order already: the record is taken at once, and need not stay. */
+MUST_CHECK struct wick_error *rewriter_add_in_order(struct rewriter *rewriter, const struct record *record);
 /* After one pass over every ring. Gives the writer what nothing can precede any more. */
 MUST_CHECK struct wick_error *rewriter_end_round(struct rewriter *rewriter);
 /* The time of the newest record that the writer has been given. */

@@ -80,8 +80,11 @@ struct wick_error *embed_symbols(const char *path, const struct symbol_options *
 	AUTO(text_release) struct text section = { 0 };
 	bool is_there = false;
 	struct wick_error *error = make_section(path, options, notifier, &section, &is_there);
+	AUTO(text_release) struct text records = { 0 };
+	text_format(&records, "%s/" FOLDER_RECORDS, path);
+	const char *file = access(text_string(&records), F_OK) ? path : text_string(&records);
 	if (!error && !is_there)
-		error = amend_feature(path, FEATURE_EMBEDDED_SYMBOLS, section.data, section.len);
+		error = amend_feature(file, FEATURE_EMBEDDED_SYMBOLS, section.data, section.len);
 	return error ? error_wrap(error, "cannot embed symbols in %s, which is otherwise unharmed", path)
 		     : NULL;
 }

@@ -97,7 +97,8 @@ class Deferred(RoundTrip):
 
 class Stored(RoundTrip):
     def test_fixtures(self) -> None:
-        for number, path in enumerate(sorted(FIXTURES.glob("*/*.data"))):
+        paths = [path for path in sorted(FIXTURES.glob("*/*.data")) if path.parent.name != "intel-pt"]
+        for number, path in enumerate(paths):
             with self.subTest(f"{path.parent.name}/{path.name}"):
                 symfs = (
                     path.parent / "symfs" if (path.parent / "symfs").exists() else FIXTURES / "x86_64/symfs"

@@ -1,0 +1,22 @@
+/* The records of a recording as they are, with the pieces of its hardware trace if it has one. */
+#pragma once
+
+#include "inject/insertion.h"
+#include "perfdata/reader.h"
+
+/* A zeroed one can be released. */
+struct undecoded {
+	const char *name;
+	struct reader *reader;
+	VEC(struct record) early; /* those that were read to complete the header, and to look for a trace */
+	size_t event_count;
+	bool has_trace;
+};
+
+/* Afterwards the reader's header is complete. */
+MUST_CHECK struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force);
+/* Gives the writer the trace, and the rewriter all else, with the guest's records if `insertion` is not NULL.
+ */
+MUST_CHECK struct wick_error *undecoded_copy(struct undecoded *source, struct insertion *insertion,
+					     struct rewriter *rewriter, struct writer *writer);
+void undecoded_release(struct undecoded *source);

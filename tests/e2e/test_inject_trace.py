@@ -1,0 +1,135 @@
+"""inject carries a hardware trace along, so that perf decodes it as before."""
+
+import os
+import shutil
+from pathlib import Path
+
+import perfdata
+from edited import TRACE_INDEX, Edited
+from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf
+from readelf import describe
+
+PT = FIXTURES / "intel-pt"
+SYMFS = PT / "symfs"
+STEPPED = (PT / "truth/work.ips").read_text().split()
+
+
+def tree(folder: Path) -> dict[str, bytes]:
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+class Carrying(Case):
+    def inject(self, source: Word, output: str, *words: Word) -> Path:
+        """An output called "piped" has the form of a pipe."""
+        target = "-" if output == "piped" else output
+        result = self.wick("inject", "-f", "--symfs", SYMFS, "-i", source, "-o", target, *words)
+        self.assertEqual(result.err, "")
+        if target == "-":
+            (self.folder / output).write_bytes(result.data)
+        return self.folder / output
+
+    def decoded(self, perf: str, path: Path) -> list[str]:
+        command = f'"$0" script -f --symfs "$1" --itrace=i1ie -F ip -i {"-" if path.name == "piped" else path}'
+        return self.call("sh", "-c", f'cat "$2" | {command}', perf, SYMFS, path).out.split()
+
+    def test_files_and_pipes(self) -> None:
+        for source in sorted(PT.glob("*.data")):
+            with self.subTest(source.name):
+                piped = self.inject(source, "piped")
+                self.call("sh", "-c", 'cat piped | "$0" inject -o back', PERFWICK)
+                given = Edited(source)
+                for path in (self.inject(source, "copy"), piped, self.folder / "back"):
+                    copy = Edited(path)
+                    self.assertEqual(copy.of_kind(perfdata.AUXTRACE), given.of_kind(perfdata.AUXTRACE))
+                    self.assertLessEqual(set(given.records), set(copy.records))
+                    if path != piped:
+                        self.assertEqual(copy.features[TRACE_INDEX], copy.true_index())
+
+    def check_decoding(self, perf: str) -> None:
+        for name in ("timing", "timeless"):
+            for output, *words in (["copy"], ["copy", "-z"], ["copy", "-B"], ["piped"]):
+                with self.subTest(name, output=output, words=words):
+                    self.assertEqual(self.decoded(perf, self.inject(PT / f"{name}.data", output, *words)), STEPPED)
+
+    def test_old_perf_decodes(self) -> None:
+        self.check_decoding(old_perf())
+
+    def test_new_perf_decodes(self) -> None:
+        self.check_decoding(new_perf())
+
+    def test_every_mapped_binary_is_listed(self) -> None:
+        for flag in ("-b", "-B", "--buildid-all", "--mmap2-buildid-all"):
+            with self.subTest(flag):
+                listing = self.wick("buildid-list", "-i", self.inject(PT / "basic.data", "copy", flag)).out
+                self.assertEqual(listing.split(), [describe(SYMFS / "bin/work").build_id.hex(), "/bin/work"])
+
+    def test_options_that_would_spoil_it(self) -> None:
+        for source in (PT / "basic.data", self.inject(PT / "basic.data", "piped")):
+            for flag in ("--sample-buildids", "--sample-addresses", "--embed-symbols"):
+                result = self.attempt("inject", "-f", flag, "-i", source, "-o", "out")
+                self.assert_refused(result, f"hardware trace.*{flag} needs --itrace")
+        self.assertEqual(self.files(), ["piped"])
+
+    def test_cut_inside_a_piece(self) -> None:
+        whole = self.inject(PT / "basic.data", "piped").read_bytes()
+        (trace,) = [record.trace for record in Edited(PT / "basic.data").of_kind(perfdata.AUXTRACE)]
+        (self.folder / "cut").write_bytes(whole[: whole.index(trace) + 200])
+        self.assert_refused(self.attempt("inject", "-i", "cut", "-o", "out"), "cut short")
+        self.assertEqual(Edited(self.folder / "out").of_kind(perfdata.AUXTRACE)[0].trace, trace[:200])
+
+    def test_real_recordings(self) -> None:
+        if not os.environ.get("PERFWICK_CORPUS"):
+            self.skipTest("PERFWICK_CORPUS does not name a folder of public recordings")
+        source = Path(os.environ["PERFWICK_CORPUS"]).resolve() / "quipper/perf.data.intel_pt-4.14"
+        self.wick("inject", "-f", "-i", source, "-o", "copy")
+        words = [new_perf(), "script", "-f", "--itrace=qi", "--ns", "-F", "comm,tid,cpu,time,event,ip", "-i"]
+        expected = self.call(*words, source).out
+        self.assertGreater(expected.count("\n"), 10000)
+        self.assertEqual(self.call(*words, "copy").out, expected)
+
+
+class Folders(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        shutil.copytree(PT / "guest-injected", self.folder / "in")
+        self.given = tree(self.folder / "in")
+
+    def assert_is_copy(self, name: str) -> None:
+        copy = tree(self.folder / name)
+        self.assertEqual(copy | {"data": b""}, self.given | {"data": b""})
+        self.assertLessEqual(set(Edited(PT / "guest-injected").records), set(Edited(self.folder / name).records))
+
+    def test_kernels_come_along(self) -> None:
+        (self.folder / "out").write_text("earlier")
+        self.wick("inject", "-i", "in", "-o", "out")
+        self.assert_is_copy("out")
+        self.assertEqual((self.folder / "out.old").read_text(), "earlier")
+        for name in ("out", "out/"):
+            self.wick("inject", "-i", "in", "-o", name)
+            self.assert_is_copy("out")
+            self.assert_is_copy("out.old")
+        self.assertEqual(self.files(), ["in", "out", "out.old"])
+
+    def test_onto_the_input(self) -> None:
+        self.wick("inject", "-i", "in", "-o", "in")
+        self.assert_is_copy("in")
+        for output in ("in", "in/"):
+            self.assert_refused(self.attempt("inject", "-i", "in.old", "-o", output), "place of the input")
+        self.assertEqual(tree(self.folder / "in.old"), self.given)
+
+    def test_other_folders_are_spared(self) -> None:
+        for name in ("out", "out.old"):
+            (self.folder / name).mkdir()
+        for name in ("out.old", "out"):
+            (self.folder / name / "thesis").write_text("precious")
+            before = tree(self.folder)
+            self.assert_refused(self.attempt("inject", "-i", "in", "-o", "out"), f"{name} is in the way.*thesis")
+            self.assertEqual(tree(self.folder), before)
+
+    def test_failure_leaves_nothing(self) -> None:
+        (self.folder / "in/kcore_dir/strange").mkdir()
+        self.assert_refused(self.attempt("inject", "-i", "in", "-o", "out"), "strange")
+        self.assertEqual(self.files(), ["in"])
+
+    def test_pipe_says_what_it_lacks(self) -> None:
+        self.assertIn("kcore_dir cannot go through a pipe", self.wick("inject", "-i", "in").err)
