@@ -113,6 +113,8 @@ enum binary_status used_binary_locate(const struct session *session, const struc
 {
 	struct binary_identity identity = { binary->path, binary->id };
 	struct binary_search search = session->options->symbols.search;
+	if (binary->module && module_machine_pid(binary->module))
+		return module_locate(binary->module, &search, out);
 	if (binary->module) {
 		identity.inode = binary->module->key.inode;
 		search = module_search(binary->module, search);

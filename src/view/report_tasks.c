@@ -121,6 +121,19 @@ static bool add_tree(struct tree *tree)
 	return true;
 }
 
+static bool add_guests(const struct machine *host, bool with_mappings, struct sink *sink)
+{
+	vec_each(guest, &host->guests.machines) {
+		if (!(*guest)->threads.count)
+			continue;
+		text_format(&sink->text, "# guest : %d\n", (*guest)->source->machine_pid);
+		AUTO(tree_release) struct tree tree = { *guest, with_mappings, sink };
+		if (!add_tree(&tree))
+			return false;
+	}
+	return true;
+}
+
 struct wick_error *report_print_tasks(struct session *session, bool with_mappings, struct sink *sink)
 {
 	TRY(session_start(session, (struct session_needs){ 0 }));
@@ -135,7 +148,7 @@ struct wick_error *report_print_tasks(struct session *session, bool with_mapping
 			text_add_printable(&sink->text, recording->path);
 			text_add_char(&sink->text, '\n');
 		}
-		sink->text.failed |= !add_tree(&tree);
+		sink->text.failed |= !add_tree(&tree) || !add_guests(tree.machine, with_mappings, sink);
 	}
 	return session_conclude(session, damage, sink_finish(sink));
 }

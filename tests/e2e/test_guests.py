@@ -123,6 +123,11 @@ class GuestsWithSideBand(GuestCase):
         result = self.wick("report", *self.places, "-F", "sample,pid")
         self.assertEqual(rows(result), ["4 500:in-first", "2 500:on-host", "1 500:in-second"])
 
+    def test_tasks_are_listed_by_machine(self):
+        parts = self.wick("report", "--tasks").out.split("# guest : ")
+        self.assertEqual([part.split()[-1] for part in parts], ["on-host", "in-first", "in-second"])
+        self.assertEqual([part.split()[0] for part in parts[1:]], ["7000", "8000"])
+
     def test_one_binary_in_two_guests_makes_one_row(self):
         self.put("mnt/7000/bin/app", WORK)
         result = self.wick("report", *self.places, "-F", "sample,dso,sym", "--dsos", "app")

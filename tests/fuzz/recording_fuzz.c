@@ -70,7 +70,7 @@ static struct symbol_options symbol_sources(void)
 {
 	static struct kernel kernel;
 	static struct symbol_options options;
-	if (!options.kernel) {
+	if (!options.search.kernel) {
 		AUTO(text_release) struct text binary = { 0 };
 		REQUIRE(!file_read(SPECIMEN_FOLDER "/specimen_plain.so", SIZE_MAX, &binary));
 		scratch_write("root/" SEED_BINARY, binary.data, binary.len);
@@ -78,6 +78,7 @@ static struct symbol_options symbol_sources(void)
 		kernel.proc = kernel.sys = scratch_path("empty");
 		options = (struct symbol_options){ .search.symfs = scratch_path("root"),
 						   .search.kernel = &kernel,
+						   .search.guests.runs_host_code = true,
 						   .inlines = true };
 		options.search.kallsyms = scratch_write_string(
 			"kallsyms",

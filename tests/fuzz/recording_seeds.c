@@ -84,6 +84,30 @@ static void add_sideband(struct bytes *out)
 	}
 }
 
+/* The second event's id is a guest's, whose kernel makes a function. */
+static void add_guest(struct bytes *out)
+{
+	size_t start = build_record_begin(out, RECORD_ID_INDEX, 0);
+	BYTES_WORDS(out, 8, 1, 2, 0, UINT64_MAX, 8, 7, 1);
+	build_record_end(out, start);
+	start = build_record_begin(out, PERF_RECORD_KSYMBOL, PERF_RECORD_MISC_GUEST_KERNEL);
+	BYTES_WORDS(out, 8, MODULE);
+	BYTES_WORDS(out, 4, 64, 0);
+	bytes_string(out, "bpf_prog_seed", 8);
+	build_trailer(out, start, &attrs[1],
+		      &(struct sample_values){ .id = 2, .time = 6, .pid = 9, .tid = 9 });
+	for (uint32_t i = 0; i < 3; i++)
+		build_sample(out, &attrs[i / 2],
+			     &(struct sample_values){ .id = 1 + i / 2,
+						      .ip = i ? MODULE + 8 : CODE + 0x1100,
+						      .time = 7 + i,
+						      .pid = 7,
+						      .tid = 8,
+						      .misc = i ? PERF_RECORD_MISC_GUEST_KERNEL
+								: PERF_RECORD_MISC_GUEST_USER,
+						      .registers = (uint64_t[9]){ 0 } });
+}
+
 /* Only the dump looks inside these. Counts of 0 and 1 suit them all. */
 static void add_rare_records(struct bytes *out)
 {
@@ -343,6 +367,7 @@ static void add_seed(struct seeds *seeds, bool big_endian, bool is_pipe, uint32_
 	add_sideband(&plain);
 	add_samples(&plain);
 	add_rare_records(&plain);
+	add_guest(&plain);
 	if (events > CLASSIC_EVENTS)
 		add_later_events(&plain);
 	if (compression)
