@@ -86,15 +86,20 @@ bool output_is_written_in_place(const char *path)
 					starts_with(path, "/dev/fd/") || starts_with(path, "/proc/"));
 }
 
+struct wick_error *output_file_open_aside(struct output_file *file, const char *path, mode_t mode)
+{
+	*file = (struct output_file){ .path = path };
+	file->fd = create_temporary(file, mode);
+	return file->fd < 0 ? error_from_errno(errno, "cannot write %s", path) : NULL;
+}
+
 struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode)
 {
+	if (!output_is_written_in_place(path))
+		return output_file_open_aside(file, path, mode);
 	*file = (struct output_file){ .path = path, .is_stream = !strcmp(path, "-") };
-	if (file->is_stream)
-		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	else if (output_is_written_in_place(path))
-		file->fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	else
-		file->fd = create_temporary(file, mode);
+	file->fd = file->is_stream ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
+				   : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	if (file->fd < 0)
 		return error_from_errno(errno, "cannot write %s", path);
 	file->is_stream |= lseek(file->fd, 0, SEEK_CUR) < 0;

@@ -32,6 +32,8 @@ struct output_file {
 MUST_CHECK struct wick_error *file_keep_as_old(const char *path);
 bool output_is_written_in_place(const char *path);
 MUST_CHECK struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode);
+/* The same under a temporary name, whatever is at `path`. */
+MUST_CHECK struct wick_error *output_file_open_aside(struct output_file *file, const char *path, mode_t mode);
 /* Gives the file its name; one that had the name becomes NAME.old. Writing may go on. */
 MUST_CHECK struct wick_error *output_file_publish(struct output_file *file);
 /* The same, but a file that had the name is gone. Even after a power cut, one of the two is there whole. */

@@ -8,6 +8,7 @@ static const struct feature {
 	bool is_present;
 } features[] = {
 	{ "aio", "AIO_SUPPORT", false },
+	{ "auxtrace", "AUXTRACE_SUPPORT", true }, /* perf 7.3 always has it, and no longer lists it */
 	{ "babeltrace2-ctf-writer", "BABELTRACE2_CTF_WRITER_SUPPORT", false },
 	{ "bpf", "LIBBPF_SUPPORT", false },
 	{ "bpf_skeletons", "BPF_SKEL", false },

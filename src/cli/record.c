@@ -21,19 +21,21 @@ static void tell_totals(const struct record_options *options, const struct recor
 {
 	double megabytes = (double)totals->bytes.written / (double)MIB(1);
 	if (!options->notifier.emit || strcmp(path_base(*invocation->words), "perf") != 0) {
-		notify(&options->notifier, "wrote %" PRIu64 " samples (%.3f MB) to %s%s",
-		       totals->health.samples, megabytes,
+		notify(&options->notifier, "wrote %s%" PRIu64 " samples (%.3f MB) to %s%s",
+		       totals->trace ? "a trace and " : "", totals->health.samples, megabytes,
 		       strcmp(options->output, "-") ? options->output : "standard output",
 		       is_dated ? ".<time>" : "");
 		return;
 	}
 	AUTO(text_release) struct text path = { 0 };
 	text_add_printable(&path, options->output);
+	text_add_string(&path, is_dated ? ".<timestamp>" : "");
+	if (!totals->trace)
+		text_format(&path, " (%" PRIu64 " samples)", totals->health.samples);
 	fprintf(stderr,
 		"[ perf record: Woken up %" PRIu64 " times to write data ]\n"
-		"[ perf record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples) ]\n",
-		totals->wakeups, megabytes, text_string(&path), is_dated ? ".<timestamp>" : "",
-		totals->health.samples);
+		"[ perf record: Captured and wrote %.3f MB %s ]\n",
+		totals->wakeups, megabytes, text_string(&path));
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)
@@ -51,7 +53,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->kernel, own->verbosity);
 	options->kernel = own->verbosity ? &log.kernel : options->kernel;
 	TRY(recording_check_output(options->output));
-	if (arguments->embeds && output_is_written_in_place(options->output))
+	if (arguments->embeds && piece_is_written_in_place(options))
 		return error_new(
 			"--embed-symbols needs an ordinary file; name one with -o, or pipe the recording through 'perfwick inject --embed-symbols'");
 	struct record_totals totals = { 0 };

@@ -6,6 +6,7 @@ DEFINE_OPTION_PARSER(clock_choice)
 DEFINE_OPTION_PARSER(undescribed)
 DEFINE_OPTION_PARSER(schedule)
 DEFINE_OPTION_PARSER(switching)
+DEFINE_OPTION_PARSER(snapshots)
 DEFINE_OPTION_PARSER(byte_count)
 DEFINE_OPTION_PARSER(user_choice)
 DEFINE_OPTION_PARSER(reading_unit)
@@ -71,6 +72,8 @@ const struct option_spec record_options[] = {
 	  "store build IDs and file offsets in place of addresses;\nperf needs inject --sample-addresses to read that" },
 	{ 0, "embed-symbols", OPTION_FLAG, OWN(recording.embeds),
 	  "store the names and lines too, so that the recording\ncan be read without the binaries" },
+	{ 0, "kcore", OPTION_FLAG, FIELD(copies_kernel),
+	  "make the recording a folder, with a copy of the kernel's\ncode, which decoding a trace of it needs" },
 	{ 0, "dry-run", OPTION_FLAG, OWN(recording.only_plans),
 	  "print each event's attributes, and open and run nothing" },
 	{ 'v', "verbose", OPTION_ACTION, OWN(verbosity),
@@ -120,8 +123,12 @@ const struct option_spec record_content_options[] = {
 	{ 'n', "no-samples", OPTION_FLAG, FIELD(takes_no_samples), "take no samples" },
 	{ 's', "stat", OPTION_FLAG, FIELD(sideband.thread_counts),
 	  "record each new thread's counts as it ends" },
-	{ 0, "switch-events", OPTION_FLAG, FIELD(sideband.switches), "record context switches" },
-	{ 0, "latency", OPTION_FLAG, FIELD(sideband.switches), "the same, which report --latency needs" },
+	{ 0, "switch-events", OPTION_ACTION, FIELD(sideband.switches), "record context switches", NULL,
+	  yes_option },
+	{ 0, "no-switch-events", OPTION_ACTION, FIELD(sideband.switches), "not even with a hardware trace",
+	  NULL, no_option },
+	{ 0, "latency", OPTION_ACTION, FIELD(sideband.switches),
+	  "as --switch-events, which report --latency needs", NULL, yes_option },
 	{ 0, "namespaces", OPTION_FLAG, FIELD(sideband.namespaces), "record each thread's namespaces" },
 	{ 0, "all-cgroups", OPTION_FLAG, FIELD(sideband.cgroups), "record each sample's cgroup" },
 	{ 0, "data-mmap", OPTION_ACTION, FIELD(sideband.data_mappings), "record the mappings of data too",
@@ -150,6 +157,9 @@ const struct option_spec record_course_options[] = {
 	  "CHANNEL", string_option },
 	{ 0, "overwrite", OPTION_FLAG, FIELD(overwrites),
 	  "keep only the newest samples, as many as -m holds, and\nwrite them at a snapshot, a switch or the end" },
+	{ 'S', "snapshot", OPTION_ATTACHED, FIELD(snapshots),
+	  "keep only the newest part of a hardware trace, and write\nit at SIGUSR2; with e, at the end too",
+	  "[e][SIZE]", snapshots_option },
 	{ 0, "tail-synthesize", OPTION_FLAG, FIELD(sideband.describes_end),
 	  "describe what runs at the end of the file too" },
 	{ 0, "switch-output", OPTION_ATTACHED, FIELD(switching),

@@ -8,7 +8,7 @@
 #include "session/embed.h"
 #include "view/event_list.h"
 
-DEFINE_OPTION_PARSER(ring_size)
+DEFINE_OPTION_PARSER(ring_sizes)
 
 struct wick_error *frequency_option(void *field, const char *text)
 {
@@ -29,8 +29,9 @@ struct wick_error *call_graph_option(void *field, const char *text)
 const struct option_spec sampling_options[] = {
 	{ 'c', "count", OPTION_VALUE, FIELD(period), "take a sample every N events, in place of -F", "N",
 	  count_option },
-	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_size), "each CPU's buffer, in pages or with K, M or G",
-	  "SIZE", ring_size_option },
+	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_sizes),
+	  "each CPU's buffer, in pages or with K, M or G;\nafter a comma, that of a hardware trace", "SIZE",
+	  ring_sizes_option },
 	{ 'N', "no-buildid-cache", OPTION_FLAG, offsetof(struct recording_arguments, stores_nothing),
 	  "keep no copies of the sampled binaries in ~/.debug" },
 	{ 0 },
@@ -70,7 +71,7 @@ static void list_events(void *context, const struct header *header, const char *
 	fputs(text_string(&list), stderr);
 }
 
-/* SIGUSR2 asks for a new file. Without --switch-output it does nothing, as in perf. */
+/* SIGUSR2 asks for a new file or a snapshot. Without --switch-output or -S it does nothing, as in perf. */
 static struct wick_error *record_with_requests(struct record_options *options, struct record_control *control,
 					       struct workload *workload, struct record_totals *totals)
 {
@@ -78,9 +79,9 @@ static struct wick_error *record_with_requests(struct record_options *options, s
 	sigemptyset(&request);
 	sigaddset(&request, SIGUSR2);
 	sigprocmask(SIG_BLOCK, &request, NULL);
-	AUTO(fd_close) int fd = control->switch_request =
-		options->switching.is_on ? signalfd(-1, &request, SFD_CLOEXEC | SFD_NONBLOCK) : -1;
-	if (options->switching.is_on && fd < 0)
+	AUTO(fd_close) int fd = control->request =
+		record_takes_requests(options) ? signalfd(-1, &request, SFD_CLOEXEC | SFD_NONBLOCK) : -1;
+	if (record_takes_requests(options) && fd < 0)
 		return error_from_errno(errno, "cannot catch signals");
 	struct wick_error *error = record_run(options, control, workload, totals);
 	signal(SIGUSR2, SIG_IGN);

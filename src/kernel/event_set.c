@@ -210,7 +210,8 @@ static void tell_of_reach(const struct opening *opening, size_t opened, const st
 {
 	const struct event_spec *leader = &opening->specs->items[opening->first];
 	bool repeats = opening->first && leader->origin && leader[-1].origin == leader->origin;
-	if (leader->is_uncore && opened && !repeats && (opening->target->threads.len || leader->cgroup))
+	if (leader->is_uncore && opened && !repeats && !attr_is_dummy(&leader->attr) &&
+	    (opening->target->threads.len || leader->cgroup))
 		notify(notifier, "%s counts for the whole machine, as with -a", leader->name);
 	else if (!opened && !leader->is_missing && !leader->origin)
 		notify(notifier, "%s counts nothing, as it is on none of the chosen CPUs", leader->name);

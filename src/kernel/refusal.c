@@ -106,6 +106,15 @@ static const char *find_sampling_fault(const struct refusal *refusal)
 		       : NULL;
 }
 
+static const char *find_trace_fault(const struct refusal *refusal)
+{
+	if (refusal->code == EBUSY)
+		return "another program is tracing there, or uses branch records (LBR, BTS), which exclude Intel PT on some CPUs";
+	if (refusal->code != EINVAL || refusal->fits_alone)
+		return NULL;
+	return "this CPU or kernel lacks something that its terms or modifiers ask for; intel_pt// alone works on all";
+}
+
 const char *refusal_find_fault(const struct refusal *refusal)
 {
 	const struct event_spec *spec = refusal->spec;
@@ -117,6 +126,8 @@ const char *refusal_find_fault(const struct refusal *refusal)
 		if (fault)
 			return fault;
 	}
+	if (event_is_intel_pt(spec) && find_trace_fault(refusal))
+		return find_trace_fault(refusal);
 	if (refusal->fits_alone)
 		return code == ENOSPC ? find_breakpoint_fault(&spec->attr, code) : find_group_fault(refusal);
 	if (code == EOVERFLOW)

@@ -1,5 +1,6 @@
 #include "kernel/ring.h"
 
+#include "perfdata/aux.h"
 #include "perfdata/encode.h"
 #include "perfdata/header.h"
 
@@ -33,6 +34,20 @@ void ring_unmap(struct ring *ring, const struct kernel *kernel)
 	if (ring->page)
 		kernel->unmap(kernel, ring->page, page_size() + ring->size);
 	*ring = (struct ring){ 0 };
+}
+
+bool ring_read_time_scale(const struct ring *ring, struct tsc_scale *out)
+{
+	const volatile struct perf_event_mmap_page *page = ring->page;
+	uint32_t version;
+	bool is_valid;
+	do {
+		version = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
+		*out = (struct tsc_scale){ page->time_shift, page->time_mult, page->time_zero };
+		is_valid = page->cap_user_time_zero && !page->cap_user_time_short && out->multiplier;
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (version & 1 || version != page->lock);
+	return is_valid;
 }
 
 static void copy_out(const struct ring *ring, uint64_t from, size_t size, struct text *out)

@@ -19,6 +19,10 @@ MUST_CHECK int ring_map_overwriting(struct ring *ring, const struct kernel *kern
 void ring_unmap(struct ring *ring, const struct kernel *kernel);
 
 struct header;
+struct tsc_scale;
+
+/* False if the times of the records do not follow the time-stamp counter. */
+bool ring_read_time_scale(const struct ring *ring, struct tsc_scale *out);
 
 /*
  * Moves every waiting record to `out`, and only copies. Given a header with the events, copies of the stack

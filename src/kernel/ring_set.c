@@ -32,6 +32,7 @@ struct wick_error *ring_set_map(struct ring_set *set, const struct event_set *ev
 		size_t at = 0;
 		while (at < set->owners.len && !share_ring(set, &set->owners.items[at], event))
 			at++;
+		TRY_ALLOC(vec_push(&set->ring_by_event, (uint32_t)at));
 		int code;
 		if (at < set->owners.len) {
 			code = -kernel->control(kernel, event->fd, PERF_EVENT_IOC_SET_OUTPUT,
@@ -81,4 +82,5 @@ void ring_set_unmap(struct ring_set *set)
 		ring_unmap(ring, set->kernel);
 	vec_release(&set->rings);
 	vec_release(&set->owners);
+	vec_release(&set->ring_by_event);
 }

@@ -14,6 +14,7 @@ struct ring_set {
 	size_t overwriting_size; /* of the rings of those events */
 	VEC(struct ring) rings;
 	VEC(struct open_event) owners; /* by ring: the event that it was mapped from */
+	VEC(uint32_t) ring_by_event;
 };
 
 /* `size` is a power of two. The error's code is EPERM if the user may not lock that much memory. */

@@ -52,11 +52,20 @@ static int map_read_only(const struct kernel *kernel, int fd, size_t size, void 
 	return *out == MAP_FAILED ? -errno : 0;
 }
 
+static int map_trace(const struct kernel *kernel, int fd, size_t offset, size_t size, bool overwrites,
+		     void **out)
+{
+	(void)kernel;
+	*out = mmap(NULL, size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		    (off_t)offset);
+	return *out == MAP_FAILED ? -errno : 0;
+}
+
 static void unmap_ring(const struct kernel *kernel, void *address, size_t size)
 {
 	(void)kernel;
 	munmap(address, size);
 }
 
-const struct kernel running_kernel = { open_event, control_event, read_event,	map_ring,     unmap_ring,
-				       "/proc",	   "/sys",	  open_foreign, map_read_only };
+const struct kernel running_kernel = { open_event, control_event, read_event,	map_ring,      unmap_ring,
+				       "/proc",	   "/sys",	  open_foreign, map_read_only, map_trace };

@@ -17,6 +17,9 @@ struct kernel {
 			    int group);
 	/* The kernel overwrites the oldest records of a ring that is mapped like this. */
 	int (*map_read_only)(const struct kernel *kernel, int fd, size_t size, void **out);
+	/* The buffer of a hardware trace, where the page of the event's ring says that it is. */
+	int (*map_trace)(const struct kernel *kernel, int fd, size_t offset, size_t size, bool overwrites,
+			 void **out);
 };
 
 extern const struct kernel running_kernel;

@@ -145,9 +145,7 @@ static struct wick_error *choose_rates(struct record_options *wishes, const stru
 	wishes->frequency = opts->frequency;
 	wishes->period = opts->period;
 	wishes->zstd_level = (int)opts->zstd_level;
-	wishes->ring_size = opts->buffer_size ? (size_t)sysconf(_SC_PAGESIZE) : 0;
-	while (wishes->ring_size < opts->buffer_size)
-		wishes->ring_size *= 2;
+	wishes->ring_sizes.records = opts->buffer_size ? ring_size_for(opts->buffer_size) : 0;
 	const char *usual = arch_of(host_machine()) ? "live" : "fp";
 	return call_graph_parse(&wishes->call_graph, opts->call_graph ? opts->call_graph : usual);
 }

@@ -171,6 +171,12 @@ static struct wick_error *keep_as_old(const char *path)
 				      : NULL;
 }
 
+struct wick_error *output_folder_make_way(const char *path)
+{
+	AUTO(text_release) struct text old = { 0 };
+	return is_folder(path) || is_folder(with_suffix(&old, path, ".old")) ? keep_as_old(path) : NULL;
+}
+
 struct wick_error *output_folder_publish(struct output_folder *folder, const char *data)
 {
 	AUTO(text_release) struct text inside = { 0 };

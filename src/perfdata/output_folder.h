@@ -23,5 +23,7 @@ MUST_CHECK struct wick_error *output_folder_copy_kernels(const struct output_fol
 							 const char *recording, int32_t machine_pid);
 /* Moves the file `data` in, and gives the folder its name; a recording that had it becomes NAME.old. */
 MUST_CHECK struct wick_error *output_folder_publish(struct output_folder *folder, const char *data);
+/* Before a file gets the name: where it or NAME.old is a folder, does what publishing a file cannot. */
+MUST_CHECK struct wick_error *output_folder_make_way(const char *path);
 /* Removes the folder unless it was published. */
 void output_folder_close(struct output_folder *folder);

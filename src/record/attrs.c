@@ -57,6 +57,11 @@ static void choose_rate(struct event_spec *spec, const struct record_options *op
 		 stated = rates & ~spec->terms.weak;
 	unsigned term = stated || is_given ? stated : rates;
 	bool by_frequency = term ? term & TERM_FREQUENCY : !options->period;
+	/* A trace has no rate. With a frequency, the kernel would stop it at each tick to adjust one. */
+	if (event_is_intel_pt(spec) && by_frequency) {
+		attr->period = 1;
+		return;
+	}
 	set_bits(&attr->flags, ATTR_FREQ, by_frequency);
 	if (term)
 		attr->period = by_frequency ? spec->terms.frequency : spec->terms.period;
@@ -69,11 +74,11 @@ static void choose_rate(struct event_spec *spec, const struct record_options *op
 	set_bits(&attr->sample_type, PERF_SAMPLE_PERIOD, granted(options->contents.period, varies));
 }
 
-static void choose_fields(struct event_spec *spec, const struct record_options *options, bool is_implied)
+static void choose_fields(struct event_spec *spec, const struct record_options *options, bool is_bare)
 {
 	const struct sample_contents *wanted = &options->contents;
 	struct event_attr *attr = &spec->attr;
-	bool is_raw = attr->type == PERF_TYPE_TRACEPOINT || (wanted->raw && !is_implied);
+	bool is_raw = attr->type == PERF_TYPE_TRACEPOINT || (wanted->raw && !is_bare);
 	bool by_cpu = record_target_kind(options) == TARGET_CPUS || options->target.cpus.len;
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | when(is_raw, PERF_SAMPLE_RAW) |
 			     when(wanted->cpu || by_cpu || is_raw, PERF_SAMPLE_CPU) |
@@ -92,7 +97,7 @@ static void choose_fields(struct event_spec *spec, const struct record_options *
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST |
 			    when(wanted->running_time || options->sideband.thread_counts, READ_TIMES) |
 			    when(spec->reads_group && (spec->members || spec->is_member), PERF_FORMAT_GROUP);
-	if (!attr_is_dummy(attr)) {
+	if (!attr_is_dummy(attr) && !event_is_intel_pt(spec)) {
 		attr->sample_regs_intr = wanted->interrupt_registers;
 		attr->sample_regs_user = wanted->user_registers;
 	}
@@ -194,7 +199,7 @@ static void ask_for_sideband(struct event_attr *attr, const struct record_option
 	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
 		       when(!wanted->omits_build_ids, ATTR_BUILD_ID) |
 		       when(granted(wanted->data_mappings, options->contents.address), ATTR_MMAP_DATA) |
-		       when(wanted->switches, ATTR_CONTEXT_SWITCH) |
+		       when(wanted->switches == CHOICE_YES, ATTR_CONTEXT_SWITCH) |
 		       when(wanted->namespaces, ATTR_NAMESPACES) | when(wanted->cgroups, ATTR_CGROUP);
 }
 
@@ -205,9 +210,10 @@ struct wick_error *attr_choose(struct event_spec *spec, struct role *role,
 	choose_levels(spec, options);
 	choose_life(spec, options);
 	choose_rate(spec, options, frequency);
-	choose_fields(spec, options, role->is_implied);
-	TRY(choose_branches(spec, options->contents.branches));
-	if (!role->is_implied) {
+	bool is_bare = role->is_implied || event_is_intel_pt(spec);
+	choose_fields(spec, options, is_bare);
+	TRY(choose_branches(spec, is_bare ? 0 : options->contents.branches));
+	if (!is_bare) {
 		role->call_graph = options->call_graph;
 		TRY(choose_chains(spec, &role->call_graph, &options->contents));
 	}

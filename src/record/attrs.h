@@ -6,8 +6,9 @@
 /* The part that an event plays in a recording. */
 struct role {
 	struct call_graph call_graph;
-	bool tracks;	 /* it carries the side-band records */
-	bool is_implied; /* the user did not name it, and it is there for those alone */
+	bool tracks;	    /* it carries the side-band records */
+	bool is_implied;    /* the user did not name it, and it is there for those alone */
+	bool follows_trace; /* decoding needs its records from the first moment */
 };
 
 /* `frequency` is for events that have no period. The stack's size and the watermark are left to the plan. */

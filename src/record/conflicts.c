@@ -1,6 +1,6 @@
 #include "record/conflicts.h"
 
-#include "base/file.h"
+#include "record/piece.h"
 
 struct conflict {
 	bool is_there;
@@ -36,16 +36,49 @@ struct wick_error *conflicts_in_options(const struct record_options *options)
 		{ options->lists_nothing && options->lists_all, "-B and --buildid-all exclude each other" },
 		{ options->build_id_offsets && (options->lists_nothing || options->sideband.omits_build_ids),
 		  "--buildid-offset needs the build IDs that -B and --no-buildid-mmap leave out" },
-		{ renames && output_is_written_in_place(options->output),
+		{ renames && piece_is_written_in_place(options),
 		  "--switch-output and --timestamp-filename rename the recording, so -o must name an ordinary file" },
 		{ options->most_files && !options->switching.is_on,
 		  "--switch-max-files needs --switch-output" },
+		{ options->copies_kernel && piece_is_written_in_place(options),
+		  "--kcore makes a folder, so -o must name a new one or an earlier recording" },
+		{ options->copies_kernel && options->switching.is_on,
+		  "--kcore copies the kernel once, so it does not go with --switch-output" },
+	};
+	return first_of(conflicts, ARRAY_LEN(conflicts));
+}
+
+static struct wick_error *conflicts_with_trace(const struct plan *plan, const struct record_options *options)
+{
+	if (!plan->trace.is_on && (options->snapshots.is_on || options->ring_sizes.trace))
+		return error_new("%s is for a hardware trace, such as that of -e intel_pt//",
+				 options->snapshots.is_on ? "-S" : "the second size of -m");
+	if (!plan->trace.is_on)
+		return NULL;
+	const struct conflict conflicts[] = {
+		{ options->clock.is_made,
+		  "a trace is timed by the time-stamp counter, which only the default clock follows, so it does not go with -k" },
+		{ plan->lacks_times && !options->per_thread,
+		  "the trace of a CPU is shared out among its threads by time, so records without a time need --per-thread" },
+		{ plan->overwrites,
+		  "--overwrite is for samples, and does not go with a trace; -S keeps the newest part of one" },
+		{ options->switching.is_on,
+		  "a trace is decoded from its start, with all records since, so it does not go with --switch-output" },
+		{ options->reading != READ_ALL,
+		  "one thread empties the buffers of a trace, so it does not go with --threads" },
+		{ options->user.is_made,
+		  "-u leaves out other users' samples, which cannot be done with a trace" },
+		{ options->build_id_offsets,
+		  "a trace is full of addresses, so it does not go with --buildid-offset" },
+		{ plan->events.items->reads_group && event_is_intel_pt(plan->events.items),
+		  "a trace has no samples that could hold its group's counts, so it does not go with :S" },
 	};
 	return first_of(conflicts, ARRAY_LEN(conflicts));
 }
 
 struct wick_error *conflicts_in_plan(const struct plan *plan, const struct record_options *options)
 {
+	TRY(conflicts_with_trace(plan, options));
 	bool stores_stacks = false, has_chains = false, inherits = false, reads = false;
 	vec_each(role, &plan->roles) {
 		stores_stacks |= role->call_graph.method == CALL_GRAPH_DWARF;

@@ -2,9 +2,11 @@
 
 #include "record/trackers.h"
 
-static struct wick_error *set_one(const struct gate *gate, const struct open_event *event, bool enables)
+static struct wick_error *set_one(struct gate *gate, const struct open_event *event, bool enables)
 {
 	const struct kernel *kernel = gate->events->kernel;
+	if (event_is_intel_pt(&gate->plan->events.items[event->spec]))
+		gate->stops_trace = !enables;
 	int result = kernel->control(kernel, event->fd,
 				     enables ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	return result < 0 ? error_from_errno(-result, "cannot %s %s", enables ? "start" : "stop",
@@ -12,9 +14,10 @@ static struct wick_error *set_one(const struct gate *gate, const struct open_eve
 			  : NULL;
 }
 
-struct wick_error *gate_start(const struct gate *gate)
+struct wick_error *gate_start(struct gate *gate)
 {
 	bool waits = gate->options->schedule.waits;
+	gate->stops_trace = waits && event_is_intel_pt(gate->plan->events.items);
 	vec_each(event, &gate->events->events) {
 		uint64_t flags = gate->plan->events.items[event->spec].attr.flags;
 		if ((flags & (ATTR_DISABLED | ATTR_ENABLE_ON_EXEC)) == ATTR_DISABLED &&
@@ -35,7 +38,7 @@ static bool is_meant(const struct gate *gate, uint32_t index, const char *name, 
 	return !is_pure_tracker(gate->plan, index) && (enables || !spec->is_member);
 }
 
-struct wick_error *gate_set(const struct gate *gate, const char *name, bool is_open)
+struct wick_error *gate_set(struct gate *gate, const char *name, bool is_open)
 {
 	bool has_found = false;
 	for (size_t i = gate->events->events.len; i--;) {
@@ -55,6 +58,12 @@ struct wick_error *gate_set(const struct gate *gate, const char *name, bool is_o
 	else
 		notify(notifier, "no event is called '%s', so none is %s; evlist lists them", name, state);
 	return NULL;
+}
+
+struct wick_error *gate_end(struct gate *gate)
+{
+	gate->stops_trace = true;
+	return event_set_enable(gate->events, false);
 }
 
 uint64_t gate_next_turn(const struct gate *gate)

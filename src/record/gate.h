@@ -9,13 +9,16 @@ struct gate {
 	const struct plan *plan;
 	const struct event_set *events;
 
-	size_t turn; /* the schedule's next */
+	size_t turn;	  /* the schedule's next */
+	bool stops_trace; /* a tracing event is not to be enabled by anyone else */
 };
 
 /* Enables what is to count from the start, and is not left to the command's exec. */
-MUST_CHECK struct wick_error *gate_start(const struct gate *gate);
+MUST_CHECK struct wick_error *gate_start(struct gate *gate);
 /* For the events of a name, or with "" for all. Side-band records go on. An unknown name is a notice. */
-MUST_CHECK struct wick_error *gate_set(const struct gate *gate, const char *name, bool is_open);
+MUST_CHECK struct wick_error *gate_set(struct gate *gate, const char *name, bool is_open);
+/* Disables all, side-band records too. */
+MUST_CHECK struct wick_error *gate_end(struct gate *gate);
 /* Takes the turns that are due `elapsed` milliseconds after the start. */
 MUST_CHECK struct wick_error *gate_follow(struct gate *gate, uint64_t elapsed);
 /* When the next one is due, or UINT64_MAX. */

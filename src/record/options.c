@@ -118,7 +118,15 @@ struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *t
 	return NULL;
 }
 
-struct wick_error *ring_size_parse(size_t *size, const char *text)
+size_t ring_size_for(size_t bytes)
+{
+	size_t size = (size_t)sysconf(_SC_PAGESIZE);
+	while (size < bytes)
+		size *= 2;
+	return size;
+}
+
+static struct wick_error *parse_ring_size(size_t *size, const char *text)
 {
 	static const char units[] = "BKMG";
 	size_t page = (size_t)sysconf(_SC_PAGESIZE), digits = strspn(text, "0123456789");
@@ -127,9 +135,31 @@ struct wick_error *ring_size_parse(size_t *size, const char *text)
 	if (!count || text[digits + (unit != NULL)] || count > MAX_RING_SIZE / scale)
 		return error_new("'%s' is not a number of pages, or a size such as 512K or 8M, up to 1G",
 				 text);
-	*size = page;
-	while (*size < count * scale)
-		*size *= 2;
+	*size = ring_size_for(count * scale);
+	return NULL;
+}
+
+struct wick_error *ring_sizes_parse(struct ring_sizes *sizes, const char *text)
+{
+	const char *comma = strchrnul(text, ',');
+	AUTO(heap_drop) char *first = strndup(text, (size_t)(comma - text));
+	TRY_ALLOC(first);
+	if (*first || !*comma)
+		TRY(parse_ring_size(&sizes->records, first));
+	return *comma ? parse_ring_size(&sizes->trace, comma + 1) : NULL;
+}
+
+struct wick_error *snapshots_parse(struct snapshots *snapshots, const char *text)
+{
+	*snapshots = (struct snapshots){ true, text && *text == 'e' };
+	const char *amount = text ? text + snapshots->takes_last : "";
+	uint64_t size = 0;
+	if (*amount && !parse_uint(amount, &size))
+		size = parse_size(amount);
+	if (*amount && (!size || size > MAX_RING_SIZE))
+		return error_new("'%s' is not e, a size such as 65536 or 64K up to 1G, or both as in e64K",
+				 text);
+	snapshots->size = size;
 	return NULL;
 }
 

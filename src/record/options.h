@@ -39,8 +39,8 @@ enum undescribed {
 
 /* The records other than samples. */
 struct sideband_options {
-	enum choice data_mappings;
-	bool switches, namespaces, cgroups, thread_counts;
+	enum choice data_mappings, switches;
+	bool namespaces, cgroups, thread_counts;
 	bool omits_build_ids; /* from the mappings */
 	bool describes_end;   /* as well as the start */
 	unsigned undescribed;
@@ -62,6 +62,17 @@ struct schedule {
 struct switching {
 	bool is_on; /* and so at least on request */
 	uint64_t bytes, seconds;
+};
+
+/* Of each CPU's or thread's buffers, in bytes. */
+struct ring_sizes {
+	size_t records, trace;
+};
+
+/* With these, a hardware trace overwrites itself, and its newest part is written on request. */
+struct snapshots {
+	bool is_on, takes_last; /* at the end */
+	size_t size;		/* of each buffer's part, at most */
 };
 
 struct user_choice {
@@ -100,12 +111,14 @@ struct record_options {
 	struct schedule schedule;
 	bool is_steered; /* the events may be disabled at any moment */
 
-	size_t ring_size;
+	struct ring_sizes ring_sizes;
+	struct snapshots snapshots;
 	bool overwrites, wakes_at_once;
 	enum reading_unit reading;
 
 	const char *output;
-	bool dates_output; /* a finished file's name ends in the time */
+	bool copies_kernel; /* and so the output is a folder */
+	bool dates_output;  /* a finished file's name ends in the time */
 	struct switching switching;
 	uint64_t most_files, most_bytes;
 	int zstd_level;
@@ -118,8 +131,12 @@ void record_options_release(struct record_options *options);
 
 /* "fp[,FRAMES][,defer]", "dwarf[,BYTES]", "live[,BYTES]", "lbr" or "no". */
 MUST_CHECK struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *text);
-/* A number of pages, or a size that ends in B, K, M or G. It is rounded up to a power of two. */
-MUST_CHECK struct wick_error *ring_size_parse(size_t *size, const char *text);
+/* "RECORDS", "RECORDS,TRACE" or ",TRACE". Each is a number of pages, or a size that ends in B, K, M or G. */
+MUST_CHECK struct wick_error *ring_sizes_parse(struct ring_sizes *sizes, const char *text);
+/* The smallest ring that holds so many bytes: a power of two, and at least a page. */
+size_t ring_size_for(size_t bytes);
+/* NULL, or "e" for one at the end, or a size, or both. */
+MUST_CHECK struct wick_error *snapshots_parse(struct snapshots *snapshots, const char *text);
 /* A size that ends in B, K, M or G. */
 MUST_CHECK struct wick_error *byte_count_parse(uint64_t *bytes, const char *text);
 /* Samples a second, or "max". */

@@ -1,12 +1,14 @@
 /* One file of a recording. There are several only if the output is switched. */
 #pragma once
 
+#include "perfdata/output_folder.h"
 #include "record/plan.h"
 #include "rewrite/rewriter.h"
 
 struct record_totals {
 	struct health health;
 	struct writer_totals bytes;
+	uint64_t trace;	  /* how many of the bytes are of a hardware trace */
 	uint64_t wakeups; /* of the thread that empties the rings */
 };
 
@@ -20,12 +22,16 @@ struct piece {
 
 #define PIECE_INIT ((struct piece){ .file = OUTPUT_FILE_INIT })
 
+/* Whether the output is something that cannot be renamed. The folder of an earlier recording can. */
+bool piece_is_written_in_place(const struct record_options *options);
 /* Makes the file of a piece, under a temporary name. */
 MUST_CHECK struct wick_error *piece_create(struct output_file *file, const struct record_options *options);
 /* Writes the start of that file. Borrows everything. */
 MUST_CHECK struct wick_error *piece_open(struct piece *piece, const struct record_options *options,
 					 const struct rewrite_options *rewriting,
 					 const struct header *sampled);
+/* Gives the file its name, or puts it in the folder and names that, if that is open. */
+MUST_CHECK struct wick_error *piece_publish(struct piece *piece, struct output_folder *folder);
 /* Completes the file, and adds to the totals. */
 MUST_CHECK struct wick_error *piece_finish(struct piece *piece, struct record_totals *totals,
 					   uint64_t *malformed);

@@ -50,8 +50,8 @@ static struct wick_error *limit_frequencies(struct plan *plan, const struct reco
 /* The id tells the events' records apart. Where their fields differ, it must have a fixed place. */
 static void choose_ids(struct plan *plan, const struct record_options *options)
 {
-	bool needs_place =
-		options->contents.identifier || (options->build_id_offsets && plan->events.len > 1);
+	bool needs_place = options->contents.identifier || plan->trace.is_on ||
+			   (options->build_id_offsets && plan->events.len > 1);
 	vec_each(spec, &plan->events)
 		needs_place |= spec->attr.sample_type != plan->events.items->attr.sample_type;
 	vec_each(spec, &plan->events) {
@@ -105,7 +105,8 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 {
 	plan->ring_size = ring_size;
 	plan->stack_size = 0;
-	plan->drained_size = options->ring_size ? SIDEBAND_RING_SIZE : MIN(SIDEBAND_RING_SIZE, ring_size);
+	plan->drained_size =
+		options->ring_sizes.records ? SIDEBAND_RING_SIZE : MIN(SIDEBAND_RING_SIZE, ring_size);
 	for (size_t i = 0; i < plan->events.len; i++) {
 		if (!plan->roles.items[i].is_implied &&
 		    !(plan->events.items[i].attr.flags & ATTR_WRITE_BACKWARD))
@@ -138,10 +139,12 @@ static struct wick_error *choose_events(struct plan *plan, const struct record_o
 	if (!plan->events.len)
 		TRY(event_specs_add_default(&plan->events, &(struct event_scope){ options->kernel }));
 	TRY(target_confine(&options->target, &plan->events));
+	TRY(trace_plan_make(plan, options));
 	TRY(trackers_appoint(plan, options));
 	TRY(choose_attrs(plan, options));
 	trackers_complete(plan, options);
-	return conflicts_in_plan(plan, options);
+	TRY(conflicts_in_plan(plan, options));
+	return trace_plan_complete(plan, options);
 }
 
 struct wick_error *plan_make(struct plan *plan, struct record_options *options)
@@ -156,7 +159,9 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 		TRY_ALLOC(vec_push(&plan->target.cpus, ANY_CPU));
 	}
 	TRY(choose_events(plan, options));
-	set_sizes(plan, options, options->ring_size ? options->ring_size : default_ring_size(plan, options));
+	set_sizes(plan, options,
+		  options->ring_sizes.records ? options->ring_sizes.records
+					      : default_ring_size(plan, options));
 	if (plan->stack_size >= plan->ring_size / 2)
 		return error_new("a buffer of %zu KiB is too small for copies of %u bytes of stack; raise -m",
 				 plan->ring_size / KIB(1), plan->stack_size);
@@ -173,7 +178,10 @@ void plan_try_build_ids(struct plan *plan, const struct record_options *options)
 
 bool plan_shrink(struct plan *plan, const struct record_options *options)
 {
-	if (options->ring_size || plan->ring_size <= MAX(MIN_RING_SIZE, 4 * (size_t)plan->stack_size))
+	if (trace_plan_shrink(plan, options))
+		return true;
+	if (options->ring_sizes.records ||
+	    plan->ring_size <= MAX(MIN_RING_SIZE, 4 * (size_t)plan->stack_size))
 		return false;
 	set_sizes(plan, options, plan->ring_size / 2);
 	return true;

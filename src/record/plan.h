@@ -2,12 +2,14 @@
 #pragma once
 
 #include "record/attrs.h"
+#include "record/trace_plan.h"
 
 struct plan {
 	enum target_kind kind;
 	struct event_target target;
 	struct event_specs events;
 	VEC(struct role) roles; /* by event */
+	struct trace_plan trace;
 	size_t ring_size;
 	size_t drained_size; /* the same, unless the rings that are drained get no samples */
 	uint32_t stack_size; /* of the largest copy in a sample */
@@ -18,6 +20,7 @@ struct plan {
 MUST_CHECK struct wick_error *plan_make(struct plan *plan, struct record_options *options);
 /* Leaves --buildid-offset to the kernel, if a trial shows that it can do that. */
 void plan_try_build_ids(struct plan *plan, const struct record_options *options);
-/* Halves the rings, unless the user chose their size or they are as small as is of use. */
+/* Halves the rings or the trace's buffers, unless the user chose their size or they are as small as is of
+ * use. */
 bool plan_shrink(struct plan *plan, const struct record_options *options);
 void plan_release(struct plan *plan);

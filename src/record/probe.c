@@ -95,3 +95,12 @@ bool probe_build_id_samples(const struct kernel *kernel)
 	ring_unmap(&ring, kernel);
 	return is_right;
 }
+
+bool probe_kernel_changes(const struct kernel *kernel, int32_t cpu)
+{
+	struct event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+				   .config = PERF_COUNT_SW_DUMMY,
+				   .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_TEXT_POKE };
+	AUTO(fd_close) int fd = kernel->open(kernel, &attr, -1, cpu, -1, 0);
+	return fd >= 0;
+}

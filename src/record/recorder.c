@@ -10,6 +10,9 @@
 #include "record/collector.h"
 #include "record/description.h"
 #include "record/gate.h"
+#include "record/kernel_copy.h"
+#include "record/preamble.h"
+#include "record/trackers.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
 enum {
@@ -19,7 +22,7 @@ enum {
 enum {
 	WATCH_STOP,
 	WATCH_WORKLOAD,
-	WATCH_SWITCH,
+	WATCH_REQUEST,
 	WATCH_CHANNEL,
 	WATCH_EVENTS
 };
@@ -32,7 +35,10 @@ struct recorder {
 	struct event_set events;
 	struct ring_set rings;
 	struct header header; /* of the records as the kernel writes them */
+	struct text preamble;
+	struct output_folder folder;
 	struct collector collector;
+	struct tracer tracer;
 	struct gate gate;
 	struct scribe *scribe;
 	VEC(struct pollfd) watched;
@@ -41,13 +47,21 @@ struct recorder {
 	bool is_over;
 };
 
+static void close_events(struct recorder *recorder)
+{
+	tracer_unmap(&recorder->tracer);
+	ring_set_unmap(&recorder->rings);
+	event_set_close(&recorder->events);
+}
+
 static void recorder_release(struct recorder *recorder)
 {
 	scribe_free(recorder->scribe);
 	collector_release(&recorder->collector);
 	header_release(&recorder->header);
-	ring_set_unmap(&recorder->rings);
-	event_set_close(&recorder->events);
+	text_release(&recorder->preamble);
+	output_folder_close(&recorder->folder);
+	close_events(recorder);
 	plan_release(&recorder->plan);
 	vec_release(&recorder->watched);
 }
@@ -62,12 +76,12 @@ static struct wick_error *open_events(struct recorder *recorder)
 		recorder->rings.overwriting_size = plan->overwrites ? plan->ring_size : 0;
 		struct wick_error *error =
 			ring_set_map(&recorder->rings, &recorder->events, plan->drained_size);
+		error = error ? error : tracer_map(&recorder->tracer);
 		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) ||
 		    !plan_shrink(plan, recorder->options))
 			return error;
 		error_free(error);
-		ring_set_unmap(&recorder->rings);
-		event_set_close(&recorder->events);
+		close_events(recorder);
 	}
 }
 
@@ -76,7 +90,7 @@ static struct wick_error *watch(struct recorder *recorder)
 	const struct record_control *control = recorder->control;
 	int others[] = { [WATCH_STOP] = control->stop,
 			 [WATCH_WORKLOAD] = recorder->workload->handle,
-			 [WATCH_SWITCH] = recorder->options->switching.is_on ? control->switch_request : -1,
+			 [WATCH_REQUEST] = record_takes_requests(recorder->options) ? control->request : -1,
 			 [WATCH_CHANNEL] = control->channel ? control_descriptor(control->channel) : -1 };
 	for (size_t i = 0; i < ARRAY_LEN(others); i++)
 		TRY_ALLOC(vec_push(&recorder->watched, (struct pollfd){ others[i], POLLIN }));
@@ -88,6 +102,13 @@ static struct wick_error *watch(struct recorder *recorder)
 		recorder->lasting += recorder->plan.kind == TARGET_TASKS && event->thread == ANY_THREAD;
 	}
 	return NULL;
+}
+
+/* Changes to its code are being recorded by now, and nothing is traced yet. */
+static struct wick_error *copy_kernel(struct recorder *recorder)
+{
+	TRY(output_folder_open(&recorder->folder, recorder->options->output));
+	return kernel_copy_make(recorder->options->kernel, recorder->folder.temporary);
 }
 
 static struct wick_error *prepare(struct recorder *recorder)
@@ -102,7 +123,10 @@ static struct wick_error *prepare(struct recorder *recorder)
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(piece_create(&file, options));
 	TRY(open_events(recorder));
+	if (options->copies_kernel)
+		TRY(copy_kernel(recorder));
 	TRY(watch(recorder));
+	preamble_make(options, &recorder->plan, &recorder->events, &recorder->rings, &recorder->preamble);
 	TRY(description_make(&recorder->header, options, &recorder->plan, &recorder->events));
 	TRY(collector_start(&recorder->collector, options));
 	return scribe_open(options, &recorder->plan, &recorder->header, &file,
@@ -124,12 +148,12 @@ static void plan_switch(struct recorder *recorder)
 static struct wick_error *start(struct recorder *recorder)
 {
 	TRY(gate_start(&recorder->gate));
-	TRY(scribe_start(recorder->scribe));
+	TRY(scribe_start(recorder->scribe, &recorder->preamble));
 	if (recorder->options->target.command)
 		TRY(workload_start(recorder->workload));
 	recorder->start = clock_now();
 	plan_switch(recorder);
-	return scribe_publish(recorder->scribe);
+	return scribe_publish(recorder->scribe, &recorder->folder);
 }
 
 /* The kernel reports a loss only when there is room again, which the last one never sees. */
@@ -158,6 +182,10 @@ static struct wick_error *make_pass(struct recorder *recorder, enum pass_kind ki
 		return NULL;
 	struct wick_error *error = collector_collect(
 		&recorder->collector, kind == PASS_SNAPSHOT || kind == PASS_LAST, &pass->records);
+	bool takes_snapshot =
+		kind == PASS_SNAPSHOT || (kind == PASS_LAST && recorder->options->snapshots.takes_last);
+	error = error_first(error, tracer_collect(&recorder->tracer, &pass->records, takes_snapshot,
+						  !recorder->gate.stops_trace, &pass->trace));
 	if (kind == PASS_LAST)
 		add_losses(recorder, &pass->losses);
 	pass->ends_file = kind == PASS_ENDS_FILE;
@@ -165,17 +193,17 @@ static struct wick_error *make_pass(struct recorder *recorder, enum pass_kind ki
 	return error;
 }
 
-/* What one pass has taken is in order only after the next. */
-static struct wick_error *switch_if_due(struct recorder *recorder)
+static struct wick_error *serve_request(struct recorder *recorder)
 {
-	const struct pollfd *request = &recorder->watched.items[WATCH_SWITCH];
+	const struct pollfd *request = &recorder->watched.items[WATCH_REQUEST];
 	bool is_asked = request->revents && read(request->fd, &(struct signalfd_siginfo){ 0 },
 						 sizeof(struct signalfd_siginfo)) > 0;
 	if (!is_asked && elapsed(recorder) < recorder->next_switch)
 		return NULL;
 	plan_switch(recorder);
 	TRY(make_pass(recorder, PASS_SNAPSHOT));
-	return make_pass(recorder, PASS_ENDS_FILE);
+	/* What one pass has taken is in order only after the next. */
+	return recorder->options->switching.is_on ? make_pass(recorder, PASS_ENDS_FILE) : NULL;
 }
 
 static struct wick_error *obey(struct recorder *recorder, const struct control_command *command)
@@ -230,7 +258,7 @@ static struct wick_error *wait_and_act(struct recorder *recorder)
 		return error_from_errno(errno, "cannot wait for samples");
 	TRY(gate_follow(&recorder->gate, elapsed(recorder)));
 	TRY(obey_channel(recorder));
-	TRY(switch_if_due(recorder));
+	TRY(serve_request(recorder));
 	recorder->is_over |= has_target_ended(recorder) || recorder->watched.items[WATCH_STOP].revents ||
 			     gate_is_done(&recorder->gate) || scribe_is_full(recorder->scribe);
 	return recorder->is_over ? NULL : make_pass(recorder, PASS_PLAIN);
@@ -242,11 +270,13 @@ static struct wick_error *follow(struct recorder *recorder, struct record_totals
 	uint64_t wakeups = 0;
 	for (; !error && !recorder->is_over; wakeups++)
 		error = wait_and_act(recorder);
-	error = error_first(error, event_set_enable(&recorder->events, false));
+	error = error_first(error, gate_end(&recorder->gate));
 	error = error_first(error, make_pass(recorder, PASS_LAST));
 	error = error_first(error, scribe_finish(recorder->scribe, totals));
 	totals->wakeups = wakeups;
 	const struct notifier *notifier = &recorder->options->notifier;
+	if (!error)
+		tracer_tell(&recorder->tracer, totals->trace);
 	if (scribe_is_full(recorder->scribe))
 		notify(notifier, "the recording ended because it reached the size that --max-size allows");
 	if (recorder->collector.outdated)
@@ -267,11 +297,13 @@ struct wick_error *record_run(struct record_options *options, const struct recor
 		.events = { options->kernel },
 		.rings = { options->kernel, &recorder.plan.events },
 		.collector = { &recorder.plan, &recorder.rings, &recorder.header },
+		.tracer = { options, &recorder.plan, &recorder.events, &recorder.rings },
 		.gate = { options, &recorder.plan, &recorder.events },
 	};
 	options->is_steered |= control->channel != NULL;
 	TRY(plan_make(&recorder.plan, options));
 	plan_try_build_ids(&recorder.plan, options);
+	trackers_try_kernel_watcher(&recorder.plan, options);
 	TRY(prepare(&recorder));
 	TRY(start(&recorder));
 	if (control->on_start)

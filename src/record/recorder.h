@@ -12,8 +12,8 @@ struct record_control {
 	void (*on_start)(void *context); /* may be NULL */
 	void *context;
 
-	int switch_request; /* only with switching: a signalfd or an eventfd that asks for a new file, or -1
-			     */
+	/* If requests are taken: a signalfd or an eventfd that asks for a snapshot or a new file, or -1. */
+	int request;
 	/* If not NULL, called on another thread with each complete file, before it gets the time in its name.
 	 */
 	struct wick_error *(*on_file)(void *context);
@@ -21,6 +21,11 @@ struct record_control {
 	/* Carries out the channel's "evlist", whose argument is given. */
 	void (*on_list)(void *context, const struct header *header, const char *argument);
 };
+
+static inline bool record_takes_requests(const struct record_options *options)
+{
+	return options->switching.is_on || options->snapshots.is_on;
+}
 
 /*
  * Returns when the command or the threads have ended, or at the caller's word, with the recording

@@ -5,14 +5,18 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "perfdata/encode.h"
 #include "record/census.h"
 #include "record/owners.h"
 #include "rewrite/recap.h"
 
 /* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
 enum {
-	MAX_PASSES = 256
+	MAX_PASSES = 256,
+	MIN_PASSES = 4,
 };
+/* A trace may come faster than any disk takes it, so fewer of its passes may wait. */
+#define MOST_TRACE_WAITING MIB(1024)
 /* Unwound samples are small and compress better in bulk, so they are written this often. */
 #define LIVE_ROUND_NS (NS_PER_SECOND / 2)
 
@@ -21,6 +25,7 @@ struct scribe {
 	const struct plan *plan;
 	const struct header *sampled;
 	struct file_hook hook;
+	const struct text *preamble;
 	struct rewrite_options rewriting;
 	struct conveyor *passes;
 	pthread_t thread;
@@ -45,6 +50,7 @@ static void release_pass(struct parcel *parcel)
 {
 	text_release(&((struct pass *)parcel)->records);
 	text_release(&((struct pass *)parcel)->losses);
+	trace_haul_release(&((struct pass *)parcel)->trace);
 }
 
 static uint64_t file_size(const struct scribe *scribe)
@@ -53,12 +59,17 @@ static uint64_t file_size(const struct scribe *scribe)
 	return scribe->options->zstd_level ? totals.written : totals.given;
 }
 
+static void check_size(struct scribe *scribe)
+{
+	if (scribe->options->most_bytes && file_size(scribe) >= scribe->options->most_bytes)
+		scribe->is_full = true;
+}
+
 static bool admits(void *context, const struct event *event, const struct record *record)
 {
 	struct scribe *scribe = context;
 	const struct record_options *options = scribe->options;
-	if (options->most_bytes && file_size(scribe) >= options->most_bytes)
-		scribe->is_full = true;
+	check_size(scribe);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	if ((is_sample && scribe->is_full) ||
 	    (options->user.is_made && !owners_admit(&scribe->owners, event, record)))
@@ -72,7 +83,7 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 	const struct record_options *options = scribe->options;
 	const struct plan *plan = scribe->plan;
 	/* A sample without a time may be written before its mapping is known. */
-	bool lists_all = options->lists_all || plan->lacks_times;
+	bool lists_all = options->lists_all || plan->lacks_times || plan->trace.is_on;
 	return (struct rewrite_options){
 		.form = options->build_id_offsets ? FORM_BUILD_IDS : FORM_KEPT,
 		.listing = options->lists_nothing ? LIST_NONE
@@ -81,6 +92,7 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 		/* A link register is an address too, and would need its mapping. */
 		.unwinds = plan->unwinds || (options->build_id_offsets && !plan->defers),
 		.is_live = true,
+		.keeps_code_of_trace = plan->trace.is_on && options->store,
 		/* So that the binaries have their paths or IDs in a pipe, and in a file that is never
 		   finished. */
 		.lists_in_stream = options->build_id_offsets || options->sideband.omits_build_ids,
@@ -94,6 +106,13 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 		.kernel = options->kernel,
 		.notifier = options->notifier,
 	};
+}
+
+static unsigned most_passes(const struct plan *plan)
+{
+	size_t buffers = plan->trace.info.is_per_cpu ? plan->target.cpus.len : plan->target.threads.len;
+	size_t fitting = MOST_TRACE_WAITING / MAX(plan->trace.buffer_size * buffers, 1);
+	return (unsigned)MAX(MIN(fitting, MAX_PASSES), MIN_PASSES);
 }
 
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
@@ -111,7 +130,7 @@ struct wick_error *scribe_open(const struct record_options *options, const struc
 	*file = OUTPUT_FILE_INIT;
 	scribe->rewriting = choose_rewriting(scribe);
 	TRY(piece_open(&scribe->piece, options, &scribe->rewriting, sampled));
-	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
+	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), most_passes(plan), release_pass));
 	*out = MOVE(scribe);
 	return NULL;
 }
@@ -136,6 +155,29 @@ static struct wick_error *write_round(struct scribe *scribe, const struct text *
 		return NULL;
 	scribe->last_round = clock_now();
 	return writer_end_round(scribe->piece.writer);
+}
+
+static struct wick_error *write_start(struct scribe *scribe)
+{
+	TRY(add_records(scribe, scribe->preamble));
+	/* perf puts a guest's records in its host's recording at this mark. */
+	if (scribe->preamble->len)
+		record_end(&scribe->census, record_begin(&scribe->census, RECORD_FINISHED_INIT, 0));
+	return write_round(scribe, &scribe->census);
+}
+
+static struct wick_error *write_trace(struct scribe *scribe, const struct trace_haul *haul)
+{
+	struct cursor rest = cursor_over(haul->data.data, haul->data.len, false);
+	vec_each(piece, &haul->pieces) {
+		if (scribe->is_full)
+			break;
+		TRY(writer_add_trace(scribe->piece.writer, piece, cursor_split(&rest, piece->size, 1),
+				     (struct cursor){ 0 }));
+		scribe->totals.trace += piece->size;
+		check_size(scribe);
+	}
+	return NULL;
 }
 
 /* The earlier files have told of their own losses. */
@@ -188,11 +230,13 @@ static struct wick_error *switch_file(struct scribe *scribe)
 	scribe->has_samples = false;
 	scribe->census.len = 0;
 	TRY(census_carry(scribe->options, scribe->plan, &carried, &scribe->census));
-	return write_round(scribe, &scribe->census);
+	return write_start(scribe);
 }
 
 static struct wick_error *write_pass(struct scribe *scribe, struct pass *pass)
 {
+	/* A reader of a pipe must have the trace by the time that it sees what followed. */
+	TRY(write_trace(scribe, &pass->trace));
 	TRY(add_losses(scribe, &pass->losses));
 	TRY(write_round(scribe, &pass->records));
 	uint64_t limit = scribe->options->switching.bytes;
@@ -210,7 +254,7 @@ static void hold(struct scribe *scribe, struct pass *pass)
 static struct wick_error *write_passes(struct scribe *scribe)
 {
 	TRY(census_take(scribe->options, scribe->plan, &scribe->census));
-	TRY(write_round(scribe, &scribe->census));
+	TRY(write_start(scribe));
 	for (struct pass *pass; (pass = (struct pass *)conveyor_receive(scribe->passes));) {
 		struct wick_error *error = write_pass(scribe, pass);
 		hold(scribe, pass);
@@ -229,16 +273,17 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct wick_error *scribe_start(struct scribe *scribe)
+struct wick_error *scribe_start(struct scribe *scribe, const struct text *preamble)
 {
+	scribe->preamble = preamble;
 	int code = pthread_create(&scribe->thread, NULL, run, scribe);
 	scribe->is_running = !code;
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
 }
 
-struct wick_error *scribe_publish(struct scribe *scribe)
+struct wick_error *scribe_publish(struct scribe *scribe, struct output_folder *folder)
 {
-	return output_file_publish(&scribe->piece.file);
+	return piece_publish(&scribe->piece, folder);
 }
 
 bool scribe_is_full(const struct scribe *scribe)
@@ -250,7 +295,7 @@ struct pass *scribe_take_pass(struct scribe *scribe)
 {
 	struct pass *pass = (struct pass *)conveyor_take_empty(scribe->passes);
 	if (pass) {
-		pass->records.len = pass->losses.len = 0;
+		pass->records.len = pass->losses.len = pass->trace.pieces.len = pass->trace.data.len = 0;
 		pass->ends_file = false;
 	}
 	scribe->lacks_memory |= !pass;

@@ -6,11 +6,13 @@
 
 #include "base/conveyor.h"
 #include "record/piece.h"
+#include "record/tracer.h"
 
 /* What the rings held at one moment. */
 struct pass {
 	struct parcel parcel;
 	struct text records;
+	struct trace_haul trace;
 	struct text losses; /* LOST_SAMPLES records that count from the very start */
 	bool ends_file;	    /* with all that earlier passes held */
 };
@@ -27,10 +29,13 @@ struct scribe;
 MUST_CHECK struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
 					  const struct header *sampled, struct output_file *file,
 					  struct file_hook hook, struct scribe **out);
-/* Starts the thread. Call it once the events are counting, so that no new mapping goes unseen. */
-MUST_CHECK struct wick_error *scribe_start(struct scribe *scribe);
-/* Gives the file its name. Call it before the first pass. */
-MUST_CHECK struct wick_error *scribe_publish(struct scribe *scribe);
+/*
+ * Starts the thread. Call it once the events are counting, so that no new mapping goes unseen.
+ * It borrows the preamble, which starts each file.
+ */
+MUST_CHECK struct wick_error *scribe_start(struct scribe *scribe, const struct text *preamble);
+/* As piece_publish. Call it before the first pass. */
+MUST_CHECK struct wick_error *scribe_publish(struct scribe *scribe, struct output_folder *folder);
 /* An empty pass to fill and send. NULL if the scribe has failed; scribe_finish says why. */
 struct pass *scribe_take_pass(struct scribe *scribe);
 void scribe_send(struct scribe *scribe, struct pass *pass);

@@ -1,5 +1,8 @@
 #include "record/trackers.h"
 
+#include "kernel/host.h"
+#include "record/probe.h"
+
 /* Whether the event is in fewer places than some other may be. */
 static bool is_partial(const struct event_spec *spec, const struct plan *plan)
 {
@@ -13,7 +16,8 @@ static bool is_partial(const struct event_spec *spec, const struct plan *plan)
 static bool can_track(const struct event_spec *spec, const struct plan *plan,
 		      const struct record_options *options)
 {
-	if (is_partial(spec, plan))
+	/* A trace's event is disabled whenever its buffer is full or copied. */
+	if (is_partial(spec, plan) || plan->trace.is_on)
 		return false;
 	if (attr_is_dummy(&spec->attr) && !spec->members)
 		return true;
@@ -40,18 +44,35 @@ static bool is_covered(const struct event_specs *specs, size_t count, size_t ind
 	return false;
 }
 
-static struct wick_error *add_tracker(struct plan *plan, const char *cgroup, bool inherits)
+static struct wick_error *add_dummy(struct plan *plan, struct role role, const char *cgroup, bool inherits)
 {
 	struct event_spec dummy = { { .type = PERF_TYPE_SOFTWARE,
 				      .config = PERF_COUNT_SW_DUMMY,
 				      .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_GUEST },
 				    .terms = { TERM_PERIOD | (inherits ? TERM_INHERIT : 0), TERM_PERIOD,
 					       .period = 1, .inherit = true } };
-	TRY_ALLOC(vec_push(&plan->roles, (struct role){ .tracks = true, .is_implied = true }) &&
-		  vec_push(&plan->events, dummy));
+	TRY_ALLOC(vec_push(&plan->roles, role) && vec_push(&plan->events, dummy));
 	if (cgroup)
 		TRY_ALLOC(vec_last(&plan->events)->cgroup = strdup(cgroup));
 	return event_spec_rename(vec_last(&plan->events), "dummy:u", "");
+}
+
+static bool needs_kernel_changes(const struct plan *plan, const struct record_options *options)
+{
+	const struct event_spec *spec = &plan->events.items[plan->trace.event];
+	bool has_kernel =
+		options->only_kernel || (!options->only_user && !(spec->attr.flags & ATTR_EXCLUDE_KERNEL));
+	return options->copies_kernel || (plan->trace.is_on && has_kernel && trace_plan_has_times(plan));
+}
+
+/* Whoever changes the kernel's code changes it for all, so this one watches every CPU whatever the target. */
+static struct wick_error *add_kernel_watcher(struct plan *plan, const struct kernel *kernel)
+{
+	TRY(add_dummy(plan, (struct role){ .is_implied = true, .follows_trace = true }, NULL, false));
+	struct event_spec *spec = vec_last(&plan->events);
+	spec->attr.flags |= ATTR_TEXT_POKE | ATTR_KSYMBOL;
+	spec->is_uncore = true;
+	return host_online_cpus(kernel, &spec->cpus);
 }
 
 struct wick_error *trackers_appoint(struct plan *plan, const struct record_options *options)
@@ -64,15 +85,35 @@ struct wick_error *trackers_appoint(struct plan *plan, const struct record_optio
 	const struct event_spec *first = plan->events.items;
 	bool first_misses_children =
 		inherits && !first->terms.inherit && (options->target.no_inherit || options->target.tids.len);
+	struct role tracker = { .tracks = true,
+				.is_implied = true,
+				.follows_trace = plan->trace.info.switches };
 	for (size_t i = 0; i < count; i++) {
 		if (is_covered(&plan->events, count, i))
 			continue;
 		if (!i && can_track(plan->events.items, plan, options) && !first_misses_children)
 			plan->roles.items->tracks = true;
 		else
-			TRY(add_tracker(plan, plan->events.items[i].cgroup, inherits));
+			TRY(add_dummy(plan, tracker, plan->events.items[i].cgroup, inherits));
 	}
-	return NULL;
+	return needs_kernel_changes(plan, options) ? add_kernel_watcher(plan, options->kernel) : NULL;
+}
+
+void trackers_try_kernel_watcher(struct plan *plan, const struct record_options *options)
+{
+	struct event_spec *last = vec_last(&plan->events);
+	if (!(last->attr.flags & ATTR_TEXT_POKE) || probe_kernel_changes(options->kernel, *last->cpus.items))
+		return;
+	event_spec_release(last);
+	plan->events.len--;
+	plan->roles.len--;
+}
+
+static bool waits_for_exec(const struct plan *plan, const struct role *role,
+			   const struct record_options *options)
+{
+	return plan->kind == TARGET_COMMAND && !role->follows_trace &&
+	       (options->schedule.waits || !role->is_implied || plan->trace.is_on);
 }
 
 void trackers_complete(struct plan *plan, const struct record_options *options)
@@ -84,15 +125,21 @@ void trackers_complete(struct plan *plan, const struct record_options *options)
 		if (role->call_graph.method == CALL_GRAPH_DWARF &&
 		    options->sideband.data_mappings != CHOICE_NO)
 			needs |= ATTR_MMAP_DATA;
+	if (plan->trace.info.switches)
+		needs |= ATTR_CONTEXT_SWITCH;
 	for (size_t i = 0; i < plan->events.len; i++) {
-		uint64_t *flags = &plan->events.items[i].attr.flags;
-		*flags |= plan->roles.items[i].tracks ? needs : 0;
+		const struct role *role = &plan->roles.items[i];
+		struct event_spec *spec = &plan->events.items[i];
+		uint64_t *flags = &spec->attr.flags;
+		*flags |= role->tracks ? needs : 0;
+		/* These records are matched with the trace of a CPU. */
+		if (plan->trace.info.is_per_cpu && (role->tracks || event_is_intel_pt(spec)))
+			spec->attr.sample_type |= PERF_SAMPLE_CPU;
 		if (!is_pure_tracker(plan, i))
 			continue;
-		if (plan->kind == TARGET_COMMAND &&
-		    (options->schedule.waits || !plan->roles.items[i].is_implied))
+		if (waits_for_exec(plan, role, options))
 			*flags |= ATTR_ENABLE_ON_EXEC;
-		else if (plan->kind != TARGET_TASKS || plan->roles.items[i].is_implied)
+		else if (plan->kind != TARGET_TASKS || role->is_implied)
 			*flags &= ~(ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
 	}
 }

@@ -174,7 +174,8 @@ static void list(struct binaries *binaries, const struct build_id *id)
 	const struct module_key *key = &known->module->key;
 	/* perf looks for a vDSO that is listed in its store alone, and for another in its own memory too. */
 	if (starts_with(key->path, UNNAMED_BINARY) ||
-	    (binaries->options->form != FORM_BUILD_IDS && !strcmp(key->path, VDSO_NAME)))
+	    (binaries->options->form != FORM_BUILD_IDS && !binaries->options->keeps_code_of_trace &&
+	     !strcmp(key->path, VDSO_NAME)))
 		return;
 	/* The mappings or the samples of user space carry the ID themselves. */
 	bool is_name_only = key->kind == MODULE_FILE && binaries->options->mappings != MAPPINGS_KEPT;
@@ -201,6 +202,8 @@ void binaries_note_first_use(struct binaries *binaries, const struct module *mod
 		binary->failure = error_new("%s was gone before it could be opened", key->path);
 	if (key->kind == MODULE_KERNEL)
 		binaries->kernel = binary;
+	if (binaries->kernel && binaries->options->keeps_code_of_trace)
+		binaries_copy_kernel(binaries);
 }
 
 void binaries_copy_kernel(struct binaries *binaries)

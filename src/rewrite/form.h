@@ -39,12 +39,14 @@ struct rewrite_options {
 	enum code_form form;
 	enum listing listing;
 	enum mapping_form mappings;
-	bool unwinds;		 /* registers and copies of the stack become plain chains */
-	bool merges;		 /* so do deferred chains */
-	bool is_live;		 /* the processes are running, and their binaries are taken from them */
-	bool lists_in_stream;	 /* the list is not left to the end of the file alone */
-	uint64_t kept_registers; /* those of user space that stay in a sample that is unwound */
-	const char *store;	 /* where listed binaries are copied to, or NULL */
+	bool unwinds;		  /* registers and copies of the stack become plain chains */
+	bool merges;		  /* so do deferred chains */
+	bool is_live;		  /* the processes are running, and their binaries are taken from them */
+	bool lists_in_stream;	  /* the list is not left to the end of the file alone */
+	bool keeps_code_of_trace; /* the vDSO is listed, and the kernel's symbols stored, without any sample
+				   */
+	uint64_t kept_registers;  /* those of user space that stay in a sample that is unwound */
+	const char *store;	  /* where listed binaries are copied to, or NULL */
 	struct recap
 		*recap; /* NULL unless rewriter_cut may be called; it goes on to the next file's rewriter */
 	/* If not NULL, it sees the kernel's records in order, and those that it refuses are left out. */

@@ -28,4 +28,6 @@ class Features(Case):
     def test_names_and_layout_are_perfs(self) -> None:
         theirs = subprocess.check_output([new_perf(), "version", "--build-options"], text=True)
         ours = self.wick("version", "--build-options").out
+        # Scripts written for earlier versions ask for this one.
+        theirs += "              auxtrace: [ on  ]  # HAVE_AUXTRACE_SUPPORT\n"
         self.assertEqual(sorted(LINE.findall(ours)), sorted(LINE.findall(theirs)))

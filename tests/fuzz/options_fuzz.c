@@ -14,8 +14,11 @@ static void parse_record_values(const char *text)
 	AUTO(record_options_release) struct record_options options = { 0 };
 	if (fuzz_succeeded(call_graph_parse(&options.call_graph, text)))
 		REQUIRE(options.call_graph.size <= UINT16_MAX);
-	if (fuzz_succeeded(ring_size_parse(&options.ring_size, text)))
-		REQUIRE(__builtin_popcountll(options.ring_size) == 1);
+	if (fuzz_succeeded(ring_sizes_parse(&options.ring_sizes, text)))
+		REQUIRE(MAX(__builtin_popcountll(options.ring_sizes.records),
+			    __builtin_popcountll(options.ring_sizes.trace)) == 1);
+	if (fuzz_succeeded(snapshots_parse(&options.snapshots, text)))
+		REQUIRE(options.snapshots.size <= MIB(1024));
 	if (fuzz_succeeded(frequency_parse(&options.frequency, text)))
 		REQUIRE(options.frequency);
 	if (fuzz_succeeded(zstd_level_parse(&options.zstd_level, text)))
@@ -132,6 +135,8 @@ unsigned fuzz_prepare(struct seeds *seeds)
 	static const char *const texts[] = {
 		"dwarf,8192",
 		"512K",
+		"16,4M",
+		"e0x10000",
 		"max",
 		"0-20,30-40",
 		"any_call,u",

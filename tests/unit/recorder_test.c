@@ -194,13 +194,13 @@ TEST(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat)
 
 TEST(a_ring_size_that_the_user_chose_does_not_shrink)
 {
-	AUTO(run_release) struct run run = { { .lock_limit = MIB(1) }, { .ring_size = MIB(1) } };
+	AUTO(run_release) struct run run = { { .lock_limit = MIB(1) }, { .ring_sizes.records = MIB(1) } };
 	assert_fails(record(&run), "cannot lock 1024 KiB");
 }
 
 TEST(samples_lost_at_the_very_end_are_counted)
 {
-	AUTO(run_release) struct run run = { .options.ring_size = KIB(64), .samples = 4000 };
+	AUTO(run_release) struct run run = { .options.ring_sizes.records = KIB(64), .samples = 4000 };
 	assert_ok(record(&run));
 	assert_in_range(run.lost, 1, 999);
 	assert_int_equal(health_lost(&run.totals.health), run.lost);
