@@ -2,6 +2,14 @@
 
 #include "dlfilter/description.h"
 
+struct wick_error *answers_prepare(struct answers *answers, struct session *session)
+{
+	answers->session = session;
+	vec_each(recording, &session->recordings)
+		TRY_ALLOC(vec_push(&answers->machines, header_machine(recording->header)));
+	return NULL;
+}
+
 struct wick_error *answers_begin(struct answers *answers, const struct batch *batch,
 				 const struct sample *sample)
 {

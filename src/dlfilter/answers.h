@@ -5,7 +5,7 @@
 #include "dlfilter/fields.h"
 #include "session/session.h"
 
-/* Zero it, and set the first four fields. */
+/* Zero it, and set the first two fields, which are borrowed. */
 struct answers {
 	char **arguments;
 	int argument_count;
@@ -28,6 +28,8 @@ struct answers {
 
 extern const struct perf_dlfilter_fns answer_functions;
 
+/* From a screen's start. */
+MUST_CHECK struct wick_error *answers_prepare(struct answers *answers, struct session *session);
 /* Makes the functions answer for a sample, and fills in `fields`. */
 MUST_CHECK struct wick_error *answers_begin(struct answers *answers, const struct batch *batch,
 					    const struct sample *sample);

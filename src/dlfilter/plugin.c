@@ -24,9 +24,7 @@ static struct wick_error *start_plugin(struct screen *screen, struct session *se
 {
 	struct plugin *plugin = (struct plugin *)screen;
 	struct answers *answers = &plugin->answers;
-	answers->session = session;
-	vec_each(recording, &session->recordings)
-		TRY_ALLOC(vec_push(&answers->machines, header_machine(recording->header)));
+	TRY(answers_prepare(answers, session));
 	plugin->is_started = true;
 	int result = plugin->library.start ? plugin->library.start(&plugin->data, answers) : 0;
 	return result ? failure(plugin, "start", result) : NULL;

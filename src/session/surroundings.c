@@ -59,5 +59,6 @@ bool surroundings_put_in_kernel(const struct surroundings *surroundings, uint64_
 		return true;
 	/* A kernel whose addresses were hidden from the recorder seems to be everywhere. */
 	const struct mapping *mapping = space_peek(surroundings->kernel, address);
-	return mapping && !((mapping->start + mapping->size - 1) >> 63) && !surroundings_find(surroundings, false, address);
+	return mapping && !((mapping->start + mapping->size - 1) >> 63) &&
+	       !surroundings_find(surroundings, false, address);
 }

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "inject/inject.h"
+#include "inquirer.h"
 #include "recording_seeds.h"
 #include "support/scratch.h"
 #include "view/flame.h"
@@ -22,6 +23,7 @@ static const struct view {
 	} kind;
 	const char *argument, *chains, *time;
 	struct report_options report;
+	bool has_plugin;
 } views[] = {
 	{ SCRIPT },
 	{ SCRIPT, "+pid,+misc,+dsoff,+srcline", .time = "10%-90%" },
@@ -39,6 +41,8 @@ static const struct view {
 	{ REPORT, .report = { .fields = "weight1,overhead_us,transaction,pid", .separator = "," } },
 	{ REPORT, "+addr_to,srcline_from,mispredict", "none", .report.branches = CHOICE_YES },
 	{ REPORT, "+dcacheline,phys_daddr,data_page_size", .report.memory = true },
+	{ SCRIPT, .has_plugin = true },
+	{ REPORT, .has_plugin = true },
 	{ TASKS },
 	{ STATS },
 	{ FLAME, "flame.svg" },
@@ -123,7 +127,9 @@ static struct wick_error *show(struct session *session, const struct view *view,
 
 static struct wick_error *read_with(const struct view *view, const char *path)
 {
+	struct inquirer inquirer = inquirer_new();
 	struct session_options options = { { &path, 1 },
+					   .screen = view->has_plugin ? &inquirer.screen : NULL,
 					   .symbols = symbol_sources(),
 					   .filter.time = view->time,
 					   .notifier = { check_notice } };
