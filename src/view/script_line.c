@@ -4,12 +4,8 @@
 
 #include "view/script_blocks.h"
 #include "view/script_code.h"
+#include "view/script_head.h"
 #include "view/script_synth.h"
-
-struct piece {
-	const char *text;
-	size_t size;
-};
 
 enum layout {
 	LAYOUT_NONE,
@@ -22,12 +18,9 @@ enum layout {
 struct line_format {
 	uint64_t fields;
 	enum layout layout;
-	bool has_chains, has_plain_origin, reads_record;
-	struct piece event;
-	VEC(struct piece) by_task; /* the command and the ids */
+	bool has_chains, reads_record;
+	struct line_head head;
 	struct code_printer code;
-	struct sample latest; /* the one that `origin` was rendered for */
-	struct text origin;
 };
 
 struct wick_error *line_printer_start(struct line_printer *printer, struct session_needs *needs)
@@ -56,9 +49,8 @@ void line_printer_release(struct line_printer *printer)
 {
 	vec_each(format, &printer->formats) {
 		if (*format) {
-			vec_release(&(*format)->by_task);
+			line_head_release(&(*format)->head);
 			code_printer_release(&(*format)->code);
-			text_release(&(*format)->origin);
 		}
 	}
 	vec_release(&printer->formats);
@@ -66,18 +58,6 @@ void line_printer_release(struct line_printer *printer)
 	trace_printer_release(&printer->traces);
 	instruction_printer_release(&printer->instructions);
 	arena_release(&printer->storage);
-}
-
-/* Moves what was added to `out` since `start` into a piece. */
-static struct piece cut_piece(struct line_printer *printer, struct text *out, size_t start)
-{
-	struct piece piece = { out->failed
-				       ? NULL
-				       : arena_copy(&printer->storage, out->data + start, out->len - start),
-			       out->len - start };
-	out->len = start;
-	out->failed |= !piece.text;
-	return piece.text ? piece : (struct piece){ "", 0 };
 }
 
 static enum layout layout_of(const struct event *event, uint64_t fields)
@@ -102,80 +82,15 @@ static struct line_format *add_format(struct line_printer *printer, const struct
 	format->reads_record = field_plan_record_fields(printer->plan, event);
 	format->has_chains = printer->plan->shows_chains && fields & FIELD_IP &&
 			     event->attr.sample_type & SAMPLE_ANY_CHAIN;
-	format->has_plain_origin = origin_is_plain(&printer->origins->style, fields);
 	format->layout = layout_of(event, fields);
+	format->head = (struct line_head){ printer->origins, fields, format->has_chains };
+	line_head_start(&format->head, event->name, printer->name_width);
+	out->failed |= format->head.event.failed;
 	if (format->layout == LAYOUT_BRANCH && !format->has_chains)
 		fields &= ~FIELD_SRCLINE; /* it follows the target */
 	format->code = (struct code_printer){ printer->session, fields, format->has_chains,
 					      &printer->limits->last_callers };
-	size_t start = out->len;
-	text_format(out, "%*s: ", printer->name_width, event->name);
-	format->event = cut_piece(printer, out, start);
 	return printer->formats.items[event->index] = format;
-}
-
-static struct piece render_task(struct line_printer *printer, const struct line_format *format, uint32_t id,
-				struct text *out)
-{
-	size_t start = out->len;
-	origin_add_task(printer->origins, format->fields, format->has_chains,
-			catalog_task(printer->session->catalog, id), out);
-	return cut_piece(printer, out, start);
-}
-
-static void add_task(struct line_printer *printer, struct line_format *format, uint32_t task,
-		     struct text *out)
-{
-	if (UNLIKELY(!vec_cover(&format->by_task, task))) {
-		out->failed = true;
-		return;
-	}
-	struct piece *piece = &format->by_task.items[task];
-	if (UNLIKELY(!piece->text))
-		*piece = render_task(printer, format, task, out);
-	text_add(out, piece->text, piece->size);
-}
-
-static ALWAYS_INLINE void add_origin(struct line_printer *printer, struct line_format *format,
-				     const struct sample *sample, struct text *out)
-{
-	add_task(printer, format, sample->task, out);
-	if (LIKELY(format->has_plain_origin)) {
-		if (format->fields & FIELD_CPU)
-			origin_add_cpu(sample->cpu, out);
-		if (format->fields & FIELD_TIME)
-			origin_add_time(sample->time, printer->origins->style.nanoseconds, out);
-	} else {
-		origin_add_styled(
-			printer->origins, format->fields,
-			(struct moment){ sample->time, PERF_RECORD_SAMPLE, sample->cpu, sample->misc }, out);
-	}
-	if (UNLIKELY(sample->is_deferred_chain)) {
-		text_format(out, "DEFERRED CALLCHAIN [cookie: %" PRIx64 "]", sample->address);
-		return;
-	}
-	if (format->fields & FIELD_PERIOD) {
-		text_add_decimal(out, sample->period, 10);
-		text_add_char(out, ' ');
-	}
-	if (format->fields & FIELD_EVENT)
-		text_add(out, format->event.text, format->event.size);
-}
-
-/* In a trace, many samples in a row are of one moment. */
-static ALWAYS_INLINE void add_repeated_origin(struct line_printer *printer, struct line_format *format,
-					      const struct sample *sample, struct text *out)
-{
-	const struct sample *latest = &format->latest;
-	if (UNLIKELY(sample->time != latest->time || sample->task != latest->task ||
-		     sample->cpu != latest->cpu || sample->period != latest->period || !latest->flow ||
-		     !sample->flow || !format->has_plain_origin)) {
-		format->latest = *sample;
-		format->origin.len = 0;
-		add_origin(printer, format, sample, &format->origin);
-		out->failed |= format->origin.failed;
-	}
-	text_add(out, format->origin.data, format->origin.len);
 }
 
 static void add_cookie(uint64_t cookie, uint64_t fields, struct text *out)
@@ -224,7 +139,7 @@ static void add_in_full(struct line_printer *printer, struct line_format *format
 {
 	const struct sample_flow *flow = flow_or_none(batch, sample);
 	struct record_fields record = record_of(printer, format, batch, sample);
-	add_repeated_origin(printer, format, sample, out);
+	line_head_repeat(&format->head, sample, out);
 	if (format->fields & FIELD_FLAGS)
 		flag_texts_add(&printer->flags, flow->flags, out);
 	if (record.fields & FIELD_TRACE && record.is_decoded)
@@ -277,7 +192,7 @@ static void add_branch(struct line_printer *printer, struct line_format *format,
 		flow = &recorded;
 	}
 	uint64_t fields = format->fields;
-	add_repeated_origin(printer, format, sample, out);
+	line_head_repeat(&format->head, sample, out);
 	if (fields & FIELD_FLAGS)
 		flag_texts_add(&printer->flags, flow->flags, out);
 	if (UNLIKELY(fields & FIELD_CALLINDENT))
@@ -304,7 +219,7 @@ static ALWAYS_INLINE void add_sample(struct line_printer *printer, const struct 
 	if (UNLIKELY(!format || format->layout == LAYOUT_NONE))
 		return;
 	if (format->layout == LAYOUT_PLAIN || UNLIKELY(sample->is_deferred_chain)) {
-		add_origin(printer, format, sample, out);
+		line_head_add(&format->head, sample, out);
 		add_code(format, batch, sample, out);
 	} else if (format->layout == LAYOUT_BRANCH) {
 		add_branch(printer, format, batch, sample, out);

@@ -24,6 +24,15 @@ struct wick_error *origin_printer_start(struct origin_printer *printer, uint64_t
 void origin_printer_release(struct origin_printer *printer)
 {
 	vec_release(&printer->wall_offsets);
+	text_release(&printer->second_text);
+}
+
+void origin_render_second(struct origin_printer *printer, uint64_t second, struct text *out)
+{
+	printer->second = second;
+	printer->second_text.len = 0;
+	text_add_decimal(&printer->second_text, second, 5);
+	out->failed |= printer->second_text.failed;
 }
 
 static void add_comm(const char *comm, bool is_narrow, bool has_chain, struct text *out)
@@ -102,7 +111,7 @@ static void add_relative_time(struct origin_printer *printer, uint64_t time, str
 	if (time && (!printer->reference || printer->style.since_previous))
 		printer->reference = time;
 	if (time >= reference) {
-		origin_add_time(time - reference, printer->style.nanoseconds, out);
+		origin_add_time(printer, time - reference, out);
 		return;
 	}
 	uint64_t seconds = (reference - time) / NS_PER_SECOND;
@@ -132,5 +141,5 @@ void origin_add_styled(struct origin_printer *printer, uint64_t fields, struct m
 	if (fields & FIELD_TIME && (style->since_first || style->since_previous))
 		add_relative_time(printer, moment.time, out);
 	else if (fields & FIELD_TIME)
-		origin_add_time(moment.time, style->nanoseconds, out);
+		origin_add_time(printer, moment.time, out);
 }

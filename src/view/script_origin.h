@@ -16,6 +16,8 @@ struct origin_printer {
 	struct origin_style style;
 	uint64_t reference;	    /* the time that relative ones count from, or 0 */
 	VEC(uint64_t) wall_offsets; /* by recording: a time plus this is the time of day */
+	uint64_t second;	    /* the latest that was printed */
+	struct text second_text;
 	uint64_t dated_second;
 	char date[64]; /* of that second, or empty */
 };
@@ -56,10 +58,14 @@ static ALWAYS_INLINE void origin_add_fraction(uint64_t time, bool nanoseconds, s
 			nanoseconds ? 9 : 6);
 }
 
-static ALWAYS_INLINE void origin_add_time(uint64_t time, bool nanoseconds, struct text *out)
+void origin_render_second(struct origin_printer *printer, uint64_t second, struct text *out);
+
+static ALWAYS_INLINE void origin_add_time(struct origin_printer *printer, uint64_t time, struct text *out)
 {
-	text_add_decimal(out, time / NS_PER_SECOND, 5);
-	origin_add_fraction(time, nanoseconds, out);
+	if (UNLIKELY(time / NS_PER_SECOND != printer->second || !printer->second_text.len))
+		origin_render_second(printer, time / NS_PER_SECOND, out);
+	text_add(out, printer->second_text.data, printer->second_text.len);
+	origin_add_fraction(time, printer->style.nanoseconds, out);
 	text_add_string(out, ": ");
 }
 

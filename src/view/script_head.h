@@ -1,0 +1,73 @@
+/* How the lines of one event's samples start: the origin, the period and the event. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "view/script_origin.h"
+
+struct rendered_task {
+	const char *text; /* NULL until it is first printed */
+	size_t size;
+};
+
+/* Zero it and set the first three fields. Running out of memory sticks in the text that is printed to. */
+struct line_head {
+	struct origin_printer *origins;
+	uint64_t fields;
+	bool has_chains;
+	bool is_plain;
+	struct text event;
+	VEC(struct rendered_task) by_task;
+	struct arena texts;
+	struct sample latest;
+	struct text latest_text;
+};
+
+/* Running out of memory sticks in `event`. */
+void line_head_start(struct line_head *head, const char *event, int width);
+void line_head_release(struct line_head *head);
+void line_head_render_task(struct line_head *head, uint32_t task, struct text *out);
+
+static ALWAYS_INLINE void line_head_add(struct line_head *head, const struct sample *sample, struct text *out)
+{
+	const struct rendered_task *task =
+		LIKELY(sample->task < head->by_task.len) ? &head->by_task.items[sample->task] : NULL;
+	if (LIKELY(task && task->text))
+		text_add(out, task->text, task->size);
+	else
+		line_head_render_task(head, sample->task, out);
+	if (LIKELY(head->is_plain)) {
+		if (head->fields & FIELD_CPU)
+			origin_add_cpu(sample->cpu, out);
+		if (head->fields & FIELD_TIME)
+			origin_add_time(head->origins, sample->time, out);
+	} else {
+		origin_add_styled(
+			head->origins, head->fields,
+			(struct moment){ sample->time, PERF_RECORD_SAMPLE, sample->cpu, sample->misc }, out);
+	}
+	if (UNLIKELY(sample->is_deferred_chain)) {
+		text_format(out, "DEFERRED CALLCHAIN [cookie: %" PRIx64 "]", sample->address);
+		return;
+	}
+	if (head->fields & FIELD_PERIOD) {
+		text_add_decimal(out, sample->period, 10);
+		text_add_char(out, ' ');
+	}
+	if (head->fields & FIELD_EVENT)
+		text_add(out, head->event.data, head->event.len);
+}
+
+void line_head_renew(struct line_head *head, const struct sample *sample, struct text *out);
+
+/* The same, and quicker for the samples of a trace, of which many in a row start alike. */
+static ALWAYS_INLINE void line_head_repeat(struct line_head *head, const struct sample *sample,
+					   struct text *out)
+{
+	const struct sample *latest = &head->latest;
+	if (LIKELY(latest->flow && sample->time == latest->time && sample->task == latest->task &&
+		   sample->cpu == latest->cpu && sample->period == latest->period))
+		text_add(out, head->latest_text.data, head->latest_text.len);
+	else
+		line_head_renew(head, sample, out);
+}
