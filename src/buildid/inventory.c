@@ -47,22 +47,25 @@ static const char *listed_path(const struct inventory *inventory, size_t listed,
 	return key->path;
 }
 
-static bool add_hits(const struct catalog *catalog, bool keeps_unidentified, struct inventory *inventory)
+static bool add_hits(const struct catalog *catalog, bool has_trace, bool keeps_unidentified,
+		     struct inventory *inventory)
 {
-	AUTO(heap_drop) bool *is_seen = calloc(catalog->modules.count, sizeof(bool));
+	AUTO(heap_drop) bool *is_hit = calloc(catalog->modules.count, sizeof(bool));
 	size_t listed = inventory->len;
-	for (uint32_t frame = 0; is_seen && frame < catalog->frames.count; frame++) {
-		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
-		if (is_seen[module->id] || module->key.kind == MODULE_UNKNOWN ||
+	for (uint32_t frame = 0; is_hit && frame < catalog->frames.count; frame++)
+		is_hit[catalog_frame(catalog, frame)->module] = true;
+	for (uint32_t id = 0; is_hit && id < catalog->modules.count; id++) {
+		const struct module *module = catalog_module(catalog, id);
+		bool may_be_traced = has_trace && module->key.kind != MODULE_MEMORY;
+		if (!(is_hit[id] || may_be_traced) || module->key.kind == MODULE_UNKNOWN ||
 		    !(module->key.build_id.size || keeps_unidentified))
 			continue;
-		is_seen[module->id] = true;
 		struct used_binary hit = { module->key.build_id, listed_path(inventory, listed, module),
 					   module->key.kind, module };
 		if (!vec_push(inventory, hit))
 			return false;
 	}
-	return is_seen;
+	return is_hit;
 }
 
 static void sort_and_merge(struct inventory *inventory, bool only_hits)
@@ -94,7 +97,9 @@ struct wick_error *inventory_take(struct session *session, bool only_hits, struc
 		while (session_next(session))
 			continue;
 		error = session_finish(session);
-		if (!add_hits(session->catalog, only_hits || !inventory->len, inventory))
+		has_trace |= session->totals.records.by_type[RECORD_AUXTRACE] > 0;
+		if (!add_hits(session->catalog, has_trace, (only_hits && !has_trace) || !inventory->len,
+			      inventory))
 			error = error_first(error_no_memory(), error);
 	}
 	sort_and_merge(inventory, only_hits && !has_trace);

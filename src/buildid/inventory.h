@@ -7,7 +7,7 @@ struct used_binary {
 	struct build_id id; /* of size 0 if none was recorded */
 	const char *path;   /* lives as long as the session */
 	enum module_kind kind;
-	const struct module *module; /* NULL unless a sample or a call chain is in it */
+	const struct module *module; /* NULL unless a sample or a call chain is in it, or a trace may be */
 };
 
 /* Sorted by path. */
@@ -18,7 +18,8 @@ struct inventory {
 
 /*
  * Runs a session that has not been started, if it must. Takes the binaries that were hit and, unless
- * `only_hits`, those that the header lists. A hardware trace is not decoded, so it may hit any of those.
+ * `only_hits`, those that the header lists. Open it with ITRACE_UNDECODED: a hardware trace is taken to hit
+ * all that is listed or mapped.
  * After an error the inventory holds what could be read.
  */
 MUST_CHECK struct wick_error *inventory_take(struct session *session, bool only_hits,

@@ -81,6 +81,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return unpack(path, invocation);
 	TRY_ALLOC(vec_push(&arguments->input.session.paths, path ? path : "perf.data"));
 	AUTO(session_drop) struct session *session = NULL;
+	input_leave_undecoded(&arguments->input);
 	TRY(input_open(&arguments->input, invocation, &session));
 	if (arguments->archive.with_recording && session->recordings.len > 1)
 		return error_new("--all packs one recording, and %s holds %zu", path,

@@ -49,6 +49,7 @@ static struct wick_error *list_missing(struct cache_arguments *arguments, const 
 {
 	TRY_ALLOC(vec_push(&arguments->input.session.paths, arguments->recording));
 	AUTO(session_drop) struct session *session = NULL;
+	input_leave_undecoded(&arguments->input);
 	TRY(input_open(&arguments->input, invocation, &session));
 	return upkeep_list_missing(upkeep, session, out);
 }

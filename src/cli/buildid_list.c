@@ -35,6 +35,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (input->paths.len == 1 && !elf_file_open(*input->paths.items, &file))
 		return list_file(file, &sink);
 	AUTO(session_drop) struct session *session = NULL;
+	input_leave_undecoded(&arguments->input);
 	TRY(input_open(&arguments->input, invocation, &session));
 	return list_recording(session, &arguments->list, &sink);
 }

@@ -24,6 +24,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return invocation_misuse(invocation,
 					 error_new("evlist: -g goes with none of -v, -F and --trace-fields"));
 	AUTO(session_drop) struct session *session = NULL;
+	input_leave_undecoded(&arguments->input);
 	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = terminal_sink();
 	struct wick_error *error = event_list_add(session->header, view, &sink.text);

@@ -167,6 +167,14 @@ struct wick_error *input_prepare(struct input_arguments *input, const struct inv
 			      options->notifier);
 }
 
+bool input_leave_undecoded(struct input_arguments *input)
+{
+	bool was_asked_for =
+		input->session.itrace.fallback == ITRACE_UNDECODED && !input->session.itrace.is_given;
+	input->session.itrace = (struct itrace_options){ ITRACE_UNDECODED };
+	return was_asked_for;
+}
+
 struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
 			      struct session **out)
 {

@@ -32,3 +32,5 @@ MUST_CHECK struct wick_error *input_prepare(struct input_arguments *input,
 MUST_CHECK struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
 					 struct session **out);
 void input_release(struct input_arguments *input);
+/* For a job that has no use for a trace's samples. Returns whether the user has given --no-itrace. */
+bool input_leave_undecoded(struct input_arguments *input);

@@ -9,7 +9,7 @@
 struct report_arguments {
 	struct input_arguments input;
 	struct report_options view;
-	bool header, header_only, in_full, stats, tasks, mappings, dumps, is_unordered, stdio;
+	bool header, header_only, in_full, stats, tasks, mappings, dumps, is_unordered, hides_packets, stdio;
 };
 
 DEFINE_OPTION_PARSER(chain_options)
@@ -162,7 +162,7 @@ static struct wick_error *print(const struct report_arguments *arguments, struct
 	if (arguments->header_only)
 		return sink_finish(sink);
 	if (arguments->dumps)
-		return dump_print(session, arguments->is_unordered, sink);
+		return dump_print(session, arguments->is_unordered, arguments->hides_packets, sink);
 	if (arguments->tasks)
 		return report_print_tasks(session, arguments->mappings, sink);
 	return arguments->stats ? report_print_stats(session, sink)
@@ -187,7 +187,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 			error_new("report: --dlfilter goes with none of --tasks, --stats and -D"));
 	arguments->input.quiet = arguments->view.quiet;
 	if (arguments->dumps || arguments->stats || arguments->tasks)
-		arguments->input.session.itrace = (struct itrace_options){ ITRACE_UNDECODED };
+		arguments->hides_packets = input_leave_undecoded(&arguments->input);
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	struct sink sink = invocation_paged_output(invocation);

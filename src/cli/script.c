@@ -120,7 +120,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct script_arguments *arguments = parsed;
 	if (arguments->view.dumps || arguments->view.dumps_unordered)
-		arguments->input.session.itrace = (struct itrace_options){ ITRACE_UNDECODED };
+		arguments->view.hides_packets = input_leave_undecoded(&arguments->input);
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	const struct notifier *notifier = &session->options->notifier;

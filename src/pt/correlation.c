@@ -14,9 +14,9 @@
 struct guest {
 	uint64_t vmcs;
 	uint64_t given, measured;
-	uint64_t readings,
-		lead; /* of the crystal clock; by how many votes `measured` is ahead of all others */
-	uint64_t confirming, agreeing; /* the readings that fit that, and those that fit the offset in use */
+	uint64_t readings;	       /* of the offset, from the crystal clock */
+	uint64_t lead;		       /* by how many of those `measured` is ahead in the vote */
+	uint64_t confirming, agreeing; /* those that fit it, and those that fit the offset in use */
 	uint64_t stamps, misplaced;    /* the latter come to lie where no time of the host's can */
 };
 
@@ -100,7 +100,7 @@ static void read_run(struct judge *judge, const struct stamp *start, const struc
 		if (is_anchor(stamp))
 			anchor = stamp;
 		uint64_t host_time = anchor->value + (stamp->crystal - anchor->crystal);
-		if (stamp->realm == REALM_GUEST && stamp->has_crystal)
+		if (stamp->realm == REALM_GUEST && stamp->is_in_psb && stamp->has_crystal)
 			take(judge, guest_of(judge, stamp->vmcs),
 			     (uint64_t)distance(host_time, stamp->value));
 	}
@@ -176,6 +176,10 @@ static uint64_t correct(struct judge *judge, const struct window *window, const 
 		return stamp->value;
 	/* A PEBS record has all 64 bits. */
 	uint64_t time = window->latest + (uint64_t)distance(window->latest, stamp->value - offset_of(guest));
+	/* The buffer ran full in a guest, and the host has started the trace again. */
+	if (!stamp->is_in_psb && window->before && !window_holds(window, time) &&
+	    window_holds(window, stamp->value))
+		return stamp->value;
 	guest->stamps++;
 	guest->misplaced += !window_holds(window, time);
 	judge->failed |= offset_of(guest) && !stamp_edit(judge->trace, stamp, time, out);
@@ -257,8 +261,7 @@ static void tell_doubts(const struct judge *judge, const struct notifier *notifi
 			notify(notifier, "the trace has no timestamp of VMCS %#" PRIx64, given->vmcs);
 	if (judge->stamps.bad_packets)
 		notify(notifier,
-		       "the trace is damaged in %" PRIu64
-		       " places; from each to the next PSB, no timestamp is corrected",
+		       "no timestamp is corrected between a bad packet and the next PSB; the trace has %" PRIu64,
 		       judge->stamps.bad_packets);
 	if (!has_edits)
 		notify(notifier, "no timestamp in the trace is a guest's, so there is nothing to correct");

@@ -6,6 +6,7 @@ enum {
 	BASIC_BLOCK = 4,
 	TIME_ITEM = 2,
 	TSC_BYTES = 7,
+	PADDED_TO = 8,
 };
 
 /* Reads the packets of pieces that continue one another. */
@@ -75,6 +76,7 @@ static void add_stamp(struct collector *collector, struct stamp stamp)
 	struct scene *scene = &collector->scene;
 	stamp.vmcs = scene->vmcs;
 	stamp.realm = (scene->is_in_psb ? scene->psb_has_pip : scene->is_on) ? scene->realm : REALM_UNKNOWN;
+	stamp.is_in_psb = scene->is_in_psb;
 	stamp.is_first = !scene->has_stamp;
 	scene->has_stamp = true;
 	collector->failed |= !vec_push(&collector->stamps->list, stamp);
@@ -241,11 +243,14 @@ static int by_buffer(const void *first, const void *second)
 static struct tape tape_from(const struct stored_trace *trace, struct stored_piece *first)
 {
 	struct stored_piece *piece = first, *last = vec_last(&trace->pieces);
-	for (; !trace->info.is_snapshot && piece < last && piece[1].record.buffer == first->record.buffer;
-	     piece++) {
-		uint64_t size = piece[1].record.offset - piece->record.offset;
-		if (size && size <= cursor_left(&piece->data) && cursor_left(&piece->data) - size < 8)
-			piece->data = cursor_slice(piece->data, 0, size);
+	for (; !trace->info.is_snapshot && piece < last; piece++) {
+		const struct aux_piece *next = &piece[1].record;
+		uint64_t size = cursor_left(&piece->data), used = next->offset - piece->record.offset;
+		if (next->buffer != piece->record.buffer ||
+		    (next->offset > piece->record.offset && used > size))
+			break;
+		if (used && used < size && size - used < PADDED_TO)
+			piece->data = cursor_slice(piece->data, 0, used);
 	}
 	return (struct tape){ first, piece, { first->data } };
 }
@@ -253,8 +258,8 @@ static struct tape tape_from(const struct stored_trace *trace, struct stored_pie
 bool stamps_collect(struct stored_trace *trace, struct stamps *out)
 {
 	uint64_t mask = trace->info.mtc_period_mask;
-	struct collector collector = { trace, mask ? (trace->config & mask) >> __builtin_ctzll(mask) & 15 : 0,
-				       out };
+	uint64_t period = mask ? (trace->config & mask) >> __builtin_ctzll(mask) : 0;
+	struct collector collector = { trace, (unsigned)period & 15, out };
 	vec_sort(&trace->pieces, by_buffer);
 	for (size_t next = 0; next < trace->pieces.len;) {
 		struct tape tape = tape_from(trace, &trace->pieces.items[next]);

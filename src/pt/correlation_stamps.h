@@ -24,7 +24,7 @@ struct stamp {
 	size_t start; /* of the packet, in its piece */
 	uint32_t piece;
 	uint8_t realm, link;
-	bool has_crystal : 1, is_pebs : 1;
+	bool has_crystal : 1, is_pebs : 1, is_in_psb : 1;
 	bool is_first : 1; /* the one before it in the list may be of any time */
 };
 

@@ -288,7 +288,7 @@ bool dumper_add_record(struct dumper *dumper, const struct batch *batch, const s
 		text_add_string(out, DUMP_TOO_SHORT);
 	} else if (is_unhandled(dumper, record.type)) {
 		text_add_string(out, ": unhandled!\n");
-	} else if (recording->has_intel_pt) {
+	} else if (recording->has_intel_pt && !dumper->hides_packets) {
 		add_trace(dumper, batch, kept, &record, sink);
 	}
 	return is_sound;
@@ -343,9 +343,11 @@ static uint64_t print_batches(struct dumper *dumper, struct sink *sink)
 	return too_short;
 }
 
-struct wick_error *dump_print(struct session *session, bool is_unordered, struct sink *sink)
+struct wick_error *dump_print(struct session *session, bool is_unordered, bool hides_packets,
+			      struct sink *sink)
 {
-	AUTO(dumper_release) struct dumper dumper = { session, .is_for_report = true };
+	AUTO(dumper_release) struct dumper dumper = { session, .is_for_report = true,
+						      .hides_packets = hides_packets };
 	struct session_needs needs = { .deferred_apart = true, .unordered = is_unordered };
 	TRY(dumper_start(&dumper, &needs));
 	TRY(session_start(session, needs));

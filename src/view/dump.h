@@ -9,12 +9,14 @@
  * The dump alone, and then the counts of the records, as `report -D` has them. Takes a session that is open
  * and not yet started.
  */
-MUST_CHECK struct wick_error *dump_print(struct session *session, bool is_unordered, struct sink *sink);
+MUST_CHECK struct wick_error *dump_print(struct session *session, bool is_unordered, bool hides_packets,
+					 struct sink *sink);
 
-/* For a view that prints more between the records. Zero it and set the first two fields. */
+/* For a view that prints more between the records. Zero it and set the first three fields. */
 struct dumper {
 	struct session *session;
 	bool is_for_report; /* the two commands differ in which records they call "unhandled" */
+	bool hides_packets;
 	bool is_unordered;
 	VEC(struct dumped_recording) recordings;
 	struct sample_code code;

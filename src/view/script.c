@@ -162,7 +162,7 @@ struct wick_error *script_print(struct session *session, const struct script_opt
 		.lines = { session, &script.origins, &script.plan, &options->limits },
 		.sideband = { session, &script.origins, &script.plan },
 		.calls = { session, &options->graph_functions },
-		.dumper = { session },
+		.dumper = { session, .hides_packets = options->hides_packets },
 		.dumps = options->dumps || options->dumps_unordered,
 	};
 	TRY(start(&script));

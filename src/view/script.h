@@ -12,7 +12,7 @@ struct script_options {
 	struct line_limits limits;
 	struct sideband_choice shows;
 	bool keeps_deferred_apart, hides_chains;
-	bool dumps, dumps_unordered;
+	bool dumps, dumps_unordered, hides_packets;
 	/* Events' names, or NULL. Samples are left out until one of the first, and after one of the second.
 	 */
 	const char *switch_on, *switch_off;

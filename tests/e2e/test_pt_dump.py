@@ -1,14 +1,17 @@
-"""-D on recordings with Intel PT."""
+"""What reads a recording with Intel PT and makes no samples of it: -D, --stats and the lists."""
 
 import os
 import random
 import re
+import tarfile
 from pathlib import Path
 
 from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf
 from perfdata import Field
 from perfdata_writer import Form
+from programs import build
 from raw_traces import FIELDS, PSB, TraceWriter
+from readelf import describe
 
 FOLDER = FIXTURES / "intel-pt"
 RECORDINGS = [*sorted(FOLDER.glob("*.data")), FOLDER / "guest/host/data", FOLDER / "guest-injected/data"]
@@ -53,6 +56,10 @@ class Dump(Case):
         for path in RECORDINGS:
             self.assertTrue(packets(self.assert_as_perf("script", path)))
             self.assert_as_perf("report", path)
+
+    def test_no_itrace_hides_the_packets(self) -> None:
+        for command in ("script", "report"):
+            self.assertFalse(packets(self.assert_as_perf(command, FOLDER / "basic.data", "--no-itrace")))
 
     def test_packets_as_old_perf(self) -> None:
         for path in RECORDINGS:
@@ -118,3 +125,25 @@ class Dump(Case):
         out.settings(FILTER, words=19)
         self.save(out)
         self.assert_refused(self.attempt("script", "-D"), "too short|damaged")
+
+
+class Lists(Case):
+    def test_counts_and_events_as_perf(self) -> None:
+        for path in RECORDINGS:
+            for words in (["report", "--stats"], ["evlist"], ["buildid-list"], ["buildid-list", "-H"]):
+                words += ["-f", "-i", str(path)]
+                self.assertEqual(self.wick(*words).out, self.call(new_perf(), *words).out, words)
+
+    def test_a_trace_may_hit_whatever_is_mapped(self) -> None:
+        binary = describe(build("shares.c"))
+        for form in (Form(), Form(is_pipe=True)):
+            out = TraceWriter(form)
+            out.settings()
+            out.map(7, 0x400000, 0x10000, str(binary.path), binary.build_id)
+            out.piece(PSB)
+            (self.folder / "perf.data").write_bytes(bytes(out))
+            listed = self.wick("buildid-list", "-H").out
+            self.assertEqual(listed.split(), [binary.build_id.hex(), str(binary.path)])
+            self.wick("archive")
+            with tarfile.open(self.folder / "perf.data.tar.bz2") as archive:
+                self.assertIn(binary.build_id.hex()[2:], " ".join(archive.getnames()))

@@ -224,6 +224,13 @@ class Streams(Correlating):
 
         self.assert_corrects(story)
 
+    def test_a_buffer_that_ran_full_in_the_guest(self) -> None:
+        def story(cpu: Cpu) -> None:
+            cpu.psb().enter(FIRST).psb().is_in_guest = False
+            one_guest(cpu.wait(10**8, is_asleep=True).tsc())
+
+        self.assertEqual(self.assert_corrects(story), told({FIRST: OFFSETS[FIRST]}))
+
     def test_a_trace_of_user_space_needs_the_offset(self) -> None:
         story = lambda cpu: one_guest(cpu.switch(False))
         self.assert_left(record(story, OFFSETS), "", "VMCS 0x1bff6a: the trace does not show")
@@ -257,7 +264,7 @@ class Streams(Correlating):
 
     def test_damage_is_told(self) -> None:
         story = lambda cpu: (one_guest(cpu), one_guest(cpu.add(b"\x02\xff")))
-        self.assertIn("damaged in 1 place", self.assert_corrects(story))
+        self.assertIn("the next PSB; the trace has 1\n", self.assert_corrects(story))
         self.assert_left(record(one_guest, OFFSETS)[:-20], "", "cut short")
 
     def test_a_guest_without_timestamps(self) -> None:

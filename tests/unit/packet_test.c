@@ -137,7 +137,7 @@ TEST(every_header_whole_and_cut_short)
 	static const char *const prefixes[] = { "", "\x02", "\x99", "\x02\xc3" };
 	struct random random = { 1 };
 	uint64_t seen = 0;
-	for (unsigned round = 0; round < 256 * 16 * ARRAY_LEN(prefixes); round++) {
+	for (unsigned round = 0; round < ARRAY_LEN(prefixes) * 256 * 16; round++) {
 		uint64_t words[3] = { random_magnitude(&random), random_magnitude(&random) };
 		const char *prefix = prefixes[round / 256 % ARRAY_LEN(prefixes)];
 		uint8_t bytes[PSB_SIZE + sizeof(words)];
