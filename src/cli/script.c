@@ -39,7 +39,7 @@ static struct wick_error *returns_option(void *arguments, const char *text)
 static struct wick_error *instructions_option(void *arguments, const char *text)
 {
 	bool is_raw = !text || !*text || !strcmp(text, "raw");
-	if (!is_raw && strcmp(text, "disasm"))
+	if (!is_raw && strcmp(text, "disasm") != 0)
 		return error_new("'%s' is neither raw nor disasm", text);
 	return choose_trace(arguments, is_raw ? "-event,-period,+insn" : "-event,-period,+disasm", "i0nse");
 }
