@@ -56,6 +56,15 @@ static void run_job(struct pool *pool, struct job *job)
 	pthread_cond_signal(&pool->done);
 }
 
+static void dequeue(struct pool *pool, struct job *job)
+{
+	struct job **link = &pool->queue;
+	while (*link != job)
+		link = &(*link)->next;
+	if (!(*link = MOVE(job->next)))
+		pool->queue_end = link;
+}
+
 static void *work(void *context)
 {
 	struct pool *pool = context;
@@ -68,11 +77,8 @@ static void *work(void *context)
 			pool->idle--;
 			continue;
 		}
-		pool->queue = job->next;
-		if (!pool->queue)
-			pool->queue_end = &pool->queue;
-		if (job->state == JOB_QUEUED)
-			run_job(pool, job);
+		dequeue(pool, job);
+		run_job(pool, job);
 	}
 	pthread_mutex_unlock(&pool->lock);
 	return NULL;
@@ -100,6 +106,8 @@ void pool_finish(struct pool *pool, struct job *job)
 	if (job->collected)
 		return;
 	pthread_mutex_lock(&pool->lock);
+	if (job->state == JOB_QUEUED)
+		dequeue(pool, job);
 	if (job->state == JOB_NEW || job->state == JOB_QUEUED)
 		run_job(pool, job);
 	while (job->state != JOB_DONE)

@@ -210,9 +210,9 @@ const struct command diff_command = {
 		    &perf_diff_flags,
 		    operand },
 	.arguments_size = sizeof(struct diff_arguments),
-	.defaults = &(const struct diff_arguments){ INPUT_DEFAULTS, .view = { .columns = DIFF_COLUMNS,
-									      .percent_limit = -1,
-									      .order = 1 } },
+	.defaults = &(const struct diff_arguments){ PROFILE_INPUT_DEFAULTS, .view = { .columns = DIFF_COLUMNS,
+										      .percent_limit = -1,
+										      .order = 1 } },
 	.run = run,
 	.release = release,
 };

@@ -94,7 +94,7 @@ const struct command flame_command = {
 		      { filter_options, FIELD(input) } },
 		    .operand = operand },
 	.arguments_size = sizeof(struct flame_arguments),
-	.defaults = &(const struct flame_arguments){ INPUT_DEFAULTS, .view.output = "perf.html" },
+	.defaults = &(const struct flame_arguments){ PROFILE_INPUT_DEFAULTS, .view.output = "perf.html" },
 	.run = run,
 	.release = release,
 };

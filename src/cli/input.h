@@ -19,6 +19,12 @@ struct input_arguments {
 		.session.symbols.inlines = true                                                              \
 	}
 
+/* For a command that sums up samples. */
+#define PROFILE_INPUT_DEFAULTS                                                                               \
+	{                                                                                                    \
+		.session = {.symbols.inlines = true, .itrace.fallback = ITRACE_FOR_PROFILE }                 \
+	}
+
 extern const struct option_spec input_options[], filter_options[];
 /* Parts of input_options, for commands that show no names: -i and -f, and where to look for binaries. */
 extern const struct option_spec source_options[], search_options[], guestmount_options[];

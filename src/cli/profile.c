@@ -49,7 +49,7 @@ static struct wick_error *show(const struct record_options *options, const struc
 		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
 	}
 
-	AUTO(input_release) struct input_arguments input = INPUT_DEFAULTS;
+	AUTO(input_release) struct input_arguments input = PROFILE_INPUT_DEFAULTS;
 	TRY_ALLOC(vec_push(&input.session.paths, path));
 	input.session.force = true; /* some file systems give every file another owner */
 	input.session.symbols.search.processes =

@@ -215,7 +215,8 @@ const struct command report_command = {
 		    &perf_report_flags,
 		    input_operand },
 	.arguments_size = sizeof(struct report_arguments),
-	.defaults = &(const struct report_arguments){ INPUT_DEFAULTS, .view.children = true, .stdio = true },
+	.defaults = &(const struct report_arguments){ PROFILE_INPUT_DEFAULTS, .view.children = true,
+						      .stdio = true },
 	.run = run,
 	.release = release,
 };

@@ -60,6 +60,7 @@ struct wick_error *inputs_configure(struct inputs *inputs, const struct wick_rea
 	options->symbols.search.kernel = &running_kernel;
 	options->symbols.mangled = opts->flags & WICK_READER_NO_DEMANGLE;
 	options->symbols.full_paths = true;
+	options->itrace.fallback = ITRACE_FOR_PROFILE;
 	TRY(keep_place(inputs, opts->kallsyms, 0, &options->symbols.search.kallsyms));
 	return configure_search(inputs, opts);
 }

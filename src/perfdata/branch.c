@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "perfdata/encode.h"
+
 /* The flags are bit fields, which a big-endian compiler lays out from the top of the word. */
 struct bit_fields {
 	uint64_t word;
@@ -13,6 +15,18 @@ static ALWAYS_INLINE uint32_t take_bits(struct bit_fields *fields, unsigned widt
 	uint64_t value = fields->from_top ? fields->word >> (64 - width) : fields->word & (BIT(width) - 1);
 	fields->word = fields->from_top ? fields->word << width : fields->word >> width;
 	return (uint32_t)value;
+}
+
+void branch_put(struct text *out, const struct branch *branch)
+{
+	const bool flags[] = { branch->is_mispredicted, branch->is_predicted, branch->is_in_transaction,
+			       branch->is_abort };
+	bool from_top = out->swap != HOST_BIG_ENDIAN;
+	uint64_t word = (uint64_t)branch->cycles
+			<< (from_top ? 64 - ARRAY_LEN(flags) - 16 : ARRAY_LEN(flags));
+	for (size_t i = 0; i < ARRAY_LEN(flags); i++)
+		word |= (uint64_t)flags[i] << (from_top ? 63 - i : i);
+	put_words(out, (uint64_t[]){ branch->from, branch->to, word }, 3);
 }
 
 bool branch_next(struct cursor *branches, struct branch *out)

@@ -170,6 +170,11 @@ const struct header *reader_header(const struct reader *reader)
 	return &reader->header;
 }
 
+struct header *reader_open_header(struct reader *reader)
+{
+	return &reader->header;
+}
+
 void reader_settle_header(struct reader *reader)
 {
 	reader->is_settled = true;

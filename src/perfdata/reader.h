@@ -20,6 +20,8 @@ DEFINE_DROP(reader)
  * to it: features and existing events no longer change.
  */
 const struct header *reader_header(const struct reader *reader);
+/* The same for adding events that the recording does not declare. */
+struct header *reader_open_header(struct reader *reader);
 /* Makes it so from now on, even if no sample has come. */
 void reader_settle_header(struct reader *reader);
 

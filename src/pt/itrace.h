@@ -23,13 +23,13 @@ enum period_unit {
 
 /* What a command makes of a trace if the user does not say. */
 enum itrace_default {
-	ITRACE_FOR_PROFILE, /* samples of instructions, with their callers */
-	ITRACE_FOR_SCRIPT,  /* every branch */
-	ITRACE_FOR_INJECT,  /* both, without callers */
 	ITRACE_UNDECODED,   /* nothing, as with --no-itrace */
+	ITRACE_FOR_PROFILE, /* samples of instructions, with their callers */
+	ITRACE_FOR_SCRIPT,  /* calls */
+	ITRACE_FOR_INJECT,  /* both, without callers */
 };
 
-/* Zeroed options stand for ITRACE_FOR_PROFILE. */
+/* Zeroed options leave a trace undecoded. */
 struct itrace_options {
 	enum itrace_default fallback;
 	bool is_given; /* the rest is the user's choice */

@@ -4,6 +4,7 @@
 
 #include "session/details.h"
 #include "session/placed.h"
+#include "session/traced.h"
 
 /* A batch should stay in the cache on its way. Enough of them may wait to bridge the loading of symbols. */
 enum {
@@ -186,6 +187,27 @@ void intake_apply_all(struct intake *intake, struct timed_records ready)
 		else
 			apply(intake, &record);
 	}
+}
+
+static void take_traced(void *context, const struct traced_sample *sample)
+{
+	struct intake *intake = context;
+	if (!batch_to_fill(intake))
+		return;
+	resolver_add_traced(&intake->resolver, sample, intake->filling);
+	note_added(intake, NULL, true);
+}
+
+static void take_trace_error(void *intake, const struct record *record)
+{
+	deliver(intake, record);
+}
+
+struct trace_outlet intake_outlet(struct intake *intake)
+{
+	const struct resolver_options *options = &intake->resolver.options;
+	return (struct trace_outlet){ take_traced,	 take_trace_error, intake,
+				      &intake->unwanted, options->raw,	   options->call_depths };
 }
 
 bool intake_prepare(struct intake *intake)

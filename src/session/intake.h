@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perfdata/reader.h"
+#include "pt/outlet.h"
 #include "session/order.h"
 #include "session/resolver.h"
 
@@ -54,6 +55,8 @@ void intake_apply(struct intake *intake, const struct record *record);
 /* The same, and passes the record on if the view has asked for its kind. */
 void intake_apply_and_deliver(struct intake *intake, const struct record *record);
 void intake_apply_all(struct intake *intake, struct timed_records ready);
+/* Takes the samples of a trace, and its errors if the view has asked for those. */
+struct trace_outlet intake_outlet(struct intake *intake);
 /* Sends the batch that is being filled, if there is one. */
 void intake_send(struct intake *intake, bool is_pause);
 

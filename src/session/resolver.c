@@ -13,10 +13,9 @@ void resolver_release(struct resolver *resolver)
 }
 
 /* The first address after a marker was interrupted; the others are return addresses. */
-static void add_recorded_chain(struct resolver *resolver, struct process *process, struct cursor entries,
-			       struct chain *links)
+void resolver_add_chain(struct resolver *resolver, struct machine *machine, struct process *process,
+			struct cursor entries, struct chain *links)
 {
-	struct machine *machine = resolver->machine;
 	size_t room = MIN(cursor_left(&entries) / sizeof(uint64_t), resolver->options.max_frames);
 	if (!room)
 		return;
@@ -167,16 +166,6 @@ static bool split_by_counter(struct resolver *resolver, struct cursor read, int3
 	return true;
 }
 
-static ALWAYS_INLINE bool make_room(struct resolver *resolver, const struct event *event, struct batch *batch)
-{
-	size_t count = batch->samples.len + 1;
-	if (vec_reserve(&batch->samples, count) && vec_reserve(&resolver->sites, count) &&
-	    vec_cover(resolver->by_event, event->index))
-		return true;
-	resolver->machine->catalog->failed = true;
-	return false;
-}
-
 /* In place: a copy would read in wide pieces what was just written in narrow ones, and stall. */
 static ALWAYS_INLINE void begin_sample(struct sample *sample, const struct event *event,
 				       const struct record *record, const struct sample_head *head,
@@ -203,7 +192,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 	const struct event_attr *attr = &event->attr;
 	struct machine *machine = resolver->machine;
 	size_t index = batch->samples.len;
-	if (!make_room(resolver, event, batch))
+	if (!resolver_make_room(resolver, event, batch))
 		return true;
 	unsigned cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct thread *thread = machine_sampled_thread(machine, head->pid, head->tid, cpumode);
@@ -218,7 +207,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 		if (is_coded)
 			add_coded_chain(resolver, process, &batch->links);
 		else
-			add_recorded_chain(resolver, process, head->chain, &batch->links);
+			resolver_add_chain(resolver, machine, process, head->chain, &batch->links);
 		if (attr->sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
 		    !complete_chain(resolver, attr, process, head, sample->first_link, &batch->links))
 			return false;
@@ -299,7 +288,7 @@ bool resolver_add_deferred(struct resolver *resolver, const struct event *event,
 	if (!sample_decode_trailer(event, record, &head) ||
 	    !sample_code_decode_deferred(&resolver->code, event, record))
 		return false;
-	if (!resolver->options.keeps_deferred_apart || !make_room(resolver, event, batch))
+	if (!resolver->options.keeps_deferred_apart || !resolver_make_room(resolver, event, batch))
 		return true;
 	struct machine *machine = resolver->machine;
 	const struct thread *thread =
@@ -331,6 +320,8 @@ void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
 	resolver->sites.len = 0;
 	struct frame_counts *counts = resolver->options.frame_counts;
 	catalog->failed |= !vec_cover(counts, catalog->frames.count);
-	for (size_t i = 0; i < count && !catalog->failed; i++)
-		counts->items[batch->samples.items[i].frame] += !batch->samples.items[i].is_deferred_chain;
+	/* Where a trace begins, and for some of its events, there is no address to miss a name for. */
+	for (const struct sample *sample = batch->samples.items; count-- && !catalog->failed; sample++)
+		counts->items[sample->frame] +=
+			!sample->is_deferred_chain && (sample->address || !sample->flow);
 }

@@ -19,6 +19,7 @@ struct resolver_options {
 	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
 	bool keeps_deferred_apart;
 	bool branches, surroundings; /* only with `raw` */
+	bool code, call_depths;
 	/* These are for the scanner, and as in struct session_needs. */
 	struct record_set records;
 	bool positions, is_unordered;
@@ -50,3 +51,18 @@ MUST_CHECK bool resolver_add_deferred(struct resolver *resolver, const struct ev
 /* Gives the samples their frames. Call it once for each batch, when it is full. */
 void resolver_finish_batch(struct resolver *resolver, struct batch *batch);
 void resolver_release(struct resolver *resolver);
+
+/* These two are for the resolver's own files. The entries are a sample's, markers included. */
+void resolver_add_chain(struct resolver *resolver, struct machine *machine, struct process *process,
+			struct cursor entries, struct chain *links);
+
+static ALWAYS_INLINE bool resolver_make_room(struct resolver *resolver, const struct event *event,
+					     struct batch *batch)
+{
+	size_t count = batch->samples.len + 1;
+	if (vec_reserve(&batch->samples, count) && vec_reserve(&resolver->sites, count) &&
+	    vec_cover(resolver->by_event, event->index))
+		return true;
+	resolver->machine->catalog->failed = true;
+	return false;
+}

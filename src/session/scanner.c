@@ -13,6 +13,9 @@ struct scanner {
 	struct intake intake;
 	struct placed_records placed;
 	VEC(struct record) held; /* read before the start, and not yet taken */
+	struct tracing tracing;
+	struct scan_plan plan;
+	struct wick_error *failure; /* of the decoding as a whole */
 	/* For the consuming thread. */
 	struct batch *lent;
 	pthread_t thread;
@@ -90,10 +93,26 @@ static void scan_with_records(struct scanner *scanner)
 	}
 }
 
+/* All its records are held. */
+static void scan_with_trace(struct scanner *scanner)
+{
+	struct timed_records all;
+	vec_each(record, &scanner->held)
+		enqueue(scanner, count(scanner, record), record);
+	vec_release(&scanner->held);
+	if (!order_end_round(&scanner->order, true, &all))
+		scanner->machine->catalog->failed = true;
+	else
+		scanner->failure = tracing_run(&scanner->tracing, &scanner->intake, all,
+					       scanner->plan.symbols, scanner->plan.scope);
+}
+
 static void *scan(void *context)
 {
 	struct scanner *scanner = context;
-	if (scanner->intake.delivers) {
+	if (scanner->tracing.decoder) {
+		scan_with_trace(scanner);
+	} else if (scanner->intake.delivers) {
 		scan_with_records(scanner);
 	} else {
 		take_held(scanner);
@@ -129,7 +148,7 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 
 void scanner_read_ahead(struct scanner *scanner)
 {
-	if (!scanner->header->is_pipe && scanner->machine->source->recording)
+	if (scanner->tracing.decoder || (!scanner->header->is_pipe && scanner->machine->source->recording))
 		return;
 	struct record record;
 	bool has_stopped = scanner->held.len && record_makes_samples(vec_last(&scanner->held));
@@ -142,20 +161,39 @@ void scanner_read_ahead(struct scanner *scanner)
 	scanner->machine->catalog->failed |= has_stopped && !vec_push(&scanner->held, record);
 }
 
-struct wick_error *scanner_complete_header(struct scanner *scanner)
+static struct wick_error *hold(struct scanner *scanner, const struct itrace_options *itrace,
+			       const struct record *record)
 {
-	struct source *source = scanner->machine->source;
-	source->recorded_by = scanner->header->modified;
-	bool goes_on = scanner->header->is_pipe;
-	for (struct record record; goes_on && placed_next(&scanner->placed, scanner->reader, &record);) {
+	TRY_ALLOC(vec_push(&scanner->held, *record));
+	return tracing_read(&scanner->tracing, scanner->reader, itrace, record);
+}
+
+static struct wick_error *read_start(struct scanner *scanner, const struct itrace_options *itrace)
+{
+	struct record record;
+	bool goes_on = scanner->header->is_pipe || tracing_is_likely(scanner->header);
+	while (goes_on && !scanner->tracing.decoder &&
+	       placed_next(&scanner->placed, scanner->reader, &record)) {
 		bool ends_round = record.type == RECORD_FINISHED_ROUND;
 		if (ends_round && !scanner->header->events.len)
 			continue;
-		TRY_ALLOC(vec_push(&scanner->held, record));
+		TRY(hold(scanner, itrace, &record));
 		/* The reader keeps only the latest trace data. */
 		goes_on = !ends_round && !record_makes_samples(&record) && record.type != RECORD_AUXTRACE;
 	}
 	TRY_ALLOC(!scanner->placed.failed);
+	while (scanner->tracing.decoder && reader_next(scanner->reader, &record))
+		TRY(hold(scanner, itrace, &record));
+	return NULL;
+}
+
+struct wick_error *scanner_complete_header(struct scanner *scanner, const struct itrace_options *itrace)
+{
+	struct source *source = scanner->machine->source;
+	source->recorded_by = scanner->header->modified;
+	struct wick_error *error = read_start(scanner, itrace);
+	if (error)
+		return error_wrap(error, "cannot read %s", scanner->path);
 	if (!scanner->header->events.len)
 		return error_first(reader_finish(scanner->reader),
 				   error_new("cannot read %s: it describes no event", scanner->path));
@@ -189,6 +227,8 @@ void scanner_free(struct scanner *scanner)
 	join(scanner);
 	release_means(scanner);
 	vec_release(&scanner->intake.totals.by_event);
+	pt_decoder_free(scanner->tracing.decoder);
+	error_free(scanner->failure);
 	machine_free(scanner->machine);
 	reader_free(scanner->reader);
 	free(scanner);
@@ -199,14 +239,18 @@ const struct header *scanner_header(const struct scanner *scanner)
 	return scanner->header;
 }
 
-struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
-				 const struct binary_search *search, const struct embedded *embedded)
+struct wick_error *scanner_start(struct scanner *scanner, const struct scan_plan *plan)
 {
+	const struct binary_search *search = &plan->symbols->search;
+	if (scanner->tracing.decoder && plan->resolving->is_unordered)
+		return error_new("the trace in %s can be decoded only in the order of time; add --no-itrace",
+				 scanner->path);
+	scanner->plan = *plan;
 	struct unwinder *unwinder = unwinder_new(scanner->machine, header_machine(scanner->header), search);
 	TRY_ALLOC(unwinder);
-	unwinder_use_embedded(unwinder, embedded);
+	unwinder_use_embedded(unwinder, plan->embedded);
 	scanner->machine->search = search;
-	intake_start(&scanner->intake, options, unwinder);
+	intake_start(&scanner->intake, plan->resolving, unwinder);
 	reader_settle_header(scanner->reader);
 	int code = pthread_create(&scanner->thread, NULL, scan, scanner);
 	scanner->running = !code;
@@ -226,6 +270,12 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 	release_means(scanner);
 	struct wick_error *damage =
 		intake_damage(&scanner->intake, scanner->path, reader_finish(scanner->reader));
+	if (scanner->failure)
+		damage = error_first(
+			error_wrap(MOVE(scanner->failure), "cannot decode the trace in %s", scanner->path),
+			damage);
+	else if (scanner->tracing.decoder)
+		damage = error_first(damage, pt_decoder_damage(scanner->tracing.decoder, scanner->path));
 	TRY(error_first(scanner->machine->catalog->failed ? error_no_memory() : NULL, damage));
 	if (scanner->intake.unwanted)
 		return error_new("cannot read all of %s: the reading was broken off", scanner->path);
@@ -235,6 +285,11 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 const struct scan_totals *scanner_totals(const struct scanner *scanner)
 {
 	return &scanner->intake.totals;
+}
+
+void scanner_tell_trace(const struct scanner *scanner, const struct notifier *notifier)
+{
+	tracing_tell(&scanner->tracing, scanner->path, notifier);
 }
 
 const struct machine *scanner_machine(const struct scanner *scanner)

@@ -4,15 +4,27 @@
  */
 #pragma once
 
-#include "session/intake.h"
+#include "session/tracing.h"
 
 struct scanner;
+
+/* All that it points to is borrowed. */
+struct scan_plan {
+	const struct resolver_options *resolving;
+	const struct symbol_options *symbols;
+	const struct embedded *embedded;
+	struct trace_scope scope;
+};
 
 /* Borrows the catalog and the path. `recording` tells this one from others that share the catalog. */
 MUST_CHECK struct wick_error *scanner_open(const char *path, int fd, bool force, struct catalog *catalog,
 					   uint32_t recording, struct scanner **out);
-/* Reads a pipe up to its first sample or the end of its first round, by which it has described itself. */
-MUST_CHECK struct wick_error *scanner_complete_header(struct scanner *scanner);
+/*
+ * Reads a pipe up to its first sample or the end of its first round, by which it has described itself. A
+ * recording with a trace to decode is read to its end, and gains the events that are made of that.
+ */
+MUST_CHECK struct wick_error *scanner_complete_header(struct scanner *scanner,
+						      const struct itrace_options *itrace);
 /*
  * Applies the records before the first sample. They name the kernel, whose symbols can then be loaded at
  * once. Not for a scan that is to deliver records, or to leave them in their order.
@@ -23,10 +35,8 @@ DEFINE_DROP(scanner)
 
 /* Not to be used between scanner_start and scanner_stop. */
 const struct header *scanner_header(const struct scanner *scanner);
-/* From here until scanner_stop, only the scanner adds to the catalog. Borrows the search. */
-MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct resolver_options *options,
-					    const struct binary_search *search,
-					    const struct embedded *embedded);
+/* From here until scanner_stop, only the scanner adds to the catalog. */
+MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct scan_plan *plan);
 /* The batch lives until the next call. NULL at the end. */
 struct batch *scanner_next(struct scanner *scanner);
 /*
@@ -37,3 +47,5 @@ MUST_CHECK struct wick_error *scanner_stop(struct scanner *scanner);
 const struct scan_totals *scanner_totals(const struct scanner *scanner);
 /* The threads and mappings as the recording left them. Only after scanner_stop. */
 const struct machine *scanner_machine(const struct scanner *scanner);
+/* Says where its trace could not be followed. Only after scanner_stop. */
+void scanner_tell_trace(const struct scanner *scanner, const struct notifier *notifier);

@@ -55,7 +55,7 @@ static void tell_repetition(const struct session *session)
 static struct wick_error *prepare_recording(struct session *session, struct recording *recording)
 {
 	const struct filter_options *filter = &session->options->filter;
-	TRY(scanner_complete_header(recording->scanner));
+	TRY(scanner_complete_header(recording->scanner, &session->options->itrace));
 	struct wick_error *error =
 		filter->time ? time_ranges_parse(&recording->times, filter->time, recording->header) : NULL;
 	if (error)
@@ -151,8 +151,13 @@ static struct wick_error *start_scan(struct session *session)
 {
 	struct recording *recording = &session->recordings.items[session->current];
 	session->filter.times = recording->times;
-	TRY(scanner_start(recording->scanner, &session->resolving, &session->options->symbols.search,
-			  &session->embedded));
+	struct time_range span = time_ranges_span(&recording->times);
+	struct scan_plan plan = { &session->resolving,
+				  &session->options->symbols,
+				  &session->embedded,
+				  { &session->options->filter.cpus, span.first,
+				    span.last == UINT64_MAX ? 0 : span.last } };
+	TRY(scanner_start(recording->scanner, &plan));
 	session->is_scanning = true;
 	return NULL;
 }
@@ -187,6 +192,8 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 		.keeps_deferred_apart = needs.deferred_apart,
 		.branches = needs.branches,
 		.surroundings = options->screen,
+		.code = needs.code,
+		.call_depths = needs.call_depths,
 		.records = needs.records,
 		.positions = needs.positions,
 		.is_unordered = needs.unordered,
@@ -276,6 +283,8 @@ static void tell_health(struct session *session)
 {
 	const struct notifier *notifier = &session->options->notifier;
 	health_tell(&session->totals.health, notifier);
+	vec_each(recording, &session->recordings)
+		scanner_tell_trace(recording->scanner, notifier);
 	if (session->prefetches)
 		health_tell_names(session->catalog, session->symbolizer, &session->frame_counts, notifier);
 }

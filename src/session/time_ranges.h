@@ -19,6 +19,15 @@ struct time_ranges {
 MUST_CHECK struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text,
 						const struct header *header);
 
+/* The least range that holds them all. */
+static inline struct time_range time_ranges_span(const struct time_ranges *ranges)
+{
+	struct time_range span = { ranges->len ? UINT64_MAX : 0, ranges->len ? 0 : UINT64_MAX };
+	vec_each(range, ranges)
+		span = (struct time_range){ MIN(span.first, range->first), MAX(span.last, range->last) };
+	return span;
+}
+
 /* No ranges hold every time, and a sample without a time is in every range. */
 static inline bool time_ranges_hold(const struct time_ranges *ranges, uint64_t time)
 {

@@ -1,0 +1,30 @@
+/* What the flow decoder's files share: flow.c has the branches, and status.c all that goes with them. */
+#pragma once
+
+#include "pt/flow.h"
+
+/* Takes a packet that is about time or the processor's state. Returns false for any other. */
+bool flow_take_status(struct flow *flow, const struct packet *packet);
+/* Takes one that is an event or part of one. `start` is its first byte. */
+void flow_take_event(struct flow *flow, const struct packet *packet, const uint8_t *start);
+
+/* The flags that a far branch has for the changes that wait for it. The second applies them too. */
+uint16_t flow_mode_change(const struct flow *flow);
+uint16_t flow_change_mode(struct flow *flow);
+/* Takes what was bound to a FUP, which has come, for the walker's address. */
+struct incident flow_take_bound(struct flow *flow);
+void flow_forget_bound(struct flow *flow);
+
+/* The 64 outcomes from the `count` low bits on, as one number. False if the trace has not that many. */
+MUST_CHECK bool flow_peek_outcomes(const struct flow *flow, uint64_t outcomes, unsigned count, uint64_t *out);
+/* The address in the PSB+ whose first packet was just read, or 0 if tracing is off. */
+uint64_t flow_peek_psb_address(const struct flow *flow);
+
+static ALWAYS_INLINE struct packet packet_read_unpadded(struct packet_reader *reader)
+{
+	struct packet packet;
+	do
+		packet = packet_read(reader);
+	while (packet.kind == PACKET_PAD);
+	return packet;
+}
