@@ -447,6 +447,8 @@ void flow_start(struct flow *flow, const struct decoding *decoding, const struct
 		bytes.pos,
 		bytes.pos + MIN(stretch->end - stretch->start, cursor_left(&bytes)),
 	};
+	flow->knows_mode = stretch->follows_gap;
+	flow_change_mode(flow);
 	walker_start(&flow->walker, stretch->time);
 }
 

@@ -21,6 +21,7 @@ struct flow {
 	uint8_t previous_kind;
 	bool is_in_psb, has_overflowed, has_lost_calls;
 	const struct region *missing; /* whose code the latest fault was for want of */
+	bool knows_mode;	      /* else the stretch before does, and the next MODE.Exec is no change */
 	uint8_t next_bits;	      /* from the next far branch on */
 	bool next_interrupts_on;      /* likewise */
 

@@ -66,8 +66,9 @@ static void take_mode(struct flow *flow, const struct packet *packet)
 	flow->next_interrupts_on = packet->detail;
 	if (is_settled(flow) && !flow->has_overflowed && is_next(flow, PACKET_FUP))
 		bind_to_fup(flow, INCIDENT_INTERRUPT_FLAG);
-	else if (flow->is_in_psb || flow->state == SEEKING_ADDRESS)
+	else if (flow->is_in_psb || flow->state == SEEKING_ADDRESS || !flow->knows_mode)
 		flow_change_mode(flow);
+	flow->knows_mode = true;
 }
 
 /* The FUP of an abort is also that of the branch to the handler. */
