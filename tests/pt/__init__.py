@@ -1,0 +1,1 @@
+"""Makes Intel PT recordings of stepped programs, without the hardware. See README.md."""
