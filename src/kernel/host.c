@@ -109,6 +109,13 @@ struct build_id host_kernel_build_id(const struct kernel *kernel)
 	return build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
 }
 
+static uint64_t address_on_line(const struct text *kallsyms, const char *inside)
+{
+	while (inside > kallsyms->data && inside[-1] != '\n')
+		inside--;
+	return strtoull(inside, NULL, 16);
+}
+
 uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol)
 {
 	/* The whole list costs the kernel 50 ms. Only per-CPU variables come before the start of the code. */
@@ -120,12 +127,18 @@ uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol)
 		*symbol = line ? "_text" : "_stext";
 		if (!line)
 			line = strstr(text.data, " _stext\n");
-		while (line && line > text.data && line[-1] != '\n')
-			line--;
 		if (line)
-			return strtoull(line, NULL, 16);
+			return address_on_line(&text, line);
 	}
 	return 0;
+}
+
+uint64_t host_kernel_end(const struct kernel *kernel)
+{
+	AUTO(text_release) struct text text = { 0 };
+	const char *line =
+		host_read(&text, SIZE_MAX, kernel->proc, "kallsyms") ? NULL : strstr(text.data, " _etext\n");
+	return line ? address_on_line(&text, line) : 0;
 }
 
 static void find_cgroup_root(const struct kernel *kernel, struct text *root)

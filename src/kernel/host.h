@@ -25,5 +25,7 @@ bool host_keyed_value(const struct kernel *kernel, const char *file, const char 
 struct build_id host_kernel_build_id(const struct kernel *kernel);
 /* Where the kernel's code starts, and the name of the symbol there. 0 if this user may not know. */
 uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol);
+/* Where it ends, or 0. This takes far longer. */
+uint64_t host_kernel_end(const struct kernel *kernel);
 /* Opens a cgroup by its path below the hierarchy that perf events use. */
 MUST_CHECK struct wick_error *host_open_cgroup(const struct kernel *kernel, const char *name, int *fd);

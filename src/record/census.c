@@ -43,7 +43,7 @@ static void add_kernel_modules(struct census *census)
 	}
 }
 
-static void add_kernel(struct census *census, const struct notifier *notifier)
+static void add_kernel(struct census *census, bool is_copied, const struct notifier *notifier)
 {
 	const char *symbol = "_text";
 	uint64_t start = host_kernel_start(census->kernel, &symbol);
@@ -52,10 +52,16 @@ static void add_kernel(struct census *census, const struct notifier *notifier)
 		       "kernel functions will have no names, because /proc/kallsyms hides their addresses");
 	char path[64];
 	snprintf(path, sizeof(path), KERNEL_NAME "%s", symbol);
-	/* Where its code ends is the last thing in kallsyms, and reading that far takes long. */
+	/*
+	 * Where its code ends is the last thing in kallsyms, and reading that far takes long. But perf 6.1
+	 * finds no module in a copy of the kernel if this mapping covers it.
+	 */
+	uint64_t end = is_copied ? host_kernel_end(census->kernel) : 0;
 	struct mmap_record map = { .pid = -1,
 				   .start = start,
-				   .size = start ? ~start : 0,
+				   .size = end > start ? end - start
+					   : start     ? ~start
+						       : 0,
 				   .file_offset = start,
 				   .build_id = host_kernel_build_id(census->kernel),
 				   .protection = PROT_READ | PROT_EXEC,
@@ -202,13 +208,14 @@ static struct census begin(const struct record_options *options, const struct pl
 {
 	struct census census = { options->kernel, &options->sideband, &plan->events.items->attr,
 				 .records = records };
-	bool samples_kernel = false;
+	/* A guest that records for its host takes no samples, and is traced from there. */
+	bool samples_kernel = options->copies_kernel;
 	vec_each(spec, &plan->events) {
 		samples_kernel |= !(spec->attr.flags & ATTR_EXCLUDE_KERNEL);
 		census.has_data |= !!(spec->attr.flags & ATTR_MMAP_DATA);
 	}
 	if (samples_kernel)
-		add_kernel(&census, notifier);
+		add_kernel(&census, options->copies_kernel, notifier);
 	if (options->sideband.cgroups && !(options->sideband.undescribed & UNDESCRIBED_CGROUPS))
 		containers_add_cgroups(options->kernel, census.attr, notifier, records);
 	return census;

@@ -46,6 +46,13 @@ def printed_attrs(text: str) -> list[Attr]:
     return attrs
 
 
+def comparable(attrs: list[Attr]) -> list[list[str]]:
+    """perf does not print TRANSACTION, and a tracepoint's number is the machine's."""
+    left_out = re.compile(r"size=.*|ksymbol|watermark|wakeup=\d\d+|TRANSACTION")
+    texts = [[word for word in sorted(attr) if not left_out.fullmatch(word)] for attr in attrs]
+    return [[re.sub("^config=.*", "config=", w) if "type=2" in text else w for w in text] for text in texts]
+
+
 def changed(attr: Attr, changes: str) -> Attr:
     """ "-word" takes a word away, and "name=value" replaces that field's value."""
     for change in changes.split():
@@ -55,8 +62,8 @@ def changed(attr: Attr, changes: str) -> Attr:
     return attr
 
 
-def read_table() -> list[Row]:
-    text = re.sub(r"^#.*\n|\\\n", "", (FIXTURES / "attrs.txt").read_text(), flags=re.M)
+def read_table(path: Path = FIXTURES / "attrs.txt") -> list[Row]:
+    text = re.sub(r"^#.*\n|\\\n", "", path.read_text(), flags=re.M)
     bases: dict[str, Attr] = {"NOTHING": frozenset()}
     rows: list[Row] = []
     machine = ""

@@ -5,18 +5,11 @@ import platform
 import re
 from pathlib import Path
 
-from attrs import Attr, Row, pretending, printed_attrs, read_table
+from attrs import Row, comparable, pretending, printed_attrs, read_table
 from harness import PERFWICK, Case, new_perf, old_perf
 from programs import build, need_sampling
 
 TRACEPOINT = Path("/sys/kernel/tracing/events/sched/sched_switch/id")
-
-
-def comparable(attrs: list[Attr]) -> list[list[str]]:
-    """perf does not print TRANSACTION, and a tracepoint's number is the machine's."""
-    left_out = re.compile(r"size=.*|ksymbol|watermark|wakeup=\d\d+|TRANSACTION")
-    texts = [[word for word in sorted(attr) if not left_out.fullmatch(word)] for attr in attrs]
-    return [[re.sub("^config=.*", "config=", w) if "type=2" in text else w for w in text] for text in texts]
 
 
 class Table(Case):
