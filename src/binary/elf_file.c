@@ -171,6 +171,17 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
 	return false;
 }
 
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	vec_each(segment, &file->segments) {
+		if (address - segment->address < segment->size) {
+			*offset = address - segment->address + segment->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
 	vec_each(segment, &file->segments)

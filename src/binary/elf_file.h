@@ -55,6 +55,8 @@ void elf_file_close_descriptor(struct elf_file *file);
 
 /* The link-time address of a file offset. False if no segment loads it. */
 MUST_CHECK bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* The reverse. */
+MUST_CHECK bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
 /* The bytes from a link-time address to the end of its segment. */
 struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 

@@ -23,7 +23,7 @@ const struct option_spec selection_options[] = {
 	{ 'e', "event", OPTION_VALUE, 0, "what to count, such as page-faults or cycles:u", "EVENTS",
 	  events_option },
 	{ 0, "pfm-events", OPTION_VALUE, 0, "events in libpfm4's own syntax", "EVENTS", pfm_events_option },
-	{ 0, "filter", OPTION_VALUE, 0, "keep only those hits of the last -e's tracepoints that match",
+	{ 0, "filter", OPTION_VALUE, 0, "limit the last -e's tracepoints by field, or intel_pt by address",
 	  "FILTER", filter_option },
 	{ 0, "exclude-perf", OPTION_ACTION, 0, "leave out perfwick's own hits of those tracepoints", NULL,
 	  filter_option },

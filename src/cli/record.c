@@ -50,6 +50,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(recording_prepare(arguments, invocation));
 	if (arguments->only_plans)
 		return show_plan(options, invocation);
+	vec_each(spec, &options->events)
+		if (own->verbosity && spec->filter && event_is_intel_pt(spec))
+			notify(&options->notifier, "Address filter: %s", spec->filter);
 	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->kernel, own->verbosity);
 	options->kernel = own->verbosity ? &log.kernel : options->kernel;
 	TRY(recording_check_output(options->output));

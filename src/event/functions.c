@@ -22,8 +22,7 @@ static void spellings_release(struct spellings *spellings)
 	text_release(&spellings->bare);
 }
 
-/* Makes "ns::f<int>" of "void ns::f<int>(int) const". */
-static void cut_to_bare_name(struct text *name)
+void function_name_cut_bare(struct text *name)
 {
 	const char *text = text_string(name), *start = text, *word = text, *end = text + name->len;
 	int depth = 0;
@@ -69,7 +68,7 @@ static bool spell(struct spellings *spellings, const char *symbol)
 	text_add_string(&spellings->bare, text_string(&spellings->full));
 	text_add(&spellings->full, symbol + stem, length - stem);
 	if (starts_with(symbol, "_Z"))
-		cut_to_bare_name(&spellings->bare);
+		function_name_cut_bare(&spellings->bare);
 	return true;
 }
 
@@ -104,16 +103,6 @@ static void offer(struct speller *speller, const char *bare)
 		speller_insist(speller, bare);
 }
 
-static bool find_offset(const struct elf_file *binary, uint64_t address, uint64_t *offset)
-{
-	vec_each(segment, &binary->segments) {
-		*offset = address - segment->address + segment->offset;
-		if (address - segment->address < segment->size)
-			return true;
-	}
-	return false;
-}
-
 static struct wick_error *search_table(struct function_search *search, const struct elf_file *binary,
 				       const struct elf_file *file, uint32_t type)
 {
@@ -134,7 +123,7 @@ static struct wick_error *search_table(struct function_search *search, const str
 		uint64_t address = entry.st_value & (binary->machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX);
 		if (!symbol || entry.st_shndx == SHN_UNDEF ||
 		    (GELF_ST_TYPE(entry.st_info) != STT_FUNC && !function.is_indirect) ||
-		    !find_offset(binary, address, &function.offset) || !spell(&spellings, symbol))
+		    !elf_file_offset_of(binary, address, &function.offset) || !spell(&spellings, symbol))
 			continue;
 		if (matches(search, &spellings)) {
 			function.name = arena_copy(&search->names, spellings.full.data, spellings.full.len);

@@ -25,3 +25,6 @@ MUST_CHECK struct wick_error *function_search_in(struct function_search *search,
 						 const struct binary_search *places, const char *path);
 void function_search_release(struct function_search *search);
 bool function_search_is_glob(const struct function_search *search);
+
+/* Makes "ns::f<int>" of "void ns::f<int>(int) const". */
+void function_name_cut_bare(struct text *name);

@@ -1,5 +1,7 @@
 #include "event/selection.h"
 
+#include "event/address_filter.h"
+
 static struct wick_error *add_filter(struct event_spec *spec, const char *filter)
 {
 	AUTO(text_release) struct text both = { 0 };
@@ -9,10 +11,13 @@ static struct wick_error *add_filter(struct event_spec *spec, const char *filter
 	return event_spec_set(&spec->filter, spec->filter ? text_string(&both) : filter);
 }
 
-/* It is for the specs from `first` on. */
-static struct wick_error *apply_filter(const struct selector *selector, struct event_specs *specs,
-				       size_t first)
+/* It is for the specs from `first` on: for Intel PT if that is among them, or else for all. */
+static struct wick_error *apply_filter(const struct selector *selector, const struct event_scope *scope,
+				       struct event_specs *specs, size_t first)
 {
+	for (size_t i = first; selector->kind == SELECT_FILTER && i < specs->len; i++)
+		if (event_is_intel_pt(&specs->items[i]))
+			return address_filter_add(&specs->items[i], scope, selector->text);
 	const char *option = selector->kind == SELECT_FILTER ? "--filter" : "--exclude-perf";
 	AUTO(text_release) struct text others = { 0 };
 	text_format(&others, "common_pid != %d", getpid());
@@ -20,8 +25,9 @@ static struct wick_error *apply_filter(const struct selector *selector, struct e
 		return error_new("%s must follow the -e whose tracepoints it is for", option);
 	for (struct event_spec *spec = specs->items + first; spec < specs->items + specs->len; spec++) {
 		if (spec->attr.type != PERF_TYPE_TRACEPOINT)
-			return error_new("%s is for tracepoints, and %s is not one; give each its own -e",
-					 option, spec->name);
+			return error_new("%s is for tracepoints%s, and %s is not one; give each its own -e",
+					 option, selector->kind == SELECT_FILTER ? " or intel_pt" : "",
+					 spec->name);
 		TRY(add_filter(spec,
 			       selector->kind == SELECT_FILTER ? selector->text : text_string(&others)));
 	}
@@ -34,7 +40,7 @@ struct wick_error *selection_resolve(const struct selection *selection, const st
 	size_t latest = specs->len;
 	vec_each(selector, selection) {
 		if (selector->kind == SELECT_FILTER || selector->kind == SELECT_NOT_SELF) {
-			TRY(apply_filter(selector, specs, latest));
+			TRY(apply_filter(selector, scope, specs, latest));
 			continue;
 		}
 		latest = specs->len;

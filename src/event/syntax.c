@@ -1,5 +1,6 @@
 #include "event/syntax.h"
 
+#include "event/aux_output.h"
 #include "event/groups.h"
 #include "event/intel_pt.h"
 #include "event/kernel_events.h"
@@ -119,7 +120,9 @@ static struct wick_error *read_list(struct lookup *lookup, struct event_specs *s
 		for (size_t i = first; i < lookup->drafts.len; i++)
 			lookup->drafts.items[i].clause = clause;
 	}
-	return groups_form(lookup, specs);
+	TRY(groups_form(lookup, specs));
+	aux_output_gather(specs);
+	return NULL;
 }
 
 struct wick_error *event_specs_parse(struct event_specs *specs, const struct event_scope *scope,

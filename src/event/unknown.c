@@ -91,7 +91,7 @@ struct wick_error *unknown_explain(struct lookup *lookup, const struct phrase *p
 	const char *advice = "perfwick list shows what this machine has";
 	struct speller speller = { name };
 	TRY(lookup_load_pmus(lookup));
-	if (strcspn(name, ":") == strlen(INTEL_PT_PMU) && starts_with(name, INTEL_PT_PMU))
+	if (!strcmp(name, INTEL_PT_PMU))
 		return lookup_blame(
 			lookup, phrase->head,
 			pmu_set_find(&lookup->pmus, INTEL_PT_PMU)

@@ -4,7 +4,6 @@
 
 #include "base/cursor.h"
 
-#define LONGEST_READING KIB(16) /* the kernel opens no group that needs more */
 #define MOST_TRIES 1000
 #define CGROUP_SWITCHES 11 /* older headers lack its name */
 
@@ -18,7 +17,7 @@ void counts_prepare(struct event_specs *specs)
 }
 
 /* A group cannot be read while a task that inherits it is half forked or half gone. */
-static int read_whole(const struct kernel *kernel, int fd, uint64_t *words)
+int counts_read_words(const struct kernel *kernel, int fd, uint64_t *words)
 {
 	int size = kernel->read(kernel, fd, words, LONGEST_READING);
 	for (int tries = 1; size == -ECHILD && tries < MOST_TRIES; tries++) {
@@ -67,7 +66,7 @@ struct wick_error *counts_read(const struct event_set *set, const struct event_s
 		taken = 1;
 		if (!leader_answered && is_read_with_leader(spec))
 			continue;
-		int size = read_whole(set->kernel, event->fd, words);
+		int size = counts_read_words(set->kernel, event->fd, words);
 		if (size < 0)
 			return error_from_errno(-size, "cannot read the count of %s", spec->name);
 		leader_answered = size > 0;

@@ -3,6 +3,8 @@
 
 #include "kernel/event_set.h"
 
+#define LONGEST_READING KIB(16) /* the kernel opens no group that needs more */
+
 /* The times are in ns. `running` is less than `enabled` where events had to take turns on the hardware. */
 struct count {
 	uint64_t value, enabled, running;
@@ -16,6 +18,8 @@ void counts_prepare(struct event_specs *specs);
  */
 MUST_CHECK struct wick_error *counts_read(const struct event_set *set, const struct event_specs *specs,
 					  struct count *counts);
+/* One event's reading as it comes, in up to LONGEST_READING bytes. Returns its size or a negative errno. */
+int counts_read_words(const struct kernel *kernel, int fd, uint64_t *words);
 
 /*
  * Whether the event happens only in the kernel and leaves the kernel out, so that a count of 0 means nothing.

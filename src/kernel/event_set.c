@@ -47,13 +47,14 @@ static void close_from(struct event_set *set, size_t first)
 }
 
 /* Returns a descriptor or a negative errno. */
-static int ask_kernel(const struct opening *opening, struct open_event event, int leader, uint64_t more_flags)
+static int ask_kernel(const struct opening *opening, struct open_event event, int leader,
+		      uint64_t flipped_flags)
 {
 	const struct kernel *kernel = opening->set->kernel;
 	const struct event_spec *spec = &opening->specs->items[event.spec];
 	uint64_t tracepoint = opening->tracepoints.items[event.spec - opening->first];
 	struct event_attr attr = spec->attr;
-	attr.flags |= more_flags;
+	attr.flags ^= flipped_flags;
 	if (tracepoint) {
 		attr.type = PERF_TYPE_TRACEPOINT;
 		attr.config = tracepoint;
@@ -162,9 +163,11 @@ static struct wick_error *prepare_group(struct opening *opening)
 	return NULL;
 }
 
+/* Outside its group an event has no trace to write to. */
 static bool would_accept(const struct opening *opening, uint64_t more_flags)
 {
-	AUTO(fd_close) int fd = ask_kernel(opening, opening->refused, -1, more_flags);
+	uint64_t fewer_flags = opening->specs->items[opening->refused.spec].attr.flags & ATTR_AUX_OUTPUT;
+	AUTO(fd_close) int fd = ask_kernel(opening, opening->refused, -1, more_flags | fewer_flags);
 	return fd >= 0;
 }
 
@@ -176,7 +179,10 @@ static struct refusal examine(const struct opening *opening, int code)
 				   code };
 	if (spec->is_member && (code == EINVAL || code == E2BIG || code == ENOSPC))
 		refusal.fits_alone = would_accept(opening, 0);
-	if (code == EOPNOTSUPP && !(spec->attr.flags & (ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST)))
+	if (code == EOPNOTSUPP && event_outputs_to_trace(spec))
+		refusal.fits_without_trace = would_accept(opening, 0);
+	if (code == EOPNOTSUPP && !refusal.fits_without_trace &&
+	    !(spec->attr.flags & (ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST)))
 		refusal.fits_without_guests = would_accept(opening, ATTR_EXCLUDE_GUEST);
 	return refusal;
 }

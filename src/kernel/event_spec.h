@@ -81,6 +81,14 @@ static inline bool event_outputs_to_trace(const struct event_spec *spec)
 	return spec->attr.flags & ATTR_AUX_OUTPUT;
 }
 
+static inline bool group_samples_into_trace(const struct event_spec *leader)
+{
+	for (uint32_t i = 1; i <= leader->members; i++)
+		if (event_outputs_to_trace(leader + i))
+			return true;
+	return false;
+}
+
 void event_spec_release(struct event_spec *spec);
 void event_specs_release(struct event_specs *specs);
 

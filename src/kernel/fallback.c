@@ -116,9 +116,10 @@ static void go_without(const struct fallback *fallback, const struct refusal *re
 static bool ask_for_less(struct fallback *fallback, const struct refusal *refusal)
 {
 	struct event_spec *spec = refusal->spec;
+	unsigned least_precision = event_outputs_to_trace(spec);
 	/* Each PMU's driver has its own way to say that it is not so precise. */
 	if ((refusal_is_lack(refusal) || refusal->code == EINVAL) && spec->most_precise &&
-	    attr_precision(&spec->attr)) {
+	    attr_precision(&spec->attr) > least_precision) {
 		spec->attr.flags -= ATTR_PRECISE_ONE;
 		return true;
 	}
@@ -135,11 +136,13 @@ struct wick_error *fallback_adjust(struct fallback *fallback, const struct refus
 	if (refusal_is_denial(refusal) && !spec->states_levels && !spec->is_uncore && !spec->probed_file &&
 	    !(spec->attr.flags & ATTR_EXCLUDE_KERNEL))
 		return drop_kernel(fallback, spec);
+	if (refusal->fits_without_trace)
+		return refusal_explain(refusal);
 	if (refusal->fits_without_guests) {
 		spec->attr.flags |= ATTR_EXCLUDE_GUEST;
 		return add_modifier(spec, "H");
 	}
-	if (refusal->fits_alone && refusal->leader->is_weak) {
+	if (refusal->fits_alone && refusal->leader->is_weak && !group_samples_into_trace(refusal->leader)) {
 		notify(fallback->notifier,
 		       "the weak group of %s does not fit, so its events are opened apart",
 		       refusal->leader->name);
@@ -149,7 +152,8 @@ struct wick_error *fallback_adjust(struct fallback *fallback, const struct refus
 	if (ask_for_less(fallback, refusal))
 		return NULL;
 	if (refusal_is_lack(refusal) && spec->is_default && spec->attr.type == PERF_TYPE_HARDWARE &&
-	    !(spec->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) && is_first_of_origin(fallback, spec))
+	    !(spec->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) && !event_outputs_to_trace(spec) &&
+	    is_first_of_origin(fallback, spec))
 		return use_clock(fallback, spec);
 	if (!spec->is_optional || (!refusal_is_lack(refusal) && refusal->code != EINVAL))
 		return refusal_explain(refusal);

@@ -63,6 +63,9 @@ static const char *find_group_fault(const struct refusal *refusal)
 		return "a group's events follow children all or none; give each the same inherit term";
 	if (refusal->code == E2BIG)
 		return "its group has more events than the kernel can read at once";
+	if (group_samples_into_trace(refusal->leader))
+		return "its group needs more counters than the CPU has free, or the kernel is older than 5.4, which brought "
+		       "aux-output; such a group is not split even if weak, since its members need the trace";
 	return "its group needs more counters than the CPU has free; make it smaller, or weak as in {...}:W";
 }
 
@@ -108,10 +111,13 @@ static const char *find_sampling_fault(const struct refusal *refusal)
 
 static const char *find_trace_fault(const struct refusal *refusal)
 {
+	const uint64_t traces_branches = BIT(13);
 	if (refusal->code == EBUSY)
 		return "another program is tracing there, or uses branch records (LBR, BTS), which exclude Intel PT on some CPUs";
 	if (refusal->code != EINVAL || refusal->fits_alone)
 		return NULL;
+	if (!(refusal->spec->attr.config & traces_branches))
+		return "some CPUs, such as Broadwell, always trace branches; leave out branch=0";
 	return "this CPU or kernel lacks something that its terms or modifiers ask for; intel_pt// alone works on all";
 }
 
@@ -126,6 +132,9 @@ const char *refusal_find_fault(const struct refusal *refusal)
 		if (fault)
 			return fault;
 	}
+	if (refusal->fits_without_trace)
+		return "this CPU cannot send PEBS samples to a trace, which only some with Atom cores can; the kernel logs "
+		       "PEBS-via-PT at boot where it works. Without aux-output they are recorded beside the trace";
 	if (event_is_intel_pt(spec) && find_trace_fault(refusal))
 		return find_trace_fault(refusal);
 	if (refusal->fits_alone)
@@ -193,9 +202,28 @@ static void add_field_names(char *format, struct text *names)
 	}
 }
 
+static struct wick_error *explain_address_filter(const struct event_spec *spec, int code)
+{
+	bool has_point = false;
+	for (const char *rule = spec->filter; rule; rule = strchr(rule + 1, ',')) {
+		const char *size = rule + 1 + strcspn(rule + 1, "/@,");
+		has_point |= starts_with(rule + (*rule == ','), "start") || *size != '/' ||
+			     !strtoull(size + 1, NULL, 16);
+	}
+	const char *fault = NULL;
+	if (code == EOPNOTSUPP && has_point)
+		fault = "Intel PT has only ranges; use filter or tracestop in place of start or stop";
+	else if (code == EOPNOTSUPP && strchr(spec->filter, '@'))
+		fault = "a filter in a file follows processes, so it needs a command, -p or -t, and not -a or a cgroup";
+	return fault ? error_new("the kernel refuses the address filter '%s': %s", spec->filter, fault)
+		     : error_from_errno(code, "the kernel refuses the address filter '%s'", spec->filter);
+}
+
 struct wick_error *refusal_explain_filter(const struct kernel *kernel, const struct event_spec *spec,
 					  int code)
 {
+	if (event_is_intel_pt(spec))
+		return explain_address_filter(spec, code);
 	AUTO(tracefs_release) struct tracefs tracefs = { 0 };
 	AUTO(text_release) struct text name = { 0 }, format = { 0 }, fields = { 0 };
 	struct wick_error *error = tracefs_open(&tracefs, kernel);

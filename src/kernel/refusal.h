@@ -13,6 +13,7 @@ struct refusal {
 	int code;		  /* the errno */
 	bool fits_alone;	  /* the event is a group's member, and would have been accepted outside it */
 	bool fits_without_guests; /* as on Apple's CPUs, which count only for the host */
+	bool fits_without_trace;  /* it is the term aux-output that the PMU lacks */
 };
 
 static inline bool refusal_is_denial(const struct refusal *refusal)

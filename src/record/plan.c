@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
+#include "event/aux_output.h"
 #include "event/syntax.h"
 #include "kernel/host.h"
 #include "perfdata/code.h"
 #include "record/conflicts.h"
 #include "record/probe.h"
 #include "record/trackers.h"
+#include "record/turns.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -138,11 +140,13 @@ static struct wick_error *choose_events(struct plan *plan, const struct record_o
 {
 	if (!plan->events.len)
 		TRY(event_specs_add_default(&plan->events, &(struct event_scope){ options->kernel }));
+	TRY(aux_output_check(&plan->events, options->kernel, &options->notifier));
 	TRY(target_confine(&options->target, &plan->events));
 	TRY(trace_plan_make(plan, options));
 	TRY(trackers_appoint(plan, options));
 	TRY(choose_attrs(plan, options));
 	trackers_complete(plan, options);
+	turns_prepare(&plan->events);
 	TRY(conflicts_in_plan(plan, options));
 	return trace_plan_complete(plan, options);
 }

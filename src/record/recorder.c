@@ -13,6 +13,7 @@
 #include "record/kernel_copy.h"
 #include "record/preamble.h"
 #include "record/trackers.h"
+#include "record/turns.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
 enum {
@@ -40,6 +41,7 @@ struct recorder {
 	struct collector collector;
 	struct tracer tracer;
 	struct gate gate;
+	struct turns turns;
 	struct scribe *scribe;
 	VEC(struct pollfd) watched;
 	size_t lasting;		     /* how many of those would outlive the threads */
@@ -59,6 +61,7 @@ static void recorder_release(struct recorder *recorder)
 	scribe_free(recorder->scribe);
 	collector_release(&recorder->collector);
 	header_release(&recorder->header);
+	turns_close(&recorder->turns);
 	text_release(&recorder->preamble);
 	output_folder_close(&recorder->folder);
 	close_events(recorder);
@@ -123,6 +126,7 @@ static struct wick_error *prepare(struct recorder *recorder)
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(piece_create(&file, options));
 	TRY(open_events(recorder));
+	TRY(turns_open(&recorder->turns));
 	if (options->copies_kernel)
 		TRY(copy_kernel(recorder));
 	TRY(watch(recorder));
@@ -257,6 +261,7 @@ static struct wick_error *wait_and_act(struct recorder *recorder)
 	if (poll(recorder->watched.items, recorder->watched.len, timeout) < 0 && errno != EINTR)
 		return error_from_errno(errno, "cannot wait for samples");
 	TRY(gate_follow(&recorder->gate, elapsed(recorder)));
+	turns_watch(&recorder->turns);
 	TRY(obey_channel(recorder));
 	TRY(serve_request(recorder));
 	recorder->is_over |= has_target_ended(recorder) || recorder->watched.items[WATCH_STOP].revents ||
@@ -277,6 +282,7 @@ static struct wick_error *follow(struct recorder *recorder, struct record_totals
 	const struct notifier *notifier = &recorder->options->notifier;
 	if (!error)
 		tracer_tell(&recorder->tracer, totals->trace);
+	turns_report(&recorder->turns);
 	if (scribe_is_full(recorder->scribe))
 		notify(notifier, "the recording ended because it reached the size that --max-size allows");
 	if (recorder->collector.outdated)
@@ -299,6 +305,7 @@ struct wick_error *record_run(struct record_options *options, const struct recor
 		.collector = { &recorder.plan, &recorder.rings, &recorder.header },
 		.tracer = { options, &recorder.plan, &recorder.events, &recorder.rings },
 		.gate = { options, &recorder.plan, &recorder.events },
+		.turns = { &recorder.events, &recorder.plan.events, &options->notifier },
 	};
 	options->is_steered |= control->channel != NULL;
 	TRY(plan_make(&recorder.plan, options));

@@ -6,7 +6,7 @@ DESCRIPTIONS = Path(__file__).resolve().parent.parent / "fixtures/machines"
 
 
 def mock_sysfs(folder, machine):
-    """Fills the folder with what /sys holds on the machine "base", "intel" or "hybrid", and returns it."""
+    """Fills the folder with what /sys holds on the machine "base", "intel", "atom" or "hybrid", and returns it."""
     place = Path(folder)
     for name in ("base", machine):
         for line in (DESCRIPTIONS / f"{name}.txt").read_text().splitlines():

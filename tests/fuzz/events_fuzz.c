@@ -1,5 +1,5 @@
 /* Lists of events, on machines with one and with two kinds of core, and the format files of PMUs. */
-#include "event/syntax.h"
+#include "event/aux_output.h"
 #include "fuzz.h"
 #include "kernel/pmu.h"
 #include "support/fake_sysfs.h"
@@ -37,13 +37,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		pmu_field_add(field, pmu_field_maximum(field), &attr);
 		REQUIRE(*config_word(&attr, field.word) == field.bits);
 	}
-	const struct kernel kernel = { .proc = "/nowhere", .sys = fake_sysfs(size % 2 ? "intel" : "hybrid") };
+	static const char *const machines[] = { "intel", "hybrid", "atom" };
+	const struct kernel kernel = { .proc = "/nowhere",
+				       .sys = fake_sysfs(machines[size % ARRAY_LEN(machines)]) };
 	AUTO(event_specs_release) struct event_specs specs = { 0 };
 	struct wick_error *error = event_specs_parse(&specs, &(struct event_scope){ &kernel }, text);
 	if (error && error_excerpt(error))
 		check_excerpt(error_excerpt(error));
-	if (fuzz_succeeded(error))
-		check_groups(&specs);
+	if (!fuzz_succeeded(error))
+		return 0;
+	check_groups(&specs);
+	fuzz_succeeded(aux_output_check(&specs, &kernel, &(struct notifier){ 0 }));
 	return 0;
 }
 
@@ -59,6 +63,8 @@ unsigned fuzz_prepare(struct seeds *seeds)
 		"sched:sched_*/no-inherit/:k,sys*:*_read",
 		"mem:0x1000/8:rw/name=x/u,mem:4096:x:u",
 		"uprobe:f(int, char)/period=2/,uretprobe:'a b':ns::g<int>:u",
+		"{intel_pt/branch=0,cyc,mtc_period=9/u,cycles/aux-output/upp},r1:p",
+		"intel_pt/config=0x2000/,cs,cycles/aux-output/P,r11",
 		"config1:0-7,32-35,63",
 	};
 	seeds_add_strings(seeds, lists, ARRAY_LEN(lists));
