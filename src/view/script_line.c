@@ -23,13 +23,18 @@ struct line_format {
 	struct code_printer code;
 };
 
+static bool always_has_record(const struct event *event)
+{
+	return event->is_synthesized && event->attr.type == SYNTH_EVENT_TYPE;
+}
+
 struct wick_error *line_printer_start(struct line_printer *printer, struct session_needs *needs)
 {
 	struct session *session = printer->session;
 	uint64_t fields = 0;
 	vec_each(event, &session->header->events) {
 		fields |= field_plan_fields(printer->plan, *event);
-		needs->raw |= !!field_plan_record_fields(printer->plan, *event);
+		needs->raw |= !always_has_record(*event) && field_plan_record_fields(printer->plan, *event);
 		printer->name_width = MAX(printer->name_width, (int)strlen((*event)->name));
 	}
 	needs->chains |= printer->plan->shows_chains && fields & FIELD_IP;
@@ -38,6 +43,7 @@ struct wick_error *line_printer_start(struct line_printer *printer, struct sessi
 	needs->lines |= !!(fields & FIELD_SRCLINE);
 	needs->code |= !!(fields & FIELDS_OF_INSTRUCTION);
 	needs->call_depths |= !!(fields & FIELD_CALLINDENT);
+	printer->has_records = needs->raw || needs->branches;
 	printer->records.session = printer->instructions.session = session;
 	TRY(origin_printer_start(printer->origins, fields));
 	TRY(record_printer_start(&printer->records));
@@ -78,8 +84,13 @@ static struct line_format *add_format(struct line_printer *printer, const struct
 	struct line_format *format = arena_alloc(&printer->storage, sizeof(*format));
 	if (!format || !vec_cover(&printer->formats, event->index))
 		return NULL;
-	uint64_t fields = format->fields = field_plan_fields(printer->plan, event);
-	format->reads_record = field_plan_record_fields(printer->plan, event);
+	uint64_t fields = field_plan_fields(printer->plan, event),
+		 recorded = field_plan_record_fields(printer->plan, event);
+	/* An event that a pipe declares late may have default fields that were not foreseen. */
+	if (!printer->has_records && !always_has_record(event))
+		fields &= ~recorded;
+	format->fields = fields;
+	format->reads_record = fields & recorded;
 	format->has_chains = printer->plan->shows_chains && fields & FIELD_IP &&
 			     event->attr.sample_type & SAMPLE_ANY_CHAIN;
 	format->layout = layout_of(event, fields);
@@ -120,13 +131,12 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 	}
 }
 
-/* An event that a pipe declares late may have default fields that were not foreseen, and so no record. */
 static struct record_fields record_of(struct line_printer *printer, const struct line_format *format,
 				      const struct batch *batch, const struct sample *sample)
 {
 	struct record_fields record = { format->fields, batch, sample };
-	if (format->reads_record && !(batch->details.len && record_fields_decode(&record))) {
-		printer->undecodable += !!batch->details.len;
+	if (format->reads_record && !record_fields_decode(&record)) {
+		printer->undecodable++;
 		record.fields = 0;
 	}
 	if (sample->event->is_synthesized && sample->flow)

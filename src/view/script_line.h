@@ -22,6 +22,7 @@ struct line_printer {
 	const struct field_plan *plan;
 	const struct line_limits *limits;
 	uint64_t undecodable; /* samples that were too short for their fields */
+	bool has_records;     /* the session was asked for them */
 	int name_width;
 	VEC(struct line_format *) formats; /* by event */
 	struct arena storage;
