@@ -4,6 +4,7 @@ import dataclasses
 import random
 from collections.abc import Iterator
 
+import perfdata
 from pt.code import Block, Kind
 from pt.kernel import TEXT, Kernel
 from pt.settings import Settings
@@ -72,7 +73,8 @@ class Machine:
         if settings.kernel:
             self.sideband.map_kernel(len(kernel.text))
         for _ in range(settings.copies):
-            self.create(Task(FIRST_PID, FIRST_PID, settings.first_tsc, "sh"), False, life)
+            task = self.create(Task(FIRST_PID, FIRST_PID, settings.first_tsc, "perf-exec"), False, life)
+            self.sideband.name(Who(task.pid, task.tid, task.name))
         while self.tasks:
             cpu = min(self.cpus, key=lambda cpu: cpu.now)
             self.give_turn(cpu, self.dice.choice([task for task in self.tasks if self.can_run(task)]))
@@ -151,7 +153,7 @@ class Machine:
         last = self.walk_kernel(old, leaves=True)
         self.sideband.switch_out(self.note(old), Who(new.pid, new.tid, new.name))
         if last:
-            if self.dice.random() < 0.5:
+            if not self.settings.hides_switch_time or self.dice.random() < 0.5:
                 tracer.make_time_known()
             tracer.run(last, last.target)
             new.kernel_ip = new.kernel_stack.pop()
@@ -213,7 +215,7 @@ class Machine:
             task.name, task.bits = path.rpartition("/")[2], bits_of(path)
             task.slide = -self.dice.getrandbits(28) << 12 if is_movable and self.settings.seed else 0
             task.window = range(0) if self.filter else EVERYWHERE
-            self.sideband.exec(self.note(task))
+            self.sideband.name(self.note(task), perfdata.BY_EXEC)
         for mapping in stretch.mappings:
             mapping = mapping._replace(start=mapping.start + task.slide, end=mapping.end + task.slide)
             self.mappings.append(mapping)

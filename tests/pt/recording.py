@@ -15,7 +15,7 @@ from pt.sideband import TIME_MULT, TIME_SHIFT, TIME_ZERO, string
 from pt.tracer import Tracer
 
 ID_INDEX, AUXTRACE_INFO, TIME_CONV, FEATURE, FINISHED_INIT = 69, 70, 79, 80, 82
-TRACING_DATA, OS_RELEASE, ARCH, CPUS, CPUID, EVENT_DESC, PMUS, AUX_INDEX, DIRECTORY = 1, 4, 6, 7, 9, 12, 16, 18, 24
+TRACING_DATA, OS_RELEASE, ARCH, CPUS, CPUID, EVENT_DESC, PMUS, AUX_INDEX = 1, 4, 6, 7, 9, 12, 16, 18
 SWITCH_FIELDS = (
     ("unsigned short common_type", 2),
     ("unsigned char common_flags", 1),
@@ -60,7 +60,11 @@ def tracing_data() -> bytes:
         offset += size
     text += '\nprint fmt: "next=%d", REC->next_pid\n'
     start = b"\x17\x08Dtracing0.6\0" + struct.pack("<BBI", 0, 8, 4096)
-    headers = b"header_page\0" + sized("") + b"header_event\0" + sized("")
+    page = "".join(
+        f"\tfield: u64 {name};\toffset:{8 * n};\tsize:8;\tsigned:0;\n"
+        for n, name in enumerate(("timestamp", "commit", "overwrite", "data"))
+    )
+    headers = b"header_page\0" + sized(page) + b"header_event\0" + sized("")
     return start + headers + struct.pack("<II6sI", 0, 1, b"sched", 1) + sized(text) + bytes(16)
 
 
@@ -168,8 +172,6 @@ class Recording:
             features[AUX_INDEX] = words(len(self.offsets)) + b"".join(index)
         if "switch" in events:
             features[TRACING_DATA] = tracing_data()
-        if self.settings.kernel:
-            features[DIRECTORY] = words(1)
         return dict(sorted(features.items()))
 
     def as_pipe(self) -> bytes:

@@ -51,6 +51,7 @@ class Settings:
     copies: int = 1  # processes that run the program
     switches: Switches = Switches.CPU_WIDE
     system_wide: bool = False  # tracing goes on through a context switch
+    hides_switch_time: bool = False  # by the trace's clock, __switch_to may seem to run before its record
     # The file
     piece_bytes: int = 1 << 20
     cuts_packets: bool = False
@@ -114,4 +115,5 @@ def draw(seed: int, **fixed: object) -> Settings:
     snapshots = maybe("snapshots", 6, unless=kernel)
     maybe("cuts_packets", 5, unless=snapshots)
     maybe("pipe", 4, unless=kernel or snapshots or switches == Switches.TRACEPOINT)
+    maybe("hides_switch_time", 3, unless=not kernel)
     return Settings(**chosen)

@@ -121,8 +121,8 @@ class Sideband:
         body = struct.pack("<iI3Q", -1, 0, TEXT, size, TEXT) + string("[kernel.kallsyms]_text")
         self.add(Who(0, 0, ""), perfdata.MMAP, perfdata.IN_KERNEL, body)
 
-    def exec(self, who: Who) -> None:
-        self.add(who, perfdata.COMM, perfdata.BY_EXEC, struct.pack("<II", who.pid, who.tid) + string(who.name))
+    def name(self, who: Who, misc: int = 0) -> None:
+        self.add(who, perfdata.COMM, misc, struct.pack("<II", who.pid, who.tid) + string(who.name))
 
     def map(self, who: Who, mapping: Mapping) -> None:
         place = struct.pack("<II3Q", who.pid, who.tid, mapping.start, mapping.end - mapping.start, mapping.offset)

@@ -95,6 +95,8 @@ class Tracer(Stream):
         if is_covered:
             if not self.is_on and len(self.data) >= self.next_psb:
                 self.psb(address if self.settings.model == BROADWELL else None)
+                if self.settings.model == BROADWELL:  # libipt does not take the stray FUP for the last IP
+                    self.last_ip = None
             self.begin()
             self.tell_mode()
             self.put(self.ip(TIP if self.is_on else TIP_PGE, address))
@@ -133,8 +135,8 @@ class Tracer(Stream):
         elif kind is Kind.RETURN:
             if self.returns and self.returns.pop() == following and self.settings.compresses_returns:
                 self.bit(True)
-            else:
-                self.near_tip(following)
+            else:  # never deferred, since the next bit would be taken for this return's
+                self.arrive(following)
                 if not self.settings.trusts_stack:
                     self.returns.clear()
         elif kind is Kind.INDIRECT_JUMP or kind is Kind.INDIRECT_CALL:

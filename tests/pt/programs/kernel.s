@@ -52,9 +52,16 @@ function account
 
 function schedule
 	push %rbp
-	call account
+	call perf_trace_sched_switch
+	call __perf_event_task_sched_out
 	call __switch_to_asm
 	pop %rbp
+	ret
+
+function perf_trace_sched_switch
+	ret
+
+function __perf_event_task_sched_out
 	ret
 
 function __switch_to_asm
