@@ -32,6 +32,13 @@ static struct wick_error *input_option(void *field, const char *text)
 				     : string_option(field, text);
 }
 
+static struct wick_error *decoding_option(void *field, const char *text)
+{
+	struct inject_options *options = field;
+	options->decodes = true;
+	return itrace_options_parse(&options->itrace, text);
+}
+
 DEFINE_OPTION_PARSER(guest_data)
 DEFINE_OPTION_PARSER(correlation_options)
 
@@ -57,6 +64,11 @@ static const struct option_spec inject_options[] = {
 	  "put the build ID in each binary's mappings" },
 	{ 'B', "mmap2-buildids", OPTION_FLAG, FIELD(inject.stamps_sampled),
 	  "the same, and leave out those that no sample needs" },
+	{ 0, "itrace", OPTION_ATTACHED, FIELD(inject),
+	  "replace an Intel PT trace by samples of its branches,\ninstructions and so on; the letters are those of script",
+	  "LETTERS", decoding_option },
+	{ 0, "strip", OPTION_FLAG, FIELD(inject.strips),
+	  "with --itrace, leave out the recorded samples\nand the switch records" },
 	{ 0, "guest-data", OPTION_VALUE, FIELD(inject.guest),
 	  "insert the threads and mappings of a recording from inside\na guest: PATH,QEMU'S PID[,TSC OFFSET[,TSC SCALE]]",
 	  "GUEST", guest_data_option },
@@ -181,6 +193,7 @@ const struct command inject_command = {
 	.summary = "copy a recording into another form",
 	.examples = "  perfwick inject --sample-buildids --embed-symbols -i perf.data -o travels.data\n"
 		    "  perfwick inject --sample-addresses -i travels.data -o for-perf.data\n"
+		    "  perfwick inject --itrace=i100usg --strip -i trace.data -o samples.data\n"
 		    "  perf record --call-graph dwarf -o - -- ./program |\n"
 		    "      perfwick inject --convert-callchain -o small.data\n",
 	.syntax = { { { inject_options },

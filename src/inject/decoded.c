@@ -15,9 +15,17 @@ struct wick_error *decoded_open(struct decoded *decoded, const struct inject_opt
 	decoded->reading.itrace.fallback = ITRACE_FOR_INJECT;
 	TRY(session_open(&decoded->reading, &decoded->session));
 	if (header_sample_types(decoded->session->header) & PERF_SAMPLE_AUX)
-		return error_new("--itrace cannot replace the pieces of trace that the samples of %s hold",
-				 decoded->session->name);
+		return error_new(
+			"--itrace cannot replace the pieces of trace that the samples of %s hold; record with a whole trace or snapshots, not --aux-sample",
+			decoded->session->name);
 	return NULL;
+}
+
+struct wick_error *decoded_adapt_header(struct decoded *decoded, struct header *copy)
+{
+	copy->features[FEATURE_AUXTRACE] = copy->features[FEATURE_SAMPLE_TIME] =
+		(struct feature_section){ 0 };
+	return spare_ids_reserve(&decoded->spare_ids, decoded->session->header, copy, decoded->session->name);
 }
 
 static bool is_of_trace(uint32_t type)
@@ -45,8 +53,23 @@ static struct wick_error *copy_record(const struct decoded *decoded, const struc
 	return rewriter_add_in_order(rewriter, record);
 }
 
+static struct wick_error *copy_sample(struct decoded *decoded, const struct batch *batch,
+				      const struct sample *sample, struct rewriter *rewriter)
+{
+	struct record record = sample_record(batch, sample);
+	if (LIKELY(!cpumode_is_guest(record.misc & PERF_RECORD_MISC_CPUMODE_MASK)))
+		return rewriter_add_in_order(rewriter, &record);
+	const struct task *task = catalog_task(decoded->session->catalog, sample->task);
+	struct cursor records;
+	TRY(spare_ids_apply(&decoded->spare_ids, sample->event, &record, task->machine_pid, task->vcpu,
+			    &records));
+	while (record_take(&records, &record))
+		TRY(rewriter_add_in_order(rewriter, &record));
+	return NULL;
+}
+
 /* The samples that were recorded come as records too, with nothing changed. */
-static struct wick_error *copy_batch(const struct decoded *decoded, const struct batch *batch,
+static struct wick_error *copy_batch(struct decoded *decoded, const struct batch *batch,
 				     struct rewriter *rewriter)
 {
 	size_t next = 0;
@@ -55,10 +78,8 @@ static struct wick_error *copy_batch(const struct decoded *decoded, const struct
 			struct record record = batch_record_at(batch, batch->records.items[next].raw_at);
 			TRY(copy_record(decoded, &record, rewriter));
 		}
-		if (i < batch->samples.len && batch->samples.items[i].flow) {
-			struct record record = sample_record(batch, &batch->samples.items[i]);
-			TRY(rewriter_add_in_order(rewriter, &record));
-		}
+		if (i < batch->samples.len && batch->samples.items[i].flow)
+			TRY(copy_sample(decoded, batch, &batch->samples.items[i], rewriter));
 	}
 	return NULL;
 }
@@ -89,5 +110,6 @@ struct wick_error *decoded_copy(struct decoded *decoded, struct rewriter *rewrit
 
 void decoded_release(struct decoded *decoded)
 {
+	spare_ids_release(&decoded->spare_ids);
 	session_free(decoded->session);
 }

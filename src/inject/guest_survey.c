@@ -22,7 +22,8 @@ static bool is_wanted(const struct record *record)
 	const uint64_t types = BIT(PERF_RECORD_MMAP) | BIT(PERF_RECORD_MMAP2) | BIT(PERF_RECORD_COMM) |
 			       BIT(PERF_RECORD_FORK) | BIT(PERF_RECORD_EXIT) | BIT(PERF_RECORD_LOST) |
 			       BIT(PERF_RECORD_TEXT_POKE);
-	return !cpumode_is_guest(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) &&
+	return record->type < RECORD_FIRST_FROM_TOOL &&
+	       !cpumode_is_guest(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) &&
 	       (types & BIT(record->type) || is_switch(record) || is_out_of_line_code(record));
 }
 

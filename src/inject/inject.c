@@ -1,16 +1,14 @@
 #include "inject/inject.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "inject/decoded.h"
+#include "inject/destination.h"
 #include "inject/insertion.h"
 #include "inject/undecoded.h"
-#include "perfdata/output_folder.h"
+#include "perfdata/encode.h"
 #include "session/deferral.h"
 #include "session/embed.h"
 
@@ -80,7 +78,8 @@ static struct wick_error *open_input(struct injection *injection, const char *pa
 	injection->name = strcmp(path, "-") ? path : "standard input";
 	if (options->decodes) {
 		TRY(decoded_open(&injection->decoded, options));
-		return copy_header(injection->decoded.session->header, &injection->input);
+		TRY(copy_header(injection->decoded.session->header, &injection->input));
+		return decoded_adapt_header(&injection->decoded, &injection->input);
 	}
 	struct undecoded *source = &injection->undecoded;
 	TRY(undecoded_open(source, path, options->force));
@@ -168,6 +167,15 @@ static struct wick_error *find_loss(const struct injection *injection, const str
 	return NULL;
 }
 
+static struct wick_error *note_sample_times(struct header *header, const struct rewrite_totals *totals)
+{
+	AUTO(text_release) struct text times = { .swap = header->swap };
+	put_words(&times, (uint64_t[]){ totals->first_time, totals->last_time }, 2);
+	TRY_ALLOC(!times.failed);
+	return totals->first_time ? header_set_feature(header, FEATURE_SAMPLE_TIME, times.data, times.len)
+				  : NULL;
+}
+
 /* Leaves what was wrong with the input in `damage`. */
 static struct wick_error *rewrite(struct injection *injection, const struct output_file *file)
 {
@@ -183,6 +191,8 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 				     injection->writer));
 	struct rewrite_totals totals;
 	TRY(rewriter_finish(injection->rewriter, &totals));
+	if (decodes)
+		TRY(note_sample_times(&injection->header, &totals));
 	TRY(writer_finish(injection->writer));
 	/* A session has told the health of all but the stacks that were unwound here. */
 	if (!decodes || injection->options->plain_chains)
@@ -197,32 +207,12 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 	return NULL;
 }
 
-static void note_temporary(const struct inject_options *options, const struct output_file *file)
-{
-	if (options->note_temporary && file->temporary)
-		options->note_temporary(file->temporary);
-}
-
-static struct wick_error *open_scratch(const char *folder, struct output_file *file)
-{
-	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s/perfwick-inject-XXXXXX", folder);
-	text_string(&path);
-	TRY_ALLOC(!path.failed);
-	file->fd = mkostemp(path.data, O_CLOEXEC);
-	if (file->fd < 0)
-		return error_from_errno(errno, "cannot make a file in %s", folder);
-	file->path = file->temporary = MOVE(path.data);
-	return NULL;
-}
-
 /* A pipe must have the symbols before the samples, so the recording takes a way through a file. */
 static struct wick_error *embed_and_stream(struct injection *injection, const struct output_file *stream)
 {
 	const struct inject_options *options = injection->options;
 	AUTO(output_file_close) struct output_file scratch = OUTPUT_FILE_INIT;
-	TRY(open_scratch(options->scratch_folder, &scratch));
-	note_temporary(options, &scratch);
+	TRY(scratch_open(options, options->scratch_folder, &scratch));
 	TRY(rewrite(injection, &scratch));
 	TRY(embed_symbols(scratch.temporary, &options->symbols, &options->notifier));
 
@@ -233,105 +223,20 @@ static struct wick_error *embed_and_stream(struct injection *injection, const st
 	return MOVE(copy.damage);
 }
 
-/* "-" stands for the stream. A recording that is a folder is known by its file of records. */
-static bool find_regular(const char *path, int stream, struct stat *status)
-{
-	if (strcmp(path, "-") ? stat(path, status) : fstat(stream, status))
-		return false;
-	AUTO(text_release) struct text records = { 0 };
-	text_format(&records, "%s/" FOLDER_RECORDS, path);
-	return (!S_ISDIR(status->st_mode) || !stat(text_string(&records), status)) &&
-	       S_ISREG(status->st_mode);
-}
-
-static bool is_input(const char *input, const char *path)
-{
-	struct stat own, other;
-	return find_regular(input, STDIN_FILENO, &own) && find_regular(path, STDOUT_FILENO, &other) &&
-	       own.st_dev == other.st_dev && own.st_ino == other.st_ino;
-}
-
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return strcmp(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode);
-}
-
-/* Whether the output can be nothing but a stream of bytes. */
-static bool is_fixed(const char *output)
-{
-	return output_is_written_in_place(output) && !is_folder(output);
-}
-
-/* An input may be replaced, since it then becomes NAME.old. */
-static struct wick_error *protect_input(const char *input, const char *output)
-{
-	if (is_fixed(output))
-		return is_input(input, output) ? error_new("cannot write %s: it is the input",
-							   strcmp(output, "-") ? output : "standard output")
-					       : NULL;
-	AUTO(text_release) struct text old = { 0 };
-	text_add_string(&old, output);
-	while (old.len > 1 && old.data[old.len - 1] == '/')
-		old.len--;
-	text_add_string(&old, ".old");
-	if (!access(output, F_OK) && is_input(input, text_string(&old)))
-		return error_new("cannot write %s: the present one would take the place of the input, %s",
-				 output, text_string(&old));
-	return NULL;
-}
-
-/* The records wait beside the output, in the one file that a signal has to remove. */
-static struct wick_error *write_folder(struct injection *injection)
-{
-	const struct inject_options *options = injection->options;
-	AUTO(heap_drop) char *place = strdup(options->output);
-	TRY_ALLOC(place);
-	TRY(output_folder_check(options->output));
-	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
-	TRY(open_scratch(dirname(place), &file));
-	note_temporary(options, &file);
-	TRY(rewrite(injection, &file));
-	AUTO(output_folder_close) struct output_folder folder = { 0 };
-	TRY(output_folder_open(&folder, options->output));
-	TRY(output_folder_copy_kernels(&folder, options->input, 0));
-	if (options->guest.path)
-		TRY(output_folder_copy_kernels(&folder, options->guest.path, options->guest.pid));
-	TRY(output_folder_publish(&folder, file.temporary));
-	return options->embeds ? embed_symbols(options->output, &options->symbols, &options->notifier) : NULL;
-}
-
-static struct wick_error *write_file(struct injection *injection)
-{
-	const struct inject_options *options = injection->options;
-	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
-	TRY(output_file_open(&file, options->output, 0600));
-	note_temporary(options, &file);
-	bool embeds_in_stream = options->embeds && !file.temporary;
-	TRY(embeds_in_stream ? embed_and_stream(injection, &file) : rewrite(injection, &file));
-	TRY(output_file_publish(&file));
-	if (options->embeds && !embeds_in_stream)
-		TRY(embed_symbols(options->output, &options->symbols, &options->notifier));
-	return NULL;
-}
-
 struct wick_error *inject_run(const struct inject_options *options)
 {
 	AUTO(injection_release) struct injection injection = { options };
 	TRY(open_input(&injection, options->input));
-	TRY(protect_input(options->input, options->output));
-	const char *guest = options->guest.path;
-	if (guest) {
-		TRY(protect_input(guest, options->output));
+	TRY(destination_check(options));
+	if (options->guest.path)
 		TRY(insertion_new(options, &injection.input, &injection.insertion));
-	}
-	bool has_kernels = !options->strips &&
-			   (has_kernel_copies(options->input) || (guest && has_kernel_copies(guest)));
-	bool may_be_folder = !is_fixed(options->output);
-	if (has_kernels && !may_be_folder)
-		notify(&options->notifier,
-		       "the copies of kernels in " FOLDER_KERNEL
-		       " cannot go through a pipe, and the kernel's code and names with them; -o NAME keeps them");
-	TRY(has_kernels && may_be_folder ? write_folder(&injection) : write_file(&injection));
+	AUTO(destination_close) struct destination destination = DESTINATION_INIT(options);
+	TRY(destination_open(&destination));
+	const struct output_file *file = &destination.file;
+	bool embeds_in_stream = options->embeds && !file->temporary;
+	TRY(embeds_in_stream ? embed_and_stream(&injection, file) : rewrite(&injection, file));
+	TRY(destination_publish(&destination));
+	if (options->embeds && !embeds_in_stream)
+		TRY(embed_symbols(options->output, &options->symbols, &options->notifier));
 	return MOVE(injection.damage);
 }

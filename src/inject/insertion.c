@@ -2,13 +2,10 @@
 
 #include <inttypes.h>
 
+#include "inject/guest_ids.h"
 #include "inject/guest_survey.h"
 #include "inject/host_survey.h"
 #include "perfdata/encode.h"
-
-enum {
-	IDS_IN_ONE_INDEX = 1024 /* more would not fit a record */
-};
 
 struct insertion {
 	const struct header *header;
@@ -100,25 +97,30 @@ static uint64_t id_of(const struct joining *joining, uint32_t event, size_t vcpu
 	return joining->first_id + event * joining->host.vcpus.len + vcpu;
 }
 
+static struct wick_error *add_event(struct joining *joining, const struct event *from)
+{
+	struct event_attr attr = attr_in_host(from->attr);
+	struct event *event;
+	TRY(header_add_event(joining->header, &attr, NULL, &event));
+	AUTO(vec_drop) VEC(struct guest_id) ids = { 0 };
+	for (size_t vcpu = 0; vcpu < joining->host.vcpus.len; vcpu++) {
+		struct guest_id id = { id_of(joining, from->index, vcpu), joining->guest.pid, (int32_t)vcpu,
+				       joining->host.vcpus.items[vcpu].tid };
+		if (id.tid) {
+			TRY(header_add_id(joining->header, event, id.id));
+			TRY_ALLOC(vec_push(&ids, id));
+		}
+	}
+	guest_ids_encode(joining->out, ids.items, ids.len);
+	return NULL;
+}
+
 static struct wick_error *add_events(struct joining *joining)
 {
-	struct header *header = joining->header;
-	uint64_t highest = 1;
-	vec_each(event, &header->events)
-		vec_each(id, &(*event)->ids)
-			highest = MAX(highest, *id);
-	if (highest > INT64_MAX)
-		return error_new("%s leaves no sample ids for the guest", joining->host.survey.name);
-	joining->first_id = highest + 1;
-	joining->first_event = (uint32_t)header->events.len;
-	vec_each(from, &joining->guest.survey.header->events) {
-		struct event_attr attr = attr_in_host((*from)->attr);
-		struct event *event;
-		TRY(header_add_event(header, &attr, NULL, &event));
-		for (size_t vcpu = 0; vcpu < joining->host.vcpus.len; vcpu++)
-			if (joining->host.vcpus.items[vcpu].tid)
-				TRY(header_add_id(header, event, id_of(joining, (*from)->index, vcpu)));
-	}
+	TRY(guest_ids_find_free(joining->header, joining->host.survey.name, &joining->first_id));
+	joining->first_event = (uint32_t)joining->header->events.len;
+	vec_each(from, &joining->guest.survey.header->events)
+		TRY(add_event(joining, *from));
 	return NULL;
 }
 
@@ -130,34 +132,6 @@ static struct wick_error *add_listing(const struct joining *joining)
 	text_add(&all, joining->guest.listing.data, joining->guest.listing.len);
 	TRY_ALLOC(!all.failed);
 	return all.len ? header_set_feature(joining->header, FEATURE_BUILD_ID, all.data, all.len) : NULL;
-}
-
-/* To the host, each of the guest's buffers follows one thread. */
-static void put_index(const struct joining *joining, const uint64_t *ids, size_t count)
-{
-	struct text *out = joining->out;
-	const struct host_survey *host = &joining->host;
-	size_t start = record_begin(out, RECORD_ID_INDEX, 0);
-	put_u64(out, count);
-	for (size_t i = 0; i < count; i++) {
-		int32_t tid = host->vcpus.items[(ids[i] - joining->first_id) % host->vcpus.len].tid;
-		put_words(out, (uint64_t[]){ ids[i], 0, UINT64_MAX, (uint64_t)tid }, 4);
-	}
-	for (size_t i = 0; i < count; i++) {
-		put_u64(out, (uint64_t)joining->guest.pid);
-		put_u64(out, (ids[i] - joining->first_id) % host->vcpus.len);
-	}
-	record_end(out, start);
-}
-
-static void put_indexes(const struct joining *joining)
-{
-	for (size_t i = joining->first_event; i < joining->header->events.len; i++) {
-		const struct event *event = joining->header->events.items[i];
-		for (size_t done = 0; done < event->ids.len; done += IDS_IN_ONE_INDEX)
-			put_index(joining, event->ids.items + done,
-				  MIN(IDS_IN_ONE_INDEX, event->ids.len - done));
-	}
 }
 
 static void move_vcpus(struct joining *joining, uint64_t time)
@@ -242,7 +216,6 @@ static struct wick_error *join(struct joining *joining)
 	TRY(check_pair(joining));
 	TRY(add_events(joining));
 	TRY(add_listing(joining));
-	put_indexes(joining);
 	vec_each(vcpu, &joining->host.vcpus)
 		TRY_ALLOC(vec_push(&joining->seats, (struct seat){ MAX(vcpu->first_cpu, 0) }));
 	vec_each(entry, &joining->guest.records)

@@ -143,7 +143,7 @@ struct wick_error *output_folder_copy_kernels(const struct output_folder *folder
 static void remove_files(const char *folder)
 {
 	AUTO(listing_close) DIR *listing = is_folder(folder) ? opendir(folder) : NULL;
-	for (const char *name; (name = next_name(listing));)
+	for (const char *name; listing && (name = next_name(listing));)
 		unlinkat(dirfd(listing), name, 0);
 	remove(folder);
 }

@@ -70,7 +70,10 @@ struct wick_error *rewrite_header(const struct rewrite_options *options, const s
 	}
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
 		const struct feature_section *section = &input->features[feature];
-		if (section->bytes && feature != FEATURE_BUILD_ID && feature != FEATURE_COMPRESSED)
+		/* The pieces of a trace move, so their index is left empty for the writer. */
+		if (section->bytes && feature == FEATURE_AUXTRACE)
+			TRY(header_set_feature(output, feature, &(uint64_t){ 0 }, sizeof(uint64_t)));
+		else if (section->bytes && feature != FEATURE_BUILD_ID && feature != FEATURE_COMPRESSED)
 			TRY(header_set_feature(output, feature, section->bytes, section->size));
 	}
 	return copy_listing(options, input, output);

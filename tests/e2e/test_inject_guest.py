@@ -28,6 +28,10 @@ def at_time(record: Whole, time: int) -> Whole:
     return record._replace(body=record.body[:-24] + struct.pack("<Q", time) + record.body[-16:])
 
 
+def without_cpu(record: Whole) -> Whole:
+    return record._replace(body=record.body[:-16] + record.body[-8:])
+
+
 def guest_records(path: Path) -> list[Whole]:
     return [r for r in Edited(path).records if r.kind < perfdata.ATTR and r.misc & 7 in IN_GUEST]
 
@@ -50,10 +54,11 @@ class GuestCase(Case):
     def instructions(self, reader: Word, name: str = "out") -> list[list[str]]:
         rows = []
         for cpu in "01":
-            fields = ["-C", cpu, "-F", "machine_pid,vcpu,tid,ip"]
-            text = self.call(reader, "script", "-i", name, "--guestmount", "mnt", "--itrace=i1ie", *fields).out
+            words = ["--guestmount", "mnt", "--itrace=i1ie", "-C", cpu, "-F", "machine_pid,vcpu,tid,ip"]
+            text = self.call(reader, "script", "-i", name, *words).out
             for row in words_of(text.replace("VM:", "").replace("VCPU:", "")):
-                rows.append([cpu, row[0], str(int(row[1])), *row[2:]] if len(row) == 4 else [cpu, "0", "-1", *row])
+                machine = [row[0], str(int(row[1]))] if len(row) == 4 else ["0", "-1"]
+                rows.append([cpu, *machine, *row[-2:]])
         return rows
 
     def assert_decodes(self, reader: Word, name: str = "out") -> None:
@@ -69,6 +74,14 @@ class Success(GuestCase):
         words = ["-i", "out", "--guestmount", "mnt", "--itrace=be", "--ns", BRANCH_FIELDS]
         return self.call(reader, "script", *words).out
 
+    def test_from_start_to_end(self) -> None:
+        self.wick("inject", "-i", "host", f"--vm-time-correlation={OFFSET:#x}", "--force")
+        self.host = Edited(self.folder / "host")
+        self.succeed()
+        self.assert_decodes(PERFWICK)
+        expected = (PT / "expected/guest.branches.txt").read_text()
+        self.assertEqual(words_of(self.branches(PERFWICK)), words_of(expected))
+
     def test_old_perf_decodes(self) -> None:
         self.succeed()
         self.assert_decodes(old_perf())
@@ -83,7 +96,7 @@ class Success(GuestCase):
         """But for the host's CPU, which perf leaves at 0."""
         self.succeed()
         ours, theirs = self.folder / "out", PT / "guest-injected"
-        self.assertEqual(*([(r.kind, r.misc, r.body[:-16], r.body[-8:]) for r in guest_records(path)] for path in (ours, theirs)))
+        self.assertEqual(*(list(map(without_cpu, guest_records(path))) for path in (ours, theirs)))
         self.assertEqual(Edited(ours).of_kind(ID_INDEX), Edited(theirs).of_kind(ID_INDEX))
         for command in (["evlist", "-v"], ["buildid-list"]):
             self.assertEqual(*(self.wick(*command, "-f", "-i", path).out for path in (ours, theirs)))
@@ -133,14 +146,16 @@ class Success(GuestCase):
             name = struct.pack("<II16s", 8000, 8001 + number, b"CPU %d/KVM" % number)
             self.host.records.insert(3, Whole(perfdata.COMM, 0, name + bytes(32)))
         switch = self.host.of_kind(SWITCH)[-1]
-        self.host.records.append(switch._replace(body=struct.pack("<4I", 0, 0, 8000, 8001) + switch.body[16:]))
-        self.host.records[-1] = at_time(self.host.records[-1], time_of(switch) + 1_000_000)
+        arrival = switch._replace(body=struct.pack("<4I", 0, 0, 8000, 8001) + switch.body[16:])
+        self.host.records.append(at_time(arrival, time_of(switch) + 1_000_000))
         self.succeed()
         (self.folder / "mnt/8000").mkdir()
         self.wick("inject", "-i", "out", "-o", "both", f"--guest-data=guest,8000,{OFFSET}")
-        self.assertEqual(len(guest_records(self.folder / "both")), 2 * len(guest_records(self.folder / "out")))
+        one, both = (len(guest_records(self.folder / name)) for name in ("out", "both"))
+        self.assertEqual(both, 2 * one)
         self.assertTrue((self.folder / "both/kcore_dir__8000/kcore").exists())
-        self.assert_decodes(old_perf(), "both")
+        for reader in (PERFWICK, old_perf()):
+            self.assert_decodes(reader, "both")
         again = self.attempt("inject", "-i", "both", "-o", "thrice", f"--guest-data=guest,7000,{OFFSET}")
         self.assert_refused(again, "guest 7000 already")
 
@@ -172,6 +187,7 @@ class Faults(GuestCase):
         for value, cause in causes.items():
             self.assert_fails(self.inject(value=value), cause)
         self.assert_fails(self.inject("--guest-data=guest,1"), "one guest")
+        self.assert_fails(self.inject("--itrace"), "--guest-data and --itrace")
 
     def test_host_from_a_pipe(self) -> None:
         command = '"$0" inject -q -i host | "$0" inject -o out --guest-data=guest,7000'
@@ -191,7 +207,8 @@ class Faults(GuestCase):
     def test_no_finished_init(self) -> None:
         self.host.without(FINISHED_INIT)
         self.assert_notice(self.inject("--guestmount", "mnt"), "no FINISHED_INIT")
-        self.assert_decodes(old_perf())
+        for reader in (PERFWICK, old_perf()):
+            self.assert_decodes(reader)
 
     def test_no_host_switches(self) -> None:
         self.host.without(SWITCH)
@@ -224,19 +241,20 @@ class Faults(GuestCase):
 
     def test_times_not_yet_corrected(self) -> None:
         self.host = Edited(self.folder / "host")
-        self.assert_fails(self.inject(), f"still has the guest's time.*--vm-time-correlation={OFFSET:#x} --force")
+        self.assert_fails(self.inject(), f"the guest's time.*--vm-time-correlation={OFFSET:#x} --force")
 
     def test_times_of_another_guest(self) -> None:
         """This guest's counter is a second ahead of the one in the trace."""
         self.host = Edited(self.folder / "host")
-        self.guest.records = [at_time(r, time_of(r) + 10**9) if r.kind == SWITCH else r for r in self.guest.records]
+        later = [at_time(switch, time_of(switch) + 10**9) for switch in self.guest.of_kind(SWITCH)]
+        self.guest.without(SWITCH).records += later
         result = self.inject("--guestmount", "mnt", value=f"guest,7000,{OFFSET + 2 * 10**9}")
         self.assert_notice(result, "neither the host's time nor this guest's")
 
     def test_guest_samples_are_left_out(self) -> None:
         time = time_of(self.guest.of_kind(SWITCH)[0])
-        sample = Whole(perfdata.SAMPLE, perfdata.IN_USER, struct.pack("<2Q2IQ2I", 10, 0x400000, 500, 500, time, 0, 0))
-        self.guest.records += [sample] * 3
+        body = struct.pack("<2Q2IQ2I", 10, 0x400000, 500, 500, time, 0, 0)
+        self.guest.records += [Whole(perfdata.SAMPLE, perfdata.IN_USER, body)] * 3
         self.assert_notice(self.inject("--guestmount", "mnt"), "3 samples in guest are left out")
         self.assertEqual(Edited(self.folder / "out").of_kind(perfdata.SAMPLE), [])
 

@@ -29,8 +29,9 @@ class Carrying(Case):
         return self.folder / output
 
     def decoded(self, perf: str, path: Path) -> list[str]:
-        command = f'"$0" script -f --symfs "$1" --itrace=i1ie -F ip -i {"-" if path.name == "piped" else path}'
-        return self.call("sh", "-c", f'cat "$2" | {command}', perf, SYMFS, path).out.split()
+        command = 'cat "$2" | "$0" script --symfs "$1" --itrace=i1ie -F ip -i "$3"'
+        source = "-" if path.name == "piped" else path
+        return self.call("sh", "-c", command, perf, SYMFS, path, source).out.split()
 
     def test_files_and_pipes(self) -> None:
         for source in sorted(PT.glob("*.data")):
@@ -49,7 +50,11 @@ class Carrying(Case):
         for name in ("timing", "timeless"):
             for output, *words in (["copy"], ["copy", "-z"], ["copy", "-B"], ["piped"]):
                 with self.subTest(name, output=output, words=words):
-                    self.assertEqual(self.decoded(perf, self.inject(PT / f"{name}.data", output, *words)), STEPPED)
+                    copy = self.inject(PT / f"{name}.data", output, *words)
+                    self.assertEqual(self.decoded(perf, copy), STEPPED)
+
+    def test_perfwick_decodes(self) -> None:
+        self.check_decoding(str(PERFWICK))
 
     def test_old_perf_decodes(self) -> None:
         self.check_decoding(old_perf())
@@ -97,7 +102,8 @@ class Folders(Case):
     def assert_is_copy(self, name: str) -> None:
         copy = tree(self.folder / name)
         self.assertEqual(copy | {"data": b""}, self.given | {"data": b""})
-        self.assertLessEqual(set(Edited(PT / "guest-injected").records), set(Edited(self.folder / name).records))
+        records = Edited(self.folder / name).records
+        self.assertLessEqual(set(Edited(PT / "guest-injected").records), set(records))
 
     def test_kernels_come_along(self) -> None:
         (self.folder / "out").write_text("earlier")
@@ -115,6 +121,7 @@ class Folders(Case):
         self.assert_is_copy("in")
         for output in ("in", "in/"):
             self.assert_refused(self.attempt("inject", "-i", "in.old", "-o", output), "place of the input")
+        self.assert_refused(self.attempt("inject", "-i", "in.old", "-o", "in.old/data"), "part of the input")
         self.assertEqual(tree(self.folder / "in.old"), self.given)
 
     def test_other_folders_are_spared(self) -> None:
@@ -123,7 +130,8 @@ class Folders(Case):
         for name in ("out.old", "out"):
             (self.folder / name / "thesis").write_text("precious")
             before = tree(self.folder)
-            self.assert_refused(self.attempt("inject", "-i", "in", "-o", "out"), f"{name} is in the way.*thesis")
+            result = self.attempt("inject", "-i", "in", "-o", "out")
+            self.assert_refused(result, f"{name} is in the way.*thesis")
             self.assertEqual(tree(self.folder), before)
 
     def test_failure_leaves_nothing(self) -> None:

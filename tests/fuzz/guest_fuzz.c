@@ -1,5 +1,4 @@
-/* inject --guest-data, with the input as the host's recording and as the guest's, and as the option's value.
- */
+/* inject --guest-data, with the input as either recording and as the value, and inject --itrace. */
 #include "fuzz.h"
 
 #include "inject/inject.h"
@@ -16,15 +15,17 @@ static void check_notice(void *context, const char *line)
 	require_printable(line);
 }
 
+/* Without a guest, the host's trace is decoded. */
 static struct wick_error *insert(const char *host, const char *guest)
 {
-	AUTO(heap_drop) char *path = strdup(guest);
+	AUTO(heap_drop) char *path = guest ? strdup(guest) : NULL;
 	AUTO(heap_drop) char *output = strdup(scratch_path("output"));
 	AUTO(heap_drop) char *root = strdup(scratch_path(".")); /* for whatever paths an input names */
-	REQUIRE(path && output && root);
+	REQUIRE((path || !guest) && output && root);
 	struct inject_options options = { host,
 					  output,
 					  .force = true,
+					  .decodes = !guest,
 					  .guest = { path, 7000, UINT64_C(0xffffff8000000000), 1 },
 					  .symbols.search = { .symfs = root,
 							      .guests.mount = GUESTS "guest/mnt" },
@@ -40,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(heap_drop) char *path = strdup(scratch_write("input", data, size));
 	REQUIRE(path);
 	fuzz_succeeded(insert(path, GUESTS "guest/guest/data"));
+	fuzz_succeeded(insert(path, NULL));
 	if (sound_host)
 		fuzz_succeeded(insert(sound_host, path));
 	return 0;
@@ -74,6 +76,7 @@ unsigned fuzz_prepare(struct seeds *seeds)
 	REQUIRE(sound_host = strdup(scratch_write("host", host->data, host->len)));
 	REQUIRE(fuzz_succeeded(insert(sound_host, GUESTS "guest/guest/data")));
 	seeds_add_file(seeds, GUESTS "guest/guest/data");
+	seeds_add_file(seeds, GUESTS "guest-injected/data");
 	seeds_add_strings(seeds, (const char *[]){ "guest,7000,-0x8000000000,1.5" }, 1);
-	return 600;
+	return 300;
 }

@@ -57,6 +57,7 @@ static const struct inject_options injections[] = {
 	{ .to_addresses = true, .zstd_level = 1 },
 	{ .plain_chains = true, .lists_sampled = true, .embeds = true },
 	{ .lists_mapped = true, .embeds = true, .output = "-" },
+	{ .decodes = true, .stamps_sampled = true },
 };
 
 enum {
