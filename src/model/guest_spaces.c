@@ -110,5 +110,6 @@ const struct mapping *machine_find_in_guest(struct machine *guest, struct proces
 		return lent;
 	if (cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return space_find(process->space, address) ?: space_find(process->before_exec, address);
-	return space_find(machine_kernel_space(guest), address);
+	/* A branch has 0 for an end that is unknown, which is not even in a kernel that is everywhere. */
+	return address ? space_find(machine_kernel_space(guest), address) : NULL;
 }

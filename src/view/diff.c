@@ -41,6 +41,8 @@ static struct wick_error *print_tables(const struct comparison *comparison,
 		if (!(of_runs ? comparison_shares_event(comparison, *event)
 			      : comparison_has_event(comparison, 0, *event)))
 			continue;
+		if ((*event)->is_synthesized && !tally_total(&comparison->tally, *event).count)
+			continue;
 		text_add_repeated(&sink->text, '\n', !is_first && !options->quiet);
 		is_first = false;
 		sink->text.failed |=

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "perfdata/aux.h"
+
 struct wick_error *flame_check_output(const char *path)
 {
 	if (ends_with(path, ".svg") || ends_with(path, ".html") || ends_with(path, ".folded") ||
@@ -17,28 +19,43 @@ static bool is_called(const struct event *event, const char *name)
 	return starts_with(event->name, name) && strchr(":/", event->name[strlen(name)]);
 }
 
+/* What a trace says of itself and of power may outnumber its samples of code, but makes no profile. */
+static bool is_incident(const struct event *event)
+{
+	return event->attr.type == SYNTH_EVENT_TYPE;
+}
+
+static bool is_better(const struct flame_tree *tree, const struct event *event)
+{
+	if (!tree->event || is_incident(event) != is_incident(tree->event))
+		return !tree->event || !is_incident(event);
+	return tally_total(tree->tally, event).count > tally_total(tree->tally, tree->event).count;
+}
+
 /* Periods of different events have different units, so a graph shows one. */
 static struct wick_error *choose_event(struct flame_tree *tree, const char *name)
 {
 	const struct session *session = tree->tally->session;
 	AUTO(text_release) struct text sampled = { 0 };
-	uint64_t most = 0, events = 0;
+	uint64_t events = 0;
 	vec_each(event, &session->header->events) {
 		uint64_t count = tally_total(tree->tally, *event).count;
 		if (!count || (tree->comparison && !comparison_shares_event(tree->comparison, *event)))
 			continue;
 		text_format(&sampled, events++ ? ", %s" : "%s", (*event)->name);
-		if (count > most && (!name || is_called(*event, name))) {
-			most = count;
+		if ((!name || is_called(*event, name)) && is_better(tree, *event))
 			tree->event = *event;
-		}
 	}
-	if (!most && events && tree->comparison)
+	if (!tree->event && events && tree->comparison)
 		return error_new("%s is not on both sides; these are: %s", name, text_string(&sampled));
-	if (!most && events)
+	if (!tree->event && events)
 		return error_new("%s has no samples of %s, only of %s", session->name, name,
 				 text_string(&sampled));
-	if (events > 1 && !name)
+	if (!name && events && is_incident(tree->event))
+		notify(&session->options->notifier,
+		       "the trace gave no samples of instructions, so %s is drawn; a shorter period, as in --itrace=i1000ig, gives some",
+		       tree->event->name);
+	else if (events > 1 && !name)
 		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
 		       tree->event->name, text_string(&sampled));
 	return NULL;

@@ -12,6 +12,9 @@ void report_plan_release(struct report_plan *plan)
 /* As in perf, not in a pipe, nor where the branches only serve to complete call chains. */
 static bool is_about_branches(const struct session *session)
 {
+	vec_each(event, &session->header->events)
+		if ((*event)->is_synthesized && (*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+			return true; /* --itrace=l has asked for them */
 	vec_each(recording, &session->recordings)
 		if (recording->header->is_pipe || !recording->header->features[FEATURE_BRANCH_STACK].bytes)
 			return false;
@@ -60,10 +63,22 @@ static struct wick_error *choose_chains(struct report_plan *plan)
 	return NULL;
 }
 
+/* A trace that leads a group only carries its members' samples, and counts as an event by itself. */
+static struct event_group sampled_group_of(const struct header *header, const struct event *event)
+{
+	struct event_group group = header_group_of(header, event);
+	for (uint32_t member = 1; member < group.count; member++)
+		if (header->events.items[group.first + member]->attr.flags & ATTR_AUX_OUTPUT)
+			return event->index == group.first
+				       ? (struct event_group){ "", group.first, 1 }
+				       : (struct event_group){ group.name, group.first + 1, group.count - 1 };
+	return group;
+}
+
 static bool has_groups(const struct header *header)
 {
 	vec_each(event, &header->events)
-		if (header_group_of(header, *event).count > 1)
+		if (sampled_group_of(header, *event).count > 1)
 			return true;
 	return false;
 }
@@ -73,7 +88,7 @@ static struct section_events section_of(const struct report_plan *plan, const st
 {
 	const struct header *header = plan->session->header;
 	struct event_group group = is_forced ? (struct event_group){ "", 0, (uint32_t)header->events.len }
-					     : header_group_of(header, event);
+					     : sampled_group_of(header, event);
 	/* That leader is there only because some processors cannot sample loads without it. */
 	if (strstr(header->events.items[group.first]->name, "mem-loads-aux"))
 		group = (struct event_group){ "", event->index, 1 };
@@ -145,6 +160,7 @@ struct wick_error *report_plan_start_traits(const struct report_plan *plan, stru
 	}
 	if (plan->options->traits.parallelism.len)
 		want(traits, COLUMN_PARALLELISM);
+	traits->implies_latency = plan->may_drop_latency && !plan->options->traits.parallelism.len;
 	unsigned parts = column_list_parts(&plan->keys);
 	traits->needs.names = parts & (READS_NAMES | READS_LINES);
 	traits->needs.lines = parts & READS_LINES;

@@ -125,8 +125,9 @@ void traits_advance(struct traits *traits, const struct batch *batch, size_t sam
 		struct record record = batch_record_at(batch, kept->raw_at);
 		if (record.type == PERF_RECORD_SWITCH_CPU_WIDE && !traits->watches_cpus) {
 			traits->watches_cpus = true;
-			notify(&traits->session->options->notifier,
-			       "latency and parallelism are not known where whole CPUs were recorded; they take it that one thread ran");
+			if (!traits->implies_latency)
+				notify(&traits->session->options->notifier,
+				       "latency and parallelism are not known where whole CPUs were recorded; they take it that one thread ran");
 		}
 		bool stops = record.type == PERF_RECORD_EXIT || record.misc & PERF_RECORD_MISC_SWITCH_OUT;
 		traits->running += stops ? -1 : 1;

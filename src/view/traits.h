@@ -89,6 +89,7 @@ struct traits {
 	size_t count;
 	uint8_t slot_by_id[TRAIT_LIMIT]; /* + 1 */
 	struct session_needs needs;
+	bool implies_latency; /* nobody has asked for it, so nobody is told if it cannot be known */
 
 	VEC(struct trait_totals) totals; /* by event */
 	struct branch_totals branches;
