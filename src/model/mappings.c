@@ -85,7 +85,8 @@ static void complete_key(const struct machine *machine, const struct mmap_record
 	if (key->build_id.size)
 		key->inode = 0;
 	/* The running kernel may not say what its ID is. */
-	if (key->kind == MODULE_KERNEL || (!key->build_id.size && key->kind != MODULE_MEMORY))
+	if (key->kind == MODULE_KERNEL || (key->kind == MODULE_KERNEL_MODULE && machine->source->folder) ||
+	    (!key->build_id.size && key->kind != MODULE_MEMORY))
 		key->source = machine->source;
 	if (machine->host) {
 		key->source = machine->source;

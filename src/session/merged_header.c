@@ -46,8 +46,11 @@ struct wick_error *merged_header_add(struct header *merged, struct event_map *ma
 {
 	TRY_ALLOC(vec_cover(map, event->index));
 	struct event *partner = find_partner(merged, map, event);
-	if (!partner)
-		return header_add_event(merged, &event->attr, event->name, &map->items[event->index]);
+	if (!partner) {
+		TRY(header_add_event(merged, &event->attr, event->name, &map->items[event->index]));
+		map->items[event->index]->is_synthesized = event->is_synthesized;
+		return NULL;
+	}
 	uint64_t ours = partner->attr.sample_type, theirs = event->attr.sample_type;
 	partner->attr.sample_type = (ours & theirs) | ((ours | theirs) & (SAMPLE_ANY_IP | SAMPLE_ANY_CHAIN));
 	map->items[event->index] = partner;

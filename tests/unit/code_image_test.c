@@ -100,6 +100,23 @@ TEST(a_folder_holds_the_kernels_of_the_host_and_of_each_guest)
 	assert_int_equal(byte_at(site.module, none, site.offset), 0x85);
 }
 
+TEST(merged_recordings_of_one_kernel_keep_their_own_copies)
+{
+	AUTO(machine_release) struct machine *first = machine_new(catalog_new());
+	AUTO(machine_drop) struct machine *second = machine_new(first->catalog);
+	require(second);
+	first->catalog->merges = true;
+	first->source->folder = GUESTS "/host";
+	second->source->folder = GUESTS "/guest";
+	struct machine *machines[] = { first, second };
+	for (size_t i = 0; i < ARRAY_LEN(machines); i++) {
+		machine_list_build_id(machines[i], &(struct build_id_record){
+							   kernel_id, PERF_RECORD_MISC_KERNEL, KERNEL_NAME });
+		const struct module *kernel = map_kernel(machines[i], KERNEL_NAME "_text", TEXT);
+		assert_int_equal(byte_at(kernel, (struct binary_search){ 0 }, 1), i ? GUEST_BYTE : HOST_BYTE);
+	}
+}
+
 TEST(the_running_kernel_serves_only_where_nothing_has_moved)
 {
 	AUTO(machine_release) struct machine *host = machine_new(catalog_new());
@@ -176,6 +193,7 @@ TEST(a_twin_makes_the_very_same_modules)
 
 RUN_TESTS(CASE(a_binary_goes_by_file_offsets_and_a_guests_is_below_the_mount),
 	  CASE(a_folder_holds_the_kernels_of_the_host_and_of_each_guest),
+	  CASE(merged_recordings_of_one_kernel_keep_their_own_copies),
 	  CASE(the_running_kernel_serves_only_where_nothing_has_moved),
 	  CASE(the_store_gives_the_copy_of_the_right_boot),
 	  CASE(a_guest_without_records_has_the_kernel_that_the_user_gives),
