@@ -39,10 +39,11 @@ class Kcore(TracingCase):
         (self.proc / "kallsyms").write_text(KALLSYMS)
         (self.proc / "modules").write_text(LIST)
         noise = random.Random(1)
-        self.memory = {MODULES: noise.randbytes(0x804000), 1 << 63: bytes(PAGE), TEXT: noise.randbytes(0x201000)}
+        self.memory = {MODULES: noise.randbytes(0x804000), 1 << 63: b"x", TEXT: noise.randbytes(0x201000)}
         for start, offset in (TEXT, 0x100), (MODULES, FIRST - MODULES):
             self.memory[start] = self.memory[start][:offset] + CODE + self.memory[start][offset + len(CODE) :]
-        head = b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack("<HHIQQQIHHH6x", 4, 62, 1, 0, 64, 0, 0, 64, 56, 3)
+        head = b"\x7fELF\2\1\1".ljust(16, b"\0")
+        head += struct.pack("<HHIQQQIHHH6x", 4, 62, 1, 0, 64, 0, 0, 64, 56, 3)
         offset = PAGE
         for start, data in self.memory.items():
             head += struct.pack("<IIQQQQQQ", 1, 7, offset, start, 0, len(data), len(data), PAGE)
@@ -71,8 +72,8 @@ class Kcore(TracingCase):
         text = self.call(old_perf(), "report", "-D").out
         names = re.findall(r"PERF_RECORD_(TIME_CONV|ID_INDEX|AUXTRACE\w*|FINISHED_INIT)", text)
         self.assertEqual(names, ["TIME_CONV", "ID_INDEX", "FINISHED_INIT"])
-        watching = [event.cpu for event in self.kernel.events().values() if event.ring and event.flags & TEXT_POKE]
-        self.assertEqual(watching, [0, 1])
+        events = self.kernel.events().values()
+        self.assertEqual([event.cpu for event in events if event.ring and event.flags & TEXT_POKE], [0, 1])
 
     def test_a_trace_of_the_kernel_decodes(self) -> None:
         ring = self.begin("--kcore", "-e", "intel_pt//k")[0]
@@ -80,7 +81,8 @@ class Kcore(TracingCase):
         start = b"\x02\x82" * 8 + b"\x19" + FIRST_TSC.to_bytes(7, "little") + b"\x02\x23\x99\x01"
         ring.trace(start + struct.pack("<BQBQB", 0xD1, TEXT + 0x100, 0xCD, FIRST, 1))
         self.assertNotIn("--kcore", self.end().err)
-        expected = [f"{at + i:x} {name}" for at, name in ((TEXT + 0x100, "enter"), (FIRST, "leave")) for i in range(3)]
+        functions = (TEXT + 0x100, "enter"), (FIRST, "leave")
+        expected = [f"{at + i:x} {name}" for at, name in functions for i in range(3)]
         for reader in readers():
             text = self.call(reader, "script", "--itrace=i1ie", "-F", "ip,sym").out
             self.assertEqual([line.strip() for line in text.splitlines()], expected, reader)
@@ -96,6 +98,11 @@ class Kcore(TracingCase):
             latest = folder("perf.data") if copies else ["perf.data"]
             self.assertEqual(self.tree(), sorted(latest + earlier))
             earlier = [name.replace("perf.data", "perf.data.old") for name in latest]
+
+    def test_with_embedded_symbols(self) -> None:
+        result = self.record("-e", "cs:u", "--kcore", "--embed-symbols")
+        self.assertEqual(result.status, 0, result.err)
+        self.assertIn("cs:u", self.call(old_perf(), "evlist").out)
 
     def test_a_dated_name(self) -> None:
         self.assertEqual(self.record("-e", "cs:u", "--kcore", "--timestamp-filename").status, 0)

@@ -7,7 +7,7 @@ import shutil
 import signal
 
 from harness import Word, old_perf, wait_until
-from tracing import PARTIAL, TEXT_POKE, TRUTH, WORK, WORK_ID, Ring, TracingCase, readers, run_of_work
+from tracing import PARTIAL, PT, TEXT_POKE, TRUTH, WORK, WORK_ID, Ring, TracingCase, readers, run_of_work
 
 USER = ["-e", "intel_pt//u"]
 RUN_SIZE = len(run_of_work(0))
@@ -49,7 +49,7 @@ class Whole(Decoded):
             with self.subTest(words):
                 ring = self.begin_work(*words)
                 ring.run(1)
-                if "--no-timestamp" in words:  # then it is decoded at the exit, before which the kernel stops it
+                if "--no-timestamp" in words:  # decoded at the exit, before which the kernel stops it
                     ring.publish()
                 ring.end_work()
                 self.assertIn("wrote a trace", self.end().err)
@@ -134,15 +134,37 @@ class Whole(Decoded):
         self.assertTrue((self.folder / ".debug/[vdso]" / re.findall(r"(\w+) \[vdso", listed)[0]).is_dir())
         self.assert_runs(1)
 
+    def test_the_filter_is_stored(self) -> None:
+        self.begin_work("--filter", f"filter 0x100/0x20 @ {WORK}", "--per-thread")
+        self.end()
+        self.assertRegex(self.dump(), f"Filter string +filter 0x100/0x20@{re.escape(str(WORK))}\n")
+
+    def test_samples_that_go_into_the_trace(self) -> None:
+        ring = self.begin("-e", "{intel_pt/branch=0/u,cpu/event=0xc0,aux-output/upp}", "-c", 1000)[1]
+        ring.start_work()
+        ring.trace((PT / "raw/pebs-only.pt").read_bytes())
+        self.end()
+        words = ["script", "--itrace=o", "-F", "ip"]
+        fixture: list[Word] = ["-f", "-i", PT / "pebs-only.data", "--symfs", PT / "symfs"]
+        expected = self.call(old_perf(), *words, *fixture).out
+        self.assertEqual(len(expected.split()), 25)
+        for reader in readers():
+            self.assertEqual(self.call(reader, *words).out, expected)
+
+    def test_with_embedded_symbols(self) -> None:
+        self.begin_work("--embed-symbols").run(1)
+        self.end()
+        self.assert_runs(1)
+
     def test_what_the_file_says(self) -> None:
         self.begin_work("-C", 1, "--synth=no").run(1)
         self.end()
         text = re.sub(" +", " ", self.dump())
-        settings = """PMU Type 88|Time Shift 31|Time Multipl?ier 1073741824|Time Zero 1000000000|Cap Time Zero 1
-            TSC bit 0x400|NoRETComp bit 0x800|Have sched_switch 3|Snapshot mode 0|Per-cpu maps 1|MTC bit 0x200
-            MTC freq bits 0x3c000|TSC:CTC numerator 160|TSC:CTC denominator 2|CYC bit 0x2|Max non-turbo ratio 20"""
-        for setting in re.split(r"\||\n +", settings):
-            self.assertRegex(text.replace("Muliplier", "Multiplier"), f" {setting}\n")
+        settings = """Type 88, Shift 31, Multiplier 1073741824, Time Zero 1000000000, Cap Time Zero 1,
+            TSC bit 0x400, NoRETComp bit 0x800, sched_switch 3, Snapshot mode 0, Per-cpu maps 1,
+            MTC bit 0x200, freq bits 0x3c000, numerator 160, denominator 2, CYC bit 0x2, ratio 20"""
+        for setting in settings.split(","):
+            self.assertIn(f" {setting.strip()}\n", text.replace("Muliplier", "Multiplier"))
         names = re.findall(r"PERF_RECORD_(TIME_CONV|ID_INDEX|AUXTRACE_INFO|FINISHED_INIT|AUXTRACE\b)", text)
         self.assertEqual(names, ["TIME_CONV", "ID_INDEX", "AUXTRACE_INFO", "FINISHED_INIT", "AUXTRACE"])
         places = re.findall(r"id: (\d+) idx: (\d+) cpu: (\d+) tid: -1", text)

@@ -25,4 +25,5 @@ class Table(TracingCase):
         """Each row takes a second, so these stand for all."""
         for row in self.rows()[1::10]:
             with self.subTest(row.line):
-                self.assertEqual(comparable(ask_perf(new_perf(), self.kernel, row.line)), comparable(row.perfs))
+                asked = ask_perf(new_perf(), self.kernel, row.line)
+                self.assertEqual(comparable(asked), comparable(row.perfs))

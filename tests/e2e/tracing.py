@@ -37,7 +37,7 @@ def environment(folder: Path) -> dict[str, str]:
 
 
 def readers() -> list[Word]:
-    return [old_perf(), *([new_perf()] if os.environ.get("PERFWICK_NEW_PERF") else [])]
+    return [PERFWICK, old_perf(), *([new_perf()] if os.environ.get("PERFWICK_NEW_PERF") else [])]
 
 
 def run_of_work(number: int) -> bytes:
@@ -179,7 +179,8 @@ def ask_perf(perf: str, kernel: Kernel, line: str) -> list[Attr]:
     # It gives up as soon as its events are open, since it can neither write nor copy the kernel.
     words = ["-vv", "--no-bpf-event", "-o", "folder" if "--kcore" in line else "/dev/full", *words_of(line)]
     valgrind = [tool("valgrind"), "-q", "--tool=none", "--trace-children=yes"]
-    return printed_attrs(Job([*valgrind, perf, "record", *words, "true"], kernel.folder, env=kernel.env).finish().err)
+    job = Job([*valgrind, perf, "record", *words, "true"], kernel.folder, env=kernel.env)
+    return printed_attrs(job.finish().err)
 
 
 class TracingCase(Case):
