@@ -213,7 +213,18 @@ class Reading(Case):
             if int(row["samples"]) < 2000 and "FORMAT_GROUP" not in row["holds"]:
                 with self.subTest(row["file"]):
                     dump = Dump(self, corpus / row["file"], flags=LINES | DATA_ADDRESS | TRACE)
-                    self.assertTrue(len(dump.samples) == int(row["samples"]) or dump.rest["error"])
+                    # The manifest does not count the samples that are made of a trace.
+                    own = self.attempt("evlist", "-f", "-i", corpus / row["file"]).out.splitlines()
+                    samples = [s for s in dump.samples if "intel_pt" not in row["file"] or s.event in own]
+                    self.assertTrue(len(samples) == int(row["samples"]) or dump.rest["error"])
+
+    def test_a_trace_gives_the_samples_of_a_report(self) -> None:
+        path, symfs = FIXTURES / "intel-pt/pebs-two-events.data", FIXTURES / "intel-pt/symfs"
+        samples = [sample for sample in Dump(self, path, symfs=symfs).samples if "aux-output" in sample.event]
+        words = ["-f", "-i", path, "--symfs", symfs, "--itrace=o", "-F", "event,ip"]
+        lines = self.call(old_perf(), "script", *words).out
+        self.assertEqual(len(samples), 35)
+        self.assertEqual([word for s in samples for word in (f"{s.event}:", s.ip)], lines.split())
 
     def test_print_stacks(self) -> None:
         path = self.folder / "perf.data"
