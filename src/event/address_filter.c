@@ -72,8 +72,10 @@ static struct wick_error *take_word(struct parser *parser, const char *ends, con
 				    struct word *word)
 {
 	const char *start = skip(parser, " ");
-	*word = (struct word){ .at = parser->at, .length = strcspn(start, ends) };
-	TRY_ALLOC(word->text = arena_copy(&parser->sentence.copies, start, word->length));
+	*word = (struct word){ start, parser->at, strcspn(start, ends) };
+	const char *copy = arena_copy(&parser->sentence.copies, start, word->length);
+	TRY_ALLOC(copy);
+	word->text = copy;
 	parser->at += word->length;
 	return word->length ? NULL
 			    : blame(parser, *word, error_new("%s is missing; the form is " FORM, what));

@@ -202,16 +202,22 @@ static void add_field_names(char *format, struct text *names)
 	}
 }
 
+/* Whether each part of an address filter is a range with a size, and not a place to start or stop. */
+static bool has_only_ranges(const char *filter)
+{
+	for (const char *rule = filter; *rule; rule += *rule == ',') {
+		const char *size = rule + strcspn(rule, "/@,");
+		if (starts_with(rule, "start") || *size != '/' || !strtoull(size + 1, NULL, 16))
+			return false;
+		rule = strchrnul(rule, ',');
+	}
+	return true;
+}
+
 static struct wick_error *explain_address_filter(const struct event_spec *spec, int code)
 {
-	bool has_point = false;
-	for (const char *rule = spec->filter; rule; rule = strchr(rule + 1, ',')) {
-		const char *size = rule + 1 + strcspn(rule + 1, "/@,");
-		has_point |= starts_with(rule + (*rule == ','), "start") || *size != '/' ||
-			     !strtoull(size + 1, NULL, 16);
-	}
 	const char *fault = NULL;
-	if (code == EOPNOTSUPP && has_point)
+	if (code == EOPNOTSUPP && !has_only_ranges(spec->filter))
 		fault = "Intel PT has only ranges; use filter or tracestop in place of start or stop";
 	else if (code == EOPNOTSUPP && strchr(spec->filter, '@'))
 		fault = "a filter in a file follows processes, so it needs a command, -p or -t, and not -a or a cgroup";
