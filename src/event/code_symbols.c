@@ -40,8 +40,9 @@ struct wick_error *code_symbols_load_binary(struct code_symbols *symbols, const 
 	if (!(elf_file_names(binary) & ELF_SYMBOLS))
 		symbols->debug =
 			binary_locate_debug(&(struct binary_search){ .cache = scope->store }, path, binary);
-	TRY_ALLOC(elf_symbols_add(&symbols->table, binary, SHT_DYNSYM) &&
-		  elf_symbols_add(&symbols->table, symbols->debug ? symbols->debug : binary, SHT_SYMTAB) &&
+	/* The dynamic symbols are only the last resort, since their names do not tell versions apart. */
+	TRY_ALLOC(elf_symbols_add(&symbols->table, symbols->debug ? symbols->debug : binary, SHT_SYMTAB) &&
+		  (symbols->table.symbols.len || elf_symbols_add(&symbols->table, binary, SHT_DYNSYM)) &&
 		  add_stubs(symbols) && vec_sort_by_key(&symbols->table.symbols));
 	return NULL;
 }
@@ -114,7 +115,7 @@ static uint64_t end_of(const struct symbol_table *table, const struct symbol *sy
 	return MIN(symbol->end, table->symbols.items[next].start);
 }
 
-/* A symbol that is in both of a binary's tables counts once. */
+/* Several at one address count once. */
 static struct wick_error *find_namesakes(const struct code_symbols *symbols, struct speller *speller,
 					 bool only_global, struct namesakes *found)
 {

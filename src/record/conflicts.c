@@ -90,6 +90,12 @@ struct wick_error *conflicts_in_plan(const struct plan *plan, const struct recor
 		if (spec->attr.branch_sample_type && event_is_kernels_own(spec))
 			return error_new("%s is not a hardware event, so it has no branch records",
 					 spec->name);
+		if (event_outputs_to_trace(spec) &&
+		    spec->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_READ))
+			return error_new(
+				"a sample in a trace has no copy of the stack and no counts, so %s does not go with "
+				"--call-graph dwarf or live, or :S; the term call-graph=no exempts one event",
+				spec->name);
 	}
 	bool needs_order = plan->unwinds || plan->defers || plan->overwrites || options->build_id_offsets ||
 			   options->user.is_made;

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import FIXTURES, Case, new_perf, old_perf, tool
 from machines import mock_sysfs
 from readelf import describe
+from tracing import TracingCase
 
 PT = "bus/event_source/devices/intel_pt"
 SOURCES = {
@@ -48,8 +49,8 @@ class Terms(PtCase):
         self.assertEqual(config_in(self.plan(env, "-e", "intel_pt/branch=0/u")), 0x300C601)
 
     def test_configs_are_perfs(self):
-        terms = ("cyc,cyc_thresh=13", "mtc=0,tsc=0,noretcomp", "mtc_period=9,psb_period=0", "config=0x2001,cyc")
-        cases = [({}, text) for text in (*terms, "ptw,fup_on_ptw,pwr_evt,event,notnt")]
+        terms = ("cyc,cyc_thresh=13", "mtc=0,tsc=0,noretcomp", "mtc_period=9,psb_period=0")
+        cases = [({}, text) for text in (*terms, "config=0x2001,cyc", "ptw,fup_on_ptw,pwr_evt,event,notnt")]
         limits = [{"mtc": 0}, {"psb_cyc": 0}, {"mtc_periods": 0}, {"mtc_periods": "c0", "psb_periods": 7}]
         for caps, text in cases + [(caps, "") for caps in limits]:
             with self.subTest(caps=caps, terms=text):
@@ -176,7 +177,8 @@ class Filters(PtCase):
         self.call("objcopy", "--strip-all", "--add-gnu-debuglink=program.debug", "program")
         self.assertEqual(self.resolved("filter twin #1 @program"), wanted)
         (self.folder / "program.debug").unlink()
-        self.assert_blames(self.env, ("-e", "intel_pt//", "--filter", "filter first @program"), "stripped", "first")
+        words = ("-e", "intel_pt//", "--filter", "filter first @program")
+        self.assert_blames(self.env, words, "stripped", "first")
 
     def test_options_add_up_for_the_leader_of_a_group(self):
         found = self.resolved("filter 1/2", "tracestop 3/4", events="{intel_pt//,cycles/aux-output/p}")
@@ -206,3 +208,23 @@ class Filters(PtCase):
                 self.assert_blames(self.env, ("-e", "intel_pt//", "--filter", text), cause, marked)
         words = ("-e", "intel_pt//", "--filter", "filter 1/2")
         self.assert_blames(self.machine(ip_filtering=0), words, "cannot filter", "filter 1/2")
+
+
+class Recordings(TracingCase):
+    def test_groups_that_take_turns_are_told_of_and_only_their_own_events_are_recorded(self):
+        events = ("intel_pt//u", "cycles/aux-output/upp", "instructions:up")
+        result = self.record("-v", *(word for event in events for word in ("-e", event)), "-c", 1000)
+        self.assertEqual(result.status, 0, result.err)
+        self.assertIn("they take turns", result.err)
+        # The stand-in's events all read as 0.
+        self.assertEqual(re.findall(r"(\S+) never ran", result.err), [events[0], events[2]])
+        listed = self.call(old_perf(), "evlist").out
+        self.assertEqual(re.findall(r"^[^#]\S*", listed, re.M), [*events, "dummy:u"])
+
+    def test_the_resolved_filter_is_shown_and_recorded(self):
+        path = (FIXTURES / "intel-pt/symfs/bin/work").resolve()
+        start = describe(path).functions["_start"]
+        wanted = f"filter {start.start:#x}/{len(start):#x}@{path}"
+        result = self.record("-v", "-e", "intel_pt//u", "--filter", f"filter _start @ {path}")
+        self.assertIn(f"Address filter: {wanted}\n", result.err)
+        self.assertIn(wanted, self.call(old_perf(), "report", "-D").out)

@@ -154,6 +154,15 @@ TEST(a_group_that_mixes_outputs_would_open_and_never_run)
 	assert_int_equal(time_run(&imprecise.fake, 0), 20);
 }
 
+TEST(what_only_the_kernel_could_add_to_a_sample_is_refused)
+{
+	AUTO(rig_release) struct rig stack = { .options.call_graph = { CALL_GRAPH_LIVE } }, counts = { 0 },
+				     spared = { .options.call_graph = { CALL_GRAPH_DWARF } };
+	assert_fails(start(&stack, TRACED), "no copy of the stack");
+	assert_fails(start(&counts, "{intel_pt//,cycles/aux-output/pS}"), "no counts");
+	assert_ok(start(&spared, "{intel_pt//,cycles/aux-output,call-graph=no/p},cpu-clock"));
+}
+
 TEST(sysfs_tells_of_cores_that_cannot_do_it)
 {
 	AUTO(rig_release) struct rig both = { .machine = "hybrid" }, one = { .machine = "hybrid" };
@@ -371,6 +380,7 @@ TEST(the_absence_of_intel_pt_has_its_likely_cause)
 RUN_TESTS(CASE(events_that_follow_the_trace_join_its_group_and_run_all_the_time),
 	  CASE(what_the_kernel_would_refuse_is_explained_before_opening),
 	  CASE(a_group_that_mixes_outputs_would_open_and_never_run),
+	  CASE(what_only_the_kernel_could_add_to_a_sample_is_refused),
 	  CASE(sysfs_tells_of_cores_that_cannot_do_it),
 	  CASE(no_fallback_drops_the_term_the_precision_or_the_leader),
 	  CASE(separate_groups_take_turns_and_their_times_are_told),
