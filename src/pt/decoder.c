@@ -230,7 +230,8 @@ struct wick_error *pt_decoder_start(struct pt_decoder *decoder, const struct tra
 	setup->wants_runs |= outlet->wants_call_depths;
 	decoder->cpus = scope.cpus;
 	decoder->decoding =
-		(struct decoding){ setup, &decoder->timeline, &decoder->filters, NULL, switch_site.module };
+		(struct decoding){ setup, &decoder->timeline, &decoder->filters, NULL,
+				   switch_site.module || setup->info.switches == SWITCHES_OF_CPUS };
 	TRY(block_cache_new(decoder->timeline.machine->search, switch_site, &decoder->decoding.blocks));
 	start_sampling(&decoder->sampling, outlet);
 	workshop->decoding = &decoder->decoding;

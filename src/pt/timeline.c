@@ -204,6 +204,11 @@ static void settle_guests(struct timeline *timeline)
 
 void timeline_seal(struct timeline *timeline)
 {
+	/* A tracepoint names only the thread, whose process a later record may have told. */
+	vec_each(roster, &timeline->rosters)
+		vec_each(shift, roster)
+			if (shift->pid == -1 && !roster->is_of_guest)
+				shift->pid = timeline_pid_of(timeline, shift->tid);
 	settle_guests(timeline);
 	timeline->failed |= !space_history_seal(&timeline->spaces);
 	vec_each(pokes, &timeline->pokes)

@@ -14,7 +14,7 @@ struct decoding {
 	const struct timeline *timeline;
 	const struct address_filters *filters;
 	struct block_cache *blocks;
-	bool sees_switches; /* in the kernel's code */
+	bool sees_switches; /* when they are done: in the kernel's code, or by a record of the next thread */
 };
 
 enum {

@@ -135,7 +135,8 @@ bool walker_settle_time(struct walker *walker, const struct passage *passage, un
 		note_moment(walker, is_estimate);
 	}
 	/* An announced switch has happened by the time the kernel is left, even if it was not seen. */
-	bool waits = walker->decoding->sees_switches && walker->is_tracing && !(kinds & INCIDENT_FAULT) &&
+	bool waits = walker->decoding->sees_switches && !(passage->flags & FLOW_TRACE_BEGIN) &&
+		     !(kinds & INCIDENT_FAULT) &&
 		     (passage->to ? is_to_kernel : passage->from >= setup->kernel_start);
 	if (LIKELY(time < walker->view.until && (waits || !walker->view.has_shift_due)))
 		return false;
