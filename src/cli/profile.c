@@ -1,6 +1,7 @@
 /* perfwick profile */
 #include "cli/input.h"
 #include "cli/recording.h"
+#include "event/syntax.h"
 #include "view/overview.h"
 
 enum {
@@ -69,6 +70,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	options->default_frequency = PROFILE_FREQUENCY;
 	struct record_totals totals = { 0 };
 	TRY(recording_prepare(arguments, invocation));
+	TRY(event_specs_refuse_traces(&options->events));
 	TRY(recording_make(arguments, invocation, &totals));
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =

@@ -178,7 +178,7 @@ struct packet packet_read_any(struct packet_reader *reader)
 
 const uint8_t *packet_find_psb(struct cursor bytes)
 {
-	const uint8_t *start = memmem(bytes.pos, cursor_left(&bytes), PSB_BYTES, PSB_SIZE);
+	const uint8_t *start = bytes.pos ? memmem(bytes.pos, cursor_left(&bytes), PSB_BYTES, PSB_SIZE) : NULL;
 	if (!start)
 		return NULL;
 	/* The payload of the packet before it may end as a PSB does. */

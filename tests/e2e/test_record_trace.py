@@ -298,6 +298,10 @@ class SettingUp(TracingCase):
             self.assert_refused(self.record(*words.split()), cause)
         self.assertEqual(self.files(), ["kernel"])
 
+    def test_profile_takes_no_trace(self) -> None:
+        result = self.attempt("profile", *USER, "--", "true", env=self.kernel.env)
+        self.assert_refused(result, "only perfwick record")
+
     def test_other_hardware_traces_are_refused(self) -> None:
         pmu = self.kernel.folder / "sys/bus/event_source/devices/intel_bts"
         pmu.mkdir()
