@@ -56,7 +56,7 @@ void flag_text_render(struct flag_text *slot, uint16_t flags)
 	const char *edge = flags & FLOW_TRACE_BEGIN ? "tr strt " : flags & FLOW_TRACE_END ? "tr end  " : "";
 	const char *name = name_of(flags & ~(unsigned)(STATE_FLAGS | FLOW_TRACE_BEGIN | FLOW_TRACE_END));
 	char letters[17], state[20] = "";
-	if (!name && !*edge)
+	if (!name && !*edge && flags & ~STATE_FLAGS)
 		name = letters_of(flags, letters);
 	else if (flags & STATE_FLAGS)
 		snprintf(state, sizeof(state), "(%s)", letters_of(flags & STATE_FLAGS, letters));

@@ -63,12 +63,17 @@ struct code_run code_run_at(const struct instruction_printer *printer, uint32_t 
 
 void add_code_bytes(struct cursor bytes, struct text *out)
 {
-	while (cursor_left(&bytes)) {
+	size_t count = cursor_left(&bytes);
+	char *room = count ? text_room(out, 3 * count) : NULL;
+	if (!room)
+		return;
+	for (size_t i = 0; i < count; i++) {
 		uint8_t byte = cursor_u8(&bytes);
-		char digits[] = { "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15], ' ' };
-		text_add(out, digits, sizeof(digits));
-		out->len -= !cursor_left(&bytes) && !out->failed;
+		*room++ = "0123456789abcdef"[byte >> 4];
+		*room++ = "0123456789abcdef"[byte & 15];
+		*room++ = ' ';
 	}
+	out->len += 3 * count - 1;
 }
 
 bool code_run_disassemble(const struct instruction_printer *printer, const struct code_run *run,

@@ -10,7 +10,8 @@
 enum layout {
 	LAYOUT_NONE,
 	LAYOUT_PLAIN, /* the origin and the code */
-	LAYOUT_FULL,
+	LAYOUT_FLOW,  /* and what a trace tells */
+	LAYOUT_FULL,  /* and what the record does */
 	LAYOUT_BRANCH,
 };
 
@@ -72,9 +73,10 @@ static enum layout layout_of(const struct event *event, uint64_t fields)
 		return LAYOUT_NONE;
 	if (attr_traces_branches(&event->attr))
 		return LAYOUT_BRANCH;
-	if (event->is_synthesized ||
-	    fields & (FIELDS_OF_RECORD | FIELDS_OF_INSTRUCTION | FIELD_FLAGS | FIELD_IPC))
+	if (fields & FIELDS_OF_RECORD)
 		return LAYOUT_FULL;
+	if (event->is_synthesized || fields & (FIELDS_OF_INSTRUCTION | FIELD_FLAGS | FIELD_IPC))
+		return LAYOUT_FLOW;
 	return LAYOUT_PLAIN;
 }
 
@@ -142,6 +144,20 @@ static struct record_fields record_of(struct line_printer *printer, const struct
 	if (sample->event->is_synthesized && sample->flow)
 		record.head.addr = sample_flow(batch, sample)->target;
 	return record;
+}
+
+static void add_with_flow(struct line_printer *printer, struct line_format *format, const struct batch *batch,
+			  const struct sample *sample, struct text *out)
+{
+	const struct sample_flow *flow = flow_or_none(batch, sample);
+	line_head_repeat(&format->head, sample, out);
+	if (format->fields & FIELD_FLAGS)
+		flag_texts_add(&printer->flags, flow->flags, out);
+	add_code(format, batch, sample, out);
+	if (format->fields & FIELDS_OF_INSTRUCTION)
+		instruction_printer_print(&printer->instructions, format->fields, sample, flow, out);
+	if (format->fields & FIELD_IPC)
+		flow_add_ipc(flow, out);
 }
 
 static void add_in_full(struct line_printer *printer, struct line_format *format, const struct batch *batch,
@@ -233,6 +249,8 @@ static ALWAYS_INLINE void add_sample(struct line_printer *printer, const struct 
 		add_code(format, batch, sample, out);
 	} else if (format->layout == LAYOUT_BRANCH) {
 		add_branch(printer, format, batch, sample, out);
+	} else if (format->layout == LAYOUT_FLOW) {
+		add_with_flow(printer, format, batch, sample, out);
 	} else {
 		add_in_full(printer, format, batch, sample, out);
 	}
