@@ -50,6 +50,9 @@ static struct wick_error *check_fields(const struct script *script)
 	}
 	if (!(fields & FIELD_TRACE) && options->fields.kinds[PERF_TYPE_TRACEPOINT].added & FIELD_TRACE)
 		notify(notifier, "the field 'trace' stays empty: %s has no tracepoints", session->name);
+	if (!script->plan.has_trace && options->fields.kinds[PERF_TYPE_HARDWARE].added & FIELD_CALLINDENT)
+		notify(notifier, "no calls are printed: %s has no trace; record with -e intel_pt//",
+		       session->name);
 	bool has_branches = header_sample_types(session->header) & PERF_SAMPLE_BRANCH_STACK;
 	vec_each(recording, &session->recordings)
 		has_branches |= !!(header_sample_types(recording->header) & PERF_SAMPLE_BRANCH_STACK);

@@ -96,6 +96,7 @@ class Code(Case):
         result = self.wick("script", "-F", "insnlen,insn", "--symfs", ".")
         self.assertEqual(set(result.out.splitlines()), {" ilen: 0"})
         self.assertIn("no instructions in /bin/work: ", result.err)
+        self.assertIn("no calls are printed", self.wick("script", "--call-trace").err)
 
     def test_what_cannot_be_shown_is_refused(self) -> None:
         out = CodeWriter(SOFTWARE, Event(FIELDS), form=Form(is_pipe=True))
