@@ -210,18 +210,18 @@ struct module *catalog_add_module(struct catalog *catalog, struct module_key key
 	return module;
 }
 
-uint32_t catalog_add_task(struct catalog *catalog, struct task key)
+uint32_t catalog_add_task(struct catalog *catalog, struct task task)
 {
-	key.comm = catalog_add_name(catalog, key.comm);
-	uint32_t number = catalog->failed ? 0 : interner_add(&catalog->task_keys, &key, sizeof(key));
+	task.comm = catalog_add_name(catalog, task.comm);
+	uint32_t number = catalog->failed ? 0 : interner_add(&catalog->task_keys, &task, sizeof(task));
 	if (number && number <= catalog->tasks.count)
 		return number - 1;
-	struct task *task = number ? stable_append(&catalog->tasks, sizeof(*task)) : NULL;
-	if (!task) {
+	struct task *kept = number ? stable_append(&catalog->tasks, sizeof(*kept)) : NULL;
+	if (!kept) {
 		catalog->failed = true;
 		return 0;
 	}
-	*task = key;
+	*kept = task;
 	return number - 1;
 }
 

@@ -27,8 +27,7 @@ SHOWN = ("-F", "comm,tid,ip,sym,dso")
 
 class GuestWriter(Writer):
     def __init__(self, form=Form(), with_guest_ids=False):
-        events = [Event(FIELDS, ids=(HOST_ID, *VCPUS))]
-        super().__init__(form, *events)
+        super().__init__(form, Event(FIELDS, ids=(HOST_ID, *VCPUS)))
         self.time = 0
         if with_guest_ids:
             entries = b"".join(self.words(i, 0, 2**64 - 1, pid + 1 + n) for i, (pid, n) in VCPUS.items())
@@ -142,7 +141,8 @@ class GuestsWithSideBand(GuestCase):
 
     def test_diff_keeps_a_guest_function_apart_from_the_hosts(self):
         result = self.wick("diff", "perf.data", "perf.data", *self.places)
-        self.assertCountEqual([row[-9:] for row in rows(result) if "loads" in row], ["[.] loads", "[u] loads"])
+        found = [row[-9:] for row in rows(result) if "loads" in row]
+        self.assertCountEqual(found, ["[.] loads", "[u] loads"])
 
     def test_the_hosts_file_is_not_taken_for_a_guests(self):
         result = self.wick("script", "--symfs", "root", *SHOWN)
@@ -208,7 +208,8 @@ class SampledFromTheHost(GuestCase):
         self.out.kernel(IN_GUEST_KERNEL, pid=0, path=b"[guest.kernel.kallsyms]_text", start=moved)
         self.save((IN_GUEST_KERNEL, moved + 2))
         for words in (("--guestkallsyms", "kallsyms"), ("--guestvmlinux", GUEST_KERNEL / "kcore")):
-            self.assertEqual(rows(self.wick("script", *words, "-F", "ip,sym")), [f"{moved + 2:x} guest_syscall"])
+            result = self.wick("script", *words, "-F", "ip,sym")
+            self.assertEqual(rows(result), [f"{moved + 2:x} guest_syscall"])
 
     def test_guestmount_holds_each_guests_proc(self):
         self.put("mnt/7000/proc/kallsyms", self.folder / "kallsyms")
@@ -263,7 +264,8 @@ class Folders(GuestCase):
         self.assertEqual(rows(self.wick("script", "-i", "runs", "-F", "ip,sym")), expected)
 
     def test_kallsyms_overrules_the_folder(self):
-        result = self.wick("script", "-i", "runs/first", "--kallsyms", GUEST_KERNEL / "kallsyms", "-F", "ip,sym")
+        given = ("--kallsyms", GUEST_KERNEL / "kallsyms")
+        result = self.wick("script", "-i", "runs/first", *given, "-F", "ip,sym")
         self.assertEqual(rows(result), ["ffffffff81000002 guest_syscall"])
 
     def test_a_fifo_in_it_is_not_waited_for(self):

@@ -16,7 +16,8 @@ def trace(name):
 
 def stepped_functions():
     work = describe(PT / "symfs/bin/work")
-    return Counter(work.function_at(int(ip, 16) - START) for ip in (PT / "truth/work.ips").read_text().split())
+    addresses = (PT / "truth/work.ips").read_text().split()
+    return Counter(work.function_at(int(address, 16) - START) for address in addresses)
 
 
 def stepped_in_guests():
@@ -108,6 +109,7 @@ class Diff(Case):
         files = (PT / "basic.data", PT / "noretcomp.data")
         result = self.wick("diff", *files, "--symfs", PT / "symfs", "--itrace=i1ixw")
         stepped = stepped_functions()
-        expected = [[f"{100 * n / stepped.total():.2f}%", "+0.00%", "work", "[.]", f] for f, n in stepped.items()]
+        shares = {name: f"{100 * count / stepped.total():.2f}%" for name, count in stepped.items()}
+        expected = [[share, "+0.00%", "work", "[.]", name] for name, share in shares.items()]
         self.assertCountEqual(rows(result), expected)
         self.assertNotRegex(result.out, "transactions|ptwrite")
