@@ -109,9 +109,11 @@ uint32_t machine_task_on(struct machine *guest, const struct thread *thread, int
 	return id;
 }
 
-/* QEMU names the threads of its vCPUs. */
-static int32_t vcpu_by_name(struct machine *host, int32_t pid, int32_t tid)
+int32_t machine_vcpu_run_by(struct machine *host, int32_t pid, int32_t tid)
 {
+	int32_t listed = machine_vcpu_of(host, tid);
+	if (listed >= 0)
+		return listed;
 	const char *comm = catalog_task(host->catalog, machine_task_of(host, pid, tid))->comm;
 	if (!starts_with(comm, "CPU "))
 		return -1;
@@ -127,8 +129,6 @@ struct record_place machine_place_of_sample(struct machine *host, const struct r
 	if (place.machine_pid)
 		return place;
 	place.machine_pid = head->pid ?: ANY_GUEST;
-	place.vcpu = machine_vcpu_of(host, head->tid);
-	if (place.vcpu < 0)
-		place.vcpu = vcpu_by_name(host, head->pid, head->tid);
+	place.vcpu = machine_vcpu_run_by(host, head->pid, head->tid);
 	return place;
 }

@@ -17,6 +17,8 @@ struct record_place machine_place_of_sample(struct machine *host, const struct r
 struct machine *machine_of_record(struct machine *host, const struct record *record);
 /* Which vCPU a thread of the host runs, or -1. */
 int32_t machine_vcpu_of(const struct machine *host, int32_t tid);
+/* The same, or else by the name that QEMU gives such a thread. */
+int32_t machine_vcpu_run_by(struct machine *host, int32_t pid, int32_t tid);
 /* The task that a guest's thread is while it runs on a vCPU. */
 uint32_t machine_task_on(struct machine *guest, const struct thread *thread, int32_t vcpu);
 /* Whether a guest has the mappings of its hypervisor: the user has said so, and it has none of its own. */

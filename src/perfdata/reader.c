@@ -70,7 +70,7 @@ static struct wick_error *enter_folder(struct reader *reader, struct stat *statu
 				 reader->name);
 	if (!faccessat(folder, FOLDER_RECORDS ".0", F_OK, 0))
 		return error_new(
-			"cannot read %s: it is a directory in which perf record --threads spread the samples over several files; perf inject joins them",
+			"cannot read %s: it is a directory in which perf record --threads spread the samples over several files; record without --threads",
 			reader->name);
 	reader->header.folder = reader->name;
 	return NULL;

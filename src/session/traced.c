@@ -15,9 +15,8 @@ owner_in_guest(struct machine *host, const struct traced_sample *traced, unsigne
 {
 	struct machine *guest = machine_guest(host, traced->guest);
 	const struct thread *thread = machine_sampled_thread(guest, traced->pid, traced->tid, cpumode);
-	return (struct owner){ guest, thread,
-			       traced->vcpu < 0 ? machine_task_of(host, traced->pid, traced->tid)
-						: machine_task_on(guest, thread, traced->vcpu) };
+	int32_t vcpu = traced->vcpu < 0 ? machine_vcpu_run_by(host, traced->pid, traced->tid) : traced->vcpu;
+	return (struct owner){ guest, thread, machine_task_on(guest, thread, vcpu) };
 }
 
 static ALWAYS_INLINE struct site site_of(struct machine *host, const struct owner *owner, unsigned cpumode,

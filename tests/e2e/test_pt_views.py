@@ -1,5 +1,6 @@
 """report, flame and diff on Intel PT traces, against the instructions that were stepped and against perf."""
 
+import struct
 from collections import Counter
 
 from harness import FIXTURES, Case, new_perf
@@ -79,6 +80,34 @@ class Report(Case):
                 theirs = tables(self.call(new_perf(), *words))
                 self.assertTrue(theirs)
                 self.assertEqual(tables(self.wick(*words)), theirs)
+
+
+class GuestCode(Case):
+    """The host's trace alone, where the hypervisor has mapped the program that the guest runs first."""
+
+    def setUp(self):
+        super().setUp()
+        data = bytearray((PT / "guest/host/data").read_bytes())
+        # The mapping takes the place of the hypervisor's COMM and of the FORK after it.
+        start, size = data.index(b"qemu\0", struct.unpack_from("Q", data, 40)[0]) - 16, 56 + 64
+        trailer = data[start + 24 : start + 56]
+        mapping = struct.pack("IHHII3Q", 1, 2, size, 7000, 7000, START, 0x1000, 0) + b"/bin/work"
+        data[start : start + size] = mapping.ljust(size - len(trailer), b"\0") + trailer
+        (self.folder / "perf.data").mkdir()
+        (self.folder / "perf.data/data").write_bytes(data)
+        (self.folder / "perf.data/kcore_dir").symlink_to(PT / "guest/host/kcore_dir")
+        self.words = ("--guest-code", "--symfs", PT / "symfs", "-C", "1")
+
+    def test_it_is_decoded_and_counts_for_the_guest(self):
+        result = self.wick("report", *self.words, "--itrace=i1i", "-F", "sample,comm,machine_pid,vcpu,sym")
+        owner = ["[guest/7000]", "7000", "0", "[u]"]
+        found = Counter({row[-1]: int(row[0]) for row in rows(result) if row[1:-1] == owner})
+        # The guest's second program is taken for the first, which adds a few before each error.
+        self.assertGreaterEqual(found, stepped_functions())
+
+    def test_as_perf_until_the_guest_runs_another_program(self):
+        words = ("script", *self.words, "--itrace=b", "-F", "comm,tid,ip,sym,dso,addr")
+        self.assertEqual(rows(self.wick(*words))[:100], rows(self.call(new_perf(), *words))[:100])
 
 
 class Flame(Case):
