@@ -102,8 +102,13 @@ class GuestCode(Case):
         result = self.wick("report", *self.words, "--itrace=i1i", "-F", "sample,comm,machine_pid,vcpu,sym")
         owner = ["[guest/7000]", "7000", "0", "[u]"]
         found = Counter({row[-1]: int(row[0]) for row in rows(result) if row[1:-1] == owner})
+        work = describe(PT / "symfs/bin/work")
+        steps = [line.split() for line in (PT / "truth/guest.ips").read_text().splitlines()]
+        functions = [work.function_at(int(ip, 16) - START) for *_, tid, ip in steps if tid == "500"]
+        functions = [name for name in functions if name]  # the rest is the guest's kernel
+        self.assertTrue(functions)
         # The guest's second program is taken for the first, which adds a few before each error.
-        self.assertGreaterEqual(found, stepped_functions())
+        self.assertGreaterEqual(found, Counter(functions))
 
     def test_as_perf_until_the_guest_runs_another_program(self):
         words = ("script", *self.words, "--itrace=b", "-F", "comm,tid,ip,sym,dso,addr")
