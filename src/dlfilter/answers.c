@@ -70,11 +70,6 @@ static struct perf_dlfilter_al describe(struct answers *answers, struct frame fr
 	return al;
 }
 
-static struct perf_dlfilter_al describe_address(struct answers *answers, uint64_t address)
-{
-	return describe(answers, frame_in(mapping_at(answers, address), address), address);
-}
-
 static const struct perf_dlfilter_al *resolve_ip(void *context)
 {
 	struct answers *answers = context;
@@ -94,8 +89,15 @@ static const struct perf_dlfilter_al *resolve_addr(void *context)
 	struct answers *answers = context;
 	if (!answers->sample || !answers->fields.shown.addr_correlates_sym)
 		return NULL;
-	if (!answers->at_addr.size)
-		answers->at_addr = describe_address(answers, answers->fields.shown.addr);
+	if (answers->at_addr.size)
+		return &answers->at_addr;
+	/* A branch may lead into a guest or out of it. */
+	const struct sample_flow *flow = sample_flow(answers->batch, answers->sample);
+	uint64_t address = answers->fields.shown.addr;
+	struct frame frame = flow && flow->target == address
+				     ? *catalog_frame(answers->session->catalog, flow->target_frame)
+				     : frame_in(mapping_at(answers, address), address);
+	answers->at_addr = describe(answers, frame, address);
 	return &answers->at_addr;
 }
 
@@ -105,7 +107,8 @@ static __s32 resolve_address(void *context, __u64 address, struct perf_dlfilter_
 	struct answers *answers = context;
 	if (!answers->sample || !out)
 		return -1;
-	struct perf_dlfilter_al al = describe_address(answers, address);
+	struct perf_dlfilter_al al =
+		describe(answers, frame_in(mapping_at(answers, address), address), address);
 	memcpy(&al.size, out, sizeof(al.size));
 	memcpy(out, &al, MIN(al.size, sizeof(al)));
 	return 0;

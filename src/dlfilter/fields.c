@@ -102,8 +102,15 @@ static void take_tail(struct perf_dlfilter_sample *shown, uint64_t type, const s
 	shown->raw_data = tail->raw.pos;
 }
 
-static void take_flow(struct perf_dlfilter_sample *shown, const struct sample_flow *flow)
+/* perf gives the samples that it makes of a trace other values than recorded ones where there are none. */
+static void take_flow(struct perf_dlfilter_sample *shown, uint64_t type, const struct sample_flow *flow)
 {
+	shown->time = type & PERF_SAMPLE_TIME ? shown->time : 0;
+	shown->addr = shown->addr ? shown->addr : flow->target;
+	shown->stream_id = shown->id;
+	shown->data_src = type & PERF_SAMPLE_DATA_SRC ? shown->data_src : 0;
+	shown->misc = 0;
+	shown->vcpu = shown->machine_pid ? shown->vcpu : 0;
 	shown->flags = flow->flags;
 	shown->insn_cnt = flow->instructions;
 	shown->cyc_cnt = flow->cycles;
@@ -141,7 +148,7 @@ struct wick_error *sample_fields_fill(struct sample_fields *fields, const struct
 	};
 	take_tail(&fields->shown, type, &tail);
 	if (sample->flow)
-		take_flow(&fields->shown, sample_flow(batch, sample));
+		take_flow(&fields->shown, type, sample_flow(batch, sample));
 	TRY_ALLOC(!(type & PERF_SAMPLE_CALLCHAIN) || copy_chain(fields, chain_of(batch, sample, &head)));
 	TRY_ALLOC(!(type & PERF_SAMPLE_BRANCH_STACK) || copy_branches(fields, tail.branches));
 	return NULL;

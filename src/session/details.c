@@ -39,6 +39,13 @@ static void add_branches(struct machine *machine, struct process *process, struc
 	}
 }
 
+/* The instruction that enters a guest counts as the guest's, but lies in the host's kernel. */
+static struct machine *running_on(struct machine *machine, const struct record *record)
+{
+	bool in_guest = cpumode_is_guest(record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+	return machine->host && !in_guest ? machine->host : machine;
+}
+
 uint32_t details_add(struct machine *machine, const struct thread *thread, const struct event *event,
 		     const struct record *record, bool with_branches, struct batch *batch)
 {
@@ -61,7 +68,8 @@ uint32_t details_add(struct machine *machine, const struct thread *thread, const
 			add_branches(machine, thread->process, tail.branches, batch);
 	}
 	if (batch->surroundings.is_wanted)
-		details.surroundings = surroundings_add(&batch->surroundings, machine, thread->process);
+		details.surroundings =
+			surroundings_add(&batch->surroundings, running_on(machine, record), thread->process);
 	details.branch_count = (uint32_t)batch->branches.len - details.first_branch;
 	machine->catalog->failed |= !vec_push(&batch->details, details);
 	return (uint32_t)batch->details.len - 1;
