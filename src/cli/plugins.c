@@ -14,7 +14,7 @@ struct wick_error *plugin_argument_option(void *field, const char *text)
 struct wick_error *plugins_check(const struct plugin_arguments *arguments)
 {
 	if (arguments->in_detail && !arguments->lists)
-		return error_new("-v is supported only with --list-dlfilters");
+		return error_new("-v is not supported, except with --list-dlfilters");
 	if (arguments->options.arguments.len && !arguments->options.name)
 		return error_new("--dlarg needs --dlfilter");
 	return NULL;

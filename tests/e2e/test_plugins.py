@@ -124,7 +124,7 @@ class Views(Recorded):
 
     def test_what_would_be_ignored_is_refused(self) -> None:
         self.assert_refused(self.script("--dlarg", "x"), "--dlarg needs --dlfilter")
-        self.assert_refused(self.script("-v"), "only with --list-dlfilters")
+        self.assert_refused(self.script("-v"), "except with --list-dlfilters")
         for flag in ("--stats", "--tasks", "-D"):
             self.assert_refused(self.attempt("report", flag, *verdicts()), "--dlfilter goes with none")
 

@@ -41,7 +41,7 @@ class AsUnderPerf(Case):
 
     def test_debians_plug_in_shows_cycles(self) -> None:
         words: list[Word] = ["--dlfilter", debians("dlfilter-show-cycles.so")]
-        fields = ["-F", "tid,time,event,ip,sym,ipc"]
+        fields = ["-F", "time,event,ip,sym,ipc"]
         out = self.assert_same(old_perf(), *trace("timing"), "--itrace=bi1i", *fields, *words)
         self.assertRegex(out, r"\n +[1-9]\d* +[1-9]\d* ")
         for name in ("timing", "basic", "timeless", "overflow"):
