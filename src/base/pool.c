@@ -84,6 +84,11 @@ static void *work(void *context)
 	return NULL;
 }
 
+unsigned pool_width(const struct pool *pool)
+{
+	return pool->limit;
+}
+
 void pool_submit(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);

@@ -27,6 +27,9 @@ struct pool *pool_new(void);
 /* Waits for running jobs and drops those that have not begun. */
 void pool_free(struct pool *pool);
 
+/* How many jobs can run at once. */
+unsigned pool_width(const struct pool *pool);
+
 /* Does nothing for a job that was submitted or finished before. */
 void pool_submit(struct pool *pool, struct job *job);
 /* Returns once the job has run, whether or not it was submitted. */

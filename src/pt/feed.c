@@ -4,9 +4,9 @@ enum {
 	/* A stretch has fewer, unless PSBs were asked to be rare. The rest of it then waits for the reader.
 	 */
 	MAX_STEPS = 1 << 17,
-	/* Stretches under way: any stream may have the first number, and the others while few are in all. */
-	MIN_AHEAD = 2,
-	MAX_AHEAD = 12,
+	/* Stretches under way: any stream may have this many, and more while the pool's threads have fewer
+	 * each. */
+	AHEAD = 2,
 	PAGE_OUT_STEP = 4 << 20,
 };
 
@@ -84,7 +84,8 @@ static void submit_more(struct feed *feed)
 {
 	struct workshop *workshop = feed->workshop;
 	struct stretch stretch;
-	while ((feed->waiting < MIN_AHEAD || workshop->busy < MAX_AHEAD) && cut_next(feed, &stretch)) {
+	while ((feed->waiting < AHEAD || workshop->busy < AHEAD * pool_width(workshop->pool)) &&
+	       cut_next(feed, &stretch)) {
 		struct stretch_job *job = workshop->idle ? workshop->idle : calloc(1, sizeof(*job));
 		if (!job) {
 			feed->failed = true;

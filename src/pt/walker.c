@@ -221,8 +221,8 @@ static ALWAYS_INLINE unsigned race(struct walker *walker, uint64_t outcomes, uns
 	const struct block *block = walker->block;
 	uint64_t address = walker->address, instructions = 0, calls = walker->calls;
 	bool compresses_returns = walker->decoding->setup->compresses_returns;
-	struct step run = { STEP_RUN, .flags = walker->flags, .from_guest = walker->in_guest,
-			    .to_guest = walker->in_guest };
+	uint16_t flags = walker->flags;
+	bool in_guest = walker->in_guest;
 	while (count && (!out || *out < end)) {
 		uint64_t after = address + block->size, target = after + (uint64_t)block->displacement;
 		bool is_taken = outcomes >> (count - 1) & 1;
@@ -248,14 +248,11 @@ static ALWAYS_INLINE unsigned race(struct walker *walker, uint64_t outcomes, uns
 					(struct pending_return){ after, block };
 		}
 		instructions += block->count;
-		if (out) {
-			run.count = block->count;
-			run.is_taken = is_taken;
-			run.block = block;
-			run.address = address;
-			run.target = target;
-			*(*out)++ = run;
-		}
+		if (out)
+			*(*out)++ = (struct step){
+				STEP_RUN, 0,	    block->count,   is_taken,		flags,
+				in_guest, in_guest, .block = block, .address = address, .target = target
+			};
 		address = is_taken ? target : after;
 		block = next;
 	}
