@@ -464,7 +464,8 @@ bool flow_run(struct flow *flow, size_t limit)
 			seek_psb(flow);
 		} else {
 			struct packet packet = packet_read(&flow->packets);
-			walker->may_be_exact = !has_threshold || flow->previous_kind == PACKET_CYC;
+			if (UNLIKELY(has_threshold) && flow->state != AWAITING_TARGET)
+				walker->may_be_exact = flow->previous_kind == PACKET_CYC;
 			unsigned left = 0;
 			if (UNLIKELY(packet.kind != PACKET_TNT || !is_following(flow)))
 				take_packet(flow, &packet, start);

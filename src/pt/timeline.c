@@ -261,12 +261,20 @@ void timeline_look(const struct timeline *timeline, struct viewpoint *view, uint
 	look_at_guest(timeline, view);
 }
 
-uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view)
+uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view, uint64_t now)
 {
 	const struct roster *roster = roster_of(timeline, 0, view->cpu);
+	bool is_first = !view->has_seen_switch;
+	view->has_seen_switch = true;
 	if (!roster || view->shifts_done == roster->len || !roster->items[view->shifts_done].is_announced)
 		return 0;
-	return roster->items[view->shifts_done++].time;
+	const struct shift *next = &roster->items[view->shifts_done];
+	/* A stretch may start between an announcement and its switch. The nearer one is then meant. */
+	if (is_first && view->shifts_done && next[-1].is_announced && next->time > now &&
+	    now - MIN(now, next[-1].time) < next->time - now)
+		return 0;
+	view->shifts_done++;
+	return next->time;
 }
 
 static const struct space *kernel_of(const struct timeline *timeline, int32_t machine_pid)

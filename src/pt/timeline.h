@@ -49,7 +49,7 @@ struct viewpoint {
 	struct actors actors;
 	uint64_t time, until; /* nothing changes before the second */
 	size_t shifts_done;
-	bool has_shift_due;
+	bool has_shift_due, has_seen_switch;
 	const struct space_era *space, *guest_space;
 };
 
@@ -59,7 +59,7 @@ struct viewpoint {
  */
 void timeline_look(const struct timeline *timeline, struct viewpoint *view, uint64_t time, bool waits);
 /* The kernel is seen to switch threads. Returns when that was announced, which may still lie ahead, or 0. */
-uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view);
+uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view, uint64_t now);
 /* Its module is NULL if nothing is mapped there. */
 struct mapping timeline_find(const struct timeline *timeline, const struct viewpoint *view, uint64_t address,
 			     bool in_guest);

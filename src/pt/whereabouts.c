@@ -92,7 +92,9 @@ void walker_start(struct walker *walker, uint64_t time)
 	const struct decoding *decoding = walker->decoding;
 	walker->time = decoding->setup->is_timeless ? 0 : time;
 	walker->may_be_exact = true;
-	timeline_look(decoding->timeline, &walker->view, walker->time, decoding->sees_switches);
+	/* Only a record of the next thread tells whether an announced switch is still to come. */
+	timeline_look(decoding->timeline, &walker->view, walker->time,
+		      decoding->setup->info.switches == SWITCHES_OF_CPUS);
 	walker_add_step(walker, (struct step){ STEP_MOMENT, .time = walker->time });
 	walker_add_step(walker, (struct step){ STEP_ACTORS, .actors = walker->view.actors });
 }
@@ -146,8 +148,9 @@ bool walker_settle_time(struct walker *walker, const struct passage *passage, un
 
 bool walker_switch_threads(struct walker *walker)
 {
-	uint64_t announced =
-		walker->in_guest ? 0 : timeline_switch(walker->decoding->timeline, &walker->view);
+	uint64_t announced = walker->in_guest ? 0
+					      : timeline_switch(walker->decoding->timeline, &walker->view,
+								trace_clock_estimate(&walker->clock));
 	if (!announced)
 		return false;
 	if (announced > walker->time) {
