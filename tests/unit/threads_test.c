@@ -36,6 +36,24 @@ TEST(each_job_runs_once_however_it_was_submitted)
 		assert_int_equal(runs[i], 1);
 }
 
+TEST(a_finished_job_may_be_made_anew_while_others_wait)
+{
+	struct job jobs[LIMIT];
+	int runs = 0;
+	struct pool *pool = pool_new();
+	for (unsigned round = 0; round < 10 * COUNT; round++) {
+		struct job *job = &jobs[round % LIMIT];
+		if (round >= LIMIT)
+			pool_finish(pool, job);
+		*job = (struct job){ count_run, &runs };
+		pool_submit(pool, job);
+	}
+	for (unsigned i = 0; i < LIMIT; i++)
+		pool_finish(pool, &jobs[i]);
+	pool_free(pool);
+	assert_int_equal(runs, 10 * COUNT);
+}
+
 struct numbered {
 	struct parcel parcel;
 	unsigned number, uses;
@@ -87,5 +105,6 @@ TEST(the_consumer_can_stop_the_producer)
 	assert_in_range(consume(10), 10, 10 + LIMIT);
 }
 
-RUN_TESTS(CASE(each_job_runs_once_however_it_was_submitted), CASE(parcels_arrive_in_order_and_few_exist),
-	  CASE(the_consumer_can_stop_the_producer))
+RUN_TESTS(CASE(each_job_runs_once_however_it_was_submitted),
+	  CASE(a_finished_job_may_be_made_anew_while_others_wait),
+	  CASE(parcels_arrive_in_order_and_few_exist), CASE(the_consumer_can_stop_the_producer))
