@@ -3,13 +3,15 @@
  * state in the folder $TRACING_KERNEL, where a test plays the hardware: each ring is a file "ring-ID", "log"
  * has a line for each request, and a file in "proc" hides that of /proc. $LOCK_LIMIT is how many bytes may be
  * mapped, $TRACE_ERROR the errno for a tracing event, and $CPU_ERROR that for an event of a whole CPU. With
- * $NO_TSC, the clock does not follow the time-stamp counter.
+ * $NO_TSC, the clock does not follow the time-stamp counter. $PAGE_LOCK is the sequence count of a ring's
+ * page.
  */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -37,13 +39,27 @@ enum {
 static struct event {
 	uint64_t id, ring; /* the second is the id of the ring's owner */
 	uint32_t type;
-	size_t locked;
+	int pid, cpu;
 } events[MAX_FD];
+/* A mapping keeps its memory locked and its event alive, even when that is closed. */
+static struct mapping {
+	void *address;
+	size_t size;
+	struct event event;
+} mappings[MAX_FD];
 static uint64_t last_id;
 
 static struct event *event_of(long fd)
 {
 	return fd >= 0 && fd < MAX_FD && events[fd].id ? &events[fd] : NULL;
+}
+
+static struct mapping *mapping_at(const void *address)
+{
+	for (int i = 0; i < MAX_FD; i++)
+		if (mappings[i].address == address)
+			return &mappings[i];
+	return NULL;
 }
 
 static long setting(const char *name)
@@ -75,13 +91,27 @@ __attribute__((format(printf, 1, 2))) static void note(const char *format, ...)
 	close(log);
 }
 
+static bool traces(const struct event *event, int pid, int cpu)
+{
+	return event->type == PT_TYPE && event->pid == pid && event->cpu == cpu;
+}
+
+/* The PMU is exclusive. Returns an errno. */
+static long admit_trace(int pid, int cpu)
+{
+	for (int i = 0; i < MAX_FD; i++)
+		if (traces(&events[i], pid, cpu) || traces(&mappings[i].event, pid, cpu))
+			return EBUSY;
+	return setting("TRACE_ERROR");
+}
+
 static int open_event(const struct perf_event_attr *attr, int pid, int cpu)
 {
-	long code = attr->type == PT_TYPE ? setting("TRACE_ERROR") : pid == -1 ? setting("CPU_ERROR") : 0;
+	long code = attr->type == PT_TYPE ? admit_trace(pid, cpu) : pid == -1 ? setting("CPU_ERROR") : 0;
 	int fd = code ? fail(code) : eventfd(0, EFD_CLOEXEC);
 	if (fd < 0 || fd >= MAX_FD)
 		return -1;
-	events[fd] = (struct event){ ++last_id, .type = attr->type };
+	events[fd] = (struct event){ ++last_id, 0, attr->type, pid, cpu };
 	uint64_t flags;
 	memcpy(&flags, &attr->read_format + 1, sizeof(flags));
 	note("open %lu %u %d %d %llu %lu\n", last_id, attr->type, pid, cpu, attr->sample_type, flags);
@@ -110,6 +140,24 @@ static void publish_head(const struct event *event)
 	close(ring);
 }
 
+/* The kernel at once disables an event that has no room to trace. */
+static bool is_full(const struct event *event)
+{
+	int ring = open_own("ring-", event->ring, O_RDONLY);
+	struct perf_event_mmap_page page;
+	bool is_read = pread(ring, &page, sizeof(page), 0) > 0;
+	close(ring);
+	return is_read && event->type == PT_TYPE && page.aux_head - page.aux_tail >= page.aux_size;
+}
+
+static int redirect(struct event *event, const struct event *to)
+{
+	if (!to || !to->ring || to->cpu != event->cpu || (to->cpu == -1 && to->pid != event->pid))
+		return fail(EINVAL);
+	note("output %lu %lu\n", event->id, event->ring = to->ring);
+	return 0;
+}
+
 int ioctl(int fd, unsigned long request, ...)
 {
 	va_list list;
@@ -122,7 +170,9 @@ int ioctl(int fd, unsigned long request, ...)
 	if (request == PERF_EVENT_IOC_ID)
 		*(uint64_t *)argument = event->id;
 	if (request == PERF_EVENT_IOC_SET_OUTPUT)
-		note("output %lu %lu\n", event->id, event->ring = events[argument].ring);
+		return redirect(event, event_of(argument));
+	if (request == PERF_EVENT_IOC_ENABLE && is_full(event))
+		return 0;
 	if (request == PERF_EVENT_IOC_DISABLE && event->type == PT_TYPE)
 		publish_head(event);
 	if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE)
@@ -152,6 +202,7 @@ static int make_room(const struct event *event, int file, size_t size, size_t of
 					     .time_mult = 1 << 30,
 					     .time_zero = 1000000000 };
 	page.cap_user_time_zero = !setting("NO_TSC");
+	page.lock = (uint32_t)setting("PAGE_LOCK");
 	page.data_size = size - PAGE;
 	if ((offset ? pread(file, &page, sizeof(page), 0) : pwrite(file, &page, sizeof(page), 0)) <= 0)
 		return EINVAL;
@@ -159,8 +210,8 @@ static int make_room(const struct event *event, int file, size_t size, size_t of
 		       offset < PAGE + page.data_size || size & (size - 1)))
 		return EINVAL;
 	size_t locked = size;
-	for (int fd = 0; fd < MAX_FD; fd++)
-		locked += events[fd].locked;
+	for (int i = 0; i < MAX_FD; i++)
+		locked += mappings[i].size;
 	if (setting("LOCK_LIMIT") && locked > (size_t)setting("LOCK_LIMIT"))
 		return EPERM;
 	return ftruncate(file, (off_t)(offset + size)) ? errno : 0;
@@ -176,12 +227,21 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
 	int code = make_room(event, file, size, (size_t)offset);
 	address = code ? MAP_FAILED : NEXT(mmap)(address, size, protection, flags, file, offset);
 	close(file);
-	event->locked += code ? 0 : size;
-	if (!code)
+	if (!code) {
+		*mapping_at(NULL) = (struct mapping){ address, size, *event };
 		note("%s %lu %zu %d\n", offset ? "trace" : "map", event->id, size,
 		     !(protection & PROT_WRITE));
+	}
 	errno = code;
 	return address;
+}
+
+int munmap(void *address, size_t size)
+{
+	struct mapping *mapping = mapping_at(address);
+	if (mapping && mapping->size == size)
+		*mapping = (struct mapping){ 0 };
+	return NEXT(munmap)(address, size);
 }
 
 int open(const char *path, int flags, ...)
