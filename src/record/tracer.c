@@ -67,7 +67,7 @@ static struct wick_error *copy_buffers(struct tracer *tracer, struct trace_haul 
 {
 	const struct trace_plan *trace = &tracer->plan->trace;
 	size_t most = tracer->options->snapshots.size ? tracer->options->snapshots.size : SIZE_MAX;
-	tracer->passes++;
+	tracer->has_looked = true;
 	vec_each(buffer, &tracer->buffers) {
 		size_t start = out->data.len;
 		if (buffer->ring.page && trace->info.is_snapshot)
@@ -83,19 +83,17 @@ static struct wick_error *copy_buffers(struct tracer *tracer, struct trace_haul 
 		piece.offset = buffer->ring.position - piece.size;
 		piece.reference = read_time_stamp_counter();
 		TRY_ALLOC(vec_push(&out->pieces, piece));
-		buffer->last_haul = tracer->passes;
 	}
 	return NULL;
 }
 
 /*
  * The kernel disables an event that finds its buffer full, and does not always say so. That may take effect
- * just after the buffer was emptied, so the next pass sees to it once more.
+ * some passes after the buffer was emptied, and no data comes afterwards to show it.
  */
 static bool may_have_stalled(const struct tracer *tracer, size_t event)
 {
-	const struct trace_buffer *buffer = &tracer->buffers.items[tracer->rings->ring_by_event.items[event]];
-	return buffer->last_haul && buffer->last_haul + 1 >= tracer->passes;
+	return tracer->buffers.items[tracer->rings->ring_by_event.items[event]].ring.position;
 }
 
 static struct wick_error *set_running(const struct tracer *tracer, bool runs)
@@ -152,14 +150,14 @@ void tracer_tell(const struct tracer *tracer, uint64_t written)
 	if (tracer->overflows)
 		notify(notifier,
 		       "trace was lost %" PRIu64
-		       " times, because a buffer of %zu KiB was full; use a larger one (-m ,SIZE), trace less (--filter), or take snapshots (-S)",
-		       tracer->overflows, trace->buffer_size / KIB(1));
+		       " time%s, because a buffer of %zu KiB was full; use a larger one (-m ,SIZE), trace less (--filter), or take snapshots (-S)",
+		       tracer->overflows, tracer->overflows == 1 ? "" : "s", trace->buffer_size / KIB(1));
 	if (tracer->partials)
 		notify(notifier,
 		       "the trace has %" PRIu64
-		       " gaps, because this CPU cannot trace while it is set up to run virtual machines",
-		       tracer->partials);
-	if (trace->info.is_snapshot && !tracer->passes)
+		       " gap%s, because this CPU cannot trace while it is set up to run virtual machines",
+		       tracer->partials, tracer->partials == 1 ? "" : "s");
+	if (trace->info.is_snapshot && !tracer->has_looked)
 		notify(notifier,
 		       "there is no trace, because no snapshot was asked for; send SIGUSR2, or give -Se for one at the end");
 	else if (!written)

@@ -14,7 +14,6 @@ struct trace_haul {
 struct trace_buffer {
 	struct aux_ring ring;
 	struct aux_piece origin; /* the buffer, thread and CPU */
-	uint64_t last_haul;	 /* the pass that last found something in it */
 };
 
 /* Zero it and set the first four fields, which are borrowed. Without a trace in the plan, it does nothing. */
@@ -25,7 +24,7 @@ struct tracer {
 	const struct ring_set *rings;
 
 	VEC(struct trace_buffer) buffers; /* by ring */
-	uint64_t passes;
+	bool has_looked;
 	uint64_t overflows, partials; /* as the kernel has told of them */
 };
 

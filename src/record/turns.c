@@ -85,8 +85,10 @@ static void tell_stopped(struct turns *turns, uint32_t index)
 		gauge->is_stopped |= gauge->leader.spec == index;
 	const struct event_spec *spec = &turns->specs->items[index];
 	notify(turns->notifier,
-	       "the kernel stopped %s, which is pinned and could not have its place on a CPU, so %s missing from then on",
-	       spec->name, event_is_intel_pt(spec) ? "the trace there is" : "its samples there are");
+	       "the kernel stopped %s, which is pinned and could not have its place on a CPU, so %s",
+	       spec->name,
+	       event_is_intel_pt(spec) ? "the trace there has gaps, or ends"
+				       : "its samples there are missing from then on");
 }
 
 /* An event in the error state reads as an empty file. */

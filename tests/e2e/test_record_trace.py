@@ -86,9 +86,23 @@ class Whole(Decoded):
         ring.run(2)
         ring.tell(PARTIAL)
         told = self.end().err
-        self.assertRegex(told, r"trace was lost 1 times, because a buffer of 8 KiB was full; .*-m ,SIZE")
-        self.assertIn("1 gaps", told)
+        self.assertRegex(told, r"trace was lost 1 time, because a buffer of 8 KiB was full; .*-m ,SIZE")
+        self.assertIn("1 gap,", told)
         self.assert_runs(24)
+
+    def test_goes_on_after_a_stop_that_comes_late(self) -> None:
+        ring = self.begin_work()
+        ring.run(1)
+        ring.wait_until_drained()
+        for _ in range(2):
+            ring.tell(0)
+            ring.wait_until_read()
+            self.say("ping")
+        ring.stall()
+        wait_until(ring.is_enabled, "the event is enabled again")
+        ring.run(1)
+        self.end()
+        self.assert_runs(2)
 
     def test_stays_disabled_when_told_to(self) -> None:
         ring = self.begin_work()

@@ -17,7 +17,7 @@ WORK, WORK_ID = PT / "symfs/bin/work", "fa82fba37cf2e1839a76893f0cefce2a98e3de32
 TRUTH = (PT / "truth/work.ips").read_text().split()
 PAGE = 4096
 DISABLED, ENABLE_ON_EXEC, MMAP2, TEXT_POKE = 1, 1 << 12, 1 << 23, 1 << 33
-DATA_HEAD, AUX_HEAD, AUX_TAIL, TRUE_HEAD = 1024, 1056, 1064, 4088
+DATA_HEAD, DATA_TAIL, AUX_HEAD, AUX_TAIL, TRUE_HEAD = 1024, 1032, 1056, 1064, 4088
 TRUNCATED, PARTIAL = 1, 4
 FIRST_TSC, TICKS_A_RUN = 1 << 40, 1 << 16
 
@@ -132,11 +132,17 @@ class Ring:
     def tell(self, flags: int) -> None:
         self.record(11, 0, struct.pack("<QQQ", 0, self.head, flags))
 
-    def overflow(self) -> None:
+    def stall(self) -> None:
         with open(self.kernel.folder / "log", "a") as log:
             log.write(f"disable {self.owner}\n")
+
+    def overflow(self) -> None:
+        self.stall()
         self.tell(TRUNCATED)
         self.publish()
+
+    def wait_until_read(self) -> None:
+        wait_until(lambda: self.words[DATA_TAIL // 8] == self.words[DATA_HEAD // 8], "the records are read")
 
     def wait_until_drained(self) -> None:
         self.publish()
