@@ -4,6 +4,8 @@
 #include "perfdata/encode.h"
 #include "perfdata/header.h"
 
+#define MOST_PAGE_READS 1000000
+
 static size_t page_size(void)
 {
 	return (size_t)sysconf(_SC_PAGESIZE);
@@ -39,14 +41,16 @@ void ring_unmap(struct ring *ring, const struct kernel *kernel)
 bool ring_read_time_scale(const struct ring *ring, struct tsc_scale *out)
 {
 	const volatile struct perf_event_mmap_page *page = ring->page;
-	uint32_t version;
-	bool is_valid;
-	do {
-		version = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
+	bool is_valid = false;
+	/* Every event of the ring counts `lock` up, not atomically, so it can be left odd for good. */
+	for (unsigned tries = 0; tries < MOST_PAGE_READS; tries++) {
+		uint32_t version = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
 		*out = (struct tsc_scale){ page->time_shift, page->time_mult, page->time_zero };
 		is_valid = page->cap_user_time_zero && !page->cap_user_time_short && out->multiplier;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	} while (version & 1 || version != page->lock);
+		if (version % 2 == 0 && version == page->lock)
+			break;
+	}
 	return is_valid;
 }
 

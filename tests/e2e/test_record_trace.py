@@ -259,6 +259,12 @@ class SettingUp(TracingCase):
         self.assertEqual(self.sizes(), [260, 128])
         self.assert_refused(self.record(*USER, "-m", ",1M"), "cannot lock 1024 KiB .* trace; .*ulimit -l")
 
+    def test_a_page_that_seems_to_be_changing_for_ever(self) -> None:
+        self.kernel.env["PAGE_LOCK"] = "1"
+        result = self.record(*USER)
+        self.assertEqual(result.status, 0)
+        self.assertNotIn("no times", result.err)
+
     def test_the_kernel_s_refusals(self) -> None:
         for code, cause in (errno.EBUSY, r"branch records \(LBR, BTS\)"), (errno.EINVAL, "terms"):
             self.kernel.env["TRACE_ERROR"] = str(code)
