@@ -118,10 +118,11 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 		plan->stack_size = MAX(plan->stack_size, size);
 	}
 	vec_each(spec, &plan->events) {
-		spec->attr.flags |= options->wakes_at_once ? 0 : ATTR_WATERMARK;
-		spec->attr.wakeup = options->wakes_at_once
-					    ? 1
-					    : (uint32_t)(plan->drained_size / (plan->stack_size ? 8 : 4));
+		/* With a count of samples to wake at, the CPU would not reload that event's counter. */
+		bool wakes_at_once = options->wakes_at_once && !event_outputs_to_trace(spec);
+		spec->attr.flags |= wakes_at_once ? 0 : ATTR_WATERMARK;
+		spec->attr.wakeup =
+			wakes_at_once ? 1 : (uint32_t)(plan->drained_size / (plan->stack_size ? 8 : 4));
 	}
 }
 

@@ -162,12 +162,24 @@ static void warn(const struct plan *plan, const struct record_options *options)
 		       "a trace has no samples to hold call chains; --itrace=ig makes both when it is read");
 }
 
+/* The kernel lets the CPU reload a counter only for a fixed period, and otherwise does so only now and then.
+ */
+static void warn_of_frequencies(const struct plan *plan, const struct notifier *notifier)
+{
+	vec_each(spec, &plan->events)
+		if (event_outputs_to_trace(spec) && spec->attr.flags & ATTR_FREQ)
+			notify(notifier,
+			       "%s has a frequency, so few of its samples will reach the trace, and none with its period; give -c or the term period=",
+			       spec->name);
+}
+
 struct wick_error *trace_plan_complete(struct plan *plan, const struct record_options *options)
 {
 	if (!plan->trace.is_on)
 		return NULL;
 	TRY(choose_size(plan, options));
 	warn(plan, options);
+	warn_of_frequencies(plan, &options->notifier);
 	return NULL;
 }
 

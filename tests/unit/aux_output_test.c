@@ -54,6 +54,7 @@ static struct wick_error *start(struct rig *rig, const char *events)
 {
 	static char program[] = "true", *const command[] = { program, NULL };
 	rig->options.target.command = command;
+	rig->options.period = rig->options.frequency ? 0 : 10000;
 	TRY(parse(rig, events));
 	TRY(plan_make(&rig->plan, &rig->options));
 	require(rig->options.target.all_cpus || vec_push(&rig->plan.target.threads, 100));
@@ -161,6 +162,18 @@ TEST(what_only_the_kernel_could_add_to_a_sample_is_refused)
 	assert_fails(start(&stack, TRACED), "no copy of the stack");
 	assert_fails(start(&counts, "{intel_pt//,cycles/aux-output/pS}"), "no counts");
 	assert_ok(start(&spared, "{intel_pt//,cycles/aux-output,call-graph=no/p},cpu-clock"));
+}
+
+TEST(only_a_fixed_period_without_wakeups_reloads_the_counter)
+{
+	AUTO(rig_release) struct rig varying = { .options.frequency = 99 },
+				     eager = { .options.wakes_at_once = true };
+	assert_ok(start(&varying, TRACED));
+	assert_contains(text_string(&varying.fake.notices), "cycles/aux-output/upp has a frequency");
+	assert_ok(start(&eager, TRACED));
+	assert_text(&eager.fake.notices, "");
+	vec_each(spec, &eager.plan.events)
+		assert_int_equal(!!(spec->attr.flags & ATTR_WATERMARK), event_outputs_to_trace(spec));
 }
 
 TEST(sysfs_tells_of_cores_that_cannot_do_it)
@@ -381,6 +394,7 @@ RUN_TESTS(CASE(events_that_follow_the_trace_join_its_group_and_run_all_the_time)
 	  CASE(what_the_kernel_would_refuse_is_explained_before_opening),
 	  CASE(a_group_that_mixes_outputs_would_open_and_never_run),
 	  CASE(what_only_the_kernel_could_add_to_a_sample_is_refused),
+	  CASE(only_a_fixed_period_without_wakeups_reloads_the_counter),
 	  CASE(sysfs_tells_of_cores_that_cannot_do_it),
 	  CASE(no_fallback_drops_the_term_the_precision_or_the_leader),
 	  CASE(separate_groups_take_turns_and_their_times_are_told),
