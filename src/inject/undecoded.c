@@ -32,7 +32,7 @@ static struct wick_error *copy_piece(const struct undecoded *source, const struc
 			"cannot rewrite %s: it is damaged: a piece of hardware trace %s", source->name,
 			source->has_trace ? "has too short a record"
 					  : "comes without the AUXTRACE_INFO that must open the recording");
-	return writer_add_trace(writer, &piece, reader_trace_data(source->reader), (struct cursor){ 0 });
+	return writer_add_trace(writer, &piece, reader_trace_data(source->reader));
 }
 
 static struct wick_error *copy_record(const struct undecoded *source, const struct record *record,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "kernel/counts.h"
 #include "perfdata/sample.h"
 
 static bool overwrites(const struct ring_set *set, const struct open_event *event)
@@ -66,8 +67,8 @@ struct wick_error *ring_set_pause(const struct ring_set *set, bool pauses)
 uint64_t ring_set_lost(const struct ring_set *set, const struct open_event *event,
 		       const struct event_attr *attr)
 {
-	uint64_t values[KIB(16) / sizeof(uint64_t)]; /* the kernel opens no group that needs more */
-	int size = set->kernel->read(set->kernel, event->fd, values, sizeof(values));
+	uint64_t values[LONGEST_READING / sizeof(uint64_t)];
+	int size = counts_read_words(set->kernel, event->fd, values);
 	struct counter_reader reader =
 		counter_reader_over(cursor_over(values, (size_t)MAX(size, 0), false), attr->read_format);
 	for (struct counter counter; counter_next(&reader, &counter);)

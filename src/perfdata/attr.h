@@ -26,6 +26,8 @@ struct event_attr {
 	uint64_t sig_data, config3, config4;
 };
 
+#define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 #define ATTR_DISABLED BIT(0)
 #define ATTR_INHERIT BIT(1)
 #define ATTR_PINNED BIT(2)

@@ -8,8 +8,6 @@ static size_t words_of(uint64_t format, uint64_t fields)
 	return (size_t)__builtin_popcountll(format & fields);
 }
 
-#define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
 struct cursor sample_split_read(struct cursor *c, uint64_t read_format)
 {
 	struct cursor field = *c;

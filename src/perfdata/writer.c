@@ -193,26 +193,20 @@ struct wick_error *writer_add(struct writer *writer, const void *records, size_t
 	return NULL;
 }
 
-static struct wick_error *write_trace_data(struct writer *writer, struct cursor data)
-{
-	int code = write_all(writer->file->fd, data.pos, cursor_left(&data));
-	return code ? write_failed(writer, code) : NULL;
-}
-
 /* Never compressed: readers go to a piece by its offset in the file. */
-struct wick_error *writer_add_trace(struct writer *writer, const struct aux_piece *piece, struct cursor first,
-				    struct cursor second)
+struct wick_error *writer_add_trace(struct writer *writer, const struct aux_piece *piece, struct cursor data)
 {
 	TRY(flush(writer));
 	if (!writer->file->is_stream)
 		TRY_ALLOC(vec_push(&writer->trace_offsets, writer->data_offset + writer->totals.written));
-	size_t size = cursor_left(&first) + cursor_left(&second);
+	size_t size = cursor_left(&data);
 	struct aux_piece padded = *piece;
 	padded.size = ALIGN_UP(size, 8);
 	aux_piece_encode(&writer->out, &padded);
 	TRY(write_out(writer, &writer->out));
-	TRY(write_trace_data(writer, first));
-	TRY(write_trace_data(writer, second));
+	int code = write_all(writer->file->fd, data.pos, size);
+	if (code)
+		return write_failed(writer, code);
 	text_add_repeated(&writer->out, 0, padded.size - size);
 	TRY(write_out(writer, &writer->out));
 	writer->totals.written += AUX_PIECE_RECORD_SIZE + padded.size;

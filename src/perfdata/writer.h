@@ -39,12 +39,11 @@ static inline bool record_is_framing(const struct record *record)
 /* Appends whole records. */
 MUST_CHECK struct wick_error *writer_add(struct writer *writer, const void *records, size_t size);
 /*
- * Appends an AUXTRACE record and its data, which a ring may hand out in two parts; `second` can be empty. The
- * piece's size is ignored: it becomes that of the data, padded with zeros. A file gets an index of its
- * pieces, which replaces any that the header came with.
+ * Appends an AUXTRACE record and its data. The piece's size is ignored: it becomes that of the data, padded
+ * with zeros. A file gets an index of its pieces, which replaces any that the header came with.
  */
 MUST_CHECK struct wick_error *writer_add_trace(struct writer *writer, const struct aux_piece *piece,
-					       struct cursor first, struct cursor second);
+					       struct cursor data);
 /*
  * Writes out everything added so far, and marks a round: no record added after the next round may be
  * older than one added before this one.

@@ -172,8 +172,7 @@ static struct wick_error *write_trace(struct scribe *scribe, const struct trace_
 	vec_each(piece, &haul->pieces) {
 		if (scribe->is_full)
 			break;
-		TRY(writer_add_trace(scribe->piece.writer, piece, cursor_split(&rest, piece->size, 1),
-				     (struct cursor){ 0 }));
+		TRY(writer_add_trace(scribe->piece.writer, piece, cursor_split(&rest, piece->size, 1)));
 		scribe->totals.trace += piece->size;
 		check_size(scribe);
 	}

@@ -6,8 +6,6 @@
 #include "event/aux_output.h"
 #include "kernel/counts.h"
 
-#define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
 static bool takes_turns(const struct event_specs *specs, const struct event_spec *spec)
 {
 	return !spec->is_member && group_has_rival(specs, spec);

@@ -197,8 +197,7 @@ TEST(pieces_of_a_trace_are_padded_and_indexed)
 		for (uint32_t size = 1; size < sizeof(bytes); size++) {
 			add_round(&trip, 100, &random);
 			assert_ok(writer_add_trace(trip.writer, &(struct aux_piece){ .buffer = size - 1 },
-						   cursor_over(bytes, size / 2, false),
-						   cursor_over(bytes + size / 2, size - size / 2, false)));
+						   cursor_over(bytes, size, false)));
 		}
 		assert_ok(writer_finish(trip.writer));
 		AUTO(reader_drop) struct reader *reader = NULL;
