@@ -34,7 +34,7 @@ class Corpus(Case):
                 self.assertEqual(counted[1] if counted else "0", row["samples"])
                 # A sample that holds the counters of a group is printed once for each.
                 if "FORMAT_GROUP" not in row["holds"]:
-                    printed = self.attempt("script", "-f", "-G", "-F", "event", "-i", path).out
+                    printed = self.attempt("script", "-f", "--no-itrace", "-G", "-F", "event", "-i", path).out
                     self.assertEqual(str(printed.count("\n")), row["samples"])
 
     def test_fields_of_tracepoints(self) -> None:

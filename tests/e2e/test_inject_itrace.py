@@ -47,8 +47,8 @@ class AgainstPerf(Decoding):
         self.wick("inject", "-f", "-b", "--symfs", SYMFS, "-i", source, "-o", "listed")
         flag = f"--itrace={letters}" if letters else "--itrace"
         self.wick("inject", "-i", "listed", "-o", "ours", flag, *words)
-        # Else perf looks for the point of a context switch in the running kernel.
-        (self.folder / "kallsyms").write_text("ffffffffb9600000 T _text\n")
+        # perf leaves a thread its trace until the switch is done only if it knows where that would be.
+        (self.folder / "kallsyms").write_text("ffffffffb9600000 T _text\nffffffffb9600010 T __switch_to\n")
         self.call(self.perf, "inject", "-i", "listed", "-o", "theirs", "--kallsyms=kallsyms", flag, *words)
         events, lines = self.shown("theirs", letters)
         self.assertTrue(lines)

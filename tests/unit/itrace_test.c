@@ -74,7 +74,8 @@ TEST(a_later_value_replaces_an_earlier)
 TEST(commands_have_defaults_of_their_own)
 {
 	const unsigned flow = ITRACE_INSTRUCTIONS | ITRACE_BRANCHES;
-	struct itrace_options profile = itrace_options_settled(&(struct itrace_options){ 0 });
+	struct itrace_options profile =
+		itrace_options_settled(&(struct itrace_options){ ITRACE_FOR_PROFILE });
 	assert_true((profile.kinds & flow) == ITRACE_INSTRUCTIONS && profile.chain_depth == 16);
 	struct itrace_options script = itrace_options_settled(&(struct itrace_options){ ITRACE_FOR_SCRIPT });
 	assert_int_equal(script.kinds & flow, ITRACE_BRANCHES);
