@@ -136,8 +136,6 @@ struct wick_error *output_file_publish(struct output_file *file)
 
 struct wick_error *output_file_replace(struct output_file *file)
 {
-	if (!file->temporary)
-		return NULL;
 	return fsync(file->fd) ? error_from_errno(errno, "cannot write %s", file->path) : take_name(file);
 }
 

@@ -36,7 +36,7 @@ MUST_CHECK struct wick_error *output_file_open(struct output_file *file, const c
 MUST_CHECK struct wick_error *output_file_open_aside(struct output_file *file, const char *path, mode_t mode);
 /* Gives the file its name; one that had the name becomes NAME.old. Writing may go on. */
 MUST_CHECK struct wick_error *output_file_publish(struct output_file *file);
-/* The same, but a file that had the name is gone. Even after a power cut, one of the two is there whole. */
+/* For one opened aside: a file that had the name is gone. After a power cut one of the two is there whole. */
 MUST_CHECK struct wick_error *output_file_replace(struct output_file *file);
 /* Closes the file, and removes it unless it was published. */
 void output_file_close(struct output_file *file);

@@ -56,7 +56,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->kernel, own->verbosity);
 	options->kernel = own->verbosity ? &log.kernel : options->kernel;
 	TRY(recording_check_output(options->output));
-	if (arguments->embeds && piece_is_written_in_place(options))
+	if (arguments->embeds && recording_file_is_fixed(options->output))
 		return error_new(
 			"--embed-symbols needs an ordinary file; name one with -o, or pipe the recording through 'perfwick inject --embed-symbols'");
 	struct record_totals totals = { 0 };

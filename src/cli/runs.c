@@ -2,23 +2,16 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
-static bool starts_like_a_recording(const char *path)
-{
-	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	uint64_t magic;
-	return fd >= 0 && pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
-	       (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC));
-}
+#include "perfdata/reader.h"
 
 /* `record --kcore` and `perf record --threads` make one recording that is a folder. */
 static bool is_folder_recording(const char *path)
 {
 	AUTO(text_release) struct text part = { 0 };
 	text_format(&part, "%s/" FOLDER_RECORDS, path);
-	if (starts_like_a_recording(text_string(&part)))
+	if (file_is_recording(text_string(&part)))
 		return true;
 	part.len = 0;
 	text_format(&part, "%s/" FOLDER_KERNEL, path);
@@ -38,7 +31,7 @@ bool is_folder_of_runs(const char *word)
 static bool is_run(const char *path)
 {
 	return *path_base(path) != '.' && !ends_with(path, ".old") &&
-	       (ends_with(path, ".data") || starts_like_a_recording(path) || is_folder_recording(path));
+	       (ends_with(path, ".data") || file_is_recording(path) || is_folder_recording(path));
 }
 
 static struct wick_error *list_folder(struct input_arguments *input, const char *folder)

@@ -99,7 +99,7 @@ struct wick_error *destination_open(struct destination *destination)
 		TRY(output_folder_check(options->output));
 		return scratch_open(options, dirname(place), &destination->file);
 	}
-	TRY(output_file_open(&destination->file, options->output, 0600));
+	TRY(recording_file_open(&destination->file, options->output));
 	note_temporary(options, &destination->file);
 	if (has_kernels)
 		notify(&options->notifier, FOLDER_KERNEL
@@ -111,7 +111,7 @@ struct wick_error *destination_publish(struct destination *destination)
 {
 	const struct inject_options *options = destination->options;
 	if (!destination->is_folder)
-		return output_file_publish(&destination->file);
+		return recording_file_publish(&destination->file);
 	AUTO(output_folder_close) struct output_folder folder = { 0 };
 	TRY(output_folder_open(&folder, options->output));
 	TRY(output_folder_copy_kernels(&folder, options->input, 0));

@@ -7,8 +7,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "perfdata/format.h"
+#include "perfdata/reader.h"
 
 static void listing_close(DIR **listing)
 {
@@ -58,18 +57,44 @@ bool has_kernel_copies(const char *recording)
 	return false;
 }
 
-/* `perf record --threads` adds data.0 and so on. */
-static bool is_part_of_recording(const char *name)
+static bool is_numbered(const char *name, const char *stem)
 {
-	return !strcmp(name, FOLDER_RECORDS) || starts_with(name, FOLDER_KERNEL) ||
-	       (starts_with(name, "data.") && !name[5 + strspn(name + 5, "0123456789")]);
+	const char *number = starts_with(name, stem) ? name + strlen(stem) : "";
+	return *number && !number[strspn(number, "0123456789")];
+}
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+	return !lstat(path, &status) && S_ISREG(status.st_mode);
+}
+
+static bool is_kernel_copy(const char *path)
+{
+	AUTO(listing_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
+	for (const char *name; (name = next_name(listing));)
+		if (strcmp(name, "kallsyms") != 0 && strcmp(name, "kcore") != 0 &&
+		    strcmp(name, "modules") != 0)
+			return false;
+	return listing;
+}
+
+/* Names such as "data" are too common to go by alone. `perf record --threads` adds data.0 and so on. */
+static bool is_part_of_recording(const char *folder, const char *name)
+{
+	AUTO(text_release) struct text path = { 0 };
+	if (!strcmp(name, FOLDER_KERNEL) || is_numbered(name, FOLDER_KERNEL "__"))
+		return is_kernel_copy(joined(&path, folder, name));
+	return (!strcmp(name, FOLDER_RECORDS) || is_numbered(name, FOLDER_RECORDS ".")) &&
+	       is_file(joined(&path, folder, name)) &&
+	       file_is_recording(joined(&path, folder, FOLDER_RECORDS));
 }
 
 static struct wick_error *check_displaceable(const char *path, const char *output)
 {
 	AUTO(listing_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
 	for (const char *name; (name = next_name(listing));)
-		if (!is_part_of_recording(name))
+		if (!is_part_of_recording(path, name))
 			return error_new(
 				"cannot write %s: %s is in the way, and holds %s, which is no part of a recording",
 				output, path, name);
@@ -153,28 +178,26 @@ static void remove_recording(const char *path)
 	AUTO(text_release) struct text part = { 0 };
 	AUTO(listing_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
 	for (const char *name; (name = next_name(listing));)
-		if (is_part_of_recording(name))
-			remove_files(joined(&part, path, name));
+		remove_files(joined(&part, path, name));
 	remove(path);
 }
 
+/* What is empty is not worth the earlier NAME.old. */
 static struct wick_error *keep_as_old(const char *path)
 {
-	AUTO(text_release) struct text old = { 0 };
-	struct stat status;
-	if (lstat(path, &status))
-		return NULL;
+	AUTO(text_release) struct text own = { 0 }, old = { 0 };
+	with_suffix(&own, path, "");
 	with_suffix(&old, path, ".old");
-	TRY_ALLOC(!old.failed);
+	TRY_ALLOC(!own.failed && !old.failed);
+	struct stat status;
+	if (lstat(own.data, &status) || !rmdir(own.data) ||
+	    (S_ISREG(status.st_mode) && !status.st_size && !unlink(own.data)))
+		return NULL;
+	/* Much time may have passed since the first look. */
+	TRY(output_folder_check(path));
 	remove_recording(old.data);
-	return rename(path, old.data) ? error_from_errno(errno, "cannot keep %s as %s", path, old.data)
-				      : NULL;
-}
-
-struct wick_error *output_folder_make_way(const char *path)
-{
-	AUTO(text_release) struct text old = { 0 };
-	return is_folder(path) || is_folder(with_suffix(&old, path, ".old")) ? keep_as_old(path) : NULL;
+	return rename(own.data, old.data) ? error_from_errno(errno, "cannot keep %s as %s", path, old.data)
+					  : NULL;
 }
 
 struct wick_error *output_folder_publish(struct output_folder *folder, const char *data)
@@ -194,4 +217,25 @@ void output_folder_close(struct output_folder *folder)
 	if (folder->temporary)
 		remove_recording(folder->temporary);
 	free(MOVE(folder->temporary));
+}
+
+bool recording_file_is_fixed(const char *path)
+{
+	return output_is_written_in_place(path) && (!has_kernel_copies(path) || !*path_base(path));
+}
+
+struct wick_error *recording_file_open(struct output_file *file, const char *path)
+{
+	if (recording_file_is_fixed(path))
+		return output_file_open(file, path, 0600);
+	TRY(output_folder_check(path));
+	return output_file_open_aside(file, path, 0600);
+}
+
+struct wick_error *recording_file_publish(struct output_file *file)
+{
+	AUTO(text_release) struct text old = { 0 };
+	if (file->temporary && (is_folder(file->path) || is_folder(with_suffix(&old, file->path, ".old"))))
+		TRY(keep_as_old(file->path));
+	return output_file_publish(file);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/file.h"
 
 /* A zeroed one is closed. */
 struct output_folder {
@@ -23,7 +23,12 @@ MUST_CHECK struct wick_error *output_folder_copy_kernels(const struct output_fol
 							 const char *recording, int32_t machine_pid);
 /* Moves the file `data` in, and gives the folder its name; a recording that had it becomes NAME.old. */
 MUST_CHECK struct wick_error *output_folder_publish(struct output_folder *folder, const char *data);
-/* Before a file gets the name: where it or NAME.old is a folder, does what publishing a file cannot. */
-MUST_CHECK struct wick_error *output_folder_make_way(const char *path);
 /* Removes the folder unless it was published. */
 void output_folder_close(struct output_folder *folder);
+
+/* A recording that is a plain file may take the place of such a folder, or find one as NAME.old. */
+
+/* Whether the path is of something that is written in place, and never renamed. */
+bool recording_file_is_fixed(const char *path);
+MUST_CHECK struct wick_error *recording_file_open(struct output_file *file, const char *path);
+MUST_CHECK struct wick_error *recording_file_publish(struct output_file *file);

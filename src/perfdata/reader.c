@@ -58,6 +58,14 @@ static bool refill(struct reader *reader)
 	return got > 0;
 }
 
+bool file_is_recording(const char *path)
+{
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	uint64_t magic;
+	return fd >= 0 && pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
+	       (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC));
+}
+
 /* A recording with copies of kernels is a folder, whose records are in a file called "data". */
 static struct wick_error *enter_folder(struct reader *reader, struct stat *status)
 {

@@ -5,6 +5,9 @@
 
 struct reader;
 
+/* Whether a file starts as recordings do. */
+bool file_is_recording(const char *path);
+
 /*
  * "-" is standard input, and a folder stands for its file "data". Unless `force` is set, the file must belong
  * to this user or to root.

@@ -1,6 +1,6 @@
 #include "record/conflicts.h"
 
-#include "record/piece.h"
+#include "perfdata/output_folder.h"
 
 struct conflict {
 	bool is_there;
@@ -36,11 +36,11 @@ struct wick_error *conflicts_in_options(const struct record_options *options)
 		{ options->lists_nothing && options->lists_all, "-B and --buildid-all exclude each other" },
 		{ options->build_id_offsets && (options->lists_nothing || options->sideband.omits_build_ids),
 		  "--buildid-offset needs the build IDs that -B and --no-buildid-mmap leave out" },
-		{ renames && piece_is_written_in_place(options),
+		{ renames && recording_file_is_fixed(options->output),
 		  "--switch-output and --timestamp-filename rename the recording, so -o must name an ordinary file" },
 		{ options->most_files && !options->switching.is_on,
 		  "--switch-max-files needs --switch-output" },
-		{ options->copies_kernel && piece_is_written_in_place(options),
+		{ options->copies_kernel && recording_file_is_fixed(options->output),
 		  "--kcore makes a folder, so -o must name a new one or an earlier recording" },
 		{ options->copies_kernel && options->switching.is_on,
 		  "--kcore copies the kernel once, so it does not go with --switch-output" },

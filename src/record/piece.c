@@ -4,19 +4,6 @@
 #include <stdio.h>
 #include <time.h>
 
-bool piece_is_written_in_place(const struct record_options *options)
-{
-	return output_is_written_in_place(options->output) && !has_kernel_copies(options->output);
-}
-
-struct wick_error *piece_create(struct output_file *file, const struct record_options *options)
-{
-	if (piece_is_written_in_place(options))
-		return output_file_open(file, options->output, 0600);
-	TRY(output_folder_check(options->output));
-	return output_file_open_aside(file, options->output, 0600);
-}
-
 struct wick_error *piece_publish(struct piece *piece, struct output_folder *folder)
 {
 	struct output_file *file = &piece->file;
@@ -24,9 +11,7 @@ struct wick_error *piece_publish(struct piece *piece, struct output_folder *fold
 		TRY(output_folder_publish(folder, file->temporary));
 		free(MOVE(file->temporary));
 	}
-	if (file->temporary)
-		TRY(output_folder_make_way(file->path));
-	return output_file_publish(file);
+	return recording_file_publish(file);
 }
 
 struct wick_error *piece_open(struct piece *piece, const struct record_options *options,

@@ -22,11 +22,7 @@ struct piece {
 
 #define PIECE_INIT ((struct piece){ .file = OUTPUT_FILE_INIT })
 
-/* Whether the output is something that cannot be renamed. The folder of an earlier recording can. */
-bool piece_is_written_in_place(const struct record_options *options);
-/* Makes the file of a piece, under a temporary name. */
-MUST_CHECK struct wick_error *piece_create(struct output_file *file, const struct record_options *options);
-/* Writes the start of that file. Borrows everything. */
+/* Writes the start of the file, which is open. Borrows everything. */
 MUST_CHECK struct wick_error *piece_open(struct piece *piece, const struct record_options *options,
 					 const struct rewrite_options *rewriting,
 					 const struct header *sampled);

@@ -124,7 +124,7 @@ static struct wick_error *prepare(struct recorder *recorder)
 	if (recorder->plan.kind == TARGET_COMMAND)
 		TRY_ALLOC(vec_push(&recorder->plan.target.threads, recorder->workload->pid));
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
-	TRY(piece_create(&file, options));
+	TRY(recording_file_open(&file, options->output));
 	TRY(open_events(recorder));
 	TRY(turns_open(&recorder->turns));
 	if (options->copies_kernel)

@@ -223,7 +223,7 @@ static struct wick_error *switch_file(struct scribe *scribe)
 	AUTO(text_release) struct text carried = { 0 };
 	rewriter_cut(scribe->piece.rewriter, &carried);
 	TRY(finish_file(scribe));
-	TRY(piece_create(&scribe->piece.file, scribe->options));
+	TRY(recording_file_open(&scribe->piece.file, scribe->options->output));
 	TRY(piece_open(&scribe->piece, scribe->options, &scribe->rewriting, scribe->sampled));
 	TRY(output_file_publish(&scribe->piece.file));
 	scribe->has_samples = false;

@@ -25,7 +25,7 @@ struct file_hook {
 
 struct scribe;
 
-/* Writes the start of the recording. Takes over the file, from piece_create, and borrows the rest. */
+/* Writes the start of the recording. Takes over the open file, and borrows the rest. */
 MUST_CHECK struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
 					  const struct header *sampled, struct output_file *file,
 					  struct file_hook hook, struct scribe **out);

@@ -90,9 +90,8 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 	struct binary **place = &binaries->held[binaries->next_held++ % MAX_HELD_BINARIES], *oldest = *place;
 	if (oldest && oldest->is_copied)
 		pool_finish(binaries->pool, &oldest->copying);
-	if (oldest) {
+	if (oldest)
 		fd_close(&oldest->fd);
-	}
 	binary->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 3);
 	*place = binary->fd >= 0 ? binary : NULL;
 	return *place;

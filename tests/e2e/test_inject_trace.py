@@ -7,10 +7,13 @@ from pathlib import Path
 import perfdata
 from edited import TRACE_INDEX, Edited
 from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf
+from perfdata_writer import Form, Writer
 from readelf import describe
+from written import CLASSIC
 
 PT = FIXTURES / "intel-pt"
 SYMFS = PT / "symfs"
+AUXTRACE_INFO = 70
 STEPPED = (PT / "truth/work.ips").read_text().split()
 
 
@@ -75,6 +78,14 @@ class Carrying(Case):
                 self.assert_refused(result, f"hardware trace.*{flag} needs --itrace")
         self.assertEqual(self.files(), ["piped"])
 
+    def test_samples_with_pieces_are_not_compressed(self) -> None:
+        out = Writer(Form(), CLASSIC._replace(fields=CLASSIC.fields | perfdata.Field.AUX))
+        out.records += map(bytes, Edited(PT / "basic.data").of_kind(AUXTRACE_INFO))
+        (self.folder / "pieces").write_bytes(bytes(out))
+        self.assert_refused(self.attempt("inject", "-z", "-i", "pieces", "-o", "out"), "after -z")
+        self.assertEqual(self.files(), ["pieces"])
+        self.inject("pieces", "out")
+
     def test_cut_inside_a_piece(self) -> None:
         whole = self.inject(PT / "basic.data", "piped").read_bytes()
         (trace,) = [record.trace for record in Edited(PT / "basic.data").of_kind(perfdata.AUXTRACE)]
@@ -133,6 +144,42 @@ class Folders(Case):
             result = self.attempt("inject", "-i", "in", "-o", "out")
             self.assert_refused(result, f"{name} is in the way.*thesis")
             self.assertEqual(tree(self.folder), before)
+
+    def test_familiar_names_do_not_make_a_recording(self) -> None:
+        for path in ("data/thesis", "data", "data.2024", "kcore_dir/vmlinux", "kcore_dir_notes/kcore"):
+            with self.subTest(path):
+                precious = self.folder / "out.old" / path
+                precious.parent.mkdir(parents=True)
+                precious.write_text("precious")
+                (self.folder / "out").write_text("earlier")
+                for source in ("in", PT / "basic.data"):
+                    self.assert_refused(self.attempt("inject", "-f", "-i", source, "-o", "out"), "in the way")
+                self.assertEqual(precious.read_text(), "precious")
+            shutil.rmtree(self.folder / "out.old")
+
+    def test_what_is_empty_does_not_displace_the_old_one(self) -> None:
+        shutil.copytree(self.folder / "in", self.folder / "out.old")
+        for make in (Path.mkdir, Path.touch):
+            make(self.folder / "out")
+            self.wick("inject", "-i", "in", "-o", "out")
+            self.assertEqual(tree(self.folder / "out.old"), self.given)
+            shutil.rmtree(self.folder / "out")
+
+    def test_a_link_is_moved_and_never_followed(self) -> None:
+        shutil.copytree(self.folder / "in", self.folder / "elsewhere")
+        (self.folder / "out").symlink_to("elsewhere")
+        self.wick("inject", "-i", "in", "-o", "out/")
+        self.assertTrue((self.folder / "out.old").is_symlink())
+        self.wick("inject", "-i", "in", "-o", "out/")
+        self.assertEqual(tree(self.folder / "elsewhere"), self.given)
+
+    def test_a_file_takes_the_place_of_a_folder(self) -> None:
+        words = ("inject", "-f", "-i", PT / "basic.data", "-o")
+        self.assert_refused(self.attempt(*words, "in/"), "directory")
+        self.wick(*words, "in")
+        self.assertEqual(tree(self.folder / "in.old"), self.given)
+        self.wick(*words, "in")
+        self.assertEqual(tree(self.folder).keys(), {"in", "in.old"})
 
     def test_failure_leaves_nothing(self) -> None:
         (self.folder / "in/kcore_dir/strange").mkdir()
