@@ -77,7 +77,7 @@ static struct wick_error *read_features(struct cursor file, struct cursor bitmap
 					"it is cut short or damaged: part of the description after its samples is missing");
 		}
 	}
-	return header_apply_event_names(header);
+	return header_apply_event_names(header, 0);
 }
 
 struct wick_error *file_header_read(struct cursor file, struct header *header, struct cursor *records,
@@ -120,7 +120,9 @@ static struct wick_error *apply_attr(struct header *header, struct cursor body)
 	struct cursor attr = cursor_split(&body, size ? size : PERF_ATTR_SIZE_VER0, 1);
 	if (body.failed || cursor_left(&attr) < PERF_ATTR_SIZE_VER0)
 		return error_new("it is damaged: an event's description has an impossible size");
-	return add_event(header, attr, body);
+	TRY(add_event(header, attr, body));
+	/* Old perfs send the names before the events. */
+	return header_apply_event_names(header, header->events.len - 1);
 }
 
 static struct wick_error *apply_feature(struct header *header, struct cursor body)
@@ -130,7 +132,7 @@ static struct wick_error *apply_feature(struct header *header, struct cursor bod
 	if (body.failed || feature >= FEATURE_LIMIT || (!cursor_left(&body) && feature > FEATURE_STAT))
 		return NULL;
 	TRY(header_set_feature(header, (unsigned)feature, body.pos, cursor_left(&body)));
-	return feature == FEATURE_EVENT_DESC ? header_apply_event_names(header) : NULL;
+	return feature == FEATURE_EVENT_DESC ? header_apply_event_names(header, 0) : NULL;
 }
 
 static struct wick_error *apply_piece(struct header *header, struct cursor body)

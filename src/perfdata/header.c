@@ -162,7 +162,7 @@ const char *header_feature_string(const struct header *header, unsigned feature)
 	return *string ? string : NULL;
 }
 
-struct wick_error *header_apply_event_names(struct header *header)
+struct wick_error *header_apply_event_names(struct header *header, size_t first)
 {
 	struct cursor c = header_feature(header, FEATURE_EVENT_DESC);
 	uint32_t count = cursor_u32(&c), attr_size = cursor_u32(&c);
@@ -176,7 +176,7 @@ struct wick_error *header_apply_event_names(struct header *header)
 		struct event *event = header_event_by_id(header, cursor_u64(&ids));
 		if (!event && count == header->events.len)
 			event = header->events.items[i];
-		if (event)
+		if (event && event->index >= first)
 			TRY(header_name_event(header, event, name));
 	}
 	return NULL;

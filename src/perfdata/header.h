@@ -55,8 +55,9 @@ const char *header_feature_string(const struct header *header, unsigned feature)
 /* A string as feature sections hold it. */
 const char *cursor_counted_string(struct cursor *c);
 
-/* Names the events from the EVENT_DESC section, and makes that section from the events. */
-MUST_CHECK struct wick_error *header_apply_event_names(struct header *header);
+/* Names the events with an index of `first` or more from the EVENT_DESC section, and makes that section from
+ * the events. */
+MUST_CHECK struct wick_error *header_apply_event_names(struct header *header, size_t first);
 MUST_CHECK struct wick_error *header_describe_events(struct header *header);
 
 /* Events that were counted together. They follow one another, and the first is the leader. */

@@ -15,6 +15,7 @@ from readelf import describe
 
 FOLDER = FIXTURES / "intel-pt"
 RECORDINGS = [*sorted(FOLDER.glob("*.data")), FOLDER / "guest/host/data", FOLDER / "guest-injected/data"]
+FEATURE, EVENT_DESC = 80, 12
 FILTER = b"filter 0x10/0x20@/bin/sh"
 # perf names addresses after whichever kernel runs.
 NO_NAMES = ["-F", "-ip,-sym,-symoff,-dso,-comm,-event"]
@@ -147,3 +148,15 @@ class Lists(Case):
             self.wick("archive")
             with tarfile.open(self.folder / "perf.data.tar.bz2") as archive:
                 self.assertIn(binary.build_id.hex()[2:], " ".join(archive.getnames()))
+
+
+class Names(Case):
+    def test_a_pipe_may_name_its_events_before_it_declares_them(self) -> None:
+        """perf 4.14 did."""
+        out = TraceWriter(Form(is_pipe=True))
+        (event,) = out.events
+        attr, name = out.attr(event), b"intel_pt//".ljust(16, b"\0")
+        names = out.pack("II", 1, len(attr)) + attr + out.pack("II", len(event.ids), len(name)) + name
+        feature = out.framed(FEATURE, 0, out.words(EVENT_DESC) + names + out.words(*event.ids))
+        (self.folder / "perf.data").write_bytes(bytes(out)[:16] + feature + bytes(out)[16:])
+        self.assertEqual(self.wick("evlist").out, "intel_pt//\n")
