@@ -192,14 +192,18 @@ static bool count_alike(const struct module_key *a, const struct module_key *b)
 	       (!a->anchor || !strcmp(a->anchor, b->anchor));
 }
 
+/* A recording's copy of its kernel has the patches of that boot, and cannot stand in for another's. */
+static bool has_own_copy(const struct module_key *key)
+{
+	return key->kind != MODULE_FILE && key->source && key->source->folder;
+}
+
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key)
 {
 	struct known_binary *known = binary_of_key(catalog, &key);
-	/* A recording's copy of its kernel has the patches of that boot, and cannot stand in for another's.
-	 */
-	bool has_own_copy = key.kind != MODULE_FILE && key.source && key.source->folder;
-	if (known && catalog->merges && !has_own_copy) {
-		if (known->module && count_alike(&known->module->key, &key))
+	if (known && catalog->merges && !has_own_copy(&key)) {
+		if (known->module && !has_own_copy(&known->module->key) &&
+		    count_alike(&known->module->key, &key))
 			return known->module;
 		if (known->path && key.kind == MODULE_FILE)
 			key.path = known->path;

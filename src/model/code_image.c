@@ -29,9 +29,12 @@ static bool has_kernel_in_place(struct kernel_files *files)
 {
 	const struct module *kernel = files->kernel;
 	AUTO(text_release) struct text list = { 0 };
+	/* If the recording does not say where it lay, only the user can vouch for a copy. */
+	if (!kernel->key.base)
+		return files->origin < KERNEL_RUNNING;
 	/* Only per-CPU variables come before the start of the code. */
-	if (!kernel->key.base || file_read(text_string(&files->kallsyms), MIB(1), &list))
-		return !kernel->key.base;
+	if (file_read(text_string(&files->kallsyms), MIB(1), &list))
+		return false;
 	text_string(&list);
 	return !list.failed && kallsyms_search(list.data, kernel_anchor(kernel)) == kernel->key.base;
 }
@@ -88,9 +91,13 @@ static bool try_kcore(struct code_image *image, const struct module *module, str
 static bool try_vmlinux(struct code_image *image, const struct module *kernel,
 			const struct binary_search *search)
 {
-	struct elf_file *file = kernel_open_vmlinux(kernel, search);
-	return offer_kernel(image, kernel, file,
-			    file && kernel->key.base ? elf_symbol_address(file, kernel_anchor(kernel)) : 0);
+	if (!kernel->key.base)
+		return module_machine_pid(kernel) && search->guests.vmlinux &&
+		       offer_kernel(image, kernel, kernel_open_vmlinux(kernel, search), 0);
+	AUTO(elf_file_drop) struct elf_file *file = kernel_open_vmlinux(kernel, search);
+	uint64_t anchor = file ? elf_symbol_address(file, kernel_anchor(kernel)) : 0;
+	/* A stripped one lacks the anchor, but has its per-CPU variables at 0. */
+	return anchor && offer_kernel(image, kernel, MOVE(file), anchor);
 }
 
 static const char *open_kernel(struct code_image *image, const struct module *module,

@@ -72,6 +72,15 @@ static bool find_stored_image(struct kernel_files *files, size_t index)
 	return find_below(&files->kallsyms, "/kallsyms");
 }
 
+/* The guest may have been booted again since. */
+static bool runs_other_kernel(struct text *root, const struct module *kernel)
+{
+	AUTO(text_release) struct text sys = { 0 };
+	text_format(&sys, "%s/sys", text_string(root));
+	struct build_id running = host_kernel_build_id(&(struct kernel){ .sys = text_string(&sys) });
+	return running.size && kernel->key.build_id.size && !build_id_equal(&running, &kernel->key.build_id);
+}
+
 static bool find_list(struct kernel_files *files, unsigned step)
 {
 	const struct module *kernel = files->kernel;
@@ -85,7 +94,8 @@ static bool find_list(struct kernel_files *files, unsigned step)
 	case KERNEL_RECORDED:
 		return source_kernel_folder(kernel->key.source, path) && find_below(path, "/kallsyms");
 	case KERNEL_MOUNTED:
-		return module_guest_root(kernel, search, path) && find_below(path, "/proc/kallsyms");
+		return module_guest_root(kernel, search, path) && !runs_other_kernel(path, kernel) &&
+		       find_below(path, "/proc/kallsyms");
 	case KERNEL_GIVEN_GUEST:
 		return is_guest && take_given(path, search->guests.kallsyms);
 	case KERNEL_RUNNING:

@@ -1,4 +1,5 @@
 /* From what a recording says of a mapping or a build ID to the module that it stands for. */
+#include <elf.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -73,12 +74,17 @@ static struct build_id listed_id(const struct machine *machine, const char *path
 
 #define VDSO32_NAME "[vdso32]"
 
+static bool is_of_64_bits(const struct machine *machine)
+{
+	return (machine->source->same_kernel && sizeof(void *) == 8) ||
+	       (machine->header && header_machine(machine->header) == EM_X86_64);
+}
+
 /* Adds what the recording says elsewhere. */
 static void complete_key(const struct machine *machine, const struct mmap_record *map, struct module_key *key)
 {
-	/* A 32-bit process has another vDSO than ours, and only such a process has it so low. */
-	if (machine->source->same_kernel && sizeof(void *) == 8 && map->start <= UINT32_MAX &&
-	    !strcmp(key->path, VDSO_NAME))
+	/* A 32-bit process has another vDSO than the kernel's own, and only such a process has it so low. */
+	if (map->start <= UINT32_MAX && !strcmp(key->path, VDSO_NAME) && is_of_64_bits(machine))
 		key->path = VDSO32_NAME;
 	if (!key->build_id.size)
 		key->build_id = listed_id(machine, key->path);

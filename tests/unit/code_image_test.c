@@ -2,6 +2,8 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "binary/elf_symbols.h"
+#include "binary/store.h"
 #include "model/code_image.h"
 #include "model/guests.h"
 #include "support/check.h"
@@ -115,6 +117,12 @@ TEST(merged_recordings_of_one_kernel_keep_their_own_copies)
 		const struct module *kernel = map_kernel(machines[i], KERNEL_NAME "_text", TEXT);
 		assert_int_equal(byte_at(kernel, (struct binary_search){ 0 }, 1), i ? GUEST_BYTE : HOST_BYTE);
 	}
+	AUTO(machine_drop) struct machine *plain = machine_new(first->catalog);
+	require(plain);
+	machine_copy_build_ids(plain, first);
+	assert_int_equal(
+		byte_at(map_kernel(plain, KERNEL_NAME "_text", TEXT), (struct binary_search){ 0 }, 1),
+		NO_IMAGE);
 }
 
 TEST(the_running_kernel_serves_only_where_nothing_has_moved)
@@ -148,6 +156,79 @@ TEST(the_store_gives_the_copy_of_the_right_boot)
 			      &(struct build_id_record){ kernel_id, PERF_RECORD_MISC_KERNEL, KERNEL_NAME });
 	struct binary_search search = { .cache = scratch_path("store") };
 	assert_int_equal(byte_at(map_kernel(host, KERNEL_NAME "_text", TEXT), search, 1), HOST_BYTE);
+	assert_int_equal(byte_at(map_kernel(host, KERNEL_NAME "_text", 0), search, TEXT + 1), NO_IMAGE);
+}
+
+TEST(a_vmlinux_is_found_by_its_build_id_and_placed_by_its_anchor)
+{
+	AUTO(machine_release) struct machine *host = machine_new(catalog_new());
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	require(!elf_file_open(SPECIMEN_FOLDER "/specimen_plain.so", &file));
+	struct binary_search search = { .cache = scratch_path("vmlinuxes") };
+	require(!store_add(search.cache, "/boot/vmlinux", file));
+	machine_list_build_id(
+		host, &(struct build_id_record){ file->build_id, PERF_RECORD_MISC_KERNEL, KERNEL_NAME });
+	struct cursor code = elf_file_bytes_at(file, elf_symbol_address(file, "_init"));
+	assert_int_equal(byte_at(map_kernel(host, KERNEL_NAME "_init", TEXT), search, 0), cursor_u8(&code));
+	/* The file has bytes at address 0, as a real one has. */
+	assert_int_equal(byte_at(map_kernel(host, KERNEL_NAME "_text", TEXT), search, 0), NO_IMAGE);
+	assert_int_equal(byte_at(map_kernel(host, KERNEL_NAME "_init", 0), search, 0), NO_IMAGE);
+}
+
+TEST(our_own_vdso_serves_for_the_same_kernel_or_build)
+{
+	AUTO(machine_release) struct machine *host = machine_new(catalog_new());
+	AUTO(elf_file_drop) struct elf_file *own = NULL;
+	if (elf_file_open_own_vdso(&own))
+		skip();
+	struct mmap_record map = { 5,
+				   5,
+				   UINT64_C(0x7fff00000000),
+				   0x2000,
+				   .protection = PROT_EXEC,
+				   .cpumode = PERF_RECORD_MISC_USER,
+				   .path = VDSO_NAME };
+	struct binary_search none = { 0 };
+	assert_int_equal(byte_at(machine_map(host, &map), none, 1), 'E');
+	host->source->same_kernel = false;
+	assert_int_equal(byte_at(machine_map(host, &map), none, 1), NO_IMAGE);
+	map.build_id = own->build_id;
+	assert_int_equal(byte_at(machine_map(host, &map), none, 1), 'E');
+	host->source->same_kernel = true;
+	map.build_id = kernel_id;
+	assert_int_equal(byte_at(machine_map(host, &map), none, 1), NO_IMAGE);
+	map.build_id = (struct build_id){ 0 };
+	assert_int_equal(byte_at(machine_map(machine_guest(host, 7000), &map), none, 1), NO_IMAGE);
+
+	/* The ID that is listed is not that of a 32-bit process's, wherever that was recorded. */
+	machine_list_build_id(host,
+			      &(struct build_id_record){ own->build_id, PERF_RECORD_MISC_USER, VDSO_NAME });
+	map.start = 0xf7000000;
+	assert_int_equal(byte_at(machine_map(host, &map), none, 1), NO_IMAGE);
+	host->source->same_kernel = false;
+	host->header = &(struct header){ .features[FEATURE_E_MACHINE] = { &(uint32_t){ EM_X86_64 }, 4 } };
+	assert_int_equal(byte_at(machine_map(host, &map), none, 1), NO_IMAGE);
+}
+
+TEST(a_mounted_guest_that_runs_another_kernel_by_now_is_passed_over)
+{
+	AUTO(machine_release) struct machine *host = machine_new(catalog_new());
+	struct machine *guest = machine_guest(host, 7000);
+	machine_list_build_id(
+		guest, &(struct build_id_record){ kernel_id, PERF_RECORD_MISC_GUEST_KERNEL, KERNEL_NAME });
+	const struct module *kernel = map_kernel(guest, KERNEL_NAME "_text", TEXT);
+	struct symbol_options options = { .search.guests.mount = scratch_path("mnt") };
+	scratch_write_string("mnt/7000/proc/kallsyms", LIST);
+	assert_int_equal(kernel_function_address(kernel, &options, "vcpu_exit"), TEXT + 7);
+	struct {
+		Elf64_Nhdr head;
+		char owner[4], id[4];
+	} note = { { 4, 4, NT_GNU_BUILD_ID }, "GNU", { 1, 2, 3, 4 } };
+	scratch_write("mnt/7000/sys/kernel/notes", &note, sizeof(note));
+	assert_int_equal(kernel_function_address(kernel, &options, "vcpu_exit"), TEXT + 7);
+	note.id[0]++;
+	scratch_write("mnt/7000/sys/kernel/notes", &note, sizeof(note));
+	assert_int_equal(kernel_function_address(kernel, &options, "vcpu_exit"), 0);
 }
 
 TEST(a_guest_without_records_has_the_kernel_that_the_user_gives)
@@ -196,6 +277,9 @@ RUN_TESTS(CASE(a_binary_goes_by_file_offsets_and_a_guests_is_below_the_mount),
 	  CASE(merged_recordings_of_one_kernel_keep_their_own_copies),
 	  CASE(the_running_kernel_serves_only_where_nothing_has_moved),
 	  CASE(the_store_gives_the_copy_of_the_right_boot),
+	  CASE(a_vmlinux_is_found_by_its_build_id_and_placed_by_its_anchor),
+	  CASE(our_own_vdso_serves_for_the_same_kernel_or_build),
+	  CASE(a_mounted_guest_that_runs_another_kernel_by_now_is_passed_over),
 	  CASE(a_guest_without_records_has_the_kernel_that_the_user_gives),
 	  CASE(a_vmlinux_and_a_list_of_symbols_follow_the_kernel_to_where_it_was_loaded),
 	  CASE(a_twin_makes_the_very_same_modules))
