@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "perfdata/reader.h"
+#include "perfdata/sample.h"
 
 struct subject {
 	const char *name; /* as the user has given it */
@@ -15,11 +16,13 @@ struct subject {
 	struct stat status;
 	struct reader *reader;
 	struct stored_trace trace;
+	struct idmap losses; /* by place_in_buffer */
 };
 
 static void subject_release(struct subject *subject)
 {
 	vec_release(&subject->trace.pieces);
+	idmap_release(&subject->losses);
 	reader_free(subject->reader);
 	fd_close(&subject->fd);
 	free(subject->path);
@@ -59,6 +62,24 @@ static struct wick_error *find_event(const struct header *header, struct stored_
 	return error_new("it is damaged: none of its events is the trace's");
 }
 
+/* A tid has at most 22 bits. */
+static uint64_t place_in_buffer(const struct pt_info *info, int32_t cpu, int32_t tid, uint64_t offset)
+{
+	return (uint64_t)(info->is_per_cpu ? cpu : tid) << 42 ^ offset;
+}
+
+static struct wick_error *note_loss(struct subject *subject, const struct record *record)
+{
+	const struct event *event = header_event_of(reader_header(subject->reader), record);
+	struct sample_head own;
+	uint64_t end;
+	if (event && aux_flags_of(record, &end) & PERF_AUX_FLAG_TRUNCATED &&
+	    sample_decode_trailer(event, record, &own))
+		TRY_ALLOC(idmap_put(&subject->losses,
+				    place_in_buffer(&subject->trace.info, own.cpu, own.tid, end), 1));
+	return NULL;
+}
+
 static struct wick_error *read_trace(struct subject *subject)
 {
 	struct reader *reader = subject->reader;
@@ -73,6 +94,8 @@ static struct wick_error *read_trace(struct subject *subject)
 								  record.size };
 			is_sound = aux_piece_decode(&record, &piece.record);
 			TRY_ALLOC(vec_push(&trace->pieces, piece));
+		} else if (record.type == PERF_RECORD_AUX) {
+			TRY(note_loss(subject, &record));
 		} else if (record.type == RECORD_FINISHED_ROUND) {
 			reader_end_round(reader);
 		}
@@ -80,6 +103,11 @@ static struct wick_error *read_trace(struct subject *subject)
 	TRY(reader_finish(reader));
 	if (!is_sound)
 		return error_new("it is damaged: a record about its trace is impossible");
+	vec_each(piece, &trace->pieces) {
+		const struct aux_piece *own = &piece->record;
+		piece->follows_loss = idmap_get(
+			&subject->losses, place_in_buffer(&trace->info, own->cpu, own->tid, own->offset));
+	}
 	return has_info ? find_event(reader_header(reader), trace) : error_new("it holds no Intel PT trace");
 }
 
@@ -139,7 +167,7 @@ static struct wick_error *replace(const struct subject *subject, const struct in
 				  const struct correlation *correlation)
 {
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
-	TRY(output_file_open(&file, subject->path, 0600));
+	TRY(output_file_open_aside(&file, subject->path, 0600));
 	if (inject->note_temporary)
 		inject->note_temporary(file.temporary);
 	int code = copy_edited(subject->fd, correlation, file.fd);

@@ -40,13 +40,15 @@ static bool is_stripped(uint32_t type)
 	       type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
 }
 
-static struct wick_error *copy_record(const struct decoded *decoded, const struct record *record,
+static struct wick_error *copy_record(struct decoded *decoded, const struct record *record,
 				      struct rewriter *rewriter)
 {
 	uint32_t type = record->type;
 	if (type == RECORD_AUXTRACE_INFO && aux_info_kind(record) != AUX_KIND_INTEL_PT)
 		return error_new("--itrace cannot decode the hardware trace in %s, which is not Intel PT",
 				 decoded->session->name);
+	if (type == RECORD_ID_INDEX)
+		TRY(spare_ids_note_index(&decoded->spare_ids, record));
 	if (record_is_framing(record) || type == RECORD_FINISHED_ROUND || is_of_trace(type) ||
 	    (decoded->options->strips && is_stripped(type)))
 		return NULL;

@@ -2,6 +2,7 @@
 
 #include "perfdata/encode.h"
 #include "perfdata/sample.h"
+#include "perfdata/sideband.h"
 
 enum {
 	IDS_IN_ONE_INDEX = 1024 /* many more would not fit a record */
@@ -67,10 +68,29 @@ struct wick_error *spare_ids_reserve(struct spare_ids *spare, const struct heade
 	return NULL;
 }
 
-/* Returns 1 + the vCPU's number, or 0 if there is no id left for it. */
+static uint64_t vcpu_key(int32_t machine_pid, int32_t vcpu)
+{
+	return (uint64_t)machine_pid << 32 | (uint32_t)vcpu;
+}
+
+struct wick_error *spare_ids_note_index(struct spare_ids *spare, const struct record *record)
+{
+	struct id_index index;
+	struct record_place place;
+	if (id_index_decode(record, &index))
+		for (uint64_t id; id_index_next(&index, &id, &place);)
+			TRY_ALLOC(
+				idmap_put(&spare->indexed_vcpus, vcpu_key(place.machine_pid, place.vcpu), 1));
+	return NULL;
+}
+
+/* Returns 1 + the vCPU's number, or 0 if there is no id for it. */
 static uint32_t number_of(struct spare_ids *spare, int32_t machine_pid, int32_t vcpu)
 {
-	uint64_t key = (uint64_t)machine_pid << 32 | (uint32_t)vcpu;
+	uint64_t key = vcpu_key(machine_pid, vcpu);
+	/* A guest that was not inserted is known by its samples' pid, and must not use up the others' ids. */
+	if (!idmap_get(&spare->indexed_vcpus, key))
+		return 0;
 	uint32_t found = idmap_get(&spare->number_by_vcpu, key),
 		 taken = (uint32_t)spare->number_by_vcpu.count;
 	if (found || taken == spare->each)
@@ -106,6 +126,7 @@ struct wick_error *spare_ids_apply(struct spare_ids *spare, const struct event *
 
 void spare_ids_release(struct spare_ids *spare)
 {
+	idmap_release(&spare->indexed_vcpus);
 	idmap_release(&spare->number_by_vcpu);
 	vec_release(&spare->events);
 	text_release(&spare->made);

@@ -22,7 +22,7 @@ void guest_ids_encode(struct text *out, const struct guest_id *ids, size_t count
 struct spare_ids {
 	uint64_t first;
 	size_t each; /* the ids go by event, and within that by vCPU */
-	struct idmap number_by_vcpu;
+	struct idmap indexed_vcpus, number_by_vcpu;
 	VEC(uint32_t) events; /* the indexes of those that have any */
 	struct text made;
 };
@@ -30,9 +30,11 @@ struct spare_ids {
 /* Adds to the events of `header` what those of `decoded`, which has the same, need. */
 MUST_CHECK struct wick_error *spare_ids_reserve(struct spare_ids *spare, const struct header *decoded,
 						struct header *header, const char *name);
+/* Only the vCPUs that an ID_INDEX has named get ids. */
+MUST_CHECK struct wick_error *spare_ids_note_index(struct spare_ids *spare, const struct record *record);
 /*
  * Sets *records, until the next call, to the sample with an id of its vCPU, after any ID_INDEX that this
- * takes. Where the recording holds no guest's records, that is the sample as it is.
+ * takes. For any other vCPU, that is the sample as it is.
  */
 MUST_CHECK struct wick_error *spare_ids_apply(struct spare_ids *spare, const struct event *event,
 					      const struct record *sample, int32_t machine_pid, int32_t vcpu,

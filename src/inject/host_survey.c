@@ -1,38 +1,23 @@
 #include "inject/host_survey.h"
 
-#include <inttypes.h>
-
-#include "base/parse.h"
+#include "model/guests.h"
 #include "pt/packet.h"
 
 #define TSC_PACKET_MASK (BIT(56) - 1)
 
-enum {
-	MAX_VCPUS = 4096 /* as in KVM */
-};
-
-/* QEMU calls the thread "CPU 3/KVM". */
-static bool vcpu_in_name(const char *name, uint64_t *number)
-{
-	if (!starts_with(name, "CPU "))
-		return false;
-	char *end;
-	*number = strtoull(name + 4, &end, 10);
-	return end > name + 4 && starts_with(end, "/K") && *number < MAX_VCPUS;
-}
-
 static struct wick_error *take_name(struct host_survey *host, const struct record *record)
 {
 	struct comm_record comm;
-	uint64_t number;
-	if (!comm_decode(record, &comm) || comm.pid != host->guest->pid || comm.tid <= 0 ||
-	    !vcpu_in_name(comm.comm, &number))
+	if (!comm_decode(record, &comm) || comm.pid != host->guest->pid || comm.tid <= 0)
 		return NULL;
-	TRY_ALLOC(vec_cover(&host->vcpus, number));
+	int32_t number = vcpu_in_name(comm.comm);
+	if (number < 0)
+		return NULL;
+	TRY_ALLOC(vec_cover(&host->vcpus, (size_t)number));
 	struct vcpu *vcpu = &host->vcpus.items[number];
 	if (vcpu->tid && vcpu->tid != comm.tid)
-		return error_new("in %s both thread %d and thread %d are named as vCPU %" PRIu64,
-				 host->survey.name, vcpu->tid, comm.tid, number);
+		return error_new("in %s both thread %d and thread %d are named as vCPU %d", host->survey.name,
+				 vcpu->tid, comm.tid, number);
 	*vcpu = (struct vcpu){ comm.tid, -1 };
 	TRY_ALLOC(idmap_put(&host->vcpu_by_tid, (uint32_t)comm.tid, (uint32_t)number + 1));
 	return NULL;
@@ -56,32 +41,6 @@ static struct wick_error *take_switch(struct host_survey *host, const struct sur
 	return NULL;
 }
 
-/* What the packets between a PSB and its end say. */
-struct sync_point {
-	uint64_t tsc;
-	bool has_tsc, is_in_guest;
-};
-
-static bool next_sync_point(struct cursor *data, struct sync_point *point)
-{
-	const uint8_t *psb = packet_find_psb(*data);
-	if (!psb)
-		return false;
-	struct packet_reader reader = { cursor_over(psb + PSB_SIZE, (size_t)(data->end - psb) - PSB_SIZE,
-						    false) };
-	*point = (struct sync_point){ 0 };
-	for (bool goes_on = true; goes_on;) {
-		*data = reader.bytes;
-		struct packet packet = packet_read(&reader);
-		if (packet.kind == PACKET_TSC)
-			*point = (struct sync_point){ packet.value, true, point->is_in_guest };
-		point->is_in_guest |= packet.kind == PACKET_PIP && packet.value & 1;
-		goes_on = packet.kind != PACKET_END && packet.kind != PACKET_BAD &&
-			  packet.kind != PACKET_PSB && packet.kind != PACKET_PSBEND;
-	}
-	return true;
-}
-
 /* A packet has only the counter's low bits. */
 static bool lies_between(uint64_t tsc, uint64_t earliest, uint64_t latest)
 {
@@ -93,7 +52,8 @@ static void check_stamps(struct host_survey *host, struct cursor data, uint64_t 
 {
 	const struct survey *survey = &host->survey;
 	uint64_t earliest = MIN(time_to_tsc(&survey->scale, survey->first_time), latest);
-	for (struct sync_point point; next_sync_point(&data, &point);) {
+	while ((data.pos = packet_find_psb(data))) {
+		struct sync_point point = packet_read_sync_point(&data);
 		if (!point.has_tsc)
 			continue;
 		if (!point.is_in_guest) {

@@ -1,5 +1,9 @@
 #include "model/guests.h"
 
+enum {
+	MAX_VCPUS = 4096 /* as in KVM */
+};
+
 void guests_release(struct guests *guests)
 {
 	vec_each(guest, &guests->machines)
@@ -46,24 +50,13 @@ static bool add_place(struct machine *host, uint64_t id, struct record_place pla
 
 bool machine_apply_id_index(struct machine *host, const struct record *record)
 {
-	struct cursor c = record_body(record);
-	uint64_t count = cursor_u64(&c);
-	struct cursor entries = cursor_split(&c, count, 4 * sizeof(uint64_t));
-	/* Only the record's size tells whether it has this second table. */
-	struct cursor in_guests = cursor_split(&c, count, 2 * sizeof(uint64_t));
-	while (cursor_left(&entries)) {
-		uint64_t id = cursor_u64(&entries);
-		struct record_place place;
-		place.buffer = (int32_t)cursor_u64(&entries);
-		place.cpu = (int32_t)cursor_u64(&entries);
-		place.tid = (int32_t)cursor_u64(&entries);
-		place.machine_pid = (int32_t)cursor_u64(&in_guests);
-		place.vcpu = (int32_t)cursor_u64(&in_guests);
-		if (!place.machine_pid)
-			place.vcpu = -1;
+	struct id_index index;
+	if (!id_index_decode(record, &index))
+		return false;
+	struct record_place place;
+	for (uint64_t id; id_index_next(&index, &id, &place);)
 		host->catalog->failed |= !add_place(host, id, place);
-	}
-	return !entries.failed;
+	return true;
 }
 
 struct record_place machine_place_of(const struct machine *host, const struct record *record)
@@ -109,17 +102,20 @@ uint32_t machine_task_on(struct machine *guest, const struct thread *thread, int
 	return id;
 }
 
+int32_t vcpu_in_name(const char *comm)
+{
+	const char *number = starts_with(comm, "CPU ") ? comm + strlen("CPU ") : "";
+	size_t digits = strspn(number, "0123456789");
+	unsigned long vcpu =
+		digits && !strcmp(number + digits, "/KVM") ? strtoul(number, NULL, 10) : MAX_VCPUS;
+	return vcpu < MAX_VCPUS ? (int32_t)vcpu : -1;
+}
+
 int32_t machine_vcpu_run_by(struct machine *host, int32_t pid, int32_t tid)
 {
 	int32_t listed = machine_vcpu_of(host, tid);
-	if (listed >= 0)
-		return listed;
-	const char *comm = catalog_task(host->catalog, machine_task_of(host, pid, tid))->comm;
-	if (!starts_with(comm, "CPU "))
-		return -1;
-	char *rest;
-	unsigned long vcpu = strtoul(comm + strlen("CPU "), &rest, 10);
-	return vcpu <= INT32_MAX && !strcmp(rest, "/KVM") ? (int32_t)vcpu : -1;
+	return listed >= 0 ? listed
+			   : vcpu_in_name(catalog_task(host->catalog, machine_task_of(host, pid, tid))->comm);
 }
 
 struct record_place machine_place_of_sample(struct machine *host, const struct record *record,

@@ -17,7 +17,9 @@ struct record_place machine_place_of_sample(struct machine *host, const struct r
 struct machine *machine_of_record(struct machine *host, const struct record *record);
 /* Which vCPU a thread of the host runs, or -1. */
 int32_t machine_vcpu_of(const struct machine *host, int32_t tid);
-/* The same, or else by the name that QEMU gives such a thread. */
+/* The same by the name that QEMU gives such a thread: "CPU 3/KVM". */
+int32_t vcpu_in_name(const char *comm);
+/* The first of those two that tells. */
 int32_t machine_vcpu_run_by(struct machine *host, int32_t pid, int32_t tid);
 /* The task that a guest's thread is while it runs on a vCPU. */
 uint32_t machine_task_on(struct machine *guest, const struct thread *thread, int32_t vcpu);

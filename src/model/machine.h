@@ -27,11 +27,6 @@ struct thread {
 	struct namespace_id cgroup_namespace;
 };
 
-/* Which buffer, and which guest, the records with one sample id come from. */
-struct record_place {
-	int32_t buffer, cpu, tid, machine_pid, vcpu;
-};
-
 /* What a host knows of its guests; see model/guests.h. */
 struct guests {
 	VEC(struct machine *) machines;

@@ -15,6 +15,14 @@ uint32_t aux_info_kind(const struct record *record)
 	return cursor_u32(&c);
 }
 
+uint64_t aux_flags_of(const struct record *record, uint64_t *end)
+{
+	struct cursor body = record_body(record);
+	*end = cursor_u64(&body);
+	*end += cursor_u64(&body);
+	return record->type == PERF_RECORD_AUX ? cursor_u64(&body) : 0;
+}
+
 bool pt_info_decode(const struct record *record, struct pt_info *out)
 {
 	struct cursor c = cursor_at(record_body(record), sizeof(uint64_t));

@@ -79,6 +79,8 @@ struct aux_error {
 
 /* The kind of hardware that an AUXTRACE_INFO record is about. */
 uint32_t aux_info_kind(const struct record *record);
+/* The flags of an AUX record, and where the bytes that it tells of end. 0 for any other record. */
+uint64_t aux_flags_of(const struct record *record, uint64_t *end);
 MUST_CHECK bool pt_info_decode(const struct record *record, struct pt_info *out);
 MUST_CHECK bool aux_piece_decode(const struct record *record, struct aux_piece *out);
 

@@ -94,6 +94,28 @@ bool ksymbol_decode(const struct record *record, struct ksymbol_record *out)
 	return !c.failed;
 }
 
+bool id_index_decode(const struct record *record, struct id_index *out)
+{
+	struct cursor c = record_body(record);
+	uint64_t count = cursor_u64(&c);
+	out->entries = cursor_split(&c, count, 4 * sizeof(uint64_t));
+	/* Only the record's size tells whether it has this second table. */
+	out->in_guests = cursor_split(&c, count, 2 * sizeof(uint64_t));
+	return !out->entries.failed;
+}
+
+bool id_index_next(struct id_index *index, uint64_t *id, struct record_place *place)
+{
+	*id = cursor_u64(&index->entries);
+	place->buffer = (int32_t)cursor_u64(&index->entries);
+	place->cpu = (int32_t)cursor_u64(&index->entries);
+	place->tid = (int32_t)cursor_u64(&index->entries);
+	place->machine_pid = (int32_t)cursor_u64(&index->in_guests);
+	int32_t vcpu = (int32_t)cursor_u64(&index->in_guests);
+	place->vcpu = place->machine_pid ? vcpu : -1;
+	return !index->entries.failed;
+}
+
 bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid)
 {
 	uint32_t type = record->type;

@@ -63,6 +63,16 @@ struct ksymbol_record {
 	const char *name;
 };
 
+/* Which buffer, and which guest, the records with one sample id come from. */
+struct record_place {
+	int32_t buffer, cpu, tid, machine_pid, vcpu;
+};
+
+/* What is left to read of an ID_INDEX. */
+struct id_index {
+	struct cursor entries, in_guests;
+};
+
 /* An entry of the BUILD_ID section, or such a record in a pipe. */
 struct build_id_record {
 	struct build_id build_id;
@@ -95,6 +105,9 @@ MUST_CHECK bool namespaces_decode(const struct record *record, struct namespaces
 MUST_CHECK bool cgroup_decode(const struct record *record, struct cgroup_record *out);
 MUST_CHECK bool ksymbol_decode(const struct record *record, struct ksymbol_record *out);
 MUST_CHECK bool build_id_decode(const struct record *record, struct build_id_record *out);
+MUST_CHECK bool id_index_decode(const struct record *record, struct id_index *out);
+/* Returns false at the end. */
+bool id_index_next(struct id_index *index, uint64_t *id, struct record_place *place);
 /* The thread that a record is about. Returns false for a type that names none. */
 MUST_CHECK bool sideband_subject(const struct record *record, int32_t *pid, int32_t *tid);
 /* The count in a LOST or LOST_SAMPLES record. */

@@ -29,6 +29,7 @@ struct stored_piece {
 	struct aux_piece record;
 	struct cursor data;
 	uint64_t position; /* of the data in their file */
+	bool follows_loss; /* the buffer had run full */
 };
 
 struct stored_trace {

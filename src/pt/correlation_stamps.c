@@ -1,12 +1,12 @@
 #include "pt/correlation_stamps.h"
 
 #include "pt/packet.h"
+#include "pt/stream.h"
 
 enum {
 	BASIC_BLOCK = 4,
 	TIME_ITEM = 2,
 	TSC_BYTES = 7,
-	PADDED_TO = 8,
 };
 
 /* Reads the packets of pieces that continue one another. */
@@ -47,6 +47,11 @@ static void tape_skip(struct tape *tape, size_t size)
 
 static struct packet tape_read_across(struct tape *tape)
 {
+	/* What follows a packet that was cut off is no part of it, and must not be edited as one. */
+	if (tape->piece < tape->last && tape->piece[1].follows_loss) {
+		tape->reader = (struct packet_reader){ (++tape->piece)->data };
+		return (struct packet){ .kind = PACKET_OVF };
+	}
 	uint8_t joint[PSB_SIZE];
 	size_t size = 0;
 	for (struct tape ahead = *tape; size < sizeof(joint) && cursor_left(&ahead.reader.bytes); size++) {
@@ -243,15 +248,9 @@ static int by_buffer(const void *first, const void *second)
 static struct tape tape_from(const struct stored_trace *trace, struct stored_piece *first)
 {
 	struct stored_piece *piece = first, *last = vec_last(&trace->pieces);
-	for (; !trace->info.is_snapshot && piece < last; piece++) {
-		const struct aux_piece *next = &piece[1].record;
-		uint64_t size = cursor_left(&piece->data), used = next->offset - piece->record.offset;
-		if (next->buffer != piece->record.buffer ||
-		    (next->offset > piece->record.offset && used > size))
-			break;
-		if (used && used < size && size - used < PADDED_TO)
-			piece->data = cursor_slice(piece->data, 0, used);
-	}
+	while (!trace->info.is_snapshot && piece < last && piece[1].record.buffer == piece->record.buffer &&
+	       piece_leads_to(&piece->data, piece->record.offset, piece[1].record.offset))
+		piece++;
 	return (struct tape){ first, piece, { first->data } };
 }
 

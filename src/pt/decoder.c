@@ -125,15 +125,6 @@ static struct channel *channel_of(const struct pt_decoder *decoder, const struct
 	return find_channel(decoder, decoder->setup.info.is_per_cpu ? own->cpu : -1, own->tid);
 }
 
-/* The flags of an AUX record, and where the bytes that it tells of end. */
-static uint64_t aux_flags_of(const struct record *record, uint64_t *end)
-{
-	struct cursor body = record_body(record);
-	*end = cursor_u64(&body);
-	*end += cursor_u64(&body);
-	return record->type == PERF_RECORD_AUX ? cursor_u64(&body) : 0;
-}
-
 void pt_decoder_foresee(struct pt_decoder *decoder, const struct event *event, const struct record *record)
 {
 	timeline_note(&decoder->timeline, event, record);

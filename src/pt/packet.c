@@ -187,3 +187,18 @@ const uint8_t *packet_find_psb(struct cursor bytes)
 		start += 2;
 	return start;
 }
+
+struct sync_point packet_read_sync_point(struct cursor *bytes)
+{
+	struct packet_reader reader = { cursor_at(*bytes, PSB_SIZE) };
+	struct sync_point point = { 0 };
+	struct packet packet;
+	do {
+		*bytes = reader.bytes;
+		packet = packet_read(&reader);
+		if (packet.kind == PACKET_TSC && !point.has_tsc)
+			point = (struct sync_point){ packet.value, true, point.is_in_guest };
+		point.is_in_guest |= packet.kind == PACKET_PIP && packet.value & 1;
+	} while (packet.kind > PACKET_BAD && packet.kind != PACKET_PSB && packet.kind != PACKET_PSBEND);
+	return point;
+}

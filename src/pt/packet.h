@@ -91,3 +91,12 @@ static inline uint64_t packet_address(const struct packet *packet, uint64_t last
 
 /* Where the first PSB starts, or NULL. */
 const uint8_t *packet_find_psb(struct cursor bytes);
+
+/* What the packets between a PSB and its end say. */
+struct sync_point {
+	uint64_t tsc;
+	bool has_tsc, is_in_guest;
+};
+
+/* For bytes that start with a PSB. Steps over it and those packets. */
+struct sync_point packet_read_sync_point(struct cursor *bytes);

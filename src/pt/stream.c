@@ -86,14 +86,19 @@ static void join_snapshots(struct stream *stream)
 }
 
 /* A packet may be split between two pieces, so the padding between them has to go. */
+bool piece_leads_to(struct cursor *bytes, uint64_t offset, uint64_t next_offset)
+{
+	uint64_t size = cursor_left(bytes), distance = next_offset - offset;
+	if (distance < size && size - distance <= MAX_PADDING)
+		*bytes = without_padding(*bytes, size - distance);
+	return next_offset <= offset || distance <= size;
+}
+
 static void join_parts(struct stream *stream)
 {
 	for (size_t i = 1; i < stream->pieces.len; i++) {
 		struct stream_piece *earlier = &stream->pieces.items[i - 1], *later = earlier + 1;
-		uint64_t size = cursor_left(&earlier->bytes), distance = later->offset - earlier->offset;
-		if (distance < size && size - distance <= MAX_PADDING)
-			earlier->bytes = without_padding(earlier->bytes, size - distance);
-		later->follows_gap = (later->offset > earlier->offset && distance > size) ||
+		later->follows_gap = !piece_leads_to(&earlier->bytes, earlier->offset, later->offset) ||
 				     idmap_get(&stream->losses, later->offset);
 	}
 }
@@ -141,14 +146,8 @@ static const struct stream_piece *sequel_of(const struct stream *stream, const s
 /* The time in the PSB+ that the bytes start with, or 0. */
 static uint64_t time_of_psb(struct cursor bytes, uint64_t reference)
 {
-	struct packet_reader reader = { bytes };
-	struct packet packet;
-	do
-		packet = packet_read(&reader);
-	while (packet.kind > PACKET_BAD && packet.kind != PACKET_TSC && packet.kind != PACKET_PSBEND);
-	if (packet.kind != PACKET_TSC)
-		return 0;
-	return reference ? tsc_complete(packet.value, reference) : packet.value;
+	struct sync_point point = packet_read_sync_point(&bytes);
+	return point.has_tsc && reference ? tsc_complete(point.tsc, reference) : point.tsc;
 }
 
 /* The first PSB from `position` on that can start a stretch, or the piece's end. */

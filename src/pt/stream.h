@@ -32,6 +32,10 @@ struct stretch {
 	bool follows_gap;
 };
 
+/* Whether a buffer's next piece goes on from these bytes, which then lose their padding. Not for snapshots.
+ */
+bool piece_leads_to(struct cursor *bytes, uint64_t offset, uint64_t next_offset);
+
 /* Borrows the bytes. These two return false when memory runs out. */
 MUST_CHECK bool stream_add(struct stream *stream, const struct aux_piece *piece, struct cursor bytes);
 MUST_CHECK bool stream_note_loss(struct stream *stream, uint64_t offset);

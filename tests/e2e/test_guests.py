@@ -226,6 +226,12 @@ class SampledFromTheHost(GuestCase):
         expected += [f"1 [guest/7000] 7000 1 [{level}] loads" for level in "ug"]
         self.assertCountEqual(rows(result), expected)
 
+    def test_only_a_number_in_the_name_is_a_vcpu(self):
+        for name in ("CPU /KVM", "CPU +1/KVM", "CPU 1/TCG", "CPU 12/KVM"):
+            self.out.thread(7000, 7002, name)
+            self.save((IN_GUEST_USER, SPOT))
+        self.assertEqual(rows(self.wick("report", "-F", "sample,vcpu")), ["3 -1", "1 12"])
+
     def test_guest_code_as_perf_prints_it(self):
         self.save((IN_GUEST_USER, SPOT))
         self.assert_like_perf("script", "--guest-code", *SHOWN)

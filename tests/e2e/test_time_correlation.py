@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import shutil
 import signal
 from collections.abc import Callable
@@ -21,6 +22,8 @@ FIRST, SECOND = 0x1BFF6A, 0x1CBC08
 OFFSETS = {FIRST: 0xFFFFFF2722C64C41, SECOND: 0x5500001234}
 NONE = {FIRST: 0, SECOND: 0}
 FUP, TIP, PGE, PGD, OVF = b"\x3d\x34\x12", b"\x2d\x34\x12", b"\x31\x34\x12", b"\x01", b"\x02\xf3"
+CUT_TSC = b"\x19\x11\x22"
+AUX, TRUNCATED = 11, 1
 
 
 def little(value: int, size: int) -> bytes:
@@ -106,6 +109,8 @@ def record(
     out.name(7, "qemu", time=START - 1000)
     for data in cut(cpu.data):
         out.piece(data, reference=cpu.now + 1000, offset=offset)
+        if data.endswith(CUT_TSC):
+            out.add(AUX, 0, out.words(offset, len(data), TRUNCATED), 7, cpu.now, 0, 0)
         offset += len(data)
     out.end_round()
     return bytes(out)
@@ -230,6 +235,13 @@ class Streams(Correlating):
             one_guest(cpu.wait(10**8, is_asleep=True).tsc())
 
         self.assertEqual(self.assert_corrects(story), told({FIRST: OFFSETS[FIRST]}))
+
+    def test_a_timestamp_that_was_cut_off_does_not_spoil_what_follows(self) -> None:
+        def story(cpu: Cpu) -> None:
+            cpu.psb().enter(FIRST).psb().psb().add(CUT_TSC).is_in_guest = False
+            one_guest(cpu)
+
+        self.assert_corrects(story, cut=lambda data: re.split(b"(?<=%b)" % CUT_TSC, data))
 
     def test_a_trace_of_user_space_needs_the_offset(self) -> None:
         story = lambda cpu: one_guest(cpu.switch(False))
