@@ -1,7 +1,14 @@
 #include "pt/decoder.h"
 
+#include <inttypes.h>
+
 #include "model/guests.h"
 #include "pt/sampler.h"
+
+/* Fewer samples than this make no profile. */
+enum {
+	FEW_SAMPLES = 20
+};
 
 /* A CPU's or thread's stream, and what makes samples of it. */
 struct channel {
@@ -21,6 +28,7 @@ struct pt_decoder {
 	struct sampling sampling;
 	const struct number_list *cpus;
 	VEC(struct channel *) due; /* those that have not ended; a heap, with the earliest first */
+	uint64_t instructions;	   /* in the channels that have been released, if their runs were wanted */
 	bool failed;
 };
 
@@ -45,6 +53,7 @@ static void release_means(struct pt_decoder *decoder)
 	pool_free(MOVE(decoder->workshop.pool));
 	vec_each(channel, &decoder->channels) {
 		decoder->failed |= (*channel)->sampler.feed.failed;
+		decoder->instructions += (*channel)->sampler.instructions;
 		feed_release(&(*channel)->sampler.feed);
 		stream_release(&(*channel)->stream);
 		free((*channel)->sampler.pebs_owners);
@@ -316,6 +325,24 @@ struct wick_error *pt_decoder_damage(const struct pt_decoder *decoder, const cha
 	return fault_tally_damage(&sampling->faults, name);
 }
 
+/* Says why there are not the samples that the user may have hoped for. */
+static void tell_scarcity(const struct pt_decoder *decoder, const char *name, const struct notifier *notifier)
+{
+	const struct pt_setup *setup = &decoder->setup;
+	const struct itrace_options *wanted = &setup->wanted;
+	uint64_t periods = decoder->sampling.periods;
+	if (!setup->traces_branches && wanted->is_given && !setup->quickness &&
+	    wanted->kinds & (ITRACE_INSTRUCTIONS | ITRACE_BRANCHES))
+		notify(notifier, "%s was recorded with branch=0, so it has no instructions or branches",
+		       name);
+	else if (setup->period_ticks && !wanted->is_given && periods < FEW_SAMPLES &&
+		 decoder->instructions > periods)
+		notify(notifier,
+		       "the %" PRIu64 " instructions in %s give %" PRIu64
+		       " samples at one in 100 us; --itrace=i1ig takes each, with its callers",
+		       decoder->instructions, name, periods);
+}
+
 void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct notifier *notifier)
 {
 	const struct pt_setup *setup = &decoder->setup;
@@ -327,5 +354,6 @@ void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct 
 		notify(notifier,
 		       "%s was recorded with notnt, so only the targets of indirect branches are known",
 		       name);
+	tell_scarcity(decoder, name, notifier);
 	fault_tally_tell(&decoder->sampling.faults, name, notifier);
 }

@@ -157,6 +157,7 @@ static void send_instruction(struct sampler *sampler, const struct passage *pass
 		deliver(sampler, &sample, NULL);
 	}
 	sampler->sampled_instructions = sampler->instructions;
+	sampling->periods++;
 	if (sampling->events.cycles && cycles_since(sampler, &sampler->cycle_mark) && !skips(sampling)) {
 		describe(sampler, passage, instruction, &sample);
 		sample.event = sampling->events.cycles;

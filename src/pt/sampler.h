@@ -19,8 +19,8 @@ struct sampling {
 	struct trace_outlet outlet;
 	struct histories histories;
 	struct fault_tally faults;
-	uint16_t branch_kinds; /* the flags of which a sampled branch must have one */
-	uint64_t skipped;
+	uint16_t branch_kinds;	   /* the flags of which a sampled branch must have one */
+	uint64_t skipped, periods; /* how many samples were left out, and instructions chosen */
 	struct text record;
 };
 

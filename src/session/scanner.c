@@ -287,9 +287,10 @@ const struct scan_totals *scanner_totals(const struct scanner *scanner)
 	return &scanner->intake.totals;
 }
 
-void scanner_tell_trace(const struct scanner *scanner, const struct notifier *notifier)
+void scanner_tell_trace(const struct scanner *scanner, const struct itrace_options *itrace,
+			const struct notifier *notifier)
 {
-	tracing_tell(&scanner->tracing, scanner->path, notifier);
+	tracing_tell(&scanner->tracing, itrace, scanner->path, notifier);
 }
 
 const struct machine *scanner_machine(const struct scanner *scanner)

@@ -48,4 +48,5 @@ const struct scan_totals *scanner_totals(const struct scanner *scanner);
 /* The threads and mappings as the recording left them. Only after scanner_stop. */
 const struct machine *scanner_machine(const struct scanner *scanner);
 /* Says where its trace could not be followed. Only after scanner_stop. */
-void scanner_tell_trace(const struct scanner *scanner, const struct notifier *notifier);
+void scanner_tell_trace(const struct scanner *scanner, const struct itrace_options *itrace,
+			const struct notifier *notifier);

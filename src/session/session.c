@@ -284,7 +284,7 @@ static void tell_health(struct session *session)
 	const struct notifier *notifier = &session->options->notifier;
 	health_tell(&session->totals.health, notifier);
 	vec_each(recording, &session->recordings)
-		scanner_tell_trace(recording->scanner, notifier);
+		scanner_tell_trace(recording->scanner, &session->options->itrace, notifier);
 	if (session->prefetches)
 		health_tell_names(session->catalog, session->symbolizer, &session->frame_counts, notifier);
 }

@@ -63,10 +63,14 @@ struct wick_error *tracing_run(struct tracing *tracing, struct intake *intake, s
 	return NULL;
 }
 
-void tracing_tell(const struct tracing *tracing, const char *name, const struct notifier *notifier)
+void tracing_tell(const struct tracing *tracing, const struct itrace_options *options, const char *name,
+		  const struct notifier *notifier)
 {
 	if (tracing->decoder)
 		pt_decoder_tell(tracing->decoder, name, notifier);
-	if (tracing->foreign_kind)
+	else if (tracing->foreign_kind)
 		notify(notifier, "the hardware trace in %s is left out: only Intel PT can be decoded", name);
+	else if (options->is_given)
+		notify(notifier,
+		       "%s has no Intel PT trace to make samples of; record -e intel_pt// makes one", name);
 }

@@ -24,4 +24,5 @@ MUST_CHECK struct wick_error *tracing_read(struct tracing *tracing, struct reade
 MUST_CHECK struct wick_error *tracing_run(struct tracing *tracing, struct intake *intake,
 					  struct timed_records records, const struct symbol_options *symbols,
 					  struct trace_scope scope);
-void tracing_tell(const struct tracing *tracing, const char *name, const struct notifier *notifier);
+void tracing_tell(const struct tracing *tracing, const struct itrace_options *options, const char *name,
+		  const struct notifier *notifier);

@@ -40,6 +40,19 @@ def tables(result):
     ]
 
 
+class Notices(Case):
+    def test_a_trace_too_short_for_the_default_period(self):
+        told = self.wick("report", *trace("timing")).err
+        self.assertRegex(told, r"the 2445 instructions in .*timing.data give 0 samples .* --itrace=i1ig")
+        self.assertEqual(self.wick("report", *trace("timing"), "--itrace=i1ig").err, "")
+
+    def test_letters_that_the_recording_cannot_serve(self):
+        self.assertIn("recorded with branch=0", self.wick("script", *trace("pebs-only"), "--itrace=b").err)
+        ordinary = ("script", "-F", "tid", "-i", FIXTURES / "x86_64/fp.data")
+        self.assertIn("fp.data has no Intel PT trace", self.wick(*ordinary, "--itrace=b").err)
+        self.assertEqual(self.wick(*ordinary).err, "")
+
+
 class Report(Case):
     def test_each_function_has_the_instructions_that_were_stepped(self):
         result = self.wick("report", *trace("timing"), "--itrace=i1i", "-F", "sample,sym")
