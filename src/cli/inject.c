@@ -85,7 +85,7 @@ static const struct option_spec inject_options[] = {
 
 /* For the signal handler. */
 static char temporary[PATH_MAX];
-static volatile sig_atomic_t has_temporary, spares_interrupt;
+static volatile sig_atomic_t has_temporary, spares_interrupt, holds_signals, held_signal;
 
 static void note_temporary(const char *path)
 {
@@ -98,10 +98,21 @@ static void clean_up_and_die(int number)
 		spares_interrupt = false;
 		return;
 	}
+	if (holds_signals) {
+		held_signal = number;
+		return;
+	}
 	if (has_temporary)
 		unlink(temporary);
 	signal(number, SIG_DFL);
 	raise(number);
+}
+
+static void hold_signals(bool holds)
+{
+	holds_signals = holds;
+	if (!holds && held_signal)
+		raise(held_signal);
 }
 
 /* The Ctrl-C that ends a recorder reaches its whole pipeline, which has yet to take the last records. */
@@ -176,6 +187,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	const char *folder = getenv("TMPDIR");
 	options->scratch_folder = folder && *folder ? folder : "/tmp";
 	options->note_temporary = note_temporary;
+	options->hold_signals = hold_signals;
 	handle_signals(!strcmp(options->input, "-") && is_pipe(STDIN_FILENO));
 	return arguments->correlation.is_given ? correlate(arguments, invocation) : inject_run(options);
 }

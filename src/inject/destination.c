@@ -107,17 +107,28 @@ struct wick_error *destination_open(struct destination *destination)
 	return NULL;
 }
 
-struct wick_error *destination_publish(struct destination *destination)
+static struct wick_error *publish_folder(const struct inject_options *options, const char *records)
 {
-	const struct inject_options *options = destination->options;
-	if (!destination->is_folder)
-		return recording_file_publish(&destination->file);
 	AUTO(output_folder_close) struct output_folder folder = { 0 };
 	TRY(output_folder_open(&folder, options->output));
 	TRY(output_folder_copy_kernels(&folder, options->input, 0));
 	if (options->guest.path)
 		TRY(output_folder_copy_kernels(&folder, options->guest.path, options->guest.pid));
-	return output_folder_publish(&folder, destination->file.temporary);
+	return output_folder_publish(&folder, records);
+}
+
+struct wick_error *destination_publish(struct destination *destination)
+{
+	const struct inject_options *options = destination->options;
+	if (!destination->is_folder)
+		return recording_file_publish(&destination->file);
+	/* A signal handler cannot remove a folder. */
+	if (options->hold_signals)
+		options->hold_signals(true);
+	struct wick_error *error = publish_folder(options, destination->file.temporary);
+	if (options->hold_signals)
+		options->hold_signals(false);
+	return error;
 }
 
 void destination_close(struct destination *destination)

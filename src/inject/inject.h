@@ -21,6 +21,9 @@ struct inject_options {
 	const char *scratch_folder; /* for a recording on its way into a pipe with its symbols */
 	/* Is given the path of the one file that would be left behind if the process died. May be NULL. */
 	void (*note_temporary)(const char *path);
+	/* Is called with true before work that must not be cut short, and with false after it. May be NULL.
+	 */
+	void (*hold_signals)(bool holds);
 	struct symbol_options symbols;
 	struct notifier notifier;
 };

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import perfdata
 from edited import TRACE_INDEX, Edited
-from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf
+from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, wait_until
 from perfdata_writer import Form, Writer
 from readelf import describe
 from written import CLASSIC
@@ -185,6 +185,14 @@ class Folders(Case):
         (self.folder / "in/kcore_dir/strange").mkdir()
         self.assert_refused(self.attempt("inject", "-i", "in", "-o", "out"), "strange")
         self.assertEqual(self.files(), ["in"])
+
+    def test_a_signal_leaves_no_half_made_folder(self) -> None:
+        os.truncate(self.folder / "in/kcore_dir/kcore", 128 << 20)
+        job = self.start(PERFWICK, "inject", "-i", "in", "-o", "out")
+        wait_until(lambda: any(self.folder.glob("out*/kcore_dir")), "the copying")
+        job.process.terminate()
+        job.finish()
+        self.assertEqual(self.files(), ["in", "out"])
 
     def test_pipe_says_what_it_lacks(self) -> None:
         self.assertIn("kcore_dir cannot go through a pipe", self.wick("inject", "-i", "in").err)
