@@ -259,6 +259,11 @@ class SettingUp(TracingCase):
         self.assertEqual(self.sizes(), [260, 128])
         self.assert_refused(self.record(*USER, "-m", ",1M"), "cannot lock 1024 KiB .* trace; .*ulimit -l")
 
+    def test_a_try_that_got_some_buffers_lets_them_go(self) -> None:
+        self.kernel.env["LOCK_LIMIT"] = str((2 * 516 + 4096) * 1024)
+        self.assertEqual(self.record(*USER).status, 0)
+        self.assertEqual(self.sizes(), [516, 2048])
+
     def test_a_page_that_seems_to_be_changing_for_ever(self) -> None:
         self.kernel.env["PAGE_LOCK"] = "1"
         result = self.record(*USER)
