@@ -16,6 +16,8 @@ class Switches(enum.IntEnum):
     PER_TASK = 2
     CPU_WIDE = 3
 
+    __repr__ = int.__repr__
+
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
