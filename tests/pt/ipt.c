@@ -32,8 +32,7 @@ static struct pt_config configure(const char *model, const char *path)
 		err(1, "cannot map %s", path);
 	config.end = config.begin + file.st_size;
 	config.cpu = (struct pt_cpu){ .vendor = pcv_intel, .family = 6, .model = number(model) };
-	if (pt_cpu_errata(&config.errata, &config.cpu) < 0)
-		errx(1, "libipt does not know model %s", model);
+	pt_cpu_errata(&config.errata, &config.cpu); /* a model that it does not know has none */
 	return config;
 }
 

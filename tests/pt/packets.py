@@ -42,9 +42,9 @@ class Stream:
             if self.settings.pads and self.dice.random() < 0.1:
                 self.data += bytes(self.dice.randrange(1, 9))
 
-    def put_cycles(self) -> None:
+    def put_cycles(self, is_due: bool = False) -> None:
         threshold = self.settings.cyc_threshold
-        if threshold is not None and self.cycles >= (1 << threshold) // 2:
+        if threshold is not None and (is_due or self.cycles >= (1 << threshold) // 2):
             self.put(cyc(int(self.cycles)))
             self.cycles %= 1
 
@@ -115,7 +115,8 @@ class Stream:
 
     def stamp(self) -> None:
         if self.settings.tsc and not self.is_muted:
-            self.begin()
+            self.flush()
+            self.put_cycles(is_due=True)
             self.stamps.append((len(self.data), self.now))
             self.put(self.stamp_of(self.now))
 

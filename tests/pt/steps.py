@@ -140,6 +140,12 @@ class Workshop:
                 return [program, *libraries, *self.command("bare", size)]
         raise KeyError(name)
 
+    def runs_32_bits(self) -> bool:
+        try:
+            return subprocess.run(self.command("bare32", 0), check=False).returncode == 0
+        except (OSError, subprocess.CalledProcessError):
+            return False
+
     def life(self, name: str, size: int = 3) -> Life:
         """`size` is the number of words for the programs that sort some."""
         path = self.folder / f"{name}-{size}.steps"
