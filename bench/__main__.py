@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import agreement, forms, live, timing
+from bench import agreement, forms, live, timing, traces
 from bench.process import Failure
 from bench.profilers import Lineup, line_up
 from bench.recordings import SAMPLING, Recordings
@@ -15,7 +15,7 @@ from bench.recordings import SAMPLING, Recordings
 LIVE_CASE = "record-live"
 AGREEMENT_CASES = {f"{name}-agree": name for name in SAMPLING}
 FORM_CASES = {f"{name}-forms": name for name in SAMPLING}
-CASES = [*timing.JOBS, LIVE_CASE, *AGREEMENT_CASES, *FORM_CASES]
+CASES = [*timing.JOBS, LIVE_CASE, *AGREEMENT_CASES, *FORM_CASES, *traces.JOBS]
 
 
 def selects(word: str, case: str) -> bool:
@@ -59,6 +59,8 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
         cases[case] = partial(agreement.run, name, lineup, recordings)
     for case, name in FORM_CASES.items():
         cases[case] = partial(forms.run, name, lineup, recordings, arguments.runs, folder)
+    for case, trace_job in traces.JOBS.items():
+        cases[case] = partial(traces.run, trace_job, lineup, recordings, arguments.runs)
     return cases
 
 

@@ -50,6 +50,17 @@ def speed_up(lineup: Lineup, costs: dict[Profiler, Cost]) -> str:
     return f"{min(finished) / ours:.1f}x" if finished else f">{PERF_LIMIT / ours:.1f}x"
 
 
+def print_costs(title: str, lineup: Lineup, costs: dict[Profiler, Cost], runs: int) -> None:
+    rows = [[title, f"median of {runs}", "peak memory", "against the fastest perf"]]
+    for profiler in lineup.everyone:
+        ratio = speed_up(lineup, costs) if profiler == lineup.perfwick else ""
+        if cost := costs.get(profiler):
+            rows.append([profiler.label, f"{cost.seconds:.3f} s", f"{cost.peak_mib:.0f} MiB", ratio])
+        else:
+            rows.append([profiler.label, f">{PERF_LIMIT:g} s", "", ""])
+    print_table(rows)
+
+
 def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
     arguments: Command = job.arguments.split()
     if job.recording:
@@ -58,13 +69,4 @@ def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
             while file.read(1 << 20):
                 pass
         arguments = [*arguments, "-i", path]
-    costs = race(lineup, arguments, runs)
-
-    rows = [[job.arguments, f"median of {runs}", "peak memory", "against the fastest perf"]]
-    for profiler in lineup.everyone:
-        ratio = speed_up(lineup, costs) if profiler == lineup.perfwick else ""
-        if cost := costs.get(profiler):
-            rows.append([profiler.label, f"{cost.seconds:.3f} s", f"{cost.peak_mib:.0f} MiB", ratio])
-        else:
-            rows.append([profiler.label, f">{PERF_LIMIT:g} s", "", ""])
-    print_table(rows)
+    print_costs(job.arguments, lineup, race(lineup, arguments, runs), runs)

@@ -9,8 +9,9 @@ from pt.settings import ALDER_LAKE_N, Switches, draw
 from stepped import SteppedCase
 
 FLOW = "+pid,+flags,+addr,+ipc"
-# What perf cannot read, or reads wrongly.
-READABLE = {"cuts_packets": False, "hides_switch_time": False, "pipe": False, "snapshots": False}
+# What perf cannot read, or reads wrongly. It also measures the pace of cycles only within a piece.
+READABLE = dict.fromkeys(("cuts_packets", "hides_switch_time", "pipe", "snapshots"), False)
+READABLE["piece_bytes"] = 1 << 20
 # perf 7.3 drops the letters for a transaction and for interrupts that are off.
 STATE = re.compile(r"\([xDt]*\)|(?<= )[xDt]+(?= )")
 NO_TIME = "18446744073.709551615"

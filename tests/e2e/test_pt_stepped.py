@@ -86,7 +86,7 @@ class Stepped(SteppedCase):
 
     def test_many_splits(self) -> None:
         """The decoder shares out a buffer in parts of 16 KiB and more."""
-        fixed = {"cpus": 1, "copies": 5, "pads": True, "mtc_period": 0, "tsc": True, "filtered": False}
+        fixed = {"cpus": 1, "copies": 12, "pads": True, "mtc_period": 0, "tsc": True, "filtered": False}
         fixed |= {"switches": Switches.CPU_WIDE, "incident_distance": 15, "cycles_per_instruction": 9}
         self.assertGreater(len(self.record("bare", draw(601, **fixed))[0].machine.tracers[0].data), 8 << 14)
         self.check_seeds("bare", range(601, 605), **fixed)

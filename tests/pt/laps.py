@@ -42,4 +42,4 @@ def end_in_mismatch(machine: Machine, life: Life) -> None:
         tracer.start(tracer.now + MARGIN)
         tracer.set_mode(64, True)
         tracer.arrive(block.addresses[-1])
-        tracer.put(tracer.ip(TIP, block.target))
+        tracer.put(tracer.ip(TIP, None))

@@ -32,7 +32,8 @@ SWITCH_FIELDS = (
 
 
 class Piece(NamedTuple):
-    time: int  # when the recorder read it
+    time: int  # of the round in which the recorder read it
+    reference: int  # no earlier than its last packet
     tracer: Tracer
     start: int
     end: int
@@ -94,11 +95,11 @@ class Recording:
         for number in range(1, rounds + 1):
             time = first + (self.end - first) * number // rounds
             index = bisect.bisect(places, (time,))
-            end = places[index].offset if index < len(places) else len(tracer.data)
+            reference, end, _ = places[index] if index < len(places) else (time, len(tracer.data), 0)
             if self.settings.cuts_packets:  # where no padding is needed, which would land inside the packet
                 end = min(end + -end % 8, len(tracer.data))
             if end > start:
-                yield Piece(time, tracer, start, end)
+                yield Piece(time, reference + 1, tracer, start, end)
                 start = end
 
     def take_snapshots(self, tracer: Tracer) -> Iterator[Piece]:
@@ -112,7 +113,7 @@ class Recording:
             if psb:
                 kept += tracer.truth[runs if psb.offset < offset else psb.runs : end.runs]
                 offset, runs = end.offset, end.runs
-                yield Piece(end.time + 1, tracer, start, end.offset)
+                yield Piece(end.time + 1, end.time + 1, tracer, start, end.offset)
         self.truths[tracer] = kept
 
     def info(self) -> bytes:
@@ -146,7 +147,7 @@ class Recording:
                 tracer, content = piece.tracer, padded(piece.tracer.data[piece.start : piece.end])
                 buffer = tracer.cpu if self.settings.switches else tracer.tid - FIRST_PID - 1
                 owner = struct.pack("<Iii4x", buffer, tracer.tid, tracer.cpu)
-                data += framed(perfdata.AUXTRACE, words(len(content), piece.start, time) + owner)
+                data += framed(perfdata.AUXTRACE, words(len(content), piece.start, piece.reference) + owner)
                 self.offsets[piece] = base + len(data)
                 data += content
             data += framed(perfdata.FINISHED_ROUND)
