@@ -1,5 +1,7 @@
 #include "pt/clock.h"
 
+#include <float.h>
+
 #define TSC_WRAP BIT(56)
 #define REFERENCE_SLACK BIT(32)
 /* A pace that much slower than the clock ratio promises means that the core has slept. */
@@ -166,7 +168,10 @@ static bool take_cyc(struct trace_clock *clock, uint64_t cycles, bool is_tracing
 	double pace = clock->measured_pace > 0 ? clock->measured_pace : pace_at(clock, (uint8_t)clock->ratio);
 	if (!clock->cycle_origin || pace <= 0)
 		return false;
-	uint64_t time = to_ticks((double)clock->cycle_origin + (double)clock->cycles_since * pace);
+	/* A double would round a larger TSC by whole ticks, and since time never goes back, that adds up. */
+	uint64_t rest = clock->cycle_origin % BIT(DBL_MANT_DIG);
+	uint64_t time =
+		clock->cycle_origin - rest + to_ticks((double)rest + (double)clock->cycles_since * pace);
 	set(clock, tsc_is_possible(time, clock->reference) ? time : 0);
 	return true;
 }
