@@ -9,9 +9,10 @@ from pt.settings import ALDER_LAKE_N, Switches, draw
 from stepped import SteppedCase
 
 FLOW = "+pid,+flags,+addr,+ipc"
-# What perf cannot read, or reads wrongly. It also measures the pace of cycles only within a piece.
+# What perf cannot read, or reads wrongly. It measures the pace of cycles only within a piece, and rounds a
+# large TSC.
 READABLE = dict.fromkeys(("cuts_packets", "hides_switch_time", "pipe", "snapshots"), False)
-READABLE["piece_bytes"] = 1 << 20
+READABLE |= {"piece_bytes": 1 << 20, "first_tsc": 1 << 40}
 # perf 7.3 drops the letters for a transaction and for interrupts that are off.
 STATE = re.compile(r"\([xDt]*\)|(?<= )[xDt]+(?= )")
 NO_TIME = "18446744073.709551615"

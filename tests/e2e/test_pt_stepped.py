@@ -16,7 +16,10 @@ def without_kernel_threads(instructions: Instructions) -> Instructions:
 def perf_can_read(settings: Settings) -> bool:
     """Without time, perf finds no overlap of padded snapshots. Pipes are for perf 7.3 alone."""
     has_blind_overlaps = settings.snapshots and not settings.tsc
-    return not (settings.cuts_packets or settings.hides_switch_time or settings.pipe or has_blind_overlaps)
+    # It adds cycles to the TSC in a double, whose rounding makes its clock run away.
+    runs_away = settings.cyc_threshold is not None and settings.first_tsc >> 53
+    is_too_hard = settings.cuts_packets or settings.hides_switch_time or settings.pipe
+    return not (is_too_hard or has_blind_overlaps or runs_away)
 
 
 def libipt_can_read(recording: Recording) -> bool:
@@ -84,8 +87,12 @@ class Stepped(SteppedCase):
         self.assertGreater(len(self.record("bare", draw(501, **fixed))[0].machine.pokes), 2)
         self.check_seeds("bare", range(501, 506), **fixed)
 
+    def test_cycles_after_a_long_uptime(self) -> None:
+        fixed = {"first_tsc": 3 << 56, "cyc_threshold": 1, "defers_tips": False, "mtc_period": 0}
+        self.check_seeds("bare", range(1135, 1136), **fixed, kernel=True)
+
     def test_many_splits(self) -> None:
-        """The decoder shares out a buffer in parts of 16 KiB and more."""
+        """The decoder shares out a buffer in parts of 16 KiB or so."""
         fixed = {"cpus": 1, "copies": 12, "pads": True, "mtc_period": 0, "tsc": True, "filtered": False}
         fixed |= {"switches": Switches.CPU_WIDE, "incident_distance": 15, "cycles_per_instruction": 9}
         self.assertGreater(len(self.record("bare", draw(601, **fixed))[0].machine.tracers[0].data), 8 << 14)
