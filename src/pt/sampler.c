@@ -263,11 +263,14 @@ static ALWAYS_INLINE void take_run(struct sampler *sampler, const struct step *r
 
 static void take_incident(struct sampler *sampler, const struct incident *incident)
 {
-	settle_cycles(sampler);
 	if (incident->kinds & INCIDENT_FAULT) {
+		/* The cycles so far go with the sample at which the trace resumes. */
+		sampler->known_cycles = sampler->cycles;
+		sampler->has_exact_cycles &= !sampler->sampling->setup->has_cycle_threshold;
 		sampler_send_fault(sampler, incident);
 		return;
 	}
+	settle_cycles(sampler);
 	sampler->ratio = incident->ratio;
 	sampler->has_told_ratio &= (uint8_t)sampler->ratio == (uint8_t)sampler->told_ratio;
 	sampler_send_leading(sampler, incident);
