@@ -1,10 +1,11 @@
 """Traces of stepped programs give back the steps, to perfwick as to the judges of the encoder."""
 
 import collections
+import re
 
 from harness import old_perf
 from pt.recording import Recording
-from pt.settings import Settings, Switches, draw
+from pt.settings import ALDER_LAKE_N, Settings, Switches, draw
 from stepped import LOST, OVERFLOW, Instructions, SteppedCase, listing_words, read_listing, workshop
 
 
@@ -86,6 +87,20 @@ class Stepped(SteppedCase):
         fixed = {"kernel": True, "incidents": ("interrupt", "preemption"), "incident_distance": 15}
         self.assertGreater(len(self.record("bare", draw(501, **fixed))[0].machine.pokes), 2)
         self.check_seeds("bare", range(501, 506), **fixed)
+
+    def test_pebs_registers(self) -> None:
+        """perf prints stale memory for the registers that a record lacks."""
+        fixed = {"model": ALDER_LAKE_N, "incidents": ("pebs", "preemption"), "incident_distance": 100}
+        fixed |= {"snapshots": False}
+        for program, seed in [("bare", 701), ("bare", 702), *[("bare32", 703)] * workshop().runs_32_bits()]:
+            with self.seeded(program, seed, **fixed):
+                recording, path = self.record(program, draw(seed, **fixed))
+                text = self.wick("script", "--itrace=o", "-F", "raw:tid,event,ip,iregs", "-i", path).out
+                rows = re.findall(r"(\d+) +r\w+:pp: +(\w+)(?:.*? AX:(\w+).*? XMM0:(\w+))?", text)
+                found = [(int(tid), *(int(number or "0", 16) for number in rest)) for tid, *rest in rows]
+                expected = [sample for tracer in recording.machine.tracers for sample in tracer.samples]
+                self.assertGreater(len(expected), 10)
+                self.assert_same(sorted(found), sorted(expected), "PEBS samples")
 
     def test_cycles_after_a_long_uptime(self) -> None:
         fixed = {"first_tsc": 3 << 56, "cyc_threshold": 1, "defers_tips": False, "mtc_period": 0}

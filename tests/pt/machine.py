@@ -64,7 +64,7 @@ class Machine:
         self.tracers: list[Tracer] = []
         self.mappings: list[Mapping] = []
         self.pokes: list[int] = []  # their times
-        self.truncations = self.pebs_samples = 0
+        self.truncations = 0
         self.filter = choose_filter(life, self.dice) if settings.filtered else None
         self.counters: dict[Tracer, list[int]] = {}  # those of the two PEBS events
         self.tasks: list[Task] = []
@@ -304,7 +304,6 @@ class Machine:
             counters = self.counters[tracer]
             counters = self.dice.sample(counters, self.dice.choice((1, 1, 2)))
             tracer.pebs(address, sum(1 << counter for counter in counters))
-            self.pebs_samples += 0 if tracer.is_muted else len(counters)
         else:
             tracer.interrupt(address, self.kernel.labels["common_interrupt"])
             self.enter_kernel(task, "common_interrupt")

@@ -35,6 +35,7 @@ class Tracer(Stream):
         self.mode = self.told_mode = 0
         self.next_psb = self.next_place = self.overflows = 0
         self.truth: list[tuple[int, tuple[int, ...]]] = []  # a thread and addresses
+        self.samples: list[tuple[int, int, int, int]] = []  # of PEBS: thread, address, AX, half of XMM0
         self.places: list[Place] = []
         self.psbs: list[Place] = []
         self.rests: list[Place] = []  # where tracing is off
@@ -232,6 +233,10 @@ class Tracer(Stream):
             XMM: values(32),
         }
         chosen = {kind: items for kind, items in groups.items() if self.dice.random() < 0.6}
+        if not self.is_muted:
+            registers, xmm = chosen.get(REGISTERS, [0] * 3), chosen.get(XMM, [0])
+            sample = (self.running, address, registers[2] % 2 ** (32 if is_narrow else 64), xmm[0])
+            self.samples += [sample] * counters.bit_count()
         self.begin()
         for kind, items in {BASIC: [address, counters, self.now], **chosen}.items():
             size = 4 if is_narrow and kind == REGISTERS else 8
