@@ -195,6 +195,9 @@ static void start_channel(struct pt_decoder *decoder, struct channel *channel)
 	const struct pt_setup *setup = &decoder->setup;
 	struct stream *stream = &channel->stream;
 	stream_join(stream, setup->info.is_snapshot);
+	/* The tracepoint only announces a switch, so in the kernel it takes the earlier code to tell the
+	 * thread. */
+	stream->uncut_from = setup->info.switches == SWITCHES_FROM_TRACEPOINT ? setup->kernel_start : 0;
 	bool has_one_thread = stream->cpu < 0 || (setup->info.switches == SWITCHES_NONE && stream->tid != -1);
 	struct viewpoint view = { has_one_thread ? -1 : stream->cpu };
 	if (has_one_thread)

@@ -329,6 +329,7 @@ static void take_psb(struct flow *flow, const uint8_t *start)
 		walk_to(flow, address);
 	walker_forget_calls(walker);
 	flow_forget_bound(flow);
+	flow->after_psb = flow->packets.bytes.pos;
 	flow->last_address = 0;
 	flow->has_lost_calls = flow->has_overflowed = false;
 	/* The stretch before has read this one too, and told of it. */
@@ -405,7 +406,11 @@ static __attribute__((noinline)) void take_packet(struct flow *flow, const struc
 static void seek_psb(struct flow *flow)
 {
 	struct cursor *bytes = &flow->packets.bytes;
-	const uint8_t *psb = packet_find_psb(*bytes), *found = psb ? MIN(psb, flow->last) : flow->last;
+	/* A damaged packet may have swallowed the start of a PSB, and a damaged PSB+ all of one. */
+	struct cursor ahead = *bytes;
+	if (flow->after_psb)
+		ahead.pos -= MIN(2L * PSB_SIZE, bytes->pos - MIN(bytes->pos, flow->after_psb));
+	const uint8_t *psb = packet_find_psb(ahead), *found = psb ? MIN(psb, flow->last) : flow->last;
 	if (!position_of(flow, bytes->pos) && !flow->walker.decoding->setup->info.is_snapshot) {
 		while (bytes->pos < found && !*bytes->pos)
 			bytes->pos++;
@@ -448,6 +453,7 @@ void flow_start(struct flow *flow, const struct decoding *decoding, const struct
 		bytes.pos + MIN(stretch->end - stretch->start, cursor_left(&bytes)),
 	};
 	flow->knows_mode = stretch->follows_gap;
+	flow->walker.view.has_seen_switch = !stretch->follows_gap;
 	flow_change_mode(flow);
 	walker_start(&flow->walker, stretch->time);
 }

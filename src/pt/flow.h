@@ -17,7 +17,8 @@ struct flow {
 		AWAITING_TARGET, /* a FUP has told where the code was interrupted */
 		AT_END,
 	} state;
-	uint64_t last_address; /* against which the next one is compressed */
+	const uint8_t *after_psb; /* the end of the latest one, or NULL */
+	uint64_t last_address;	  /* against which the next one is compressed */
 	uint8_t previous_kind;
 	bool is_in_psb, has_overflowed, has_lost_calls;
 	const struct region *missing; /* whose code the latest fault was for want of */

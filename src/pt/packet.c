@@ -197,7 +197,9 @@ struct sync_point packet_read_sync_point(struct cursor *bytes)
 		*bytes = reader.bytes;
 		packet = packet_read(&reader);
 		if (packet.kind == PACKET_TSC && !point.has_tsc)
-			point = (struct sync_point){ packet.value, true, point.is_in_guest };
+			point = (struct sync_point){ packet.value, true, point.is_in_guest, point.address };
+		if (packet.kind == PACKET_FUP && packet.detail)
+			point.address = packet_address(&packet, 0);
 		point.is_in_guest |= packet.kind == PACKET_PIP && packet.value & 1;
 	} while (packet.kind > PACKET_BAD && packet.kind != PACKET_PSB && packet.kind != PACKET_PSBEND);
 	return point;

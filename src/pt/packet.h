@@ -96,6 +96,7 @@ const uint8_t *packet_find_psb(struct cursor bytes);
 struct sync_point {
 	uint64_t tsc;
 	bool has_tsc, is_in_guest;
+	uint64_t address; /* or 0 */
 };
 
 /* For bytes that start with a PSB. Steps over it and those packets. */

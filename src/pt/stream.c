@@ -151,13 +151,16 @@ static uint64_t time_of_psb(struct cursor bytes, uint64_t reference)
 }
 
 /* The first PSB from `position` on that can start a stretch, or the piece's end. */
-static uint64_t find_cut(const struct stream_piece *piece, uint64_t position, uint64_t earlier_time)
+static uint64_t find_cut(const struct stream *stream, const struct stream_piece *piece, uint64_t position,
+			 uint64_t earlier_time)
 {
 	struct cursor rest = from_psb(cursor_at(piece->bytes, position - MIN(position, piece->position)));
 	for (; cursor_left(&rest); rest = from_psb(cursor_at(rest, PSB_SIZE))) {
 		/* Where a PSB+ has a wrong time, only the packets before it tell the right one. */
 		uint64_t time = time_of_psb(rest, piece->reference);
-		if (time >= earlier_time && tsc_is_possible(time, piece->reference))
+		struct cursor ahead = rest;
+		if (time >= earlier_time && tsc_is_possible(time, piece->reference) &&
+		    (!stream->uncut_from || packet_read_sync_point(&ahead).address < stream->uncut_from))
 			break;
 	}
 	return end_of(piece) - cursor_left(&rest);
@@ -170,7 +173,7 @@ struct stretch stream_cut(const struct stream *stream, uint64_t start)
 	uint64_t time =
 		time_of_psb(from_psb(cursor_at(piece->bytes, start - piece->position)), piece->reference);
 	stretch.time = tsc_is_possible(time, piece->reference) ? time : 0;
-	while ((stretch.end = find_cut(piece, start + MIN_STRETCH, stretch.time)) == end_of(piece) &&
+	while ((stretch.end = find_cut(stream, piece, start + MIN_STRETCH, stretch.time)) == end_of(piece) &&
 	       (next = sequel_of(stream, piece)))
 		piece = next;
 	/* The decoder looks a little past the end. */

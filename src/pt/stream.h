@@ -21,6 +21,7 @@ struct stream {
 	VEC(struct stream_piece) pieces;
 	struct idmap losses; /* the offsets at which the kernel ran out of room */
 	uint64_t size;
+	uint64_t uncut_from; /* no stretch starts with code at this address or above; 0 for no limit */
 };
 
 /* Positions in a stream. Each stretch but the first after a gap starts with a PSB. */

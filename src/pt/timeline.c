@@ -269,7 +269,7 @@ uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view
 	if (!roster || view->shifts_done == roster->len || !roster->items[view->shifts_done].is_announced)
 		return 0;
 	const struct shift *next = &roster->items[view->shifts_done];
-	/* A stretch may start between an announcement and its switch. The nearer one is then meant. */
+	/* A gap may end between an announcement and its switch. The nearer one is then meant. */
 	if (is_first && view->shifts_done && next[-1].is_announced && next->time > now &&
 	    now - MIN(now, next[-1].time) < next->time - now)
 		return 0;
