@@ -56,7 +56,8 @@ class Damage(SteppedCase):
     def test_any_bytes(self) -> None:
         """Not all damage can be noticed: a wrong bit may be another way through the code."""
         fixed, noticed = WHOLE | {"incidents": ("interrupt", "preemption", "sleep")}, 0
-        for seed in range(11, 41):
+        fixed["kernel"] = False  # there a damaged time can choose the wrong version of patched code
+        for seed in (*range(11, 41), 70):
             with self.seeded("bare", seed, **fixed):
                 result = self.damage(draw(seed, **fixed), ("bit", "zeros", "noise")[seed % 3])
                 noticed += bool(read_listing(result.out)[1] and result.err)

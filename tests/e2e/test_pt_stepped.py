@@ -106,6 +106,10 @@ class Stepped(SteppedCase):
         fixed = {"first_tsc": 3 << 56, "cyc_threshold": 1, "defers_tips": False, "mtc_period": 0}
         self.check_seeds("bare", range(1135, 1136), **fixed, kernel=True)
 
+    def test_splits_near_switches(self) -> None:
+        for seed in (1018, 1129, 1180):
+            self.check_seeds("bare", range(seed, seed + 1))
+
     def test_many_splits(self) -> None:
         """The decoder shares out a buffer in parts of 16 KiB or so."""
         fixed = {"cpus": 1, "copies": 12, "pads": True, "mtc_period": 0, "tsc": True, "filtered": False}
