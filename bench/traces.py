@@ -76,7 +76,8 @@ def check_output(lineup: Lineup, arguments: Command, cpus: int) -> None:
 
 def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
     path, buffers = get_trace(recordings)
-    print(f"  {sum(buffer.instructions for buffer in buffers):,} instructions in {path.stat().st_size:,} bytes")
+    total = sum(buffer.instructions for buffer in buffers)
+    print(f"  {total:,} instructions in {path.stat().st_size:,} bytes")
     arguments: Command = ["script", f"--itrace={job.letters}", "-i", path]
     if job.only_walks:
         check_walk(lineup, path, buffers)
@@ -86,6 +87,6 @@ def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
     print_costs(f"script --itrace={job.letters}", lineup, costs, runs)
     if job.only_walks:
         rounds = ([measure(buffer.libipt, PATIENT_LIMIT).seconds for buffer in buffers] for _ in range(runs))
-        seconds = median(map(sum, rounds))
+        seconds = median(sum(times) for times in rounds)
         ratio = seconds / costs[lineup.perfwick].seconds
-        print(f"  libipt's block decoder, one buffer after the other: {seconds:.3f} s; against it {ratio:.1f}x")
+        print(f"  libipt's block decoder takes {seconds:.3f} s, which is {ratio:.1f}x perfwick's time")

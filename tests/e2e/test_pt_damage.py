@@ -10,7 +10,8 @@ from stepped import SteppedCase, listing_words, read_listing
 NO_PACKET = b"\x02\xff"
 BAD_PACKET = 3
 # One buffer, which is all there in one piece.
-WHOLE = {"cpus": 1, "copies": 1, "psb_bytes": 256, "piece_bytes": 1 << 20, "snapshots": False, "filtered": False}
+WHOLE = {"cpus": 1, "copies": 1, "psb_bytes": 256, "piece_bytes": 1 << 20}
+WHOLE |= {"snapshots": False, "filtered": False}
 
 
 class Damage(SteppedCase):
@@ -38,7 +39,7 @@ class Damage(SteppedCase):
         self.assertIn(result.status, (0, 1), result.err)
         self.assertRegex(result.err, r"\A(perfwick: .*\n)*\Z")
         (found,) = read_listing(result.out)[0].values()
-        # The last instructions before a PSB are known only from its FUP.
+        # The last instructions before a PSB are known only from its FUP, which may be what is damaged.
         head = [(tid, ip) for tid, ips in runs[: psbs[index - 1].runs] for ip in ips]
         tail = [(tid, ip) for tid, ips in runs[after.runs :] for ip in ips]
         self.assert_same(found[: len(head)], head, "before the damage")

@@ -91,7 +91,8 @@ class RealHardware(SteppedCase):
         if not os.environ.get("PERFWICK_CORPUS"):
             self.skipTest("PERFWICK_CORPUS does not name a folder of public recordings")
         path = Path(os.environ["PERFWICK_CORPUS"]).resolve() / "quipper" / name
-        words = ["script", "-f", "-i", path, "--itrace=qie", "--ns", "-F", "comm,pid,tid,cpu,time,event,ip,dso"]
+        fields = "comm,pid,tid,cpu,time,event,ip,dso"
+        words = ["script", "-f", "-i", path, "--itrace=qie", "--ns", "-F", fields]
         return lines_of((self.call(program, *words) if program else self.wick(*words)).out)
 
     def test_file(self) -> None:

@@ -11,7 +11,7 @@ from stepped import LOST, OVERFLOW, Instructions, SteppedCase, listing_words, re
 
 def without_kernel_threads(instructions: Instructions) -> Instructions:
     """When perf lists instructions, it changes threads at the record and not at __switch_to."""
-    return {owner: [(0 if ip >> 63 else tid, ip) for tid, ip in pairs] for owner, pairs in instructions.items()}
+    return {key: [(0 if ip >> 63 else tid, ip) for tid, ip in pairs] for key, pairs in instructions.items()}
 
 
 def perf_can_read(settings: Settings) -> bool:
@@ -52,7 +52,8 @@ class Stepped(SteppedCase):
         overflows = sum(tracer.overflows for tracer in recording.machine.tracers)
         if settings.snapshots:  # some are in no snapshot
             overflows = min(overflows, errors[OVERFLOW])
-        self.assertEqual(errors, collections.Counter({OVERFLOW: overflows, LOST: recording.machine.truncations}))
+        expected = {OVERFLOW: overflows, LOST: recording.machine.truncations}
+        self.assertEqual(errors, collections.Counter(expected))
         return judges
 
     def check_seeds(self, program: str, seeds: range, **fixed: object) -> set[str]:
@@ -79,8 +80,9 @@ class Stepped(SteppedCase):
 
     def test_threads_fork_exec_and_dlopen(self) -> None:
         """Without time, nothing tells which library was at an address."""
+        fixed = {"kernel": False, "tsc": True, "copies": 1}
         for seed, switches in enumerate(Switches, 401):
-            self.check_seeds("family", range(seed, seed + 1), switches=switches, kernel=False, tsc=True, copies=1)
+            self.check_seeds("family", range(seed, seed + 1), switches=switches, **fixed)
         self.check_seeds("family", range(405, 406), kernel=True, copies=1)
 
     def test_patched_kernel(self) -> None:

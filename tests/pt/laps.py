@@ -27,7 +27,8 @@ def repeat(machine: Machine, laps: int) -> None:
             for offset, time in tracer.stamps:
                 stamp = tracer.stamp_of(time + shift)
                 lap[offset : offset + len(stamp)] = stamp
-            tracer.places += [p._replace(time=p.time + shift, offset=p.offset + len(tracer.data)) for p in places]
+            base = len(tracer.data)
+            tracer.places += [p._replace(time=p.time + shift, offset=p.offset + base) for p in places]
             tracer.data += lap
         tracer.set_clock(settings.first_tsc + laps * length)
 

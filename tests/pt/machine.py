@@ -48,11 +48,12 @@ def choose_filter(life: Life, dice: random.Random) -> Mapping:
     """A part of a file, by its offsets, that is entered and left only by branches."""
     mapping = dice.choice(life[0].mappings)
     blocks = {block for stretch in stretches_of(life) for block in stretch.blocks}
-    reached = {block.end for block in blocks} | {address for block in blocks for address in block.addresses[1:]}
+    reached = {block.end for block in blocks} | {ip for block in blocks for ip in block.addresses[1:]}
     starts = sorted({block.addresses[0] for block in blocks if block.kind is not Kind.XEND} - reached)
     calls = {block.target for block in blocks if block.kind is Kind.CALL}
     edges = [address for address in starts if mapping.start < address < mapping.end and address in calls]
-    start, end = dice.choice([mapping.start, *edges[: len(edges) // 3]]), dice.choice([mapping.end, *edges[-1:]])
+    start = dice.choice([mapping.start, *edges[: len(edges) // 3]])
+    end = dice.choice([mapping.end, *edges[-1:]])
     return Mapping(start, end, start - mapping.start + mapping.offset, mapping.path)
 
 
@@ -84,7 +85,8 @@ class Machine:
 
     def create(self, parent: Task, is_thread: bool, life: Life) -> Task:
         self.last_tid += 1
-        task = Task(parent.pid if is_thread else self.last_tid, self.last_tid, parent.now + MARGIN, parent.name)
+        pid = parent.pid if is_thread else self.last_tid
+        task = Task(pid, self.last_tid, parent.now + MARGIN, parent.name)
         task.bits, task.slide, task.window = parent.bits, parent.slide, parent.window
         task.kernel_stack = [self.kernel.labels["ret_from_fork"]]
         task.course = self.live(task, life)

@@ -21,12 +21,13 @@ from pt.steps import PROGRAMS, Workshop
 
 
 def make_seeded(workshop: Workshop, arguments: argparse.Namespace) -> None:
-    """Writes PROGRAM-SEED.data, and PROGRAM-SEED.truth with a buffer, a thread and an address on each line."""
-    fixed = {name: ast.literal_eval(value) for name, value in (word.split("=") for word in arguments.settings)}
-    settings = draw(arguments.seed, **fixed)
+    """Writes PROGRAM-SEED.data, and PROGRAM-SEED.truth with a buffer, thread and address on each line."""
+    pairs = (word.split("=") for word in arguments.settings)
+    settings = draw(arguments.seed, **{name: ast.literal_eval(value) for name, value in pairs})
     recording = Recording(Machine(settings, workshop.life(arguments.program), Kernel(workshop)))
     path = workshop.folder / f"{arguments.program}-{arguments.seed}.data"
-    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    shutil.rmtree(path, ignore_errors=True)
+    path.unlink(missing_ok=True)
     recording.write(path)
     rows = (f"{owner} {tid} {ip:x}\n" for owner, truth in recording.truth().items() for tid, ip in truth)
     path.with_suffix(".truth").write_text("".join(rows))

@@ -94,7 +94,10 @@ class Stream:
 
     def set_clock(self, time: int) -> None:
         self.now, period = time, self.settings.mtc_period
-        self.next_mtc = 1 << 64 if period is None else self.time_at((self.crystal_at(time) >> period) + 1 << period)
+        if period is None:
+            self.next_mtc = 1 << 64
+        else:
+            self.next_mtc = self.time_at(((self.crystal_at(time) >> period) + 1) << period)
 
     def wait(self, ticks: int) -> None:
         end = self.now + ticks

@@ -57,7 +57,8 @@ def tracing_data() -> bytes:
 
     text, offset = f"name: sched_switch\nID: {sideband.SCHED_SWITCH}\nformat:\n", 0
     for field, size in SWITCH_FIELDS:
-        text += f"\tfield:{field};\toffset:{offset};\tsize:{size};\tsigned:0;\n" + "\n" * ("common_pid" in field)
+        text += f"\tfield:{field};\toffset:{offset};\tsize:{size};\tsigned:0;\n"
+        text += "\n" * ("common_pid" in field)
         offset += size
     text += '\nprint fmt: "next=%d", REC->next_pid\n'
     start = b"\x17\x08Dtracing0.6\0" + struct.pack("<BBI", 0, 8, 4096)
@@ -80,7 +81,7 @@ class Recording:
         self.offsets: dict[Piece, int] = {}  # of the trace's bytes in the file
 
     def truth(self) -> dict[int, list[tuple[int, int]]]:
-        """The thread and address of each instruction that the file tells of, by its buffer's CPU or thread."""
+        """The thread and address of each instruction in the file, by its buffer's CPU or thread."""
         lists = {
             max(tracer.cpu, tracer.tid): [(tid, address) for tid, addresses in runs for address in addresses]
             for tracer, runs in self.truths.items()
@@ -119,7 +120,8 @@ class Recording:
     def info(self) -> bytes:
         settings, chosen = self.settings, self.machine.filter
         text = f"filter {chosen.offset:#x}/{chosen.end - chosen.start:#x}@{chosen.path}" if chosen else ""
-        body = words(1, sideband.PT_TYPE, TIME_SHIFT, TIME_MULT, TIME_ZERO, 1, sideband.TSC, sideband.NORETCOMP)
+        body = words(1, sideband.PT_TYPE, TIME_SHIFT, TIME_MULT, TIME_ZERO, 1)
+        body += words(sideband.TSC, sideband.NORETCOMP)
         body += words(settings.switches, settings.snapshots, settings.switches != Switches.NONE)
         body += words(sideband.MTC, 15 << 14, *settings.crystal, sideband.CYC, BASE_RATIO, len(text))
         return framed(AUXTRACE_INFO, body + (string(text) if text else b"") + words(settings.event_trace))
@@ -129,9 +131,10 @@ class Recording:
 
     def opening(self) -> bytes:
         owners = [(n, -1) if self.settings.switches else (-1, FIRST_PID + 1 + n) for n in self.buffers]
-        index = [words(self.ids(event)[n], n, *owners[n]) for event in self.sideband.events for n in self.buffers]
+        rows = [words(self.ids(key)[n], n, *owners[n]) for key in self.sideband.events for n in self.buffers]
+        index = framed(ID_INDEX, words(len(rows)) + b"".join(rows))
         clock = framed(TIME_CONV, words(TIME_SHIFT, TIME_MULT, TIME_ZERO, 0, 0, 1))
-        return clock + framed(ID_INDEX, words(len(index)) + b"".join(index)) + self.info() + framed(FINISHED_INIT)
+        return clock + index + self.info() + framed(FINISHED_INIT)
 
     def data(self, base: int) -> bytes:
         """A round holds the records up to its time, one ring after the other, and then the pieces."""
@@ -209,7 +212,7 @@ class Recording:
     def libipt_arguments(self, tracer: Tracer, path: Path) -> list[str]:
         """Writes the buffer's bare trace there. The arguments are those of ipt.c after its first."""
         path.write_bytes(tracer.data)
-        kernel = self.machine.kernel
-        sections = [(m.path, m.offset, m.end - m.start, m.start) for m in dict.fromkeys(self.machine.mappings)]
+        kernel, mappings = self.machine.kernel, dict.fromkeys(self.machine.mappings)
+        sections = [(m.path, m.offset, m.end - m.start, m.start) for m in mappings]
         sections += [(kernel.text_path, 0, len(kernel.text), kernel.labels["_text"])] * self.settings.kernel
-        return [str(word) for word in (self.settings.model, path, *(w for section in sections for w in section))]
+        return [str(self.settings.model), str(path), *(str(word) for section in sections for word in section)]

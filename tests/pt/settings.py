@@ -61,7 +61,7 @@ class Settings:
     pipe: bool = False
 
     def __str__(self) -> str:
-        changed = (field.name for field in dataclasses.fields(self) if getattr(self, field.name) != field.default)
+        changed = (f.name for f in dataclasses.fields(self) if getattr(self, f.name) != f.default)
         return " ".join(f"{name}={getattr(self, name)!r}" for name in changed)
 
 

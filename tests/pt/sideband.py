@@ -72,19 +72,21 @@ def events_of(settings: Settings) -> dict[str, Event]:
     fields = Field.IP | Field.TID | Field.IDENTIFIER
     fields |= Field.TIME * settings.tsc | Field.CPU * bool(settings.switches)
     flags = perfdata.SAMPLE_ID_ALL | (0 if settings.kernel else USER_ONLY)
-    tracking = flags | TRACKING | SWITCHES * (settings.switches > Switches.TRACEPOINT) | POKES * settings.kernel
+    tracking = flags | TRACKING | SWITCHES * (settings.switches > Switches.TRACEPOINT)
+    tracking |= POKES * settings.kernel
     events = {
         "pt": Event("intel_pt//" + "u" * (not settings.kernel), PT_TYPE, pt_config(settings), fields, flags),
         "tracking": Event("dummy:u", SOFTWARE, DUMMY, fields, tracking),
     }
     if settings.switches == Switches.TRACEPOINT:
         traced = fields | Field.PERIOD | Field.RAW
-        events["switch"] = Event("sched:sched_switch", TRACEPOINT, SCHED_SWITCH, traced, perfdata.SAMPLE_ID_ALL)
+        events["switch"] = Event("sched:sched_switch", TRACEPOINT, SCHED_SWITCH, traced, flags & ~USER_ONLY)
     if "pebs" in settings.incidents:
         flags |= PRECISE | AUX_OUTPUT
+        fields |= Field.REGS_INTR
         memory = Field.ADDR | Field.WEIGHT | Field.DATA_SRC
-        events["pebs0"] = Event("r3c:pp", RAW, 0x3C, fields | Field.REGS_INTR | Field.BRANCH_STACK, flags, 1009)
-        events["pebs1"] = Event("r5d0:pp", RAW, 0x5D0, fields | Field.REGS_INTR | memory, flags, 53)
+        events["pebs0"] = Event("r3c:pp", RAW, 0x3C, fields | Field.BRANCH_STACK, flags, 1009)
+        events["pebs1"] = Event("r5d0:pp", RAW, 0x5D0, fields | memory, flags, 53)
     return events
 
 
@@ -125,8 +127,9 @@ class Sideband:
         self.add(who, perfdata.COMM, misc, struct.pack("<II", who.pid, who.tid) + string(who.name))
 
     def map(self, who: Who, mapping: Mapping) -> None:
-        place = struct.pack("<II3Q", who.pid, who.tid, mapping.start, mapping.end - mapping.start, mapping.offset)
-        self.add(who, perfdata.MMAP2, perfdata.IN_USER, place + struct.pack("<24xII", 5, 2) + string(mapping.path))
+        start, end, offset, path = mapping
+        body = struct.pack("<II3Q24xII", who.pid, who.tid, start, end - start, offset, 5, 2) + string(path)
+        self.add(who, perfdata.MMAP2, perfdata.IN_USER, body)
 
     def fork(self, who: Who, pid: int, tid: int) -> None:
         self.add(who, FORK, 0, struct.pack("<4I8x", pid, who.pid, tid, who.tid))
@@ -152,7 +155,8 @@ class Sideband:
         if self.settings.switches == Switches.TRACEPOINT:
             raw = struct.pack("<H2xi16siiq", SCHED_SWITCH, who.tid, who.name.encode(), who.tid, 120, 0)
             raw += struct.pack("<16sii4x", other.name.encode(), other.tid, 120)
-            self.add(who, perfdata.SAMPLE, perfdata.IN_KERNEL, struct.pack("<QI", 1, len(raw)) + raw, "switch")
+            body = struct.pack("<QI", 1, len(raw)) + raw
+            self.add(who, perfdata.SAMPLE, perfdata.IN_KERNEL, body, "switch")
         else:
             self.switch_in(who, other, SWITCH_OUT)
 

@@ -88,8 +88,9 @@ def read_life(lines: Iterator[str], mappings: list[Mapping]) -> Life:
         word, *rest = line.rstrip("\n").split(" ", 4)
         if word not in ("map", "exec", "thread", "fork", "exit"):
             if listed:
-                coming.mappings.extend(mapping for mapping in dict.fromkeys(listed) if mapping not in mappings)
-                mappings, listed = list(dict.fromkeys(listed)), []
+                listed = list(dict.fromkeys(listed))  # a 32-bit execve has the number of munmap
+                coming.mappings.extend(mapping for mapping in listed if mapping not in mappings)
+                mappings, listed = listed, []
             addresses.append(int(word, 16))
             continue
         if addresses:
@@ -135,7 +136,8 @@ class Workshop:
             case "dynamic":
                 return [self.compile(name, "programs/words.c", "-O2", "-fpie", "-pie"), str(size)]
             case "family":
-                libraries = (self.compile(f"lib{n}.so", "programs/library.c", f"-O{n}", "-shared") for n in "02")
+                source = "programs/library.c"
+                libraries = (self.compile(f"lib{n}.so", source, f"-O{n}", "-shared") for n in "02")
                 program = self.compile(name, "programs/family.c", "-O2", "-fpie", "-pie", "-pthread")
                 return [program, *libraries, *self.command("bare", size)]
         raise KeyError(name)
@@ -151,7 +153,8 @@ class Workshop:
         path = self.folder / f"{name}-{size}.steps"
         if not path.exists():
             unfinished = path.with_suffix(".part")
-            subprocess.run([self.compile("step", "step.c", "-O2"), unfinished, *self.command(name, size)], check=True)
+            stepper = self.compile("step", "step.c", "-O2")
+            subprocess.run([stepper, unfinished, *self.command(name, size)], check=True)
             unfinished.rename(path)
         if path.name not in self.lives:
             with path.open() as lines:

@@ -120,7 +120,8 @@ class Tracer(Stream):
                     self.truth.append((self.running, head.addresses))
                 self.psb(block.addresses[0])
             self.truth.append((self.running, block.addresses))
-        self.wait(int(len(block.addresses) * self.settings.cycles_per_instruction * BASE_RATIO / self.ratio) + 1)
+        cycles = len(block.addresses) * self.settings.cycles_per_instruction
+        self.wait(int(cycles * BASE_RATIO / self.ratio) + 1)
 
     def run(self, block: Block, following: int) -> None:
         self.execute(block)
@@ -229,7 +230,7 @@ class Tracer(Stream):
         groups = {
             REGISTERS: [0x246, address, *values(8 if is_narrow else 16)],
             MEMORY: [*values(1, 47), *values(1, 4), *values(1, self.dice.choice((10, 48))), *values(1, 8)],
-            BRANCHES: [n for _ in range(self.dice.randrange(1, 9)) for n in (address - 9, address, *values(1))],
+            BRANCHES: [n for _ in range(self.dice.randint(1, 8)) for n in (address - 9, address, *values(1))],
             XMM: values(32),
         }
         chosen = {kind: items for kind, items in groups.items() if self.dice.random() < 0.6}
