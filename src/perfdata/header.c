@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/utsname.h>
 
 #include "perfdata/encode.h"
@@ -85,6 +86,13 @@ struct event *header_event_by_id(const struct header *header, uint64_t id)
 {
 	uint32_t found = idmap_get(&header->event_by_id, id);
 	return found ? header->events.items[found - 1] : NULL;
+}
+
+bool header_is_of_intel_model(const struct header *header, const char *models)
+{
+	const char *id = header_feature_string(header, FEATURE_CPUID);
+	char model[4];
+	return id && sscanf(id, "GenuineIntel,6,%3[0-9],", model) == 1 && has_word(models, model);
 }
 
 static bool agrees(const struct header *header, unsigned feature, const char *here)

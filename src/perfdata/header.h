@@ -74,6 +74,8 @@ void event_group_add_text(const struct header *header, struct event_group group,
 /* The ELF machine of the recording computer; that of this one if the recording does not say. */
 uint16_t header_machine(const struct header *header);
 uint16_t host_machine(void);
+/* Whether its processor is of family 6 and one of these models, which are decimal and have blanks between. */
+bool header_is_of_intel_model(const struct header *header, const char *models);
 /* Whether nothing in the header says that another kernel ran than the one that runs now. */
 bool header_may_be_of_this_kernel(const struct header *header);
 

@@ -171,13 +171,16 @@ const struct block *block_cache_decode(struct block_cache *cache, const struct r
 	if (!region->image && !region->pokes->len)
 		return NULL;
 	HOLD_LOCK(cache);
-	_Atomic(block_page *) *page = &((struct region *)region)->pages[start / BLOCK_PAGE];
-	if (!*page && !(*page = allocate(cache, sizeof(block_page))))
+	_Atomic(block_page *) *page_at = &((struct region *)region)->pages[start / BLOCK_PAGE];
+	block_page *page = atomic_load(page_at);
+	struct block *block = page ? atomic_load(&(*page)[start % BLOCK_PAGE]) : NULL;
+	if (block || !(block = make_lasting_block(cache, region, start)))
+		return block;
+	if (!page && !(page = allocate(cache, sizeof(*page))))
 		return NULL;
-	_Atomic(struct block *) *slot = &(**page)[start % BLOCK_PAGE];
-	if (!*slot)
-		*slot = make_lasting_block(cache, region, start);
-	return *slot;
+	atomic_store(&(*page)[start % BLOCK_PAGE], block);
+	atomic_store(page_at, page);
+	return block;
 }
 
 const struct block *block_cache_version(struct block_cache *cache, const struct block *poked, uint64_t time)

@@ -97,3 +97,16 @@ static ALWAYS_INLINE bool block_needs_no_packet(const struct block *block)
 {
 	return block->kind == X86_PLAIN || block->kind == X86_JUMP || block->kind == X86_CALL;
 }
+
+/* Whether its branch takes a TIP in any case. */
+static ALWAYS_INLINE bool block_needs_target(const struct block *block)
+{
+	return !block_needs_no_packet(block) && block->kind != X86_CONDITIONAL && block->kind != X86_RETURN;
+}
+
+/* Whether its branch may enter or leave the kernel or a guest. */
+static ALWAYS_INLINE bool block_goes_far(const struct block *block)
+{
+	return block_needs_target(block) && block->kind != X86_INDIRECT_JUMP &&
+	       block->kind != X86_INDIRECT_CALL;
+}

@@ -293,7 +293,11 @@ static void note_loss(struct pt_decoder *decoder, const struct event *event, con
 	if (flags & PERF_AUX_FLAG_TRUNCATED && sample_decode_trailer(event, record, &own) &&
 	    is_wanted(decoder, own.cpu))
 		sampling_note_fault(&decoder->sampling, FAULT_LOST, NULL,
-				    (struct aux_error){ 0, own.cpu, own.pid, own.tid, 0, own.time, 0, -1 });
+				    (struct aux_error){ .cpu = own.cpu,
+							.pid = own.pid,
+							.tid = own.tid,
+							.time = own.time,
+							.vcpu = -1 });
 }
 
 void pt_decoder_advance(struct pt_decoder *decoder, const struct event *event, const struct record *record)
@@ -334,8 +338,13 @@ static void tell_scarcity(const struct pt_decoder *decoder, const char *name, co
 	const struct pt_setup *setup = &decoder->setup;
 	const struct itrace_options *wanted = &setup->wanted;
 	uint64_t periods = decoder->sampling.periods;
-	if (!setup->traces_branches && wanted->is_given && !setup->quickness &&
-	    wanted->kinds & (ITRACE_INSTRUCTIONS | ITRACE_BRANCHES))
+	if (!wanted->kinds)
+		notify(notifier, "the letters of --itrace choose no samples; i and b are the usual ones");
+	else if ((wanted->chain_depth || wanted->branch_depth) &&
+		 !(wanted->kinds & ~(unsigned)(ITRACE_BRANCHES | ITRACE_ERRORS)))
+		notify(notifier, "g and l of --itrace add nothing to branches; they go with i");
+	else if (!setup->traces_branches && wanted->is_given && !setup->quickness &&
+		 wanted->kinds & (ITRACE_INSTRUCTIONS | ITRACE_BRANCHES))
 		notify(notifier, "%s was recorded with branch=0, so it has no instructions or branches",
 		       name);
 	else if (setup->period_ticks && !wanted->is_given && periods < FEW_SAMPLES &&

@@ -4,6 +4,9 @@ enum {
 	/* A stretch has fewer, unless PSBs were asked to be rare. The rest of it then waits for the reader.
 	 */
 	MAX_STEPS = 1 << 17,
+	/* With many streams each job has a share of the second, but no less than the first. */
+	MIN_STEPS = 1 << 12,
+	ALL_STEPS = 1 << 22,
 	/* Stretches under way: any stream may have this many, and more while the pool's threads have fewer
 	 * each. */
 	AHEAD = 2,
@@ -16,6 +19,7 @@ struct stretch_job {
 	const struct feed *feed;
 	struct stretch stretch;
 	bool follows_gap, has_begun, has_more;
+	size_t step_limit;
 	struct text copy;
 	struct step_list list;
 	struct flow flow;
@@ -33,7 +37,7 @@ static void decode(void *context)
 			   stream_bytes(feed->stream, stretch->start, end, &job->copy), &job->list);
 	}
 	job->has_begun = true;
-	job->has_more = flow_run(&job->flow, MAX_STEPS);
+	job->has_more = flow_run(&job->flow, job->step_limit);
 	job->list.failed |= job->copy.failed;
 }
 
@@ -99,7 +103,8 @@ static void submit_more(struct feed *feed)
 		job->has_begun = feed->has_skipped = false;
 		*(feed->first ? &feed->last->next : &feed->first) = job;
 		feed->last = job;
-		workshop->busy++;
+		size_t share = ALL_STEPS / ++workshop->busy;
+		job->step_limit = MIN(MAX(share, MIN_STEPS), MAX_STEPS);
 		/* The one that is needed at once is not worth handing over. */
 		if (feed->waiting++)
 			pool_submit(workshop->pool, &job->job);

@@ -83,6 +83,7 @@ static void begin(struct flow *flow, uint64_t address)
 	walker_cross(walker);
 	if (!address)
 		return;
+	walker_come_back(walker, address);
 	note_branch(flow, (struct incident){ 0 }, address, FLOW_TRACE_BEGIN);
 	sample_if_quick(flow);
 }
@@ -111,7 +112,7 @@ static bool take_deferred_target(struct flow *flow, bool has_time)
 			fail_at_branch(flow, FAULT_MISMATCH);
 		return false;
 	}
-	if (!walker_has_code(&flow->walker)) {
+	if (!walker_find_code(&flow->walker)) {
 		flow->packets = ahead;
 		fail(flow, FAULT_NO_CODE);
 		return false;
@@ -135,15 +136,17 @@ static __attribute__((noinline)) void take_outcomes_slowly(struct flow *flow, co
 							   unsigned count)
 {
 	struct walker *walker = &flow->walker;
-	while (count) {
-		enum walk_end end = walker_reach(walker, (struct walk_goal){ .stops_at_ptwrite = true });
+	/* One such mark after another without a branch between them would be an endless loop. */
+	for (unsigned marked = 0; count;) {
+		enum walk_end end =
+			walker_reach(walker, (struct walk_goal){ .stops_at_ptwrite = count != marked });
 		if (end == WALK_FAILED) {
 			fail(flow, walker->fault);
 			return;
 		}
 		if (end == WALK_AT_GOAL) {
-			take_emulated_ptwrite(flow, packet->value, count);
-		} else if (walker->block->kind > X86_RETURN) {
+			take_emulated_ptwrite(flow, packet->value, marked = count);
+		} else if (block_needs_target(walker->block)) {
 			if (!take_deferred_target(flow, count < packet->detail))
 				return;
 		} else if (!walker_take_outcome(walker, packet->value >> --count & 1)) {
@@ -205,8 +208,17 @@ static void resume(struct flow *flow, uint64_t address)
 {
 	struct walker *walker = &flow->walker;
 	walker_move(walker, address);
-	if (address && (is_quick(flow) || walker_has_code(walker) || walker->faulty_region != flow->missing))
+	if (address && (is_quick(flow) || walker_find_code(walker) || walker->faulty_region != flow->missing))
 		begin(flow, address);
+}
+
+/* One that comes while tracing is off. Erratum SKD010: the FUP that ends an overflow may be missing. */
+static void take_stray_branch(struct flow *flow)
+{
+	if (flow->has_overflowed)
+		flow->state = SEEKING_ADDRESS;
+	else
+		fail(flow, FAULT_MISMATCH);
 }
 
 static void take_tip(struct flow *flow, const struct packet *packet)
@@ -221,7 +233,7 @@ static void take_tip(struct flow *flow, const struct packet *packet)
 	else if (is_quick(flow))
 		take_target_quickly(flow, target, ends);
 	else if (flow->state == IN_STEP && !ends)
-		fail(flow, FAULT_MISMATCH);
+		take_stray_branch(flow);
 	if (ends) {
 		walker->is_tracing = false;
 		flow->state = IN_STEP;
@@ -232,6 +244,9 @@ static void take_tip(struct flow *flow, const struct packet *packet)
 
 static void walk_to(struct flow *flow, uint64_t address)
 {
+	/* This includes 0, after a call through a null pointer. */
+	if (address == flow->walker.address)
+		return;
 	enum walk_end end = walker_reach(&flow->walker, (struct walk_goal){ address });
 	if (end == WALK_AT_BRANCH)
 		fail_at_branch(flow, FAULT_MISMATCH);
@@ -377,7 +392,7 @@ static void take_flow_packet(struct flow *flow, const struct packet *packet, con
 		break;
 	case PACKET_TNT:
 		if (packet->detail && flow->state == IN_STEP && !is_quick(flow))
-			fail(flow, FAULT_MISMATCH);
+			take_stray_branch(flow);
 		break;
 	case PACKET_BAD:
 		lose_packets(flow);
@@ -390,11 +405,23 @@ static void take_flow_packet(struct flow *flow, const struct packet *packet, con
 	}
 }
 
+/* Erratum SKD007: an OVF may follow the first byte of a CYC, and then seems to be its second. */
+static bool is_cut_by_overflow(const struct flow *flow, const struct packet *packet, const uint8_t *start)
+{
+	struct packet_reader ahead = { { start + 1, flow->packets.bytes.end } };
+	return packet->kind == PACKET_CYC && flow->walker.decoding->setup->overflow_may_cut_cyc &&
+	       flow->packets.bytes.pos == start + 2 && packet_read(&ahead).kind == PACKET_OVF;
+}
+
 static __attribute__((noinline)) void take_packet(struct flow *flow, const struct packet *packet,
 						  const uint8_t *start)
 {
 	const uint64_t may_follow_fup = BIT(PACKET_TIP) | BIT(PACKET_TIP_PGD) | BIT(PACKET_TIP_PGE) |
 					BIT(PACKET_OVF) | BIT(PACKET_END) | BIT(PACKET_BAD);
+	if (UNLIKELY(is_cut_by_overflow(flow, packet, start))) {
+		flow->packets.bytes.pos--;
+		return;
+	}
 	if (flow_take_status(flow, packet))
 		return;
 	if (flow->state == AWAITING_TARGET && !(BIT(packet->kind) & may_follow_fup))
@@ -443,14 +470,13 @@ void flow_start(struct flow *flow, const struct decoding *decoding, const struct
 {
 	const struct pt_setup *setup = decoding->setup;
 	*flow = (struct flow){
-		{ decoding,
-		  out,
-		  { setup, stretch->reference, .counts_cycles = setup->counts_cycles },
-		  *view },
-		{ bytes },
-		*stretch,
-		bytes.pos,
-		bytes.pos + MIN(stretch->end - stretch->start, cursor_left(&bytes)),
+		.walker = { decoding, out,
+			    .clock = { setup, stretch->reference, .counts_cycles = setup->counts_cycles },
+			    .view = *view },
+		.packets = { bytes },
+		.stretch = *stretch,
+		.first = bytes.pos,
+		.last = bytes.pos + MIN(stretch->end - stretch->start, cursor_left(&bytes)),
 	};
 	flow->knows_mode = stretch->follows_gap;
 	flow->walker.view.has_seen_switch = !stretch->follows_gap;

@@ -21,11 +21,20 @@ struct thread_history *histories_of(struct histories *histories, int32_t machine
 	return histories->all.items[histories->all.len++] = MOVE(history);
 }
 
-void thread_history_clear(struct thread_history *history)
+static void thread_history_clear(struct thread_history *history)
 {
 	vec_release(&history->calls);
 	vec_release(&history->branches);
 	history->oldest = 0;
+}
+
+void thread_history_resume(const struct histories *histories, struct thread_history *history,
+			   const uint64_t *latest_gap)
+{
+	if (*latest_gap > history->gaps || (history->latest_gap && *history->latest_gap > history->gaps))
+		thread_history_clear(history);
+	history->gaps = histories->gaps;
+	history->latest_gap = latest_gap;
 }
 
 void histories_release(struct histories *histories)

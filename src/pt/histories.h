@@ -14,6 +14,8 @@ struct thread_history {
 	VEC(struct open_call) calls;
 	VEC(struct passage) branches; /* a ring, once it is full */
 	size_t oldest;
+	uint64_t gaps;		    /* how many there had been when its thread was last resumed */
+	const uint64_t *latest_gap; /* of the stream where that was, or NULL */
 };
 
 /* Zero it and set the first two fields. Running out of memory sticks in `failed`. */
@@ -23,6 +25,7 @@ struct histories {
 	struct idmap by_thread;
 	VEC(struct thread_history *) all;
 	struct thread_history spare;
+	uint64_t gaps; /* in all streams so far; their user counts them */
 	bool failed;
 };
 
@@ -34,6 +37,11 @@ void histories_release(struct histories *histories);
 /* `size` is that of the branch instruction, or 0. */
 void thread_history_add(struct histories *histories, struct thread_history *history,
 			const struct passage *branch, unsigned size);
-void thread_history_clear(struct thread_history *history);
+/*
+ * The thread runs in a stream whose latest gap has a number, which is borrowed. If the thread may have run
+ * unseen, there or where it ran before, all that is known of it is dropped.
+ */
+void thread_history_resume(const struct histories *histories, struct thread_history *history,
+			   const uint64_t *latest_gap);
 /* 0 is the latest. */
 const struct passage *thread_history_branch(const struct thread_history *history, size_t age);

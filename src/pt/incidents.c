@@ -68,18 +68,15 @@ static void send_interrupt_flag(struct sampler *sampler, const struct incident *
 
 void sampler_send_ratio(struct sampler *sampler, const struct passage *passage)
 {
-	struct sampling *sampling = sampler->sampling;
+	const struct sampling *sampling = sampler->sampling;
 	const struct pt_setup *setup = sampling->setup;
-	uint64_t skipped = sampling->skipped;
-	if (sampler->has_told_ratio || skipped + RATIO_LEAD < setup->wanted.skipped)
+	if (sampler->has_told_ratio || sampling->skipped + RATIO_LEAD < setup->wanted.skipped)
 		return;
 	sampler->has_told_ratio = true;
 	sampler->told_ratio = sampler->ratio;
-	sampling->skipped = UINT64_MAX;
 	send_word(sampler, SYNTH_CLOCK_RATIO, passage,
 		  sampler->ratio | (uint32_t)(uint8_t)setup->nominal_ratio << 16,
 		  (uint32_t)((uint8_t)sampler->ratio * setup->kilohertz_per_ratio));
-	sampling->skipped = skipped;
 }
 
 static void send_pebs_as(struct sampler *sampler, const struct incident *incident,
@@ -89,7 +86,9 @@ static void send_pebs_as(struct sampler *sampler, const struct incident *inciden
 	const struct event_attr *attr = &owner.event->attr;
 	uint64_t address = pebs_address(record), tsc = pebs_tsc(record);
 	bool in_guest = incident->passage.from_guest;
-	struct passage passage = { address ? address : incident->passage.from, 0, 0, in_guest, in_guest };
+	struct passage passage = { .from = address ? address : incident->passage.from,
+				   .from_guest = in_guest,
+				   .to_guest = in_guest };
 	struct traced_sample sample = sampler_describe(sampler, &passage);
 	sample.event = owner.event;
 	sample.misc |= PERF_RECORD_MISC_EXACT_IP;
@@ -132,8 +131,10 @@ void sampler_send_leading(struct sampler *sampler, const struct incident *incide
 		send_interrupt_flag(sampler, incident);
 	if (kinds & INCIDENT_PSB)
 		send_word(sampler, SYNTH_PSB,
-			  &(struct passage){ passage->from, 0, 0, passage->from_guest, passage->to_guest }, 0,
-			  stream_shown_position(sampler->feed.stream, incident->position));
+			  &(struct passage){ .from = passage->from,
+					     .from_guest = passage->from_guest,
+					     .to_guest = passage->to_guest },
+			  0, stream_shown_position(sampler->feed.stream, incident->position));
 	sampler_send_ratio(sampler, passage);
 	if (kinds & INCIDENT_MWAIT)
 		send_word(sampler, SYNTH_MWAIT, passage, 0, incident->mwait);

@@ -17,7 +17,6 @@ enum {
 struct letters {
 	const char *text, *next;
 	struct itrace_options *options;
-	bool has_period;
 };
 
 static struct wick_error *at(const struct letters *letters, const char *place, struct wick_error *error)
@@ -65,7 +64,7 @@ static struct wick_error *take_period(struct letters *letters)
 		return NULL;
 	const char *start = letters->next;
 	TRY(take_number(letters, &options->period));
-	letters->has_period = true;
+	options->unit = PERIOD_NANOSECONDS;
 	skip_separators(letters);
 	for (size_t i = 0; i < ARRAY_LEN(units); i++) {
 		if (strncmp(letters->next, units[i].name, strlen(units[i].name)) != 0)
@@ -142,19 +141,17 @@ static struct wick_error *take_letter(struct letters *letters)
 
 struct wick_error *itrace_options_parse(struct itrace_options *options, const char *text)
 {
-	*options = (struct itrace_options){ options->fallback, .is_given = true };
+	if (!options->is_given)
+		*options = (struct itrace_options){ options->fallback, .is_given = true,
+						    .period = DEFAULT_PERIOD };
 	if (!text) {
 		bool is_script = options->fallback == ITRACE_FOR_SCRIPT;
-		options->kinds = RARE_KINDS | ITRACE_BRANCHES | (is_script ? 0 : PERIODIC_KINDS);
-		options->only_calls = is_script;
-		options->period = DEFAULT_PERIOD;
+		options->kinds |= RARE_KINDS | ITRACE_BRANCHES | (is_script ? 0 : PERIODIC_KINDS);
+		options->only_calls |= is_script;
 		return NULL;
 	}
-	struct letters letters = { text, text, options };
-	while (*letters.next)
+	for (struct letters letters = { text, text, options }; *letters.next;)
 		TRY(take_letter(&letters));
-	if (!letters.has_period)
-		options->period = DEFAULT_PERIOD;
 	return NULL;
 }
 

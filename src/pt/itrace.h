@@ -44,7 +44,7 @@ struct itrace_options {
 	bool approximates_ipc, ignores_time;
 };
 
-/* `text` is NULL for --itrace without letters. A later call replaces what an earlier one chose. */
+/* `text` is NULL for --itrace without letters. A later call adds to what an earlier one chose. */
 MUST_CHECK struct wick_error *itrace_options_parse(struct itrace_options *options, const char *text);
 /* The options with the command's defaults filled in. */
 struct itrace_options itrace_options_settled(const struct itrace_options *options);

@@ -19,13 +19,9 @@ enum core {
 
 static enum core core_of(const struct header *header)
 {
-	const char *model = header_feature_string(header, FEATURE_CPUID);
-	if (model && starts_with(model, "GenuineIntel,6,190,"))
+	if (header_is_of_intel_model(header, "190"))
 		return CORE_GRACEMONT;
-	return model && (starts_with(model, "GenuineIntel,6,175,") ||
-			 starts_with(model, "GenuineIntel,6,182,"))
-		       ? CORE_CRESTMONT
-		       : CORE_OTHER;
+	return header_is_of_intel_model(header, "175 182") ? CORE_CRESTMONT : CORE_OTHER;
 }
 
 static uint64_t level_of(unsigned source, enum core core)

@@ -85,15 +85,15 @@ struct record sample_record_make(struct sampling *sampling, const struct traced_
 	uint64_t type = event->attr.sample_type;
 	extras = extras ? extras : &none;
 	uint64_t id = extras->id || !event->ids.len ? extras->id : event->ids.items[0];
-	struct sample_head head = { sample->address,
-				    sample->time,
-				    extras->pebs ? pebs_data_address(extras->pebs) : sample->target,
-				    id,
-				    id,
-				    sample->period,
-				    sample->pid,
-				    sample->tid,
-				    sample->cpu };
+	struct sample_head head = { .ip = sample->address,
+				    .time = sample->time,
+				    .addr = extras->pebs ? pebs_data_address(extras->pebs) : sample->target,
+				    .id = id,
+				    .stream_id = id,
+				    .period = sample->period,
+				    .pid = sample->pid,
+				    .tid = sample->tid,
+				    .cpu = sample->cpu };
 	out->len = 0;
 	record_begin(out, PERF_RECORD_SAMPLE, sample->misc);
 	sample_encode_head(out, type, &head);

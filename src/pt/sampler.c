@@ -28,18 +28,16 @@ struct instruction {
 
 struct thread_history *sampler_history(struct sampler *sampler, bool in_guest)
 {
+	if (LIKELY(sampler->histories[in_guest]))
+		return sampler->histories[in_guest];
 	const struct actors *actors = &sampler->actors;
 	struct histories *all = &sampler->sampling->histories;
-	struct thread_history **history = &sampler->histories[in_guest];
-	if (UNLIKELY(!*history))
-		*history = in_guest ? histories_of(all, actors->pid,
-						   actors->vcpu < 0 ? actors->tid : actors->guest_tid,
-						   actors->vcpu)
-				    : histories_of(all, 0, actors->tid, sampler->feed.stream->cpu);
-	if (UNLIKELY(sampler->has_broken_history))
-		thread_history_clear(*history);
-	sampler->has_broken_history = false;
-	return *history;
+	int32_t guest_tid = actors->vcpu < 0 ? actors->tid : actors->guest_tid;
+	struct thread_history *history =
+		in_guest ? histories_of(all, actors->pid, guest_tid, actors->vcpu)
+			 : histories_of(all, 0, actors->tid, sampler->feed.stream->cpu);
+	thread_history_resume(all, history, &sampler->latest_gap);
+	return sampler->histories[in_guest] = history;
 }
 
 static ALWAYS_INLINE uint16_t mode_of(const struct pt_setup *setup, uint64_t address, bool in_guest)
@@ -114,7 +112,9 @@ static ALWAYS_INLINE void deliver(struct sampler *sampler, struct traced_sample 
 
 void sampler_send(struct sampler *sampler, struct traced_sample *sample, const struct sample_extras *extras)
 {
-	if (!skips(sampler->sampling))
+	/* Later samples are of little use without the clock ratio. */
+	if (sample->event == sampler->sampling->events.by_config[SYNTH_CLOCK_RATIO] ||
+	    !skips(sampler->sampling))
 		deliver(sampler, sample, extras);
 }
 
@@ -197,7 +197,7 @@ static ALWAYS_INLINE void take_branch(struct sampler *sampler, const struct pass
 	struct histories *histories = &sampling->histories;
 	bool crosses = passage->from_guest != passage->to_guest && passage->from && passage->to;
 	if (UNLIKELY(passage->flags & FLOW_TRACE_END))
-		sampler->pacer.is_in_step = false;
+		sampler->pacer.was_off = true;
 	if ((histories->keeps_calls || histories->branch_depth) && !crosses)
 		thread_history_add(histories, sampler_history(sampler, is_in_guest(passage)), passage,
 				   instruction.size);
@@ -220,8 +220,6 @@ static ALWAYS_INLINE void take_instruction(struct sampler *sampler, const struct
 	struct passage passage = { run->address + offset, 0, run->flags, run->from_guest, run->from_guest };
 	if (is_last)
 		passage.flags |= flags_by_kind[block->kind];
-	else
-		passage.flags &= (uint16_t) ~(run->is_taken ? FLOW_TRACE_END | FLOW_INTERRUPTS_TOGGLED : 0);
 	if (branches) {
 		passage.to = run->target;
 		passage.to_guest = run->to_guest;
@@ -307,6 +305,15 @@ static __attribute__((noinline)) void take_other(struct sampler *sampler, const 
 	}
 }
 
+/* Before a stream's first instruction nothing of it can have been missed. */
+static void take_gap(struct sampler *sampler)
+{
+	if (sampler->instructions)
+		sampler->latest_gap = ++sampler->sampling->histories.gaps;
+	sampler->histories[false] = sampler->histories[true] = NULL;
+	sampler->pacer.was_off = true;
+}
+
 static bool refill(struct sampler *sampler)
 {
 	struct feed_part part = feed_next(&sampler->feed);
@@ -316,8 +323,8 @@ static bool refill(struct sampler *sampler)
 	sampler->next = part.list->steps.items;
 	sampler->end = sampler->next + part.list->steps.len;
 	sampler->stretch_cycles = part.starts_stretch ? sampler->cycles : sampler->stretch_cycles;
-	sampler->has_broken_history |= part.follows_gap && sampler->instructions;
-	sampler->pacer.is_in_step &= !part.follows_gap;
+	if (part.follows_gap)
+		take_gap(sampler);
 	return true;
 }
 

@@ -40,7 +40,7 @@ struct sampler {
 	uint64_t ticks, time; /* of the next step; the second in nanoseconds */
 	struct actors actors;
 	struct thread_history *histories[2]; /* the host's and the guest's, or NULL until they are needed */
-	bool has_broken_history;
+	uint64_t latest_gap;		     /* its number among those of all streams, or 0 */
 
 	uint64_t instructions, sampled_instructions;
 	uint64_t stretch_cycles;       /* those before the current stretch */

@@ -70,8 +70,9 @@ struct wick_error *pt_setup_make(struct pt_setup *setup, const struct header *he
 	const struct itrace_options *wanted = &setup->wanted;
 	setup->is_timeless = wanted->ignores_time || !has_time(setup);
 	setup->kernel_start = header_machine(header) == EM_386 ? USUAL_32_BIT_KERNEL_START : BIT(63);
-	const char *model = header_feature_string(header, FEATURE_CPUID);
-	setup->fup_may_overshoot = model && starts_with(model, "GenuineIntel,6,92,");
+	setup->fup_may_overshoot = header_is_of_intel_model(header, "92");
+	setup->overflow_may_cut_cyc =
+		header_is_of_intel_model(header, "78 85 94 102 106 108 125 126 142 158 165 166");
 
 	uint64_t hertz = ticks_in(setup, NS_PER_SECOND), ratio = info->max_nonturbo_ratio;
 	setup->nominal_ratio = (ratio ? ratio : (hertz + BUS_HERTZ / 2) / BUS_HERTZ) & UINT32_MAX;

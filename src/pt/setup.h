@@ -1,5 +1,4 @@
-/* How a trace was recorded and what is wanted of it, as the decoder's parts need to know. It never changes.
- */
+/* How a trace was recorded and what is wanted of it. It does not change once the decoding has started. */
 #pragma once
 
 #include "perfdata/aux.h"
@@ -17,7 +16,8 @@ struct pt_setup {
 	bool traces_branches, compresses_returns, traces_kernel;
 	bool has_power_events, has_flow_events;
 	bool counts_cycles, has_cycle_threshold;
-	bool fup_may_overshoot; /* Goldmont: a FUP may hold the address after an indirect branch */
+	bool fup_may_overshoot;	   /* Goldmont: a FUP may hold the address after an indirect branch */
+	bool overflow_may_cut_cyc; /* Skylake and its derivatives */
 	unsigned mtc_shift;
 	uint64_t nominal_ratio, kilohertz_per_ratio;
 

@@ -1,5 +1,9 @@
 #include "pt/spaces.h"
 
+enum {
+	RECENT_MAPPINGS = 32
+};
+
 struct timed_mapping {
 	uint64_t start, end;
 	uint64_t furthest; /* the highest end among this one and those before it */
@@ -35,6 +39,18 @@ bool space_history_fork(struct space_history *history, uint64_t process, uint64_
 	return begin_era(history, process, latest_of(history, parent), time);
 }
 
+/* A library that is loaded again and again would make every search in its place longer. */
+static bool is_repeated(const struct space_era *era, const struct timed_mapping *timed)
+{
+	for (size_t i = era->mappings.len; i-- && era->mappings.len - i <= RECENT_MAPPINGS;) {
+		const struct timed_mapping *old = &era->mappings.items[i];
+		if (old->start < timed->end && timed->start < old->end)
+			return old->start == timed->start && old->end == timed->end &&
+			       old->bias == timed->bias && old->module == timed->module;
+	}
+	return false;
+}
+
 bool space_history_map(struct space_history *history, uint64_t process, uint64_t time,
 		       const struct mapping *mapping)
 {
@@ -45,7 +61,7 @@ bool space_history_map(struct space_history *history, uint64_t process, uint64_t
 		mapping->start,	       mapping->start + mapping->size, .time = time,
 		.bias = mapping->bias, .module = mapping->module,      .rank = era->mappings.len
 	};
-	return vec_push(&era->mappings, timed) && vec_push(&era->changes, time);
+	return is_repeated(era, &timed) || (vec_push(&era->mappings, timed) && vec_push(&era->changes, time));
 }
 
 bool space_history_seal(struct space_history *history)

@@ -8,6 +8,9 @@ enum {
 	MAX_PADDING = 7,
 	/* Just under the usual distance between PSBs: the steps of a stretch should stay in the cache. */
 	MIN_STRETCH = 12 << 10,
+	/* Only a trace without times agrees with itself for that long at a wrong place, and then in many. */
+	NEAR_MISS = 256,
+	MAX_NEAR_MISSES = 64,
 };
 
 bool stream_add(struct stream *stream, const struct aux_piece *piece, struct cursor bytes)
@@ -47,10 +50,16 @@ static struct cursor from_psb(struct cursor bytes)
 /* Skips to the first PSB from which the bytes agree with `other` for as long as both last. */
 static struct cursor from_agreement(struct cursor bytes, struct cursor other)
 {
-	while (cursor_left(&bytes) &&
-	       memcmp(bytes.pos, other.pos, MIN(cursor_left(&bytes), cursor_left(&other))) != 0)
-		bytes = from_psb(cursor_at(bytes, PSB_SIZE));
-	return bytes;
+	for (unsigned tries = 0; cursor_left(&bytes) && tries < MAX_NEAR_MISSES;
+	     bytes = from_psb(cursor_at(bytes, PSB_SIZE))) {
+		size_t size = MIN(cursor_left(&bytes), cursor_left(&other));
+		if (memcmp(bytes.pos, other.pos, MIN(size, NEAR_MISS)) != 0)
+			continue;
+		if (!memcmp(bytes.pos, other.pos, size))
+			return bytes;
+		tries++;
+	}
+	return cursor_at(bytes, cursor_left(&bytes));
 }
 
 /* Takes from a snapshot what the one before it, given whole, has too. False if they share nothing. */

@@ -27,7 +27,7 @@ struct stream {
 /* Positions in a stream. Each stretch but the first after a gap starts with a PSB. */
 struct stretch {
 	uint64_t start, end;
-	uint64_t limit;	    /* the next gap, or the stream's end */
+	uint64_t limit;	    /* up to here the bytes go on without a gap */
 	uint64_t reference; /* a time after it, or 0 */
 	uint64_t time;	    /* in its first PSB+, or 0 */
 	bool follows_gap;

@@ -6,6 +6,9 @@
 #include "trace/layout.h"
 #include "trace/tracing_data.h"
 
+/* The process that the code which a kernel registers and removes as it runs is kept under. */
+#define KERNEL_PID INT32_MIN
+
 /* The threads that ran on a CPU of the host or of a guest. */
 struct roster {
 	struct shift {
@@ -68,12 +71,13 @@ static struct roster *roster_of(const struct timeline *timeline, int32_t machine
 static void add_shift(struct timeline *timeline, int32_t machine_pid, int32_t cpu, struct shift shift)
 {
 	shift.time = timeline->latest;
-	if (!roster_of(timeline, machine_pid, cpu))
-		timeline->failed |=
-			!vec_push(&timeline->rosters, (struct roster){ .is_of_guest = machine_pid }) ||
-			!idmap_put(&timeline->roster_by_cpu, process_key(machine_pid, cpu),
-				   (uint32_t)timeline->rosters.len);
 	struct roster *roster = roster_of(timeline, machine_pid, cpu);
+	size_t count = timeline->rosters.len;
+	if (!roster && vec_cover(&timeline->rosters, count) &&
+	    idmap_put(&timeline->roster_by_cpu, process_key(machine_pid, cpu), (uint32_t)count + 1)) {
+		roster = vec_last(&timeline->rosters);
+		roster->is_of_guest = machine_pid;
+	}
 	timeline->failed |= !roster || !vec_push(roster, shift);
 }
 
@@ -129,6 +133,14 @@ static bool note_mapping(struct timeline *timeline, struct machine *machine, con
 				 timeline->latest, mapping);
 }
 
+static bool note_registered(struct timeline *timeline, struct machine *machine, uint64_t address)
+{
+	const struct mapping *mapping = space_find(machine->kernel, address);
+	return !mapping || !mapping->module->key.is_registered ||
+	       space_history_map(&timeline->spaces, process_key(machine->source->machine_pid, KERNEL_PID),
+				 timeline->latest, mapping);
+}
+
 static bool note_poke(struct timeline *timeline, struct machine *machine, const struct record *record)
 {
 	struct cursor body = record_body(record);
@@ -150,6 +162,9 @@ static bool note_code(struct timeline *timeline, const struct record *record)
 	struct mmap_record map;
 	struct comm_record comm;
 	struct task_record fork;
+	struct ksymbol_record symbol;
+	if (record->type == PERF_RECORD_KSYMBOL && ksymbol_decode(record, &symbol))
+		return note_registered(timeline, machine, symbol.start);
 	if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 	    mmap_decode(record, &map))
 		return note_mapping(timeline, machine, &map);
@@ -259,6 +274,10 @@ void timeline_look(const struct timeline *timeline, struct viewpoint *view, uint
 	view->space =
 		space_history_at(&timeline->spaces, process_key(0, view->actors.pid), time, &view->until);
 	look_at_guest(timeline, view);
+	view->registered[false] =
+		space_history_at(&timeline->spaces, process_key(0, KERNEL_PID), time, &view->until);
+	view->registered[true] = space_history_at(
+		&timeline->spaces, process_key(view->actors.pid, KERNEL_PID), time, &view->until);
 }
 
 uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view, uint64_t now)
@@ -283,7 +302,7 @@ static const struct space *kernel_of(const struct timeline *timeline, int32_t ma
 	return found ? timeline->kernels.items[found - 1] : NULL;
 }
 
-/* A copy of the kernel is of one moment, so its mappings need no history. */
+/* A copy of the kernel is of one moment, so the mappings of that and of its modules need no history. */
 struct mapping timeline_find(const struct timeline *timeline, const struct viewpoint *view, uint64_t address,
 			     bool in_guest)
 {
@@ -294,6 +313,9 @@ struct mapping timeline_find(const struct timeline *timeline, const struct viewp
 		return found;
 	if (!pt_setup_is_kernel(timeline->setup, address, in_guest))
 		return space_era_find(in_guest ? view->guest_space : view->space, view->time, address);
+	found = space_era_find(view->registered[in_guest], view->time, address);
+	if (found.module)
+		return found;
 	const struct mapping *mapping = space_peek(
 		in_guest ? kernel_of(timeline, view->actors.pid) : timeline->machine->kernel, address);
 	return mapping ? *mapping : found;

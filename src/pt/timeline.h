@@ -51,6 +51,7 @@ struct viewpoint {
 	size_t shifts_done;
 	bool has_shift_due, has_seen_switch;
 	const struct space_era *space, *guest_space;
+	const struct space_era *registered[2]; /* by the host's kernel, and by the guest's */
 };
 
 /*

@@ -5,8 +5,6 @@
 static ALWAYS_INLINE void note_run(struct walker *walker, struct step step)
 {
 	step.kind = STEP_RUN;
-	/* Where interrupts are toggled, the flags say how they were before. */
-	step.flags |= step.flags & FLOW_INTERRUPTS_TOGGLED && !step.is_taken ? 0 : walker->flags;
 	step.from_guest = walker->in_guest;
 	step.to_guest = step.target && step.is_taken ? step.to_guest : walker->in_guest;
 	step.block = walker->block;
@@ -15,21 +13,31 @@ static ALWAYS_INLINE void note_run(struct walker *walker, struct step step)
 		walker_add_step(walker, step);
 }
 
-static ALWAYS_INLINE void push_return(struct walker *walker, const struct block *call, uint64_t address)
-{
-	walker->returns[walker->calls++ % RETURN_SLOTS] = (struct pending_return){ address, call };
-}
-
 /* A call to the next instruction only fetches its address, and the processor does not remember it. */
 static ALWAYS_INLINE bool is_remembered_call(const struct block *block)
 {
 	return block->kind == X86_INDIRECT_CALL || (block->kind == X86_CALL && block->displacement);
 }
 
+/* Zeroed if there is none. */
+static struct pending_return latest_return(const struct walker *walker)
+{
+	return walker->calls > walker->forgotten_calls ? walker->returns[(walker->calls - 1) % RETURN_SLOTS]
+						       : (struct pending_return){ 0 };
+}
+
 static struct pending_return pop_return(struct walker *walker)
 {
-	return walker->calls > walker->forgotten_calls ? walker->returns[--walker->calls % RETURN_SLOTS]
-						       : (struct pending_return){ 0 };
+	struct pending_return pending = latest_return(walker);
+	walker->calls -= walker->calls > walker->forgotten_calls;
+	return pending;
+}
+
+void walker_come_back(struct walker *walker, uint64_t address)
+{
+	struct pending_return pending = latest_return(walker);
+	if (pending.left_trace && pending.address == address)
+		pop_return(walker);
 }
 
 void walker_forget_calls(struct walker *walker)
@@ -75,25 +83,26 @@ static bool run_block(struct walker *walker, struct step last, bool has_time)
 	walker->clock.instructions += block->count;
 	last.count = block->count;
 	if (is_remembered_call(block))
-		push_return(walker, block, end_of_block(walker));
-	bool has_moved = false;
-	if (has_time && (walker->is_time_due || block->kind > X86_INDIRECT_CALL)) {
-		note_run(walker, (struct step){ .count = (uint8_t)(block->count - 1) });
+		walker->returns[walker->calls++ % RETURN_SLOTS] =
+			(struct pending_return){ end_of_block(walker), block, last.flags & FLOW_TRACE_END };
+	bool settles = has_time && (walker->is_time_due || block_goes_far(block));
+	if (settles || last.flags) {
 		last.first = (uint8_t)(block->count - 1);
 		last.count = 1;
-		has_moved = walker_settle_time(walker, &passage, 0);
+		note_run(walker, (struct step){ .count = last.first, .flags = walker->flags });
 	}
+	bool has_moved = settles && walker_settle_time(walker, &passage, 0);
+	last.flags |= walker->flags;
 	walker->block = block;
 	note_run(walker, last);
 	return has_moved;
 }
 
-static void run_directly(struct walker *walker, bool is_taken, uint16_t flags, bool has_time)
+static void run_directly(struct walker *walker, bool is_taken, bool has_time)
 {
 	const struct block *block = walker->block;
 	uint64_t next = is_taken ? target_of_block(walker) : end_of_block(walker);
 	struct step step = { .is_taken = is_taken,
-			     .flags = flags,
 			     .to_guest = walker->in_guest,
 			     .target = is_taken ? next : 0 };
 	bool has_moved = run_block(walker, step, has_time);
@@ -105,7 +114,7 @@ static void run_directly(struct walker *walker, bool is_taken, uint16_t flags, b
 bool walker_take_outcome(struct walker *walker, bool is_taken)
 {
 	if (walker->block->kind == X86_CONDITIONAL) {
-		run_directly(walker, is_taken, 0, true);
+		run_directly(walker, is_taken, true);
 		return true;
 	}
 	bool is_compressed = walker->block->kind == X86_RETURN && walker->decoding->setup->compresses_returns;
@@ -123,7 +132,9 @@ bool walker_take_outcome(struct walker *walker, bool is_taken)
 
 void walker_take_target(struct walker *walker, uint64_t target, uint16_t flags, bool has_time)
 {
-	if (walker->block->kind == X86_RETURN)
+	bool ends = flags & FLOW_TRACE_END;
+	/* A return out of an address filter is to a call that was not seen, unless it is to the latest. */
+	if (walker->block->kind == X86_RETURN && (!ends || latest_return(walker).address == target))
 		pop_return(walker);
 	struct step step = {
 		.is_taken = true, .flags = flags, .to_guest = walker->goes_to_guest, .target = target
@@ -131,7 +142,7 @@ void walker_take_target(struct walker *walker, uint64_t target, uint16_t flags, 
 	run_block(walker, step, has_time);
 	uint64_t branch = walker->address + block_offset_of(walker->block, walker->block->count - 1U);
 	walker_cross(walker);
-	walker_move(walker, target ? target : branch);
+	walker_move(walker, target || !ends ? target : branch);
 }
 
 /* Runs the first instructions of the block, and stops before the next. */
@@ -144,7 +155,7 @@ static void run_part(struct walker *walker, unsigned count, uint16_t flags)
 
 void walker_take_plain(struct walker *walker, uint16_t flags)
 {
-	if (walker_has_code(walker) && (walker->block->count > 1 || walker->block->kind == X86_PLAIN))
+	if (walker_find_code(walker) && (walker->block->count > 1 || walker->block->kind == X86_PLAIN))
 		run_part(walker, 1, flags);
 }
 
@@ -152,7 +163,7 @@ void walker_stop_at_branch(struct walker *walker)
 {
 	const struct block *block = walker->block;
 	uint64_t branch = walker->address + block_offset_of(block, block->count - 1U);
-	run_part(walker, block->count - 1U, 0);
+	run_part(walker, block->count - 1U, walker->flags);
 	walker_move(walker, branch);
 }
 
@@ -164,13 +175,14 @@ static bool stops_inside(struct walker *walker, uint64_t stop)
 		return false;
 	for (unsigned count = 1; count < block->count; count++) {
 		if (block->ends[count - 1] == distance) {
-			run_part(walker, count, 0);
+			run_part(walker, count, walker->flags);
 			return true;
 		}
 	}
-	if (distance < block->size || block->kind < X86_RETURN || !walker->decoding->setup->fup_may_overshoot)
+	if (distance < block->size || !(block->kind == X86_RETURN || block_needs_target(block)) ||
+	    !walker->decoding->setup->fup_may_overshoot)
 		return false;
-	note_run(walker, (struct step){ .count = block->count });
+	note_run(walker, (struct step){ .count = block->count, .flags = walker->flags });
 	walker_move(walker, walker->address + block_offset_of(block, block->count - 1U));
 	return true;
 }
@@ -181,22 +193,23 @@ static bool leaves(struct walker *walker, const struct walk_goal *goal)
 	if (!goal->may_leave || (kind != X86_CONDITIONAL && kind != X86_JUMP && kind != X86_CALL))
 		return false;
 	uint64_t target = target_of_block(walker);
+	/* What follows a conditional branch may be outside the filter too. */
+	if (kind == X86_CONDITIONAL && goal->leaving_for == end_of_block(walker))
+		target = goal->leaving_for;
 	if (goal->leaving_for ? target != goal->leaving_for : !walker_is_filtered_out(walker, target))
 		return false;
-	walker->is_tracing = false;
-	run_directly(walker, true, FLOW_TRACE_END, true);
+	walker_take_target(walker, target, FLOW_TRACE_END, true);
 	return true;
 }
 
 enum walk_end walker_reach(struct walker *walker, struct walk_goal goal)
 {
-	/* Only a loop comes back to an address without a packet. The one to look out for moves on ever more
-	 * rarely. */
+	/* Only a loop comes back to an address without a packet. The one looked out for changes ever less. */
 	uint64_t passed = 0;
 	for (uint64_t blocks = 1;; blocks++) {
 		if (goal.stop && walker->address == goal.stop)
 			return WALK_AT_GOAL;
-		if (!walker_has_code(walker))
+		if (!walker_find_code(walker))
 			return WALK_FAILED;
 		const struct block *block = walker->block;
 		if (stops_inside(walker, goal.stop) || leaves(walker, &goal))
@@ -208,7 +221,7 @@ enum walk_end walker_reach(struct walker *walker, struct walk_goal goal)
 			return WALK_FAILED;
 		}
 		passed = blocks & (blocks - 1) ? passed : walker->address;
-		run_directly(walker, block->kind != X86_PLAIN, 0, false);
+		run_directly(walker, block->kind != X86_PLAIN, false);
 		if (block->starts_ptwrite && goal.stops_at_ptwrite)
 			return WALK_AT_GOAL;
 	}

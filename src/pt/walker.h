@@ -49,6 +49,7 @@ struct walker {
 	struct pending_return {
 		uint64_t address;
 		const struct block *call; /* or NULL */
+		bool left_trace;	  /* the call went out of an address filter */
 	} returns[RETURN_SLOTS];
 	uint64_t calls, forgotten_calls; /* the slots in use are those between the two */
 	struct window windows[WINDOWS];
@@ -77,12 +78,14 @@ void walker_start(struct walker *walker, uint64_t time);
 enum walk_end walker_reach(struct walker *walker, struct walk_goal goal);
 /* Goes on elsewhere, without a step. */
 void walker_move(struct walker *walker, uint64_t address);
-/* Whether the code at the walker's address can be read. If not, it sets the fault. */
-bool walker_has_code(struct walker *walker);
+/* Sets the walker's block, or else its fault. */
+bool walker_find_code(struct walker *walker);
 /* A far branch has been taken, which may have been into a guest or out of it. */
 void walker_cross(struct walker *walker);
 void walker_set_mode(struct walker *walker, uint8_t bits);
 void walker_forget_calls(struct walker *walker);
+/* Tracing begins at an address, which may be the return from a call that ended it. */
+void walker_come_back(struct walker *walker, uint64_t address);
 
 /* These run the block after WALK_AT_BRANCH. The first returns false if the branch takes no TNT bit. */
 MUST_CHECK bool walker_take_outcome(struct walker *walker, bool is_taken);

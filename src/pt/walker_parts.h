@@ -5,7 +5,8 @@
 
 static ALWAYS_INLINE void walker_add_step(struct walker *walker, struct step step)
 {
-	walker->out->failed |= !vec_push(&walker->out->steps, step);
+	struct step_list *out = walker->out;
+	out->failed |= !vec_push(&out->steps, step);
 }
 
 /* The block at the walker's address as the cache has it, or NULL. */

@@ -56,7 +56,7 @@ const struct block *walker_look_up(struct walker *walker)
 		      : NULL;
 }
 
-bool walker_has_code(struct walker *walker)
+bool walker_find_code(struct walker *walker)
 {
 	if (!walker->block)
 		walker->block = walker_look_up(walker);

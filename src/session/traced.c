@@ -62,12 +62,14 @@ void resolver_add_traced(struct resolver *resolver, const struct traced_sample *
 
 	struct site target = site_of(host, &owner, traced->target_mode, traced->target);
 	struct sample_flow *flow = &batch->flows.items[batch->flows.len++];
-	*flow = (struct sample_flow){
-		traced->target,	  traced->instructions,
-		traced->cycles,	  catalog_add_frame(host->catalog, target.module, target.offset, false),
-		traced->flags,	  traced->call_depth,
-		traced->code_size
-	};
+	*flow = (struct sample_flow){ .target = traced->target,
+				      .instructions = traced->instructions,
+				      .cycles = traced->cycles,
+				      .target_frame = catalog_add_frame(host->catalog, target.module,
+									target.offset, false),
+				      .flags = traced->flags,
+				      .call_depth = traced->call_depth,
+				      .code_size = traced->code_size };
 	if (resolver->options.code && traced->code_size)
 		memcpy(flow->code, traced->code, traced->code_size);
 

@@ -62,12 +62,13 @@ TEST(depths_skips_and_errors)
 	assert_true(own.hides_overflows && !own.hides_losses && parsed("e-lb").hides_losses);
 }
 
-TEST(a_later_value_replaces_an_earlier)
+TEST(a_later_value_adds_to_an_earlier)
 {
 	struct itrace_options options = { ITRACE_FOR_INJECT };
-	assert_ok(itrace_options_parse(&options, "cg4q"));
+	assert_ok(itrace_options_parse(&options, "i7tg4q"));
 	assert_ok(itrace_options_parse(&options, "e"));
-	assert_true(options.kinds == ITRACE_ERRORS && !options.chain_depth && !options.quickness);
+	assert_true(options.kinds == (ITRACE_INSTRUCTIONS | ITRACE_ERRORS) && options.period == 7);
+	assert_true(options.chain_depth == 4 && options.quickness == 1);
 	assert_int_equal(options.fallback, ITRACE_FOR_INJECT);
 }
 
@@ -105,5 +106,5 @@ TEST(nonsense_is_refused)
 }
 
 RUN_TESTS(CASE(each_letter_asks_for_its_kind_alone), CASE(periods_have_units), CASE(depths_skips_and_errors),
-	  CASE(a_later_value_replaces_an_earlier), CASE(commands_have_defaults_of_their_own),
+	  CASE(a_later_value_adds_to_an_earlier), CASE(commands_have_defaults_of_their_own),
 	  CASE(nonsense_is_refused))

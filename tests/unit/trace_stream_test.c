@@ -41,7 +41,7 @@ static void make_trace(struct text *trace, struct random *random, size_t size, u
 		add_psb(trace, trace->len + 1);
 		for (unsigned left = 8 + random_below(random, distance); left; left--)
 			text_add_char(trace,
-				      random_below(random, 2) ? 0 : (char)(4 + 2 * random_below(random, 60)));
+				      (char)(random_below(random, 2) * (4 + 2 * random_below(random, 60))));
 	}
 	text_add_char(trace, 6);
 }
