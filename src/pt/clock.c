@@ -4,6 +4,7 @@
 
 #define TSC_WRAP BIT(56)
 #define REFERENCE_SLACK BIT(32)
+#define MAX_SLIP BIT(16) /* a TSC packet may be a few dozen cycles older than the packets before it */
 /* A pace that much slower than the clock ratio promises means that the core has slept. */
 #define MAX_SLOWDOWN 1.25
 
@@ -124,8 +125,15 @@ static void take_tsc(struct trace_clock *clock, uint64_t low_bits, struct clock_
 	uint64_t tsc = near ? tsc_complete(low_bits, near) : low_bits;
 	clock->has_crystal = false;
 	clock->last_tsc = tsc_is_possible(tsc, clock->reference) ? tsc : 0;
+	/* Only damage takes the clock that far past the counter. A guest's counter may be anything. */
+	bool is_ahead = clock->last_tsc && clock->now > clock->last_tsc + MAX_SLIP && situation.is_in_psb &&
+			!situation.in_guest;
+	clock->was_set_back |= is_ahead;
+	clock->now = is_ahead ? 0 : clock->now;
 	set(clock, clock->last_tsc);
-	if (situation.follows_cyc) {
+	if (is_ahead)
+		trace_clock_resume(clock);
+	if (situation.follows_cyc || is_ahead) {
 		count_cycles_from_now(clock);
 		clock->measured_pace = 0;
 	}

@@ -1,6 +1,6 @@
 /*
  * Time inside a trace, in ticks of the time-stamp counter. TSC packets give it whole, MTC packets step it by
- * the crystal clock, and CYC packets fill in between. It never runs backwards.
+ * the crystal clock, and CYC packets fill in between. Only damage makes it run backwards.
  */
 #pragma once
 
@@ -14,6 +14,7 @@ struct trace_clock {
 
 	uint64_t now, last_tsc;
 	uint64_t instructions; /* since `now` was set; the clock's user counts them */
+	bool was_set_back;     /* by a PSB+, after damage; the clock's user clears it */
 	uint16_t ratio;	       /* the payload of the latest CBR */
 
 	bool has_crystal, lacks_top_bits;
@@ -33,7 +34,7 @@ struct trace_clock {
 /* Where in the trace a timing packet is. */
 struct clock_situation {
 	const struct packet_reader *ahead;
-	bool follows_cyc, is_tracing, is_in_psb;
+	bool follows_cyc, is_tracing, is_in_psb, in_guest;
 };
 
 /* Takes a TSC, TMA, MTC, CYC or CBR. Returns whether `now` was set, if only to what it was. */

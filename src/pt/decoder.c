@@ -3,32 +3,24 @@
 #include <inttypes.h>
 
 #include "model/guests.h"
-#include "pt/sampler.h"
+#include "pt/channels.h"
 
 /* Fewer samples than this make no profile. */
 enum {
 	FEW_SAMPLES = 20
 };
 
-/* A CPU's or thread's stream, and what makes samples of it. */
-struct channel {
-	struct stream stream;
-	struct sampler sampler;
-};
-
 struct pt_decoder {
 	struct pt_setup setup;
 	struct address_filters filters;
 	struct arena copies;
-	struct idmap channel_by_key;
-	VEC(struct channel *) channels;
+	struct channels channels;
 	struct timeline timeline;
 	struct decoding decoding;
 	struct workshop workshop;
 	struct sampling sampling;
 	const struct number_list *cpus;
-	VEC(struct channel *) due; /* those that have not ended; a heap, with the earliest first */
-	uint64_t instructions;	   /* in the channels that have been released, if their runs were wanted */
+	uint64_t instructions; /* in the channels that have been released, if their runs were wanted */
 	bool failed;
 };
 
@@ -51,17 +43,12 @@ struct wick_error *pt_decoder_new(struct header *header, const struct record *in
 static void release_means(struct pt_decoder *decoder)
 {
 	pool_free(MOVE(decoder->workshop.pool));
-	vec_each(channel, &decoder->channels) {
+	vec_each(channel, &decoder->channels.all) {
 		decoder->failed |= (*channel)->sampler.feed.failed;
 		decoder->instructions += (*channel)->sampler.instructions;
-		feed_release(&(*channel)->sampler.feed);
-		stream_release(&(*channel)->stream);
-		free((*channel)->sampler.pebs_owners);
-		free(*channel);
 	}
 	decoder->failed |= decoder->decoding.blocks && block_cache_failed(decoder->decoding.blocks);
-	vec_release(&decoder->channels);
-	vec_release(&decoder->due);
+	channels_release(&decoder->channels);
 	workshop_release(&decoder->workshop);
 	block_cache_free(MOVE(decoder->decoding.blocks));
 	arena_release(&decoder->copies);
@@ -72,7 +59,6 @@ void pt_decoder_free(struct pt_decoder *decoder)
 	if (!decoder)
 		return;
 	release_means(decoder);
-	idmap_release(&decoder->channel_by_key);
 	timeline_release(&decoder->timeline);
 	address_filters_release(&decoder->filters);
 	histories_release(&decoder->sampling.histories);
@@ -81,37 +67,15 @@ void pt_decoder_free(struct pt_decoder *decoder)
 	free(decoder);
 }
 
-static uint64_t key_of(int32_t cpu, int32_t tid)
-{
-	return cpu < 0 ? BIT(32) | (uint32_t)tid : (uint32_t)cpu;
-}
-
-static struct channel *find_channel(const struct pt_decoder *decoder, int32_t cpu, int32_t tid)
-{
-	uint32_t found = idmap_get(&decoder->channel_by_key, key_of(cpu, tid));
-	return found ? decoder->channels.items[found - 1] : NULL;
-}
-
-static struct channel *add_channel(struct pt_decoder *decoder, const struct aux_piece *piece)
-{
-	AUTO(heap_drop) struct channel *channel = calloc(1, sizeof(*channel));
-	if (!channel || !vec_reserve(&decoder->channels, decoder->channels.len + 1) ||
-	    !idmap_put(&decoder->channel_by_key, key_of(piece->cpu, piece->tid),
-		       (uint32_t)decoder->channels.len + 1))
-		return NULL;
-	channel->stream = (struct stream){ piece->buffer, MAX(piece->cpu, -1), piece->tid };
-	return decoder->channels.items[decoder->channels.len++] = MOVE(channel);
-}
-
 void pt_decoder_add_piece(struct pt_decoder *decoder, const struct aux_piece *piece, struct cursor bytes,
 			  bool is_mapped)
 {
-	struct channel *channel = find_channel(decoder, piece->cpu, piece->tid);
+	struct channel *channel = channels_add(&decoder->channels, piece);
 	const void *kept =
 		is_mapped ? bytes.pos : arena_copy(&decoder->copies, bytes.pos, cursor_left(&bytes));
 	decoder->workshop.pages_out = is_mapped;
 	decoder->failed |=
-		!kept || !(channel || (channel = add_channel(decoder, piece))) ||
+		!kept || !channel ||
 		!stream_add(&channel->stream, piece, cursor_over(kept, cursor_left(&bytes), false));
 }
 
@@ -128,10 +92,10 @@ static struct channel *channel_of(const struct pt_decoder *decoder, const struct
 		return NULL;
 	struct record_place place = machine_place_of(decoder->timeline.machine, record);
 	if (place.buffer >= 0)
-		return find_channel(decoder, place.cpu, place.tid);
-	if (decoder->channels.len == 1 && own->cpu < 0)
-		return decoder->channels.items[0];
-	return find_channel(decoder, decoder->setup.info.is_per_cpu ? own->cpu : -1, own->tid);
+		return channels_find(&decoder->channels, place.cpu, place.tid);
+	if (decoder->channels.all.len == 1 && own->cpu < 0)
+		return decoder->channels.all.items[0];
+	return channels_find(&decoder->channels, decoder->setup.info.is_per_cpu ? own->cpu : -1, own->tid);
 }
 
 void pt_decoder_foresee(struct pt_decoder *decoder, const struct event *event, const struct record *record)
@@ -157,34 +121,6 @@ struct module *pt_decoder_switching_kernel(const struct pt_decoder *decoder)
 	return (struct module *)catalog_module(host->catalog, host->kernel_image);
 }
 
-static bool is_earlier(const struct channel *a, const struct channel *b)
-{
-	return a->sampler.ticks < b->sampler.ticks;
-}
-
-static void schedule(struct pt_decoder *decoder, struct channel *channel)
-{
-	struct channel **heap = decoder->due.items;
-	size_t at = decoder->due.len++;
-	for (; at && is_earlier(channel, heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = channel;
-}
-
-static struct channel *take_earliest(struct pt_decoder *decoder)
-{
-	struct channel **heap = decoder->due.items, *earliest = heap[0], *moved = heap[--decoder->due.len];
-	size_t at = 0;
-	for (size_t child; (child = 2 * at + 1) < decoder->due.len; at = child) {
-		child += child + 1 < decoder->due.len && !is_earlier(heap[child], heap[child + 1]);
-		if (is_earlier(moved, heap[child]))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
-	return earliest;
-}
-
 static bool is_wanted(const struct pt_decoder *decoder, int32_t cpu)
 {
 	return !decoder->cpus->len || cpu < 0 || number_list_has(decoder->cpus, cpu);
@@ -195,8 +131,7 @@ static void start_channel(struct pt_decoder *decoder, struct channel *channel)
 	const struct pt_setup *setup = &decoder->setup;
 	struct stream *stream = &channel->stream;
 	stream_join(stream, setup->info.is_snapshot);
-	/* The tracepoint only announces a switch, so in the kernel it takes the earlier code to tell the
-	 * thread. */
+	/* The tracepoint only announces a switch, so in the kernel only the code before tells the thread. */
 	stream->uncut_from = setup->info.switches == SWITCHES_FROM_TRACEPOINT ? setup->kernel_start : 0;
 	bool has_one_thread = stream->cpu < 0 || (setup->info.switches == SWITCHES_NONE && stream->tid != -1);
 	struct viewpoint view = { has_one_thread ? -1 : stream->cpu };
@@ -210,7 +145,7 @@ static void start_channel(struct pt_decoder *decoder, struct channel *channel)
 	if (!stream->size || !is_wanted(decoder, stream->cpu))
 		return;
 	channel->sampler.ticks = setup->is_timeless ? 0 : stream_cut(stream, 0).time;
-	schedule(decoder, channel);
+	channels_schedule(&decoder->channels, channel);
 }
 
 static void start_sampling(struct sampling *sampling, const struct trace_outlet *outlet)
@@ -240,24 +175,12 @@ struct wick_error *pt_decoder_start(struct pt_decoder *decoder, const struct tra
 	workshop->decoding = &decoder->decoding;
 	workshop->from = pt_setup_ticks(setup, scope.from);
 	workshop->until = pt_setup_ticks(setup, scope.until);
-	TRY_ALLOC((workshop->pool = pool_new()) && vec_reserve(&decoder->due, decoder->channels.len + 1));
-	vec_each(channel, &decoder->channels)
+	TRY_ALLOC(workshop->pool = pool_new());
+	vec_each(channel, &decoder->channels.all)
 		start_channel(decoder, *channel);
 	timeline_seal(&decoder->timeline);
 	TRY_ALLOC(!decoder->failed && !decoder->timeline.failed);
 	return NULL;
-}
-
-/* A stream keeps its turn while it is no later than any other. */
-static void run_until(struct pt_decoder *decoder, uint64_t ticks)
-{
-	while (decoder->due.len && decoder->due.items[0]->sampler.ticks < ticks &&
-	       !*decoder->sampling.outlet.is_closed) {
-		struct channel *channel = take_earliest(decoder);
-		uint64_t others = decoder->due.len ? decoder->due.items[0]->sampler.ticks : ticks;
-		if (sampler_run(&channel->sampler, others < ticks ? others + 1 : ticks))
-			schedule(decoder, channel);
-	}
 }
 
 /* Without times, a thread's trace is decoded when all its code is known, and before its id is used again. */
@@ -265,7 +188,7 @@ static void run_ended_thread(struct pt_decoder *decoder, const struct record *re
 {
 	struct task_record task;
 	struct channel *channel = record->type == PERF_RECORD_EXIT && task_decode(record, &task)
-					  ? find_channel(decoder, -1, task.tid)
+					  ? channels_find(&decoder->channels, -1, task.tid)
 					  : NULL;
 	if (channel)
 		sampler_run(&channel->sampler, UINT64_MAX);
@@ -307,7 +230,8 @@ void pt_decoder_advance(struct pt_decoder *decoder, const struct event *event, c
 	if (decoder->setup.is_timeless)
 		run_ended_thread(decoder, record);
 	else
-		run_until(decoder, pt_setup_ticks(&decoder->setup, record_time(event, record)));
+		channels_run_until(&decoder->channels,
+				   pt_setup_ticks(&decoder->setup, record_time(event, record)));
 	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 		note_counter(decoder, event, record);
 	else if (record->type == PERF_RECORD_AUX)
@@ -317,10 +241,10 @@ void pt_decoder_advance(struct pt_decoder *decoder, const struct event *event, c
 void pt_decoder_finish(struct pt_decoder *decoder)
 {
 	if (decoder->setup.is_timeless)
-		vec_each(channel, &decoder->channels)
+		vec_each(channel, &decoder->channels.all)
 			if (is_wanted(decoder, (*channel)->stream.cpu))
 				sampler_run(&(*channel)->sampler, UINT64_MAX);
-	run_until(decoder, UINT64_MAX);
+	channels_run_until(&decoder->channels, UINT64_MAX);
 	release_means(decoder);
 }
 

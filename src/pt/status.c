@@ -26,7 +26,7 @@ static void take_time(struct flow *flow, const struct packet *packet)
 	struct walker *walker = &flow->walker;
 	uint8_t ratio = (uint8_t)walker->clock.ratio;
 	struct clock_situation situation = { &flow->packets, flow->previous_kind == PACKET_CYC,
-					     walker->is_tracing, flow->is_in_psb };
+					     walker->is_tracing, flow->is_in_psb, walker->in_guest };
 	if (trace_clock_take(&walker->clock, packet, situation))
 		walker_note_clock(walker);
 	walker->is_time_due = true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pt/blocks.h"
-#include "pt/timeline.h"
+#include "pt/viewpoint.h"
 
 /* Why the trace could not be followed. */
 enum trace_fault {

@@ -9,11 +9,18 @@
 #include "pt/setup.h"
 #include "pt/spaces.h"
 
-/* The thread of the host, and the thread of the guest that it runs. */
-struct actors {
-	int32_t pid, tid;
-	int32_t vcpu; /* -1 if the guest's thread is not known */
-	int32_t guest_pid, guest_tid;
+/* The process that the code which a kernel registers and removes as it runs is kept under. */
+#define KERNEL_PID INT32_MIN
+
+/* The threads that ran on a CPU of the host or of a guest. */
+struct roster {
+	struct shift {
+		uint64_t time;
+		int32_t pid, tid;
+		bool is_announced; /* by the thread before, which ran on for a little */
+	} * items;
+	size_t len, cap;
+	bool is_of_guest;
 };
 
 /* Zero it and set `setup`. Running out of memory sticks in `failed`. */
@@ -43,25 +50,12 @@ void timeline_expect_guest(struct timeline *timeline, int32_t pid);
 void timeline_seal(struct timeline *timeline);
 void timeline_release(struct timeline *timeline);
 
-/* What one CPU or thread sees at one time. Zero it, and set `cpu`, or else -1 and the host's actor. */
-struct viewpoint {
-	int32_t cpu;
-	struct actors actors;
-	uint64_t time, until; /* nothing changes before the second */
-	size_t shifts_done;
-	bool has_shift_due, has_seen_switch;
-	const struct space_era *space, *guest_space;
-	const struct space_era *registered[2]; /* by the host's kernel, and by the guest's */
-};
-
-/*
- * Moves on to a time. The kernel announces a switch before it makes it; with `waits`, the latest one is held
- * back until timeline_switch.
- */
-void timeline_look(const struct timeline *timeline, struct viewpoint *view, uint64_t time, bool waits);
-/* The kernel is seen to switch threads. Returns when that was announced, which may still lie ahead, or 0. */
-uint64_t timeline_switch(const struct timeline *timeline, struct viewpoint *view, uint64_t now);
-/* Its module is NULL if nothing is mapped there. */
-struct mapping timeline_find(const struct timeline *timeline, const struct viewpoint *view, uint64_t address,
-			     bool in_guest);
 const struct pokes *timeline_pokes(const struct timeline *timeline, const struct module *module);
+
+/* NULL if nobody is known to have run there. */
+static inline struct roster *timeline_roster(const struct timeline *timeline, int32_t machine_pid,
+					     int32_t cpu)
+{
+	uint32_t found = idmap_get(&timeline->roster_by_cpu, process_key(machine_pid, cpu));
+	return found ? &timeline->rosters.items[found - 1] : NULL;
+}

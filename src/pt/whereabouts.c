@@ -120,27 +120,49 @@ static void note_moment(struct walker *walker, bool is_estimate)
 	}
 }
 
-bool walker_settle_time(struct walker *walker, const struct passage *passage, unsigned kinds)
+/* What the wrong time has let pass is still to come. */
+static void turn_back(struct walker *walker)
+{
+	struct viewpoint *view = &walker->view;
+	walker->clock.was_set_back = false;
+	*view = (struct viewpoint){ view->cpu, view->actors };
+	walker->time = walker->clock.now;
+	note_moment(walker, true);
+}
+
+/* An announced switch has happened by the time the kernel is left, even if it was not seen. */
+static bool may_precede_switch(const struct walker *walker, const struct passage *passage, unsigned kinds)
+{
+	const struct decoding *decoding = walker->decoding;
+	bool is_unbroken = !(passage->flags & FLOW_TRACE_BEGIN) && !(kinds & INCIDENT_FAULT);
+	return decoding->sees_switches && is_unbroken &&
+	       (passage->to ? passage->to : passage->from) >= decoding->setup->kernel_start;
+}
+
+static void note_time(struct walker *walker, const struct passage *passage, unsigned kinds)
 {
 	const struct pt_setup *setup = walker->decoding->setup;
 	const struct trace_clock *clock = &walker->clock;
-	bool is_to_kernel = passage->to >= setup->kernel_start;
-	bool enters_user =
-		passage->to && !is_to_kernel && (!passage->from || passage->from >= setup->kernel_start);
-	bool is_estimate = !setup->is_timeless && (enters_user || kinds & INCIDENT_FAULT) && clock->now;
+	bool is_from_user = passage->from && passage->from < setup->kernel_start;
+	bool enters_user = passage->to && passage->to < setup->kernel_start && !is_from_user;
+	bool is_estimate = !setup->is_timeless && clock->now && (enters_user || kinds & INCIDENT_FAULT);
 	uint64_t known = kinds & INCIDENT_PSB && clock->last_tsc ? clock->last_tsc : clock->now;
-	uint64_t time = setup->is_timeless ? 0
-			: is_estimate	   ? trace_clock_estimate(clock)
-					   : MAX(walker->time, known);
+	uint64_t time = is_estimate ? trace_clock_estimate(clock) : MAX(walker->time, known);
+	if (setup->is_timeless)
+		time = 0;
 	if (time != walker->time || walker->is_time_due) {
 		walker->time = time;
 		note_moment(walker, is_estimate);
 	}
-	/* An announced switch has happened by the time the kernel is left, even if it was not seen. */
-	bool waits = walker->decoding->sees_switches && !(passage->flags & FLOW_TRACE_BEGIN) &&
-		     !(kinds & INCIDENT_FAULT) &&
-		     (passage->to ? is_to_kernel : passage->from >= setup->kernel_start);
-	if (LIKELY(time < walker->view.until && (waits || !walker->view.has_shift_due)))
+}
+
+bool walker_settle_time(struct walker *walker, const struct passage *passage, unsigned kinds)
+{
+	if (UNLIKELY(walker->clock.was_set_back) && !walker->decoding->setup->is_timeless)
+		turn_back(walker);
+	note_time(walker, passage, kinds);
+	bool waits = may_precede_switch(walker, passage, kinds);
+	if (LIKELY(walker->time < walker->view.until && (waits || !walker->view.has_shift_due)))
 		return false;
 	look(walker, waits);
 	return true;

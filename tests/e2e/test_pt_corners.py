@@ -120,6 +120,12 @@ class Corners(Case):
         late = [chain for chain in chains if chain and chain[0].endswith("1044")]
         self.assertEqual([len(chain) for chain in late], [1, 1])
 
+    def test_a_psb_mends_a_time_that_damage_has_moved_on(self):
+        writer, work = self.writer(), begin(TEXT + 0x43) + END
+        self.runs(writer, 8, time=500_000)
+        writer.piece(start(1000) + tsc(900_000) + work + start(2000) + work)
+        self.assertEqual(self.decode(writer, "--itrace=i1i", "-F", "tid").split(), ["8", "8", "7", "7"])
+
     def test_letters_that_choose_nothing(self):
         writer = self.writer()
         writer.piece(start() + begin(TEXT + 0x43) + END)
