@@ -14,8 +14,10 @@ _start: jmp 1f; ud2; .ascii "perf,ptwrite  "; 1: jmp _start
 .org 0x80; call 3f; nop; syscall
 .org 0xa0; 3: call 4f; nop; ret
 .org 0x100; 4: ret
+.org 0x120; jmp 5f; ud2; .ascii "perf,ptwrite  "; 5: jz 6f; 6: jmp 5b
 """
 TEXT = 0x401000
+LOOP = TEXT + 0x132  # it takes any outcomes, with two instructions for each
 TAKEN, END, OVERFLOW = b"\x06", b"\x01", b"\x02\xf3"
 ITRACE_START, KSYMBOL, TEXT_POKE, FEATURE, CPUID = 12, 17, 20, 80, 9
 
@@ -71,6 +73,27 @@ class Corners(Case):
 
     def test_a_loop_through_the_mark_of_an_emulated_ptwrite_ends(self):
         self.assertEqual(self.flow(self.writer(), begin(TEXT) + TAKEN)[-1], 10)
+
+    def test_an_emulated_ptwrite_is_spelt_by_branches(self):
+        writer, payload = self.writer(), 0x8123456789ABCDEF
+        nibbles = bytes(0x20 | (payload >> shift & 15) << 1 for shift in range(60, -4, -4))
+        writer.piece(start() + begin(TEXT + 0x120) + nibbles)
+        self.assertIn(f"payload: {payload:#x}", self.decode(writer, "--itrace=w"))
+
+    def test_a_long_way_without_a_psb(self):
+        writer = self.writer()
+        writer.piece(start() + begin(LOOP) + b"\xd4" * 50_000)
+        periods = self.decode(writer, "--itrace=i599999i", "-F", "period,ip").split()
+        self.assertEqual(periods, ["599999", f"{LOOP:x}"])
+
+    def test_a_range_of_time_has_what_the_whole_has_there(self):
+        writer = self.writer()
+        lap = begin(LOOP) + b"\xd4" * 7000 + fup(LOOP) + END
+        writer.piece(b"".join(start(time) + lap for time in range(1000, 10000, 1000)))
+        words = ("--itrace=p", "--ns", "-F", "time,event")
+        whole = [line for line in self.decode(writer, *words).splitlines() if "psb" in line]
+        part = self.decode(writer, *words, "--time", "0.000004,0.0000071").splitlines()
+        self.assertEqual([line for line in part if "psb" in line], whole[3:7])
 
     def test_a_call_through_a_null_pointer_is_the_last_branch(self):
         found = self.flow(self.writer(), begin(TEXT + 0x40) + tip(0) + fup(0) + END)
