@@ -11,6 +11,7 @@
 #define CODE UINT64_C(0x400000)
 #define JIT UINT64_C(0x600000)
 #define STACK UINT64_C(0x7ffe0000)
+#define VDSO UINT64_C(0x7ffff7fc0000) /* below 4 GiB it would be that of a 32-bit process */
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define MODULE UINT64_C(0xffffffffc0000000)
 #define USUAL_FIELDS                                                                                         \
@@ -71,7 +72,7 @@ static void add_sideband(struct bytes *out)
 	add_mapping(out, MODULE, "/lib/modules/nf-nat.ko.xz");
 	add_mapping(out, CODE, "/" SEED_BINARY);
 	add_mapping(out, JIT, "//anon");
-	add_mapping(out, JIT + 0x10000, "[vdso]");
+	add_mapping(out, VDSO, "[vdso]");
 	static const uint32_t types[] = { PERF_RECORD_FORK,	PERF_RECORD_EXIT,
 					  PERF_RECORD_LOST,	PERF_RECORD_LOST_SAMPLES,
 					  PERF_RECORD_THROTTLE, RECORD_CALLCHAIN_DEFERRED };
@@ -133,7 +134,7 @@ static void add_rare_records(struct bytes *out)
 /* Linkers put the specimen's code in its second page. */
 static uint64_t somewhere(struct random *random)
 {
-	static const uint64_t areas[] = { CODE + 0x1000, CODE + 0x1100, CODE + 0x1200, JIT, JIT + 0x10900 };
+	static const uint64_t areas[] = { CODE + 0x1000, CODE + 0x1100, CODE + 0x1200, JIT, VDSO + 0x900 };
 	uint64_t area = areas[random_below(random, ARRAY_LEN(areas))];
 	return area + random_below(random, 0x100);
 }
