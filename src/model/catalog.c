@@ -91,6 +91,12 @@ static void add_kernel_module_name(struct text *out, const char *path)
 	text_add_char(out, ']');
 }
 
+/* An empty label would shift the columns that follow it. */
+static const char *add_label(struct catalog *catalog, const char *name)
+{
+	return catalog_add_name(catalog, *name ? name : "[unnamed]");
+}
+
 static const char *short_label(struct catalog *catalog, const struct module_key *key)
 {
 	AUTO(text_release) struct text text = { 0 };
@@ -101,7 +107,7 @@ static const char *short_label(struct catalog *catalog, const struct module_key 
 		add_kernel_module_name(&text, key->path);
 	else
 		text_add_string(&text, name);
-	return catalog_add_name(catalog, text_string(&text));
+	return add_label(catalog, text_string(&text));
 }
 
 /* NULL when memory runs out. It may move at the next call. */
@@ -180,8 +186,8 @@ static struct module *add_distinct_module(struct catalog *catalog, struct module
 		catalog->failed = true;
 		return module_at(catalog, 0);
 	}
-	*module = (struct module){ key, catalog_add_name(catalog, key.path), short_label(catalog, &key),
-				   number - 1 };
+	*module =
+		(struct module){ key, add_label(catalog, key.path), short_label(catalog, &key), number - 1 };
 	return module;
 }
 

@@ -180,6 +180,15 @@ TEST(code_without_a_file_and_kernel_modules_get_their_labels)
 	assert_string_equal(label_at(machine, 10, 10, 0x8010), "[unknown]");
 }
 
+TEST(no_label_is_empty)
+{
+	AUTO(machine_release) struct machine *machine = with_shell();
+	const struct module *module = map(machine, 10, 0x5000, "");
+	assert_string_equal(module->label, "[unnamed]");
+	assert_string_equal(module->short_label, "[unnamed]");
+	assert_string_equal(map(machine, 10, 0x7000, "/folder/")->short_label, "[unnamed]");
+}
+
 TEST(a_listed_build_id_applies_before_or_after_its_mapping)
 {
 	AUTO(machine_release) struct machine *machine = with_shell();
@@ -219,6 +228,6 @@ RUN_TESTS(CASE(a_child_starts_as_a_copy_and_then_goes_its_own_way),
 	  CASE(a_frame_is_the_same_wherever_its_file_is_mapped),
 	  CASE(a_kernel_module_belongs_to_the_kernel_of_its_own_recording),
 	  CASE(a_kernel_module_whose_address_was_hidden_claims_no_code),
-	  CASE(code_without_a_file_and_kernel_modules_get_their_labels),
+	  CASE(code_without_a_file_and_kernel_modules_get_their_labels), CASE(no_label_is_empty),
 	  CASE(a_listed_build_id_applies_before_or_after_its_mapping),
 	  CASE(a_record_too_short_for_its_type_is_refused), CASE(a_module_outlives_its_machine))
