@@ -111,8 +111,9 @@ static void note_moment(struct walker *walker, bool is_estimate)
 	clock->has_exact_cycles = walker->is_time_due = false;
 	/* Where nothing happens between two moments, the first says nothing. */
 	struct step_list *out = walker->out;
-	struct step *last = out->steps.len ? vec_last(&out->steps) : NULL;
-	if (last && last->kind == STEP_MOMENT && !walker->decoding->setup->wants_runs) {
+	if (out->steps.len && vec_last(&out->steps)->kind == STEP_MOMENT &&
+	    !walker->decoding->setup->wants_runs) {
+		struct step *last = vec_last(&out->steps);
 		moment.is_estimate |= last->is_estimate;
 		*last = moment;
 	} else {
