@@ -147,7 +147,7 @@ struct wick_error *guest_survey_store_binaries(struct guest_survey *guest, const
 		notify(notifier,
 		       "%zu of the guest's binaries, such as %s, have no build ID, without which perf cannot find them; record the guest with --buildid-all",
 		       unlisted.count, unlisted.first);
-	if (absent.count)
+	if (reason)
 		notify(notifier,
 		       "%zu of the guest's binaries, which decoding needs, were not found; of %s: %s",
 		       absent.count, absent.first, reason);
