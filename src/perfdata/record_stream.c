@@ -1,0 +1,111 @@
+#include "perfdata/record_stream.h"
+
+#include <inttypes.h>
+
+bool record_stream_stop(struct record_stream *stream, struct wick_error *cause)
+{
+	stream->damage = error_first(stream->damage, cause);
+	stream->stopped = true;
+	stream->input.spool.unread.pos = stream->input.spool.unread.end;
+	stream->inflater.spool.unread.pos = stream->inflater.spool.unread.end;
+	stream->inflater.has_more = false;
+	return false;
+}
+
+static bool goes_on(struct record_stream *stream, struct wick_error *error)
+{
+	return !error || record_stream_stop(stream, error);
+}
+
+bool record_stream_refill(struct record_stream *stream)
+{
+	bool got;
+	return !stream->stopped && goes_on(stream, input_refill(&stream->input, &got)) && got;
+}
+
+bool record_stream_inflate(struct record_stream *stream, const struct record *record)
+{
+	return goes_on(stream, inflater_feed(&stream->inflater, record));
+}
+
+bool record_stream_take_payload(struct record_stream *stream, uint64_t size, struct text *into)
+{
+	struct cursor *unread = &stream->input.spool.unread;
+	if (stream->inflater.has_more && size)
+		return record_stream_stop(
+			stream, error_new("it is damaged: trace data lies inside a compressed record"));
+	for (;;) {
+		size_t step = MIN(size, cursor_left(unread));
+		const uint8_t *bytes = cursor_take(unread, step, 1);
+		if (into)
+			text_add(into, bytes, step);
+		if (!(size -= step))
+			return true;
+		if (!record_stream_refill(stream))
+			return record_stream_stop(stream,
+						  error_new("it is cut short in the middle of trace data"));
+	}
+}
+
+/* Whether the bytes start with a header that no further input can make into a record. */
+static bool is_impossible(struct cursor bytes)
+{
+	return cursor_left(&bytes) >= RECORD_HEADER_SIZE &&
+	       record_at(bytes.pos, bytes.swap).size < RECORD_HEADER_SIZE;
+}
+
+/* What is wrong with the bytes that are left when no more records can be taken. */
+static struct wick_error *judge_rest(const struct record_stream *stream)
+{
+	const struct cursor *outer = &stream->input.spool.unread;
+	if (!cursor_left(outer) && !cursor_left(&stream->inflater.spool.unread))
+		return NULL;
+	if (stream->has_stated_size && cursor_left(outer))
+		return error_new("it is damaged: the record at byte %" PRIu64 " has an impossible size",
+				 input_position(&stream->input));
+	if (is_impossible(*outer))
+		return error_new("it is damaged: a record has an impossible size");
+	return error_new("it is cut short in the middle of a record");
+}
+
+bool record_stream_next_slowly(struct record_stream *stream, struct record *record)
+{
+	struct cursor *inner = &stream->inflater.spool.unread, *outer = &stream->input.spool.unread;
+	for (;;) {
+		if (record_take(inner, record))
+			return true;
+		if (is_impossible(*inner))
+			return record_stream_stop(
+				stream,
+				error_new("it is damaged: a compressed record has an impossible size"));
+		if (stream->inflater.has_more) {
+			if (!goes_on(stream, inflater_step(&stream->inflater)))
+				return false;
+		} else if (record_take(outer, record)) {
+			return true;
+		} else if (is_impossible(*outer) || !record_stream_refill(stream)) {
+			return record_stream_stop(stream, judge_rest(stream));
+		}
+	}
+}
+
+void record_stream_end_round(struct record_stream *stream)
+{
+	input_end_round(&stream->input);
+	spool_end_round(&stream->inflater.spool);
+}
+
+struct wick_error *record_stream_finish(struct record_stream *stream)
+{
+	record_stream_stop(stream, NULL);
+	inflater_release(&stream->inflater);
+	input_release_buffers(&stream->input);
+	return MOVE(stream->damage);
+}
+
+void record_stream_close(struct record_stream *stream)
+{
+	error_free(MOVE(stream->damage));
+	inflater_release(&stream->inflater);
+	input_close(&stream->input);
+}

@@ -1,0 +1,39 @@
+/* Cuts one input into records, the compressed ones included, and finds where it stops making sense. */
+#pragma once
+
+#include "base/text.h"
+#include "perfdata/inflater.h"
+#include "perfdata/input.h"
+
+struct record_stream {
+	struct input input;
+	struct inflater inflater;
+	bool has_stated_size; /* so a record that runs past the end is damaged, and not cut short */
+	bool stopped;
+	struct wick_error *damage; /* the first thing found wrong */
+};
+
+#define RECORD_STREAM_INIT ((struct record_stream){ .input = INPUT_INIT })
+
+/* Ends the stream, for a cause that it takes over and that may be NULL. Returns false. */
+bool record_stream_stop(struct record_stream *stream, struct wick_error *cause);
+/* Reads more of a stream. Returns false at its end. */
+bool record_stream_refill(struct record_stream *stream);
+bool record_stream_next_slowly(struct record_stream *stream, struct record *record);
+
+/* Returns false at the end, or at the first thing that cannot be read. */
+static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record *record)
+{
+	struct spool *usual = stream->inflater.zstd ? &stream->inflater.spool : &stream->input.spool;
+	return LIKELY(record_take(&usual->unread, record)) || record_stream_next_slowly(stream, record);
+}
+
+/* Makes the records inside a compressed one come next. */
+bool record_stream_inflate(struct record_stream *stream, const struct record *record);
+/* Steps over bytes that follow a record and that its size does not cover. `into` may be NULL. */
+bool record_stream_take_payload(struct record_stream *stream, uint64_t size, struct text *into);
+/* Gives back the memory of the records that were read before the previous call. */
+void record_stream_end_round(struct record_stream *stream);
+/* Ends the reading, and the life of every record. Returns what was found wrong. */
+MUST_CHECK struct wick_error *record_stream_finish(struct record_stream *stream);
+void record_stream_close(struct record_stream *stream);
