@@ -45,7 +45,9 @@ static void tell_names(struct session *session, const struct notifier *notifier)
 	for (uint32_t id = 1; id < session->catalog->frames.count; id++)
 		sources_find_name(symbolizer_sources(session->symbolizer),
 				  catalog_frame(session->catalog, id));
-	health_tell_names(session->catalog, session->symbolizer, &session->frame_counts, notifier);
+	health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,
+			     &session->diagnosis);
+	diagnosis_tell(&session->diagnosis, session->name, notifier);
 }
 
 /* Tells too whether the recording has that very section already. */

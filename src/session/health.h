@@ -1,7 +1,7 @@
-/* What was lost, cut short or left unnamed, and how to tell the user. */
+/* What was lost, cut short or left unnamed, and the symptoms that this makes. */
 #pragma once
 
-#include "base/error.h"
+#include "base/diagnosis.h"
 #include "symbol/symbolizer.h"
 #include "unwind/unwinder.h"
 
@@ -21,9 +21,11 @@ struct health {
 void health_note(struct health *health, const struct record *record);
 /* Adds in that of another recording. */
 void health_add(struct health *sum, const struct health *part);
-/* Says what is wrong with the samples and stacks, or with the stacks alone. */
+/* Each topic has a file of its own. */
+void health_examine_samples(const struct health *health, struct diagnosis *diagnosis);
+void health_examine_stacks(const struct health *health, struct diagnosis *diagnosis);
+/* Both of those, in a line or two, for a job that has no session. */
 void health_tell(const struct health *health, const struct notifier *notifier);
-void health_tell_stacks(const struct health *health, const struct notifier *notifier);
 
 static inline void health_note_stack(struct health *health, const struct event_attr *attr, enum stack_end end)
 {
@@ -50,8 +52,8 @@ struct frame_counts {
 };
 
 /*
- * Says which modules could not be named, among those that have been asked about. No thread may be adding
+ * Adds the modules that could not be named, among those that have been asked about. No thread may be adding
  * to the catalog.
  */
-void health_tell_names(const struct catalog *catalog, struct symbolizer *symbolizer,
-		       const struct frame_counts *counts, const struct notifier *notifier);
+void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
+			  const struct frame_counts *counts, struct diagnosis *diagnosis);

@@ -1,6 +1,5 @@
 #include "session/session.h"
 
-#include "perfdata/stat_records.h"
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -106,6 +105,7 @@ void session_free(struct session *session)
 	vec_release(&session->totals.by_event);
 	vec_release(&session->frame_counts);
 	error_free(session->damage);
+	diagnosis_release(&session->diagnosis);
 	filter_release(&session->filter);
 	embedded_release(&session->embedded);
 	catalog_free(session->catalog);
@@ -277,27 +277,4 @@ struct wick_error *session_finish(struct session *session)
 		stop_scan(session);
 	screen_stop(session);
 	return MOVE(session->damage);
-}
-
-static void tell_health(struct session *session)
-{
-	const struct notifier *notifier = &session->options->notifier;
-	health_tell(&session->totals.health, notifier);
-	vec_each(recording, &session->recordings)
-		scanner_tell_trace(recording->scanner, &session->options->itrace, notifier);
-	if (session->prefetches)
-		health_tell_names(session->catalog, session->symbolizer, &session->frame_counts, notifier);
-}
-
-struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
-				    struct wick_error *own)
-{
-	if (!own && symbolizer_failed(session->symbolizer))
-		own = error_no_memory();
-	if (!own && header_only_counts(session->header))
-		notify(&session->options->notifier,
-		       "%s holds counts and no samples; 'stat report' prints them", session->name);
-	else if (!own)
-		tell_health(session);
-	return error_first(own, damage);
 }

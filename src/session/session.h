@@ -58,6 +58,7 @@ struct session {
 	struct scan_totals totals;     /* from session_finish on */
 	uint32_t current;	       /* the recording that the latest batch came from */
 	struct screen *screen;	       /* that of the options, from session_start to session_finish */
+	struct diagnosis diagnosis;    /* the view's thread may add to it until session_conclude */
 
 	struct header merged;
 	struct embedded embedded;
@@ -79,6 +80,8 @@ const struct batch *session_next(struct session *session);
  * a view shows what could be read, and then returns the error.
  */
 MUST_CHECK struct wick_error *session_finish(struct session *session);
+/* Adds to the diagnosis all that the finished session knows. Call it once, or session_conclude. */
+void session_examine(struct session *session);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */
 MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
 					       struct wick_error *own);

@@ -169,6 +169,6 @@ struct wick_error *overview_print(struct session *session, const struct overview
 	TRY(flame_grow(session, NULL, &tally, &tree));
 	TRY(print_summary(&tree, options, sink));
 	/* The recording tells of its losses itself, but not how its stacks ended. */
-	health_tell_stacks(options->recorded, &session->options->notifier);
+	health_examine_stacks(options->recorded, &session->diagnosis);
 	return tally_conclude(&tally, NULL);
 }

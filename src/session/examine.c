@@ -1,0 +1,37 @@
+/* The end of a session: every topic is examined, and the user is told. */
+#include "session/session.h"
+
+#include "perfdata/stat_records.h"
+
+void session_examine(struct session *session)
+{
+	struct diagnosis *diagnosis = &session->diagnosis;
+	health_examine_samples(&session->totals.health, diagnosis);
+	health_examine_stacks(&session->totals.health, diagnosis);
+	if (session->prefetches)
+		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,
+				     diagnosis);
+}
+
+static void tell_health(struct session *session)
+{
+	const struct notifier *notifier = &session->options->notifier;
+	vec_each(recording, &session->recordings)
+		scanner_tell_trace(recording->scanner, &session->options->itrace, notifier);
+	session_examine(session);
+	bool is_one_file = session->recordings.len == 1 && strcmp(session->name, "-") != 0;
+	diagnosis_tell(&session->diagnosis, is_one_file ? session->name : NULL, notifier);
+}
+
+struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
+				    struct wick_error *own)
+{
+	if (!own && symbolizer_failed(session->symbolizer))
+		own = error_no_memory();
+	if (!own && header_only_counts(session->header))
+		notify(&session->options->notifier,
+		       "%s holds counts and no samples; 'stat report' prints them", session->name);
+	else if (!own)
+		tell_health(session);
+	return error_first(own, damage);
+}

@@ -1,0 +1,59 @@
+/* Code that has no names. */
+#include "session/health.h"
+
+#include <inttypes.h>
+
+/* Why a module that had a source of names, or needs none, has unnamed samples. */
+static const char *gap_in(const struct module *module, struct naming_outcome outcome)
+{
+	if (module->key.kind == MODULE_UNKNOWN && cpumode_is_guest(module->key.cpumode))
+		return "the recording has no mapping for these addresses in a guest; record there too and join the two with inject --guest-data, or try --guest-code";
+	if (module->key.kind == MODULE_UNKNOWN)
+		return "the recording has no mapping for their addresses";
+	if (outcome.is_stripped && *module->label != '[')
+		return "it is stripped (no symbols found in .symtab, maybe install a debug package)";
+	return "no symbol covers their addresses";
+}
+
+/* A problem is a reason, and then perhaps a semicolon and the remedy. */
+static void add_module(const struct module *module, struct naming_outcome outcome, uint64_t unnamed,
+		       uint64_t total, struct diagnosis *diagnosis)
+{
+	/* Broken frame-pointer chains stray into data files, which is nothing that a user could mend. */
+	if (!unnamed && !(outcome.problem && module->key.build_id.size))
+		return;
+	const char *problem = outcome.problem ? outcome.problem : gap_in(module, outcome);
+	const char *cut = strstr(problem, "; ");
+	int reason_size = (int)(cut ? (size_t)(cut - problem) : strlen(problem));
+	struct symptom symptom = { TOPIC_NAMES, outcome.problem ? GRAVITY_FAULT : GRAVITY_BY_SHARE,
+				   percent_of(unnamed, total), cut ? cut + strlen("; ") : NULL };
+	if (unnamed)
+		diagnosis_add(diagnosis, symptom, "no names for %" PRIu64 " samples (%.1f%%) in %s: %.*s",
+			      unnamed, symptom.percent, module->label, reason_size, problem);
+	else
+		diagnosis_add(diagnosis, symptom, "no names for callers in %s: %.*s", module->label,
+			      reason_size, problem);
+}
+
+void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
+			  const struct frame_counts *counts, struct diagnosis *diagnosis)
+{
+	AUTO(heap_drop) uint64_t *unnamed = calloc(catalog->modules.count, sizeof(*unnamed));
+	if (!unnamed) {
+		diagnosis->failed = true;
+		return;
+	}
+	const struct sources *sources = symbolizer_sources(symbolizer);
+	uint64_t total = 0;
+	for (uint32_t frame = 0; frame < counts->len; frame++) {
+		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
+		total += counts->items[frame];
+		bool was_asked =
+			module->key.kind == MODULE_UNKNOWN || sources_outcome(sources, module->id).was_asked;
+		if (counts->items[frame] && was_asked && !symbolizer_function_at(symbolizer, frame))
+			unnamed[module->id] += counts->items[frame];
+	}
+	for (uint32_t id = 0; id < catalog->modules.count; id++)
+		add_module(catalog_module(catalog, id), sources_outcome(sources, id), unnamed[id], total,
+			   diagnosis);
+}

@@ -1,0 +1,31 @@
+/* Samples that are not there. */
+#include "session/health.h"
+
+#include <inttypes.h>
+
+void health_examine_samples(const struct health *health, struct diagnosis *diagnosis)
+{
+	uint64_t lost = health_lost(health);
+	double lost_share = percent_of(lost, lost + health->samples);
+	/* A full ring leaves a LOST record. The kernel's own count also has the samples that it never took.
+	 */
+	const char *remedy = health->lost_records ? "use a larger buffer (-m) or a lower rate (-F, -c)"
+						  : "use a lower rate (-F, -c)";
+	if (lost)
+		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, lost_share, remedy },
+			      "%" PRIu64 " samples (%.2f%%) were lost while recording", lost, lost_share);
+	/* How many samples a pause cost is not known, but it is one at least. */
+	double paused_share = percent_of(health->throttles, health->throttles + health->samples);
+	if (health->throttles)
+		diagnosis_add(diagnosis,
+			      (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, paused_share,
+						"use a lower rate (-F, -c)" },
+			      "the kernel paused sampling %" PRIu64 " times because it cost too much",
+			      health->throttles);
+	double orphan_share = percent_of(health->orphans, health->orphans + health->samples);
+	if (health->orphans)
+		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, orphan_share },
+			      "%" PRIu64
+			      " samples were left out because the recording does not declare their event",
+			      health->orphans);
+}
