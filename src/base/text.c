@@ -30,6 +30,19 @@ void text_add_repeated(struct text *text, char c, size_t count)
 	}
 }
 
+/* C1 controls, which terminals obey, and what ends a line or turns the direction of the text. */
+static bool is_control(const uint8_t *bytes, size_t size)
+{
+	/* A byte of no character is a C1 control to a terminal that is not set to UTF-8. */
+	if (!size)
+		return bytes[0] < 0xa0;
+	uint32_t point = bytes[0] & (0x7fu >> size);
+	for (size_t i = 1; i < size; i++)
+		point = point << 6 | (bytes[i] & 0x3fu);
+	return point < 0xa0 || point == 0x61c || point == 0x200e || point == 0x200f ||
+	       (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+}
+
 void text_add_printable(struct text *text, const char *string)
 {
 	size_t size = strlen(string);
@@ -38,12 +51,15 @@ void text_add_printable(struct text *text, const char *string)
 		return;
 	for (size_t i = 0; i < size; i++) {
 		uint8_t byte = (uint8_t)string[i];
-		room[i] = (char)(byte < ' ' || byte == 0x7f ? '?' : byte);
-		/* U+0080 to U+009F are controls too, and terminals obey them. */
-		if (UNLIKELY(byte == 0xc2) && ((uint8_t)string[i + 1] & 0xe0) == 0x80) {
-			room[i++] = '?';
-			room[i] = '?';
-		}
+		room[i] = (char)byte;
+		if (LIKELY(byte >= ' ' && byte < 0x7f))
+			continue;
+		size_t valid = utf8_length(string + i), taken = MAX(valid, 1);
+		if (valid == 1 || is_control((const uint8_t *)string + i, valid))
+			memset(room + i, '?', taken);
+		else
+			memcpy(room + i, string + i, taken);
+		i += taken - 1;
 	}
 	text->len += size;
 }

@@ -1,4 +1,7 @@
-/* An address space: which module lies where. Forked processes share one until either changes it. */
+/*
+ * An address space: which module lies where. A large one is a B-tree of smaller ones. Forked processes share
+ * theirs, and a change copies only the parts that lead to it.
+ */
 #pragma once
 
 #include "model/catalog.h"
@@ -14,8 +17,15 @@ struct mapping {
 	uint64_t inode;
 };
 
+struct space_part {
+	uint64_t start; /* of its first mapping */
+	struct space *space;
+};
+
+/* It has either mappings or parts; space_each goes through both kinds. */
 struct space {
 	VEC(struct mapping) mappings; /* sorted, and none overlaps another */
+	VEC(struct space_part) parts; /* likewise */
 	struct mapping recent;	      /* a copy of the one found last, or empty */
 	uint32_t users;
 };
@@ -29,6 +39,16 @@ MUST_CHECK bool space_map(struct space **space, struct mapping mapping);
 const struct mapping *space_search(struct space *space, uint64_t address);
 /* The same without a trace of it, so that another thread may do it while it has a share of the space. */
 const struct mapping *space_peek(const struct space *space, uint64_t address);
+
+/* The first mapping that starts at the address or later, or NULL. */
+const struct mapping *space_first_from(const struct space *space, uint64_t address);
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared */
+#define space_each(item, space)                                                                              \
+	for (const struct mapping *item = space_first_from(space, 0); item;                                  \
+	     item = space_first_from(space, item->start + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* About how many mappings are copied when the space changes while it is shared. */
+size_t space_cost_of_copy(const struct space *space);
 
 /* The mapping that holds an offset of a binary, or NULL. It lives until the space changes. */
 const struct mapping *space_find_by_id(const struct space *space, const struct build_id *id, uint64_t offset);

@@ -56,7 +56,7 @@ void recap_put(const struct recap *recap, const struct machine *machine, const s
 		if (!space || idmap_get(&described, (uint32_t)thread->pid))
 			continue;
 		out->failed |= !idmap_put(&described, (uint32_t)thread->pid, 1);
-		vec_each(mapping, &space->mappings) {
+		space_each(mapping, space) {
 			struct mmap_record map = recap_mapping(mapping, thread->pid);
 			mmap_encode(out, attr, &map);
 		}

@@ -10,7 +10,7 @@ enum {
 /* A space that has another user than the machine is paid for already. */
 static struct space *keep(struct surroundings_list *list, struct space *space)
 {
-	list->mappings += space && space->users == 1 ? space->mappings.len : 0;
+	list->mappings += space && space->users == 1 ? space_cost_of_copy(space) : 0;
 	return space_share(space);
 }
 

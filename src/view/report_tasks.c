@@ -52,7 +52,7 @@ static void add_thread(struct tree *tree, const struct node *node)
 	size_t indent = out->len - start;
 	text_format(out, "%s\n", catalog_task(tree->machine->catalog, thread->task)->comm);
 	if (tree->with_mappings && thread->process->space)
-		vec_each(mapping, &thread->process->space->mappings)
+		space_each(mapping, thread->process->space)
 			add_mapping(out, mapping, indent);
 }
 

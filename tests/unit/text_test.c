@@ -88,6 +88,13 @@ TEST(control_characters_become_question_marks)
 	AUTO(text_release) struct text text = { 0 };
 	text_add_printable(&text, "a\x1b[2J\n\x7f\xc2\x9b\xc2\xa9\xc2");
 	assert_text(&text, "a?[2J????\xc2\xa9\xc2");
+	text.len = 0;
+	/* A bare CSI, a line separator, and an isolate; but the same bytes within a letter, and Latin-1,
+	 * stay. */
+	text_add_printable(&text, "\x9b|\xe2\x80\xa8|\xe2\x81\xa9|\xc4\x9b|\xe9|");
+	assert_text(&text, "?|??"
+			   "?|??"
+			   "?|\xc4\x9b|\xe9|");
 }
 
 TEST(an_error_is_one_line_and_keeps_its_code)
