@@ -2,8 +2,12 @@
 
 #include <inttypes.h>
 
+#include "perfdata/foreword.h"
+#include "perfdata/salvage.h"
+
 enum {
-	FILE_HEADER_SIZE_WITHOUT_FEATURES = 72
+	FILE_HEADER_SIZE_WITHOUT_FEATURES = 72,
+	LONG_SECTION = 32,
 };
 
 struct wick_error *file_header_identify(struct cursor start, struct header *header)
@@ -18,7 +22,7 @@ struct wick_error *file_header_identify(struct cursor start, struct header *head
 		return error_new("it is not a perf.data recording");
 	header->swap = start.swap = magic != FILE_MAGIC;
 	header->is_pipe = cursor_u64(&start) == PIPE_HEADER_SIZE;
-	return start.failed ? error_new("it ends inside its header") : NULL;
+	return start.failed ? error_new("it is incomplete: it ends inside its header") : NULL;
 }
 
 /* Reads an offset and a size, and returns that part of the file. */
@@ -45,7 +49,8 @@ static struct wick_error *read_events(struct cursor file, struct cursor entries,
 				      struct header *header)
 {
 	if (entries.failed)
-		return error_new("it is cut short or damaged: its list of events lies beyond its end");
+		return error_new(
+			"it is incomplete, cut short or damaged: its list of events lies beyond its end");
 	if (entry_size < PERF_ATTR_SIZE_VER0 + FILE_SECTION_SIZE || !cursor_left(&entries) ||
 	    cursor_left(&entries) % entry_size)
 		return error_new("its header is damaged: the list of events has an impossible size");
@@ -55,29 +60,83 @@ static struct wick_error *read_events(struct cursor file, struct cursor entries,
 		struct cursor attr = cursor_split(&entries, entry_size - FILE_SECTION_SIZE, 1);
 		struct cursor ids = take_section(&entries, file);
 		if (ids.failed || __builtin_sub_overflow(id_budget, cursor_left(&ids), &id_budget))
-			return error_new("it is cut short or damaged: an event's ids lie beyond its end");
+			return error_new(
+				"it is incomplete, cut short or damaged: an event's ids lie beyond its end");
 		TRY(add_event(header, attr, ids));
 	}
 	return NULL;
 }
 
-static struct wick_error *read_features(struct cursor file, struct cursor bitmap, struct header *header,
-					struct wick_error **damage)
+/* Returns false if any is missing. */
+static bool read_features(struct cursor file, struct cursor bitmap, struct header *header)
 {
 	struct cursor table = cursor_at(file, header->data_offset + header->data_size);
+	bool is_whole = true;
 	for (unsigned base = 0; base < FEATURE_LIMIT; base += 64) {
 		for (uint64_t bits = cursor_u64(&bitmap); bits; bits &= bits - 1) {
 			struct cursor section = take_section(&table, file);
-			unsigned feature = base + (unsigned)__builtin_ctzll(bits);
-			if (!section.failed)
-				header->features[feature] =
-					(struct feature_section){ section.pos, cursor_left(&section) };
-			else if (!*damage)
-				*damage = error_new(
-					"it is cut short or damaged: part of the description after its samples is missing");
+			is_whole &= !section.failed;
+			header->features[base + (unsigned)__builtin_ctzll(bits)] =
+				section.failed
+					? (struct feature_section){ 0 }
+					: (struct feature_section){ section.pos, cursor_left(&section) };
 		}
 	}
-	return header_apply_event_names(header, 0);
+	return is_whole;
+}
+
+/* A short section may be all zeros. A long one never is, and neither is an offset in the table. */
+static bool has_zeroed_feature(const struct header *header, struct cursor file, size_t before_zeros)
+{
+	for (const struct feature_section *section = header->features;
+	     section < header->features + FEATURE_LIMIT; section++) {
+		const uint8_t *start = section->bytes;
+		if ((start == file.pos && before_zeros < cursor_left(&file)) ||
+		    (start && start >= file.pos + before_zeros && section->size >= LONG_SECTION))
+			return true;
+	}
+	return false;
+}
+
+/* No entry of the table of features looks like a record. */
+static bool starts_with_record(struct cursor bytes)
+{
+	struct record record;
+	return record_take(&bytes, &record) && record_type_name(record.type);
+}
+
+/* Narrows `records`, which reach to the end of the file. Returns what is wrong with it. */
+static struct wick_error *read_finished(struct cursor file, struct cursor bitmap, struct header *header,
+					struct cursor *records)
+{
+	if (header->data_size > cursor_left(records))
+		return error_new("it is incomplete, cut short: it holds %zu of %" PRIu64 " bytes of samples",
+				 cursor_left(records), header->data_size);
+	if (starts_with_record(cursor_at(*records, header->data_size)))
+		return error_new(UNFINISHED_RECORDING);
+	bool is_whole = read_features(file, bitmap, header);
+	size_t before_zeros = salvage_size_before_zeros(file);
+	bool is_zeroed = has_zeroed_feature(header, file, before_zeros);
+	if (is_zeroed)
+		read_features(cursor_slice(file, 0, before_zeros), bitmap, header);
+	if (!is_zeroed || before_zeros >= header->data_offset + header->data_size)
+		*records = cursor_split(records, header->data_size, 1);
+	if (is_zeroed)
+		return error_new(RECORDING_ENDS_IN_ZEROS);
+	return is_whole
+		       ? NULL
+		       : error_new(
+				 "it is incomplete, cut short or damaged: part of the description after its samples is missing");
+}
+
+/* These say all by being there, and perf sets their bits from the start. */
+static void restore_empty_features(struct cursor bitmap, struct header *header)
+{
+	static const unsigned empty[] = { FEATURE_BRANCH_STACK, FEATURE_STAT };
+	uint64_t bits = cursor_u64(&bitmap);
+	for (size_t i = 0; i < ARRAY_LEN(empty); i++)
+		if (bits & BIT(empty[i]) && !header->features[empty[i]].bytes)
+			header->features[empty[i]] = (struct feature_section){ "", 0 };
 }
 
 struct wick_error *file_header_read(struct cursor file, struct header *header, struct cursor *records,
@@ -92,25 +151,21 @@ struct wick_error *file_header_read(struct cursor file, struct header *header, s
 	cursor_u64(&c);
 	struct cursor bitmap = cursor_split(&c, header_size >= FILE_HEADER_SIZE ? FEATURE_LIMIT / 8 : 0, 1);
 	if (c.failed)
-		return error_new("it ends inside its header");
+		return error_new("it is incomplete: it ends inside its header");
 	if (header_size < FILE_HEADER_SIZE_WITHOUT_FEATURES || header_size > header->data_offset)
 		return error_new("its header is damaged: it states a size of %" PRIu64 " bytes", header_size);
 	TRY(read_events(file, entries, entry_size, header));
 
 	*records = cursor_at(file, header->data_offset);
 	if (records->failed)
-		return error_new("it is cut short or damaged: its samples lie beyond its end");
-	if (unfinished) {
-		*damage = error_new("it is incomplete: the recorder did not finish it");
-		return NULL;
+		return error_new("it is incomplete, cut short or damaged: its samples lie beyond its end");
+	*damage = unfinished ? error_new(UNFINISHED_RECORDING) : read_finished(file, bitmap, header, records);
+	if (*damage) {
+		uint64_t foreword_at = (uint64_t)(entries.end - file.pos);
+		foreword_apply(header, cursor_slice(file, foreword_at, header->data_offset - foreword_at));
+		restore_empty_features(bitmap, header);
 	}
-	if (header->data_size > cursor_left(records)) {
-		*damage = error_new("it is cut short: it holds %zu of %" PRIu64 " bytes of samples",
-				    cursor_left(records), header->data_size);
-		return NULL;
-	}
-	*records = cursor_split(records, header->data_size, 1);
-	return read_features(file, bitmap, header, damage);
+	return header_apply_event_names(header, 0);
 }
 
 static struct wick_error *apply_attr(struct header *header, struct cursor body)

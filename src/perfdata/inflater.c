@@ -1,11 +1,11 @@
 #include "perfdata/inflater.h"
 
-struct wick_error *inflater_feed(struct inflater *inflater, const struct record *record)
+struct wick_error *inflater_feed(struct inflater *inflater, const struct record *record, bool is_cut)
 {
 	struct cursor payload = record_body(record);
 	if (record->type == RECORD_COMPRESSED2) {
 		uint64_t size = cursor_u64(&payload);
-		payload = cursor_split(&payload, size, 1);
+		payload = cursor_split(&payload, is_cut ? MIN(size, cursor_left(&payload)) : size, 1);
 	}
 	if (payload.failed || inflater->has_more)
 		return error_new("it is damaged: a compressed record has an impossible size or place");

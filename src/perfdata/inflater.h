@@ -15,8 +15,9 @@ struct inflater {
 	struct spool spool;
 };
 
-/* Takes a compressed record, whose bytes must live while `has_more` is set. */
-MUST_CHECK struct wick_error *inflater_feed(struct inflater *inflater, const struct record *record);
+/* Takes a compressed record, or the start of one, whose bytes must live while `has_more` is set. */
+MUST_CHECK struct wick_error *inflater_feed(struct inflater *inflater, const struct record *record,
+					    bool is_cut);
 /* Adds to the spool. */
 MUST_CHECK struct wick_error *inflater_step(struct inflater *inflater);
 void inflater_release(struct inflater *inflater);

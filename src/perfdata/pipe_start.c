@@ -3,6 +3,22 @@
 #include "perfdata/encode.h"
 
 #define PIECE_SIZE KIB(60)
+/* An EVENT_TYPE record holds this word and the mark. perf neither reads it nor passes it on. */
+#define PIPE_MARK_MAGIC UINT64_C(0x314b524d4b434957) /* "WICKMRK1" */
+
+void pipe_mark_put(struct text *out, enum pipe_mark mark)
+{
+	size_t start = record_begin(out, RECORD_EVENT_TYPE, 0);
+	put_words(out, (uint64_t[]){ PIPE_MARK_MAGIC, mark }, 2);
+	record_end(out, start);
+}
+
+bool record_is_pipe_mark(const struct record *record, enum pipe_mark mark)
+{
+	struct cursor body = record_body(record);
+	return record->type == RECORD_EVENT_TYPE && cursor_u64(&body) == PIPE_MARK_MAGIC &&
+	       cursor_u64(&body) == mark;
+}
 
 static void put_aligned(struct text *out, const void *bytes, size_t size)
 {
@@ -81,6 +97,7 @@ struct wick_error *pipe_start_put(struct text *out, const struct header *header,
 	}
 	for (unsigned i = 0; i < FEATURE_LIMIT; i++)
 		put_feature(out, header, i);
+	pipe_mark_put(out, PIPE_WILL_END);
 	if (header->features[FEATURE_TRACING_DATA].bytes)
 		put_tracing_data(out, &header->features[FEATURE_TRACING_DATA]);
 	/* A pipe carries build IDs as records, and the section is just such records. */

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <time.h>
 
 #include "perfdata/file_header.h"
+#include "perfdata/pipe_start.h"
 #include "perfdata/record_stream.h"
 
 struct reader {
@@ -13,7 +15,7 @@ struct reader {
 	struct record_stream stream;
 	struct cursor trace_data;
 	struct text trace_copy; /* if there is no map */
-	bool is_settled;
+	bool is_settled, salvages;
 };
 
 bool file_is_recording(const char *path)
@@ -67,13 +69,18 @@ static struct wick_error *read_header(struct reader *reader)
 	unread->swap = reader->header.swap;
 	if (reader->header.is_pipe) {
 		cursor_take(unread, PIPE_HEADER_SIZE, 1);
+		record_stream_trim_zeros(stream);
 		return NULL;
 	}
 	if (!stream->input.map)
 		return error_new(
 			"it was recorded to a file and cannot be read from a pipe; name the file with -i");
 	stream->has_stated_size = true;
-	return file_header_read(*unread, &reader->header, unread, &stream->damage);
+	TRY(file_header_read(*unread, &reader->header, unread, &stream->damage));
+	/* Records that are followed by anything else have been written whole. */
+	if (stream->damage && unread->end == stream->input.map + stream->input.map_size)
+		record_stream_trim_zeros(stream);
+	return NULL;
 }
 
 struct wick_error *reader_open(const char *path, bool force, struct reader **out)
@@ -174,11 +181,18 @@ static bool take_tool_record(struct reader *reader, const struct record *record)
 {
 	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
 		return record_stream_inflate(&reader->stream, record);
+	if (!record_has_possible_type(record) && !reader->header.is_pipe)
+		return record_stream_stop(&reader->stream,
+					  error_new("it is damaged: a record before byte %" PRIu64
+						    " has an impossible type",
+						    reader_position(reader)));
 	struct cursor body = record_body(record);
 	if (record->type == RECORD_AUXTRACE)
 		return take_trace_data(reader, cursor_u64(&body));
 	if (record->type == RECORD_TRACING_DATA)
 		return take_tracing_data(reader, cursor_u32(&body));
+	reader->stream.awaits_end |= record_is_pipe_mark(record, PIPE_WILL_END);
+	reader->stream.awaits_end &= !record_is_pipe_mark(record, PIPE_END);
 	if (!reader->header.is_pipe || (reader->is_settled && record->type != RECORD_ATTR))
 		return true;
 	struct wick_error *error = file_header_apply(&reader->header, record);
@@ -188,7 +202,8 @@ static bool take_tool_record(struct reader *reader, const struct record *record)
 static bool end(struct reader *reader)
 {
 	return !reader->header.events.len &&
-	       record_stream_stop(&reader->stream, error_new("it ends before it describes any event"));
+	       record_stream_stop(&reader->stream,
+				  error_new("it is incomplete: it ends before it describes any event"));
 }
 
 bool reader_next(struct reader *reader, struct record *record)
@@ -211,5 +226,28 @@ struct wick_error *reader_finish(struct reader *reader)
 {
 	text_release(&reader->trace_copy);
 	struct wick_error *damage = record_stream_finish(&reader->stream);
-	return damage ? error_wrap(damage, "cannot read all of %s", reader->name) : NULL;
+	if (!damage)
+		return NULL;
+	if (error_code(damage) || !reader->header.events.len || reader->salvages)
+		return error_wrap(damage, "cannot read all of %s", reader->name);
+	struct wick_error *advice =
+		error_new("cannot read all of %s: %s; perfwick repair makes a sound copy of what is there",
+			  reader->name, error_message(damage));
+	error_free(damage);
+	return advice;
+}
+
+void reader_salvage(struct reader *reader)
+{
+	reader->salvages = true;
+	record_stream_salvage(&reader->stream);
+}
+
+struct reader_gaps reader_gaps(const struct reader *reader)
+{
+	const struct salvage *salvage = &reader->stream.salvage;
+	uint64_t usual_size = MAX(salvage->taken_bytes / MAX(salvage->taken, 1), RECORD_HEADER_SIZE);
+	return (struct reader_gaps){ salvage->gaps, salvage->skipped,
+				     input_offset_of(&reader->stream.input, salvage->first_gap),
+				     MAX(salvage->skipped / usual_size, salvage->gaps) };
 }

@@ -48,3 +48,14 @@ uint64_t reader_offset_of(const struct reader *reader, const struct record *reco
 void reader_end_round(struct reader *reader);
 /* Ends the reading, and the life of every record. Returns what was found wrong with the recording. */
 MUST_CHECK struct wick_error *reader_finish(struct reader *reader);
+
+/* Called before the first record, it makes the reader go on after damage in an uncompressed file. */
+void reader_salvage(struct reader *reader);
+
+/* What it has stepped over since. */
+struct reader_gaps {
+	uint64_t count, bytes, first_offset;
+	uint64_t records; /* an estimate */
+};
+
+struct reader_gaps reader_gaps(const struct reader *reader);

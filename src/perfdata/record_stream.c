@@ -25,7 +25,7 @@ bool record_stream_refill(struct record_stream *stream)
 
 bool record_stream_inflate(struct record_stream *stream, const struct record *record)
 {
-	return goes_on(stream, inflater_feed(&stream->inflater, record));
+	return goes_on(stream, inflater_feed(&stream->inflater, record, false));
 }
 
 bool record_stream_take_payload(struct record_stream *stream, uint64_t size, struct text *into)
@@ -42,8 +42,8 @@ bool record_stream_take_payload(struct record_stream *stream, uint64_t size, str
 		if (!(size -= step))
 			return true;
 		if (!record_stream_refill(stream))
-			return record_stream_stop(stream,
-						  error_new("it is cut short in the middle of trace data"));
+			return record_stream_stop(
+				stream, error_new("it is incomplete, cut short in the middle of trace data"));
 	}
 }
 
@@ -59,13 +59,54 @@ static struct wick_error *judge_rest(const struct record_stream *stream)
 {
 	const struct cursor *outer = &stream->input.spool.unread;
 	if (!cursor_left(outer) && !cursor_left(&stream->inflater.spool.unread))
-		return NULL;
+		return stream->awaits_end ? error_new(UNFINISHED_RECORDING) : NULL;
 	if (stream->has_stated_size && cursor_left(outer))
 		return error_new("it is damaged: the record at byte %" PRIu64 " has an impossible size",
 				 input_position(&stream->input));
 	if (is_impossible(*outer))
 		return error_new("it is damaged: a record has an impossible size");
-	return error_new("it is cut short in the middle of a record");
+	return error_new("it is incomplete, cut short in the middle of a record");
+}
+
+void record_stream_trim_zeros(struct record_stream *stream)
+{
+	if (stream->input.map && salvage_trim_zeros(&stream->input.spool.unread))
+		stream->damage = error_first(stream->damage, error_new(RECORDING_ENDS_IN_ZEROS));
+}
+
+void record_stream_salvage(struct record_stream *stream)
+{
+	struct cursor *outer = &stream->input.spool.unread;
+	if (!stream->input.map)
+		return;
+	stream->salvage.rest = *outer;
+	outer->end = outer->pos;
+}
+
+/* A compressed record that is cut short may hold whole blocks, and those whole records. */
+static bool inflate_rest(struct record_stream *stream)
+{
+	struct cursor *outer = &stream->input.spool.unread;
+	if (stream->stopped || cursor_left(outer) <= 2 * (size_t)RECORD_HEADER_SIZE)
+		return false;
+	struct record record = record_at(outer->pos, outer->swap);
+	if (record.type != RECORD_COMPRESSED && record.type != RECORD_COMPRESSED2)
+		return false;
+	stream->damage = error_first(stream->damage, judge_rest(stream));
+	record.size = (uint16_t)cursor_left(outer);
+	outer->pos = outer->end;
+	return goes_on(stream, inflater_feed(&stream->inflater, &record, true));
+}
+
+/* Called when the input holds no whole record. */
+static bool find_more(struct record_stream *stream)
+{
+	struct cursor *outer = &stream->input.spool.unread;
+	if (!stream->stopped && cursor_left(&stream->salvage.rest)) {
+		*outer = salvage_next_run(&stream->salvage);
+		return true;
+	}
+	return !is_impossible(*outer) && (record_stream_refill(stream) || inflate_rest(stream));
 }
 
 bool record_stream_next_slowly(struct record_stream *stream, struct record *record)
@@ -83,7 +124,7 @@ bool record_stream_next_slowly(struct record_stream *stream, struct record *reco
 				return false;
 		} else if (record_take(outer, record)) {
 			return true;
-		} else if (is_impossible(*outer) || !record_stream_refill(stream)) {
+		} else if (!find_more(stream)) {
 			return record_stream_stop(stream, judge_rest(stream));
 		}
 	}

@@ -4,12 +4,15 @@
 #include "base/text.h"
 #include "perfdata/inflater.h"
 #include "perfdata/input.h"
+#include "perfdata/salvage.h"
 
 struct record_stream {
 	struct input input;
 	struct inflater inflater;
 	bool has_stated_size; /* so a record that runs past the end is damaged, and not cut short */
+	bool awaits_end;      /* a pipe has promised to mark it */
 	bool stopped;
+	struct salvage salvage;
 	struct wick_error *damage; /* the first thing found wrong */
 };
 
@@ -17,6 +20,11 @@ struct record_stream {
 
 /* Ends the stream, for a cause that it takes over and that may be NULL. Returns false. */
 bool record_stream_stop(struct record_stream *stream, struct wick_error *cause);
+/* These two are called before the first record, and do nothing unless the input is a file. */
+/* For an input that may not be whole: leaves out the zeros that a crash may have put at its end. */
+void record_stream_trim_zeros(struct record_stream *stream);
+/* Makes it go on after damage, where it can. */
+void record_stream_salvage(struct record_stream *stream);
 /* Reads more of a stream. Returns false at its end. */
 bool record_stream_refill(struct record_stream *stream);
 bool record_stream_next_slowly(struct record_stream *stream, struct record *record);

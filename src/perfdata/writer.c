@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "perfdata/encode.h"
+#include "perfdata/foreword.h"
 #include "perfdata/pipe_start.h"
 
 /* perf inflates each compressed record into a buffer of the size that the COMPRESSED feature states. */
@@ -20,7 +21,7 @@ struct writer {
 	struct text out;
 	VEC(uint64_t) trace_offsets; /* of the AUXTRACE records in the file */
 	uint32_t attr_size;
-	uint64_t attrs_offset, data_offset;
+	uint64_t attrs_offset, attrs_size, data_offset;
 	struct writer_totals totals;
 	bool round_has_records;
 };
@@ -55,7 +56,7 @@ static void put_file_header(const struct writer *writer, bool finished, struct t
 	put_u64(out, FILE_HEADER_SIZE);
 	put_u64(out, writer->attr_size + FILE_SECTION_SIZE);
 	put_u64(out, writer->attrs_offset);
-	put_u64(out, writer->data_offset - writer->attrs_offset);
+	put_u64(out, writer->attrs_size);
 	put_u64(out, writer->data_offset);
 	put_u64(out, writer->totals.written);
 	put_u64(out, finished ? 0 : FILE_UNFINISHED);
@@ -80,8 +81,10 @@ static void put_file_start(struct writer *writer)
 	writer->attrs_offset = FILE_HEADER_SIZE;
 	vec_each(event, &header->events)
 		writer->attrs_offset += (*event)->ids.len * sizeof(uint64_t);
-	writer->data_offset =
-		writer->attrs_offset + header->events.len * (writer->attr_size + FILE_SECTION_SIZE);
+	writer->attrs_size = header->events.len * (writer->attr_size + FILE_SECTION_SIZE);
+	AUTO(text_release) struct text foreword = { .swap = header->swap };
+	foreword_put(&foreword, header);
+	writer->data_offset = writer->attrs_offset + writer->attrs_size + foreword.len;
 	put_file_header(writer, false, &writer->out);
 	vec_each(event, &header->events)
 		put_words(&writer->out, (*event)->ids.items, (*event)->ids.len);
@@ -93,6 +96,8 @@ static void put_file_start(struct writer *writer)
 		put_u64(&writer->out, ids_size);
 		ids_offset += ids_size;
 	}
+	text_add(&writer->out, foreword.data, foreword.len);
+	writer->out.failed |= foreword.failed;
 }
 
 static struct wick_error *describe_compression(struct writer *writer)
@@ -261,8 +266,10 @@ struct wick_error *writer_finish(struct writer *writer)
 	/* perf takes a file without any record for an unfinished one. */
 	writer->round_has_records |= !writer->totals.written;
 	TRY(writer_end_round(writer));
-	if (writer->file->is_stream)
-		return NULL;
+	if (writer->file->is_stream) {
+		pipe_mark_put(&writer->out, PIPE_END);
+		return write_out(writer, &writer->out);
+	}
 	TRY(describe_compression(writer));
 	TRY(describe_trace(writer));
 	put_features(writer);

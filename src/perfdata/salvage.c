@@ -1,0 +1,96 @@
+#include "perfdata/salvage.h"
+
+enum {
+	/*
+	 * So many records in a row are taken for proof that the records go on. Random bytes pass for one
+	 * about once in 2^29 places.
+	 */
+	CONVINCING_RUN = 16,
+};
+
+size_t salvage_size_before_zeros(struct cursor bytes)
+{
+	size_t size = cursor_left(&bytes);
+	while (size && !bytes.pos[size - 1])
+		size--;
+	/* The zeros begin with a block, so those in the same word as something else were written. */
+	return MIN(size + -(uintptr_t)(bytes.pos + size) % 8, cursor_left(&bytes));
+}
+
+/* Steps over a whole record, and over the data that two kinds have after them. */
+static bool step(struct cursor *records, struct record *record)
+{
+	struct cursor ahead = *records;
+	if (!record_take(&ahead, record))
+		return false;
+	struct cursor body = record_body(record);
+	if (record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)
+		cursor_take(&ahead, cursor_uint(&body, record->type == RECORD_AUXTRACE ? 8 : 4), 1);
+	if (!ahead.failed)
+		*records = ahead;
+	return !ahead.failed;
+}
+
+bool salvage_trim_zeros(struct cursor *records)
+{
+	const uint8_t *zeros = records->pos + salvage_size_before_zeros(*records);
+	if (records->end - zeros < RECORD_HEADER_SIZE)
+		return false;
+	struct cursor ahead = *records;
+	for (struct record record; step(&ahead, &record);)
+		;
+	if (cursor_left(&ahead) < RECORD_HEADER_SIZE)
+		return false;
+	records->end = zeros;
+	return true;
+}
+
+static bool is_convincing(const struct record *record)
+{
+	return record_type_name(record->type) && !(record->size % 8);
+}
+
+static bool starts_run(struct cursor records)
+{
+	struct record record;
+	for (unsigned count = 0; count < CONVINCING_RUN; count++)
+		if (!step(&records, &record) || !is_convincing(&record))
+			return false;
+	return true;
+}
+
+static bool find_run(struct cursor *records)
+{
+	while (cursor_take(records, 1, 1))
+		if (starts_run(*records))
+			return true;
+	return false;
+}
+
+/* Damage to a size alone leads to the middle of a later record, so the search starts inside the doubtful one.
+ */
+struct cursor salvage_next_run(struct salvage *salvage)
+{
+	struct cursor run = salvage->rest, ahead = run, doubtful = run;
+	bool is_compressed = false;
+	for (struct record record;; salvage->taken++) {
+		struct cursor before = ahead;
+		if (!step(&ahead, &record) || !record_has_possible_type(&record)) {
+			ahead = before;
+			break;
+		}
+		is_compressed |= record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2;
+		doubtful = before;
+	}
+	salvage->taken_bytes += (uint64_t)(ahead.pos - run.pos);
+	salvage->rest = doubtful;
+	/* A zstd stream cannot be taken up again. */
+	if (is_compressed || !cursor_left(&ahead) || !find_run(&salvage->rest)) {
+		salvage->rest.pos = salvage->rest.end;
+		return run;
+	}
+	run.end = doubtful.pos;
+	salvage->first_gap = salvage->gaps++ ? salvage->first_gap : run.end;
+	salvage->skipped += (uint64_t)(salvage->rest.pos - run.end);
+	return run;
+}

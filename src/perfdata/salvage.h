@@ -1,0 +1,38 @@
+/* Tells which bytes of a damaged file can be trusted. */
+#pragma once
+
+#include "perfdata/format.h"
+
+#define UNFINISHED_RECORDING "it is incomplete: the recorder did not finish it"
+#define RECORDING_ENDS_IN_ZEROS "it is incomplete: it ends in zeros, as after a crash of the file system"
+
+/*
+ * After a crash a file may have its whole length, and zeros in place of its last blocks. Returns how many
+ * bytes come before the words of zeros at the end.
+ */
+size_t salvage_size_before_zeros(struct cursor bytes);
+/*
+ * Leaves out such zeros at the end of the records, unless the last record accounts for them all. One that
+ * reaches into them is then cut short, as it may well be. Returns whether any were left out.
+ */
+bool salvage_trim_zeros(struct cursor *records);
+
+/* Even vendors' types have only 16 bits. */
+static inline bool record_has_possible_type(const struct record *record)
+{
+	return record->type <= UINT16_MAX;
+}
+
+/* Goes through a file's records, and steps over the places where they make no sense. */
+struct salvage {
+	struct cursor rest;
+	uint64_t taken, taken_bytes; /* the records in the runs so far */
+	uint64_t gaps, skipped;	     /* between those runs; the second in bytes */
+	const uint8_t *first_gap;
+};
+
+/*
+ * The records up to the next damage, without the one before it, in which it may have begun. If nothing sound
+ * follows the damage, or there is none, it is all that is left.
+ */
+struct cursor salvage_next_run(struct salvage *salvage);
