@@ -3,6 +3,8 @@ project(perfwick VERSION 0.1.0 LANGUAGES C)
 
 option(WICK_WERROR "Treat warnings as errors" OFF)
 option(WICK_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(WICK_SANITIZE_THREADS "Build with the thread sanitizer" OFF)
+option(WICK_LIBFUZZER "Like WICK_SANITIZE, and link the fuzz targets with clang's libFuzzer" OFF)
 option(WICK_TESTS "Build the tests" OFF)
 option(WICK_LTO "Optimise at link time, where the toolchain can" ON)
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,10 +23,21 @@ target_compile_options(wick_settings INTERFACE
 	-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes
 	-Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers
 	-ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${WICK_WERROR}>:-Werror>)
-if(WICK_SANITIZE)
+if(WICK_SANITIZE OR WICK_LIBFUZZER)
 	set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-	target_compile_options(wick_settings INTERFACE ${sanitize})
-	target_link_options(wick_settings INTERFACE ${sanitize})
+elseif(WICK_SANITIZE_THREADS)
+	set(sanitize -fsanitize=thread)
+	# gcc warns that the sanitizer cannot follow fences. Ours order reads against the kernel, which it never sees.
+	target_compile_options(wick_settings INTERFACE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
+if(sanitize)
+	set(WICK_LTO OFF)
+endif()
+target_compile_options(wick_settings INTERFACE ${sanitize})
+target_link_options(wick_settings INTERFACE ${sanitize})
+if(WICK_LIBFUZZER)
+	target_compile_options(wick_settings INTERFACE -fsanitize=fuzzer-no-link
+		-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/unchecked.txt)
 endif()
 
 find_package(Threads REQUIRED)
@@ -70,7 +83,7 @@ set_source_files_properties(src/cli/plugins.c PROPERTIES
 	COMPILE_DEFINITIONS WICK_WAY_TO_PLUGINS="${way_to_plugins}")
 add_subdirectory(plugins)
 
-if(WICK_LTO AND NOT WICK_SANITIZE)
+if(WICK_LTO)
 	include(cmake/lto.cmake)
 	optimise_at_link_time(wick_core perfwick)
 endif()

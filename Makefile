@@ -3,6 +3,7 @@
 #   make          build an optimised build/perfwick, and the libraries
 #   make demo     profile the bundled example
 #   make test     build and run the tests
+#   make fuzz     run the parsers under libFuzzer
 #   make bench    time perfwick beside perf, and check that they agree
 #   make install  install below DESTDIR and PREFIX
 #   make clean    remove the build folder
@@ -19,13 +20,19 @@ CMAKE_FLAGS ?=
 bench_flags = $(addprefix --perf=,$(PERF)) $(addprefix --case=,$(CASES)) $(addprefix --scale=,$(SCALE)) \
 	$(addprefix --runs=,$(RUNS)) $(addprefix --recordings=,$(RECORDINGS))
 
+# How long `make fuzz` runs each target, and which; tools/fuzz explains. For example:
+#   make fuzz SECONDS=600 TARGETS="recording cfi"
+SECONDS := brief
+FUZZ_BUILD ?= $(BUILD)-fuzz
+
 need = tools/install-packages
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
 # CMake's own makefiles must not inherit our flags and variables.
 compile = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
+quick_build = -DCMAKE_BUILD_TYPE=Quick -DCMAKE_C_FLAGS_QUICK='-O1 -g1'
 demo_dir = $(BUILD)/demo
 
-.PHONY: all demo test bench install clean
+.PHONY: all demo test fuzz bench install clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -49,6 +56,13 @@ test:
 	$(configure) -DWICK_TESTS=ON
 	$(compile)
 	python3 tests/run.py "$(BUILD)"
+
+fuzz: override BUILD := $(FUZZ_BUILD)
+fuzz:
+	$(need) build test fuzz
+	$(configure) -DWICK_TESTS=ON -DWICK_LIBFUZZER=ON -DCMAKE_C_COMPILER=clang $(quick_build)
+	$(compile) --target fuzzers
+	tools/fuzz "$(BUILD)" $(SECONDS) $(TARGETS)
 
 bench: all
 	$(need) bench

@@ -11,7 +11,8 @@ import re
 import subprocess
 import sys
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -70,9 +71,9 @@ def run_unit(name: str, path: Path) -> list[Outcome]:
     return outcomes + [Outcome(name, "failed", output + fault)] if fault else outcomes
 
 
-def run_fuzz(name: str, path: Path) -> Outcome:
+def run_fuzz(name: str, path: Path) -> list[Outcome]:
     output, fault = run_program(path)
-    return Outcome(name, "failed" if fault else "passed", output + fault)
+    return [Outcome(name, "failed" if fault else "passed", output + fault)]
 
 
 def cases_of(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -83,39 +84,46 @@ def cases_of(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
             yield test
 
 
-def run_case(name: str, case: unittest.TestCase) -> Outcome:
+def run_case(name: str, case: unittest.TestCase) -> list[Outcome]:
     result = unittest.TestResult()
     unittest.TestSuite([case]).run(result)
     if not result.wasSuccessful():
         faults = result.errors + result.failures
-        return Outcome(name, "failed", "\n".join(f"{test}\n{trace}" for test, trace in faults))
-    return Outcome(name, "skipped", result.skipped[0][1]) if result.skipped else Outcome(name, "passed")
+        return [Outcome(name, "failed", "\n".join(f"{test}\n{trace}" for test, trace in faults))]
+    return [Outcome(name, "skipped", result.skipped[0][1]) if result.skipped else Outcome(name, "passed")]
 
 
-def run_all(build: Path, wanted: str) -> Iterator[Outcome]:
+def find_tests(build: Path) -> Iterator[tuple[str, Callable[[], list[Outcome]]]]:
     for path in sorted(build.glob("tests/unit/*_test")):
-        if wanted in (name := f"unit/{path.name}"):
-            yield from run_unit(name, path)
+        yield (name := f"unit/{path.name}"), partial(run_unit, name, path)
     for path in sorted(build.glob("tests/fuzz/*_fuzz")):
-        if wanted in (name := f"fuzz/{path.name}"):
-            yield run_fuzz(name, path)
+        yield (name := f"fuzz/{path.name}"), partial(run_fuzz, name, path)
     os.environ["PERFWICK"] = str(build / "perfwick")
     sys.dont_write_bytecode = True
     for case in cases_of(unittest.defaultTestLoader.discover(str(Path(__file__).resolve().parent / "e2e"))):
-        if wanted in (name := f"e2e/{case.id()}"):
-            yield run_case(name, case)
+        yield (name := f"e2e/{case.id()}"), partial(run_case, name, case)
+
+
+def run_all(build: Path, filters: list[str]) -> Iterator[Outcome]:
+    tests = list(find_tests(build))
+    for word in filters:
+        if not any(word in name for name, _ in tests):
+            yield Outcome(word, "failed", "no test has this in its name")
+    for name, run in tests:
+        if not filters or any(word in name for word in filters):
+            yield from run()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
-    parser.add_argument("filter", nargs="?", default="", help="only names that hold this, such as unit/")
+    parser.add_argument("filters", nargs="*", help="only names that hold one of these, such as unit/")
     arguments = parser.parse_args()
     if not (arguments.build / "perfwick").is_file():
         parser.error(f"{arguments.build} holds no perfwick; build it first")
 
     outcomes = []
-    for outcome in run_all(arguments.build.resolve(), arguments.filter):
+    for outcome in run_all(arguments.build.resolve(), arguments.filters):
         outcomes.append(outcome)
         if outcome.verdict == "failed":
             print(f"\nFAILED {outcome.name}\n{outcome.detail.rstrip()}", flush=True)

@@ -161,7 +161,7 @@ static void add_result(const struct method *method, struct pair pair, struct lay
 		layout_add_figure(layout, "N/A");
 	else if (method->kind == METHOD_RATIO)
 		layout_add_figure(layout, "%*.6Lf", NUMBER_WIDTH, compute(method, pair));
-	else if (layout->options->separator && !compute(method, pair))
+	else if (layout->options->separator && compute(method, pair) == 0)
 		layout_skip_figure(layout);
 	else
 		/* perf leaves this one a little to the left under a longer heading. */

@@ -82,7 +82,7 @@ static double weight_of(const struct table *table, const struct line *line)
 {
 	double before = series_mean(&line->series, &table->held.trial, BEFORE);
 	double after = series_mean(&line->series, &table->held.trial, AFTER);
-	return !line->change.verdict || !before ? before + after : before * fabs(line->change.net);
+	return !line->change.verdict || before == 0 ? before + after : before * fabs(line->change.net);
 }
 
 static int compare_lines(const void *left, const void *right, void *table)

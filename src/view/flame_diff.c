@@ -214,11 +214,11 @@ void flame_diff_add_change(const struct flame_diff *diff, const struct event *ev
 		text_add_string(out, side == BEFORE ? " before, " : " after: ");
 	}
 	const struct box_change *change = &diff->changes.items[box];
-	bool is_on_both_sides = means[BEFORE] && means[AFTER];
+	bool is_on_both_sides = means[BEFORE] != 0 && means[AFTER] != 0;
 	if (is_on_both_sides)
 		text_format(out, "%+.1f%%", 100 * (means[AFTER] / means[BEFORE] - 1));
 	else
-		text_add_string(out, means[AFTER] ? "new" : "gone");
+		text_add_string(out, means[AFTER] != 0 ? "new" : "gone");
 	if (diff->is_judged && is_on_both_sides && box)
 		text_format(out, ", net %+.1f%%", 100 * (double)change->net);
 	if (diff->is_judged)

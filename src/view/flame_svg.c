@@ -32,7 +32,7 @@ static double width_of(const struct panel *panel, uint64_t period)
 /* `whole` is the period that would fill the width. */
 static struct panel panel_of(const struct flame_boxes *boxes, double whole, uint32_t top)
 {
-	struct panel panel = { boxes, whole ? (WIDTH - 2 * PADDING) / whole : 0, top, 1 };
+	struct panel panel = { boxes, whole != 0 ? (WIDTH - 2 * PADDING) / whole : 0, top, 1 };
 	vec_each(box, boxes)
 		if (width_of(&panel, box->all.period) >= NARROWEST)
 			panel.rows = MAX(panel.rows, box->depth + 1);

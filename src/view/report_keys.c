@@ -90,7 +90,7 @@ static struct wick_error *add_named(struct report_plan *plan, const char *name, 
 	size_t first = plan->trace_keys.count;
 	TRY(trace_keys_add(&plan->trace_keys, plan->session, name, plan->options->raw_trace));
 	for (size_t number = first; number < plan->trace_keys.count; number++)
-		column_list_add(list, COLUMNS_OF_FIELDS + number);
+		column_list_add(list, (enum column)(COLUMNS_OF_FIELDS + number));
 	return first == plan->trace_keys.count ? refuse_key(plan, name) : NULL;
 }
 

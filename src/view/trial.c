@@ -60,7 +60,7 @@ static double scatter(struct sums sums, double runs)
 
 static double relative(double difference, double before)
 {
-	return difference ? difference / before : 0;
+	return difference != 0 ? difference / before : 0;
 }
 
 double series_mean(const struct series *series, const struct trial *trial, enum side side)

@@ -163,7 +163,7 @@ static double try_growth(struct inquiry *inquiry, double *growth)
 		sum += witness->is_steady * witness->growth / witness->variance;
 		trust += witness->is_steady / witness->variance;
 	}
-	*growth = trust ? sum / trust : *growth;
+	*growth = trust != 0 ? sum / trust : *growth;
 	return misfit;
 }
 

@@ -5,6 +5,7 @@
 #include "embedded/row.h"
 #include "embedded/section.h"
 #include "fuzz.h"
+#include "perfdata/reader.h"
 #include "symbol/harvest.h"
 #include "unwind/rules.h"
 
@@ -32,17 +33,40 @@ static void check_place(const struct embedded *store, const struct embedded_plac
 	}
 }
 
+/* What is stored can be found. */
+static void look_up(const struct embedded *store, uint32_t id)
+{
+	const struct embedded_module *module = &store->modules.items[id - 1];
+	vec_each(place, &module->places) {
+		REQUIRE(embedded_find_place(store, id, &(struct frame){ place->offset }) == place);
+		embedded_find_place(store, id, &(struct frame){ place->offset + 1, .is_return = true });
+	}
+	vec_each(rule, &module->rules)
+		REQUIRE(embedded_find_row(store, id, &(struct frame){ rule->offset }) == rule->row);
+}
+
+static void check_row(const struct interned *packed)
+{
+	AUTO(text_release) struct text once = { 0 }, twice = { 0 };
+	struct cfi_row row;
+	REQUIRE(row_unpack(cursor_over(packed->bytes, packed->size, false), &row));
+	row_pack(&row, &once);
+	REQUIRE(row_unpack(cursor_over(once.data, once.len, false), &row));
+	row_pack(&row, &twice);
+	REQUIRE(once.len == twice.len && !memcmp(once.data, twice.data, once.len));
+}
+
 static size_t check_store(const struct embedded *store)
 {
 	size_t count = 0;
-	struct cfi_row row;
 	vec_each(packed, &store->rows.keys)
-		REQUIRE(row_unpack(cursor_over(packed->bytes, packed->size, false), &row));
+		check_row(packed);
 	vec_each(module, &store->modules) {
 		vec_each(place, &module->places)
 			check_place(store, place);
 		vec_each(rule, &module->rules)
 			REQUIRE(rule->row && rule->row <= store->rows.keys.len);
+		look_up(store, (uint32_t)(module - store->modules.items) + 1);
 		count += module->places.len + module->rules.len;
 	}
 	return count;
@@ -62,6 +86,9 @@ static size_t read_section(const void *bytes, size_t size)
 	REQUIRE(!embedded_encode(&store, &section));
 	REQUIRE(!embedded_decode(&again, cursor_over(section.data, section.len, false), 0));
 	REQUIRE(check_store(&again) == count);
+	/* As when several recordings are read together. */
+	again.merges = true;
+	REQUIRE(!embedded_decode(&again, cursor_over(bytes, size, false), 1) && check_store(&again) >= count);
 	return count;
 }
 
@@ -77,7 +104,7 @@ static size_t read_tables(const void *bytes, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	read_section(data, size);
+	REQUIRE(!read_section(data, size) || !embedded_is_newer(cursor_over(data, size, false)));
 	read_tables(data, size);
 	return 0;
 }
@@ -102,15 +129,28 @@ static void embed_specimen(struct text *section)
 	REQUIRE(!embedded_encode(&store, section));
 }
 
+static void add_with_tables(struct seeds *seeds, struct cursor section)
+{
+	seeds_add(seeds, section.pos, cursor_left(&section));
+	char tables[KIB(16)];
+	struct cursor packed = cursor_at(section, EMBEDDED_MAGIC_SIZE + 1);
+	size_t size = ZSTD_decompress(tables, sizeof(tables), packed.pos, cursor_left(&packed));
+	REQUIRE(!ZSTD_isError(size) && read_tables(tables, size));
+	seeds_add(seeds, tables, size);
+}
+
 unsigned fuzz_prepare(struct seeds *seeds)
 {
 	AUTO(text_release) struct text section = { 0 };
 	embed_specimen(&section);
-	seeds_add(seeds, section.data, section.len);
-	char tables[KIB(16)];
-	size_t head = EMBEDDED_MAGIC_SIZE + 1,
-	       size = ZSTD_decompress(tables, sizeof(tables), section.data + head, section.len - head);
-	REQUIRE(!ZSTD_isError(size) && read_tables(tables, size));
-	seeds_add(seeds, tables, size);
+	add_with_tables(seeds, cursor_over(section.data, section.len, false));
+	static const char *const stored[] = { FIXTURE_FOLDER "/embedded-1/fp.data",
+					      FIXTURE_FOLDER "/embedded-1/dwarf-zstd.data",
+					      FIXTURE_FOLDER "/embedded-1/arm64.data" };
+	for (size_t i = 0; i < ARRAY_LEN(stored); i++) {
+		AUTO(reader_drop) struct reader *reader = NULL;
+		REQUIRE(!reader_open(stored[i], true, &reader));
+		add_with_tables(seeds, header_feature(reader_header(reader), FEATURE_EMBEDDED_SYMBOLS));
+	}
 	return 4000;
 }

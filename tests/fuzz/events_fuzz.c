@@ -4,6 +4,8 @@
 #include "kernel/pmu.h"
 #include "support/fake_sysfs.h"
 
+static const char *const machines[] = { "intel", "hybrid", "atom" };
+
 static void check_groups(const struct event_specs *specs)
 {
 	uint32_t awaited = 0;
@@ -30,6 +32,9 @@ static void check_excerpt(const char *excerpt)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	const struct kernel kernel = { .proc = "/nowhere",
+				       .sys = fake_sysfs(
+					       machines[fuzz_take_way(data, &size, ARRAY_LEN(machines))]) };
 	AUTO(heap_drop) char *text = fuzz_string(data, size);
 	struct pmu_field field;
 	if (pmu_field_parse(&field, text)) {
@@ -37,16 +42,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		pmu_field_add(field, pmu_field_maximum(field), &attr);
 		REQUIRE(*config_word(&attr, field.word) == field.bits);
 	}
-	static const char *const machines[] = { "intel", "hybrid", "atom" };
-	const struct kernel kernel = { .proc = "/nowhere",
-				       .sys = fake_sysfs(machines[size % ARRAY_LEN(machines)]) };
+	const struct event_scope scope = { &kernel, SPECIMEN_FOLDER "/specimen_plain.so",
+					   .search_path = SPECIMEN_FOLDER };
 	AUTO(event_specs_release) struct event_specs specs = { 0 };
-	struct wick_error *error = event_specs_parse(&specs, &(struct event_scope){ &kernel }, text);
+	struct wick_error *error = event_specs_parse(&specs, &scope, text);
 	if (error && error_excerpt(error))
 		check_excerpt(error_excerpt(error));
 	if (!fuzz_succeeded(error))
 		return 0;
 	check_groups(&specs);
+	fuzz_succeeded(event_specs_refuse_traces(&specs));
 	fuzz_succeeded(aux_output_check(&specs, &kernel, &(struct notifier){ 0 }));
 	return 0;
 }
@@ -65,8 +70,11 @@ unsigned fuzz_prepare(struct seeds *seeds)
 		"uprobe:f(int, char)/period=2/,uretprobe:'a b':ns::g<int>:u",
 		"{intel_pt/branch=0,cyc,mtc_period=9/u,cycles/aux-output/upp},r1:p",
 		"intel_pt/config=0x2000/,cs,cycles/aux-output/P,r11",
+		"uprobe:*e*,uretprobe:specimen_plain.so:spec*",
+		"{cpu/event=0xc0/,intel_pt//,cpu/event=0x3c,aux-output/pp},duration_time,INST_RETIRED.ANY_P",
 		"config1:0-7,32-35,63",
 	};
 	seeds_add_strings(seeds, lists, ARRAY_LEN(lists));
+	seeds_multiply(seeds, ARRAY_LEN(machines));
 	return 1000;
 }

@@ -4,7 +4,6 @@
  *   NAME_fuzz                     its seeds, and a second's worth of mutations of them
  *   NAME_fuzz FILE...             each file as it is
  *   NAME_fuzz COUNT [FILE...]     that many mutations, with the files as further seeds
- *   NAME_fuzz --write-seeds DIR   saves the seeds
  *
  * The same arguments give the same inputs. One that crashes or hangs is saved as NAME_fuzz.crash.
  */
@@ -80,31 +79,10 @@ static void run(const struct text *input)
 	current.data = NULL;
 }
 
-static void seeds_release(struct seeds *seeds)
-{
-	vec_each(seed, seeds)
-		text_release(seed);
-	vec_release(seeds);
-}
-
-static void write_seeds(const struct seeds *seeds, const char *folder)
-{
-	vec_each(seed, seeds) {
-		AUTO(text_release) struct text path = { 0 };
-		text_format(&path, "%s/seed-%td", folder, seed - seeds->items);
-		if (!save(text_string(&path), seed->data, seed->len))
-			err(2, "cannot write %s", text_string(&path));
-	}
-}
-
 int main(int argc, char **argv)
 {
 	AUTO(seeds_release) struct seeds seeds = { 0 }, files = { 0 };
 	uint64_t count = fuzz_prepare(&seeds);
-	if (argc == 3 && !strcmp(argv[1], "--write-seeds")) {
-		write_seeds(&seeds, argv[2]);
-		return 0;
-	}
 	bool has_count = argc > 1 && parse_uint(argv[1], &count), replays = argc > 1 && !has_count;
 	for (int i = 1 + has_count; i < argc; i++)
 		seeds_add_file(&files, argv[i]);

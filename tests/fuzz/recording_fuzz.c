@@ -1,6 +1,4 @@
 /* Whole recordings, through the session and every view, and through inject. */
-#include <fcntl.h>
-
 #include "inject/inject.h"
 #include "inquirer.h"
 #include "recording_seeds.h"
@@ -160,18 +158,17 @@ static struct wick_error *inject_with(struct inject_options options, const char 
 
 static struct wick_error *use(size_t number, const void *data, size_t size)
 {
-	const char *path = scratch_write("input", data, size);
+	bool is_piped = number % 2 && fuzz_is_stream(data, size);
+	const char *path = is_piped ? fuzz_pipe(data, size) : scratch_write("input", data, size);
 	return number < ARRAY_LEN(views) ? read_with(&views[number], path)
 					 : inject_with(injections[number - ARRAY_LEN(views)], path);
 }
 
-/* One use an input keeps runs short, and any change to the input draws the use anew. */
+/* One use an input keeps runs short. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	size_t sum = 0;
-	for (size_t i = 0; i < size; i++)
-		sum += data[i];
-	fuzz_succeeded(use(sum % USES, data, size));
+	size_t way = fuzz_take_way(data, &size, USES);
+	fuzz_succeeded(use(way, data, size));
 	return 0;
 }
 
@@ -189,5 +186,6 @@ unsigned fuzz_prepare(struct seeds *seeds)
 			error_free(error);
 		}
 	}
+	seeds_multiply(seeds, USES);
 	return 500;
 }

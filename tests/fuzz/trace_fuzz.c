@@ -1,12 +1,10 @@
 /* Recordings with an Intel PT trace, through the decoder with each kind of sample. */
-#include "fuzz.h"
 #include "session/session.h"
 #include "support/scratch.h"
+#include "trace_seeds.h"
 
-#define TRACES FIXTURE_FOLDER "/intel-pt"
-
-static const char *const letters[] = { "e",	  "iybxwpoIe", "i1ig4l4", "i7tyAe",  "crs10pe",
-				       "qibpoIe", "qqipe",     "Zbe",	  "i1usgxoe" };
+static const char *const letters[] = { "e",	  "iybxwpoIe", "i1ig4l4", "i7tyAe",   "crs10pe",
+				       "qibpoIe", "qqipe",     "Zbe",	  "i1usgxoe", "i1il8oe" };
 
 static void check_notice(void *context, const char *line)
 {
@@ -28,11 +26,10 @@ static void check(const struct batch *batch, const struct sample *sample)
 	REQUIRE(flow->code_size <= sizeof(flow->code) && flow->target_frame < batch->frame_count);
 }
 
-static struct wick_error *decode(const char *itrace, const void *data, size_t size, uint64_t *samples)
+static struct wick_error *decode(const char *itrace, const char *path, uint64_t *samples)
 {
 	static struct kernel kernel;
 	kernel.proc = kernel.sys = kernel.proc ? kernel.proc : scratch_path("empty");
-	const char *path = scratch_write("input", data, size);
 	struct session_options options = { { &path, 1 },
 					   .symbols.search = { .symfs = TRACES "/symfs",
 							       .kernel = &kernel,
@@ -52,13 +49,15 @@ static struct wick_error *decode(const char *itrace, const void *data, size_t si
 	return session_conclude(session, session_finish(session), NULL);
 }
 
-/* Any change to the input draws the letters anew. */
+/* Every other way takes a stream from a real pipe, whose trace cannot be mapped. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	uint64_t sum = 0, samples = 0;
-	for (size_t i = 0; i < size; i++)
-		sum += data[i];
-	fuzz_succeeded(decode(letters[sum % ARRAY_LEN(letters)], data, size, &samples));
+	size_t way = fuzz_take_way(data, &size, ARRAY_LEN(letters));
+	uint64_t samples = 0;
+	bool is_piped = way % 2 && fuzz_is_stream(data, size);
+	fuzz_succeeded(decode(letters[way],
+			      is_piped ? fuzz_pipe(data, size) : scratch_write("input", data, size),
+			      &samples));
 	return 0;
 }
 
@@ -68,11 +67,15 @@ unsigned fuzz_prepare(struct seeds *seeds)
 					     TRACES "/overflow.data",	   TRACES "/pebs-two-events.data",
 					     TRACES "/timeless.data",	   TRACES "/timing.data",
 					     TRACES "/guest-injected/data" };
-	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
-		uint64_t samples = 0;
+	for (size_t i = 0; i < ARRAY_LEN(paths); i++)
 		seeds_add_file(seeds, paths[i]);
-		REQUIRE(!decode("i1i", vec_last(seeds)->data, vec_last(seeds)->len, &samples) &&
+	trace_seeds_add(seeds);
+	vec_each(seed, seeds) {
+		uint64_t samples = 0;
+		REQUIRE(!decode("i1i", scratch_write("input", seed->data, seed->len), &samples) &&
 			samples > 1000);
 	}
+	seeds_add_file(seeds, TRACES "/pebs-only.data");
+	seeds_multiply(seeds, ARRAY_LEN(letters));
 	return 400;
 }
