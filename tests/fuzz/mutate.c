@@ -19,7 +19,7 @@ static void change_number(struct text *input, struct random *random)
 }
 
 /* Replaces `removed` bytes with a piece of a seed. */
-static void splice(struct text *input, size_t at, size_t removed, const char *piece, size_t size)
+static void graft(struct text *input, size_t at, size_t removed, const char *piece, size_t size)
 {
 	REQUIRE(text_room(input, size));
 	memmove(input->data + at + size, input->data + at + removed, input->len - at - removed);
@@ -43,9 +43,9 @@ static void change(struct text *input, const struct text *donor, struct random *
 	else if (kind < 17)
 		memcpy(input->data + at, donor->data + from, MIN(here, there));
 	else if (kind == 17)
-		splice(input, at, 0, donor->data + from, there);
+		graft(input, at, 0, donor->data + from, there);
 	else if (kind == 18)
-		splice(input, at, here, "", 0);
+		graft(input, at, here, "", 0);
 	else
 		input->len = at;
 }
