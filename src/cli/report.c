@@ -10,6 +10,7 @@ struct report_arguments {
 	struct input_arguments input;
 	struct report_options view;
 	bool header, header_only, in_full, stats, tasks, mappings, dumps, is_unordered, hides_packets, stdio;
+	bool merges_cores;
 };
 
 DEFINE_OPTION_PARSER(chain_options)
@@ -89,6 +90,8 @@ static const struct option_spec report_options[] = {
 	  "show all events side by side, as recorded groups are", NULL, yes_option },
 	{ 0, "no-group", OPTION_ACTION, FIELD(view.groups), "give each event a table of its own", NULL,
 	  no_option },
+	{ 0, "hybrid-merge", OPTION_FLAG, FIELD(merges_cores),
+	  "show an event in one table for all kinds of core" },
 	{ 0, "group-sort-idx", OPTION_VALUE, FIELD(view.group_sort_index),
 	  "sort a group by this member, where 0 is the leader", "N", index_option },
 	{ 'b', "branch-stack", OPTION_ACTION, FIELD(view.branches),
@@ -180,6 +183,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 			invocation, error_new("report: --tasks and --mmaps go with neither --stats nor -D"));
 	if (arguments->is_unordered && !arguments->dumps)
 		return invocation_misuse(invocation, error_new("report: --disable-order needs -D"));
+	if (arguments->merges_cores && (arguments->tasks || arguments->dumps))
+		return invocation_misuse(
+			invocation, error_new("report: --hybrid-merge goes with neither --tasks nor -D"));
 	if (arguments->input.plugins.options.name &&
 	    (arguments->tasks || arguments->stats || arguments->dumps))
 		return invocation_misuse(
@@ -190,6 +196,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		arguments->hides_packets = input_leave_undecoded(&arguments->input);
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	if (arguments->merges_cores)
+		TRY(session_merge_cores(session));
 	struct sink sink = invocation_paged_output(invocation);
 	struct wick_error *error = print(arguments, session, &sink);
 	text_release(&sink.text);

@@ -58,6 +58,18 @@ enum record_type {
 	RECORD_SCHEDSTAT_CPU = 85,
 	RECORD_SCHEDSTAT_DOMAIN = 86,
 	RECORD_TYPE_LIMIT = 87,
+	/* simpleperf's. Their `misc` is the upper half of their size. */
+	RECORD_DEVICE_KALLSYMS = 0x8001,
+	RECORD_DEVICE_FILE,
+	RECORD_DEVICE_SYMBOL,
+	RECORD_DEVICE_SPLIT,
+	RECORD_DEVICE_SPLIT_END,
+	RECORD_DEVICE_EVENT_IDS,
+	RECORD_DEVICE_CALLCHAIN,
+	RECORD_DEVICE_UNWINDING,
+	RECORD_DEVICE_TRACING_DATA,
+	RECORD_DEVICE_DEBUG,
+	RECORD_DEVICE_LIMIT,
 };
 
 enum feature {
@@ -96,6 +108,11 @@ enum feature {
 	FEATURE_E_MACHINE,
 	FEATURE_CLN_SIZE,
 	FEATURE_KNOWN_LIMIT,
+	/* simpleperf's */
+	FEATURE_DEVICE_FILES = 128,
+	FEATURE_DEVICE_FACTS = 129,
+	FEATURE_DEVICE_FILES2 = 132,
+	FEATURE_DEVICE_FIRST_RECORDS = 134,
 	FEATURE_EMBEDDED_SYMBOLS = 247, /* ours, and far from the numbers that perf hands out */
 	FEATURE_LIMIT = 256,
 };
@@ -109,6 +126,10 @@ enum feature {
 #define BRANCH_COUNTERS BIT(19)
 #define REGS_ABI_SIMD BIT(2)
 #define MISC_BUILD_ID_SIZE BIT(15)
+/* Ours: the reader has put this FINISHED_ROUND in, and no file holds it. */
+#define MISC_MADE_UP_ROUND BIT(15)
+/* simpleperf marks so the mapping of generated code, whose symbols go by address. */
+#define PROT_DEVICE_JIT BIT(14)
 
 /* A whole record in its file's byte order. Whoever hands it out says how long the bytes live. */
 struct record {
@@ -149,6 +170,11 @@ static ALWAYS_INLINE struct cursor record_body(const struct record *record)
 	return (struct cursor){ .pos = record->bytes + RECORD_HEADER_SIZE,
 				.end = record->bytes + record->size,
 				.swap = record->swap };
+}
+
+static inline bool record_is_made_up(const struct record *record)
+{
+	return record->type == RECORD_FINISHED_ROUND && record->misc & MISC_MADE_UP_ROUND;
 }
 
 /* perf's name for a record type, or NULL. */

@@ -45,13 +45,28 @@ static void locate_fields(struct event *event)
 	}
 }
 
+/*
+ * The kernel puts each new field of a sample behind the older ones, where it does no harm, but before AUX.
+ * Those of a counter lie in the middle.
+ */
+static struct wick_error *check_fields(const struct event_attr *attr)
+{
+	uint64_t type = attr->sample_type;
+	if (type & ~KNOWN_SAMPLE_FIELDS && type & (PERF_SAMPLE_AUX | SAMPLE_BUILD_ID_FIELDS))
+		return error_new(
+			"its samples have fields that this version cannot read (sample_type %#" PRIx64 ")",
+			type);
+	if (type & PERF_SAMPLE_READ && attr->read_format >= PERF_FORMAT_LOST << 1)
+		return error_new(
+			"its samples have counters that this version cannot read (read_format %#" PRIx64 ")",
+			attr->read_format);
+	return NULL;
+}
+
 struct wick_error *header_add_event(struct header *header, const struct event_attr *attr, const char *name,
 				    struct event **out)
 {
-	if (attr->sample_type & ~KNOWN_SAMPLE_FIELDS)
-		return error_new(
-			"its samples have fields that this version cannot read (sample_type %#" PRIx64 ")",
-			attr->sample_type);
+	TRY(check_fields(attr));
 	struct event *event = arena_alloc(&header->storage, sizeof(*event));
 	TRY_ALLOC(event);
 	event->index = (uint32_t)header->events.len;
@@ -76,6 +91,14 @@ struct wick_error *header_name_event(struct header *header, struct event *event,
 	return NULL;
 }
 
+struct wick_error *header_name_tracepoint(struct header *header, uint64_t number, const char *name)
+{
+	vec_each(event, &header->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT && (*event)->attr.config == number)
+			TRY(header_name_event(header, *event, name));
+	return NULL;
+}
+
 struct wick_error *header_add_id(struct header *header, struct event *event, uint64_t id)
 {
 	TRY_ALLOC(vec_push(&event->ids, id) && idmap_put(&header->event_by_id, id, event->index + 1));
@@ -93,6 +116,18 @@ bool header_is_of_intel_model(const struct header *header, const char *models)
 	const char *id = header_feature_string(header, FEATURE_CPUID);
 	char model[4];
 	return id && sscanf(id, "GenuineIntel,6,%3[0-9],", model) == 1 && has_word(models, model);
+}
+
+bool header_is_of_simpleperf(const struct header *header)
+{
+	struct cursor words = cursor_at(header_feature(header, FEATURE_CMDLINE), sizeof(uint32_t));
+	if (starts_with(path_base(cursor_counted_string(&words)), "simpleperf"))
+		return true;
+	struct cursor facts = header_feature(header, FEATURE_DEVICE_FACTS);
+	while (cursor_left(&facts))
+		if (!strcmp(cursor_string(&facts), "simpleperf_version"))
+			return true;
+	return false;
 }
 
 static bool agrees(const struct header *header, unsigned feature, const char *here)
@@ -256,17 +291,13 @@ uint16_t header_machine(const struct header *header)
 		const char *prefix;
 		uint16_t machine;
 	} names[] = {
-		{ "x86_64", EM_X86_64 },
-		{ "aarch64", EM_AARCH64 },
-		{ "arm64", EM_AARCH64 },
-		{ "arm", EM_ARM },
-		{ "i386", EM_386 },
-		{ "i686", EM_386 },
-		{ "s390", EM_S390 },
-		{ "ppc", EM_PPC64 },
-		{ "riscv", EM_RISCV },
-		{ "mips", EM_MIPS },
-		{ "loongarch", EM_LOONGARCH },
+		{ "x86_64", EM_X86_64 }, { "aarch64", EM_AARCH64 },
+		{ "arm64", EM_AARCH64 }, { "arm", EM_ARM },
+		{ "i386", EM_386 },	 { "i486", EM_386 },
+		{ "i586", EM_386 },	 { "i686", EM_386 },
+		{ "s390", EM_S390 },	 { "ppc64", EM_PPC64 },
+		{ "ppc", EM_PPC },	 { "riscv", EM_RISCV },
+		{ "mips", EM_MIPS },	 { "loongarch", EM_LOONGARCH },
 	};
 	struct cursor stated = header_feature(header, FEATURE_E_MACHINE);
 	uint16_t machine = (uint16_t)cursor_u32(&stated);

@@ -21,6 +21,8 @@ struct event {
 
 struct header {
 	bool swap, is_pipe;
+	bool has_newer_attrs; /* one of them sets a field that struct event_attr lacks */
+	uint64_t stray_text;  /* the bytes of text that were found between a pipe's records */
 	uint64_t data_offset, data_size;
 	int64_t modified;   /* the file's time, in seconds since 1970 */
 	const char *folder; /* the recording's path if it is a folder, which may hold kernels; else NULL */
@@ -40,6 +42,9 @@ void header_release(struct header *header);
 MUST_CHECK struct wick_error *header_add_event(struct header *header, const struct event_attr *attr,
 					       const char *name, struct event **out);
 MUST_CHECK struct wick_error *header_name_event(struct header *header, struct event *event, const char *name);
+/* Names the events of the tracepoint with this number. */
+MUST_CHECK struct wick_error *header_name_tracepoint(struct header *header, uint64_t number,
+						     const char *name);
 MUST_CHECK struct wick_error *header_add_id(struct header *header, struct event *event, uint64_t id);
 struct event *header_event_by_id(const struct header *header, uint64_t id);
 /* The union of every event's sample_type. */
@@ -76,6 +81,7 @@ uint16_t header_machine(const struct header *header);
 uint16_t host_machine(void);
 /* Whether its processor is of family 6 and one of these models, which are decimal and have blanks between. */
 bool header_is_of_intel_model(const struct header *header, const char *models);
+bool header_is_of_simpleperf(const struct header *header);
 /* Whether nothing in the header says that another kernel ran than the one that runs now. */
 bool header_may_be_of_this_kernel(const struct header *header);
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "embedded/section.h"
+#include "session/hybrid.h"
 
 static struct wick_error *name_recordings(struct session *session)
 {
@@ -107,7 +108,9 @@ void session_free(struct session *session)
 	error_free(session->damage);
 	diagnosis_release(&session->diagnosis);
 	filter_release(&session->filter);
+	vec_release(&session->leads);
 	embedded_release(&session->embedded);
+	device_symbols_release(&session->device);
 	catalog_free(session->catalog);
 	free(session->name);
 	free(session);
@@ -132,7 +135,7 @@ static void note_damage(struct session *session, struct wick_error *damage)
 /* Without its section a recording can still be shown, from the binaries. */
 static void read_embedded(struct session *session)
 {
-	session->embedded.merges = session->catalog->merges;
+	session->embedded.merges = session->device.has_several = session->catalog->merges;
 	for (uint32_t i = 0; i < session->recordings.len; i++) {
 		const struct recording *recording = &session->recordings.items[i];
 		const char *name = strcmp(recording->path, "-") ? recording->path : "standard input";
@@ -142,7 +145,10 @@ static void read_embedded(struct session *session)
 			notify(&session->options->notifier,
 			       "the symbols in %s need a newer perfwick, so names come from the binaries",
 			       name);
-		else if (!section.failed && (damage = embedded_decode(&session->embedded, section, i)))
+		else if (!section.failed)
+			damage = embedded_decode(&session->embedded, section, i);
+		damage = error_first(damage, device_symbols_add(&session->device, recording->header, i));
+		if (damage)
 			note_damage(session, error_wrap(damage, "cannot read the symbols in %s", name));
 	}
 }
@@ -162,6 +168,12 @@ static struct wick_error *start_scan(struct session *session)
 	return NULL;
 }
 
+struct wick_error *session_merge_cores(struct session *session)
+{
+	TRY_ALLOC(hybrid_merge(session->header, session->catalog, &session->leads));
+	return NULL;
+}
+
 struct wick_error *session_start(struct session *session, struct session_needs needs)
 {
 	const struct session_options *options = session->options;
@@ -169,6 +181,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	struct symbol_options symbols = options->symbols;
 	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
 	symbols.lines = needs.lines || options->screen;
+	symbols.device = &session->device;
 	needs.raw |= !!options->screen;
 	needs.code |= !!options->screen;
 	session->sifts = options->screen && !needs.screens_itself;
@@ -203,7 +216,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 }
 
 /* A pipe may declare an event late, which is then merged late. NULL when memory runs out. */
-static const struct event *counted_as(struct session *session, const struct event *event)
+static const struct event *merged_event(struct session *session, const struct event *event)
 {
 	struct event_map *map = &session->recordings.items[session->current].events;
 	if (session->header != &session->merged)
@@ -211,6 +224,12 @@ static const struct event *counted_as(struct session *session, const struct even
 	if (UNLIKELY(event->index >= map->len || !map->items[event->index]))
 		note_damage(session, merged_header_add(&session->merged, map, event));
 	return event->index < map->len ? map->items[event->index] : NULL;
+}
+
+static const struct event *counted_as(struct session *session, const struct event *event)
+{
+	event = merged_event(session, event);
+	return event && event->index < session->leads.len ? session->leads.items[event->index] : event;
 }
 
 static bool add_totals(struct session *session, const struct recording *recording)
@@ -262,7 +281,7 @@ const struct batch *session_next(struct session *session)
 		return NULL;
 	if (session->prefetches)
 		sources_prefetch(symbolizer_sources(session->symbolizer), batch->frame_count);
-	if (session->header == &session->merged)
+	if (session->header == &session->merged || session->leads.len)
 		vec_each(sample, &batch->samples)
 			if (!(sample->event = counted_as(session, sample->event)))
 				return NULL;

@@ -6,6 +6,7 @@
 #include "session/merged_header.h"
 #include "session/scanner.h"
 #include "session/screen.h"
+#include "symbol/device_symbols.h"
 
 /* What the user said about the input. The session borrows it. */
 struct session_options {
@@ -61,7 +62,9 @@ struct session {
 	struct diagnosis diagnosis;    /* the view's thread may add to it until session_conclude */
 
 	struct header merged;
+	struct event_map leads; /* by the index of an event of `header`; empty unless cores are merged */
 	struct embedded embedded;
+	struct device_symbols device;
 	struct resolver_options resolving;
 	struct frame_counts frame_counts;
 	struct wick_error *damage, *screen_failure;
@@ -72,6 +75,8 @@ MUST_CHECK struct wick_error *session_open(const struct session_options *options
 void session_free(struct session *session);
 DEFINE_DROP(session)
 
+/* Before the start: the samples that each kind of core took of an event are to count as one event's. */
+MUST_CHECK struct wick_error *session_merge_cores(struct session *session);
 MUST_CHECK struct wick_error *session_start(struct session *session, struct session_needs needs);
 /* The batch lives until the next call. NULL at the end. */
 const struct batch *session_next(struct session *session);

@@ -11,6 +11,7 @@ struct symbol_options {
 	struct binary_search search;
 	bool inlines, lines; /* whether they will be asked for */
 	bool mangled, full_paths;
+	const struct device_symbols *device; /* or NULL */
 };
 
 /* Zero it and set the first two fields. */

@@ -1,5 +1,7 @@
 #include "symbol/sources.h"
 
+#include "symbol/device_symbols.h"
+
 struct module_source {
 	const struct module *module;
 	struct module_source *owner; /* the one whose files have the names, or NULL; most often itself */
@@ -185,6 +187,9 @@ struct finding sources_find_name(struct sources *sources, const struct frame *fr
 	struct module_source *source = source_of(sources, frame->module);
 	struct finding finding = { 0 };
 	if (!source)
+		return finding;
+	if (!is_overruled(sources, source) &&
+	    device_symbols_find(sources->options.device, source->module, frame, &finding))
 		return finding;
 	const struct embedded_place *place = place_of(sources, source, frame);
 	bool is_settled = settles_name(sources, source, place);

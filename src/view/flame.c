@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "perfdata/aux.h"
+#include "session/hybrid.h"
 
 struct wick_error *flame_check_output(const char *path)
 {
@@ -61,6 +62,15 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 	return NULL;
 }
 
+/* One kind of core is drawn alone only if it is asked for by name. */
+static struct wick_error *merge_cores(struct session *session, const char *name)
+{
+	vec_each(event, &session->header->events)
+		if (name && is_called(*event, name) && hybrid_prefix_length(session->header, *event))
+			return NULL;
+	return session_merge_cores(session);
+}
+
 static const struct tally_options needs = {
 	.by_comm = true, .by_machine = true, .chains = true, .names = true, .filters_code = true
 };
@@ -80,6 +90,7 @@ static struct wick_error *grow(struct flame_tree *tree, const char *event_name, 
 struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally,
 			      struct flame_tree *tree)
 {
+	TRY(merge_cores(session, event_name));
 	TRY(tally_collect(tally, session, &needs));
 	*tree = (struct flame_tree){ tally };
 	return grow(tree, event_name, tally);
@@ -163,6 +174,7 @@ static struct wick_error *draw_diff(struct session *session, const struct flame_
 	AUTO(comparison_release) struct comparison comparison = { 0 };
 	AUTO(flame_tree_release) struct flame_tree tree = { &comparison.tally, .comparison = &comparison };
 	AUTO(flame_diff_release) struct flame_diff diff = { 0 };
+	TRY(merge_cores(session, options->event));
 	TRY(comparison_collect(&comparison, session, (struct comparison_options){ options->baselines, true },
 			       needs));
 	TRY(grow(&tree, options->event, &comparison.tally));

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "session/hybrid.h"
 #include "view/report_chains.h"
 #include "view/report_table.h"
 
@@ -238,6 +239,21 @@ static bool has_samples(const struct report *report, const struct section_events
 	return false;
 }
 
+static void tell_of_cores(const struct report *report)
+{
+	const struct session *session = report->plan.session;
+	vec_each(event, &session->header->events) {
+		const struct event *partner = hybrid_partner(session->header, *event);
+		if (partner && tally_total(&report->tally, *event).count &&
+		    tally_total(&report->tally, partner).count) {
+			notify(&session->options->notifier,
+			       "%s and %s are one event on two kinds of core; --hybrid-merge shows them as one",
+			       (*event)->name, partner->name);
+			return;
+		}
+	}
+}
+
 static struct wick_error *print_tables(struct report *report)
 {
 	TRY_ALLOC(!report->traits.failed && report_plan_settle(&report->plan, &report->traits) &&
@@ -250,7 +266,9 @@ static struct wick_error *print_tables(struct report *report)
 			add_table(report, *events);
 	}
 	add_branch_totals(report);
-	return sink_finish(report->sink);
+	TRY(sink_finish(report->sink));
+	tell_of_cores(report);
+	return NULL;
 }
 
 struct wick_error *report_print(struct session *session, const struct report_options *options,
