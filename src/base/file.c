@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 int file_read(const char *path, size_t limit, struct text *into)
@@ -60,92 +61,32 @@ int write_all(int fd, const void *bytes, size_t size)
 	return 0;
 }
 
-static int create_temporary(struct output_file *file, mode_t mode)
+int file_check_written(int fd)
 {
-	for (unsigned attempt = 0;; attempt++) {
-		AUTO(heap_drop) char *name = NULL;
-		if (asprintf(&name, "%s.%d-%u.tmp", file->path, getpid(), attempt) < 0) {
-			name = NULL;
-			return -1;
-		}
-		int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-		if (fd >= 0)
-			file->temporary = MOVE(name);
-		if (fd >= 0 || errno != EEXIST)
-			return fd;
-	}
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+	return copy >= 0 && close(copy) && errno != EINTR ? errno : 0;
 }
 
-/* /dev/stdout and its kin are links that lead to a regular file when the stream is redirected. */
-bool output_is_written_in_place(const char *path)
+struct wick_error *sink_open(struct sink *sink, const char *path, bool appends)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : 0), 0666);
+	*sink = (struct sink){ .fd = fd, .name = path, .displaces = fd >= 0 && !appends };
+	return fd < 0 ? error_from_errno(errno, "cannot write %s", path) : NULL;
+}
+
+/* Empties an ordinary file, once it is known that the new text will fit. Returns 0 or an errno. */
+static int make_way(int fd, size_t size)
 {
 	struct stat status;
-	if (!strcmp(path, "-"))
-		return true;
-	return !stat(path, &status) && (!S_ISREG(status.st_mode) || starts_with(path, "/dev/std") ||
-					starts_with(path, "/dev/fd/") || starts_with(path, "/proc/"));
-}
-
-struct wick_error *output_file_open_aside(struct output_file *file, const char *path, mode_t mode)
-{
-	*file = (struct output_file){ .path = path };
-	file->fd = create_temporary(file, mode);
-	return file->fd < 0 ? error_from_errno(errno, "cannot write %s", path) : NULL;
-}
-
-struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode)
-{
-	if (!output_is_written_in_place(path))
-		return output_file_open_aside(file, path, mode);
-	*file = (struct output_file){ .path = path, .is_stream = !strcmp(path, "-") };
-	file->fd = file->is_stream ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
-				   : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	if (file->fd < 0)
-		return error_from_errno(errno, "cannot write %s", path);
-	file->is_stream |= lseek(file->fd, 0, SEEK_CUR) < 0;
-	return NULL;
-}
-
-struct wick_error *file_keep_as_old(const char *path)
-{
-	AUTO(text_release) struct text old = { 0 };
-	text_format(&old, "%s.old", path);
-	TRY_ALLOC(!old.failed);
-	struct stat status;
-	if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size &&
-	    rename(path, text_string(&old)))
-		return error_from_errno(errno, "cannot keep %s as %s", path, text_string(&old));
-	return NULL;
-}
-
-static struct wick_error *take_name(struct output_file *file)
-{
-	if (rename(file->temporary, file->path))
-		return error_from_errno(errno, "cannot write %s", file->path);
-	free(MOVE(file->temporary));
-	return NULL;
-}
-
-struct wick_error *output_file_publish(struct output_file *file)
-{
-	if (!file->temporary)
-		return NULL;
-	TRY(file_keep_as_old(file->path));
-	return take_name(file);
-}
-
-struct wick_error *output_file_replace(struct output_file *file)
-{
-	return fsync(file->fd) ? error_from_errno(errno, "cannot write %s", file->path) : take_name(file);
-}
-
-void output_file_close(struct output_file *file)
-{
-	fd_close(&file->fd);
-	if (file->temporary)
-		unlink(file->temporary);
-	free(file->temporary);
-	*file = OUTPUT_FILE_INIT;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || !status.st_size)
+		return 0;
+	struct rlimit limit;
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur)
+		return EFBIG;
+	if (size && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) &&
+	    (errno == ENOSPC || errno == EDQUOT))
+		return errno;
+	return ftruncate(fd, 0) ? errno : 0;
 }
 
 void sink_give_way(struct sink *sink)
@@ -163,16 +104,21 @@ bool sink_flush(struct sink *sink)
 	/* The stream forgets why an earlier write has failed. */
 	if (!sink->error && sink->shared)
 		sink->error = fflush(sink->shared) ? errno : ferror(sink->shared) ? EIO : 0;
+	if (!sink->error && sink->text.failed)
+		sink->error = ENOMEM;
+	if (!sink->error && sink->displaces)
+		sink->error = make_way(sink->fd, sink->text.len);
+	sink->displaces = false;
 	if (!sink->error)
-		sink->error =
-			sink->text.failed ? ENOMEM : write_all(sink->fd, sink->text.data, sink->text.len);
+		sink->error = write_all(sink->fd, sink->text.data, sink->text.len);
 	sink->text.len = 0;
 	return !sink->error;
 }
 
 struct wick_error *sink_finish(struct sink *sink)
 {
-	sink_flush(sink);
+	if (sink_flush(sink))
+		sink->error = file_check_written(sink->fd);
 	text_release(&sink->text);
 	return sink->error ? error_from_errno(sink->error, "cannot write %s", sink->name) : NULL;
 }

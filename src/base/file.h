@@ -15,15 +15,25 @@ bool files_are_one(const char *a, const char *b);
 /* Returns 0 or an errno. */
 MUST_CHECK int write_all(int fd, const void *bytes, size_t size);
 
+/* Returns 0, or the errno that closing would: some file systems tell of a failed write no sooner. */
+MUST_CHECK int file_check_written(int fd);
+
+/* An output with this mode gets it whatever the umask, or the mode that it had. */
+#define PRIVATE_FILE 0600
+/* Ends the name of each temporary file, which has ".PID-" earlier on. */
+#define TEMPORARY_SUFFIX ".tmp"
+
 /*
- * A file that is written under a temporary name until it is published. "-" is standard output;
- * that, devices and FIFOs are written in place.
+ * A file that has no name until it is published, or a temporary one where the file system needs that. "-" is
+ * standard output; that, devices and FIFOs are written in place.
  */
 struct output_file {
 	int fd;
 	const char *path; /* borrowed */
 	bool is_stream;	  /* cannot seek */
-	char *temporary;
+	char *temporary;  /* a path by which this process can open it, until it is published */
+	bool is_nameless;
+	mode_t mode;
 };
 
 #define OUTPUT_FILE_INIT ((struct output_file){ .fd = -1 })
@@ -32,10 +42,12 @@ struct output_file {
 MUST_CHECK struct wick_error *file_keep_as_old(const char *path);
 bool output_is_written_in_place(const char *path);
 MUST_CHECK struct wick_error *output_file_open(struct output_file *file, const char *path, mode_t mode);
-/* The same under a temporary name, whatever is at `path`. */
+/* The same, but never in place, whatever is at `path`. */
 MUST_CHECK struct wick_error *output_file_open_aside(struct output_file *file, const char *path, mode_t mode);
 /* Gives the file its name; one that had the name becomes NAME.old. Writing may go on. */
 MUST_CHECK struct wick_error *output_file_publish(struct output_file *file);
+/* For one opened aside: gives it another name in the same file system. */
+MUST_CHECK struct wick_error *output_file_move(struct output_file *file, const char *path);
 /* For one opened aside: a file that had the name is gone. After a power cut one of the two is there whole. */
 MUST_CHECK struct wick_error *output_file_replace(struct output_file *file);
 /* Closes the file, and removes it unless it was published. */
@@ -48,7 +60,11 @@ struct sink {
 	const char *name; /* for messages; borrowed */
 	int error;
 	FILE *shared; /* NULL, or a stream by which others write to the descriptor; its text goes out first */
+	bool displaces; /* the file still holds what it did */
 };
+
+/* The file keeps what it holds until the first flush. The caller closes the descriptor. */
+MUST_CHECK struct wick_error *sink_open(struct sink *sink, const char *path, bool appends);
 
 /* Call it before others may write to the shared stream: moves the text there, which keeps it in order. */
 void sink_give_way(struct sink *sink);

@@ -55,6 +55,19 @@ static const struct option_spec flame_options[] = {
 	{ 0 },
 };
 
+static struct wick_error *protect_inputs(const struct flame_arguments *arguments)
+{
+	const char *output = arguments->view.output;
+	AUTO(text_release) struct text old = { 0 };
+	text_format(&old, "%s.old", output);
+	vec_each(path, &arguments->input.session.paths)
+		if (files_are_one(*path, output) ||
+		    (files_are_one(*path, text_string(&old)) && !access(output, F_OK)))
+			return error_new("cannot write %s: it would take the place of the input, %s", output,
+					 *path);
+	return NULL;
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct flame_arguments *arguments = parsed;
@@ -67,6 +80,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (!sides->words[AFTER].len)
 		TRY(input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
 	TRY(sides_list(sides, &arguments->input, &arguments->view.baselines));
+	TRY(protect_inputs(arguments));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	TRY(flame_draw(session, &arguments->view));

@@ -2,13 +2,12 @@
 #include "inject/inject.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/interrupts.h"
 #include "cli/recording.h"
 #include "cli/terminal.h"
 #include "inject/correlate.h"
@@ -83,51 +82,6 @@ static const struct option_spec inject_options[] = {
 	{ 0 },
 };
 
-/* For the signal handler. */
-static char temporary[PATH_MAX];
-static volatile sig_atomic_t has_temporary, spares_interrupt, holds_signals, held_signal;
-
-static void note_temporary(const char *path)
-{
-	has_temporary = snprintf(temporary, sizeof(temporary), "%s", path) < (int)sizeof(temporary);
-}
-
-static void clean_up_and_die(int number)
-{
-	if (number == SIGINT && spares_interrupt) {
-		spares_interrupt = false;
-		return;
-	}
-	if (holds_signals) {
-		held_signal = number;
-		return;
-	}
-	if (has_temporary)
-		unlink(temporary);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static void hold_signals(bool holds)
-{
-	holds_signals = holds;
-	if (!holds && held_signal)
-		raise(held_signal);
-}
-
-/* The Ctrl-C that ends a recorder reaches its whole pipeline, which has yet to take the last records. */
-static void handle_signals(bool follows_recorder)
-{
-	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
-	spares_interrupt = follows_recorder;
-	for (size_t i = 0; i < ARRAY_LEN(fatal); i++) {
-		struct sigaction action = { .sa_handler = clean_up_and_die, .sa_flags = SA_RESTART }, old;
-		if (!sigaction(fatal[i], NULL, &old) && old.sa_handler != SIG_IGN)
-			sigaction(fatal[i], &action, NULL);
-	}
-	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
-}
-
 static struct wick_error *find_conflict(const struct inject_options *options)
 {
 	if (options->to_build_ids && options->to_addresses)
@@ -186,9 +140,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	options->notifier = session->notifier;
 	const char *folder = getenv("TMPDIR");
 	options->scratch_folder = folder && *folder ? folder : "/tmp";
-	options->note_temporary = note_temporary;
-	options->hold_signals = hold_signals;
-	handle_signals(!strcmp(options->input, "-") && is_pipe(STDIN_FILENO));
+	options->hold_signals = interrupts_hold;
+	if (!strcmp(options->input, "-") && is_pipe(STDIN_FILENO))
+		interrupts_spare_one();
 	return arguments->correlation.is_given ? correlate(arguments, invocation) : inject_run(options);
 }
 

@@ -1,6 +1,4 @@
 /* perfwick list */
-#include <errno.h>
-#include <fcntl.h>
 
 #include "cli/command.h"
 #include "event/listing.h"
@@ -35,9 +33,11 @@ static const struct perf_flags perf_list_flags = {
 
 static struct wick_error *write_file(const char *path, const struct text *text)
 {
-	AUTO(fd_close) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	int code = fd < 0 ? errno : write_all(fd, text->data, text->len);
-	return code ? error_from_errno(code, "cannot write %s", path) : NULL;
+	struct sink sink;
+	TRY(sink_open(&sink, path, false));
+	AUTO(fd_close) int fd = sink.fd;
+	text_add(&sink.text, text->data, text->len);
+	return sink_finish(&sink);
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)

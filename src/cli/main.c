@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "cli/input.h"
+#include "cli/interrupts.h"
 #include "cli/shrinking.h"
 
 /* clang-format off */
@@ -184,6 +185,7 @@ int main(int argc, char **argv)
 {
 	reserve_standard_descriptors();
 	shrinking_survive();
+	interrupts_handle();
 	const char *home = getenv("HOME");
 	AUTO(text_release) struct text store = { 0 };
 	if (home && *home)

@@ -148,7 +148,6 @@ struct wick_error *recording_embed(const struct record_options *options, const s
 	input.session.symbols.search.processes =
 		options->target.pids.len ? options->target.pids : options->target.tids;
 	TRY(input_prepare(&input, invocation));
-	signal(SIGXFSZ, SIG_IGN); /* a limit on the file's size is then an error like any other */
 	return embed_symbols(options->output, &input.session.symbols, notifier);
 }
 

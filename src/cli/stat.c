@@ -1,6 +1,4 @@
 /* perfwick stat */
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -66,27 +64,42 @@ static struct wick_error *choose_pmus(struct stat_arguments *arguments, struct t
 			 wanted);
 }
 
-static struct wick_error *open_output(const struct stat_arguments *arguments, struct sink *sink, int *own_fd)
+struct output {
+	struct sink sink;
+	int own_fd;
+	size_t heading; /* the size of the line that starts a file */
+};
+
+static struct wick_error *open_output(const struct stat_arguments *arguments, struct output *output)
 {
-	*sink = (struct sink){ .fd = STDERR_FILENO, .name = "standard error" };
+	struct sink *sink = &output->sink;
+	*output = (struct output){ { .fd = STDERR_FILENO, .name = "standard error" }, -1 };
 	if (arguments->log_fd) {
 		*sink = (struct sink){ .fd = arguments->log_fd, .name = "the descriptor of --log-fd" };
 		if (arguments->appends)
 			lseek(sink->fd, 0, SEEK_END);
 	} else if (arguments->output && strcmp(arguments->output, "-") != 0 && !arguments->is_quiet) {
-		*own_fd = open(arguments->output,
-			       O_WRONLY | O_CREAT | O_CLOEXEC | (arguments->appends ? O_APPEND : O_TRUNC),
-			       0666);
-		if (*own_fd < 0)
-			return error_from_errno(errno, "cannot write %s", arguments->output);
-		*sink = (struct sink){ .fd = *own_fd, .name = arguments->output };
+		TRY(sink_open(sink, arguments->output, arguments->appends));
+		output->own_fd = sink->fd;
 		char date[32];
 		if (!arguments->stat.layout.is_json && ctime_r(&(time_t){ time(NULL) }, date))
 			text_format(&sink->text, "# started on %s\n", date);
+		output->heading = sink->text.len;
 	}
 	if (arguments->stat.layout.clears_screen && !isatty(sink->fd))
 		return error_new("--interval-clear needs a terminal, and %s is none", sink->name);
 	return NULL;
+}
+
+/* A failure before the first counts leaves the file as it was. */
+static struct wick_error *close_output(struct output *output, struct wick_error *error)
+{
+	if (error && output->sink.displaces && output->sink.text.len == output->heading)
+		text_release(&output->sink.text);
+	else
+		error = error_first(error, sink_finish(&output->sink));
+	fd_close(&output->own_fd);
+	return error;
 }
 
 /* As in perf, a command that a signal ended gives 128 and its number. One that outlived it has the last word.
@@ -148,11 +161,10 @@ static struct wick_error *run_counting(void *parsed, struct invocation *invocati
 	AUTO(attr_log_release) struct attr_log log = attr_log_over(options->scope.kernel, 2);
 	if (arguments->is_verbose)
 		options->scope.kernel = &log.kernel;
-	AUTO(fd_close) int own_fd = -1;
-	struct sink output;
-	error = open_output(arguments, &output, &own_fd);
-	error = error ? error : count(arguments, &agenda, &output, invocation);
-	return error_first(error, sink_finish(&output));
+	struct output output;
+	error = open_output(arguments, &output);
+	error = error ? error : count(arguments, &agenda, &output.sink, invocation);
+	return close_output(&output, error);
 }
 
 static struct wick_error *run_recording(void *parsed, struct invocation *invocation)
@@ -183,11 +195,10 @@ static struct wick_error *run_report(void *parsed, struct invocation *invocation
 	const char *input = arguments->input ? arguments->input : is_pipe(STDIN_FILENO) ? "-" : "perf.data";
 	if (arguments->output && files_are_one(input, arguments->output))
 		return error_new("cannot write %s: it is the input", arguments->output);
-	AUTO(fd_close) int own_fd = -1;
-	struct sink output;
-	error = open_output(arguments, &output, &own_fd);
-	error = error ? error : stat_replay(input, arguments->forces, options, &output);
-	return error_first(error, sink_finish(&output));
+	struct output output;
+	error = open_output(arguments, &output);
+	error = error ? error : stat_replay(input, arguments->forces, options, &output.sink);
+	return close_output(&output, error);
 }
 
 static void release(void *parsed)

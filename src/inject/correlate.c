@@ -168,8 +168,6 @@ static struct wick_error *replace(const struct subject *subject, const struct in
 {
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(output_file_open_aside(&file, subject->path, 0600));
-	if (inject->note_temporary)
-		inject->note_temporary(file.temporary);
 	int code = copy_edited(subject->fd, correlation, file.fd);
 	if (code)
 		return error_from_errno(code, "cannot make the corrected copy beside it");

@@ -1,8 +1,5 @@
 #include "inject/destination.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <sys/stat.h>
 
 #include "perfdata/format.h"
@@ -38,6 +35,13 @@ static bool is_fixed(const char *output)
 	return output_is_written_in_place(output) && !is_folder(output);
 }
 
+static void add_without_slashes(struct text *name, const char *path)
+{
+	text_add_string(name, path);
+	while (name->len > 1 && name->data[name->len - 1] == '/')
+		name->len--;
+}
+
 /* An input may be replaced, since it then becomes NAME.old. */
 static struct wick_error *protect_input(const char *input, const char *output)
 {
@@ -48,9 +52,7 @@ static struct wick_error *protect_input(const char *input, const char *output)
 	if (is_folder(input) && !is_folder(output) && is_input(input, output))
 		return error_new("cannot write %s: it is a part of the input, %s", output, input);
 	AUTO(text_release) struct text old = { 0 };
-	text_add_string(&old, output);
-	while (old.len > 1 && old.data[old.len - 1] == '/')
-		old.len--;
+	add_without_slashes(&old, output);
 	text_add_string(&old, ".old");
 	if (!access(output, F_OK) && is_input(input, text_string(&old)))
 		return error_new("cannot write %s: the present one would take the place of the input, %s",
@@ -64,27 +66,6 @@ struct wick_error *destination_check(const struct inject_options *options)
 	return options->guest.path ? protect_input(options->guest.path, options->output) : NULL;
 }
 
-static void note_temporary(const struct inject_options *options, const struct output_file *file)
-{
-	if (options->note_temporary && file->temporary)
-		options->note_temporary(file->temporary);
-}
-
-struct wick_error *scratch_open(const struct inject_options *options, const char *folder,
-				struct output_file *file)
-{
-	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s/perfwick-inject-XXXXXX", folder);
-	text_string(&path);
-	TRY_ALLOC(!path.failed);
-	file->fd = mkostemp(path.data, O_CLOEXEC);
-	if (file->fd < 0)
-		return error_from_errno(errno, "cannot make a file in %s", folder);
-	file->path = file->temporary = MOVE(path.data);
-	note_temporary(options, file);
-	return NULL;
-}
-
 struct wick_error *destination_open(struct destination *destination)
 {
 	const struct inject_options *options = destination->options;
@@ -93,21 +74,21 @@ struct wick_error *destination_open(struct destination *destination)
 			   (has_kernel_copies(options->input) || (guest && has_kernel_copies(guest)));
 	destination->is_folder = has_kernels && !is_fixed(options->output);
 	if (destination->is_folder) {
-		/* The records wait beside the folder, so that a signal has only one file to remove. */
-		AUTO(heap_drop) char *place = strdup(options->output);
-		TRY_ALLOC(place);
 		TRY(output_folder_check(options->output));
-		return scratch_open(options, dirname(place), &destination->file);
+		/* The records wait beside the folder, so that a signal has no folder to remove. */
+		add_without_slashes(&destination->beside, options->output);
+		TRY_ALLOC(!destination->beside.failed);
+		return output_file_open_aside(&destination->file, text_string(&destination->beside),
+					      PRIVATE_FILE);
 	}
 	TRY(recording_file_open(&destination->file, options->output));
-	note_temporary(options, &destination->file);
 	if (has_kernels)
 		notify(&options->notifier, FOLDER_KERNEL
 		       " cannot go through a pipe, so the kernel's code and names are left behind; -o NAME keeps them");
 	return NULL;
 }
 
-static struct wick_error *publish_folder(const struct inject_options *options, const char *records)
+static struct wick_error *publish_folder(const struct inject_options *options, struct output_file *records)
 {
 	AUTO(output_folder_close) struct output_folder folder = { 0 };
 	TRY(output_folder_open(&folder, options->output));
@@ -125,7 +106,7 @@ struct wick_error *destination_publish(struct destination *destination)
 	/* A signal handler cannot remove a folder. */
 	if (options->hold_signals)
 		options->hold_signals(true);
-	struct wick_error *error = publish_folder(options, destination->file.temporary);
+	struct wick_error *error = publish_folder(options, &destination->file);
 	if (options->hold_signals)
 		options->hold_signals(false);
 	return error;
@@ -134,4 +115,5 @@ struct wick_error *destination_publish(struct destination *destination)
 void destination_close(struct destination *destination)
 {
 	output_file_close(&destination->file);
+	text_release(&destination->beside);
 }

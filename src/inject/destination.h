@@ -9,6 +9,7 @@ struct destination {
 	const struct inject_options *options;
 	struct output_file file; /* for the records */
 	bool is_folder;
+	struct text beside; /* then the path of `file` */
 };
 
 #define DESTINATION_INIT(options) ((struct destination){ (options), OUTPUT_FILE_INIT })
@@ -19,7 +20,3 @@ MUST_CHECK struct wick_error *destination_open(struct destination *destination);
 MUST_CHECK struct wick_error *destination_publish(struct destination *destination);
 /* Leaves nothing behind unless it was published. */
 void destination_close(struct destination *destination);
-
-/* A temporary file in `folder`, which takes the place of any other as the one that a signal removes. */
-MUST_CHECK struct wick_error *scratch_open(const struct inject_options *options, const char *folder,
-					   struct output_file *file);

@@ -211,8 +211,11 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 static struct wick_error *embed_and_stream(struct injection *injection, const struct output_file *stream)
 {
 	const struct inject_options *options = injection->options;
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/perfwick-inject", options->scratch_folder);
+	TRY_ALLOC(!path.failed);
 	AUTO(output_file_close) struct output_file scratch = OUTPUT_FILE_INIT;
-	TRY(scratch_open(options, options->scratch_folder, &scratch));
+	TRY(output_file_open_aside(&scratch, text_string(&path), PRIVATE_FILE));
 	TRY(rewrite(injection, &scratch));
 	TRY(embed_symbols(scratch.temporary, &options->symbols, &options->notifier));
 

@@ -200,11 +200,10 @@ static struct wick_error *keep_as_old(const char *path)
 					  : NULL;
 }
 
-struct wick_error *output_folder_publish(struct output_folder *folder, const char *data)
+struct wick_error *output_folder_publish(struct output_folder *folder, struct output_file *data)
 {
 	AUTO(text_release) struct text inside = { 0 };
-	if (rename(data, joined(&inside, folder->temporary, FOLDER_RECORDS)))
-		return error_from_errno(errno, "cannot write %s", folder->path);
+	TRY(output_file_move(data, joined(&inside, folder->temporary, FOLDER_RECORDS)));
 	TRY(keep_as_old(folder->path));
 	if (rename(folder->temporary, folder->path))
 		return error_from_errno(errno, "cannot write %s", folder->path);
@@ -227,9 +226,9 @@ bool recording_file_is_fixed(const char *path)
 struct wick_error *recording_file_open(struct output_file *file, const char *path)
 {
 	if (recording_file_is_fixed(path))
-		return output_file_open(file, path, 0600);
+		return output_file_open(file, path, PRIVATE_FILE);
 	TRY(output_folder_check(path));
-	return output_file_open_aside(file, path, 0600);
+	return output_file_open_aside(file, path, PRIVATE_FILE);
 }
 
 struct wick_error *recording_file_publish(struct output_file *file)

@@ -22,7 +22,7 @@ MUST_CHECK struct wick_error *output_folder_open(struct output_folder *folder, c
 MUST_CHECK struct wick_error *output_folder_copy_kernels(const struct output_folder *folder,
 							 const char *recording, int32_t machine_pid);
 /* Moves the file `data` in, and gives the folder its name; a recording that had it becomes NAME.old. */
-MUST_CHECK struct wick_error *output_folder_publish(struct output_folder *folder, const char *data);
+MUST_CHECK struct wick_error *output_folder_publish(struct output_folder *folder, struct output_file *data);
 /* Removes the folder unless it was published. */
 void output_folder_close(struct output_folder *folder);
 

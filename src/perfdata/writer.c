@@ -268,13 +268,15 @@ struct wick_error *writer_finish(struct writer *writer)
 	TRY(writer_end_round(writer));
 	if (writer->file->is_stream) {
 		pipe_mark_put(&writer->out, PIPE_END);
-		return write_out(writer, &writer->out);
+	} else {
+		TRY(describe_compression(writer));
+		TRY(describe_trace(writer));
+		put_features(writer);
 	}
-	TRY(describe_compression(writer));
-	TRY(describe_trace(writer));
-	put_features(writer);
 	TRY(write_out(writer, &writer->out));
-	return update_file_header(writer, true);
+	TRY(update_file_header(writer, true));
+	int code = file_check_written(writer->file->fd);
+	return code ? write_failed(writer, code) : NULL;
 }
 
 struct writer_totals writer_totals(const struct writer *writer)

@@ -6,12 +6,8 @@
 
 struct wick_error *piece_publish(struct piece *piece, struct output_folder *folder)
 {
-	struct output_file *file = &piece->file;
-	if (folder->temporary) {
-		TRY(output_folder_publish(folder, file->temporary));
-		free(MOVE(file->temporary));
-	}
-	return recording_file_publish(file);
+	return folder->temporary ? output_folder_publish(folder, &piece->file)
+				 : recording_file_publish(&piece->file);
 }
 
 struct wick_error *piece_open(struct piece *piece, const struct record_options *options,

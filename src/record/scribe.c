@@ -18,7 +18,7 @@ enum {
 /* A trace may come faster than any disk takes it, so fewer of its passes may wait. */
 #define MOST_TRACE_WAITING MIB(1024)
 /* Unwound samples are small and compress better in bulk, so they are written this often. */
-#define LIVE_ROUND_NS (NS_PER_SECOND / 2)
+#define LIVE_ROUND_NS (NS_PER_SECOND / 4)
 
 struct scribe {
 	const struct record_options *options;

@@ -358,7 +358,9 @@ class Files(Correlating):
 
         def has_begun() -> bool:
             with contextlib.suppress(FileNotFoundError):
-                return any(entry.stat().st_size for entry in self.folder.glob("*.tmp"))
+                # A link's mode tells whether the file is open for writing.
+                files = Path(f"/proc/{job.pid}/fd").glob("[3-9]")
+                return any(file.lstat().st_mode & 0o200 and file.stat().st_size for file in files)
             return True
 
         wait_until(lambda: job.process.poll() is not None or has_begun(), "the copy is begun")
