@@ -5,23 +5,33 @@
 #include "perfdata/foreword.h"
 #include "perfdata/salvage.h"
 
+#define OLD_FILE_MAGIC UINT64_C(0x454c494646524550) /* "PERFFILE", up to perf 3.3 */
+
 enum {
+	FILE_HEADER_SIZE_FIRST = 56,
 	FILE_HEADER_SIZE_WITHOUT_FEATURES = 72,
+	EVENT_TYPE_SIZE = 72,
 	LONG_SECTION = 32,
 };
+
+bool file_header_has_magic(struct cursor start)
+{
+	uint64_t magic = cursor_u64(&start), other = __builtin_bswap64(magic);
+	return magic == FILE_MAGIC || other == FILE_MAGIC || magic == OLD_FILE_MAGIC ||
+	       other == OLD_FILE_MAGIC;
+}
 
 struct wick_error *file_header_identify(struct cursor start, struct header *header)
 {
 	if (!cursor_left(&start))
 		return error_new("it is empty");
-	bool old_magic = cursor_left(&start) >= 8 && !memcmp(start.pos, "PERFFILE", 8);
-	uint64_t magic = cursor_u64(&start);
-	if (old_magic)
-		return error_new("it has the format of perf 3.2 or older, which this version cannot read");
-	if (magic != FILE_MAGIC && magic != __builtin_bswap64(FILE_MAGIC))
+	if (!file_header_has_magic(start))
 		return error_new("it is not a perf.data recording");
-	header->swap = start.swap = magic != FILE_MAGIC;
-	header->is_pipe = cursor_u64(&start) == PIPE_HEADER_SIZE;
+	uint64_t magic = cursor_u64(&start), size = cursor_u64(&start);
+	/* The old magic reads the same in both byte orders, which leaves the header's size to tell them by.
+	 */
+	header->swap = magic != FILE_MAGIC && (__builtin_bswap64(magic) == FILE_MAGIC || size > UINT32_MAX);
+	header->is_pipe = (header->swap ? __builtin_bswap64(size) : size) == PIPE_HEADER_SIZE;
 	return start.failed ? error_new("it is incomplete: it ends inside its header") : NULL;
 }
 
@@ -39,6 +49,8 @@ static struct wick_error *add_event(struct header *header, struct cursor attr_by
 	struct event_attr attr;
 	struct event *event;
 	attr_decode(attr_bytes, &attr);
+	for (struct cursor more = cursor_at(attr_bytes, sizeof(attr)); cursor_left(&more);)
+		header->has_newer_attrs |= cursor_u8(&more) != 0;
 	TRY(header_add_event(header, &attr, NULL, &event));
 	while (cursor_left(&ids) >= sizeof(uint64_t))
 		TRY(header_add_id(header, event, cursor_u64(&ids)));
@@ -67,13 +79,42 @@ static struct wick_error *read_events(struct cursor file, struct cursor entries,
 	return NULL;
 }
 
+/* Up to 3.11, perf named tracepoints in a section or in records of their own: a number, then the name. */
+static struct wick_error *apply_event_type(struct header *header, struct cursor entry)
+{
+	uint64_t number = cursor_u64(&entry);
+	char name[EVENT_TYPE_SIZE] = "";
+	memcpy(name, entry.pos, MIN(cursor_left(&entry), sizeof(name) - 1));
+	return *name ? header_name_tracepoint(header, number, name) : NULL;
+}
+
+struct bitmap {
+	uint64_t words[FEATURE_LIMIT / 64];
+};
+
+/*
+ * It is made of the recorder's longs, so a big-endian machine of 32 bits has the halves of each word the
+ * other way round. Nothing says so, except that nearly all features are in the first half.
+ */
+static struct bitmap take_bitmap(struct cursor c)
+{
+	struct bitmap bitmap;
+	for (size_t i = 0; i < ARRAY_LEN(bitmap.words); i++)
+		bitmap.words[i] = cursor_u64(&c);
+	bool is_turned = c.swap != HOST_BIG_ENDIAN && __builtin_popcount((uint32_t)(bitmap.words[0] >> 32)) >
+							      __builtin_popcount((uint32_t)bitmap.words[0]);
+	for (size_t i = 0; is_turned && i < ARRAY_LEN(bitmap.words); i++)
+		bitmap.words[i] = bitmap.words[i] << 32 | bitmap.words[i] >> 32;
+	return bitmap;
+}
+
 /* Returns false if any is missing. */
-static bool read_features(struct cursor file, struct cursor bitmap, struct header *header)
+static bool read_features(struct cursor file, struct bitmap bitmap, struct header *header)
 {
 	struct cursor table = cursor_at(file, header->data_offset + header->data_size);
 	bool is_whole = true;
 	for (unsigned base = 0; base < FEATURE_LIMIT; base += 64) {
-		for (uint64_t bits = cursor_u64(&bitmap); bits; bits &= bits - 1) {
+		for (uint64_t bits = bitmap.words[base / 64]; bits; bits &= bits - 1) {
 			struct cursor section = take_section(&table, file);
 			is_whole &= !section.failed;
 			header->features[base + (unsigned)__builtin_ctzll(bits)] =
@@ -106,7 +147,7 @@ static bool starts_with_record(struct cursor bytes)
 }
 
 /* Narrows `records`, which reach to the end of the file. Returns what is wrong with it. */
-static struct wick_error *read_finished(struct cursor file, struct cursor bitmap, struct header *header,
+static struct wick_error *read_finished(struct cursor file, struct bitmap bitmap, struct header *header,
 					struct cursor *records)
 {
 	if (header->data_size > cursor_left(records))
@@ -130,12 +171,11 @@ static struct wick_error *read_finished(struct cursor file, struct cursor bitmap
 }
 
 /* These say all by being there, and perf sets their bits from the start. */
-static void restore_empty_features(struct cursor bitmap, struct header *header)
+static void restore_empty_features(struct bitmap bitmap, struct header *header)
 {
 	static const unsigned empty[] = { FEATURE_BRANCH_STACK, FEATURE_STAT };
-	uint64_t bits = cursor_u64(&bitmap);
 	for (size_t i = 0; i < ARRAY_LEN(empty); i++)
-		if (bits & BIT(empty[i]) && !header->features[empty[i]].bytes)
+		if (bitmap.words[0] & BIT(empty[i]) && !header->features[empty[i]].bytes)
 			header->features[empty[i]] = (struct feature_section){ "", 0 };
 }
 
@@ -147,14 +187,20 @@ struct wick_error *file_header_read(struct cursor file, struct header *header, s
 	struct cursor entries = take_section(&c, file);
 	header->data_offset = cursor_u64(&c);
 	header->data_size = cursor_u64(&c);
-	bool unfinished = cursor_u64(&c) == FILE_UNFINISHED || !header->data_size;
-	cursor_u64(&c);
-	struct cursor bitmap = cursor_split(&c, header_size >= FILE_HEADER_SIZE ? FEATURE_LIMIT / 8 : 0, 1);
+	struct cursor types_place =
+		cursor_split(&c, header_size >= FILE_HEADER_SIZE_WITHOUT_FEATURES ? FILE_SECTION_SIZE : 0, 1);
+	struct cursor types =
+		take_section(&(struct cursor){ types_place.pos, types_place.end, c.swap }, file);
+	bool unfinished = cursor_u64(&types_place) == FILE_UNFINISHED || !header->data_size;
+	struct bitmap bitmap =
+		take_bitmap(cursor_split(&c, header_size >= FILE_HEADER_SIZE ? FEATURE_LIMIT / 8 : 0, 1));
 	if (c.failed)
 		return error_new("it is incomplete: it ends inside its header");
-	if (header_size < FILE_HEADER_SIZE_WITHOUT_FEATURES || header_size > header->data_offset)
+	if (header_size < FILE_HEADER_SIZE_FIRST || header_size > header->data_offset)
 		return error_new("its header is damaged: it states a size of %" PRIu64 " bytes", header_size);
 	TRY(read_events(file, entries, entry_size, header));
+	for (size_t i = 0; i < header->events.len && cursor_left(&types) >= EVENT_TYPE_SIZE; i++)
+		TRY(apply_event_type(header, cursor_split(&types, EVENT_TYPE_SIZE, 1)));
 
 	*records = cursor_at(file, header->data_offset);
 	if (records->failed)
@@ -192,8 +238,9 @@ static struct wick_error *apply_feature(struct header *header, struct cursor bod
 
 static struct wick_error *apply_piece(struct header *header, struct cursor body)
 {
+	struct cursor whole_body = body;
 	if (cursor_u64(&body) != FEATURE_PIECE_MAGIC)
-		return NULL;
+		return apply_event_type(header, whole_body);
 	uint64_t feature = cursor_u64(&body), whole = cursor_u64(&body), size = cursor_u64(&body);
 	const uint8_t *piece = cursor_take(&body, size, 1);
 	if (!piece || feature >= FEATURE_LIMIT || header->pieces.len + size > whole)

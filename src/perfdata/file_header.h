@@ -3,6 +3,7 @@
 
 #include "perfdata/header.h"
 
+bool file_header_has_magic(struct cursor start);
 /* Checks the first PIPE_HEADER_SIZE bytes, and sets the header's `swap` and `is_pipe`. */
 MUST_CHECK struct wick_error *file_header_identify(struct cursor start, struct header *header);
 

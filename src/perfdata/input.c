@@ -59,8 +59,7 @@ void input_end_round(struct input *input)
 	spool_end_round(&input->spool);
 	if (!input->map)
 		return;
-	/* Large steps, since each one interrupts the process's other threads. */
-	size_t done = input->round_start / MIB(4) * MIB(4);
+	size_t done = input->round_start / input->release_step * input->release_step;
 	if (done > input->released) {
 		madvise(input->map + input->released, done - input->released, MADV_DONTNEED);
 		input->released = done;

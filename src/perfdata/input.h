@@ -11,10 +11,12 @@ struct input {
 	struct spool spool; /* over a mapped file it has no buffers: `unread` is a part of the file */
 	uint8_t *map;
 	size_t map_size, released, round_start; /* offsets in the map */
-	uint64_t streamed;			/* the bytes read, if there is no map */
+	size_t release_step;
+	uint64_t streamed; /* the bytes read, if there is no map */
 };
 
-#define INPUT_INIT ((struct input){ .fd = -1 })
+/* Pages are given back in large steps, since each one interrupts the process's other threads. */
+#define INPUT_INIT ((struct input){ .fd = -1, .release_step = MIB(4) })
 
 /* Starts on the descriptor in `fd`. Unless `force` is set, a file must belong to this user or to root. */
 MUST_CHECK struct wick_error *input_start(struct input *input, const struct stat *status, const char *name,

@@ -1,4 +1,7 @@
-/* Reads the records of a recording in file order: a file or a pipe, compressed or not. */
+/*
+ * Reads the records of a recording in file order: a file or a pipe, compressed or not. Those of a folder
+ * with several files come merged by time, in rounds that are made up.
+ */
 #pragma once
 
 #include "perfdata/header.h"

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "perfdata/stray_text.h"
+
 bool record_stream_stop(struct record_stream *stream, struct wick_error *cause)
 {
 	stream->damage = error_first(stream->damage, cause);
@@ -47,6 +49,32 @@ bool record_stream_take_payload(struct record_stream *stream, uint64_t size, str
 	}
 }
 
+/* Returns whether there was any. Its last byte may turn out to be a record's first, so that one waits. */
+static bool skip_text(struct record_stream *stream)
+{
+	struct cursor *outer = &stream->input.spool.unread;
+	if (!stream->may_hold_text || !stray_text_starts(*outer))
+		return false;
+	uint64_t start = input_position(&stream->input);
+	while (stray_text_length(*outer) == cursor_left(outer)) {
+		cursor_take(outer, cursor_left(outer) - 1, 1);
+		if (!record_stream_refill(stream))
+			break;
+	}
+	cursor_take(outer, stray_text_length(*outer), 1);
+	stream->stray_text += input_position(&stream->input) - start;
+	return true;
+}
+
+bool record_stream_disown_text(struct record_stream *stream, const struct record *record)
+{
+	struct cursor *outer = &stream->input.spool.unread;
+	if (record->bytes + record->size != outer->pos)
+		return false;
+	outer->pos = record->bytes;
+	return skip_text(stream);
+}
+
 /* Whether the bytes start with a header that no further input can make into a record. */
 static bool is_impossible(struct cursor bytes)
 {
@@ -79,8 +107,9 @@ void record_stream_salvage(struct record_stream *stream)
 	struct cursor *outer = &stream->input.spool.unread;
 	if (!stream->input.map)
 		return;
-	stream->salvage.rest = *outer;
-	outer->end = outer->pos;
+	struct cursor *records = cursor_left(&stream->sequel) ? &stream->sequel : outer;
+	stream->salvage.rest = *records;
+	records->end = records->pos;
 }
 
 /* A compressed record that is cut short may hold whole blocks, and those whole records. */
@@ -102,6 +131,12 @@ static bool inflate_rest(struct record_stream *stream)
 static bool find_more(struct record_stream *stream)
 {
 	struct cursor *outer = &stream->input.spool.unread;
+	if (skip_text(stream))
+		return true;
+	if (!stream->stopped && !cursor_left(outer) && cursor_left(&stream->sequel)) {
+		*outer = cursor_split(&stream->sequel, cursor_left(&stream->sequel), 1);
+		return true;
+	}
 	if (!stream->stopped && cursor_left(&stream->salvage.rest)) {
 		*outer = salvage_next_run(&stream->salvage);
 		return true;

@@ -11,7 +11,10 @@ struct record_stream {
 	struct inflater inflater;
 	bool has_stated_size; /* so a record that runs past the end is damaged, and not cut short */
 	bool awaits_end;      /* a pipe has promised to mark it */
+	bool may_hold_text;
 	bool stopped;
+	uint64_t stray_text;  /* the bytes of it that were stepped over */
+	struct cursor sequel; /* a part of the map that is read after the present one */
 	struct salvage salvage;
 	struct wick_error *damage; /* the first thing found wrong */
 };
@@ -36,6 +39,9 @@ static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struc
 	return LIKELY(record_take(&usual->unread, record)) || record_stream_next_slowly(stream, record);
 }
 
+/* For a record of an impossible type. If text has passed for it, goes back, steps over that and returns true.
+ */
+bool record_stream_disown_text(struct record_stream *stream, const struct record *record);
 /* Makes the records inside a compressed one come next. */
 bool record_stream_inflate(struct record_stream *stream, const struct record *record);
 /* Steps over bytes that follow a record and that its size does not cover. `into` may be NULL. */

@@ -1,5 +1,7 @@
 #include "perfdata/salvage.h"
 
+#include "perfdata/stray_text.h"
+
 enum {
 	/*
 	 * So many records in a row are taken for proof that the records go on. Random bytes pass for one
@@ -17,15 +19,22 @@ size_t salvage_size_before_zeros(struct cursor bytes)
 	return MIN(size + -(uintptr_t)(bytes.pos + size) % 8, cursor_left(&bytes));
 }
 
-/* Steps over a whole record, and over the data that two kinds have after them. */
+/* simpleperf has had tracing data inside the record. */
+uint64_t record_trailing_size(const struct record *record)
+{
+	struct cursor body = record_body(record);
+	if (record->type == RECORD_TRACING_DATA && cursor_left(&body) <= sizeof(uint64_t))
+		return cursor_u32(&body);
+	return record->type == RECORD_AUXTRACE ? cursor_u64(&body) : 0;
+}
+
+/* Steps over a whole record, and over the data after it. */
 static bool step(struct cursor *records, struct record *record)
 {
 	struct cursor ahead = *records;
 	if (!record_take(&ahead, record))
 		return false;
-	struct cursor body = record_body(record);
-	if (record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)
-		cursor_take(&ahead, cursor_uint(&body, record->type == RECORD_AUXTRACE ? 8 : 4), 1);
+	cursor_take(&ahead, record_trailing_size(record), 1);
 	if (!ahead.failed)
 		*records = ahead;
 	return !ahead.failed;
@@ -37,8 +46,10 @@ bool salvage_trim_zeros(struct cursor *records)
 	if (records->end - zeros < RECORD_HEADER_SIZE)
 		return false;
 	struct cursor ahead = *records;
-	for (struct record record; step(&ahead, &record);)
-		;
+	struct record record;
+	do
+		cursor_take(&ahead, stray_text_starts(ahead) ? stray_text_length(ahead) : 0, 1);
+	while (step(&ahead, &record));
 	if (cursor_left(&ahead) < RECORD_HEADER_SIZE)
 		return false;
 	records->end = zeros;

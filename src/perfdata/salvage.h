@@ -23,6 +23,9 @@ static inline bool record_has_possible_type(const struct record *record)
 	return record->type <= UINT16_MAX;
 }
 
+/* Two kinds of record are followed by data that their size does not cover. */
+uint64_t record_trailing_size(const struct record *record);
+
 /* Goes through a file's records, and steps over the places where they make no sense. */
 struct salvage {
 	struct cursor rest;

@@ -44,8 +44,8 @@ static void report_release(struct report *report)
 static bool is_shown(const struct report *report, const struct rows *rows, const struct row *row)
 {
 	double limit = report->plan.options->percent_limit;
-	return !limit || percent_of(row_period(rows, row),
-				    tally_total(&report->tally, row->key->origin.event).period) >= limit;
+	return limit == 0 || percent_of(row_period(rows, row),
+					tally_total(&report->tally, row->key->origin.event).period) >= limit;
 }
 
 /* No branch weighs more than its row, so most rows need no look at their stacks. */
