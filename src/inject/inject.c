@@ -45,6 +45,8 @@ static struct wick_error *copy_header(const struct header *from, struct header *
 	to->modified = from->modified;
 	to->folder = from->folder;
 	to->features[FEATURE_COMPRESSED] = from->features[FEATURE_COMPRESSED];
+	to->features[FEATURE_DIR_FORMAT] =
+		(struct feature_section){ 0 }; /* the records are in one file now */
 	return NULL;
 }
 

@@ -28,12 +28,14 @@ DEFINE_DROP(writer)
 
 int writer_max_zstd_level(void);
 
-/* Whether the writer makes such a record anew from the header, or has no use for it. */
+/* Whether the writer makes such a record anew from the header, or has no use for it, as perf would stop at
+ * it. */
 static inline bool record_is_framing(const struct record *record)
 {
 	return record->type == RECORD_ATTR || record->type == RECORD_FEATURE ||
 	       record->type == RECORD_EVENT_TYPE || record->type == RECORD_TRACING_DATA ||
-	       record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+	       record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2 ||
+	       !record_type_name(record->type);
 }
 
 /* Appends whole records. */
