@@ -20,7 +20,7 @@ LAYERS = [
     ["event", "pt", "target", "unwind", "symbol"],
     ["session"],
     ["rewrite"],
-    ["buildid", "dlfilter", "inject", "record", "stat", "view"],
+    ["buildid", "dlfilter", "doctor", "inject", "record", "stat", "view"],
     ["cli", "libperf", "libperfwick"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

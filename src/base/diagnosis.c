@@ -1,6 +1,6 @@
 #include "base/diagnosis.h"
 
-#include "base/text.h"
+#include "base/escape.h"
 
 /* Every profile has a few odd stacks and unnamed stubs. Shares below this are not worth a view's line. */
 #define NOTABLE_PERCENT 1.0
@@ -11,17 +11,16 @@ enum {
 /* One allocation holds both strings, and starts with `what`. */
 void diagnosis_add(struct diagnosis *diagnosis, struct symptom symptom, const char *format, ...)
 {
-	AUTO(text_release) struct text raw = { 0 }, strings = { 0 };
+	AUTO(text_release) struct text strings = { 0 };
 	va_list args;
 	va_start(args, format);
-	text_vformat(&raw, format, args);
+	text_vformat_printable(&strings, format, args);
 	va_end(args);
-	text_add_printable(&strings, text_string(&raw));
 	text_add_char(&strings, '\0');
 	size_t remedy_at = strings.len;
 	text_add_printable(&strings, symptom.remedy ? symptom.remedy : "");
 	symptom.what = text_string(&strings);
-	if (raw.failed || strings.failed || !vec_reserve(&diagnosis->symptoms, diagnosis->symptoms.len + 1)) {
+	if (strings.failed || !vec_reserve(&diagnosis->symptoms, diagnosis->symptoms.len + 1)) {
 		diagnosis->failed = true;
 		return;
 	}

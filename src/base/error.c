@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/escape.h"
 
 struct wick_error {
 	int code;
@@ -25,19 +25,11 @@ struct wick_error *error_no_memory(void)
 }
 
 /* Messages quote paths and names from outside, which must not break the line or reach the terminal. */
-static PRINTF_LIKE(2, 0) void format_line(struct text *line, const char *format, va_list args)
-{
-	AUTO(text_release) struct text raw = { 0 };
-	text_vformat(&raw, format, args);
-	text_add_printable(line, text_string(&raw));
-	line->failed |= raw.failed;
-}
-
 static PRINTF_LIKE(3, 0) struct wick_error *error_build(int code, const char *cause, const char *format,
 							va_list args)
 {
 	AUTO(text_release) struct text line = { 0 };
-	format_line(&line, format, args);
+	text_vformat_printable(&line, format, args);
 	if (cause) {
 		text_add_string(&line, ": ");
 		text_add_string(&line, cause);
@@ -156,7 +148,7 @@ void notify(const struct notifier *notifier, const char *format, ...)
 	AUTO(text_release) struct text line = { 0 };
 	va_list args;
 	va_start(args, format);
-	format_line(&line, format, args);
+	text_vformat_printable(&line, format, args);
 	va_end(args);
 	notifier->emit(notifier->context, text_string(&line));
 }

@@ -2,6 +2,14 @@
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
+void text_vformat_printable(struct text *text, const char *format, va_list args)
+{
+	AUTO(text_release) struct text raw = { 0 };
+	text_vformat(&raw, format, args);
+	text_add_printable(text, text_string(&raw));
+	text->failed |= raw.failed;
+}
+
 /* Adds one character that needs no escape, and returns the next. XML forbids U+FFFE and U+FFFF. */
 static const char *add_character(struct text *text, const char *string)
 {

@@ -39,7 +39,7 @@ extern const struct command profile_command, record_command, report_command, scr
 extern const struct command inject_command, archive_command, buildid_cache_command, buildid_list_command,
 	evlist_command;
 extern const struct command check_command, version_command;
-extern const struct command list_command;
+extern const struct command doctor_command, list_command;
 extern const struct command stat_command;
 
 /* Makes the error one of the command line's. */

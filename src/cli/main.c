@@ -18,6 +18,7 @@ static const struct command *const commands[] = {
 	&flame_command,
 	&diff_command,
 	&inject_command,
+	&doctor_command,
 	&list_command,
 	&evlist_command,
 	&buildid_list_command,

@@ -279,7 +279,8 @@ static void tell_scarcity(const struct pt_decoder *decoder, const char *name, co
 		       decoder->instructions, name, periods);
 }
 
-void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct notifier *notifier)
+void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct notifier *notifier,
+		     struct diagnosis *diagnosis)
 {
 	const struct pt_setup *setup = &decoder->setup;
 	if (setup->is_timeless && setup->info.is_per_cpu)
@@ -291,5 +292,5 @@ void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct 
 		       "%s was recorded with notnt, so only the targets of indirect branches are known",
 		       name);
 	tell_scarcity(decoder, name, notifier);
-	fault_tally_tell(&decoder->sampling.faults, name, notifier);
+	fault_tally_examine(&decoder->sampling.faults, name, diagnosis);
 }

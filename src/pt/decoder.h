@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/diagnosis.h"
 #include "base/parse.h"
 #include "model/machine.h"
 #include "pt/itrace.h"
@@ -44,4 +45,6 @@ void pt_decoder_finish(struct pt_decoder *decoder);
 
 /* These are for afterwards. `name` is the recording's. The error is for a damaged trace. */
 MUST_CHECK struct wick_error *pt_decoder_damage(const struct pt_decoder *decoder, const char *name);
-void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct notifier *notifier);
+/* What follows from the options is told at once, and where the trace could not be followed is a symptom. */
+void pt_decoder_tell(struct pt_decoder *decoder, const char *name, const struct notifier *notifier,
+		     struct diagnosis *diagnosis);

@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-enum {
-	MAX_MODULES_TOLD = 5
-};
-
 /* Scripts match the codes and messages, which are therefore perf's. */
 static const struct {
 	uint32_t code;
@@ -57,11 +53,12 @@ void fault_tally_release(struct fault_tally *tally)
 	vec_release(&tally->by_module);
 }
 
-static void tell(const struct notifier *notifier, const char *name, uint64_t count, const char *cause)
+static void add_errors(struct diagnosis *diagnosis, const char *name, uint64_t count, const char *cause)
 {
 	if (count)
-		notify(notifier, "%" PRIu64 " trace error%s in %s: %s", count, count == 1 ? "" : "s", name,
-		       cause);
+		diagnosis_add(diagnosis, (struct symptom){ TOPIC_TRACE, GRAVITY_FAULT },
+			      "%" PRIu64 " trace error%s in %s: %s", count, count == 1 ? "" : "s", name,
+			      cause);
 }
 
 static int most_first(const void *a, const void *b)
@@ -71,37 +68,36 @@ static int most_first(const void *a, const void *b)
 							  : COMPARE(right->count, left->count);
 }
 
-static void tell_missing_code(struct fault_tally *tally, const char *name, const struct notifier *notifier)
+static void add_missing_code(struct fault_tally *tally, const char *name, struct diagnosis *diagnosis)
 {
-	uint64_t untold = 0;
 	vec_sort(&tally->by_module, most_first);
 	vec_each(missing, &tally->by_module) {
-		if (!missing->count || missing - tally->by_module.items >= MAX_MODULES_TOLD) {
-			untold += missing->count;
-			continue;
-		}
+		if (!missing->count)
+			break;
 		AUTO(text_release) struct text cause = { 0 };
 		text_format(&cause, "no code for %s: %s", missing->module->label, missing->problem);
-		tell(notifier, name, missing->count, text_string(&cause));
+		add_errors(diagnosis, name, missing->count, text_string(&cause));
 	}
-	tell(notifier, name, untold, "no code for further binaries");
-	tell(notifier, name, tally->unmapped,
-	     "it leads where nothing was mapped; the recording may lack mappings, context switches "
-	     "or a guest's data");
+	add_errors(diagnosis, name, tally->unmapped,
+		   "it leads where nothing was mapped; the recording may lack mappings, context switches "
+		   "or a guest's data");
 }
 
-void fault_tally_tell(struct fault_tally *tally, const char *name, const struct notifier *notifier)
+void fault_tally_examine(struct fault_tally *tally, const char *name, struct diagnosis *diagnosis)
 {
-	tell_missing_code(tally, name, notifier);
+	add_missing_code(tally, name, diagnosis);
 	for (size_t fault = 0; fault < TRACE_FAULTS; fault++)
 		if (faults[fault].cause)
-			tell(notifier, name, tally->by_cause[fault], faults[fault].cause);
+			add_errors(diagnosis, name, tally->by_cause[fault], faults[fault].cause);
+	struct symptom symptom = { TOPIC_TRACE, GRAVITY_FAULT };
 	if (tally->stray_pebs)
-		notify(notifier,
-		       "%" PRIu64 " PEBS records in %s are left out: it does not say which event they are of",
-		       tally->stray_pebs, name);
+		diagnosis_add(diagnosis, symptom,
+			      "%" PRIu64
+			      " PEBS records in %s are left out: it does not say which event they are of",
+			      tally->stray_pebs, name);
 	if (tally->partial)
-		notify(notifier, "%s has gaps where guests ran: its processor could not trace them", name);
+		diagnosis_add(diagnosis, symptom,
+			      "%s has gaps where guests ran: its processor could not trace them", name);
 }
 
 struct wick_error *fault_tally_damage(const struct fault_tally *tally, const char *name)

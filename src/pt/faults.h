@@ -1,6 +1,7 @@
 /* Counts where a trace could not be followed, by cause, and tells the user. A zeroed tally is empty. */
 #pragma once
 
+#include "base/diagnosis.h"
 #include "pt/steps.h"
 
 struct missing_code {
@@ -27,7 +28,7 @@ void trace_fault_describe(enum trace_fault fault, struct aux_error *error);
 /* `region` is as in struct incident. */
 void fault_tally_add(struct fault_tally *tally, enum trace_fault fault, const struct region *region);
 /* It leaves the tally unfit for adding to. */
-void fault_tally_tell(struct fault_tally *tally, const char *name, const struct notifier *notifier);
+void fault_tally_examine(struct fault_tally *tally, const char *name, struct diagnosis *diagnosis);
 /* The error for bytes that are no packets, or NULL. */
 MUST_CHECK struct wick_error *fault_tally_damage(const struct fault_tally *tally, const char *name);
 void fault_tally_release(struct fault_tally *tally);

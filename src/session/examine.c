@@ -6,6 +6,9 @@
 void session_examine(struct session *session)
 {
 	struct diagnosis *diagnosis = &session->diagnosis;
+	vec_each(recording, &session->recordings)
+		scanner_tell_trace(recording->scanner, &session->options->itrace, &session->options->notifier,
+				   diagnosis);
 	health_examine_samples(&session->totals.health, diagnosis);
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
@@ -15,12 +18,9 @@ void session_examine(struct session *session)
 
 static void tell_health(struct session *session)
 {
-	const struct notifier *notifier = &session->options->notifier;
-	vec_each(recording, &session->recordings)
-		scanner_tell_trace(recording->scanner, &session->options->itrace, notifier);
 	session_examine(session);
 	bool is_one_file = session->recordings.len == 1 && strcmp(session->name, "-") != 0;
-	diagnosis_tell(&session->diagnosis, is_one_file ? session->name : NULL, notifier);
+	diagnosis_tell(&session->diagnosis, is_one_file ? session->name : NULL, &session->options->notifier);
 }
 
 struct wick_error *session_conclude(struct session *session, struct wick_error *damage,

@@ -288,9 +288,9 @@ const struct scan_totals *scanner_totals(const struct scanner *scanner)
 }
 
 void scanner_tell_trace(const struct scanner *scanner, const struct itrace_options *itrace,
-			const struct notifier *notifier)
+			const struct notifier *notifier, struct diagnosis *diagnosis)
 {
-	tracing_tell(&scanner->tracing, itrace, scanner->path, notifier);
+	tracing_tell(&scanner->tracing, itrace, scanner->path, notifier, diagnosis);
 }
 
 const struct machine *scanner_machine(const struct scanner *scanner)

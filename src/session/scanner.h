@@ -49,4 +49,4 @@ const struct scan_totals *scanner_totals(const struct scanner *scanner);
 const struct machine *scanner_machine(const struct scanner *scanner);
 /* Says where its trace could not be followed. Only after scanner_stop. */
 void scanner_tell_trace(const struct scanner *scanner, const struct itrace_options *itrace,
-			const struct notifier *notifier);
+			const struct notifier *notifier, struct diagnosis *diagnosis);

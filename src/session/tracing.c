@@ -64,12 +64,13 @@ struct wick_error *tracing_run(struct tracing *tracing, struct intake *intake, s
 }
 
 void tracing_tell(const struct tracing *tracing, const struct itrace_options *options, const char *name,
-		  const struct notifier *notifier)
+		  const struct notifier *notifier, struct diagnosis *diagnosis)
 {
 	if (tracing->decoder)
-		pt_decoder_tell(tracing->decoder, name, notifier);
+		pt_decoder_tell(tracing->decoder, name, notifier, diagnosis);
 	else if (tracing->foreign_kind)
-		notify(notifier, "the hardware trace in %s is left out: only Intel PT can be decoded", name);
+		diagnosis_add(diagnosis, (struct symptom){ TOPIC_TRACE, GRAVITY_GRAVE },
+			      "the hardware trace in %s is left out: only Intel PT can be decoded", name);
 	else if (options->is_given)
 		notify(notifier,
 		       "%s has no Intel PT trace to make samples of; record -e intel_pt// makes one", name);

@@ -25,4 +25,4 @@ MUST_CHECK struct wick_error *tracing_run(struct tracing *tracing, struct intake
 					  struct timed_records records, const struct symbol_options *symbols,
 					  struct trace_scope scope);
 void tracing_tell(const struct tracing *tracing, const struct itrace_options *options, const char *name,
-		  const struct notifier *notifier);
+		  const struct notifier *notifier, struct diagnosis *diagnosis);

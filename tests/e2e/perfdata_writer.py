@@ -35,6 +35,7 @@ class Writer:
     def __init__(self, form: Form, *events: Event) -> None:
         self.form, self.events = form, events
         self.records: list[bytes] = []
+        self.features: dict[int, bytes] = {}  # by a number below 64; a pipe leaves them out
 
     def pack(self, layout: str, *values: int) -> bytes:
         return struct.pack(self.form.order + layout, *values)
@@ -46,6 +47,9 @@ class Writer:
         if isinstance(entry, DeferredIp):
             return self.words(0, perfdata.USER_DEFERRED.value, entry.cookie, entry.address)
         return id_slot(entry.build_id) + self.words(entry.value)
+
+    def counted(self, text: bytes) -> bytes:
+        return self.pack("I", len(padded(text + b"\0"))) + padded(text + b"\0")
 
     def addresses(self, chain: Sequence[Entry]) -> bytes:
         assert not any(entry.build_id for entry in chain)
@@ -161,9 +165,18 @@ class Writer:
         if self.form.is_pipe:
             attrs = (self.framed(perfdata.ATTR, 0, self.attr(e) + self.words(*e.ids)) for e in self.events)
             return magic + self.words(16) + b"".join(attrs) + data
-        ids = table = b""
+        ids, table = bytearray(), bytearray()
         for event in self.events:
             table += self.attr(event) + self.words(104 + len(ids), 8 * len(event.ids))
             ids += self.words(*event.ids)
         sections = (104 + len(ids), len(table), 104 + len(ids) + len(table), len(data), 0, 0)
-        return magic + self.words(104, ATTR_SIZE + 16, *sections) + bytes(32) + ids + table + data
+        bitmap = self.words(sum(1 << number for number in self.features), 0, 0, 0)
+        start = magic + self.words(104, ATTR_SIZE + 16, *sections) + bitmap + ids + table + data
+        return start + self.feature_sections(len(start))
+
+    def feature_sections(self, at: int) -> bytes:
+        table = sections = b""
+        for _, section in sorted(self.features.items()):
+            table += self.words(at + 16 * len(self.features) + len(sections), len(section))
+            sections += section
+        return table + sections

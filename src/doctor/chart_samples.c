@@ -1,0 +1,108 @@
+/* The samples of a recording, the gaps among them, and their stacks. */
+#include "doctor/chart.h"
+
+#include <inttypes.h>
+
+static double seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / (double)NS_PER_SECOND;
+}
+
+static void add_event(const struct chart *chart, const struct event *event)
+{
+	const struct event_totals *totals = &chart->session->totals.by_event;
+	struct event_total total =
+		event->index < totals->len ? totals->items[event->index] : (struct event_total){ 0 };
+	AUTO(text_release) struct text words = { 0 };
+	text_format(&words, "%s: %" PRIu64 " sample%s", event->name, total.samples, plural(total.samples));
+	if (event->attr.period)
+		text_format(&words,
+			    event->attr.flags & ATTR_FREQ ? ", %" PRIu64 " a second of running"
+							  : ", one in %" PRIu64,
+			    event->attr.period);
+	if (total.lost)
+		text_format(&words, ", %" PRIu64 " lost", total.lost);
+	account_row(chart->account, VERDICT_NONE, "Event", "%s", text_string(&words));
+}
+
+static void add_events(const struct chart *chart)
+{
+	size_t count = 0;
+	vec_each(event, &chart->session->header->events)
+		if (!attr_is_dummy(&(*event)->attr) && count++ < chart->longest_list)
+			add_event(chart, *event);
+	chart_abridge(chart, count, "events");
+}
+
+/* "0-3,8" */
+static void add_cpus(const struct number_list *cpus, struct text *out)
+{
+	for (size_t first = 0, last; first < cpus->len; first = last + 1) {
+		for (last = first; last + 1 < cpus->len && cpus->items[last + 1] - 1 == cpus->items[last];)
+			last++;
+		text_format(out, "%s%d", first ? "," : "", cpus->items[first]);
+		if (last > first)
+			text_format(out, "-%d", cpus->items[last]);
+	}
+}
+
+/* Times count from the first sample. */
+static void add_when_and_where(const struct workup *workup, const struct gaps *gaps, struct text *out)
+{
+	uint64_t start = workup->span.first ? MIN(workup->span.first, gaps->span.first) : gaps->span.first;
+	if (gaps->span.first)
+		text_format(out, ", %s %.3f s", gaps->span.last > gaps->span.first ? "from" : "at",
+			    seconds(gaps->span.first - start));
+	if (gaps->span.last > gaps->span.first)
+		text_format(out, " to %.3f s", seconds(gaps->span.last - start));
+	if (gaps->cpus.len)
+		text_format(out, ", on CPU%s ", plural(gaps->cpus.len));
+	add_cpus(&gaps->cpus, out);
+}
+
+static void add_gaps(const struct chart *chart)
+{
+	const struct health *health = &chart->session->totals.health;
+	const struct workup *workup = chart->workup;
+	uint64_t lost = health_lost(health), overflows = workup->losses.records;
+	AUTO(text_release) struct text words = { 0 };
+	if (lost)
+		text_format(&words, "%" PRIu64 " (%.2f%%)", lost, percent_of(lost, lost + health->samples));
+	if (lost && overflows) {
+		text_format(&words, "; a buffer overflowed %" PRIu64 " time%s", overflows, plural(overflows));
+		add_when_and_where(workup, &workup->losses, &words);
+	}
+	account_row(chart->account, VERDICT_NONE, "Lost", "%s", lost ? text_string(&words) : "none");
+	words.len = 0;
+	text_format(&words, "%" PRIu64 " time%s", health->throttles, plural(health->throttles));
+	add_when_and_where(workup, &workup->pauses, &words);
+	account_row(chart->account, VERDICT_NONE, "Throttled", "%s",
+		    health->throttles ? text_string(&words) : "never");
+}
+
+void chart_samples(const struct chart *chart)
+{
+	const struct workup *workup = chart->workup;
+	account_heading(chart->account, "Samples");
+	add_events(chart);
+	if (workup->span.first && chart->session->recordings.len == 1)
+		account_row(chart->account, VERDICT_NONE, "Duration", "%.3f s, from %.6f",
+			    seconds(workup->span.last - workup->span.first), seconds(workup->span.first));
+	add_gaps(chart);
+}
+
+void chart_stacks(const struct chart *chart)
+{
+	const struct workup *workup = chart->workup;
+	if (!workup->samples)
+		return;
+	account_heading(chart->account, "Stacks");
+	if (!workup->with_chain) {
+		account_row(chart->account, VERDICT_NONE, "Recorded",
+			    "none; record --call-graph live takes them");
+		return;
+	}
+	account_row(chart->account, VERDICT_NONE, "Recorded",
+		    "%" PRIu64 ", of %.1f frames on average and %" PRIu32 " at most", workup->with_chain,
+		    (double)workup->frames / (double)workup->with_chain, workup->deepest);
+}

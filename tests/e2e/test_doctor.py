@@ -1,0 +1,135 @@
+"""Views tell the gravest of what is wrong in a line or two, and doctor tells all of it."""
+
+import os
+import re
+
+import perfdata
+from harness import FIXTURES, PERFWICK, Case, Word
+from perfdata import Entry
+from perfdata_writer import Form, Writer
+from programs import SamplingCase, build
+from written import CLASSIC, SPAN, STACKS, WrittenCase
+
+LOST, THROTTLE = 2, 5
+SECOND = 10**9
+UNWELL = 2
+VIEWS: list[list[Word]] = [["report"], ["script"], ["flame", "-o", "-"]]
+
+
+def unwrapped(text: str) -> str:
+    return " ".join(text.split())
+
+
+class Recordings(WrittenCase):
+    def healthy(self) -> Writer:
+        out = self.begin(Form(), CLASSIC, maps=True)
+        for number in range(50):
+            chain = self.chain(STACKS[0] if number % 5 else STACKS[3], 7)
+            out.sample(7, SECOND + number * SECOND // 10, chain[1], chain)
+        return out
+
+    def unwell(self) -> Writer:
+        """Of its 100 samples 30 and 20 are in two absent binaries. 25 more were lost."""
+        out = self.healthy()
+        for number, (name, count) in enumerate((("lesser", 20), ("greater", 30))):
+            out.map(7, SPAN << number, SPAN, f"/absent/{name}", bytes([number + 1]) * 20)
+            for _ in range(count):
+                out.sample(7, 2 * SECOND, Entry(SPAN << number), [perfdata.USER, Entry(SPAN << number)])
+        for cpu, count in ((5, 10), (0, 5), (1, 5), (2, 5)):
+            out.add(LOST, 0, out.words(11, count), 7, 2 * SECOND + cpu * SECOND // 2, cpu)
+        out.add(THROTTLE, 0, out.words(0, 11, 11), 7, 4 * SECOND, 3)
+        return out
+
+    def examine(self, status: int, *words: Word) -> str:
+        result = self.attempt("doctor", *words)
+        self.assertEqual((result.status, result.err), (status, ""))
+        return unwrapped(result.out)
+
+    def test_nothing_is_said_of_a_healthy_one(self) -> None:
+        self.save(self.healthy())
+        for view in VIEWS:
+            self.assertEqual(self.wick(*view).err, "")
+        told = self.examine(0, "perf.data")
+        self.assertEqual(told, self.examine(0, "-i", "perf.data"))
+        self.assertIn("cpu-clock", told)
+        self.assertIn("50 samples, one in 1000 Duration 4.900 s, from 1.000000 Lost none Throttled never", told)
+        self.assertIn("Recorded 50, of 2.6 frames on average and 3 at most", told)
+        for binary, share in zip(self.binaries, ("80.0%", "20.0%")):
+            self.assertIn(f"{share} {share} {binary.path} build ID {binary.build_id.hex()} has symbols", told)
+        self.assertTrue(told.endswith("The recording is healthy."), told)
+
+    def test_views_tell_the_two_gravest(self) -> None:
+        self.save(self.unwell())
+        for view in VIEWS:
+            first, second = self.wick(*view).err.splitlines()
+            self.assertRegex(first, r"no names for 30 samples \(30.0%\) in /absent/greater: .*--symbol-path")
+            self.assertRegex(second, r"25 samples \(20.00%\) were lost.* \(2 more: perfwick doctor perf.data\)$")
+        self.assertEqual(self.wick("report", "-q").err, "")
+
+    def test_doctor_tells_all_with_the_remedies(self) -> None:
+        self.save(self.unwell())
+        told = self.examine(UNWELL, "perf.data")
+        self.assertIn("Lost 25 (20.00%); a buffer overflowed 4 times, from 1.000 s to 3.500 s, on CPUs 0-2,5", told)
+        self.assertIn("Throttled 1 time, at 3.000 s, on CPU 3", told)
+        self.assertIn(f"30.0% 30.0% /absent/greater build ID {'02' * 20} no names: the file is missing", told)
+        findings = told.split(" BAD ")[1:]
+        causes = ["greater.*fix: --symbol-path", "lost.*fix: use a larger", "lesser.*fix: ", "paused.*fix: "]
+        self.assertEqual(len(findings), len(causes))
+        for finding, cause in zip(findings, causes):
+            self.assertRegex(finding, cause)
+
+    def test_damage_is_the_first_finding(self) -> None:
+        (self.folder / "cut.data").write_bytes(bytes(self.unwell())[:-20])
+        self.assertRegex(self.examine(UNWELL, "cut.data"), "gravest first BAD cannot read all of cut.data")
+        (self.folder / "text").write_text("This is no recording at all.")
+        result = self.attempt("doctor", "text")
+        self.assert_refused(result, "not a perf.data")
+        self.assertEqual((result.status, result.out), (1, ""))
+
+    def test_late_samples_are_only_a_note(self) -> None:
+        out = self.healthy()
+        out.end_round()
+        out.end_round()
+        chain = self.chain(STACKS[0], 7)
+        out.sample(7, SECOND, chain[1], chain)
+        self.save(out)
+        self.assertEqual(self.wick("script").err, "")
+        self.assertIn("note 1 of the samples came too late", self.examine(0, "perf.data"))
+
+    def test_long_lists_are_abridged_unless_asked_for(self) -> None:
+        out = self.begin(Form(), CLASSIC)
+        for number in range(1, 41):
+            out.map(7, number * SPAN, SPAN, f"/absent/{number}", bytes([number]) * 20)
+            out.sample(7, number, Entry(number * SPAN), [])
+        self.save(out)
+        self.assertIn("and 25 more binaries", self.examine(UNWELL, "perf.data"))
+        told = self.examine(UNWELL, "-v", "perf.data")
+        self.assertEqual((told.count("build ID"), told.count("BAD")), (40, 40))
+
+    def test_without_samples(self) -> None:
+        self.save(self.begin(Form(), CLASSIC))
+        self.assertIn("BAD it has no samples", self.examine(UNWELL, "perf.data"))
+
+    def test_counts_are_no_fault(self) -> None:
+        for path in (FIXTURES / "counts-1").glob("*.data"):
+            self.assertIn("note it holds counts", self.examine(0, "-f", path))
+            return
+        self.fail("no fixture")
+
+
+class Machine(SamplingCase):
+    def test_it_agrees_with_what_record_can_do(self) -> None:
+        told = unwrapped(self.wick("doctor").out)
+        self.assertIn(f"Linux {os.uname().release}, {os.cpu_count()} CPU", told)
+        for label, event in (("The kernel time", "cpu-clock:k"), ("Hardware counters", "instructions:u")):
+            works = not self.attempt("record", "-e", event, "--", "true").status
+            self.assertEqual(f"ok {label}" in told, works, label)
+        self.assertIn("perfwick doctor perf.data", self.wick("record", "true") and self.wick("doctor").out)
+
+
+class Forbidden(Case):
+    def test_a_filter_is_named(self) -> None:
+        result = self.start(build("forbid.c"), PERFWICK, "doctor").finish()
+        self.assertEqual(result.status, UNWELL)
+        self.assertTrue(re.search("BAD Your own programs (a seccomp filter|not allowed while)", unwrapped(result.out)))
+        self.assertEqual(list(self.folder.iterdir()), [])
