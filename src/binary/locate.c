@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <zlib.h>
 
+#include "base/file_facts.h"
 #include "base/vec.h"
 #include "binary/debug_layout.h"
 #include "binary/store.h"
@@ -18,9 +19,10 @@ struct hunt {
 	const struct binary_search *search;
 	const char *name; /* the path that the binary ran under, or a label */
 	const struct build_id *id;
-	struct text path;      /* of the latest candidate */
-	struct elf_file *best; /* so far */
-	enum elf_names names;  /* those of the best, which a debug file must beat */
+	struct fingerprint fingerprint; /* of a long ID, if it is known */
+	struct text path;		/* of the latest candidate */
+	struct elf_file *best;		/* so far */
+	enum elf_names names;		/* those of the best, which a debug file must beat */
 };
 
 static void hunt_release(struct hunt *hunt)
@@ -37,7 +39,7 @@ const char *binary_status_text(enum binary_status status)
 		[BINARY_FORBIDDEN] = "you may not read the file",
 		[BINARY_NOT_ELF] = "the file is not an ELF binary",
 		[BINARY_OTHER_BUILD] =
-			"the file is not the build that ran; record again, or give that build with --symbol-path",
+			"the file is not the build that ran, or has changed since; record again, or give that build with --symbol-path",
 		[BINARY_OTHER_KERNEL] = "it belongs to another kernel; perfwick archive brings it from there",
 		[BINARY_ONLY_DEBUG_FILE] =
 			"its debug file alone does not tell where its code lay; give the binary with --symbol-path",
@@ -47,6 +49,8 @@ const char *binary_status_text(enum binary_status status)
 			"the file is in a guest, but not in its folder below --guestmount",
 		[BINARY_TOUCHED] =
 			"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
+		[BINARY_REPLACED] =
+			"the file was replaced while recording, or ran below another root, so the listed build ID may be another file's; record with --buildid-mmap, or if it is right, use --symfs /",
 	};
 	return texts[status];
 }
@@ -89,7 +93,7 @@ static struct elf_file *open_stored(struct hunt *hunt, enum store_item item)
 	struct elf_file *file = NULL;
 	for (size_t i = 0; !file && i < ARRAY_LEN(stores); i++)
 		if (stores[i] && store_find(stores[i], hunt->id, item, &path))
-			file = elf_file_open_build(text_string(&path), hunt->id);
+			file = elf_file_open_filed(text_string(&path), hunt->id);
 	return file;
 }
 
@@ -99,10 +103,16 @@ static struct tree_index *root_index(const struct hunt *hunt)
 	return is_path(hunt->name) || !strcmp(hunt->name, STORE_VDSO_NAME) ? NULL : hunt->search->symfs_index;
 }
 
+/* Each candidate has the first 20 bytes of the ID already. */
+static bool has_whole_id(const struct hunt *hunt, const struct elf_file *file)
+{
+	return file && elf_file_is(file, &file->build_id, &hunt->fingerprint);
+}
+
 /* Takes over the file, which may be NULL. Returns whether the hunt is over. */
 static bool offer_names(struct hunt *hunt, struct elf_file *file)
 {
-	enum elf_names names = file ? elf_file_names(file) : ELF_NO_NAMES;
+	enum elf_names names = has_whole_id(hunt, file) ? elf_file_names(file) : ELF_NO_NAMES;
 	if (names > hunt->names) {
 		elf_file_free(hunt->best);
 		hunt->best = MOVE(file);
@@ -177,24 +187,36 @@ struct elf_file *binary_locate_debug(const struct binary_search *search, const c
 						.names = elf_file_names(binary) };
 	if (hunt.names == (ELF_SYMBOLS | ELF_DWARF) || binary->lacks_code)
 		return NULL;
-	if (binary->build_id.size)
+	if (binary->build_id.size) {
+		hunt.fingerprint = elf_file_fingerprint(binary);
 		hunt_names(&hunt, binary);
-	else
+	} else {
 		follow_debug_link(&hunt, binary);
+	}
 	return MOVE(hunt.best);
+}
+
+/* What is left when nothing but the file's own place and age speaks for it. */
+static bool is_untouched(const struct binary_search *search, const struct binary_identity *identity,
+			 const struct elf_file *file)
+{
+	struct file_facts facts;
+	if (identity->stamp)
+		return file_facts_of(file->fd, &facts) && file_facts_stamp(&facts) == identity->stamp;
+	/* Overlay file systems may mark an inode's number in its upper half. */
+	bool same_inode = !identity->inode || (uint32_t)identity->inode == (uint32_t)file->inode;
+	return same_inode && file->modified <= search->recorded_by;
 }
 
 static enum binary_status check(const struct binary_search *search, const struct binary_identity *identity,
 				const struct elf_file *file)
 {
-	if (identity->build_id.size)
-		return build_id_equal(&identity->build_id, &file->build_id) ? BINARY_FOUND
-									    : BINARY_OTHER_BUILD;
-	if (search->symfs)
+	if (search->symfs && !identity->build_id.size)
 		return BINARY_FOUND; /* the user vouches for these files */
-	/* Overlay file systems may mark an inode's number in its upper half. */
-	bool same_inode = !identity->inode || (uint32_t)identity->inode == (uint32_t)file->inode;
-	return same_inode && file->modified <= search->recorded_by ? BINARY_FOUND : BINARY_TOUCHED;
+	if (identity->build_id.size || fingerprint_is_known(&identity->fingerprint))
+		return elf_file_is(file, &identity->build_id, &identity->fingerprint) ? BINARY_FOUND
+										      : BINARY_OTHER_BUILD;
+	return is_untouched(search, identity, file) ? BINARY_FOUND : BINARY_TOUCHED;
 }
 
 static enum binary_status try_path(const struct binary_search *search, const struct binary_identity *identity,
@@ -205,7 +227,9 @@ static enum binary_status try_path(const struct binary_search *search, const str
 	if (code == EACCES || code == ENOEXEC)
 		return code == EACCES ? BINARY_FORBIDDEN : BINARY_NOT_ELF;
 	if (!file)
-		return identity->build_id.size ? BINARY_MISSING : BINARY_MISSING_WITHOUT_ID;
+		return identity->build_id.size || fingerprint_is_known(&identity->fingerprint)
+			       ? BINARY_MISSING
+			       : BINARY_MISSING_WITHOUT_ID;
 	enum binary_status status = check(search, identity, file);
 	if (status == BINARY_FOUND)
 		*out = MOVE(file);
@@ -233,7 +257,7 @@ static struct elf_file *open_own_vdso(const struct binary_search *search, const 
 /* Takes over the file, which may be NULL. Returns whether the hunt is over. */
 static bool offer_binary(struct hunt *hunt, struct elf_file *file)
 {
-	if (!file || file->lacks_code) {
+	if (!has_whole_id(hunt, file) || file->lacks_code) {
 		offer_names(hunt, file);
 		return false;
 	}
@@ -261,15 +285,33 @@ static bool hunt_binary(struct hunt *hunt, const struct binary_identity *identit
 	       offer_binary(hunt, downloader_get(search->downloader, DOWNLOAD_BINARY, id, hunt->name));
 }
 
+static struct elf_file *find_by_fingerprint(struct hunt *hunt, const struct binary_identity *identity)
+{
+	const struct binary_search *search = hunt->search;
+	struct build_id id = fingerprint_as_id(&identity->fingerprint);
+	AUTO(hunt_release) struct hunt own = { search, hunt->name, &id };
+	struct elf_file *file = id.size ? open_stored(&own, STORE_BINARY) : NULL;
+	if (file || !id.size || identity->build_id.size)
+		return file;
+	vec_each(pid, &search->processes)
+		if (try_process(search, identity, *pid, &file))
+			return file;
+	return elf_file_open_filed(tree_index_binary(search->symbol_paths, &id), &id);
+}
+
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out)
 {
 	AUTO(hunt_release) struct hunt hunt = { search, identity->path, &identity->build_id };
+	if (identity->build_id.size)
+		hunt.fingerprint = identity->fingerprint;
 	bool is_vdso = !strcmp(identity->path, STORE_VDSO_NAME);
 	struct elf_file *file = is_vdso ? open_own_vdso(search, hunt.id) : NULL;
 	enum binary_status status =
 		is_vdso ? BINARY_OTHER_KERNEL
 			: try_path(search, identity, rooted(&hunt, "%s", identity->path), &file);
+	if (!file)
+		file = find_by_fingerprint(&hunt, identity);
 	if (!offer_binary(&hunt, file) && hunt.id->size && !hunt_binary(&hunt, identity))
 		hunt_names(&hunt, NULL);
 	if (!hunt.best)

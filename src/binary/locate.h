@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "binary/download.h"
+#include "binary/identity.h"
 #include "binary/tree_index.h"
 #include "kernel/seam.h"
 
@@ -31,13 +32,6 @@ struct binary_search {
 	struct guest_options guests;
 };
 
-/* What a recording knows of a binary. */
-struct binary_identity {
-	const char *path; /* absolute, or "[vdso]", or else a label that is never opened */
-	struct build_id build_id;
-	uint64_t inode; /* 0 when unknown */
-};
-
 enum binary_status {
 	BINARY_FOUND,
 	BINARY_MISSING,
@@ -49,7 +43,8 @@ enum binary_status {
 	BINARY_ONLY_DEBUG_FILE,
 	BINARY_IN_GUEST,
 	BINARY_NOT_IN_GUEST_MOUNT,
-	BINARY_TOUCHED, /* no build ID was recorded, and the file is newer or another one */
+	BINARY_TOUCHED,	 /* no build ID was recorded, and the file is newer or another one */
+	BINARY_REPLACED, /* the listed build ID may be that of another file, which had the same path */
 };
 
 /* Why there is no binary, and the remedy. NULL for BINARY_FOUND. */

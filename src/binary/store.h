@@ -48,6 +48,9 @@ void store_add_folder_of(const char *name, struct text *folder);
  * come from `file` alone, which must have a build ID. Others may read the copy only if they can read `file`.
  */
 MUST_CHECK struct wick_error *store_add(const char *store, const char *path, const struct elf_file *file);
+/* The same for any item but a list, under an ID that may stand for the file's fingerprint. */
+MUST_CHECK struct wick_error *store_add_as(const char *store, const char *path, const struct elf_file *file,
+					   const struct build_id *id, enum store_item item);
 /* The same, whatever the store has. An entry under another name stays, but loses its link. */
 MUST_CHECK struct wick_error *store_replace(const char *store, const char *path, const struct elf_file *file);
 /* As store_add, for the separate debug file of a binary that ran as `path`. */

@@ -13,6 +13,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "binary/identity.h"
 #include "binary/store.h"
 
 enum {
@@ -91,7 +92,7 @@ static int modernise(int parent, const char *hex, enum store_item item)
 static bool has_id(int folder, const char *path, const struct build_id *id)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	return !elf_file_open_at(folder, path, &file) && file && build_id_equal(&file->build_id, id);
+	return !elf_file_open_at(folder, path, &file) && file && elf_file_is_filed_as(file, id);
 }
 
 /* The size of a profiled program is up to whoever made it. */
@@ -267,6 +268,14 @@ static struct wick_error *add_file(const char *store, const char *path, const st
 	bool is_known = store_name(store, &file->build_id, &known) &&
 			store_item_of(text_string(&known)) != STORE_KALLSYMS;
 	return write_file(store, is_known ? text_string(&known) : path, path, file, item);
+}
+
+struct wick_error *store_add_as(const char *store, const char *path, const struct elf_file *file,
+				const struct build_id *id, enum store_item item)
+{
+	struct elf_file filed = *file;
+	filed.build_id = build_id_equal(&file->build_id, id) ? file->build_id : *id;
+	return add_file(store, path, &filed, item);
 }
 
 struct wick_error *store_replace(const char *store, const char *path, const struct elf_file *file)

@@ -5,8 +5,7 @@
 static int by_path(const void *left, const void *right)
 {
 	const struct used_binary *a = left, *b = right;
-	int order = strcmp(a->path, b->path);
-	return order ? order : memcmp(a->id.bytes, b->id.bytes, sizeof(a->id.bytes));
+	return strcmp(a->path, b->path) ?: memcmp(a->id.bytes, b->id.bytes, sizeof(a->id.bytes));
 }
 
 static enum module_kind kind_of(const struct build_id_record *entry)
@@ -116,13 +115,8 @@ void used_binary_describe(const struct used_binary *binary, struct text *out)
 enum binary_status used_binary_locate(const struct session *session, const struct used_binary *binary,
 				      struct elf_file **out)
 {
-	struct binary_identity identity = { binary->path, binary->id };
-	struct binary_search search = session->options->symbols.search;
-	if (binary->module && module_machine_pid(binary->module))
-		return module_locate(binary->module, &search, out);
-	if (binary->module) {
-		identity.inode = binary->module->key.inode;
-		search = module_search(binary->module, search);
-	}
-	return binary_locate(&search, &identity, out);
+	const struct binary_search *search = &session->options->symbols.search;
+	if (binary->module && (binary->module->key.kind == MODULE_FILE || module_machine_pid(binary->module)))
+		return module_locate(binary->module, search, out);
+	return binary_locate(search, &(struct binary_identity){ binary->path, binary->id }, out);
 }

@@ -86,7 +86,16 @@ static void pack_kernel(struct packer *packer, const struct used_binary *binary)
 	add_link(packer, STORE_KERNEL_NAME, &binary->id);
 }
 
-static void pack_file(struct packer *packer, const struct used_binary *binary)
+/* The ID to file it under. A long one stays under its first bytes, where perf looks, while those are free. */
+static struct build_id id_for(const struct packer *packer, const struct used_binary *binary)
+{
+	const struct build_id *id = &binary->id;
+	return binary->module && (!id->size || interner_find(&packer->seen, id->bytes, sizeof(id->bytes)))
+		       ? module_filing_id(&binary->module->key)
+		       : *id;
+}
+
+static void pack_file(struct packer *packer, const struct used_binary *binary, const struct build_id *wanted)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	enum binary_status status = used_binary_locate(packer->session, binary, &file);
@@ -98,11 +107,11 @@ static void pack_file(struct packer *packer, const struct used_binary *binary)
 	AUTO(elf_file_drop)
 	struct elf_file *debug = binary_locate_debug(&packer->session->options->symbols.search, name, file);
 	enum store_item item = store_item_of(name) == STORE_VDSO ? STORE_VDSO : STORE_BINARY;
-	add_item(packer, name, &file->build_id, file->lacks_code ? STORE_DEBUG : item, store_mode_of(file),
-		 file->image);
-	if (debug)
-		add_item(packer, name, &file->build_id, STORE_DEBUG, store_mode_of(debug), debug->image);
-	add_link(packer, name, &file->build_id);
+	const struct build_id *id = build_id_equal(&file->build_id, wanted) ? &file->build_id : wanted;
+	add_item(packer, name, id, file->lacks_code ? STORE_DEBUG : item, store_mode_of(file), file->image);
+	if (debug && id == &file->build_id)
+		add_item(packer, name, id, STORE_DEBUG, store_mode_of(debug), debug->image);
+	add_link(packer, name, id);
 }
 
 static bool is_excluded(const struct packer *packer, const struct build_id *id)
@@ -117,25 +126,31 @@ static bool is_excluded(const struct packer *packer, const struct build_id *id)
 /* A kernel module's names are in the kernel's list. */
 static void pack(struct packer *packer, const struct used_binary *binary)
 {
-	const struct build_id *id = &binary->id;
+	const struct build_id filed = id_for(packer, binary), *id = &filed;
 	enum module_kind kind = binary->kind;
 	if (kind == MODULE_JIT)
 		leave_out(packer, binary,
 			  "generated code has no build ID; inject --embed-symbols keeps its names");
 	if (kind != MODULE_FILE && kind != MODULE_KERNEL)
 		return;
-	if (is_excluded(packer, id)) {
+	if (is_excluded(packer, &binary->id)) {
 		packer->excluded++;
 		return;
 	}
 	if (!id->size) {
-		leave_out(packer, binary, "no build ID was recorded for it");
+		bool is_in_doubt = binary->module && binary->module->key.objection == BINARY_REPLACED;
+		leave_out(packer, binary,
+			  is_in_doubt ? binary_status_text(BINARY_REPLACED)
+				      : "no build ID was recorded for it");
 		return;
 	}
 	if (interner_find(&packer->seen, id->bytes, sizeof(id->bytes)))
 		return;
 	packer->failed |= !interner_add(&packer->seen, id->bytes, sizeof(id->bytes));
-	(kind == MODULE_KERNEL ? pack_kernel : pack_file)(packer, binary);
+	if (kind == MODULE_KERNEL)
+		pack_kernel(packer, binary);
+	else
+		pack_file(packer, binary, id);
 }
 
 /* These return 0 or an errno. */

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "binary/identity.h"
 #include "binary/store.h"
 #include "buildid/archive.h"
 #include "buildid/tar.h"
@@ -89,12 +90,14 @@ static struct wick_error *store_member(struct unpacker *unpacker, struct tar_rea
 	TRY(copy_to_memory(tar, member, &fd));
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	AUTO(elf_file_drop) struct elf_file *file = elf_file_open_build(path, &place->id);
+	AUTO(elf_file_drop) struct elf_file *file = elf_file_open_filed(path, &place->id);
 	if (place->item == STORE_KALLSYMS) {
 		TRY(store_add_kallsyms(unpacker->store, &place->id, path));
 	} else if (file) {
-		TRY((place->item == STORE_DEBUG ? store_add_debug : store_add)(
-			unpacker->store, text_string(&place->name), file));
+		const char *name = text_string(&place->name);
+		enum store_item item = store_item_of(name) == STORE_VDSO ? STORE_VDSO : STORE_BINARY;
+		TRY(store_add_as(unpacker->store, name, file, &place->id,
+				 place->item == STORE_DEBUG ? STORE_DEBUG : item));
 	} else {
 		notify(unpacker->notifier, "left out %s: it is not the build that its name says", member);
 		unpacker->refused++;

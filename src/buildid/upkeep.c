@@ -123,7 +123,7 @@ struct wick_error *upkeep_purge_all(const struct upkeep *upkeep)
 static bool is_in_place(const struct kernel *kernel, const char *name, const struct build_id *id)
 {
 	struct build_id running = host_kernel_build_id(kernel);
-	AUTO(elf_file_drop) struct elf_file *file = *name == '/' ? elf_file_open_build(name, id) : NULL;
+	AUTO(elf_file_drop) struct elf_file *file = *name == '/' ? elf_file_open_filed(name, id) : NULL;
 	return file || (store_item_of(name) == STORE_KALLSYMS && build_id_equal(&running, id));
 }
 

@@ -88,7 +88,7 @@ static const char *make_path_key(const struct embedded *store, const struct modu
 				      .kind = kind_of(module),
 				      .is_path = true };
 	/* A file that gains a build ID later was stored under that too, but the kernel's parts were not. */
-	if ((is_file && module->build_id.size) || (!module->source && store->merges))
+	if ((is_file && module_filing_id(module).size) || (!module->source && store->merges))
 		return NULL;
 	/* The key could not tell a guest's file from the host's. */
 	return module->source && module->source->host && module->kind != MODULE_KERNEL ? NULL : module->path;
@@ -103,7 +103,8 @@ static uint32_t find_named(const struct embedded *store, const char *name, struc
 uint32_t embedded_find_module(const struct embedded *store, const struct module *module)
 {
 	struct embedded_key key;
-	uint32_t found = find_named(store, make_id_key(&module->key, &module->key.build_id, &key), &key);
+	struct build_id id = module_filing_id(&module->key);
+	uint32_t found = find_named(store, make_id_key(&module->key, &id, &key), &key);
 	return found ? found : find_named(store, make_path_key(store, &module->key, &key), &key);
 }
 
@@ -117,11 +118,15 @@ static uint32_t add_named(struct embedded *store, const char *name, struct embed
 uint32_t embedded_add_module(struct embedded *store, const struct module *module,
 			     const struct build_id *binary_id)
 {
-	const struct build_id *stated = &module->key.build_id, *id = binary_id ? binary_id : stated;
+	struct build_id filed = module_filing_id(&module->key);
+	const struct build_id *stated = &filed,
+			      *id = binary_id && !fingerprint_is_known(&module->key.fingerprint) ? binary_id
+												 : stated;
 	struct embedded_key key;
 	uint32_t known = stated->size ? embedded_find_module(store, module) : 0;
 	uint32_t by_id = add_named(store, make_id_key(&module->key, id, &key), &key, known);
-	if (by_id && stated->size)
+	/* Where the files are gone, nothing would tell namesakes apart. */
+	if ((by_id && stated->size) || module->has_namesake)
 		return by_id;
 	uint32_t by_path = add_named(store, make_path_key(store, &module->key, &key), &key, by_id);
 	return by_id ? by_id : by_path;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 
-_Static_assert(sizeof(struct module_key) == 3 * sizeof(char *) + 40, "an interned key has no hidden padding");
+_Static_assert(sizeof(struct module_key) == 3 * sizeof(char *) + 64, "an interned key has no hidden padding");
 
 struct catalog *catalog_new(void)
 {
@@ -152,9 +152,9 @@ static void note_module(struct known_binary *known, struct module *module)
 		known->module = module;
 }
 
-void catalog_identify_module(struct catalog *catalog, struct module *module, const struct build_id *id)
+void catalog_identify_module(struct catalog *catalog, struct module *module, const struct module_key *key)
 {
-	module->key.build_id = *id;
+	module->key = *key;
 	struct known_binary *known = binary_of_key(catalog, &module->key);
 	if (known)
 		note_module(known, module);
@@ -195,6 +195,7 @@ static struct module *add_distinct_module(struct catalog *catalog, struct module
 static bool count_alike(const struct module_key *a, const struct module_key *b)
 {
 	return a->kind == b->kind && a->cpumode == b->cpumode && !a->base == !b->base &&
+	       fingerprint_equal(&a->fingerprint, &b->fingerprint) &&
 	       (!a->anchor || !strcmp(a->anchor, b->anchor));
 }
 

@@ -25,7 +25,7 @@ enum module_kind {
 /* What is known of the recording that a module is from, and must do in place of a build ID. */
 struct source {
 	uint32_t recording;  /* its place among those that are read together */
-	bool same_kernel;    /* nothing in it says that another kernel ran than the one that runs now */
+	bool same_kernel;    /* nothing in it says that it is from another kernel or boot than the current */
 	int64_t recorded_by; /* seconds since 1970 */
 	const char *folder;  /* the recording, if it is a folder */
 	/* A guest has a source of its own, with only these. */
@@ -42,12 +42,17 @@ struct module_key {
 	uint8_t kind;	    /* an enum module_kind */
 	uint8_t cpumode;    /* a PERF_RECORD_MISC_ mode */
 	bool is_registered; /* a kernel module of one function, such as a BPF program, which `path` names */
+	/* For a file whose build ID is absent, cut short or in doubt; see model/witness.h. */
+	struct fingerprint fingerprint;
+	uint32_t stamp;
+	uint32_t objection; /* an enum binary_status */
 };
 
 struct module {
 	struct module_key key;		 /* its build ID may be filled in until the module has a frame */
 	const char *label, *short_label; /* printable; equal labels are equal pointers */
 	uint32_t id;
+	bool has_namesake; /* another build without an ID has had its path and inode; known after a scan */
 	const struct module *kernel; /* for a kernel module: the kernel that it was loaded into, or NULL */
 	uint64_t size;		     /* of the kernel or a kernel module, as it was first mapped */
 	struct idmap frames[2];	     /* by is_return, then offset; for the adding thread alone */
@@ -100,8 +105,8 @@ struct source *catalog_add_source(struct catalog *catalog);
 struct source *catalog_guest_source(struct catalog *catalog, const struct source *host, int32_t machine_pid);
 /* The key's strings are copied. */
 struct module *catalog_add_module(struct catalog *catalog, struct module_key key);
-/* Gives a module that has no frame yet the build ID that it was made without. */
-void catalog_identify_module(struct catalog *catalog, struct module *module, const struct build_id *id);
+/* Gives a module that has no frame yet the identity that it was made without: `key` is its own, amended. */
+void catalog_identify_module(struct catalog *catalog, struct module *module, const struct module_key *key);
 /* NULL if nothing goes by the ID yet. It may move when the catalog next changes. */
 const struct known_binary *catalog_find_binary(const struct catalog *catalog, const struct build_id *id);
 /* Notes a path that a build ID ran under. */
@@ -144,6 +149,18 @@ static inline const struct task *catalog_task(const struct catalog *catalog, uin
 static inline int32_t module_machine_pid(const struct module *module)
 {
 	return module->key.source ? module->key.source->machine_pid : 0;
+}
+
+/* The ID under which the store and embedded symbols know a binary. It may be empty. */
+static inline struct build_id module_filing_id(const struct module_key *key)
+{
+	return fingerprint_is_known(&key->fingerprint) ? fingerprint_as_id(&key->fingerprint) : key->build_id;
+}
+
+/* Whether its build ID alone tells a binary from all others. */
+static inline bool module_goes_by_id(const struct module_key *key)
+{
+	return key->kind == MODULE_FILE && key->build_id.size && !fingerprint_is_known(&key->fingerprint);
 }
 
 /* The search for one module's binary: it goes by the module's own recording. */

@@ -81,13 +81,32 @@ static bool runs_other_kernel(struct text *root, const struct module *kernel)
 	return running.size && kernel->key.build_id.size && !build_id_equal(&running, &kernel->key.build_id);
 }
 
+bool kernel_is_of_this_boot(const struct module *kernel, const struct binary_search *search)
+{
+	const char *symbol = kernel_anchor(kernel);
+	if (!kernel_is_running(kernel, search) || !module_search(kernel, *search).same_kernel)
+		return false;
+	uint64_t start = kernel->key.base ? host_kernel_start(search->kernel, &symbol) : 0;
+	return !start || strcmp(symbol, kernel_anchor(kernel)) != 0 || start == kernel->key.base;
+}
+
+/*
+ * Each boot puts the kernel elsewhere, so without its address in the recording a list must be of that very
+ * boot. So must one that no build ID ties to the recording, for a kernel can be rebuilt under the same name.
+ */
+bool kernel_running_list_fits(const struct module *kernel, const struct binary_search *search)
+{
+	return kernel->key.build_id.size && kernel->key.base ? kernel_is_running(kernel, search)
+							     : kernel_is_of_this_boot(kernel, search);
+}
+
 static bool find_list(struct kernel_files *files, unsigned step)
 {
 	const struct module *kernel = files->kernel;
 	const struct binary_search *search = files->search;
 	struct text *path = &files->kallsyms;
 	bool is_guest = module_machine_pid(kernel),
-	     may_be_stored = search->cache && kernel->key.build_id.size;
+	     may_be_stored = search->cache && kernel->key.build_id.size && (kernel->key.base || is_guest);
 	switch (files->origin) {
 	case KERNEL_GIVEN:
 		return !is_guest && take_given(path, search->kallsyms);
@@ -99,7 +118,7 @@ static bool find_list(struct kernel_files *files, unsigned step)
 	case KERNEL_GIVEN_GUEST:
 		return is_guest && take_given(path, search->guests.kallsyms);
 	case KERNEL_RUNNING:
-		return kernel_is_running(kernel, search) && take_given(path, search->kernel->proc) &&
+		return kernel_running_list_fits(kernel, search) && take_given(path, search->kernel->proc) &&
 		       find_below(path, "/kallsyms");
 	case KERNEL_STORED_LIST:
 		return may_be_stored &&

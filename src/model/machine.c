@@ -4,6 +4,9 @@
 
 #include "model/guests.h"
 
+/* Far more than the clocks of two CPUs differ by. */
+#define SURELY_LATER (NS_PER_SECOND / 100)
+
 struct machine *machine_new_of(struct catalog *catalog, struct source *source)
 {
 	struct machine *machine = source ? calloc(1, sizeof(*machine)) : NULL;
@@ -56,8 +59,8 @@ void machine_free(struct machine *machine)
 	stable_release(&machine->processes);
 	idmap_release(&machine->thread_by_tid);
 	idmap_release(&machine->process_by_pid);
-	interner_release(&machine->listed_paths);
-	vec_release(&machine->listed_ids);
+	listings_release(&machine->listings);
+	witnesses_release(&machine->witnesses);
 	idmap_release(&machine->cgroup_by_id);
 	vec_release(&machine->cgroup_paths);
 	free(machine);
@@ -120,6 +123,13 @@ struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t 
 	return thread;
 }
 
+static struct thread *find_thread(const struct machine *machine, int32_t pid, int32_t tid)
+{
+	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
+	struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread)) : NULL;
+	return thread && thread->pid == pid ? thread : NULL;
+}
+
 const struct thread *machine_known_thread(struct machine *machine, int32_t pid, int32_t tid)
 {
 	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
@@ -157,29 +167,61 @@ static bool apply_namespaces(struct machine *machine, const struct record *recor
 	return true;
 }
 
+/* The FORK record of the thread that has the id now was lost, or was written on a CPU that nobody watched. */
+void machine_notice_reuse(struct machine *machine, struct thread *thread, uint64_t time)
+{
+	if (!thread->ended || time < thread->ended || time - thread->ended < SURELY_LATER)
+		return;
+	*thread = (struct thread){ thread->pid, thread->tid, -1, .process = thread->process };
+	name_thread(machine, thread, NULL);
+	if (thread->pid == thread->tid)
+		process_clear(thread->process);
+}
+
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
 {
 	struct thread *thread = machine_add_thread(machine, comm->pid, comm->tid);
 	name_thread(machine, thread, comm->comm);
 	if (comm->is_exec) {
+		/* Any thread that calls it takes the place of the first one, which has ended by then. */
+		thread->ended = 0;
 		space_unshare(thread->process->before_exec);
 		thread->process->before_exec = MOVE(thread->process->space);
 	}
 }
 
-static void apply_fork(struct machine *machine, const struct task_record *fork)
+static void apply_fork(struct machine *machine, const struct task_record *fork, uint64_t time)
 {
-	const struct thread *parent = machine_add_thread(machine, fork->parent_pid, fork->parent_tid);
+	struct thread *parent = machine_add_thread(machine, fork->parent_pid, fork->parent_tid);
+	if (!fork->is_made_up && fork->pid == fork->tid)
+		machine_notice_reuse(machine, parent, time);
 	const char *comm = thread_name(machine, parent);
 	struct process *from = parent->process;
 	struct thread *child = machine_add_thread(machine, fork->pid, fork->tid);
 	name_thread(machine, child, comm);
 	child->parent_tid = fork->parent_tid;
+	child->ended = 0;
 	if (fork->pid != fork->tid || child->process == from)
 		return;
 	process_clear(child->process);
 	if (!fork->is_made_up)
 		child->process->space = space_share(from->space);
+}
+
+static void apply_exit(struct machine *machine, const struct record *record, uint64_t time)
+{
+	struct task_record exit;
+	struct thread *thread = task_decode(record, &exit) ? find_thread(machine, exit.pid, exit.tid) : NULL;
+	/* Threads outside the recorder's pid namespace all have the id 0 or -1. */
+	if (thread && exit.tid > 0)
+		thread->ended = time;
+}
+
+static uint64_t time_of(const struct machine *machine, const struct record *record)
+{
+	const struct event *event =
+		machine->header && !machine->host ? header_event_of(machine->header, record) : NULL;
+	return event ? record_time(event, record) : 0;
 }
 
 static bool apply_own(struct machine *machine, const struct record *record)
@@ -188,6 +230,7 @@ static bool apply_own(struct machine *machine, const struct record *record)
 		struct mmap_record map;
 		if (!mmap_decode(record, &map))
 			return false;
+		map.time = time_of(machine, record);
 		machine_map(machine, &map);
 	} else if (record->type == PERF_RECORD_COMM) {
 		struct comm_record comm;
@@ -198,7 +241,9 @@ static bool apply_own(struct machine *machine, const struct record *record)
 		struct task_record fork;
 		if (!task_decode(record, &fork))
 			return false;
-		apply_fork(machine, &fork);
+		apply_fork(machine, &fork, time_of(machine, record));
+	} else if (record->type == PERF_RECORD_EXIT) {
+		apply_exit(machine, record, time_of(machine, record));
 	} else if (record->type == PERF_RECORD_KSYMBOL) {
 		struct ksymbol_record symbol;
 		if (!ksymbol_decode(record, &symbol))

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/listings.h"
 #include "model/space.h"
 #include "perfdata/code.h"
 #include "perfdata/header.h"
@@ -23,6 +24,7 @@ struct thread {
 	int32_t parent_tid; /* -1 if no record has told it */
 	uint32_t task;
 	bool is_named;
+	uint64_t ended; /* the time of its EXIT record, or 0 */
 	struct process *process;
 	struct namespace_id cgroup_namespace;
 };
@@ -42,8 +44,8 @@ struct machine {
 	struct module *unknown[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 	struct stable threads, processes;
 	struct idmap thread_by_tid, process_by_pid; /* to id + 1 */
-	struct interner listed_paths;		    /* those that a build-ID record names */
-	VEC(struct build_id) listed_ids;	    /* by the path's id */
+	struct listings listings;
+	struct witnesses witnesses;	    /* heard once there is a search and a header */
 	const struct binary_search *search; /* names binaries that the recording does not; may be NULL */
 	struct idmap cgroup_by_id;	    /* to index + 1 */
 	VEC(const char *) cgroup_paths;
@@ -75,7 +77,7 @@ DEFINE_DROP(machine)
 /* Takes in any record but a sample, and passes on a guest's. False if it is too short for its type. */
 MUST_CHECK bool machine_apply(struct machine *machine, const struct record *record);
 /* Whether a mapping is of a binary or the kernel, for which the recording has given no build ID so far. */
-bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map);
+bool machine_lacks_id(struct machine *machine, const struct mmap_record *map);
 
 /* Each of these does what its record does. The first returns the module that was mapped. */
 struct module *machine_map(struct machine *machine, const struct mmap_record *map);
@@ -120,6 +122,19 @@ static ALWAYS_INLINE struct thread *machine_sampled_thread(struct machine *machi
 		thread = machine_add_thread(machine, pid, tid);
 	if (UNLIKELY(thread->process->before_exec) && cpumode_is_user(cpumode))
 		space_unshare(MOVE(thread->process->before_exec));
+	return thread;
+}
+
+/* Takes a sign of life from a thread. After its end, that is from a new one. */
+void machine_notice_reuse(struct machine *machine, struct thread *thread, uint64_t time);
+
+/* The same for a sample with an exact time, which can show that the thread's id has been given to another. */
+static ALWAYS_INLINE struct thread *machine_sampled_thread_at(struct machine *machine, int32_t pid,
+							      int32_t tid, unsigned cpumode, uint64_t time)
+{
+	struct thread *thread = machine_sampled_thread(machine, pid, tid, cpumode);
+	if (UNLIKELY(thread->ended) && cpumode_is_user(cpumode))
+		machine_notice_reuse(machine, thread, time);
 	return thread;
 }
 

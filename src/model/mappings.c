@@ -32,7 +32,8 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 				    .inode = map->inode,
 				    .build_id = map->build_id,
 				    .kind = MODULE_FILE,
-				    .cpumode = PERF_RECORD_MISC_USER };
+				    .cpumode = PERF_RECORD_MISC_USER,
+				    .fingerprint = map->fingerprint };
 	if (cpumode_is_kernel(map->cpumode)) {
 		bool is_kernel = names_kernel(map->path);
 		key->cpumode = PERF_RECORD_MISC_KERNEL;
@@ -42,6 +43,8 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 		key->path = is_kernel ? KERNEL_NAME : map->path;
 		return -key->base;
 	}
+	if (!has_no_file(map->path) && map->protection & PROT_DEVICE_JIT)
+		return 0;
 	if (!has_no_file(map->path))
 		return (strcmp(map->path, VDSO_NAME) ? map->file_offset : 0) - map->start;
 	*key = (struct module_key){ .path = map->path,
@@ -65,13 +68,6 @@ static const char *kernel_path(const struct machine *machine, char (*name)[PATH_
 	return *name;
 }
 
-static struct build_id listed_id(const struct machine *machine, const char *path)
-{
-	uint32_t listed = interner_find(&machine->listed_paths, path, strlen(path));
-	return listed && listed < machine->listed_ids.len ? machine->listed_ids.items[listed]
-							  : (struct build_id){ 0 };
-}
-
 #define VDSO32_NAME "[vdso32]"
 
 static bool is_of_64_bits(const struct machine *machine)
@@ -80,14 +76,40 @@ static bool is_of_64_bits(const struct machine *machine)
 	       (machine->header && header_machine(machine->header) == EM_X86_64);
 }
 
+/* Gives a key what it may have of the ID that is listed for its path, which may be empty. */
+static void weigh_listing(struct machine *machine, struct module_key *key, const struct encounter *encounter,
+			  const struct build_id *listed)
+{
+	struct witnesses *witnesses = &machine->witnesses;
+	bool is_being_made = machine->source->recorded_by == INT64_MAX;
+	if (key->kind != MODULE_FILE || *key->path != '/' || machine->host || !machine->search ||
+	    !machine->header || is_being_made) {
+		key->build_id = *listed;
+		return;
+	}
+	if (!witnesses->search)
+		*witnesses = (struct witnesses){ machine->search,
+						 chronology_of(machine->header, machine->search->kernel) };
+	struct ruling ruling = witnesses_judge(witnesses, key->path, encounter, listed);
+	machine->catalog->failed |= witnesses->failed;
+	key->build_id = ruling.build_id;
+	key->fingerprint = ruling.fingerprint;
+	/* Files that have had one inode in turn are not one module. */
+	key->stamp = ruling.objection ? encounter->generation : ruling.stamp;
+	key->objection = ruling.objection;
+}
+
 /* Adds what the recording says elsewhere. */
-static void complete_key(const struct machine *machine, const struct mmap_record *map, struct module_key *key)
+static void complete_key(struct machine *machine, const struct mmap_record *map, struct module_key *key)
 {
 	/* A 32-bit process has another vDSO than the kernel's own, and only such a process has it so low. */
 	if (map->start <= UINT32_MAX && !strcmp(key->path, VDSO_NAME) && is_of_64_bits(machine))
 		key->path = VDSO32_NAME;
-	if (!key->build_id.size)
-		key->build_id = listed_id(machine, key->path);
+	if (!key->build_id.size && !fingerprint_is_known(&key->fingerprint)) {
+		struct encounter encounter = encounter_of(map);
+		struct build_id listed = listings_find(&machine->listings, key->path);
+		weigh_listing(machine, key, &encounter, &listed);
+	}
 	if (key->build_id.size)
 		key->inode = 0;
 	/* The running kernel may not say what its ID is. */
@@ -101,14 +123,14 @@ static void complete_key(const struct machine *machine, const struct mmap_record
 	}
 }
 
-bool machine_lacks_id(const struct machine *machine, const struct mmap_record *map)
+bool machine_lacks_id(struct machine *machine, const struct mmap_record *map)
 {
 	char name[PATH_ROOM];
 	struct module_key key;
 	identify(map, &key, &name);
 	complete_key(machine, map, &key);
-	return !key.build_id.size && (key.kind == MODULE_FILE || key.kind == MODULE_KERNEL) &&
-	       strcmp(key.path, VDSO32_NAME) != 0;
+	return !module_filing_id(&key).size && !key.objection &&
+	       (key.kind == MODULE_FILE || key.kind == MODULE_KERNEL) && strcmp(key.path, VDSO32_NAME) != 0;
 }
 
 static struct module *add_module(struct machine *machine, struct module_key key, uint64_t size)
@@ -138,9 +160,16 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 				   .protection = (uint8_t)map->protection,
 				   .inode = map->inode };
 	complete_key(machine, map, &key);
+	const char *listed_as = key.path;
 	if (key.kind == MODULE_KERNEL)
 		key.path = kernel_path(machine, &name);
+	uint32_t count = machine->catalog->modules.count;
 	mapping.module = add_module(machine, key, map->size);
+	struct encounter encounter = encounter_of(map);
+	if (mapping.module->id == count && key.source && key.kind != MODULE_JIT &&
+	    !module_filing_id(&key).size)
+		machine->catalog->failed |=
+			!listings_add_waiting(&machine->listings, listed_as, mapping.module, &encounter);
 	machine->recent_binary = NULL;
 	machine->has_user_mappings |= !cpumode_is_kernel(key.cpumode);
 	/* A recorder that may not see kernel addresses states none. */
@@ -179,19 +208,36 @@ void machine_register_code(struct machine *machine, const struct ksymbol_record 
 	machine->catalog->failed |= !space_map(&machine->kernel, mapping);
 }
 
-static void list_id(struct machine *machine, const char *path, const struct build_id *id)
-{
-	uint32_t listed = interner_add(&machine->listed_paths, path, strlen(path));
-	if (listed && vec_cover(&machine->listed_ids, listed))
-		machine->listed_ids.items[listed] = *id;
-	else
-		machine->catalog->failed = true;
-}
-
 void machine_copy_build_ids(struct machine *machine, const struct machine *from)
 {
-	for (uint32_t listed = 1; listed < from->listed_ids.len; listed++)
-		list_id(machine, interner_key(&from->listed_paths, listed), &from->listed_ids.items[listed]);
+	machine->catalog->failed |= !listings_copy_ids(&machine->listings, &from->listings);
+}
+
+static bool has_frames(const struct module *module)
+{
+	return module->frames[0].count || module->frames[1].count;
+}
+
+/* Whether other threads may be reading its key. They read a kernel's for the frames of its modules too. */
+static bool is_in_use(const struct catalog *catalog, const struct module *module)
+{
+	for (uint32_t id = module->id; module->key.kind == MODULE_KERNEL && id < catalog->modules.count; id++)
+		if (catalog_module(catalog, id)->kernel == module && has_frames(catalog_module(catalog, id)))
+			return true;
+	return has_frames(module);
+}
+
+/* In a pipe the record follows the mapping that it is about. */
+static void identify_late(struct machine *machine, const char *path, const struct build_id *id)
+{
+	for (const struct waiting_module *waiting;
+	     (waiting = listings_take_waiting(&machine->listings, path));) {
+		struct module_key key = waiting->module->key;
+		if (is_in_use(machine->catalog, waiting->module))
+			continue;
+		weigh_listing(machine, &key, &waiting->encounter, id);
+		catalog_identify_module(machine->catalog, waiting->module, &key);
+	}
 }
 
 void machine_list_build_id(struct machine *machine, const struct build_id_record *entry)
@@ -207,20 +253,9 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 	machine->recent_binary = NULL;
 	if (entry->is_name_only)
 		return;
-	list_id(machine, path, &entry->build_id);
-
-	/* In a pipe the record follows the mapping that it is about. */
-	char name[PATH_ROOM];
-	if (is_kernel)
-		path = kernel_path(machine, &name);
-	struct stable *modules = &machine->catalog->modules;
-	for (uint32_t id = 0; id < modules->count; id++) {
-		struct module *module = stable_at(modules, id, sizeof(*module));
-		struct module_key *key = &module->key;
-		if (key->source == machine->source && !key->build_id.size && !module->frames[0].count &&
-		    !module->frames[1].count && !strcmp(key->path, path))
-			catalog_identify_module(machine->catalog, module, &entry->build_id);
-	}
+	machine->catalog->failed |= !listings_add(&machine->listings, path, &entry->build_id);
+	if (entry->build_id.size)
+		identify_late(machine, path, &entry->build_id);
 }
 
 void machine_list_build_ids(struct machine *machine, const struct header *header)

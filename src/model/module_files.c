@@ -44,7 +44,10 @@ enum binary_status module_locate(const struct module *module, const struct binar
 {
 	const struct module_key *key = &module->key;
 	struct binary_search own = module_search(module, *search);
-	struct binary_identity identity = { key->path, key->build_id, key->inode };
+	struct binary_identity identity = { key->path, key->build_id, key->inode, key->fingerprint,
+					    key->stamp };
+	if (key->objection)
+		return (enum binary_status)key->objection;
 	return module_machine_pid(module) ? locate_in_guest(module, &own, &identity, out)
 					  : binary_locate(&own, &identity, out);
 }

@@ -24,7 +24,10 @@ struct header {
 	bool has_newer_attrs; /* one of them sets a field that struct event_attr lacks */
 	uint64_t stray_text;  /* the bytes of text that were found between a pipe's records */
 	uint64_t data_offset, data_size;
-	int64_t modified;   /* the file's time, in seconds since 1970 */
+	int64_t modified; /* the file's time, in seconds since 1970 */
+	/* When that file was made and last written, in nanoseconds since 1970. 0 if unknown, as for a stream.
+	 */
+	int64_t born, written;
 	const char *folder; /* the recording's path if it is a folder, which may hold kernels; else NULL */
 	VEC(struct event *) events;
 	struct idmap event_by_id; /* to index + 1 */

@@ -8,6 +8,18 @@ enum {
 	NAME_ONLY_MARK = 'N'
 };
 
+/* At the first multiple of 8 behind an MMAP2's path. Another kind of fingerprint would get another digit. */
+static const char fingerprint_mark[8] = { 'W', 'I', 'C', 'K', 'F', 'P', 'R', '1' };
+
+static void decode_fingerprint(struct cursor rest, struct mmap_record *out)
+{
+	cursor_take(&rest, -(strlen(out->path) + 1) % 8, 1);
+	const uint8_t *mark = cursor_take(&rest, sizeof(fingerprint_mark), 1);
+	const uint8_t *bytes = cursor_take(&rest, sizeof(out->fingerprint.bytes), 1);
+	if (!rest.failed && !memcmp(mark, fingerprint_mark, sizeof(fingerprint_mark)))
+		memcpy(out->fingerprint.bytes, bytes, sizeof(out->fingerprint.bytes));
+}
+
 static void decode_file_identity(struct cursor *c, uint16_t misc, struct mmap_record *out)
 {
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
@@ -41,6 +53,8 @@ bool mmap_decode(const struct record *record, struct mmap_record *out)
 	if (out->is_protection_assumed)
 		out->protection = PROT_READ | PROT_EXEC;
 	out->path = cursor_string(&c);
+	if (record->type == PERF_RECORD_MMAP2 && !c.failed)
+		decode_fingerprint(c, out);
 	return !c.failed;
 }
 
@@ -184,11 +198,15 @@ void mmap_encode_at(struct text *out, const struct event_attr *attr, const struc
 		put_u32(out, map->major);
 		put_u32(out, map->minor);
 		put_u64(out, map->inode);
-		put_u64(out, 0);
+		put_u64(out, map->inode_generation);
 	}
 	put_u32(out, map->protection);
 	put_u32(out, map->flags);
 	put_padded(out, map->path);
+	if (fingerprint_is_known(&map->fingerprint)) {
+		text_add(out, fingerprint_mark, sizeof(fingerprint_mark));
+		text_add(out, map->fingerprint.bytes, sizeof(map->fingerprint.bytes));
+	}
 	sample_encode_trailer(out, attr, moment);
 	record_end(out, start);
 }

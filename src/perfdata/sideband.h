@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/build_id.h"
+#include "base/fingerprint.h"
 #include "perfdata/sample.h"
 
 /* The path of the kernel's own mapping starts with this. */
@@ -23,9 +23,10 @@ struct mmap_record {
 	uint32_t protection, flags;
 	uint8_t cpumode;
 	const char *path;
-	/* These two are only decoded. */
 	uint64_t inode_generation;
-	bool is_protection_assumed; /* the record states none */
+	struct fingerprint fingerprint; /* ours, behind the path, where perf does not look */
+	bool is_protection_assumed;	/* only decoded: the record states none */
+	uint64_t time;			/* neither decoded nor encoded; 0 unless the caller sets it */
 };
 
 struct comm_record {

@@ -7,10 +7,10 @@
 
 #include "base/file.h"
 #include "base/interner.h"
-#include "binary/elf_file.h"
 #include "kernel/host.h"
 #include "kernel/tasks.h"
 #include "record/containers.h"
+#include "rewrite/mapped_file.h"
 
 struct census {
 	const struct kernel *kernel;
@@ -71,23 +71,11 @@ static void add_kernel(struct census *census, bool is_copied, const struct notif
 	add_kernel_modules(census);
 }
 
-/* The first way needs privilege, and works for any deleted file. Without it, only a main program does. */
+/* A long ID is left out, as the kernel does, since its first bytes are not enough. */
 static struct build_id read_build_id(const struct kernel *kernel, const struct mmap_record *map)
 {
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, kernel->proc, map->pid, map->start,
-		    map->start + map->size);
-	if (!elf_file_open(text_string(&path), &file))
-		return file->build_id;
-	path.len = 0;
-	if (ends_with(map->path, " (deleted)"))
-		text_format(&path, "%s/%d/exe", kernel->proc, map->pid);
-	else
-		text_format(&path, "%s/%d/root%s", kernel->proc, map->pid, map->path);
-	if (!elf_file_open(text_string(&path), &file) && file->inode == map->inode)
-		return file->build_id;
-	return (struct build_id){ 0 };
+	AUTO(elf_file_drop) struct elf_file *file = mapped_file_open_current(kernel->proc, map);
+	return file && !elf_file_has_long_id(file) ? file->build_id : (struct build_id){ 0 };
 }
 
 static struct build_id find_build_id(struct census *census, const struct mmap_record *map)

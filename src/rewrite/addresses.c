@@ -20,6 +20,7 @@ static struct mmap_record put_mapping(const struct address_request *request, con
 				   .size = RANGE_SIZE,
 				   .inode = module->key.inode,
 				   .build_id = module->key.build_id,
+				   .fingerprint = module->key.fingerprint,
 				   .protection = PROT_READ | PROT_EXEC,
 				   .flags = MAP_PRIVATE,
 				   .cpumode = PERF_RECORD_MISC_USER,

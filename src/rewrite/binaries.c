@@ -30,6 +30,9 @@ void binaries_release(struct binaries *binaries)
 	}
 	vec_release(&binaries->found);
 	vec_release(&binaries->is_used);
+	interner_release(&binaries->paths);
+	vec_release(&binaries->first_ids);
+	identifier_release(&binaries->identifier);
 	text_release(&binaries->listing);
 }
 
@@ -45,8 +48,25 @@ static struct elf_file *open_held(const struct binary *binary)
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", binary->fd);
 	int code = is_vdso(binary) ? elf_file_open_own_vdso(&file) : elf_file_open(path, &file);
-	return !code && file && build_id_equal(&file->build_id, &binary->module->key.build_id) ? MOVE(file)
-											       : NULL;
+	const struct module_key *key = &binary->module->key;
+	return !code && file && elf_file_is(file, &key->build_id, &key->fingerprint) ? MOVE(file) : NULL;
+}
+
+/* perf looks for a long ID under its first bytes, so it goes there unless another build has those. */
+static struct wick_error *store_binary(const char *store, const struct module_key *key,
+				       const struct elf_file *file)
+{
+	if (!fingerprint_is_known(&key->fingerprint))
+		return store_add(store, key->path, file);
+	AUTO(text_release) struct text path = { 0 };
+	AUTO(elf_file_drop) struct elf_file *there =
+		key->build_id.size && store_find(store, &key->build_id, STORE_BINARY, &path)
+			? elf_file_open_build(text_string(&path), &key->build_id)
+			: NULL;
+	bool is_free =
+		key->build_id.size && (!there || elf_file_is(there, &key->build_id, &key->fingerprint));
+	struct build_id id = is_free ? key->build_id : module_filing_id(key);
+	return store_add_as(store, key->path, file, &id, STORE_BINARY);
 }
 
 static void copy_to_store(void *context)
@@ -61,7 +81,7 @@ static void copy_to_store(void *context)
 		return;
 	}
 	AUTO(elf_file_drop) struct elf_file *file = open_held(binary);
-	binary->failure = file ? store_add(options->store, key->path, file)
+	binary->failure = file ? store_binary(options->store, key, file)
 			       : error_new("%s was overwritten first", key->path);
 }
 
@@ -122,8 +142,17 @@ static void begin_copying(struct binaries *binaries, struct binary *binary)
 	pool_submit(binaries->pool, &binary->copying);
 }
 
-/* The file is read anew for each mapping, since a build may reuse both its path and its inode. */
-bool binaries_identify(const struct binaries *binaries, struct mmap_record *map)
+static bool identify_running(struct binaries *binaries, struct mmap_record *map)
+{
+	const struct rewrite_options *options = binaries->options;
+	struct identifier *identifier = &binaries->identifier;
+	if (!identifier->is_ready)
+		identifier_start(identifier, binaries->machine->header, options->kernel, options->store);
+	AUTO(elf_file_drop) struct elf_file *file = mapped_file_open_running(options->kernel->proc, map);
+	return file && identifier_identify(identifier, file, map);
+}
+
+bool binaries_identify(struct binaries *binaries, struct mmap_record *map)
 {
 	const struct rewrite_options *options = binaries->options;
 	const struct source *source = binaries->machine->source;
@@ -134,15 +163,34 @@ bool binaries_identify(const struct binaries *binaries, struct mmap_record *map)
 			map->build_id = host_kernel_build_id(options->kernel);
 		return map->build_id.size;
 	}
+	if (options->is_live)
+		return identify_running(binaries, map);
 	struct binary_search search = options->search;
 	search.recorded_by = source->recorded_by;
 	search.same_kernel = source->same_kernel;
-	AUTO(elf_file_drop) struct elf_file *file =
-		options->is_live ? mapped_file_open_running(options->kernel->proc, map)
-				 : mapped_file_open_recorded(&search, map);
+	AUTO(elf_file_drop) struct elf_file *file = mapped_file_open_recorded(&search, map);
 	if (file)
 		map->build_id = file->build_id;
+	if (map->build_id.size)
+		map->fingerprint = elf_file_fingerprint(file);
 	return map->build_id.size;
+}
+
+static void note_path(struct binaries *binaries, const struct module_key *key)
+{
+	uint32_t id = interner_add(&binaries->paths, key->path, strlen(key->path));
+	if (!id || !vec_cover(&binaries->first_ids, id))
+		binaries->machine->catalog->failed = true;
+	else if (!binaries->first_ids.items[id].size)
+		binaries->first_ids.items[id] = key->build_id;
+}
+
+bool binaries_is_second_of_path(const struct binaries *binaries, const struct module *module)
+{
+	const struct module_key *key = &module->key;
+	uint32_t id = interner_find(&binaries->paths, key->path, strlen(key->path));
+	return id && id < binaries->first_ids.len && key->build_id.size &&
+	       !build_id_equal(&binaries->first_ids.items[id], &key->build_id);
 }
 
 /* A process that has ended may lead to no file, where a later one with the same binary does. */
@@ -150,7 +198,9 @@ void binaries_note_mapping(struct binaries *binaries, const struct module *modul
 			   const struct mmap_record *map)
 {
 	const struct rewrite_options *options = binaries->options;
-	bool is_stored = options->store && module->key.build_id.size;
+	if (options->is_live && options->mappings == MAPPINGS_KEPT && module_goes_by_id(&module->key))
+		note_path(binaries, &module->key);
+	bool is_stored = options->store && module_filing_id(&module->key).size;
 	bool is_wanted =
 		options->is_live && module->key.kind == MODULE_FILE && (is_stored || options->unwinds);
 	struct binary *binary = is_wanted ? binary_of(binaries, module) : NULL;
@@ -177,7 +227,9 @@ static void list(struct binaries *binaries, const struct build_id *id)
 	     !strcmp(key->path, VDSO_NAME)))
 		return;
 	/* The mappings or the samples of user space carry the ID themselves. */
-	bool is_name_only = key->kind == MODULE_FILE && binaries->options->mappings != MAPPINGS_KEPT;
+	bool is_name_only = key->kind == MODULE_FILE && (binaries->options->mappings != MAPPINGS_KEPT ||
+							 fingerprint_is_known(&key->fingerprint) ||
+							 binaries_is_second_of_path(binaries, known->module));
 	build_id_encode(&binaries->listing,
 			&(struct build_id_record){ *id, key->cpumode, key->path, is_name_only });
 	catalog_list_binary(catalog, id, key->path);
@@ -191,9 +243,10 @@ void binaries_note_first_use(struct binaries *binaries, const struct module *mod
 		return;
 	}
 	binaries->is_used.items[module->id] = true;
-	if (!key->build_id.size || binaries->options->listing == LIST_NONE)
+	if (!module_filing_id(key).size || binaries->options->listing == LIST_NONE)
 		return;
-	list(binaries, &key->build_id);
+	if (key->build_id.size)
+		list(binaries, &key->build_id);
 	struct binary *binary = binaries->options->store ? binary_of(binaries, module) : NULL;
 	if (binary && key->kind == MODULE_FILE && hold(binaries, binary))
 		begin_copying(binaries, binary);

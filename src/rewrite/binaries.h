@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "model/machine.h"
 #include "rewrite/form.h"
+#include "rewrite/identifier.h"
 
 /* A running binary is kept open from its mapping on, since it may be deleted before it is sampled. */
 enum {
@@ -23,16 +24,21 @@ struct binaries {
 	VEC(struct binary *) found; /* likewise */
 	struct binary *held[MAX_HELD_BINARIES];
 	size_t next_held;
+	struct interner paths;		/* of what has been mapped while recording */
+	VEC(struct build_id) first_ids; /* by path */
+	struct identifier identifier;
 	struct binary *kernel; /* once it is sampled, and until it is copied */
 	struct absent_binaries absent;
 	struct pool *pool;
 };
 
-/* Gives a mapping the build ID that the recording lacks. Returns whether it did. */
-bool binaries_identify(const struct binaries *binaries, struct mmap_record *map);
+/* Gives a mapping the build ID or the fingerprint that the recording lacks. Returns whether it did. */
+bool binaries_identify(struct binaries *binaries, struct mmap_record *map);
 /* Call it for each mapping, with the module that machine_map gave. */
 void binaries_note_mapping(struct binaries *binaries, const struct module *module,
 			   const struct mmap_record *map);
+/* Whether another build has been mapped under its path before, so that a list by path cannot serve both. */
+bool binaries_is_second_of_path(const struct binaries *binaries, const struct module *module);
 /* A binary to unwind with, which the caller then owns, or NULL. The context is the binaries. */
 struct elf_file *binaries_open(void *context, const struct module *module);
 void binaries_note_first_use(struct binaries *binaries, const struct module *module);

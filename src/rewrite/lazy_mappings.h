@@ -13,7 +13,7 @@ struct lazy_mappings {
 
 static inline bool is_mapped_lazily(const struct module *module)
 {
-	return module->key.kind == MODULE_FILE && module->key.build_id.size;
+	return module_goes_by_id(&module->key);
 }
 
 /* Give it every record but the samples, in order. */

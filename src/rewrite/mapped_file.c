@@ -2,6 +2,17 @@
 
 #include <inttypes.h>
 
+#include "model/witness.h"
+
+static bool is_mapped(const struct elf_file *file, const struct mmap_record *map)
+{
+	struct encounter encounter = encounter_of(map);
+	struct file_facts facts;
+	return map->build_id.size ? elf_file_is(file, &map->build_id, &map->fingerprint)
+				  : file_facts_of(file->fd, &facts) && encounter_is_of(&encounter, &facts);
+}
+
+/* Without a mapping to check it against, any binary will do. */
 static PRINTF_LIKE(2, 3) struct elf_file *try_path(const struct mmap_record *map, const char *format, ...)
 {
 	AUTO(text_release) struct text path = { 0 };
@@ -10,12 +21,15 @@ static PRINTF_LIKE(2, 3) struct elf_file *try_path(const struct mmap_record *map
 	text_vformat(&path, format, args);
 	va_end(args);
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	if (elf_file_open(text_string(&path), &file) || !file)
-		return NULL;
-	/* Overlay file systems may mark an inode's number in its upper half. */
-	bool is_same = map->build_id.size ? build_id_equal(&map->build_id, &file->build_id)
-					  : (uint32_t)map->inode == (uint32_t)file->inode;
-	return is_same ? MOVE(file) : NULL;
+	return !elf_file_open(text_string(&path), &file) && file && (!map || is_mapped(file, map))
+		       ? MOVE(file)
+		       : NULL;
+}
+
+static struct elf_file *try_mapping(const char *proc, const struct mmap_record *map, bool checks)
+{
+	return try_path(checks ? map : NULL, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, proc, map->pid,
+			map->start, map->start + map->size);
 }
 
 /*
@@ -33,9 +47,13 @@ struct elf_file *mapped_file_open_running(const char *proc, const struct mmap_re
 	if (!file)
 		file = try_path(map, "%s", map->path);
 	if (!file)
-		file = try_path(map, "%s/%d/map_files/%" PRIx64 "-%" PRIx64, proc, map->pid, map->start,
-				map->start + map->size);
+		file = try_mapping(proc, map, true);
 	return file ? file : try_path(map, "%s/%d/exe", proc, map->pid);
+}
+
+struct elf_file *mapped_file_open_current(const char *proc, const struct mmap_record *map)
+{
+	return try_mapping(proc, map, false) ?: mapped_file_open_running(proc, map);
 }
 
 struct elf_file *mapped_file_open_recorded(const struct binary_search *search, const struct mmap_record *map)

@@ -31,6 +31,7 @@ struct mmap_record recap_mapping(const struct mapping *mapping, int32_t pid)
 				     mapping->start + mapping->bias,
 				     key->build_id,
 				     .inode = key->inode,
+				     .fingerprint = key->fingerprint,
 				     .protection = PROT_READ | (mapping->is_code ? PROT_EXEC : 0),
 				     .flags = MAP_PRIVATE,
 				     .cpumode = PERF_RECORD_MISC_USER,

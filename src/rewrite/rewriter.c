@@ -97,6 +97,26 @@ static void take_sample(void *context, const struct paired_sample *sample)
 	binaries_note_samples(&rewriter->binaries, totals->health.samples);
 }
 
+/* Whether the mapping's record is to say what it did not say when it came in. */
+static bool is_completed(struct rewriter *rewriter, const struct module *module, bool has_found)
+{
+	const struct rewrite_options *options = rewriter->options;
+	if (has_found && fingerprint_is_known(&module->key.fingerprint))
+		return true;
+	if (options->mappings == MAPPINGS_KEPT)
+		return binaries_is_second_of_path(&rewriter->binaries, module);
+	return module->key.build_id.size &&
+	       (options->mappings != MAPPINGS_COMPLETED || has_found || options->form != FORM_KEPT);
+}
+
+static bool is_left_out(const struct rewriter *rewriter, const struct module *module)
+{
+	if (!module_goes_by_id(&module->key))
+		return false;
+	const struct known_binary *known = catalog_find_binary(rewriter->catalog, &module->key.build_id);
+	return (!rewriter->keeps_mappings && known && !known->has_aliases) || rewriter->converter.lazy;
+}
+
 static enum conversion take_mapping(struct rewriter *rewriter, const struct event *event,
 				    const struct record *record)
 {
@@ -105,25 +125,20 @@ static enum conversion take_mapping(struct rewriter *rewriter, const struct even
 		return MALFORMED;
 	if (cpumode_is_guest(map.cpumode))
 		return UNCHANGED;
-	bool had_id = map.build_id.size, has_found_id = binaries_identify(&rewriter->binaries, &map);
+	map.time = event ? record_time(event, record) : 0;
+	bool had_id = map.build_id.size, has_found = binaries_identify(&rewriter->binaries, &map);
 	const struct module *module = machine_map(rewriter->machine, &map);
 	binaries_note_mapping(&rewriter->binaries, module, &map);
 	if (rewriter->uses_all_code && map.protection & PROT_EXEC)
 		binaries_note_use(&rewriter->binaries, module);
-	if (module->key.kind != MODULE_FILE || !module->key.build_id.size)
-		return UNCHANGED;
-	const struct known_binary *known = catalog_find_binary(rewriter->catalog, &module->key.build_id);
-	if (!rewriter->keeps_mappings && known && !known->has_aliases)
+	if (is_left_out(rewriter, module))
 		return CONVERTED; /* into nothing */
-	if (rewriter->converter.lazy && is_mapped_lazily(module))
-		return CONVERTED;
-	const struct rewrite_options *options = rewriter->options;
-	bool gets_id = options->mappings == MAPPINGS_COMPLETED ? has_found_id || options->form != FORM_KEPT
-							       : options->mappings != MAPPINGS_KEPT;
 	struct sample_head moment;
-	if (had_id || !gets_id || !event || !sample_decode_trailer(event, record, &moment))
+	if (module->key.kind != MODULE_FILE || had_id || !is_completed(rewriter, module, has_found) ||
+	    !event || !sample_decode_trailer(event, record, &moment))
 		return UNCHANGED;
 	map.build_id = module->key.build_id;
+	map.fingerprint = module->key.fingerprint;
 	mmap_encode_at(&rewriter->draft, &event->attr, &map, &moment);
 	return rewriter->draft.len ? CONVERTED : UNCHANGED;
 }
@@ -217,7 +232,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 	machine->search = &options->search;
 	machine->header = input;
 	if (!options->is_live)
-		*machine->source = (struct source){ 0, header_may_be_of_this_kernel(input), input->modified };
+		*machine->source = (struct source){ 0, header_may_be_of_this_boot(input), input->modified };
 	machine_list_build_ids(machine, input);
 	if (options->unwinds)
 		TRY(make_unwinder(rewriter));

@@ -46,9 +46,13 @@ static const char *find_kernel_names(struct module_symbols *symbols)
 		return has_vmlinux
 			       ? use_guest_vmlinux(symbols)
 			       : "it is a guest's kernel; give a copy of that guest's /proc/kallsyms with --guestkallsyms";
-	return kernel_is_running(symbols->module, search)
-		       ? "only root may see the kernel's symbols"
-		       : "that kernel is not the one running; give a copy of its /proc/kallsyms with --kallsyms";
+	if (kernel_running_list_fits(symbols->module, search))
+		return "only root may see the kernel's symbols";
+	if (!symbols->module->key.base && kernel_is_running(symbols->module, search))
+		return "the recorder was not told where the kernel lay, and that may have been in another boot; give that boot's /proc/kallsyms with --kallsyms";
+	if (!symbols->module->key.build_id.size && !search->symfs)
+		return "that kernel is not the one running, or may have changed since, and no build ID was recorded; give a copy of its /proc/kallsyms with --kallsyms";
+	return "that kernel is not the one running; give a copy of its /proc/kallsyms with --kallsyms";
 }
 
 static uint64_t listed_address(const struct module_symbols *kernel, const char *name)

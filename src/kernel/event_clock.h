@@ -1,0 +1,12 @@
+/* The clock that stamps the kernel's records unless another is asked for. No system call reads it. */
+#pragma once
+
+#include "kernel/seam.h"
+
+/* The time of day at which a clock was 0, in nanoseconds since 1970. 0 if there is no such clock. */
+int64_t clock_epoch(int32_t clock);
+/*
+ * The same for the clock of the records, and never too early. It is found by having the kernel write one,
+ * which may take some milliseconds. 0 if that is not allowed.
+ */
+int64_t event_clock_epoch(const struct kernel *kernel);

@@ -1,0 +1,229 @@
+#include "model/witness.h"
+
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "binary/store.h"
+
+/* How long after making an entry in the store perf may link the file into it. */
+#define LINKING_TIME ((int64_t)NS_PER_SECOND / 50)
+
+/* A file that may be the one that was mapped. */
+struct exhibit {
+	bool exists;
+	struct file_facts facts;
+	struct build_id build_id;	/* these two only if an ID is listed */
+	struct fingerprint fingerprint; /* of a long ID */
+};
+
+/* What has been found for one path and one listed ID. */
+struct witness {
+	struct build_id listed;
+	struct exhibit at_path, stored;
+	int64_t stored_at; /* when the store's entry was made */
+};
+
+void witnesses_release(struct witnesses *witnesses)
+{
+	vec_each(witness, &witnesses->by_path)
+		free(*witness);
+	vec_release(&witnesses->by_path);
+	interner_release(&witnesses->paths);
+}
+
+struct encounter encounter_of(const struct mmap_record *map)
+{
+	return (struct encounter){ makedev(map->major, map->minor), map->inode, map->time,
+				   (uint32_t)map->inode_generation };
+}
+
+/* Overlay file systems may mark an inode's number in its upper half. They and Btrfs make up devices. */
+bool encounter_is_of(const struct encounter *encounter, const struct file_facts *file)
+{
+	return (uint32_t)encounter->inode == (uint32_t)file->inode &&
+	       (!encounter->generation || !file->generation || encounter->generation == file->generation) &&
+	       (!encounter->device || !file->is_in_memory || encounter->device == file->device);
+}
+
+bool path_is_of_system(const char *path)
+{
+	static const char *const folders[] = { "/usr/", "/lib/",  "/lib32/",	"/lib64/",
+					       "/bin/", "/sbin/", "/nix/store/" };
+	for (size_t i = 0; i < ARRAY_LEN(folders); i++)
+		if (starts_with(path, folders[i]))
+			return !starts_with(path, "/usr/local/") && !starts_with(path, "/usr/src/");
+	return false;
+}
+
+/* Returns when the entry was made, or 0. */
+static int64_t find_stored(const char *store, const struct build_id *id, struct text *path)
+{
+	if (!store || !id->size || !store_find(store, id, STORE_BINARY, path))
+		return 0;
+	AUTO(text_release) struct text folder = { 0 };
+	text_add(&folder, path->data, (size_t)(path_base(text_string(path)) - path->data));
+	struct stat status;
+	return stat(text_string(&folder), &status)
+		       ? 0
+		       : MIN(status.st_mtim.tv_sec, (int64_t)UINT32_MAX) * (int64_t)NS_PER_SECOND +
+				 status.st_mtim.tv_nsec;
+}
+
+/* perf gives each sampled binary another name in the store, which counts as a change. */
+static bool was_only_linked(const char *path, const struct file_facts *file, const char *store)
+{
+	AUTO(elf_file_drop) struct elf_file *binary = NULL;
+	if (file->links < 2 || elf_file_open(path, &binary) || !binary)
+		return false;
+	AUTO(text_release) struct text entry = { 0 };
+	int64_t made = find_stored(store, &binary->build_id, &entry);
+	struct file_facts stored;
+	return made && file->changed <= made + LINKING_TIME && file_facts_at(text_string(&entry), &stored) &&
+	       stored.device == file->device && stored.inode == file->inode;
+}
+
+bool encounter_is_outdated(const struct encounter *encounter, const char *path, const struct file_facts *file,
+			   struct chronology *chronology, const char *store)
+{
+	/* The time of a write may lie in the future, if it was set so. That of a change cannot. */
+	if (!chronology_is_after(chronology, file->changed, encounter->time))
+		return false;
+	return chronology_is_after(chronology, MAX(file->modified, file->born), encounter->time) ||
+	       !(path_is_of_system(path) || was_only_linked(path, file, store));
+}
+
+static struct exhibit examine(const char *path, bool reads_id)
+{
+	struct exhibit exhibit = { 0 };
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	if (!reads_id) {
+		exhibit.exists = file_facts_at(path, &exhibit.facts);
+	} else if (!elf_file_open(path, &file) && file) {
+		exhibit.exists = file_facts_of(file->fd, &exhibit.facts);
+		exhibit.build_id = file->build_id;
+		if (file->build_id.size)
+			exhibit.fingerprint = elf_file_fingerprint(file);
+	}
+	return exhibit;
+}
+
+/* Files go on changing while a stream is read. NULL when memory runs out. */
+static const struct witness *summon(struct witnesses *witnesses, const char *path,
+				    const struct build_id *listed)
+{
+	uint32_t id = interner_add(&witnesses->paths, path, strlen(path));
+	struct witness **slot =
+		id && vec_cover(&witnesses->by_path, id) ? &witnesses->by_path.items[id] : NULL;
+	if (slot && *slot && build_id_equal(&(*slot)->listed, listed) &&
+	    witnesses->chronology.written != INT64_MAX)
+		return *slot;
+	if (!slot || (!*slot && !(*slot = malloc(sizeof(**slot)))))
+		return NULL;
+	AUTO(text_release) struct text rooted = { 0 }, entry = { 0 };
+	text_format(&rooted, "%s%s", witnesses->search->symfs ?: "", path);
+	**slot = (struct witness){ *listed, examine(text_string(&rooted), listed->size),
+				   .stored_at = find_stored(witnesses->search->cache, listed, &entry) };
+	if ((*slot)->stored_at)
+		(*slot)->stored = examine(text_string(&entry), true);
+	return *slot;
+}
+
+static struct ruling judge_file(struct witnesses *witnesses, const char *path,
+				const struct encounter *encounter, const struct exhibit *file)
+{
+	if (!file->exists || witnesses->search->symfs)
+		return (struct ruling){ 0 };
+	if ((encounter->inode && !encounter_is_of(encounter, &file->facts)) ||
+	    encounter_is_outdated(encounter, path, &file->facts, &witnesses->chronology,
+				  witnesses->search->cache))
+		return (struct ruling){ .objection = BINARY_TOUCHED };
+	return (struct ruling){ .stamp = file_facts_stamp(&file->facts) };
+}
+
+/* The file is the one that was mapped. Only a change before its ID was read matters. */
+static bool was_overwritten(struct chronology *times, const char *path, const struct encounter *encounter,
+			    const struct file_facts *file)
+{
+	int64_t written = MIN(MAX(file->modified, file->born), file->changed);
+	if (chronology_is_after(times, written, encounter->time))
+		return !chronology_is_after_end(times, written);
+	/* It may have been given an older time afterwards. But perf's link hides when it last changed. */
+	return file->links == 1 && !path_is_of_system(path) && times->last &&
+	       chronology_is_after(times, file->changed, encounter->time) &&
+	       !chronology_is_after_samples(times, file->changed);
+}
+
+/* Neither exhibit is the file that was mapped. Whether perf can have read the ID from one of them. */
+static bool was_other_file_read(struct witnesses *witnesses, const struct witness *witness,
+				const struct encounter *encounter)
+{
+	struct chronology *times = &witnesses->chronology;
+	const struct file_facts *file = &witness->at_path.facts, *stored = &witness->stored.facts;
+	/* Inode numbers mean nothing on another disk, such as that of a computer of the same name. */
+	bool is_same_disk = witnesses->knows_disk || chronology_is_original(times);
+	if (build_id_equal(&witness->at_path.build_id, &witness->listed) &&
+	    !chronology_is_after_end(times, file->born ?: file->changed) &&
+	    (is_same_disk || (chronology_is_after(times, file->changed, encounter->time) &&
+			      !chronology_is_after_end(times, file->changed))))
+		return true;
+	/* An entry that is younger than its file is a link, here one that this recording has left. */
+	return is_same_disk && stored->born && stored->born < witness->stored_at - LINKING_TIME &&
+	       chronology_is_after(times, witness->stored_at, encounter->time) &&
+	       !chronology_is_after_end(times, witness->stored_at);
+}
+
+static bool was_mapped(const struct exhibit *exhibit, const struct encounter *encounter)
+{
+	return exhibit->exists && encounter_is_of(encounter, &exhibit->facts);
+}
+
+/* Builds may share the first 20 bytes of a longer ID, so those vouch for no change at all. */
+static bool vouches(struct chronology *times, const char *path, const struct encounter *encounter,
+		    const struct exhibit *mapped)
+{
+	return !was_overwritten(times, path, encounter, &mapped->facts) &&
+	       !(fingerprint_is_known(&mapped->fingerprint) &&
+		 chronology_is_after(times, mapped->facts.modified, encounter->time));
+}
+
+static struct ruling judge_listing(struct witnesses *witnesses, const char *path,
+				   const struct encounter *encounter, const struct witness *witness)
+{
+	const struct ruling trusted = { witness->listed }, refused = { .objection = BINARY_REPLACED };
+	struct chronology *times = &witnesses->chronology;
+	const struct exhibit *file = &witness->at_path, *exhibits[] = { file, &witness->stored };
+	if (!encounter->inode || !times->is_of_this_host)
+		return trusted;
+	/* The ID is that of another file of this path, such as the host's and not a container's. */
+	if (was_mapped(file, encounter) && !build_id_equal(&file->build_id, &witness->listed) &&
+	    !chronology_is_after(times, file->facts.changed, encounter->time) && chronology_is_exact(times))
+		return judge_file(witnesses, path, encounter, file);
+	if (witnesses->search->symfs)
+		return trusted;
+	for (size_t i = 0; i < ARRAY_LEN(exhibits); i++)
+		if (was_mapped(exhibits[i], encounter) &&
+		    build_id_equal(&exhibits[i]->build_id, &witness->listed))
+			return vouches(times, path, encounter, exhibits[i])
+				       ? (struct ruling){ witness->listed, exhibits[i]->fingerprint }
+				       : refused;
+	if (was_other_file_read(witnesses, witness, encounter))
+		return refused;
+	return fingerprint_is_known(&file->fingerprint) &&
+			       build_id_equal(&file->build_id, &witness->listed) &&
+			       (witnesses->knows_disk || chronology_is_original(times))
+		       ? (struct ruling){ .objection = BINARY_TOUCHED }
+		       : trusted;
+}
+
+struct ruling witnesses_judge(struct witnesses *witnesses, const char *path,
+			      const struct encounter *encounter, const struct build_id *listed)
+{
+	const struct witness *witness = summon(witnesses, path, listed);
+	witnesses->failed |= !witness;
+	if (!witness)
+		return (struct ruling){ *listed };
+	witnesses->knows_disk |= encounter->generation && witness->at_path.facts.generation &&
+				 was_mapped(&witness->at_path, encounter);
+	return listed->size ? judge_listing(witnesses, path, encounter, witness)
+			    : judge_file(witnesses, path, encounter, &witness->at_path);
+}
