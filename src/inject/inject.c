@@ -11,6 +11,7 @@
 #include "perfdata/encode.h"
 #include "session/deferral.h"
 #include "session/embed.h"
+#include "session/health_unread.h"
 
 struct injection {
 	const struct inject_options *options;
@@ -196,11 +197,13 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 	if (decodes)
 		TRY(note_sample_times(&injection->header, &totals));
 	TRY(writer_finish(injection->writer));
+	if (!decodes)
+		injection->damage = reader_finish(injection->undecoded.reader);
 	/* A session has told the health of all but the stacks that were unwound here. */
 	if (!decodes || injection->options->plain_chains)
 		health_tell(&totals.health, &injection->options->notifier);
 	if (!decodes)
-		injection->damage = reader_finish(injection->undecoded.reader);
+		health_tell_unread(reader_unread(injection->undecoded.reader), &injection->options->notifier);
 	injection->damage = error_first(injection->damage, find_loss(injection, &totals));
 	/* A binary without a build ID is trusted only if it is no newer than the recording. */
 	if (file->temporary)

@@ -18,6 +18,7 @@ struct reader {
 	const char *name;
 	struct record_stream stream;
 	struct parts *parts; /* NULL unless the records are spread over several files */
+	struct unread unread;
 	struct cursor trace_data;
 	struct text trace_copy; /* if there is no map */
 	bool is_settled, salvages, is_of_simpleperf;
@@ -256,8 +257,11 @@ static bool take_tool_record(struct reader *reader, struct record_stream *stream
 /* Returns false if it is no record after all. Unless it was text, that is the end of its stream. */
 static bool admit(struct reader *reader, struct record_stream *stream, const struct record *record)
 {
-	if (record_has_possible_type(record))
+	if (record_has_possible_type(record)) {
+		if (!record_type_name(record->type))
+			unread_add_records(&reader->unread, record->type, 1);
 		return take_tool_record(reader, stream, record);
+	}
 	uint64_t position = input_position(&stream->input);
 	if (!record_stream_disown_text(stream, record))
 		record_stream_stop(stream, error_new("it is damaged: a record before byte %" PRIu64
@@ -282,7 +286,8 @@ bool reader_next(struct reader *reader, struct record *record)
 			return end(reader);
 		if (LIKELY(record->type == PERF_RECORD_SAMPLE))
 			return reader->is_settled = true;
-	} while (record->type >= RECORD_FIRST_FROM_TOOL && !admit(reader, stream, record));
+	} while ((!record->type || record->type > RECORD_CALLCHAIN_DEFERRED) &&
+		 !admit(reader, stream, record));
 	return true;
 }
 
@@ -296,7 +301,7 @@ void reader_end_round(struct reader *reader)
 struct wick_error *reader_finish(struct reader *reader)
 {
 	text_release(&reader->trace_copy);
-	reader->header.stray_text = reader->stream.stray_text;
+	reader->unread.text = reader->stream.stray_text;
 	struct wick_error *damage = record_stream_finish(&reader->stream);
 	if (reader->parts)
 		damage = error_first(damage, parts_finish(reader->parts));
@@ -309,6 +314,11 @@ struct wick_error *reader_finish(struct reader *reader)
 			  reader->name, error_message(damage));
 	error_free(damage);
 	return advice;
+}
+
+const struct unread *reader_unread(const struct reader *reader)
+{
+	return &reader->unread;
 }
 
 void reader_salvage(struct reader *reader)

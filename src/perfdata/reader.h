@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/header.h"
+#include "perfdata/unread.h"
 
 struct reader;
 
@@ -51,6 +51,9 @@ uint64_t reader_offset_of(const struct reader *reader, const struct record *reco
 void reader_end_round(struct reader *reader);
 /* Ends the reading, and the life of every record. Returns what was found wrong with the recording. */
 MUST_CHECK struct wick_error *reader_finish(struct reader *reader);
+
+/* Complete once the reading has been finished. Such records are yielded like any other. */
+const struct unread *reader_unread(const struct reader *reader);
 
 /* Called before the first record, it makes the reader go on after damage in an uncompressed file. */
 void reader_salvage(struct reader *reader);
