@@ -42,7 +42,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf liblzma libzstd zlib)
 find_library(LIBIBERTY iberty REQUIRED)
 find_package(BZip2 REQUIRED)
 # Only their headers: these libraries are loaded when they are needed.

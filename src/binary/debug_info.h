@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "binary/elf_file.h"
+#include "binary/debug_search.h"
 
 struct debug_info;
 
@@ -23,11 +23,14 @@ struct inlined_calls {
 	size_t len, cap;
 };
 
-/* Borrows the file. NULL if it has no usable DWARF. */
-struct debug_info *debug_info_open(const struct elf_file *file);
+/* Borrows what the origin does. NULL if its file has no DWARF. `want_lines` only has some work done early. */
+struct debug_info *debug_info_open(const struct debug_origin *origin, bool want_lines);
 void debug_info_free(struct debug_info *info);
 
 /* Sets `calls` to those around the address, outermost first. Their callers' lines are optional work. */
 void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lines,
 			struct inlined_calls *calls);
 struct source_line debug_info_line(struct debug_info *info, uint64_t address);
+/* Why answers so far may have been short, and the remedy; or NULL, as for a NULL `info`. Lives as long as
+ * that. */
+const char *debug_info_problem(struct debug_info *info);

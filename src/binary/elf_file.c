@@ -57,6 +57,11 @@ static int read_headers(struct elf_file *file)
 		build_id_from_notes(elf_section_bytes(file, elf_file_section(file, ".note.gnu.build-id")), 4);
 	file->lacks_code = lacks_code(file);
 	int code = read_segments(file);
+	/* DWARF 5 gives a supplementary file a checksum, which serves as its ID. */
+	struct elf_supplement own =
+		file->build_id.size ? (struct elf_supplement){ 0 } : elf_file_supplement(file);
+	if (!own.path && own.id.size)
+		file->build_id = own.id;
 	if (file->lacks_code)
 		file->eh_frame_header = file->segments.len = 0;
 	return code;
@@ -65,8 +70,11 @@ static int read_headers(struct elf_file *file)
 static struct elf_file *elf_file_new(void)
 {
 	struct elf_file *file = calloc(1, sizeof(*file));
-	if (file)
-		file->fd = -1;
+	if (!file || !(file->unpacked = calloc(1, sizeof(*file->unpacked)))) {
+		free(file);
+		return NULL;
+	}
+	file->fd = -1;
 	elf_version(EV_CURRENT);
 	return file;
 }
@@ -120,23 +128,30 @@ struct elf_file *elf_file_open_build(const char *path, const struct build_id *id
 												  : NULL;
 }
 
+int elf_file_from_memory(const void *bytes, size_t size, struct elf_file **out)
+{
+	if (size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+		return ENOEXEC;
+	AUTO(elf_file_drop) struct elf_file *file = elf_file_new();
+	if (file)
+		file->copy = malloc(size);
+	if (!file || !file->copy)
+		return ENOMEM;
+	file->elf = elf_memory(memcpy(file->copy, bytes, size), size);
+	int code = read_headers(file);
+	if (!code)
+		*out = MOVE(file);
+	return code;
+}
+
 int elf_file_open_own_vdso(struct elf_file **out)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 	if (!header)
 		return ENOENT;
-	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	AUTO(elf_file_drop) struct elf_file *file = elf_file_new();
-	if (file)
-		file->copy = malloc(size);
-	if (!file || !file->copy)
-		return ENOMEM;
-	file->elf = elf_memory(memcpy(file->copy, header, size), size);
-	int code = read_headers(file);
-	if (!code)
-		*out = MOVE(file);
-	return code;
+	return elf_file_from_memory(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
+				    out);
 }
 
 void elf_file_free(struct elf_file *file)
@@ -146,6 +161,10 @@ void elf_file_free(struct elf_file *file)
 	elf_end(file->elf);
 	fd_close(&file->fd);
 	vec_release(&file->segments);
+	vec_each(section, file->unpacked)
+		text_release(&section->bytes);
+	vec_release(file->unpacked);
+	free(file->unpacked);
 	free(file->path);
 	free(file->copy);
 	free(file);
@@ -191,46 +210,9 @@ struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 	return cursor_at(file->image, UINT64_MAX);
 }
 
-struct elf_section elf_file_section(const struct elf_file *file, const char *name)
-{
-	struct elf_section section = { 0 };
-	size_t names;
-	if (elf_getshdrstrndx(file->elf, &names))
-		return section;
-	while ((section.handle = elf_nextscn(file->elf, section.handle))) {
-		if (!gelf_getshdr(section.handle, &section.header) || section.header.sh_type == SHT_NOBITS)
-			continue;
-		const char *its_name = elf_strptr(file->elf, names, section.header.sh_name);
-		if (its_name && !strcmp(its_name, name))
-			return section;
-	}
-	return (struct elf_section){ 0 };
-}
-
-struct elf_section elf_file_section_of_type(const struct elf_file *file, uint32_t type)
-{
-	struct elf_section section = { 0 };
-	while ((section.handle = elf_nextscn(file->elf, section.handle)))
-		if (gelf_getshdr(section.handle, &section.header) && section.header.sh_type == type)
-			return section;
-	return (struct elf_section){ 0 };
-}
-
-struct cursor elf_section_bytes(const struct elf_file *file, struct elf_section section)
-{
-	if (section.handle && !(section.header.sh_flags & SHF_COMPRESSED))
-		return cursor_slice(file->image, section.header.sh_offset, section.header.sh_size);
-	const Elf_Data *data = section.handle && elf_compress(section.handle, 0, 0) > 0
-				       ? elf_getdata(section.handle, NULL)
-				       : NULL;
-	if (!data || !data->d_buf)
-		return cursor_at(file->image, UINT64_MAX);
-	return cursor_over(data->d_buf, data->d_size, file->image.swap);
-}
-
 bool elf_file_has_dwarf(const struct elf_file *file)
 {
-	return elf_file_section(file, ".debug_info").handle || elf_file_section(file, ".zdebug_info").handle;
+	return elf_file_section(file, ".debug_info").handle;
 }
 
 enum elf_names elf_file_names(const struct elf_file *file)

@@ -1,5 +1,37 @@
 #include "binary/elf_symbols.h"
 
+struct elf_symbol_list elf_symbol_list(const struct elf_file *file, uint32_t section_type)
+{
+	struct elf_section section = elf_file_section_of_type(file, section_type);
+	struct elf_symbol_list list = { elf_section_bytes(file, section),
+					elf_strings_in(elf_section_bytes(
+						file, elf_file_linked_section(file, section))),
+					file->address_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym) };
+	list.count = cursor_left(&list.entries) / list.width;
+	return list;
+}
+
+const char *elf_symbol_at(const struct elf_symbol_list *list, uint64_t index, GElf_Sym *symbol)
+{
+	if (index >= list->count)
+		return NULL;
+	struct cursor c = cursor_at(list->entries, index * list->width);
+	bool is_wide = list->width == sizeof(Elf64_Sym);
+	symbol->st_name = cursor_u32(&c);
+	if (!is_wide) {
+		symbol->st_value = cursor_u32(&c);
+		symbol->st_size = cursor_u32(&c);
+	}
+	symbol->st_info = cursor_u8(&c);
+	symbol->st_other = cursor_u8(&c);
+	symbol->st_shndx = cursor_u16(&c);
+	if (is_wide) {
+		symbol->st_value = cursor_u64(&c);
+		symbol->st_size = cursor_u64(&c);
+	}
+	return elf_string_at(list->names, symbol->st_name);
+}
+
 /* Where the section ends, or 0 if no symbol in it can name an address of a running program. */
 static uint64_t section_end(const struct elf_file *file, size_t index, bool code_only)
 {
@@ -33,11 +65,10 @@ static uint8_t merit_of(const GElf_Sym *symbol)
 
 bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t section_type)
 {
-	struct elf_section section = elf_file_section_of_type(file, section_type);
-	Elf_Data *entries = section.handle ? elf_getdata(section.handle, NULL) : NULL;
-	GElf_Sym entry;
-	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++) {
-		const char *name = elf_strptr(file->elf, section.header.sh_link, entry.st_name);
+	struct elf_symbol_list list = elf_symbol_list(file, section_type);
+	GElf_Sym entry = { 0 };
+	for (size_t i = 1; i < list.count; i++) {
+		const char *name = elf_symbol_at(&list, i, &entry);
 		if (!is_wanted(&entry, name))
 			continue;
 		unsigned type = GELF_ST_TYPE(entry.st_info);
@@ -54,11 +85,10 @@ bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
 {
-	struct elf_section section = elf_file_section_of_type(file, SHT_SYMTAB);
-	Elf_Data *entries = section.handle ? elf_getdata(section.handle, NULL) : NULL;
-	GElf_Sym entry;
-	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++)
-		if (!strcmp(elf_strptr(file->elf, section.header.sh_link, entry.st_name) ?: "", name))
+	struct elf_symbol_list list = elf_symbol_list(file, SHT_SYMTAB);
+	GElf_Sym entry = { 0 };
+	for (size_t i = 1; i < list.count; i++)
+		if (!strcmp(elf_symbol_at(&list, i, &entry) ?: "", name))
 			return entry.st_value;
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/interner.h"
+#include "binary/dwarf_split.h"
 
 enum {
 	SECONDS_TO_NOTICE = 3
@@ -74,25 +75,39 @@ static void offer(struct best_file *best, struct best_file file)
 		*best = file;
 }
 
+static void add_key(struct tree_index *index, const struct build_id *key, struct best_file found,
+		    bool has_code)
+{
+	uint32_t number = interner_add(&index->ids, key->bytes, sizeof(key->bytes));
+	if (!number || !found.path || !vec_cover(&index->files, number)) {
+		complain(index, found.path ?: "a folder", ENOMEM);
+		return;
+	}
+	offer(&index->files.items[number].any, found);
+	if (has_code)
+		offer(&index->files.items[number].with_code, found);
+}
+
 static void add_file(struct tree_index *index, const char *path)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	int code = elf_file_open(path, &file);
+	AUTO(vec_drop) struct dwarf_split_ids units = { 0 };
+	if (file && !file->build_id.size && !dwarf_split_list(file, &units))
+		code = ENOMEM;
 	if (code && code != ENOEXEC && code != ENOENT && code != ELOOP && code != ENOTDIR)
 		complain(index, path, code);
-	if (!file || !file->build_id.size)
+	if (!file || (!file->build_id.size && !units.len))
 		return;
-	uint32_t number = interner_add(&index->ids, file->build_id.bytes, sizeof(file->build_id.bytes));
 	struct stat status;
 	struct best_file found = { arena_copy(&index->paths, path, strlen(path)), elf_file_names(file),
 				   !lstat(path, &status) && S_ISLNK(status.st_mode) };
-	if (!number || !found.path || !vec_cover(&index->files, number)) {
-		complain(index, path, ENOMEM);
-		return;
+	if (file->build_id.size)
+		add_key(index, &file->build_id, found, !file->lacks_code);
+	vec_each(unit, &units) {
+		struct build_id key = dwarf_split_key(*unit);
+		add_key(index, &key, found, false);
 	}
-	offer(&index->files.items[number].any, found);
-	if (!file->lacks_code)
-		offer(&index->files.items[number].with_code, found);
 }
 
 /* A container's root holds these, and reading some of their files has effects. */

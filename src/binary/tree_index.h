@@ -15,6 +15,7 @@ MUST_CHECK bool tree_index_add_folder(struct tree_index *index, const char *fold
 /*
  * The path of the file with this ID that has its code, or else of the one with the most names, whether it
  * has code or not. NULL if there is none, or no index. It lives as long as the index.
+ * The second also finds a .dwo or .dwp file by the dwarf_split_key of a unit in it.
  */
 const char *tree_index_binary(struct tree_index *index, const struct build_id *id);
 const char *tree_index_names(struct tree_index *index, const struct build_id *id);

@@ -51,7 +51,7 @@ static void add_files(const struct chart *chart, const struct module *module,
 	if (debug && debug->path)
 		add_detail(chart, "debug file ", debug->path);
 	AUTO(inventory_release) struct inventory inventory = { 0 };
-	list(&inventory, !symbols->is_stripped, "symbols");
+	list(&inventory, !symbols->names.is_stripped, "symbols");
 	list(&inventory, elf_file_has_dwarf(binary) || (debug && elf_file_has_dwarf(debug)), "source lines");
 	list(&inventory, has_unwind_tables(binary) || has_unwind_tables(debug), "unwind tables");
 	account_row(chart->account, VERDICT_NONE, "", "%s%s%s%s%s", inventory.has.len ? "has " : "",

@@ -15,18 +15,34 @@ static const char *gap_in(const struct module *module, struct naming_outcome out
 	return "no symbol covers their addresses";
 }
 
-/* A problem is a reason, and then perhaps a semicolon and the remedy. */
+/* A problem is a reason, and then perhaps a semicolon and the remedy. Returns the reason's length. */
+static int take_remedy(const char *problem, struct symptom *symptom)
+{
+	const char *cut = strstr(problem, "; ");
+	symptom->remedy = cut ? cut + strlen("; ") : NULL;
+	return (int)(cut ? (size_t)(cut - problem) : strlen(problem));
+}
+
+static void add_debug_problem(const struct module *module, const char *problem, struct diagnosis *diagnosis)
+{
+	struct symptom symptom = { TOPIC_NAMES, GRAVITY_FAULT };
+	int reason_size = take_remedy(problem, &symptom);
+	diagnosis_add(diagnosis, symptom, "debug information is missing for %s: %.*s", module->label,
+		      reason_size, problem);
+}
+
 static void add_module(const struct module *module, struct naming_outcome outcome, uint64_t unnamed,
 		       uint64_t total, struct diagnosis *diagnosis)
 {
+	if (outcome.debug_problem)
+		add_debug_problem(module, outcome.debug_problem, diagnosis);
 	/* Broken frame-pointer chains stray into data files, which is nothing that a user could mend. */
 	if (!unnamed && !(outcome.problem && module->key.build_id.size))
 		return;
 	const char *problem = outcome.problem ? outcome.problem : gap_in(module, outcome);
-	const char *cut = strstr(problem, "; ");
-	int reason_size = (int)(cut ? (size_t)(cut - problem) : strlen(problem));
 	struct symptom symptom = { TOPIC_NAMES, outcome.problem ? GRAVITY_FAULT : GRAVITY_BY_SHARE,
-				   percent_of(unnamed, total), cut ? cut + strlen("; ") : NULL };
+				   percent_of(unnamed, total) };
+	int reason_size = take_remedy(problem, &symptom);
 	if (unnamed)
 		diagnosis_add(diagnosis, symptom, "no names for %" PRIu64 " samples (%.1f%%) in %s: %.*s",
 			      unnamed, symptom.percent, module->label, reason_size, problem);
@@ -45,7 +61,7 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 	}
 	const struct sources *sources = symbolizer_sources(symbolizer);
 	uint64_t total = 0;
-	for (uint32_t frame = 0; frame < counts->len; frame++) {
+	for (uint32_t frame = 0; frame < MIN(counts->len, catalog->frames.count); frame++) {
 		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
 		total += counts->items[frame];
 		bool was_asked =

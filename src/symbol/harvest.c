@@ -63,9 +63,10 @@ static unsigned add_place(struct harvester *harvester, uint64_t offset)
 	place.call = keep_calls(harvester);
 	place.file = keep_string(harvester, line.file);
 	place.line = line.number;
+	struct debug_info *dwarf = harvester->symbols->debug_info;
 	place.flags = (uint8_t)((finding.is_linked ? PLACE_IS_LINKED : 0) |
 				(finding.is_stripped ? PLACE_IS_STRIPPED : 0) |
-				(harvester->symbols->debug_info ? PLACE_HAS_DWARF : 0) |
+				(dwarf && !debug_info_problem(dwarf) ? PLACE_HAS_DWARF : 0) |
 				(precedes_pointer(harvester, offset) ? PLACE_PRECEDES_POINTER : 0));
 	embedded_add_place(harvester->store, harvester->stored, &place);
 	return place.flags;

@@ -1,21 +1,8 @@
 #include "symbol/module_symbols.h"
 
 #include "binary/call_site.h"
-#include "binary/elf_symbols.h"
 #include "symbol/generated_symbols.h"
 #include "symbol/kernel_symbols.h"
-
-static bool read_binary_symbols(struct module_symbols *symbols)
-{
-	const struct elf_file *full = symbols->debug_file;
-	if (!full || !elf_file_section_of_type(full, SHT_SYMTAB).handle)
-		full = symbols->binary;
-	symbols->is_stripped = !elf_file_section_of_type(full, SHT_SYMTAB).handle;
-	return elf_symbols_add(&symbols->table, full, symbols->is_stripped ? SHT_DYNSYM : SHT_SYMTAB) &&
-	       symbol_table_seal(&symbols->table) &&
-	       plt_symbols_add(&symbols->others, symbols->binary, &symbols->table) &&
-	       symbol_table_seal(&symbols->others);
-}
 
 static void load_binary(struct module_symbols *symbols)
 {
@@ -29,9 +16,11 @@ static void load_binary(struct module_symbols *symbols)
 	     has_dwarf = elf_file_has_dwarf(symbols->binary);
 	if (!elf_file_section_of_type(symbols->binary, SHT_SYMTAB).handle || (wants_dwarf && !has_dwarf))
 		symbols->debug_file = binary_locate_debug(&options->search, key->path, symbols->binary);
-	symbols->out_of_memory = !read_binary_symbols(symbols);
-	if (wants_dwarf && (has_dwarf || symbols->debug_file))
-		symbols->debug_info = debug_info_open(has_dwarf ? symbols->binary : symbols->debug_file);
+	symbols->out_of_memory = !binary_names_read(&symbols->names, symbols->binary, symbols->debug_file);
+	struct debug_origin origin = { &options->search, key->path, symbols->binary,
+				       has_dwarf ? symbols->binary : symbols->debug_file };
+	if (wants_dwarf && origin.file)
+		symbols->debug_info = debug_info_open(&origin, options->lines);
 	elf_file_close_descriptor(symbols->binary);
 	elf_file_close_descriptor(symbols->debug_file);
 }
@@ -49,11 +38,18 @@ void module_symbols_load(struct module_symbols *symbols)
 void module_symbols_release(struct module_symbols *symbols)
 {
 	debug_info_free(symbols->debug_info);
+	binary_names_release(&symbols->names);
 	symbol_table_release(&symbols->table);
 	symbol_table_release(&symbols->others);
 	elf_file_free(symbols->binary);
 	elf_file_free(symbols->debug_file);
 	text_release(&symbols->list);
+}
+
+const char *module_symbols_debug_problem(struct module_symbols *symbols)
+{
+	return symbols->names.problem.len ? text_string(&symbols->names.problem)
+					  : debug_info_problem(symbols->debug_info);
 }
 
 /* The address that the symbols and the DWARF use for an offset. False if the module has no such offset. */
@@ -67,8 +63,8 @@ static bool address_of(const struct module_symbols *symbols, uint64_t offset, ui
 
 static const struct symbol *find_symbol(const struct module_symbols *symbols, uint64_t address)
 {
-	const struct symbol *stub = symbols->binary ? symbol_table_find(&symbols->others, address) : NULL;
-	return stub ? stub : symbol_table_find(&symbols->table, address);
+	return symbols->binary ? binary_names_find(&symbols->names, address)
+			       : symbol_table_find(&symbols->table, address);
 }
 
 /* The kernel's code cannot be read, but it names the padding in front of its functions. */
@@ -95,7 +91,7 @@ struct finding module_symbols_find_name(const struct module_symbols *symbols, co
 {
 	if (module->key.is_registered)
 		return (struct finding){ .name = module->key.path, .identity = (uintptr_t)module };
-	struct finding finding = { symbols->problem, .is_stripped = symbols->is_stripped };
+	struct finding finding = { symbols->problem, .is_stripped = symbols->names.is_stripped };
 	bool is_own = symbols->module == module;
 	uint64_t offset = is_own ? module_symbols_naming_offset(symbols, frame) : frame_lookup_offset(frame),
 		 address = offset + module->key.base;
@@ -105,6 +101,7 @@ struct finding module_symbols_find_name(const struct module_symbols *symbols, co
 	finding.bias = finding.is_linked ? address - offset : 0;
 	const struct symbol *symbol =
 		is_own ? find_symbol(symbols, address) : kernel_symbols_find_loaded(symbols, module, offset);
+	uint64_t start;
 	if (symbol) {
 		finding.name = symbol->name;
 		finding.start = offset - (address - symbol->start);
@@ -112,6 +109,10 @@ struct finding module_symbols_find_name(const struct module_symbols *symbols, co
 		finding.binding = symbol->binding;
 		finding.identity = (uintptr_t)symbol;
 		finding.is_stub = symbol->is_stub;
+	} else if (is_own && binary_names_delimit(&symbols->names, address, &start) &&
+		   address - start <= offset) {
+		finding.is_delimited = true;
+		finding.start = offset - (address - start);
 	}
 	return finding;
 }

@@ -1,6 +1,7 @@
 /* The names of one module, from whichever source is proven to describe the code that ran. */
 #pragma once
 
+#include "binary/binary_names.h"
 #include "binary/debug_info.h"
 #include "binary/locate.h"
 #include "binary/symbol_table.h"
@@ -19,9 +20,10 @@ struct module_symbols {
 	const struct module *module;
 	const struct symbol_options *options;
 	const char *problem; /* why there are no names at all, and the remedy; static */
-	bool is_stripped, out_of_memory;
-	struct symbol_table table;
-	struct symbol_table others; /* a binary's PLT, or the kernel's modules */
+	bool out_of_memory;
+	struct binary_names names;  /* of a file */
+	struct symbol_table table;  /* of other code */
+	struct symbol_table others; /* the kernel's modules */
 	struct elf_file *binary, *debug_file;
 	struct debug_info *debug_info;
 	struct text list; /* the text that the names point into */
@@ -31,6 +33,8 @@ struct module_symbols {
 /* Slow, and touches nothing but `symbols`, so any thread may do it. */
 void module_symbols_load(struct module_symbols *symbols);
 void module_symbols_release(struct module_symbols *symbols);
+/* Why debug information that is there has been of less use than it could, and the remedy; or NULL. */
+const char *module_symbols_debug_problem(struct module_symbols *symbols);
 
 /* Where a function of a kernel lay while it was recorded, or 0. Slow; any thread may ask. */
 uint64_t kernel_function_address(const struct module *kernel, const struct symbol_options *options,
@@ -46,6 +50,7 @@ struct finding {
 	uint64_t bias;	     /* with is_linked: the link-time address minus the offset */
 	uint8_t binding;     /* an STB_ value */
 	bool is_stub, is_linked, is_stripped;
+	bool is_delimited; /* it has no name, but `start` is known */
 };
 
 /* `module` is that of the frame. A kernel module is looked up in the kernel that it was loaded into. */

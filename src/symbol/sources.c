@@ -6,7 +6,7 @@ struct module_source {
 	const struct module *module;
 	struct module_source *owner; /* the one whose files have the names, or NULL; most often itself */
 	uint32_t stored;	     /* the module's id in the embedded store */
-	bool is_submitted;
+	bool is_submitted, is_loaded;
 	struct naming_outcome outcome;
 	struct job job;
 	struct module_symbols symbols;
@@ -71,6 +71,7 @@ static void submit(struct sources *sources, struct module_source *source)
 static const struct module_symbols *load(struct sources *sources, const struct module_source *source)
 {
 	pool_finish(sources->pool, &source->owner->job);
+	source->owner->is_loaded = true;
 	sources->failed |= source->owner->symbols.out_of_memory;
 	return &source->owner->symbols;
 }
@@ -232,8 +233,9 @@ struct source_line sources_find_lines(struct sources *sources, const struct fram
 	if (!source)
 		return (struct source_line){ 0 };
 	const struct embedded_place *place = place_of(sources, source, frame);
-	if (!settles_lines(sources, source, place))
-		return module_symbols_find_lines(load(sources, source), frame, want_lines, calls);
+	/* A place from DWARF that lacked a part still has more than no DWARF at all. */
+	if (!settles_lines(sources, source, place) && load(sources, source)->debug_info)
+		return module_symbols_find_lines(&source->owner->symbols, frame, want_lines, calls);
 	if (place && calls)
 		recall_calls(sources, place->call, want_lines, calls);
 	return place && want_lines
@@ -243,7 +245,9 @@ struct source_line sources_find_lines(struct sources *sources, const struct fram
 
 struct naming_outcome sources_outcome(const struct sources *sources, uint32_t module)
 {
-	const struct module_source *source =
+	struct module_source *source =
 		module < sources->by_module.len ? sources->by_module.items[module] : NULL;
+	if (source && source->is_loaded)
+		source->outcome.debug_problem = module_symbols_debug_problem(&source->symbols);
 	return source ? source->outcome : (struct naming_outcome){ 0 };
 }

@@ -12,8 +12,9 @@
 
 /* What came of asking about a module's frames. */
 struct naming_outcome {
-	const char *problem;	  /* why some of them had no source at all, and the remedy; static */
-	const char *code_problem; /* likewise why sources_code had nothing */
+	const char *problem;	   /* why some of them had no source at all, and the remedy; static */
+	const char *code_problem;  /* likewise why sources_code had nothing */
+	const char *debug_problem; /* see module_symbols_debug_problem; lives as long as the sources */
 	bool was_asked, is_stripped;
 };
 

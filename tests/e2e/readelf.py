@@ -9,7 +9,7 @@ from harness import common_folder, succeed, tool
 from perfdata import Entry
 
 SEGMENT = re.compile(r"^ *LOAD +(\w+) (\w+) \w+ (\w+)", re.MULTILINE)
-FUNCTION = re.compile(r"^ *\d+: (\w+) +(\w+) FUNC +\w+ +\w+ +\d+ (\S+)", re.MULTILINE)
+FUNCTION = re.compile(r"^ *\d+: (\w+) +(\w+) FUNC +\w+ +\w+ +\d+ (.+?)(?: \(\d+\))?$", re.MULTILINE)
 
 
 class Binary(NamedTuple):
@@ -30,12 +30,13 @@ class Binary(NamedTuple):
 
 @functools.cache
 def describe(path: Path) -> Binary:
-    text = succeed([tool("readelf"), "-Wlsn", path], common_folder()).out
+    text = succeed([tool("readelf"), "-Whlsn", path], common_folder()).out
     segments = [(int(at, 16), int(address, 16), int(size, 16)) for at, address, size in SEGMENT.findall(text)]
     functions = {}
+    mask = ~1 if re.search(r"Machine: +ARM", text) else ~0  # the lowest bit selects the instruction set
     for value, length, name in FUNCTION.findall(text):
         for at, address, size in segments:
-            if 0 <= (start := int(value, 16) - address) < size:
+            if 0 <= (start := (int(value, 16) & mask) - address) < size:
                 functions[name] = range(at + start, at + start + int(length, 0))
     build_id = re.search(r"Build ID: (\w+)", text)
     return Binary(path, bytes.fromhex(build_id[1] if build_id else ""), segments, functions)

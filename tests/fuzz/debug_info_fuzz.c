@@ -14,7 +14,9 @@ static size_t read_file(const void *data, size_t size)
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (elf_file_open(scratch_write("input", data, size), &file))
 		return 0;
-	struct debug_info *info = debug_info_open(file);
+	struct binary_search search = { scratch_path("root") };
+	struct debug_info *info =
+		debug_info_open(&(struct debug_origin){ &search, "[input]", file, file }, true);
 	AUTO(vec_drop) struct inlined_calls calls = { 0 };
 	uint64_t start = elf_file_section(file, ".text").header.sh_addr;
 	size_t count = 0;

@@ -1,0 +1,57 @@
+#include "binary/decompress.h"
+
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#define DAMAGED "is damaged"
+#define TOO_LARGE "would unpack to more than 16 MiB plus 128 times its size"
+#define NO_MEMORY "does not fit in memory"
+
+/* DWARF shrinks to a third or a tenth. */
+static size_t limit_of(struct cursor packed)
+{
+	return MIB(16) + 128 * cursor_left(&packed);
+}
+
+const char *decompress_sized(enum compression method, struct cursor packed, uint64_t size, struct text *out)
+{
+	if (packed.failed)
+		return DAMAGED;
+	if (method == COMPRESSION_OTHER)
+		return "is compressed with neither zlib nor zstd";
+	if (size > limit_of(packed))
+		return TOO_LARGE;
+	char *room = text_room(out, size);
+	if (!room)
+		return NO_MEMORY;
+	uLongf made = size;
+	if (method == COMPRESSION_ZSTD)
+		made = ZSTD_decompress(room, size, packed.pos, cursor_left(&packed));
+	else if (uncompress((Bytef *)room, &made, packed.pos, cursor_left(&packed)) != Z_OK)
+		return DAMAGED;
+	if (made != size)
+		return DAMAGED;
+	out->len = size;
+	return NULL;
+}
+
+const char *decompress_xz(struct cursor packed, struct text *out)
+{
+	AUTO(lzma_end) lzma_stream stream = { .next_in = packed.pos, .avail_in = cursor_left(&packed) };
+	/* xz -9 asks for a window of 64 MiB. */
+	lzma_ret status = lzma_stream_decoder(&stream, MIB(128), 0);
+	while (status == LZMA_OK && out->len <= limit_of(packed)) {
+		stream.avail_out = KIB(64);
+		stream.next_out = (uint8_t *)text_room(out, stream.avail_out);
+		if (!stream.next_out)
+			return NO_MEMORY;
+		status = lzma_code(&stream, LZMA_FINISH);
+		out->len = stream.total_out;
+	}
+	if (out->len > limit_of(packed))
+		return TOO_LARGE;
+	if (status == LZMA_MEM_ERROR || status == LZMA_MEMLIMIT_ERROR)
+		return NO_MEMORY;
+	return status == LZMA_STREAM_END ? NULL : DAMAGED;
+}

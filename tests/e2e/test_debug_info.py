@@ -1,0 +1,170 @@
+"""Each byte of a program gets its function, inlined calls and line, in whatever form its DWARF comes."""
+
+import os
+import re
+import shutil
+import struct
+import unittest
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import Word, common_folder, tool
+from naming import NO_LINE, PIECES, Answers, Chain, NamingCase, describe
+from readelf import Binary
+
+OWN_FUNCTIONS = re.compile(r"(main|gather|give_up|\w+_hidden|hidden_caller)\b")
+
+
+class Variant(NamedTuple):
+    """The judge reads a plain build, without the flags in `form` and the commands in `then`."""
+
+    flags: str = ""
+    form: str = ""
+    then: str = ""
+    compiler: str = "gcc"
+
+
+SPLIT_OFF = "objcopy --only-keep-debug pieces names; objcopy -S --add-gnu-debuglink=names pieces"
+SHARE = "cp pieces copy; dwz {} -m common pieces copy"
+SECTIONS = "-ffunction-sections"
+COLLECT = "-DDEAD_CODE -Wl,--gc-sections"
+LINKERS = ("bfd", "gold", "lld", "mold")
+ARM = "arm-linux-gnueabihf-gcc"
+LAYOUTS = {
+    "pie": "",
+    "fixed": "-no-pie",
+    "static": "-static",
+    "shared": "-shared",
+    "joined": "-Wl,-z,noseparate-code",
+    "32_bit": "-m32",
+}
+
+VARIANTS = {
+    **{
+        f"{compiler}_dwarf_{version}": Variant(f"-gdwarf-{version}", compiler=compiler)
+        for compiler in ("gcc", "clang")
+        for version in (2, 3, 4, 5)
+    },
+    "strict_dwarf_2": Variant("-gdwarf-2 -gstrict-dwarf -O0 -ffunction-sections"),
+    "gcc_64_bit_offsets": Variant(form="-gdwarf64"),
+    "clang_64_bit_offsets": Variant(form="-gdwarf64", compiler="clang"),
+    "lines_not_by_assembler": Variant("-gdwarf-4 -gno-as-loc-support"),
+    "type_units": Variant(form="-fdebug-types-section"),
+    "gcc_lto": Variant("-flto"),
+    "clang_lto": Variant("-flto -fuse-ld=lld", compiler="clang"),
+    "clang_block_sections": Variant("-fbasic-block-sections=all", compiler="clang"),
+    "arm": Variant(compiler=ARM),
+    "zlib": Variant(form="-gz=zlib"),
+    "zlib_32_bit": Variant("-m32", form="-gz=zlib"),
+    "zdebug": Variant(then="objcopy --compress-debug-sections=zlib-gnu pieces"),
+    "zstd": Variant(then="objcopy --compress-debug-sections=zstd pieces"),
+    "packed_symbols": Variant(then="eu-elfcompress -f -t zlib -n .symtab -n .strtab pieces"),
+    "debug_link": Variant(then=SPLIT_OFF),
+    "debug_link_without_id": Variant(form="-Wl,--build-id=none", then=SPLIT_OFF),
+    "dwz_alone": Variant(then="dwz pieces"),
+    "dwz": Variant(then=SHARE.format("")),
+    "dwz_dwarf_4": Variant("-gdwarf-4", then=SHARE.format("")),
+    "dwz_standard": Variant(then=SHARE.format("-5")),
+    "dwz_as_packaged": Variant(
+        then=f"{SHARE.format('')}; {SPLIT_OFF.replace('-debug ', '-debug --compress-debug-sections ')}; "
+        "objcopy --compress-debug-sections=zstd common"
+    ),
+    **{
+        f"{compiler}_split_{version}{suffix}": Variant(f"-gdwarf-{version}", "-gsplit-dwarf", then, compiler)
+        for compiler in ("gcc", "clang")
+        for version in (4, 5)
+        for suffix, then in {
+            "": "",
+            "_package": "llvm-dwp pieces-first.dwo pieces-second.dwo -o pieces.dwp; "
+            "rm pieces-first.dwo pieces-second.dwo",
+        }.items()
+        if (compiler, version, suffix) != ("gcc", 5, "_package")  # llvm-dwp 14 never finishes that
+    },
+    "split_gnu_package": Variant(
+        "-gdwarf-4", "-gsplit-dwarf", "dwp -e pieces; rm pieces-first.dwo pieces-second.dwo"
+    ),
+    "split_with_type_units": Variant(form="-gsplit-dwarf -fdebug-types-section"),
+    "split_and_packed": Variant(form="-gsplit-dwarf -gz", then=SPLIT_OFF),
+    "split_in_objects": Variant(form="-gsplit-dwarf=single", compiler="clang"),
+    **{
+        f"{linker}_{layout}": Variant(f"-fPIC -fuse-ld={linker} {flags}")
+        for linker in LINKERS
+        for layout, flags in LAYOUTS.items()
+        if (linker, layout) != ("gold", "joined")  # it has no other way
+    },
+    **{
+        f"{linker}_collected_{compiler}_{version}": Variant(
+            f"{SECTIONS} -gdwarf-{version} -fuse-ld={linker}", COLLECT, compiler=compiler
+        )
+        for linker in LINKERS
+        for compiler, version in (("gcc", 4), ("gcc", 5), ("clang", 5))
+    },
+    **{
+        f"{linker}_folded": Variant(f"{SECTIONS} -fno-ipa-icf -fuse-ld={linker}", "-Wl,--icf=all")
+        for linker in LINKERS[1:]
+    },
+}
+
+
+def own_offsets(binary: Binary) -> list[int]:
+    names = sorted(name for name in binary.functions if OWN_FUNCTIONS.match(name))
+    return [offset for name in names for offset in binary.functions[name]]
+
+
+class DebugCase(NamingCase):
+    def run_all(self, commands: str) -> None:
+        for command in filter(None, commands.split("; ")):
+            name, *words = command.split()
+            self.call(tool(name), *words)
+
+    def assert_agree(self, binary: Binary, offsets: list[int], ours: Answers, theirs: list[Chain]) -> None:
+        """Of several names for one function, each tool has its own choice."""
+        self.assertEqual(ours.notices, "")
+        self.assertEqual(len(ours.chains), len(theirs))
+        for offset, found, wanted in zip(offsets, ours.chains, theirs):
+            self.assertIn(offset, binary.functions.get(found[-1][0], ()), found)
+            self.assertEqual(found, [*wanted[:-1], (found[-1][0], wanted[-1][1])], hex(offset))
+        self.assertGreater(max(map(len, ours.chains)), 1)
+
+
+class Forms(DebugCase):
+    def compare(self, variant: Variant) -> None:
+        binary = describe(self.build(f"{variant.flags} {variant.form}", compiler=variant.compiler))
+        if variant.form:
+            plain = describe(self.build(variant.flags, "plain", variant.compiler))
+        else:
+            plain = binary
+        theirs = self.judge(plain, own_offsets(plain))
+        self.run_all(variant.then)
+        offsets = own_offsets(binary)
+        self.assert_agree(binary, offsets, self.ask(binary, offsets), theirs)
+
+
+def comparison(variant: Variant) -> Callable[[Forms], None]:
+    return lambda case: case.compare(variant)
+
+
+for title, chosen in VARIANTS.items():
+    setattr(Forms, f"test_{title}", comparison(chosen))
+
+
+class Languages(DebugCase):
+    def compare(self, *command: Word, **environment: str) -> None:
+        """Takes in the language's library too, which is far larger than the program."""
+        self.call(*command, env=environment)
+        binary = describe(self.folder / "pieces")
+        offsets = [offset for span in binary.functions.values() for offset in span[::97]]
+        self.assert_agree(binary, offsets, self.ask(binary, offsets), self.judge(binary, offsets))
+
+    def test_cxx(self) -> None:
+        for compiler in ("g++", "clang++"):
+            with self.subTest(compiler):
+                self.compare(tool(compiler), "-O2", "-g", PIECES / "pieces.cc", "-o", "pieces")
+
+    def test_rust(self) -> None:
+        toolchains = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+        self.compare(tool("rustc"), "-O", "-g", PIECES / "pieces.rs", RUSTUP_HOME=toolchains)
+
+    def test_go(self) -> None:
+        self.compare(tool("go"), "build", PIECES / "pieces.go", GOCACHE=str(common_folder() / "go"))
