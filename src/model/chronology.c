@@ -48,7 +48,7 @@ struct chronology chronology_of(const struct header *header, const struct kernel
 	chronology.last = cursor_u64(&times);
 	chronology.born = header->born;
 	/* Archives and some file systems keep only whole seconds. */
-	int64_t written = header->written ?: header->is_pipe ? 0 : header->modified * SECOND;
+	int64_t written = header->written;
 	chronology.written = !written ? INT64_MAX : written % SECOND ? written : written + SECOND;
 	return chronology;
 }

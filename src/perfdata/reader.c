@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/file_facts.h"
 #include "perfdata/file_header.h"
 #include "perfdata/parts.h"
 #include "perfdata/pipe_start.h"
@@ -59,6 +60,11 @@ static struct wick_error *open_input(struct reader *reader, int fd, bool force, 
 		TRY(enter_folder(reader, *folder, &status));
 	}
 	reader->header.modified = S_ISREG(status.st_mode) ? status.st_mtime : time(NULL);
+	struct file_facts facts;
+	if (file_facts_of(input->fd, &facts)) {
+		reader->header.born = facts.born;
+		reader->header.written = facts.modified;
+	}
 	return input_start(input, &status, reader->name, force);
 }
 
