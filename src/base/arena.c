@@ -4,6 +4,7 @@
 
 struct arena_block {
 	struct arena_block *older;
+	size_t size;
 	uint64_t bytes[];
 };
 
@@ -13,11 +14,14 @@ void *arena_alloc(struct arena *arena, size_t size)
 		return NULL;
 	size = ALIGN_UP(MAX(size, 1), 8);
 	if (size > arena->left) {
-		size_t room = MAX(size, KIB(60));
+		/* It starts small, since there may be one for each event or module. */
+		size_t usual = arena->blocks ? MIN(4 * arena->blocks->size, KIB(60)) : 240;
+		size_t room = MAX(size, usual);
 		struct arena_block *block = calloc(1, sizeof(*block) + room);
 		if (!block)
 			return NULL;
 		block->older = arena->blocks;
+		block->size = room;
 		*arena = (struct arena){ .blocks = block, .next = (char *)block->bytes, .left = room };
 	}
 	arena->next += size;

@@ -6,12 +6,17 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/limits.h"
+
 int file_read(const char *path, size_t limit, struct text *into)
 {
 	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status))
 		return errno;
 	for (size_t total = 0; total < limit;) {
+		if (limit > LIMIT_TEXT_FILE && MAX(total, (uint64_t)status.st_size) >= LIMIT_TEXT_FILE)
+			return EFBIG;
 		size_t wanted = MIN(limit - total, MAX(total, KIB(4)));
 		char *room = text_room(into, wanted);
 		if (!room)

@@ -5,8 +5,7 @@
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it differently from the C library */
 #include <libiberty/demangle.h>
 
-/* A mangled name refers back to its own parts, so a few hundred bytes can stand for gigabytes. */
-#define MAX_DEMANGLED KIB(64)
+#include "base/limits.h"
 
 struct output {
 	struct text *text;
@@ -18,7 +17,7 @@ struct output {
 static void append(const char *piece, size_t size, void *context)
 {
 	struct output *output = context;
-	if (output->text->failed || output->text->len - output->start + size > MAX_DEMANGLED)
+	if (output->text->failed || output->text->len - output->start + size > LIMIT_DEMANGLED)
 		longjmp(output->too_long, 1);
 	text_add(output->text, piece, size);
 }

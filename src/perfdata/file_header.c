@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "perfdata/foreword.h"
 #include "perfdata/salvage.h"
 
@@ -222,8 +223,9 @@ static struct wick_error *apply_attr(struct header *header, struct cursor body)
 	if (body.failed || cursor_left(&attr) < PERF_ATTR_SIZE_VER0)
 		return error_new("it is damaged: an event's description has an impossible size");
 	TRY(add_event(header, attr, body));
-	/* Old perfs send the names before the events. */
-	return header_apply_event_names(header, header->events.len - 1);
+	/* Old perfs send the names before the events, in one record. */
+	bool may_have_name = header->features[FEATURE_EVENT_DESC].size <= UINT16_MAX;
+	return may_have_name ? header_apply_event_names(header, header->events.len - 1) : NULL;
 }
 
 static struct wick_error *apply_feature(struct header *header, struct cursor body)
@@ -264,6 +266,12 @@ static struct wick_error *apply_event_update(struct header *header, struct curso
 
 struct wick_error *file_header_apply(struct header *header, const struct record *record)
 {
+	bool describes = record->type == RECORD_ATTR || record->type == RECORD_FEATURE ||
+			 record->type == RECORD_EVENT_TYPE || record->type == RECORD_EVENT_UPDATE;
+	header->described += describes ? record->size : 0;
+	if (header->described > LIMIT_DESCRIPTION)
+		return error_new("its description of itself is longer than the limit of %zu MiB",
+				 LIMIT_DESCRIPTION / MIB(1));
 	switch (record->type) {
 	case RECORD_ATTR:
 		return apply_attr(header, record_body(record));

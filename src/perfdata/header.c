@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "base/limits.h"
 #include "perfdata/encode.h"
 #include "perfdata/event_names.h"
 #include "perfdata/sample.h"
@@ -67,6 +68,8 @@ struct wick_error *header_add_event(struct header *header, const struct event_at
 				    struct event **out)
 {
 	TRY(check_fields(attr));
+	if (header->events.len == LIMIT_EVENTS)
+		return error_new("it has more events than the limit of %d", LIMIT_EVENTS);
 	struct event *event = arena_alloc(&header->storage, sizeof(*event));
 	TRY_ALLOC(event);
 	event->index = (uint32_t)header->events.len;
@@ -81,6 +84,9 @@ struct wick_error *header_add_event(struct header *header, const struct event_at
 struct wick_error *header_name_event(struct header *header, struct event *event, const char *name)
 {
 	AUTO(text_release) struct text text = { 0 };
+	if (name && strnlen(name, LIMIT_EVENT_NAME + 1) > LIMIT_EVENT_NAME)
+		return error_new("the name of an event is longer than the limit of %d bytes",
+				 LIMIT_EVENT_NAME);
 	if (name && *name)
 		text_add_printable(&text, name);
 	else
@@ -101,6 +107,8 @@ struct wick_error *header_name_tracepoint(struct header *header, uint64_t number
 
 struct wick_error *header_add_id(struct header *header, struct event *event, uint64_t id)
 {
+	if (MAX(header->event_by_id.count, event->ids.len) == LIMIT_EVENT_IDS)
+		return error_new("its events have more ids than the limit of %d", LIMIT_EVENT_IDS);
 	TRY_ALLOC(vec_push(&event->ids, id) && idmap_put(&header->event_by_id, id, event->index + 1));
 	return NULL;
 }
@@ -243,22 +251,34 @@ struct wick_error *header_describe_events(struct header *header)
 	return header_set_feature(header, FEATURE_EVENT_DESC, out.data, out.len);
 }
 
-struct event_group header_group_of(const struct header *header, const struct event *event)
+struct group_walk group_walk_over(const struct header *header)
 {
-	struct cursor c = header_feature(header, FEATURE_GROUP_DESC);
-	uint64_t taken = 0; /* groups that overlap are damage */
-	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
-		const char *name = cursor_counted_string(&c);
-		struct event_group group = { strcmp(name, "{anon_group}") ? name : "", cursor_u32(&c) };
-		group.count = cursor_u32(&c);
-		uint64_t end = (uint64_t)group.first + group.count;
-		if (group.first < taken || group.first > event->index || end > header->events.len)
-			break;
-		if (event->index < end)
-			return group;
-		taken = end;
+	struct group_walk walk = { header, header_feature(header, FEATURE_GROUP_DESC) };
+	walk.left = cursor_u32(&walk.rest);
+	return walk;
+}
+
+static uint64_t end_of(struct event_group group)
+{
+	return (uint64_t)group.first + group.count;
+}
+
+struct event_group group_walk_to(struct group_walk *walk, const struct event *event)
+{
+	for (; walk->left && end_of(walk->latest) <= event->index; walk->left--) {
+		const char *name = cursor_counted_string(&walk->rest);
+		struct event_group group = { strcmp(name, "{anon_group}") ? name : "",
+					     cursor_u32(&walk->rest) };
+		group.count = cursor_u32(&walk->rest);
+		/* Groups that overlap are damage. */
+		if (walk->rest.failed || group.first < end_of(walk->latest) ||
+		    end_of(group) > walk->header->events.len)
+			walk->left = 1;
+		else
+			walk->latest = group;
 	}
-	return (struct event_group){ "", event->index, 1 };
+	bool is_member = event->index - walk->latest.first < walk->latest.count;
+	return is_member ? walk->latest : (struct event_group){ "", event->index, 1 };
 }
 
 void event_group_add_text(const struct header *header, struct event_group group, struct text *out)

@@ -35,6 +35,7 @@ struct header {
 		const void *bytes; /* NULL when absent */
 		size_t size;
 	} features[FEATURE_LIMIT];
+	size_t described;   /* the bytes of a pipe's records that have been taken in */
 	struct text pieces; /* of the feature that a pipe is in the middle of */
 	struct arena storage;
 };
@@ -74,8 +75,16 @@ struct event_group {
 	uint32_t first, count;
 };
 
-/* An event that is in no group makes one by itself. */
-struct event_group header_group_of(const struct header *header, const struct event *event);
+struct group_walk {
+	const struct header *header;
+	struct cursor rest;
+	uint32_t left;
+	struct event_group latest;
+};
+
+struct group_walk group_walk_over(const struct header *header);
+/* Events must be asked about in their order. One that is in no group makes one by itself. */
+struct event_group group_walk_to(struct group_walk *walk, const struct event *event);
 /* "name{a,b}", or "a" for a group of one. */
 void event_group_add_text(const struct header *header, struct event_group group, struct text *out);
 

@@ -1,5 +1,7 @@
 #include "perfdata/inflater.h"
 
+#include "base/limits.h"
+
 struct wick_error *inflater_feed(struct inflater *inflater, const struct record *record, bool is_cut)
 {
 	struct cursor payload = record_body(record);
@@ -20,6 +22,11 @@ struct wick_error *inflater_feed(struct inflater *inflater, const struct record 
 
 struct wick_error *inflater_step(struct inflater *inflater)
 {
+	if (inflater->unpacked > LIMIT_ROUND + LIMIT_ROUND_RATIO * inflater->packed)
+		return error_new(
+			"one round of its records unpacks to more than the limit, which is %zu MiB and %d times its packed size",
+			LIMIT_ROUND / MIB(1), LIMIT_ROUND_RATIO);
+	size_t used = inflater->compressed.pos;
 	ZSTD_outBuffer out = { 0 };
 	out.dst = spool_room(&inflater->spool, &out.size);
 	TRY_ALLOC(out.dst);
@@ -27,8 +34,16 @@ struct wick_error *inflater_step(struct inflater *inflater)
 	if (ZSTD_isError(result))
 		return error_new("its compressed data is damaged (%s)", ZSTD_getErrorName(result));
 	inflater->spool.unread.end += out.pos;
+	inflater->packed += inflater->compressed.pos - used;
+	inflater->unpacked += out.pos;
 	inflater->has_more = inflater->compressed.pos < inflater->compressed.size || out.pos == out.size;
 	return NULL;
+}
+
+void inflater_end_round(struct inflater *inflater)
+{
+	spool_end_round(&inflater->spool);
+	inflater->packed = inflater->unpacked = 0;
 }
 
 void inflater_release(struct inflater *inflater)

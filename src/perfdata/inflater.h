@@ -13,6 +13,7 @@ struct inflater {
 	ZSTD_inBuffer compressed;
 	bool has_more; /* the decompressor may have more to give */
 	struct spool spool;
+	uint64_t packed, unpacked; /* the bytes of this round */
 };
 
 /* Takes a compressed record, or the start of one, whose bytes must live while `has_more` is set. */
@@ -20,4 +21,5 @@ MUST_CHECK struct wick_error *inflater_feed(struct inflater *inflater, const str
 					    bool is_cut);
 /* Adds to the spool. */
 MUST_CHECK struct wick_error *inflater_step(struct inflater *inflater);
+void inflater_end_round(struct inflater *inflater);
 void inflater_release(struct inflater *inflater);

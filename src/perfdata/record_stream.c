@@ -168,7 +168,7 @@ bool record_stream_next_slowly(struct record_stream *stream, struct record *reco
 void record_stream_end_round(struct record_stream *stream)
 {
 	input_end_round(&stream->input);
-	spool_end_round(&stream->inflater.spool);
+	inflater_end_round(&stream->inflater);
 }
 
 struct wick_error *record_stream_finish(struct record_stream *stream)

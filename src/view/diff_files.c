@@ -89,9 +89,9 @@ static bool find_totals(struct table *table, const struct event *event)
 	const struct diff_rows *rows = table->rows;
 	for (size_t file = 0; file < table->files; file++) {
 		uint64_t admitted = 0;
-		for (uint32_t row = 1; row < rows->by_id.len && table->options->is_relative; row++)
-			if (diff_row_is_of(&rows->by_id.items[row], event))
-				admitted += diff_rows_cell(rows, row, file).period;
+		vec_each(row, &diff_rows_of(rows, event)->rows)
+			if (table->options->is_relative && !rows->by_id.items[*row].is_hidden)
+				admitted += diff_rows_cell(rows, *row, file).period;
 		uint64_t all = tally_part_total(&rows->comparison->tally, file, event).period;
 		if (!vec_push(&table->totals, table->options->is_relative ? admitted : all))
 			return false;
@@ -213,12 +213,12 @@ bool diff_add_files(const struct diff_rows *rows, const struct event *event,
 	AUTO(layout_release) struct layout layout = layout_start(rows, options, &sink->text);
 	if (!find_totals(&table, event))
 		return false;
-	for (uint32_t row = 1; row < rows->by_id.len; row++) {
-		if (!diff_row_is_of(&rows->by_id.items[row], event) || !is_shown(&table, row))
+	vec_each(row, &diff_rows_of(rows, event)->rows) {
+		if (rows->by_id.items[*row].is_hidden || !is_shown(&table, *row))
 			continue;
-		if (!vec_push(&table.shown, row))
+		if (!vec_push(&table.shown, *row))
 			return false;
-		layout_measure(&layout, &rows->by_id.items[row].key);
+		layout_measure(&layout, &rows->by_id.items[*row].key);
 	}
 	if (table.shown.len)
 		qsort_r(table.shown.items, table.shown.len, sizeof(uint32_t), compare_rows, &table);

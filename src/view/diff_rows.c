@@ -16,6 +16,11 @@ void diff_rows_release(struct diff_rows *rows)
 	interner_release(&rows->names);
 	vec_release(&rows->by_id);
 	weighted_keys_release(&rows->cells);
+	vec_each(own, &rows->by_event) {
+		vec_release(&own->rows);
+		vec_release(&own->cells);
+	}
+	vec_release(&rows->by_event);
 }
 
 /* Returns 0 when memory runs out. */
@@ -46,6 +51,23 @@ static uint32_t add_row(struct diff_rows *rows, const struct path *path)
 	return id && (id < rows->by_id.len || vec_push(&rows->by_id, row)) ? id : 0;
 }
 
+static bool list_by_event(struct diff_rows *rows)
+{
+	bool fits = vec_cover(&rows->by_event, rows->comparison->tally.session->header->events.len);
+	for (uint32_t id = 1; fits && id < rows->by_id.len; id++) {
+		struct diff_row *row = &rows->by_id.items[id];
+		struct event_rows *own = diff_rows_of(rows, row->key.origin.event);
+		fits = vec_push(&own->rows, id);
+		row->number = (uint32_t)own->rows.len;
+	}
+	for (uint32_t id = 1; fits && id <= rows->cells.keys.keys.len; id++) {
+		const struct cell_key *cell = interner_key(&rows->cells.keys, id);
+		struct event_rows *own = diff_rows_of(rows, rows->by_id.items[cell->row].key.origin.event);
+		fits = vec_push(&own->cells, id);
+	}
+	return fits;
+}
+
 bool diff_rows_sum(struct diff_rows *rows)
 {
 	const struct tally *tally = &rows->comparison->tally;
@@ -57,7 +79,7 @@ bool diff_rows_sum(struct diff_rows *rows)
 		if (!key[0] || !weighted_keys_add(&rows->cells, key, ARRAY_LEN(key), tally_weight(tally, id)))
 			return false;
 	}
-	return weighted_keys_settle(&rows->cells);
+	return weighted_keys_settle(&rows->cells) && list_by_event(rows);
 }
 
 struct weight diff_rows_cell(const struct diff_rows *rows, uint32_t row, size_t recording)
@@ -76,12 +98,12 @@ bool event_trial_hold(struct event_trial *held, const struct diff_rows *rows, co
 		    !vec_push(&held->run_by_recording, takes_part ? (uint32_t)held->trial.runs.len : 0))
 			return false;
 	}
-	for (uint32_t id = 1; id <= rows->cells.keys.keys.len; id++) {
-		const struct cell_key *cell = interner_key(&rows->cells.keys, id);
+	vec_each(id, &diff_rows_of(rows, event)->cells) {
+		const struct cell_key *cell = interner_key(&rows->cells.keys, *id);
 		uint32_t run = held->run_by_recording.items[cell->recording];
-		if (run && rows->by_id.items[cell->row].key.origin.event == event &&
-		    !vec_push(&held->readings,
-			      (struct reading){ cell->row, run - 1, rows->cells.weights.items[id] }))
+		if (run &&
+		    !vec_push(&held->readings, (struct reading){ rows->by_id.items[cell->row].number, run - 1,
+								 rows->cells.weights.items[*id] }))
 			return false;
 	}
 	return trial_find_pace(&held->trial, &held->readings);

@@ -6,7 +6,13 @@
 
 struct diff_row {
 	struct row_key key;
-	bool is_hidden; /* by the filter of binaries and symbols */
+	bool is_hidden;	 /* by the filter of binaries and symbols */
+	uint32_t number; /* among the rows of its event, from 1 */
+};
+
+/* The ids of one event's rows and cells. */
+struct event_rows {
+	VEC(uint32_t) rows, cells;
 };
 
 /* Zero it and set the first two fields. Ids start at 1. */
@@ -16,9 +22,11 @@ struct diff_rows {
 	struct interner names;
 	VEC(struct diff_row) by_id;
 	struct weighted_keys cells; /* by row and recording */
+	VEC(struct event_rows) by_event;
 };
 
-/* The rows of one event, run by run. The readings' items are rows, and the pace has been found. */
+/* The rows of one event, run by run. The readings' items are the rows' numbers, and the pace has been found.
+ */
 struct event_trial {
 	struct trial trial;
 	struct readings readings;
@@ -40,7 +48,7 @@ MUST_CHECK bool event_trial_hold(struct event_trial *held, const struct diff_row
 				 const struct event *event);
 void event_trial_release(struct event_trial *held);
 
-static inline bool diff_row_is_of(const struct diff_row *row, const struct event *event)
+static inline struct event_rows *diff_rows_of(const struct diff_rows *rows, const struct event *event)
 {
-	return row->key.origin.event == event && !row->is_hidden;
+	return &rows->by_event.items[event->index];
 }

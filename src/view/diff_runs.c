@@ -20,7 +20,7 @@ struct table {
 	const struct event *event;
 	struct event_trial held;
 	struct line total;
-	VEC(struct line) lines; /* by row, until they are chosen and sorted */
+	VEC(struct line) lines; /* by the row's number, until they are chosen and sorted */
 	size_t small;		/* how many are not shown */
 };
 
@@ -34,10 +34,11 @@ static bool sum_lines(struct table *table, const struct diff_rows *rows)
 {
 	const struct trial *trial = &table->held.trial;
 	AUTO(heap_drop) struct weight *totals = calloc(trial->runs.len, sizeof(*totals));
-	if (!totals || !vec_cover(&table->lines, rows->by_id.len))
+	const struct event_rows *own = diff_rows_of(rows, table->event);
+	if (!totals || !vec_cover(&table->lines, own->rows.len))
 		return false;
 	vec_each(reading, &table->held.readings) {
-		const struct diff_row *row = &rows->by_id.items[reading->item];
+		const struct diff_row *row = &rows->by_id.items[own->rows.items[reading->item - 1]];
 		if (row->is_hidden)
 			continue;
 		table->lines.items[reading->item].key = &row->key;

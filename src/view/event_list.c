@@ -84,8 +84,9 @@ struct wick_error *event_list_add(const struct header *header, const struct even
 				  struct text *out)
 {
 	bool has_tracepoints = false, has_groups = false;
+	struct group_walk groups = group_walk_over(header);
 	vec_each(event, &header->events) {
-		struct event_group group = header_group_of(header, *event);
+		struct event_group group = group_walk_to(&groups, *event);
 		has_tracepoints |= (*event)->attr.type == PERF_TYPE_TRACEPOINT;
 		has_groups |= group.first != (*event)->index;
 		if (!options->groups) {

@@ -64,8 +64,9 @@ static void add_pmus(const struct header *header, struct cursor c, struct text *
 static void add_groups(const struct header *header, struct cursor c, struct text *out)
 {
 	(void)c;
+	struct group_walk groups = group_walk_over(header);
 	vec_each(event, &header->events) {
-		struct event_group group = header_group_of(header, *event);
+		struct event_group group = group_walk_to(&groups, *event);
 		if (group.first != (*event)->index || group.count == 1)
 			continue;
 		text_add_string(out, "# group: ");

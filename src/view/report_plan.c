@@ -64,9 +64,10 @@ static struct wick_error *choose_chains(struct report_plan *plan)
 }
 
 /* A trace that leads a group only carries its members' samples, and counts as an event by itself. */
-static struct event_group sampled_group_of(const struct header *header, const struct event *event)
+static struct event_group sampled_group_of(struct group_walk *groups, const struct event *event)
 {
-	struct event_group group = header_group_of(header, event);
+	const struct header *header = groups->header;
+	struct event_group group = group_walk_to(groups, event);
 	for (uint32_t member = 1; member < group.count; member++)
 		if (header->events.items[group.first + member]->attr.flags & ATTR_AUX_OUTPUT)
 			return event->index == group.first
@@ -77,18 +78,19 @@ static struct event_group sampled_group_of(const struct header *header, const st
 
 static bool has_groups(const struct header *header)
 {
+	struct group_walk groups = group_walk_over(header);
 	vec_each(event, &header->events)
-		if (sampled_group_of(header, *event).count > 1)
+		if (sampled_group_of(&groups, *event).count > 1)
 			return true;
 	return false;
 }
 
-static struct section_events section_of(const struct report_plan *plan, const struct event *event,
-					bool is_forced)
+static struct section_events section_of(const struct report_plan *plan, struct group_walk *groups,
+					const struct event *event, bool is_forced)
 {
 	const struct header *header = plan->session->header;
 	struct event_group group = is_forced ? (struct event_group){ "", 0, (uint32_t)header->events.len }
-					     : sampled_group_of(header, event);
+					     : sampled_group_of(groups, event);
 	/* That leader is there only because some processors cannot sample loads without it. */
 	if (strstr(header->events.items[group.first]->name, "mem-loads-aux"))
 		group = (struct event_group){ "", event->index, 1 };
@@ -101,8 +103,9 @@ static bool find_sections(struct report_plan *plan)
 {
 	bool is_forced = plan->options->groups && !has_groups(plan->session->header);
 	plan->sections.len = 0;
+	struct group_walk groups = group_walk_over(plan->session->header);
 	vec_each(event, &plan->session->header->events)
-		if (!vec_push(&plan->sections, section_of(plan, *event, is_forced)))
+		if (!vec_push(&plan->sections, section_of(plan, &groups, *event, is_forced)))
 			return false;
 	return true;
 }

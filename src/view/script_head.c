@@ -1,5 +1,11 @@
 #include "view/script_head.h"
 
+void rendered_tasks_release(struct rendered_tasks *tasks)
+{
+	vec_release(&tasks->by_task);
+	arena_release(&tasks->texts);
+}
+
 void line_head_start(struct line_head *head, const char *event, int width)
 {
 	head->is_plain = origin_is_plain(&head->origins->style, head->fields);
@@ -9,8 +15,6 @@ void line_head_start(struct line_head *head, const char *event, int width)
 void line_head_release(struct line_head *head)
 {
 	text_release(&head->event);
-	vec_release(&head->by_task);
-	arena_release(&head->texts);
 	text_release(&head->latest_text);
 }
 
@@ -20,11 +24,11 @@ void line_head_render_task(struct line_head *head, uint32_t task, struct text *o
 	origin_add_task(head->origins, head->fields, head->has_chains,
 			catalog_task(head->origins->session->catalog, task), out);
 	size_t size = out->len - start;
-	out->failed |= !vec_cover(&head->by_task, task);
+	out->failed |= !vec_cover(&head->tasks->by_task, task);
 	if (!out->failed)
-		head->by_task.items[task] =
-			(struct rendered_task){ size ? arena_copy(&head->texts, out->data + start, size) : "",
-						size };
+		head->tasks->by_task.items[task] = (struct rendered_task){
+			size ? arena_copy(&head->tasks->texts, out->data + start, size) : "", size
+		};
 }
 
 void line_head_renew(struct line_head *head, const struct sample *sample, struct text *out)

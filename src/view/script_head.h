@@ -10,15 +10,22 @@ struct rendered_task {
 	size_t size;
 };
 
-/* Zero it and set the first three fields. Running out of memory sticks in the text that is printed to. */
+/* The heads of all events with the same fields share it. Zero it. */
+struct rendered_tasks {
+	VEC(struct rendered_task) by_task;
+	struct arena texts;
+};
+
+void rendered_tasks_release(struct rendered_tasks *tasks);
+
+/* Zero it and set the first four fields. Running out of memory sticks in the text that is printed to. */
 struct line_head {
 	struct origin_printer *origins;
 	uint64_t fields;
 	bool has_chains;
+	struct rendered_tasks *tasks;
 	bool is_plain;
 	struct text event;
-	VEC(struct rendered_task) by_task;
-	struct arena texts;
 	struct sample latest;
 	struct text latest_text;
 };
@@ -30,8 +37,9 @@ void line_head_render_task(struct line_head *head, uint32_t task, struct text *o
 
 static ALWAYS_INLINE void line_head_add(struct line_head *head, const struct sample *sample, struct text *out)
 {
-	const struct rendered_task *task =
-		LIKELY(sample->task < head->by_task.len) ? &head->by_task.items[sample->task] : NULL;
+	const struct rendered_task *task = LIKELY(sample->task < head->tasks->by_task.len)
+						   ? &head->tasks->by_task.items[sample->task]
+						   : NULL;
 	if (LIKELY(task && task->text))
 		text_add(out, task->text, task->size);
 	else

@@ -15,13 +15,20 @@ enum layout {
 	LAYOUT_BRANCH,
 };
 
+/* The texts of tasks and frames. Events that print alike share them, or memory would grow with both. */
+struct renderings {
+	uint64_t fields;
+	struct rendered_tasks tasks;
+	struct code_printer code;
+};
+
 /* How the samples of one event are printed. */
 struct line_format {
 	uint64_t fields;
 	enum layout layout;
 	bool has_chains, reads_record;
 	struct line_head head;
-	struct code_printer code;
+	struct code_printer *code;
 };
 
 static bool always_has_record(const struct event *event)
@@ -54,12 +61,14 @@ struct wick_error *line_printer_start(struct line_printer *printer, struct sessi
 
 void line_printer_release(struct line_printer *printer)
 {
-	vec_each(format, &printer->formats) {
-		if (*format) {
+	vec_each(format, &printer->formats)
+		if (*format)
 			line_head_release(&(*format)->head);
-			code_printer_release(&(*format)->code);
-		}
+	vec_each(shared, &printer->renderings) {
+		rendered_tasks_release(&(*shared)->tasks);
+		code_printer_release(&(*shared)->code);
 	}
+	vec_release(&printer->renderings);
 	vec_release(&printer->formats);
 	record_printer_release(&printer->records);
 	trace_printer_release(&printer->traces);
@@ -80,6 +89,25 @@ static enum layout layout_of(const struct event *event, uint64_t fields)
 	return LAYOUT_PLAIN;
 }
 
+/* NULL when memory runs out. */
+static struct renderings *renderings_for(struct line_printer *printer, const struct line_format *format)
+{
+	uint64_t code_fields = format->fields;
+	if (format->layout == LAYOUT_BRANCH && !format->has_chains)
+		code_fields &= ~FIELD_SRCLINE; /* it follows the target */
+	vec_each(known, &printer->renderings)
+		if ((*known)->fields == format->fields && (*known)->code.fields == code_fields &&
+		    (*known)->code.in_chain == format->has_chains)
+			return *known;
+	struct renderings *added = arena_alloc(&printer->storage, sizeof(*added));
+	if (!added || !vec_push(&printer->renderings, added))
+		return NULL;
+	*added = (struct renderings){ format->fields,
+				      .code = { printer->session, code_fields, format->has_chains,
+						&printer->limits->last_callers } };
+	return added;
+}
+
 static struct line_format *add_format(struct line_printer *printer, const struct event *event,
 				      struct text *out)
 {
@@ -96,13 +124,13 @@ static struct line_format *add_format(struct line_printer *printer, const struct
 	format->has_chains = printer->plan->shows_chains && fields & FIELD_IP &&
 			     event->attr.sample_type & SAMPLE_ANY_CHAIN;
 	format->layout = layout_of(event, fields);
-	format->head = (struct line_head){ printer->origins, fields, format->has_chains };
+	struct renderings *shared = renderings_for(printer, format);
+	if (!shared)
+		return NULL;
+	format->code = &shared->code;
+	format->head = (struct line_head){ printer->origins, fields, format->has_chains, &shared->tasks };
 	line_head_start(&format->head, event->name, printer->name_width);
 	out->failed |= format->head.event.failed;
-	if (format->layout == LAYOUT_BRANCH && !format->has_chains)
-		fields &= ~FIELD_SRCLINE; /* it follows the target */
-	format->code = (struct code_printer){ printer->session, fields, format->has_chains,
-					      &printer->limits->last_callers };
 	return printer->formats.items[event->index] = format;
 }
 
@@ -119,17 +147,17 @@ static ALWAYS_INLINE void add_code(struct line_format *format, const struct batc
 		text_add_char(out, '\n');
 		/* Only some of the recordings that are merged may have chains. */
 		if (UNLIKELY(!sample->has_chain))
-			code_printer_print(&format->code, sample->frame, sample->address, out);
+			code_printer_print(format->code, sample->frame, sample->address, out);
 		const struct chain_link *chain = sample_chain(batch, sample);
 		for (uint32_t i = 0; i < sample->depth; i++) {
 			if (UNLIKELY(chain[i].is_cookie))
 				add_cookie(chain[i].address, format->fields, out);
-			else if (UNLIKELY(!code_printer_print(&format->code, chain[i].frame, chain[i].address,
+			else if (UNLIKELY(!code_printer_print(format->code, chain[i].frame, chain[i].address,
 							      out)))
 				break;
 		}
 	} else if (format->fields & FIELD_IP && !sample->is_deferred_chain) {
-		code_printer_print(&format->code, sample->frame, sample->address, out);
+		code_printer_print(format->code, sample->frame, sample->address, out);
 	}
 }
 
@@ -200,12 +228,12 @@ static ALWAYS_INLINE void add_target(struct line_format *format, const struct sa
 {
 	text_add_string(out, " =>");
 	if (LIKELY(!format->has_chains && flow->target_frame)) {
-		code_printer_print(&format->code, flow->target_frame, flow->target, out);
+		code_printer_print(format->code, flow->target_frame, flow->target, out);
 		return;
 	}
 	text_add_char(out, ' ');
 	text_add_hex(out, flow->target, 16);
-	script_add_names(format->code.session, flow->target_frame, format->fields, out);
+	script_add_names(format->code->session, flow->target_frame, format->fields, out);
 }
 
 static void add_branch(struct line_printer *printer, struct line_format *format, const struct batch *batch,

@@ -25,6 +25,7 @@ struct line_printer {
 	bool has_records;     /* the session was asked for them */
 	int name_width;
 	VEC(struct line_format *) formats; /* by event */
+	VEC(struct renderings *) renderings;
 	struct arena storage;
 	struct record_printer records;
 	struct trace_printer traces;
