@@ -26,6 +26,15 @@ static struct cursor proposed(const struct text *paths)
 	return cursor_over(paths->data, paths->failed ? 0 : paths->len, false);
 }
 
+/* One that was added by itself passes for a binary. */
+static void propose_stored(struct text *paths, const char *store, const struct build_id *id)
+{
+	AUTO(text_release) struct text path = { 0 };
+	if (store &&
+	    (store_find(store, id, STORE_DEBUG, &path) || store_find(store, id, STORE_BINARY, &path)))
+		propose(paths, "%s", text_string(&path));
+}
+
 static void propose_supplements(struct text *paths, const struct debug_origin *origin,
 				const struct elf_supplement *wanted)
 {
@@ -42,12 +51,10 @@ static void propose_supplements(struct text *paths, const struct debug_origin *o
 	propose_beside(paths, "", real, path_base(wanted->path));
 	struct build_id_text id = build_id_format(&wanted->id);
 	propose(paths, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", root, id.hex, id.hex + 2);
-	AUTO(text_release) struct text stored = { 0 }, other_store = { 0 };
+	AUTO(text_release) struct text other_store = { 0 };
 	text_format(&other_store, "%s/.debug", root);
-	if (search->cache && store_find(search->cache, &wanted->id, STORE_DEBUG, &stored))
-		propose(paths, "%s", text_string(&stored));
-	if (search->symfs && store_find(text_string(&other_store), &wanted->id, STORE_DEBUG, &stored))
-		propose(paths, "%s", text_string(&stored));
+	propose_stored(paths, search->cache, &wanted->id);
+	propose_stored(paths, search->symfs ? text_string(&other_store) : NULL, &wanted->id);
 }
 
 struct elf_file *debug_locate_supplement(const struct debug_origin *origin)

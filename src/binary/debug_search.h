@@ -13,6 +13,15 @@ struct debug_origin {
 	const struct elf_file *file; /* has the DWARF: the binary, or its debug file */
 };
 
+/* `debug_file` may be NULL, and then `file` is the binary even if that has no DWARF. */
+static inline struct debug_origin debug_origin_of(const struct binary_search *search, const char *path,
+						  const struct elf_file *binary,
+						  const struct elf_file *debug_file)
+{
+	return (struct debug_origin){ search, path, binary,
+				      debug_file && !elf_file_has_dwarf(binary) ? debug_file : binary };
+}
+
 /* The file that dwz made. NULL if the DWARF needs none, or it is nowhere. */
 struct elf_file *debug_locate_supplement(const struct debug_origin *origin);
 

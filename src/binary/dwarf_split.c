@@ -90,6 +90,17 @@ struct dwarf_unit *dwarf_split_open(struct dwarf_file *file, const struct elf_fi
 	return NULL;
 }
 
+static bool list_units(const struct elf_file *elf, bool is_split, struct dwarf_split_ids *ids)
+{
+	AUTO(dwarf_file_release) struct dwarf_file file = { elf, is_split };
+	dwarf_file_read_units(&file);
+	struct dwarf_entry root;
+	vec_each(unit, &file.units)
+		if (dwarf_unit_root(unit, &root) && unit->split_id && !vec_push(ids, unit->split_id))
+			return false;
+	return true;
+}
+
 bool dwarf_split_list(const struct elf_file *elf, struct dwarf_split_ids *ids)
 {
 	struct package_index index;
@@ -99,11 +110,12 @@ bool dwarf_split_list(const struct elf_file *elf, struct dwarf_split_ids *ids)
 				return false;
 		return true;
 	}
-	AUTO(dwarf_file_release) struct dwarf_file file = { elf, .is_split = true };
-	dwarf_file_read_units(&file);
-	struct dwarf_entry root;
-	vec_each(unit, &file.units)
-		if (dwarf_unit_root(unit, &root) && !vec_push(ids, unit->split_id))
-			return false;
-	return true;
+	return list_units(elf, true, ids);
+}
+
+bool dwarf_split_is_used(const struct elf_file *elf)
+{
+	AUTO(vec_drop) struct dwarf_split_ids ids = { 0 };
+	/* Split units keep their addresses there. */
+	return elf_file_section(elf, ".debug_addr").handle && list_units(elf, false, &ids) && ids.len;
 }

@@ -21,3 +21,6 @@ static inline struct build_id dwarf_split_key(uint64_t id)
 {
 	return build_id_from(&id, sizeof(id));
 }
+
+/* Whether any unit of a linked file is a mere skeleton. It has to read the start of each. */
+bool dwarf_split_is_used(const struct elf_file *elf);

@@ -46,11 +46,22 @@ static bool read_section(struct plt_slots *slots, const struct elf_file *file, c
 	return true;
 }
 
+/* Some versions of mold count from elsewhere. Its PLT starts by finding the second word of .got.plt. */
+static uint64_t i386_table(const struct elf_file *file)
+{
+	static const char lead[] =
+		"\xf3\x0f\x1e\xfb\x51\x8d\x8b"; /* endbr32; push %ecx; lea distance(%ebx), %ecx */
+	uint64_t usual = elf_file_section(file, ".got.plt").header.sh_addr
+				 ?: elf_file_section(file, ".got").header.sh_addr;
+	struct cursor code = elf_section_bytes(file, elf_file_section(file, ".plt"));
+	const uint8_t *start = cursor_take(&code, strlen(lead), 1);
+	return start && !memcmp(start, lead, strlen(lead)) ? usual + 4 - cursor_u32(&code) : usual;
+}
+
 bool plt_slots_read(struct plt_slots *slots, const struct elf_file *file,
 		    const struct symbol_table *functions)
 {
-	slots->table = elf_file_section(file, ".got.plt").header.sh_addr
-			       ?: elf_file_section(file, ".got").header.sh_addr;
+	slots->table = file->machine == EM_386 ? i386_table(file) : 0;
 	if (!read_section(slots, file, ".rela.plt", functions) ||
 	    !read_section(slots, file, ".rel.plt", functions))
 		return false;

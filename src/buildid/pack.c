@@ -6,6 +6,8 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "binary/debug_search.h"
+#include "binary/dwarf_split.h"
 #include "binary/store.h"
 #include "buildid/archive.h"
 #include "buildid/inventory.h"
@@ -47,7 +49,6 @@ static void add_link(struct packer *packer, const char *name, const struct build
 	text_format(&target, "/%s", hex.hex);
 	tar_add_link(packer->tar, text_string(&link), text_string(&target));
 	packer->failed |= link.failed || target.failed;
-	packer->packed++;
 }
 
 static void leave_out(struct packer *packer, const struct used_binary *binary, const char *reason)
@@ -84,6 +85,7 @@ static void pack_kernel(struct packer *packer, const struct used_binary *binary)
 	add_item(packer, STORE_KERNEL_NAME, &binary->id, STORE_KALLSYMS, PRIVATE_MODE,
 		 cursor_over(list.data, list.len, false));
 	add_link(packer, STORE_KERNEL_NAME, &binary->id);
+	packer->packed++;
 }
 
 /* The ID to file it under. A long one stays under its first bytes, where perf looks, while those are free. */
@@ -93,6 +95,28 @@ static struct build_id id_for(const struct packer *packer, const struct used_bin
 	return binary->module && (!id->size || interner_find(&packer->seen, id->bytes, sizeof(id->bytes)))
 		       ? module_filing_id(&binary->module->key)
 		       : *id;
+}
+
+/* The binaries of one package share their dwz file, so that is an entry of its own. */
+static void pack_further_dwarf(struct packer *packer, const struct debug_origin *origin)
+{
+	if (dwarf_split_is_used(origin->file))
+		notify(packer->notifier,
+		       "left out the split DWARF of %s; inject --embed-symbols keeps its inlined calls",
+		       origin->path);
+	struct elf_supplement wanted = elf_file_supplement(origin->file);
+	if (!wanted.path || interner_find(&packer->seen, wanted.id.bytes, sizeof(wanted.id.bytes)))
+		return;
+	packer->failed |= !interner_add(&packer->seen, wanted.id.bytes, sizeof(wanted.id.bytes));
+	AUTO(elf_file_drop) struct elf_file *file = debug_locate_supplement(origin);
+	if (!file) {
+		notify(packer->notifier,
+		       "left out %s, the dwz file of %s: it was not found; --symbol-path names a folder to find it in",
+		       wanted.path, origin->path);
+		return;
+	}
+	add_item(packer, wanted.path, &file->build_id, STORE_DEBUG, store_mode_of(file), file->image);
+	add_link(packer, wanted.path, &file->build_id);
 }
 
 static void pack_file(struct packer *packer, const struct used_binary *binary, const struct build_id *wanted)
@@ -112,6 +136,10 @@ static void pack_file(struct packer *packer, const struct used_binary *binary, c
 	if (debug && id == &file->build_id)
 		add_item(packer, name, id, STORE_DEBUG, store_mode_of(debug), debug->image);
 	add_link(packer, name, id);
+	packer->packed++;
+	struct debug_origin origin =
+		debug_origin_of(&packer->session->options->symbols.search, name, file, debug);
+	pack_further_dwarf(packer, &origin);
 }
 
 static bool is_excluded(const struct packer *packer, const struct build_id *id)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "binary/debug_search.h"
 #include "binary/store.h"
 #include "buildid/entries.h"
 #include "buildid/inventory.h"
@@ -19,10 +20,16 @@ static struct wick_error *open_binary(const char *path, struct elf_file **out)
 	return (*out)->build_id.size ? NULL : error_new("%s has no build ID", path);
 }
 
-static struct wick_error *add_debug_file(const struct upkeep *upkeep, const struct elf_file *binary,
-					 const struct elf_file *debug)
+static struct wick_error *add_debug_files(const struct upkeep *upkeep, const struct elf_file *binary,
+					  const struct elf_file *debug)
 {
-	return debug && debug->lacks_code ? store_add_debug(upkeep->store, binary->path, debug) : NULL;
+	if (debug && debug->lacks_code)
+		TRY(store_add_debug(upkeep->store, binary->path, debug));
+	struct binary_search search = { 0 };
+	struct debug_origin origin = debug_origin_of(&search, binary->path, binary, debug);
+	AUTO(elf_file_drop) struct elf_file *supplement = debug_locate_supplement(&origin);
+	AUTO(heap_drop) char *path = supplement ? realpath(supplement->path, NULL) : NULL;
+	return path ? store_add_debug(upkeep->store, path, supplement) : NULL;
 }
 
 struct wick_error *upkeep_add(const struct upkeep *upkeep, const char *path)
@@ -34,7 +41,7 @@ struct wick_error *upkeep_add(const struct upkeep *upkeep, const char *path)
 	AUTO(elf_file_drop) struct elf_file *debug =
 		binary_locate_debug(&(struct binary_search){ 0 }, file->path, file);
 	TRY((file->lacks_code ? store_add_debug : store_add)(upkeep->store, file->path, file));
-	TRY(add_debug_file(upkeep, file, debug));
+	TRY(add_debug_files(upkeep, file, debug));
 	notify(&upkeep->details, "stored %s %s", build_id_format(&file->build_id).hex, file->path);
 	return NULL;
 }
@@ -54,7 +61,7 @@ struct wick_error *upkeep_update(const struct upkeep *upkeep, const char *path)
 		binary_locate_debug(&(struct binary_search){ .cache = upkeep->store }, file->path, file);
 	/* The old entry goes only when the new one is whole. */
 	TRY(store_replace(upkeep->store, file->path, file));
-	TRY(add_debug_file(upkeep, file, debug));
+	TRY(add_debug_files(upkeep, file, debug));
 	if (was_there && store_name(upkeep->store, &file->build_id, &new) &&
 	    strcmp(text_string(&old), text_string(&new)) != 0 &&
 	    store_item_of(text_string(&old)) == STORE_BINARY)

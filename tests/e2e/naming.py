@@ -16,6 +16,13 @@ from programs import SOURCES
 PIECES = SOURCES / "pieces"
 BASE = 0x10000000
 NO_LINE = "?"
+OWN_FUNCTIONS = re.compile(r"(main|gather|give_up|\w+_hidden|hidden_caller)\b")
+LINKERS = ("bfd", "gold", "lld", "mold")
+ARM = "arm-linux-gnueabihf-gcc"
+
+# Commands for run_all.
+SPLIT_OFF = "objcopy --only-keep-debug pieces names; objcopy -S --add-gnu-debuglink=names pieces"
+SHARE = "cp pieces copy; dwz {} -m common pieces copy"
 
 Chain = list[tuple[str, str]]  # functions and lines, innermost first
 
@@ -28,6 +35,11 @@ class Answers(NamedTuple):
 def describe(path: Path) -> readelf.Binary:
     """As the file is now."""
     return readelf.describe.__wrapped__(path)
+
+
+def own_offsets(binary: readelf.Binary) -> list[int]:
+    names = sorted(name for name in binary.functions if OWN_FUNCTIONS.match(name))
+    return [offset for name in names for offset in binary.functions[name]]
 
 
 def write_recording(path: Path, binary: readelf.Binary, offsets: Sequence[int], tid: int = 1) -> None:
@@ -83,3 +95,19 @@ class NamingCase(Case):
             ]
             for line in text.splitlines()
         ]
+
+    def run_all(self, commands: str) -> None:
+        for command in filter(None, commands.split("; ")):
+            name, *words = command.split()
+            self.call(tool(name), *words)
+
+    def assert_agree(
+        self, binary: readelf.Binary, offsets: list[int], ours: Answers, theirs: list[Chain]
+    ) -> None:
+        """Of several names for one function, each tool has its own choice."""
+        self.assertEqual(ours.notices, "")
+        self.assertEqual(len(ours.chains), len(theirs))
+        for offset, found, wanted in zip(offsets, ours.chains, theirs):
+            self.assertIn(offset, binary.functions.get(found[-1][0], ()), found)
+            self.assertEqual(found, [*wanted[:-1], (found[-1][0], wanted[-1][1])], hex(offset))
+        self.assertGreater(max(map(len, ours.chains)), 1)

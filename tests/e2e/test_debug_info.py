@@ -1,19 +1,12 @@
 """Each byte of a program gets its function, inlined calls and line, in whatever form its DWARF comes."""
 
 import os
-import re
-import shutil
-import struct
-import unittest
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import Word, common_folder, tool
-from naming import NO_LINE, PIECES, Answers, Chain, NamingCase, describe
-from readelf import Binary
-
-OWN_FUNCTIONS = re.compile(r"(main|gather|give_up|\w+_hidden|hidden_caller)\b")
+from naming import ARM, LINKERS, PIECES, SHARE, SPLIT_OFF, NamingCase, describe, own_offsets
 
 
 class Variant(NamedTuple):
@@ -25,12 +18,8 @@ class Variant(NamedTuple):
     compiler: str = "gcc"
 
 
-SPLIT_OFF = "objcopy --only-keep-debug pieces names; objcopy -S --add-gnu-debuglink=names pieces"
-SHARE = "cp pieces copy; dwz {} -m common pieces copy"
 SECTIONS = "-ffunction-sections"
 COLLECT = "-DDEAD_CODE -Wl,--gc-sections"
-LINKERS = ("bfd", "gold", "lld", "mold")
-ARM = "arm-linux-gnueabihf-gcc"
 LAYOUTS = {
     "pie": "",
     "fixed": "-no-pie",
@@ -107,28 +96,7 @@ VARIANTS = {
 }
 
 
-def own_offsets(binary: Binary) -> list[int]:
-    names = sorted(name for name in binary.functions if OWN_FUNCTIONS.match(name))
-    return [offset for name in names for offset in binary.functions[name]]
-
-
-class DebugCase(NamingCase):
-    def run_all(self, commands: str) -> None:
-        for command in filter(None, commands.split("; ")):
-            name, *words = command.split()
-            self.call(tool(name), *words)
-
-    def assert_agree(self, binary: Binary, offsets: list[int], ours: Answers, theirs: list[Chain]) -> None:
-        """Of several names for one function, each tool has its own choice."""
-        self.assertEqual(ours.notices, "")
-        self.assertEqual(len(ours.chains), len(theirs))
-        for offset, found, wanted in zip(offsets, ours.chains, theirs):
-            self.assertIn(offset, binary.functions.get(found[-1][0], ()), found)
-            self.assertEqual(found, [*wanted[:-1], (found[-1][0], wanted[-1][1])], hex(offset))
-        self.assertGreater(max(map(len, ours.chains)), 1)
-
-
-class Forms(DebugCase):
+class Forms(NamingCase):
     def compare(self, variant: Variant) -> None:
         binary = describe(self.build(f"{variant.flags} {variant.form}", compiler=variant.compiler))
         if variant.form:
@@ -149,7 +117,7 @@ for title, chosen in VARIANTS.items():
     setattr(Forms, f"test_{title}", comparison(chosen))
 
 
-class Languages(DebugCase):
+class Languages(NamingCase):
     def compare(self, *command: Word, **environment: str) -> None:
         """Takes in the language's library too, which is far larger than the program."""
         self.call(*command, env=environment)

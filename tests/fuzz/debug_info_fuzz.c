@@ -1,7 +1,10 @@
-/* DWARF units: inlined calls and source lines. */
+/* DWARF units: inlined calls and source lines. The input is its own .dwp file too. */
 #include "binary/debug_info.h"
+#include "binary/dwarf_split.h"
 #include "fuzz.h"
 #include "support/scratch.h"
+
+#define FORMS FIXTURE_FOLDER "/debug-forms/"
 
 static void check_line(struct source_line line)
 {
@@ -12,6 +15,8 @@ static void check_line(struct source_line line)
 static size_t read_file(const void *data, size_t size)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	REQUIRE(!symlink("input", scratch_path("input.dwp")) || errno == EEXIST);
+	REQUIRE(!symlink(FORMS "common", scratch_path("root/common")) || errno == EEXIST);
 	if (elf_file_open(scratch_write("input", data, size), &file))
 		return 0;
 	struct binary_search search = { scratch_path("root") };
@@ -27,7 +32,10 @@ static size_t read_file(const void *data, size_t size)
 			check_line(call->caller);
 		count += calls.len;
 	}
+	check_line((struct source_line){ debug_info_problem(info) });
 	debug_info_free(info);
+	AUTO(vec_drop) struct dwarf_split_ids ids = { 0 };
+	REQUIRE(dwarf_split_list(file, &ids));
 	return count;
 }
 
@@ -40,6 +48,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 unsigned fuzz_prepare(struct seeds *seeds)
 {
 	seeds_add_file(seeds, SPECIMEN_FOLDER "/specimen_plain.so");
-	REQUIRE(read_file(seeds->items->data, seeds->items->len));
+	static const char *const forms[] = { FORMS "gcc-2",   FORMS "gcc-5", FORMS "clang-5", FORMS "split-4",
+					     FORMS "split-5", FORMS "zstd",  FORMS "zdebug",  FORMS "dwz" };
+	for (size_t i = 0; i < ARRAY_LEN(forms); i++)
+		seeds_add_file(seeds, forms[i]);
+	vec_each(seed, seeds)
+		REQUIRE(read_file(seed->data, seed->len));
 	return 1500;
 }

@@ -1,7 +1,7 @@
 /* ELF files: their symbols, their PLT and their call frame information. */
 #include <dwarf.h>
 
-#include "binary/cfi.h"
+#include "binary/binary_names.h"
 #include "binary/debug_layout.h"
 #include "binary/elf_symbols.h"
 #include "binary/kcore.h"
@@ -19,15 +19,14 @@ static void look_up_each(const struct symbol_table *table)
 	}
 }
 
-static void read_symbols(const struct elf_file *file)
+/* Returns how many there are. */
+static size_t read_symbols(const struct elf_file *file)
 {
-	AUTO(symbol_table_release) struct symbol_table functions = { 0 }, stubs = { 0 };
-	REQUIRE(elf_symbols_add(&functions, file, SHT_SYMTAB) &&
-		elf_symbols_add(&functions, file, SHT_DYNSYM));
-	REQUIRE(symbol_table_seal(&functions));
-	REQUIRE(plt_symbols_add(&stubs, file, &functions) && symbol_table_seal(&stubs));
-	look_up_each(&functions);
-	look_up_each(&stubs);
+	AUTO(binary_names_release) struct binary_names names = { 0 };
+	REQUIRE(binary_names_read(&names, file, NULL));
+	look_up_each(&names.functions);
+	look_up_each(&names.stubs);
+	return names.functions.symbols.len;
 }
 
 static void check_rule(const struct cfi_table *table, const struct cfi_rule *rule)
@@ -55,15 +54,15 @@ static unsigned count_rows(struct cfi_table *table, const struct elf_file *file)
 	return count;
 }
 
-/* Returns how many unwind rows were found. */
-static unsigned read_file(const void *data, size_t size)
+/* Returns how many symbols and unwind rows were found. */
+static size_t read_file(const void *data, size_t size)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
 	if (elf_file_open(scratch_write("input", data, size), &file))
 		return 0;
 	if (file->lacks_code && debug_layout_restore(file))
 		REQUIRE(elf_file_bytes_at(file, file->segments.items->address).failed);
-	read_symbols(file);
+	size_t symbols = read_symbols(file);
 	AUTO(text_release) struct text code = { 0 };
 	uint64_t address = elf_symbol_address(file, "_init") ?: file->entry;
 	REQUIRE(kcore_read(file->path, address, 64, &code) == (code.len && code.len <= 64));
@@ -71,7 +70,7 @@ static unsigned read_file(const void *data, size_t size)
 	struct cfi_table eh_frame, debug_frame;
 	cfi_table_open_eh_frame(&eh_frame, file);
 	cfi_table_open_debug_frame(&debug_frame, file);
-	return count_rows(&eh_frame, file) + count_rows(&debug_frame, file);
+	return symbols + count_rows(&eh_frame, file) + count_rows(&debug_frame, file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -101,6 +100,10 @@ unsigned fuzz_prepare(struct seeds *seeds)
 {
 	seeds_add_file(seeds, SPECIMEN_FOLDER "/specimen_plain.so");
 	seeds_add_file(seeds, SPECIMEN_FOLDER "/specimen_debug_frame.so");
+	seeds_add_file(seeds, FIXTURE_FOLDER "/debug-forms/i386");
+	seeds_add_file(seeds, FIXTURE_FOLDER "/debug-forms/arm");
+	seeds_add_file(seeds, FIXTURE_FOLDER "/debug-forms/mini");
+	seeds_add_file(seeds, FIXTURE_FOLDER "/debug-forms/go");
 	add_made_up(seeds, (struct elf_image){ EM_X86_64 });
 	add_made_up(seeds, (struct elf_image){ EM_AARCH64, true, { .big_endian = true } });
 	vec_each(seed, seeds)
