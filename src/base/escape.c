@@ -10,6 +10,13 @@ void text_vformat_printable(struct text *text, const char *format, va_list args)
 	text->failed |= raw.failed;
 }
 
+void text_mask(struct text *text, size_t start, char separator, char stand_in)
+{
+	for (size_t i = start; i < text->len; i++)
+		if (text->data[i] == separator)
+			text->data[i] = stand_in;
+}
+
 /* Adds one character that needs no escape, and returns the next. XML forbids U+FFFE and U+FFFF. */
 static const char *add_character(struct text *text, const char *string)
 {

@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 
-/* Past these a recording is refused. */
+/* Past these the input is refused. */
 enum {
 	LIMIT_EVENTS = 1 << 17,
 	LIMIT_EVENT_IDS = 1 << 24,
@@ -18,6 +18,11 @@ enum {
 /* A round is held until the next one ends. It may unpack to this much, and so many times its packed size. */
 #define LIMIT_ROUND MIB(1024)
 #define LIMIT_ROUND_RATIO 256
+/* Likewise a whole archive, whose binaries pass through memory. */
+#define LIMIT_ARCHIVE MIB(256)
+#define LIMIT_ARCHIVE_RATIO 1024
+/* Of the extended header that holds a member's name. */
+#define LIMIT_MEMBER_DESCRIPTION MIB(1)
 
 /* Past this a list of symbols or modules is not used. */
 #define LIMIT_TEXT_FILE MIB(1024)

@@ -1,17 +1,17 @@
 #include <bzlib.h>
 #include <errno.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "buildid/tar.h"
-
-#define LONGEST_DESCRIPTION MIB(1)
 
 struct tar_reader {
 	int fd;
 	const char *name;
 	bool has_begun, is_compressed, is_in_stream;
-	bz_stream stream;	/* its input is the unread part of the buffer, compressed or not */
-	uint64_t left, padding; /* of the current member */
+	bz_stream stream;	   /* its input is the unread part of the buffer, compressed or not */
+	uint64_t left, padding;	   /* of the current member */
+	uint64_t packed, unpacked; /* so far */
 	struct text member, description;
 	char input[KIB(64)];
 };
@@ -49,6 +49,7 @@ static struct wick_error *refill(struct tar_reader *reader)
 		return error_from_errno(errno, "cannot read %s", reader->name);
 	if (!reader->stream.next_in)
 		reader->is_compressed = got >= 3 && !memcmp(reader->input, "BZh", 3);
+	reader->packed += (uint64_t)got;
 	reader->stream.next_in = reader->input;
 	reader->stream.avail_in = (unsigned)got;
 	return NULL;
@@ -60,7 +61,13 @@ static struct wick_error *decompress(struct tar_reader *reader)
 	bz_stream *stream = &reader->stream;
 	if (!reader->is_in_stream)
 		TRY_ALLOC(reader->is_in_stream = BZ2_bzDecompressInit(stream, 0, 0) == BZ_OK);
+	unsigned room = stream->avail_out;
 	int status = BZ2_bzDecompress(stream);
+	reader->unpacked += room - stream->avail_out;
+	if (reader->unpacked > LIMIT_ARCHIVE + LIMIT_ARCHIVE_RATIO * reader->packed)
+		return error_new(
+			"cannot read %s: it unpacks to more than the limit, which is %zu MiB and %d times its size; if you trust it, give it after bunzip2",
+			reader->name, LIMIT_ARCHIVE / MIB(1), LIMIT_ARCHIVE_RATIO);
 	if (status == BZ_STREAM_END) {
 		BZ2_bzDecompressEnd(stream);
 		reader->is_in_stream = false;
@@ -150,20 +157,40 @@ static uint64_t number_in(const char *field, size_t width)
 	return value;
 }
 
-/* A member that gives the next one's name. POSIX's has lines of "LENGTH KEY=VALUE". */
+/* The entries are "LENGTH KEY=VALUE" and a newline, and a value may hold anything. */
+static void add_extended_name(const char *entries, size_t size, struct text *name)
+{
+	for (size_t length; size; entries += length, size -= length) {
+		char *key;
+		length = strtoul(entries, &key, 10);
+		if (!length || length > size)
+			return;
+		size_t before = (size_t)(key - entries) + strlen(" path=");
+		if (starts_with(key, " path=") && before < length) {
+			name->len = 0;
+			text_add(name, entries + before, length - before - 1);
+		}
+	}
+}
+
+/* A member that gives the next one's name. */
 static struct wick_error *read_description(struct tar_reader *reader, enum tar_type type)
 {
 	struct text *text = &reader->description;
-	if (reader->left > LONGEST_DESCRIPTION)
-		return fault(reader, "damaged");
+	if (reader->left > LIMIT_MEMBER_DESCRIPTION)
+		return error_new(
+			"cannot read %s: a member's name or attributes are longer than the limit of %zu MiB",
+			reader->name, LIMIT_MEMBER_DESCRIPTION / MIB(1));
 	text->len = 0;
 	TRY_ALLOC(text_room(text, reader->left));
 	TRY(tar_read(reader, text->data, reader->left, &text->len));
 	const char *name = text_string(text);
-	if (type == TAR_LONG_NAME)
+	if (type == TAR_LONG_NAME) {
+		reader->member.len = 0;
 		text_add_string(&reader->member, name);
-	else if ((name = strstr(name, " path=")))
-		text_add(&reader->member, name + strlen(" path="), strcspn(name + strlen(" path="), "\n"));
+	} else {
+		add_extended_name(name, text->len, &reader->member);
+	}
 	return NULL;
 }
 

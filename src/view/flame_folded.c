@@ -1,6 +1,7 @@
 /* Folded stacks, which flamegraph.pl draws: a line for each, with its period, or with that of each side. */
 #include <ctype.h>
 
+#include "base/escape.h"
 #include "view/flame.h"
 
 /* Semicolons part the frames, and a number at the end would be taken for a period. */
@@ -8,9 +9,7 @@ static void add_frame(struct text *stack, const char *name)
 {
 	size_t start = stack->len;
 	text_add_string(stack, name);
-	for (size_t i = start; i < stack->len; i++)
-		if (stack->data[i] == ';')
-			stack->data[i] = ':';
+	text_mask(stack, start, ';', ':');
 	size_t end = stack->len;
 	while (end > start && (isdigit((unsigned char)stack->data[end - 1]) || stack->data[end - 1] == '.'))
 		end--;

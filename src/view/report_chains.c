@@ -1,5 +1,7 @@
 #include "view/report_chains.h"
 
+#include "base/escape.h"
+
 #define DEFAULT_THRESHOLD 0.5
 #define MARGIN "            "
 #define LEVEL "|          "
@@ -217,8 +219,11 @@ static void print_list(struct chain_printer *printer, struct walk *walk, struct 
 		add_value(printer, is_folded ? end->own : end->all, printer->total);
 		for (uint32_t i = 0; i < end->length; i++) {
 			text_add_string(out, !is_folded ? "\n                " : i ? separator : " ");
+			size_t start = out->len;
 			chain_tree_add_name(&printer->tree, *chain_tree_step(&printer->tree, end->first, i),
 					    out);
+			if (is_folded)
+				text_mask(out, start, *separator, *separator == ';' ? ':' : '.');
 		}
 		text_add_string(out, is_folded ? "\n" : "\n\n");
 		sink_relieve(printer->sink);

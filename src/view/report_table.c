@@ -1,5 +1,7 @@
 #include "view/report_table.h"
 
+#include "base/escape.h"
+
 void report_table_release(struct report_table *table)
 {
 	table->out->failed |= table->scratch.failed;
@@ -170,9 +172,8 @@ static void add_key(const struct report_table *table, const struct table_column 
 		move_right(out, start, at->width);
 	else if (at->spec->alignment == ALIGN_LEFT || !(at->is_last || is_tree))
 		pad(out, start + at->width);
-	for (size_t i = start; separator && i < out->len; i++)
-		if (out->data[i] == *separator)
-			out->data[i] = '.';
+	if (separator)
+		text_mask(out, start, *separator, '.');
 	size_t blanks = 0;
 	while (is_tree && start + blanks < out->len && out->data[start + blanks] == ' ')
 		blanks++;
