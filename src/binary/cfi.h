@@ -67,6 +67,9 @@ struct cfi_entry {
 /* These return false if no valid entry covers the link-time address. */
 MUST_CHECK bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
 MUST_CHECK bool cfi_table_row(const struct cfi_table *table, uint64_t address, struct cfi_row *row);
+/* The entry so many places from the last that starts at or before the address. False if there is none. */
+MUST_CHECK bool cfi_table_neighbour(const struct cfi_table *table, uint64_t address, int distance,
+				    struct cfi_entry *entry);
 
 /* Reads a pointer in one of the DW_EH_PE encodings from among the table's entries. */
 uint64_t cfi_table_pointer(const struct cfi_table *table, struct cursor *c, uint8_t encoding);

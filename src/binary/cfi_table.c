@@ -34,7 +34,7 @@ static uint64_t read_pointer(struct cursor *c, uint8_t encoding, uint8_t address
 {
 	uint64_t value = read_encoded(c, encoding, address_size);
 	if ((encoding & 0xf0) == DW_EH_PE_pcrel)
-		return value + here;
+		return address_size == 4 ? (uint32_t)(value + here) : value + here;
 	if (encoding & 0xf0)
 		cursor_fail(c);
 	return value;
@@ -187,14 +187,17 @@ static uint64_t linker_index_word(const struct cfi_table *table, size_t word)
 	return table->index_base + (uint64_t)(int32_t)cursor_u32(&c);
 }
 
-/* The offset of the last entry that starts at or before the address, or one beyond every section. */
-static uint64_t search(const struct cfi_table *table, uint64_t address)
+static size_t index_size(const struct cfi_table *table)
 {
-	if (!table->linker_index.pos) {
-		size_t count = vec_count_up_to(&table->index, address);
-		return count ? table->index.items[count - 1].offset : UINT64_MAX;
-	}
-	size_t low = 0, high = cursor_left(&table->linker_index) / 8;
+	return table->linker_index.pos ? cursor_left(&table->linker_index) / 8 : table->index.len;
+}
+
+/* How many entries start at or before the address. */
+static size_t search(const struct cfi_table *table, uint64_t address)
+{
+	if (!table->linker_index.pos)
+		return vec_count_up_to(&table->index, address);
+	size_t low = 0, high = index_size(table);
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		if (linker_index_word(table, 2 * middle) <= address)
@@ -202,16 +205,24 @@ static uint64_t search(const struct cfi_table *table, uint64_t address)
 		else
 			high = middle;
 	}
-	return low ? linker_index_word(table, 2 * low - 1) - table->address : UINT64_MAX;
+	return low;
+}
+
+bool cfi_table_neighbour(const struct cfi_table *table, uint64_t address, int distance,
+			 struct cfi_entry *entry)
+{
+	size_t at = search(table, address) - 1 + (size_t)distance;
+	if (at >= index_size(table))
+		return false;
+	struct cursor c =
+		cursor_at(table->entries, table->linker_index.pos
+						  ? linker_index_word(table, 2 * at + 1) - table->address
+						  : table->index.items[at].offset);
+	struct entry_head head;
+	return take_entry(table, &c, &head) && read_entry(table, &head, entry);
 }
 
 bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
-	uint64_t offset = search(table, address);
-	if (offset == UINT64_MAX)
-		return false;
-	struct cursor c = cursor_at(table->entries, offset);
-	struct entry_head head;
-	return take_entry(table, &c, &head) && read_entry(table, &head, entry) &&
-	       address - entry->start < entry->size;
+	return cfi_table_neighbour(table, address, 0, entry) && address - entry->start < entry->size;
 }

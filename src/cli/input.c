@@ -31,6 +31,17 @@ static struct wick_error *depth_option(void *field, const char *text)
 	return NULL;
 }
 
+static struct wick_error *cut_stacks_option(void *field, const char *text)
+{
+	enum cut_stacks wish = !strcmp(text, "join")   ? CUT_STACKS_JOIN
+			       : !strcmp(text, "mark") ? CUT_STACKS_MARK
+						       : CUT_STACKS_KEEP;
+	*(enum cut_stacks *)field = wish;
+	return wish != CUT_STACKS_KEEP || !strcmp(text, "keep")
+		       ? NULL
+		       : error_new("'%s' is not one of join, mark and keep", text);
+}
+
 static struct wick_error *folder_option(void *field, const char *text)
 {
 	struct stat status;
@@ -104,6 +115,9 @@ const struct option_spec input_options[] = {
 	FORCE_OPTION,
 	{ 0, "max-stack", OPTION_VALUE, FIELD(max_frames), "keep only the innermost N frames", "N",
 	  depth_option },
+	{ 0, "cut-stacks", OPTION_VALUE, FIELD(cut_stacks),
+	  "stacks that lack their outer callers: mark puts them\nunder [cut], join first tries to complete them from\nearlier ones, and keep shows them as perf does",
+	  "HOW", cut_stacks_option },
 	{ 0, "no-inline", OPTION_NOT, FIELD(symbols.inlines), "show no frames for inlined functions" },
 	{ 0, "no-demangle", OPTION_FLAG, FIELD(symbols.mangled), "show names as the linker sees them" },
 	{ 0, "full-source-path", OPTION_FLAG, FIELD(symbols.full_paths),

@@ -12,7 +12,9 @@ static inline struct wick_health public_health(const struct health *health)
 		.samples = health->samples,
 		.lost_samples = health_lost(health) + health->orphans,
 		.throttles = health->throttles,
-		.cut_stacks = health->stacks[STACK_CUT] + health->shortened + health->unpaired,
+		.cut_stacks = health->stacks[STACK_CUT] + health->stacks[STACK_UNREAD] +
+			      health->stacks[STACK_TOO_LONG] + health->stacks[STACK_CAPPED] +
+			      health->shortened + health->unpaired,
 		.broken_stacks = health->stacks[STACK_STUCK] + health->stacks[STACK_FOREIGN],
 	};
 }

@@ -1,4 +1,5 @@
 /* Where the files of a module are. */
+#include "binary/vdso32.h"
 #include "model/catalog.h"
 
 struct binary_search module_search(const struct module *module, struct binary_search search)
@@ -39,6 +40,20 @@ static enum binary_status locate_in_guest(const struct module *module, const str
 									       : status;
 }
 
+/* No file holds it, unless perf has put it in the store. */
+static enum binary_status locate_vdso32(const struct binary_search *search,
+					const struct binary_identity *identity, struct elf_file **out)
+{
+	const struct build_id *id = &identity->build_id;
+	if (id->size && binary_locate(search, identity, out) == BINARY_FOUND)
+		return BINARY_FOUND;
+	AUTO(elf_file_drop) struct elf_file *own = id->size || search->same_kernel ? vdso32_open_own() : NULL;
+	if (!own || (id->size && !build_id_equal(id, &own->build_id)))
+		return BINARY_OTHER_KERNEL;
+	*out = MOVE(own);
+	return BINARY_FOUND;
+}
+
 enum binary_status module_locate(const struct module *module, const struct binary_search *search,
 				 struct elf_file **out)
 {
@@ -48,6 +63,8 @@ enum binary_status module_locate(const struct module *module, const struct binar
 					    key->stamp };
 	if (key->objection)
 		return (enum binary_status)key->objection;
+	if (!module_machine_pid(module) && !strcmp(key->path, VDSO32_NAME))
+		return locate_vdso32(&own, &identity, out);
 	return module_machine_pid(module) ? locate_in_guest(module, &own, &identity, out)
 					  : binary_locate(&own, &identity, out);
 }

@@ -16,7 +16,8 @@ enum {
 	DWARF_STACK_SIZE = 8192,
 	/* A sample takes up its whole size in the ring however little is copied, so this is no larger. */
 	LIVE_STACK_SIZE = 49152,
-	MIN_SAMPLES_IN_RING = 32,
+	/* The 512 KiB that any user may lock for each CPU still get the whole of that. */
+	MIN_SAMPLES_IN_RING = 10,
 };
 
 #define PLAIN_RING_SIZE KIB(512)

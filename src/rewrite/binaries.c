@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "binary/store.h"
+#include "binary/vdso32.h"
 #include "kernel/host.h"
 #include "rewrite/mapped_file.h"
 
@@ -120,7 +121,7 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 struct elf_file *binaries_open(void *context, const struct module *module)
 {
 	struct binaries *binaries = context;
-	if (binaries->options->is_live) {
+	if (binaries->options->is_live && strcmp(module->key.path, VDSO32_NAME) != 0) {
 		struct binary *binary = binary_of(binaries, module);
 		return binary && hold(binaries, binary) ? open_held(binary) : NULL;
 	}

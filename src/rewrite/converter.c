@@ -2,17 +2,13 @@
 
 #include "perfdata/encode.h"
 
-/* With a marker before each, these still fit a classic record, beside the longest chain of the kernel's. */
-enum {
-	MAX_USER_FRAMES = 3000
-};
-
 /* A record on its way. */
 struct draft {
 	const struct event_attr *attr; /* as it will be */
 	struct sample_head head;
 	struct process *process;
 	bool is_late, is_in_exec;
+	enum stack_end end;
 	struct text *out;
 	struct cursor left_out;		     /* a part of the fields that follow the classic chain */
 	struct cursor stack;		     /* if not empty, what is to stand there */
@@ -43,16 +39,17 @@ static size_t find_user_part(const struct sample_code *code)
 }
 
 /* As in the kernel's chains, an address after a marker was interrupted and the others follow calls. */
-static void unwind_stack(struct converter *converter, const struct event_attr *attr,
-			 const struct draft *draft, const struct sample_tail *tail)
+static void unwind_stack(struct converter *converter, struct draft *draft, const struct sample_tail *tail)
 {
-	struct unwind_request request = { draft->process, tail, draft->head.chain, MAX_USER_FRAMES };
+	/* A recording that is only converted stays what perf would make of it. */
+	bool is_live = converter->options->is_live;
+	struct unwind_request request = { draft->process, tail, draft->head.chain, UINT32_MAX,
+					  is_live ? draft->head.tid : 0 };
 	converter->code.chain.len = find_user_part(&converter->code);
 	cursor_take(&request.kernel_chain, converter->code.chain.len + 1, sizeof(uint64_t));
 	request.kernel_chain.failed = false;
 	converter->unwound.len = 0;
-	health_note_stack(converter->health, attr,
-			  unwinder_unwind(converter->unwinder, &request, &converter->unwound));
+	draft->end = unwinder_unwind(converter->unwinder, &request, &converter->unwound);
 	vec_each(link, &converter->unwound) {
 		if (!link->is_inside_call)
 			append(converter, PERF_CONTEXT_USER);
@@ -166,12 +163,13 @@ static bool put_sample(const struct sample_code *code, const struct draft *draft
 }
 
 /* Drops outer frames of a chain that does not fit its record. Returns false if there are none. */
-static bool shorten(struct sample_code *code)
+static bool shorten(struct sample_code *code, bool with_ids)
 {
+	size_t entry_size = with_ids ? CODE_ENTRY_SIZE : sizeof(uint64_t);
 	size_t kept_end = code->defers_chain ? 2 : 0, count = code->chain.len - kept_end;
 	if (!count)
 		return false;
-	size_t kept = count - MAX(count / 64, 1);
+	size_t kept = MIN(count - MAX(count / 64, 1), UINT16_MAX / entry_size);
 	memmove(code->chain.items + kept, code->chain.items + count, kept_end * sizeof(struct code));
 	code->chain.len = kept + kept_end;
 	return true;
@@ -197,14 +195,40 @@ static enum conversion put_fitting(struct converter *converter, const struct pai
 				   struct draft *draft)
 {
 	struct sample_code *code = &converter->code;
-	if (LIKELY(put_sample(code, draft, sample->record->misc)))
+	uint16_t misc = misc_with_stack_end(sample->record->misc,
+					    converter->options->is_live ? draft->end : STACK_UNJUDGED);
+	if (LIKELY(put_sample(code, draft, misc)))
 		return CONVERTED;
 	bool has_lost = shorten_stack(code, &sample->event->attr, draft);
-	for (; !put_sample(code, draft, sample->record->misc); has_lost = true)
-		if (draft->out->failed || !shorten(code))
+	if (stack_end_of_misc(misc) != STACK_UNJUDGED)
+		misc = misc_with_stack_end(misc, draft->end = STACK_TOO_LONG);
+	for (; !put_sample(code, draft, misc); has_lost = true)
+		if (draft->out->failed ||
+		    !shorten(code, draft->attr->sample_type & SAMPLE_CALLCHAIN_BUILD_ID_OFFSET))
 			return TOO_LONG;
-	converter->health->shortened += has_lost;
+	converter->health->shortened += has_lost && draft->end != STACK_TOO_LONG;
 	return CONVERTED;
+}
+
+/* So that the recorder can say at once what is wrong with the kernel's chains. */
+static void examine_chain(struct converter *converter, const struct event_attr *attr,
+			  const struct draft *draft)
+{
+	const struct sample_code *code = &converter->code;
+	size_t frames = 0;
+	if (UNLIKELY(code->chain.len > frame_limit(attr)))
+		vec_each(entry, &code->chain)
+			frames += !code_is_marker(entry);
+	if (UNLIKELY(is_at_frame_limit(attr, frames)))
+		health_note_stack(converter->health, attr, STACK_CAPPED);
+	if (LIKELY(!survey_wants(&converter->survey)))
+		return;
+	struct surveyed_chain *chain = survey_begin(&converter->survey);
+	for (size_t i = find_user_part(code) + 1; i < code->chain.len; i++) {
+		struct site site = user_site(converter, draft, &code->chain.items[i]);
+		if (!survey_add(chain, site.module, site.offset))
+			break;
+	}
 }
 
 static bool decode(struct converter *converter, const struct paired_sample *sample, struct draft *draft)
@@ -233,9 +257,12 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 	if (!decode(converter, sample, &draft))
 		return MALFORMED;
 	unsigned cpumode = sample->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	draft.process =
-		machine_sampled_thread(converter->machine, draft.head.pid, draft.head.tid, cpumode)->process;
+	draft.process = machine_sampled_thread_at(converter->machine, draft.head.pid, draft.head.tid, cpumode,
+						  draft.head.time)
+				->process;
 
+	if (converter->options->is_live && follows_frame_pointers(attr))
+		examine_chain(converter, attr, &draft);
 	uint64_t type = draft.attr->sample_type;
 	draft.left_out = cursor_over(code->rest.end, 0, false);
 	struct sample_tail tail;
@@ -245,7 +272,7 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 		draft.left_out = tail.user_state;
 		draft.registers = type & PERF_SAMPLE_REGS_USER ? &tail.user_regs : NULL;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-			unwind_stack(converter, attr, &draft, &tail);
+			unwind_stack(converter, &draft, &tail);
 		else
 			insert_linked_caller(converter, &draft, &tail);
 	}
@@ -257,7 +284,10 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 	if (converter->options->form == FORM_KEPT && type == attr->sample_type && !converter->options->merges)
 		return UNCHANGED;
 	draft.head.ip = type & SAMPLE_BUILD_ID_OFFSET ? draft.head.ip : code->ip.value;
-	return put_fitting(converter, sample, &draft);
+	enum conversion result = put_fitting(converter, sample, &draft);
+	if (draft.end != STACK_UNJUDGED)
+		health_note_stack(converter->health, attr, draft.end);
+	return result;
 }
 
 static bool put_deferred(const struct sample_code *code, const struct draft *draft, uint16_t misc,
@@ -297,7 +327,7 @@ enum conversion converter_put_deferred(struct converter *converter, const struct
 		return UNCHANGED;
 	for (bool is_whole = true; !put_deferred(&converter->code, &draft, record->misc, with_ids);
 	     is_whole = false) {
-		if (out->failed || !shorten(&converter->code))
+		if (out->failed || !shorten(&converter->code, with_ids))
 			return TOO_LONG;
 		converter->health->shortened += is_whole;
 	}

@@ -24,6 +24,7 @@ struct converter {
 
 	struct sample_code code;
 	struct chain unwound;
+	struct chain_survey survey;
 };
 
 enum conversion {

@@ -14,10 +14,10 @@ static bool needs_rules(const struct header *header, const struct arch *arch)
 	       (types & PERF_SAMPLE_STACK_USER || arch->link_register != NO_REGISTER);
 }
 
-static void harvest_rules(struct session *session)
+static void harvest_rules(struct session *session, unsigned word_size)
 {
 	AUTO(rule_book_release)
-	struct rule_book book = { arch_of(header_machine(session->header)), session->catalog,
+	struct rule_book book = { arch_under(header_machine(session->header), word_size), session->catalog,
 				  session->options->symbols.search };
 	if (needs_rules(session->header, book.arch))
 		rule_book_harvest(&book, &session->embedded);
@@ -62,7 +62,8 @@ static struct wick_error *make_section(const char *path, const struct symbol_opt
 		return error_new("it has symbols from a newer perfwick, which would be lost");
 	TRY(find_frames(session));
 	symbols_harvest(symbolizer_sources(session->symbolizer), &session->embedded);
-	harvest_rules(session);
+	harvest_rules(session, 8);
+	harvest_rules(session, 4);
 	TRY(embedded_encode(&session->embedded, out));
 	*is_there = cursor_left(&old) == out->len && !memcmp(old.pos, out->data, out->len);
 	tell_names(session, notifier);

@@ -20,6 +20,10 @@ void health_add(struct health *sum, const struct health *part)
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		sum->stacks[end] += part->stacks[end];
 	sum->stack_copy = MAX(sum->stack_copy, part->stack_copy);
+	sum->frame_limit = MAX(sum->frame_limit, part->frame_limit);
+	for (size_t i = 0; i < SURVEY_CULPRITS; i++)
+		culprits_add(sum->without_frame_pointers, part->without_frame_pointers[i].label,
+			     part->without_frame_pointers[i].samples);
 	sum->unpaired += part->unpaired;
 	sum->shortened += part->shortened;
 	sum->orphans += part->orphans;

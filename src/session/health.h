@@ -3,6 +3,7 @@
 
 #include "base/diagnosis.h"
 #include "symbol/symbolizer.h"
+#include "unwind/survey.h"
 #include "unwind/unwinder.h"
 
 struct health {
@@ -10,11 +11,13 @@ struct health {
 	/* The kernel may report one loss in both ways. */
 	uint64_t lost_records, lost_samples;
 	uint64_t throttles;
-	uint64_t stacks[STACK_ENDS]; /* those that were unwound here, by how they ended */
-	uint32_t stack_copy;	     /* the bytes that were asked for with each of those */
-	uint64_t unpaired;	     /* samples whose deferred record never came */
-	uint64_t shortened;	     /* stacks that did not fit their record */
-	uint64_t orphans;	     /* samples of an event that the recording does not declare */
+	uint64_t stacks[STACK_ENDS]; /* by how they ended, where that is known */
+	uint32_t stack_copy;  /* the bytes that were asked for with each; 0 if the recording does not say */
+	uint32_t frame_limit; /* of those that were capped */
+	struct culprit without_frame_pointers[SURVEY_CULPRITS];
+	uint64_t unpaired;  /* samples whose deferred record never came */
+	uint64_t shortened; /* stacks that did not fit their record */
+	uint64_t orphans;   /* samples of an event that the recording does not declare */
 };
 
 /* Counts a record that is not a sample. */
@@ -30,13 +33,17 @@ void health_tell(const struct health *health, const struct notifier *notifier);
 static inline void health_note_stack(struct health *health, const struct event_attr *attr, enum stack_end end)
 {
 	health->stacks[end]++;
-	health->stack_copy = attr->sample_stack_user;
+	if (end == STACK_CAPPED)
+		health->frame_limit = (uint32_t)frame_limit(attr);
+	else
+		health->stack_copy = attr->sample_stack_user;
 }
 
+/* How many stacks were unwound from a copy, be it while recording or while reading. */
 static inline uint64_t health_unwound(const struct health *health)
 {
 	uint64_t sum = 0;
-	for (size_t end = 0; end < STACK_ENDS; end++)
+	for (size_t end = STACK_WHOLE; end < STACK_CAPPED; end++)
 		sum += health->stacks[end];
 	return sum;
 }

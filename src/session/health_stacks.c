@@ -12,19 +12,69 @@ static void add_end(const struct health *health, enum stack_end end, const char 
 			      "%.1f%% of the stacks %s", share, what);
 }
 
-void health_examine_stacks(const struct health *health, struct diagnosis *diagnosis)
+static const char *remedy_for_cuts(const struct health *health)
+{
+	if (!health->stack_copy)
+		return "record with --call-graph live,65528 if this was not, or else build with -fno-omit-frame-pointer";
+	return health->stack_copy < MAX_STACK_COPY
+		       ? "record with --call-graph live,65528"
+		       : "it cannot be larger, so build with -fno-omit-frame-pointer";
+}
+
+static void examine_unwound(const struct health *health, struct diagnosis *diagnosis)
 {
 	add_end(health, STACK_FOREIGN,
-		"have no callers, because only x86-64, arm64 and s390x code can be unwound",
+		"have no callers, because only x86-64, arm64 and s390x code, and 32-bit x86 and arm, can be unwound",
 		"record with --call-graph fp", diagnosis);
 	add_end(health, STACK_CUT, "are cut short because they are deeper than the copy",
-		health->stack_copy < MAX_STACK_COPY
-			? "record with --call-graph live,65528"
-			: "it cannot be larger, so build with -fno-omit-frame-pointer",
+		remedy_for_cuts(health), diagnosis);
+	add_end(health, STACK_UNREAD,
+		"are cut short because their page was not in memory, where the kernel could copy it", NULL,
 		diagnosis);
 	add_end(health, STACK_STUCK,
 		"end early, in code that has no unwind tables or whose binary was not found", NULL,
 		diagnosis);
+	double joined = percent_of(health->stacks[STACK_JOINED], health_unwound(health));
+	if (health->stacks[STACK_JOINED])
+		diagnosis_add(
+			diagnosis, (struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, joined },
+			"%" PRIu64
+			" stacks (%.1f%%) were deeper than the copy, and were joined to their threads' earlier stacks",
+			health->stacks[STACK_JOINED], joined);
+}
+
+static void examine_frame_pointers(const struct health *health, struct diagnosis *diagnosis)
+{
+	double capped = percent_of(health->stacks[STACK_CAPPED], health->samples);
+	if (health->stacks[STACK_CAPPED])
+		diagnosis_add(
+			diagnosis,
+			(struct symptom){
+				TOPIC_STACKS, GRAVITY_BY_SHARE, capped,
+				"record with --call-graph live, or with more frames (fp,N) as far as kernel.perf_event_max_stack allows" },
+			"%.1f%% of the stacks are cut short at the limit of %u frames", capped,
+			health->frame_limit);
+	AUTO(text_release) struct text names = { 0 };
+	uint64_t samples = 0;
+	for (size_t i = 0; i < SURVEY_CULPRITS && health->without_frame_pointers[i].samples; i++) {
+		text_format(&names, "%s%s", i ? ", " : "", health->without_frame_pointers[i].label);
+		samples += health->without_frame_pointers[i].samples;
+	}
+	double broken = percent_of(samples, health->samples);
+	if (samples)
+		diagnosis_add(
+			diagnosis,
+			(struct symptom){
+				TOPIC_STACKS, GRAVITY_BY_SHARE, broken,
+				"record with --call-graph live, or build with -fno-omit-frame-pointer" },
+			"about %.0f%% of the stacks miss callers, because there are no frame pointers in %s",
+			broken, text_string(&names));
+}
+
+void health_examine_stacks(const struct health *health, struct diagnosis *diagnosis)
+{
+	examine_unwound(health, diagnosis);
+	examine_frame_pointers(health, diagnosis);
 	double unpaired = percent_of(health->unpaired, health->samples);
 	if (health->unpaired)
 		diagnosis_add(
@@ -32,11 +82,12 @@ void health_examine_stacks(const struct health *health, struct diagnosis *diagno
 			"%" PRIu64
 			" samples (%.1f%%) lack their callers in user space, which were deferred and never came: their threads were still in the kernel at the end, or records were lost",
 			health->unpaired, unpaired);
-	if (health->shortened)
+	uint64_t shortened = health->shortened + health->stacks[STACK_TOO_LONG];
+	if (shortened)
 		diagnosis_add(diagnosis,
 			      (struct symptom){ TOPIC_STACKS, GRAVITY_FAULT,
-						percent_of(health->shortened, health->samples) },
+						percent_of(shortened, health->samples) },
 			      "%" PRIu64
 			      " stacks lost their outermost part, because a record holds only 64 KiB",
-			      health->shortened);
+			      shortened);
 }

@@ -133,6 +133,8 @@ static void apply_other(struct intake *intake, const struct record *record)
 		totals->by_event.items[event->index].lost += totals->health.lost_samples - lost_before;
 	if (UNLIKELY(intake->resolver.options.surroundings))
 		protect_surroundings(intake, record);
+	if (intake->resolver.unwinder)
+		unwinder_note(intake->resolver.unwinder, record);
 	if (!machine_apply(intake->machine, record))
 		note_malformed(intake, record);
 	if (intake->pairs || record->type == RECORD_CALLCHAIN_DEFERRED)
@@ -228,6 +230,9 @@ void intake_start(struct intake *intake, const struct resolver_options *options,
 void intake_release_means(struct intake *intake)
 {
 	conveyor_free(MOVE(intake->conveyor));
+	if (intake->resolver.unwinder)
+		survey_judge(&intake->resolver.survey, *intake->machine->search,
+			     intake->totals.health.without_frame_pointers);
 	unwinder_free(MOVE(intake->resolver.unwinder));
 	resolver_release(&intake->resolver);
 	deferral_release(&intake->deferral);

@@ -3,6 +3,7 @@
 #include "model/guests.h"
 #include "perfdata/branch.h"
 #include "session/details.h"
+#include "session/stack_ends.h"
 
 void resolver_release(struct resolver *resolver)
 {
@@ -121,15 +122,19 @@ static void use_recorded_calls(struct resolver *resolver, struct process *proces
 	}
 }
 
-/* Adds what the user registers or the branches say to the recorded chain, which starts at `first`. */
+/* Adds what the user registers or the branches say to the sample's recorded chain. */
 static __attribute__((noinline)) bool complete_chain(struct resolver *resolver, const struct event_attr *attr,
 						     struct process *process, const struct sample_head *head,
-						     size_t first, struct chain *links)
+						     struct sample *sample, struct chain *links)
 {
 	struct sample_tail tail;
 	if (!sample_decode_tail(attr, head->rest, &tail))
 		return false;
-	struct unwind_request request = { process, &tail, .max_frames = resolver->options.max_frames };
+	size_t first = sample->first_link;
+	struct unwind_request request = { process, &tail, .max_frames = resolver->options.max_frames,
+					  .joins_for = resolver->options.cut_stacks == CUT_STACKS_JOIN
+							       ? head->tid
+							       : 0 };
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 	    attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		use_recorded_calls(resolver, process, tail.branches, first, links);
@@ -138,8 +143,7 @@ static __attribute__((noinline)) bool complete_chain(struct resolver *resolver, 
 	else if (!(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
 		insert_linked_caller(resolver, &request, first, links);
 	else if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		health_note_stack(resolver->health, attr,
-				  unwinder_unwind(resolver->unwinder, &request, links));
+		sample->stack_end = unwinder_unwind(resolver->unwinder, &request, links);
 	return true;
 }
 
@@ -195,7 +199,8 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 	if (!resolver_make_room(resolver, event, batch))
 		return true;
 	unsigned cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	const struct thread *thread = machine_sampled_thread(machine, head->pid, head->tid, cpumode);
+	const struct thread *thread =
+		machine_sampled_thread_at(machine, head->pid, head->tid, cpumode, head->time);
 	struct process *process = thread->process;
 	resolver->sites.items[index] =
 		is_coded ? machine_code_site(machine, process, cpumode, &resolver->code.ip)
@@ -209,9 +214,10 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 		else
 			resolver_add_chain(resolver, machine, process, head->chain, &batch->links);
 		if (attr->sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
-		    !complete_chain(resolver, attr, process, head, sample->first_link, &batch->links))
+		    !complete_chain(resolver, attr, process, head, sample, &batch->links))
 			return false;
 		sample->depth = (uint32_t)batch->links.len - sample->first_link;
+		resolver_end_stack(resolver, attr, sample, &batch->links);
 	}
 	if (UNLIKELY(resolver->options.raw))
 		sample->details =
@@ -296,7 +302,8 @@ bool resolver_add_deferred(struct resolver *resolver, const struct event *event,
 	head.ip = resolver->code.cookie;
 	struct sample sample;
 	begin_sample(&sample, event, record, &head, thread, batch);
-	sample.is_deferred_chain = sample.has_chain = true;
+	sample.is_deferred_chain = true;
+	sample.has_chain = true;
 	add_coded_chain(resolver, thread->process, &batch->links);
 	sample.depth = (uint32_t)batch->links.len - sample.first_link;
 	resolver->sites.items[resolver->sites.len++] =

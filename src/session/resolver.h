@@ -13,10 +13,20 @@ struct event_totals {
 	size_t len, cap;
 };
 
+/* What becomes of a stack that lacks its outer callers. */
+enum cut_stacks {
+	CUT_STACKS_UNSAID,	/* as the next, unless another has said */
+	CUT_STACKS_KEEP,	/* nothing, as in perf */
+	CUT_STACKS_AS_RECORDED, /* as the next, if the recording itself says that it is cut */
+	CUT_STACKS_MARK,	/* it gets an outermost frame called CUT_NAME */
+	CUT_STACKS_JOIN,	/* so it does, unless its thread's earlier stacks complete it */
+};
+
 struct resolver_options {
 	struct frame_counts *frame_counts; /* to add to */
 	bool chains, raw;
 	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
+	enum cut_stacks cut_stacks;
 	bool keeps_deferred_apart;
 	bool branches, surroundings; /* only with `raw` */
 	bool code, call_depths;
@@ -37,6 +47,8 @@ struct resolver {
 	struct sample_code code;
 	struct interner counters;     /* those read in samples */
 	VEC(uint64_t) counter_values; /* by the counter's id there */
+	uint32_t cut_frame;	      /* 0 until it is needed */
+	struct chain_survey survey;
 };
 
 /* Returns false if the record is too short for its fields. Running out of memory sticks in the catalog. */

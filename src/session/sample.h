@@ -7,6 +7,7 @@
 #include "perfdata/header.h"
 #include "perfdata/sideband.h"
 #include "session/surroundings.h"
+#include "unwind/stack_end.h"
 
 struct sample {
 	uint64_t time, period;
@@ -17,10 +18,12 @@ struct sample {
 	uint32_t first_link, depth; /* its chain, among the batch's links */
 	int32_t cpu;		    /* -1 when unknown */
 	uint16_t misc;
-	bool has_chain;		/* one was recorded and is wanted, though it may be empty */
-	bool is_deferred_chain; /* not a sample but such a record, shown apart; the address is its cookie */
-	uint32_t details;	/* their index, if the session was asked for raw records or branches */
-	uint32_t flow;		/* 1 + its index if the sample is made of a hardware trace, else 0 */
+	bool has_chain;		    /* one was recorded and is wanted, though it may be empty */
+	uint8_t stack_end : 7;	    /* an enum stack_end */
+	bool is_deferred_chain : 1; /* not a sample but such a record, shown apart; the address is its cookie
+				     */
+	uint32_t details;	    /* their index, if the session was asked for raw records or branches */
+	uint32_t flow;		    /* 1 + its index if the sample is made of a hardware trace, else 0 */
 };
 
 /* What a hardware trace tells of a sample. */

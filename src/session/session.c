@@ -202,6 +202,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 		.chains = needs.chains,
 		.raw = needs.raw || needs.branches,
 		.max_frames = options->max_frames ? options->max_frames : UINT32_MAX,
+		.cut_stacks = options->cut_stacks ? options->cut_stacks : needs.cut_stacks,
 		.keeps_deferred_apart = needs.deferred_apart,
 		.branches = needs.branches,
 		.surroundings = options->screen,

@@ -16,7 +16,8 @@ struct session_options {
 	struct filter_options filter;
 	struct screen *screen; /* or NULL */
 	struct itrace_options itrace;
-	uint32_t max_frames; /* 0 for no limit */
+	uint32_t max_frames;	    /* 0 for no limit */
+	enum cut_stacks cut_stacks; /* in place of the view's own choice */
 	struct notifier notifier;
 	const int *descriptors; /* NULL, or one for each path, as for reader_open_from */
 };
@@ -24,6 +25,7 @@ struct session_options {
 /* What a view needs of each sample. */
 struct session_needs {
 	bool chains, raw;
+	enum cut_stacks cut_stacks;
 	bool names, lines;
 	bool all_inlines;	   /* even without chains, and whatever the user said */
 	bool tells_apart;	   /* the recordings are compared, and not added up */

@@ -1,8 +1,29 @@
 #include "unwind/arch.h"
 
+#define I386                                                                                                 \
+	.machine = EM_386, .word_size = 4, .stack_pointer = 4, .frame_pointer = 5,                           \
+	.link_register = NO_REGISTER, .sampled_pc = 8, .preserved = 0xe8, .code_address_mask = UINT32_MAX,   \
+	.registers = { { "AX", 0 }, { "BX", 3 }, { "CX", 1 }, { "DX", 2 }, { "SI", 6 },                      \
+		       { "DI", 7 }, { "BP", 5 }, { "SP", 4 }, { "IP", 8 } }
+
+/* Its compilers and instruction sets agree on no frame record. */
+#define ARM                                                                                                  \
+	.machine = EM_ARM, .word_size = 4, .stack_pointer = 13, .frame_pointer = NO_REGISTER,                \
+	.link_register = 14, .preserved = 0xff0, .code_address_mask = UINT32_MAX - 1
+#define ARM_CORE                                                                                             \
+	{ "r0", 0 }, { "r1", 1 }, { "r2", 2 }, { "r3", 3 }, { "r4", 4 }, { "r5", 5 }, { "r6", 6 },           \
+		{ "r7", 7 }, { "r8", 8 }, { "r9", 9 }, { "r10", 10 }, { "fp", 11 }, { "ip", 12 },            \
+		{ "sp", 13 },                                                                                \
+	{                                                                                                    \
+		"lr", 14                                                                                     \
+	}
+
 static const struct arch architectures[] = {
 	{
 		.machine = EM_X86_64,
+		.kernel = EM_X86_64,
+		.word_size = 8,
+		.preserved = 0xf048,
 		.stack_pointer = 7,
 		.frame_pointer = 6,
 		.link_register = NO_REGISTER,
@@ -24,6 +45,9 @@ static const struct arch architectures[] = {
 	},
 	{
 		.machine = EM_AARCH64,
+		.kernel = EM_AARCH64,
+		.word_size = 8,
+		.preserved = 0x3ff80000,
 		.stack_pointer = 31,
 		.frame_pointer = 29,
 		.link_register = 30,
@@ -42,6 +66,9 @@ static const struct arch architectures[] = {
 	},
 	{
 		.machine = EM_S390,
+		.kernel = EM_S390,
+		.word_size = 8,
+		.preserved = 0x3fc0,
 		.stack_pointer = 15,
 		.frame_pointer = NO_REGISTER,
 		.cfa_bias = 160, /* the caller provides the room in which registers are saved */
@@ -63,12 +90,17 @@ static const struct arch architectures[] = {
 			       { "FP14", 27 },	     { "FP15", 31 }, { "MASK", NO_REGISTER },
 			       { "PC", NO_REGISTER } },
 	},
+	{ I386, .kernel = EM_386, .sample_mask = 0xfff },
+	{ I386, .kernel = EM_X86_64, .sample_mask = 0xff0fff },
+	{ ARM, .kernel = EM_ARM, .sampled_pc = 15, .sample_mask = 0xffff, .registers = { ARM_CORE } },
+	{ ARM, .kernel = EM_AARCH64, .sampled_pc = 32, .sample_mask = BIT(33) - 1,
+	  .registers = { ARM_CORE, [30] = { "lr", 14 }, { "sp", 13 } } },
 };
 
-const struct arch *arch_of(uint16_t machine)
+const struct arch *arch_under(uint16_t kernel, unsigned word_size)
 {
 	for (size_t i = 0; i < ARRAY_LEN(architectures); i++)
-		if (architectures[i].machine == machine)
+		if (architectures[i].kernel == kernel && architectures[i].word_size == word_size)
 			return &architectures[i];
 	return NULL;
 }

@@ -21,10 +21,20 @@ static uint64_t fail(struct evaluator *e)
 	return 0;
 }
 
+static unsigned word_size(const struct evaluator *e)
+{
+	return e->state->is_narrow ? 4 : 8;
+}
+
+static int64_t as_signed(const struct evaluator *e, uint64_t value)
+{
+	return e->state->is_narrow ? (int32_t)value : (int64_t)value;
+}
+
 static void push(struct evaluator *e, uint64_t value)
 {
 	if (e->depth < MAX_DEPTH)
-		e->stack[e->depth++] = value;
+		e->stack[e->depth++] = e->state->is_narrow ? (uint32_t)value : value;
 	else
 		fail(e);
 }
@@ -48,15 +58,16 @@ static uint64_t register_plus_offset(struct evaluator *e, uint64_t number)
 static uint64_t load(struct evaluator *e, unsigned size)
 {
 	uint64_t value;
-	if (size < 1 || size > 8 || !unwind_state_load(e->state, pop(e), &value))
+	if (size < 1 || size > word_size(e) || !unwind_state_load(e->state, pop(e), &value))
 		return fail(e);
-	unsigned spare = 64 - 8 * size;
-	return e->state->stack.swap != HOST_BIG_ENDIAN ? value >> spare : value << spare >> spare;
+	if (e->state->stack.swap != HOST_BIG_ENDIAN)
+		return value >> 8 * (word_size(e) - size);
+	return value & UINT64_MAX >> (64 - 8 * size);
 }
 
 static uint64_t combine(struct evaluator *e, uint8_t op, uint64_t a, uint64_t b)
 {
-	int64_t left = (int64_t)a, right = (int64_t)b;
+	int64_t left = as_signed(e, a), right = as_signed(e, b);
 	switch (op) {
 	case DW_OP_and:
 		return a & b;
@@ -128,7 +139,7 @@ static uint64_t compute(struct evaluator *e, uint8_t op)
 	case DW_OP_pick:
 		return peek(e, cursor_u8(&e->code));
 	case DW_OP_deref:
-		return load(e, 8);
+		return load(e, word_size(e));
 	case DW_OP_deref_size:
 		return load(e, cursor_u8(&e->code));
 	default:
@@ -139,7 +150,7 @@ static uint64_t compute(struct evaluator *e, uint8_t op)
 	case DW_OP_plus_uconst:
 		return top + cursor_uleb(&e->code);
 	case DW_OP_abs:
-		return (int64_t)top < 0 ? -top : top;
+		return as_signed(e, top) < 0 ? -top : top;
 	case DW_OP_neg:
 		return -top;
 	case DW_OP_not:

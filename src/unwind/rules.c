@@ -1,22 +1,13 @@
 #include "unwind/rules.h"
 
-#include "binary/plt.h"
+#include "binary/arm_frame.h"
 #include "embedded/row.h"
-
-/* A program's first instructions often have no CFI, and never a caller. */
-enum {
-	ENTRY_CODE_SIZE = 64
-};
-
-enum {
-	ARM_PLT_HEADER_SIZE = 32,
-	X86_PLT_ENTRY_SIZE = 16,
-	X86_PLT_PUSH_END = 11, /* from here on an entry has pushed its number */
-};
+#include "unwind/known_code.h"
 
 struct module_cfi {
 	struct elf_file *binary, *debug_file;
 	struct cfi_table eh_frame, debug_frame;
+	struct exidx_table exidx;
 	bool tried_debug_frame;
 };
 
@@ -54,10 +45,12 @@ static void add_binary(struct rule_book *book, const struct module *module)
 	AUTO(elf_file_drop) struct elf_file *binary = open_binary(book, module);
 	elf_file_close_descriptor(binary);
 	struct module_cfi *cfi = book->by_module.items[module->id] = calloc(1, sizeof(*cfi));
-	if (!cfi || !binary || binary->machine != book->arch->machine || binary->address_size != 8)
+	if (!cfi || !binary || binary->machine != book->arch->machine ||
+	    binary->address_size != book->arch->word_size)
 		return;
 	cfi->binary = MOVE(binary);
 	cfi_table_open_eh_frame(&cfi->eh_frame, cfi->binary);
+	exidx_table_open(&cfi->exidx, cfi->binary);
 }
 
 /* NULL unless the module's binary was found. */
@@ -91,14 +84,14 @@ static bool fits_32_bits(int64_t value)
 	return value >= INT32_MIN && value <= INT32_MAX;
 }
 
-static bool has_frame_record(const struct arch *arch, const struct cfi_row *row)
+bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row)
 {
 	if (arch->frame_pointer == NO_REGISTER)
 		return false;
 	const struct cfi_rule *saved = &row->rules[arch->frame_pointer],
 			      *returns = &row->rules[row->return_register];
 	if (saved->kind != CFI_AT_OFFSET || returns->kind != CFI_AT_OFFSET ||
-	    returns->value != saved->value + 8)
+	    returns->value != saved->value + arch->word_size)
 		return false;
 	/* On x86 a function may push the register just to use it. Arm's convention reserves the register. */
 	return arch->link_register != NO_REGISTER ||
@@ -129,7 +122,7 @@ static bool simplify(const struct arch *arch, const struct cfi_row *row, struct 
 		else
 			return false;
 	}
-	rule->has_frame_record = has_frame_record(arch, row);
+	rule->has_frame_record = row_has_frame_record(arch, row);
 	return true;
 }
 
@@ -153,47 +146,6 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
 }
 
-/* How many bytes a PLT entry has on the stack at the address, or -1 if no entry is there. */
-static int plt_depth(const struct arch *arch, const struct elf_file *binary, uint64_t address)
-{
-	for (size_t i = 0; i < PLT_SECTIONS; i++) {
-		struct elf_section section = elf_file_section(binary, plt_section_names[i]);
-		uint64_t offset = address - section.header.sh_addr;
-		if (!section.handle || offset >= section.header.sh_size)
-			continue;
-		bool is_lazy = i == PLT_LAZY_SECTION;
-		if (arch->machine == EM_S390)
-			return 0;
-		if (arch->machine == EM_AARCH64)
-			return is_lazy && offset < ARM_PLT_HEADER_SIZE ? -1 : 0;
-		if (is_lazy && offset < X86_PLT_ENTRY_SIZE)
-			return -1;
-		return is_lazy && offset % X86_PLT_ENTRY_SIZE >= X86_PLT_PUSH_END ? 16 : 8;
-	}
-	return -1;
-}
-
-/* Most linkers give the PLT no CFI, and following the frame pointer from there would skip its caller. */
-static bool make_plt_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
-			 struct cfi_row *row)
-{
-	int depth = plt_depth(arch, binary, address);
-	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth + arch->cfa_bias },
-				 arch->stack_pointer,
-				 .return_register = arch->link_register };
-	if (arch->link_register == NO_REGISTER) {
-		row->return_register = arch->registers[arch->sampled_pc].dwarf;
-		row->rules[row->return_register] = (struct cfi_rule){ CFI_AT_OFFSET, -8 };
-	}
-	return depth >= 0;
-}
-
-static bool make_entry_row(const struct elf_file *binary, uint64_t address, struct cfi_row *row)
-{
-	*row = (struct cfi_row){ .return_register = 0, .rules[0].kind = CFI_UNDEFINED };
-	return binary->entry && address - binary->entry < ENTRY_CODE_SIZE;
-}
-
 static bool read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row)
 {
 	const struct module *module = catalog_module(book->catalog, frame->module);
@@ -201,8 +153,8 @@ static bool read_row(struct rule_book *book, const struct frame *frame, struct c
 	uint64_t address;
 	return cfi && elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address) &&
 	       (find_row(book, cfi, module->key.path, address, row) ||
-		make_plt_row(book->arch, cfi->binary, address, row) ||
-		make_entry_row(cfi->binary, address, row));
+		known_code_row(book->arch, cfi->binary, address, row) ||
+		arm_frame_row(&cfi->exidx, address, row));
 }
 
 static bool recall_row(const struct rule_book *book, const struct frame *frame, struct cfi_row *row)

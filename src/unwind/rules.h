@@ -45,6 +45,9 @@ void rule_book_release(struct rule_book *book);
 /* Copies the binaries' rows for all of the catalog's frames into the store that a recording will carry. */
 void rule_book_harvest(struct rule_book *book, struct embedded *store);
 
+/* As in a rule. */
+bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row);
+
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 
 /* Never NULL. The rule lives as long as the book. */

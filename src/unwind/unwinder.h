@@ -6,16 +6,15 @@
 #include "model/machine.h"
 #include "model/stack.h"
 #include "perfdata/sample.h"
+#include "unwind/stack_end.h"
 
 /* A record's size is a 16-bit number. */
 #define MAX_STACK_COPY (UINT16_MAX / 8 * 8)
 
-enum stack_end {
-	STACK_WHOLE,   /* it reaches the thread's first function */
-	STACK_CUT,     /* the copy of the stack ran out */
-	STACK_STUCK,   /* some frame has no usable unwind information */
-	STACK_FOREIGN, /* the process runs an instruction set that cannot be unwound */
-	STACK_ENDS,
+/* As many addresses fit a record, beside a chain of the kernel's. The bound also ends cycles through signal
+ * frames. */
+enum {
+	MAX_UNWOUND_FRAMES = 8000
 };
 
 struct unwind_request {
@@ -23,7 +22,8 @@ struct unwind_request {
 	const struct sample_tail *sample;
 	/* The kernel's frame-pointer chain for user space, from the interrupted address on; may be empty. */
 	struct cursor kernel_chain;
-	uint32_t max_frames;
+	uint32_t max_frames; /* the most that are wanted */
+	int32_t joins_for;   /* the thread, if a cut stack is to be completed from its earlier ones; else 0 */
 };
 
 struct unwinder;
@@ -37,6 +37,10 @@ void unwinder_free(struct unwinder *unwinder);
 void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *embedded);
 /* For binaries that only their running processes lead to. */
 void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier supplier);
+
+/* Takes in any record but a sample, in its turn. A thread that begins, ends or calls exec has no earlier
+ * stacks. */
+void unwinder_note(struct unwinder *unwinder, const struct record *record);
 
 /* Appends the user frames. Running out of memory sticks in the machine's catalog. */
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,

@@ -71,9 +71,12 @@ static struct wick_error *merge_cores(struct session *session, const char *name)
 	return session_merge_cores(session);
 }
 
-static const struct tally_options needs = {
-	.by_comm = true, .by_machine = true, .chains = true, .names = true, .filters_code = true
-};
+static const struct tally_options needs = { .by_comm = true,
+					    .by_machine = true,
+					    .chains = true,
+					    .names = true,
+					    .filters_code = true,
+					    .cut_stacks = CUT_STACKS_JOIN };
 
 static struct wick_error *grow(struct flame_tree *tree, const char *event_name, struct tally *tally)
 {

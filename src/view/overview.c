@@ -124,14 +124,14 @@ static double share(uint64_t part, uint64_t whole)
 static void add_health(const struct costs *costs, uint64_t whole, const struct health *recorded,
 		       const struct health *read, struct text *out)
 {
-	const struct health *unwinding = health_unwound(recorded) ? recorded : read;
 	uint64_t named = 0;
 	vec_each(cost, costs)
 		named += cost->label->kind == LABEL_UNNAMED ? 0 : cost->self;
 	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(recorded));
-	if (health_unwound(unwinding))
-		text_format(out, "%.1f%% of stacks whole, ",
-			    share(unwinding->stacks[STACK_WHOLE], health_unwound(unwinding)));
+	if (health_unwound(read))
+		text_format(
+			out, "%.1f%% of stacks whole, ",
+			share(read->stacks[STACK_WHOLE] + read->stacks[STACK_JOINED], health_unwound(read)));
 	else
 		text_add_string(out, "frame pointers not checked, ");
 	text_format(out, "%.1f%% of the time named\n", share(named, whole));
@@ -168,7 +168,5 @@ struct wick_error *overview_print(struct session *session, const struct overview
 	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
 	TRY(flame_grow(session, NULL, &tally, &tree));
 	TRY(print_summary(&tree, options, sink));
-	/* The recording tells of its losses itself, but not how its stacks ended. */
-	health_examine_stacks(options->recorded, &session->diagnosis);
 	return tally_conclude(&tally, NULL);
 }

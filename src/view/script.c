@@ -76,6 +76,7 @@ static struct wick_error *start(struct script *script)
 		.deferred_apart = options->keeps_deferred_apart,
 		.unordered = options->dumps_unordered,
 		.screens_itself = true,
+		.cut_stacks = CUT_STACKS_AS_RECORDED,
 	};
 	TRY(line_printer_start(&script->lines, &needs));
 	TRY(sideband_printer_start(&script->sideband, &options->shows, &needs));

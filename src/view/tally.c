@@ -361,6 +361,7 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 		tell_of_missing_chains(session, options->by_recording);
 	struct session_needs needs = options->traits ? options->traits->needs : (struct session_needs){ 0 };
 	needs.chains |= options->chains;
+	needs.cut_stacks = options->cut_stacks ? options->cut_stacks : CUT_STACKS_AS_RECORDED;
 	needs.names |= options->names;
 	needs.lines |= options->lines;
 	needs.tells_apart = options->by_recording;

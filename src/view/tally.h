@@ -37,6 +37,7 @@ struct path {
 struct tally_options {
 	bool by_comm, by_pid, by_tid, by_cpu, by_machine, by_vcpu, by_recording;
 	bool chains, names, lines;
+	enum cut_stacks cut_stacks;
 	/* Leave out the samples taken outside the filter's binaries and symbols. */
 	bool filters_code;
 	struct traits *traits; /* started, or NULL; they decide what is counted, and must outlive the tally */

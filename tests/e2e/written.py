@@ -8,7 +8,7 @@ import perfdata
 from harness import Case, Word
 from perfdata import DeferredIp, Entry, Event, Field
 from perfdata_writer import Form, Writer
-from programs import build
+from programs import FRAME_POINTERS, build
 from readelf import describe
 from samples import Sample, read_samples
 
@@ -52,8 +52,8 @@ class WrittenCase(Case):
     def setUp(self) -> None:
         super().setUp()
         self.binaries = [
-            describe(build("shares.c")),
-            describe(build("plugin.c", "-shared", "-fPIC", SHORT_ID)),
+            describe(build("shares.c", *FRAME_POINTERS)),
+            describe(build("plugin.c", "-shared", "-fPIC", SHORT_ID, *FRAME_POINTERS)),
         ]
         (self.folder / "tree").mkdir()
         for binary in self.binaries:

@@ -20,6 +20,8 @@ target_include_directories(recording_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_sources(options_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/options.c
 	${PROJECT_SOURCE_DIR}/src/cli/option_values.c ${PROJECT_SOURCE_DIR}/src/cli/perf_flags.c)
 target_sources(trace_fuzz PRIVATE trace_seeds.c)
+target_sources(cfi_fuzz PRIVATE ../unit/support/unwind_rig.c)
+target_link_libraries(cfi_fuzz PRIVATE cmocka)
 target_sources(events_fuzz PRIVATE ../unit/support/fake_sysfs.c)
 
 # .ci/run makes sure that the thread sanitizer notices this one.

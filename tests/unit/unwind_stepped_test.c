@@ -49,7 +49,8 @@ static Dl_info place_of(uint64_t address)
 static void assert_leads(const struct backtrace *found, const struct backtrace *truth)
 {
 	if (!memcmp(found->addresses, truth->addresses, found->depth * sizeof(*found->addresses)) &&
-	    found->end == (found->depth == truth->depth ? STACK_WHOLE : STACK_CUT))
+	    (found->depth == truth->depth ? found->end == STACK_WHOLE
+					  : found->end == STACK_CUT || found->end == STACK_UNREAD))
 		return;
 	Dl_info place = place_of(truth->addresses[0]);
 	fail_msg("at %s+%#" PRIx64 ": %zu of %zu frames, ending as %d", place.dli_fname,

@@ -56,7 +56,8 @@ struct backtrace rig_unwind(struct rig *rig, const struct rig_sample *sample)
 				    .stack = sample->stack };
 	struct unwind_request request = { machine_add_thread(rig->machine, PID, PID)->process, &tail,
 					  sample->kernel_chain,
-					  sample->max_frames ? sample->max_frames : RIG_MAX_FRAMES };
+					  sample->max_frames ? sample->max_frames : RIG_MAX_FRAMES,
+					  sample->joins ? PID : 0 };
 	AUTO(vec_drop) struct chain chain = { 0 };
 	struct backtrace backtrace = { .end = unwinder_unwind(rig->unwinder, &request, &chain) };
 	vec_each(link, &chain)

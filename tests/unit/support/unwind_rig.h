@@ -17,6 +17,7 @@ struct rig_sample {
 	uint64_t registers[34]; /* by the kernel's number */
 	struct cursor stack, kernel_chain;
 	uint32_t max_frames; /* 0 for RIG_MAX_FRAMES */
+	bool joins;
 };
 
 /* Innermost first. Callers are given by their return addresses. */

@@ -1,0 +1,8 @@
+/* Rows for code that has no CFI and is the same everywhere: stubs, trampolines and a program's entry. */
+#pragma once
+
+#include "unwind/arch.h"
+
+/* False unless the link-time address is in such code. */
+MUST_CHECK bool known_code_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
+			       struct cfi_row *row);

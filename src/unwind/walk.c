@@ -1,0 +1,176 @@
+#include "unwind/walk.h"
+
+#include "unwind/signal_frame.h"
+#include "unwind/step.h"
+
+/* `state` holds the frame's registers, or is NULL. */
+static ALWAYS_INLINE const struct rule *rule_of(struct walk *walk, uint32_t frame,
+						const struct unwind_state *state)
+{
+	static const struct rule signal_rule = { .kind = RULE_SIGNAL, .is_signal_frame = true };
+	const struct arch *arch = walk->rules->arch;
+	const struct rule *rule = rule_book_find(walk->rules, frame);
+	/* Older kernels gave the trampoline CFI, which described only the frame record. */
+	if (UNLIKELY(rule->kind == RULE_NONE || rule->is_signal_frame) && state &&
+	    arch->machine == EM_AARCH64 && arm64_is_at_signal_frame(arch, state))
+		return &signal_rule;
+	return rule;
+}
+
+/* Adds a caller's frame and returns its rule, or NULL if the address is not in code. */
+static ALWAYS_INLINE const struct rule *add_caller(struct walk *walk, uint64_t pc, bool made_call,
+						   const struct unwind_state *state)
+{
+	struct machine *machine = walk->machine;
+	uint64_t address = (pc & walk->rules->arch->code_address_mask) - made_call;
+	const struct mapping *mapping =
+		machine_find(machine, walk->request->process, PERF_RECORD_MISC_USER, address);
+	if (UNLIKELY(!mapping || !mapping->is_code))
+		return NULL;
+	struct chain_link link = {
+		address, catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, false),
+		made_call
+	};
+	const struct rule *rule = rule_of(walk, link.frame, state);
+	/* A signal handler returns to the first instruction of a trampoline that never called it. */
+	if (UNLIKELY(rule->is_signal_frame) && made_call)
+		link = (struct chain_link){ address + 1,
+					    catalog_add_frame(machine->catalog, mapping->module,
+							      address + 1 + mapping->bias, false) };
+	walk->chain->items[walk->chain->len++] = link;
+	return rule;
+}
+
+/*
+ * The kernel's chain from the return address in the frame record at `record` on. It is empty unless
+ * the copy of the stack shows that the kernel's walk came through that record.
+ */
+static struct cursor kernel_chain_from(struct walk *walk, uint64_t record)
+{
+	const struct arch *arch = walk->rules->arch;
+	struct cursor chain = walk->request->kernel_chain;
+	cursor_u64(&chain); /* the interrupted address */
+	for (uint64_t at = walk->first_frame_pointer, next, returns; at != record && cursor_left(&chain);
+	     at = next) {
+		uint64_t reported = cursor_u64(&chain);
+		if (!unwind_state_load(&walk->state, at, &next) ||
+		    (unwind_state_load(&walk->state, at + arch->word_size, &returns) &&
+		     (returns ^ reported) & arch->code_address_mask))
+			cursor_fail(&chain);
+	}
+	return chain;
+}
+
+/* Each step is sound only if CFI says that the frame it leaves keeps a frame record. */
+static enum stack_end follow_kernel_chain(struct walk *walk, const struct rule *rule, uint64_t record)
+{
+	struct cursor chain = kernel_chain_from(walk, record);
+	while (rule && rule->has_frame_record && cursor_left(&chain) && walk->chain->len < walk->limit)
+		rule = add_caller(walk, cursor_u64(&chain), true, NULL);
+	return rule && rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT;
+}
+
+static void note_call(struct walk *walk, bool is_interrupted)
+{
+	const struct arch *arch = walk->rules->arch;
+	const struct unwind_state *state = &walk->state;
+	uint64_t digest = 0;
+	for (uint32_t rest = arch->preserved; rest; rest &= rest - 1)
+		digest = (digest << 8 | digest >> 56) ^
+			 unwind_state_get(state, (unsigned)__builtin_ctz(rest)) *
+					 UINT64_C(0x9e3779b97f4a7c15) >>
+				 56;
+	walk->calls->items[walk->calls->len++] =
+		(struct call){ state->registers[arch->stack_pointer], state->pc, digest,
+			       vec_last(walk->chain)->frame, is_interrupted };
+}
+
+/*
+ * Goes on with so many of the open calls, from the chain's entry at `first` on. They must agree with those
+ * that the kernel's chain has put there, and their code must still be mapped. Else nothing changes.
+ */
+static bool add_open_calls(struct walk *walk, size_t count, size_t first)
+{
+	struct chain *chain = walk->chain;
+	size_t known = chain->len;
+	bool agrees = known - first <= count;
+	for (size_t at = first; agrees && count && at < walk->limit; at++) {
+		const struct call *call = &walk->history->open.items[--count];
+		agrees = (at < known || add_caller(walk, call->pc, !call->is_interrupted, NULL)) &&
+			 chain->items[at].frame == call->frame;
+	}
+	chain->len = agrees ? chain->len : known;
+	return agrees;
+}
+
+/* The frame at which the copy ran out. */
+struct edge {
+	const struct rule *rule;
+	uint64_t frame_pointer;
+	uint64_t caller_sp; /* 0 if it is not known */
+};
+
+static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, struct edge *edge)
+{
+	const struct arch *arch = walk->rules->arch;
+	struct unwind_state *state = &walk->state;
+	uint32_t link = arch->link_register == NO_REGISTER ? 0 : 1u << arch->link_register;
+	for (bool sp_is_exact = true; rule->kind != RULE_OUTERMOST;) {
+		if (UNLIKELY(walk->chain->len >= walk->limit))
+			return STACK_TOO_LONG;
+		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;
+		uint64_t fp = unwind_state_get(state, arch->frame_pointer);
+		if (UNLIKELY(!sp_is_exact) && !step_find_stack_pointer(arch, rule, state))
+			return STACK_STUCK;
+		if (UNLIKELY(!step(arch, rule, state))) {
+			*edge = (struct edge){ rule, fp, step_caller_sp(arch, rule, state) };
+			return state->ran_out ? STACK_CUT : STACK_STUCK;
+		}
+		if (UNLIKELY(!state->pc))
+			break;
+		uint64_t caller_sp = state->registers[arch->stack_pointer];
+		bool is_interrupted = rule->is_signal_frame;
+		if (UNLIKELY(caller_sp <= sp) && !is_interrupted && (caller_sp < sp || state->pc == pc))
+			return STACK_STUCK;
+		sp_is_exact = !link || rule->kind != RULE_NONE;
+		if (!is_interrupted)
+			state->known &= ~link; /* the call has overwritten what the caller had there */
+		rule = add_caller(walk, state->pc, !is_interrupted, state);
+		if (UNLIKELY(!rule))
+			return STACK_STUCK;
+		if (walk->history)
+			note_call(walk, is_interrupted);
+	}
+	return STACK_WHOLE;
+}
+
+/* Sets `outer` to the number of the history's open calls that lie beyond the copy, if they are known. */
+static enum stack_end walk_beyond_copy(struct walk *walk, const struct edge *edge, size_t *outer)
+{
+	size_t first = walk->chain->len;
+	enum stack_end end = follow_kernel_chain(walk, edge->rule, edge->frame_pointer);
+	size_t count =
+		walk->history && walk->calls->len
+			? stack_history_callers_of(walk->history, vec_last(walk->calls), edge->caller_sp)
+			: 0;
+	if (count && add_open_calls(walk, count, first)) {
+		*outer = count;
+		if (end != STACK_WHOLE)
+			return first + count > walk->limit ? STACK_TOO_LONG : STACK_JOINED;
+	}
+	return end == STACK_CUT && !cursor_left(&walk->state.stack) ? STACK_UNREAD : end;
+}
+
+enum stack_end walk_callers(struct walk *walk, uint32_t frame)
+{
+	walk->first_frame_pointer = unwind_state_get(&walk->state, walk->rules->arch->frame_pointer);
+	struct edge edge;
+	size_t outer = 0;
+	enum stack_end in_copy = walk_copy(walk, rule_of(walk, frame, &walk->state), &edge);
+	enum stack_end end = in_copy == STACK_CUT ? walk_beyond_copy(walk, &edge, &outer) : in_copy;
+	if (walk->history && (in_copy == STACK_WHOLE || outer))
+		stack_history_add_whole(walk->history, walk->calls, outer);
+	else if (walk->history)
+		stack_history_add_part(walk->history, walk->calls, walk->state.stack_start);
+	return end;
+}

@@ -1,0 +1,22 @@
+/* One sample's way from its registers to its outermost caller. For the unwinder's own files. */
+#pragma once
+
+#include "unwind/history.h"
+#include "unwind/rules.h"
+#include "unwind/unwinder.h"
+
+/* Set the first seven fields. The chain, and the calls, must have room for the frames that `limit` allows. */
+struct walk {
+	struct machine *machine;
+	struct rule_book *rules;
+	const struct unwind_request *request;
+	struct chain *chain;
+	size_t limit;		       /* of the chain's length */
+	struct stack_history *history; /* the thread's, or NULL if stacks are not joined */
+	struct calls *calls;	       /* with a history: empty room for those in the copy */
+	struct unwind_state state;
+	uint64_t first_frame_pointer;
+};
+
+/* Appends the callers of the frame whose registers are in `state`. STACK_TOO_LONG if the limit ends that. */
+enum stack_end walk_callers(struct walk *walk, uint32_t frame);
