@@ -99,7 +99,7 @@ void session_free(struct session *session)
 	vec_each(recording, &session->recordings) {
 		scanner_free(recording->scanner);
 		vec_release(&recording->times);
-		vec_release(&recording->events);
+		event_map_release(&recording->events);
 	}
 	vec_release(&session->recordings);
 	header_release(&session->merged);

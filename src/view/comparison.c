@@ -62,10 +62,8 @@ static void find_copies(struct comparison *comparison)
 
 bool comparison_has_event(const struct comparison *comparison, size_t recording, const struct event *event)
 {
-	vec_each(merged, &recording_at(comparison, recording)->events)
-		if (*merged == event)
-			return !comparison->is_copy.items[recording];
-	return false;
+	return event_map_has(&recording_at(comparison, recording)->events, event) &&
+	       !comparison->is_copy.items[recording];
 }
 
 bool comparison_shares_event(const struct comparison *comparison, const struct event *event)

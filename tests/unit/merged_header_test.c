@@ -16,7 +16,7 @@ static struct event cycles(const char *name, uint64_t flags)
 static bool are_merged(struct event first, struct event second)
 {
 	AUTO(header_release) struct header merged = { 0 };
-	AUTO(vec_drop) struct event_map one = { 0 }, other = { 0 };
+	AUTO(event_map_release) struct event_map one = { 0 }, other = { 0 };
 	assert_ok(merged_header_add(&merged, &one, &first));
 	assert_ok(merged_header_add(&merged, &other, &second));
 	return merged.events.len == 1;
@@ -48,7 +48,7 @@ TEST(tracepoints_go_by_their_names)
 TEST(two_events_of_one_recording_stay_apart)
 {
 	AUTO(header_release) struct header merged = { 0 };
-	AUTO(vec_drop) struct event_map map = { 0 };
+	AUTO(event_map_release) struct event_map map = { 0 };
 	struct event event = cycles("cycles", 0);
 	for (; event.index < 2; event.index++)
 		assert_ok(merged_header_add(&merged, &map, &event));
