@@ -14,11 +14,11 @@ static size_t limit_of(struct cursor packed)
 	return MIB(16) + 128 * cursor_left(&packed);
 }
 
-const char *decompress_sized(enum compression method, struct cursor packed, uint64_t size, struct text *out)
+const char *decompress_sized(enum packing method, struct cursor packed, uint64_t size, struct text *out)
 {
 	if (packed.failed)
 		return DAMAGED;
-	if (method == COMPRESSION_OTHER)
+	if (method == PACKING_OTHER)
 		return "is compressed with neither zlib nor zstd";
 	if (size > limit_of(packed))
 		return TOO_LARGE;
@@ -26,7 +26,7 @@ const char *decompress_sized(enum compression method, struct cursor packed, uint
 	if (!room)
 		return NO_MEMORY;
 	uLongf made = size;
-	if (method == COMPRESSION_ZSTD)
+	if (method == PACKING_ZSTD)
 		made = ZSTD_decompress(room, size, packed.pos, cursor_left(&packed));
 	else if (uncompress((Bytef *)room, &made, packed.pos, cursor_left(&packed)) != Z_OK)
 		return DAMAGED;

@@ -54,14 +54,14 @@ static const char *unpack(const struct elf_file *file, struct elf_section sectio
 		stored.swap = !HOST_BIG_ENDIAN;
 		cursor_take(&stored, strlen("ZLIB"), 1);
 		uint64_t size = cursor_u64(&stored);
-		return decompress_sized(COMPRESSION_ZLIB, stored, size, out);
+		return decompress_sized(PACKING_ZLIB, stored, size, out);
 	}
 	struct cursor header = cursor_split(&stored, 3, file->address_size);
 	uint32_t type = cursor_u32(&header);
 	cursor_take(&header, file->address_size - sizeof(type), 1);
-	return decompress_sized(type == ELFCOMPRESS_ZLIB	   ? COMPRESSION_ZLIB
-				: type == ELF_COMPRESSED_WITH_ZSTD ? COMPRESSION_ZSTD
-								   : COMPRESSION_OTHER,
+	return decompress_sized(type == ELFCOMPRESS_ZLIB	   ? PACKING_ZLIB
+				: type == ELF_COMPRESSED_WITH_ZSTD ? PACKING_ZSTD
+								   : PACKING_OTHER,
 				stored, cursor_uint(&header, file->address_size), out);
 }
 

@@ -299,6 +299,13 @@ static struct elf_file *find_by_fingerprint(struct hunt *hunt, const struct bina
 	return elf_file_open_filed(tree_index_binary(search->symbol_paths, &id), &id);
 }
 
+/* A kernel module has no segments that its debug file could lack. */
+static bool is_relocatable(const struct elf_file *file)
+{
+	GElf_Ehdr header;
+	return gelf_getehdr(file->elf, &header) && header.e_type == ET_REL;
+}
+
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out)
 {
@@ -316,7 +323,7 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 		hunt_names(&hunt, NULL);
 	if (!hunt.best)
 		return status == BINARY_FOUND ? BINARY_ONLY_DEBUG_FILE : status;
-	if (hunt.best->lacks_code && !debug_layout_restore(hunt.best))
+	if (hunt.best->lacks_code && !is_relocatable(hunt.best) && !debug_layout_restore(hunt.best))
 		return BINARY_ONLY_DEBUG_FILE;
 	*out = MOVE(hunt.best);
 	return BINARY_FOUND;

@@ -1,15 +1,23 @@
-/* Symbol lists in text form. The parsers cut up the text, and the names point into it. */
+/* Symbol lists in text form. Line ends, blanks, a byte order mark and the spelling of numbers make no
+ * difference. */
 #pragma once
 
+#include "base/cursor.h"
+#include "binary/code_list.h"
 #include "binary/symbol_table.h"
 
 /*
  * Lines of "ADDRESS TYPE NAME [MODULE]". The name of a module's symbol is followed, after its NUL, by
- * "[MODULE]"; see kallsyms_module. These return false when memory runs out.
+ * "[MODULE]"; see kallsyms_module. The text is cut up, and the names point into it. A last line without an
+ * end may be cut short, and only ends the symbol before it. Only code is SYMBOL_TYPED. Returns false when
+ * memory runs out.
  */
 MUST_CHECK bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table *modules);
-/* Lines of "START SIZE NAME", which JIT compilers write to /tmp/perf-PID.map. */
-MUST_CHECK bool perf_map_parse(char *text, struct symbol_table *table);
+
+/* Takes whole lines of "START SIZE NAME", which runtimes write to /tmp/perf-PID.map, and skips others. */
+void perf_map_take(struct cursor *text, struct code_list *list);
+/* Takes a last line that has no end, unless it contradicts the others. Returns whether it did. */
+bool perf_map_take_last(struct cursor line, struct code_list *list);
 
 /* The address of a symbol in the `size` bytes that kallsyms_parse has cut up, or 0. */
 uint64_t kallsyms_address_of(char *text, size_t size, const char *name);

@@ -36,13 +36,6 @@ static struct wick_error *inherit_option(void *field, const char *text)
 	return NULL;
 }
 
-static struct wick_error *always_so_option(void *field, const char *text)
-{
-	(void)field;
-	(void)text;
-	return NULL;
-}
-
 #define OWN(name) offsetof(struct record_arguments, name)
 #define FIELD(name) OWN(recording.record.name)
 const struct option_spec record_options[] = {
@@ -135,8 +128,8 @@ const struct option_spec record_content_options[] = {
 	  NULL, yes_option },
 	{ 0, "no-data-mmap", OPTION_ACTION, FIELD(sideband.data_mappings), "not even with -d or dwarf", NULL,
 	  no_option },
-	{ 0, "no-bpf-event", OPTION_ACTION, 0, "record no BPF programs, which perfwick never does", NULL,
-	  always_so_option },
+	{ 0, "no-bpf-event", OPTION_FLAG, FIELD(sideband.omits_bpf),
+	  "leave out the BPF programs that are loaded already" },
 	{ 0, "synth", OPTION_VALUE, FIELD(sideband.undescribed),
 	  "what to describe that was there before: all, no, or\nsome of task, mmap and cgroup", "KINDS",
 	  undescribed_option },

@@ -19,7 +19,7 @@ static void add_symbol(struct perf_dlfilter_al *al, struct symbolizer *symbolize
 	al->sym_start = shown(module, found.start);
 	al->symoff = (uint32_t)(place->offset - found.start);
 	if (!found.size && files)
-		found = module_symbols_find_name(files, module, place);
+		found = module_symbols_find_name(files, place);
 	bool is_same = found.name && shown(module, found.start) == al->sym_start;
 	al->sym_end = is_same ? al->sym_start + found.size : al->addr + 1;
 	al->sym_binding = is_same ? found.binding : STB_GLOBAL;

@@ -1,7 +1,7 @@
 /* The numbers of the feature section that docs/embedded-symbols.md describes, and how it writes numbers. */
 #pragma once
 
-#include "base/text.h"
+#include "perfdata/encode.h"
 
 #define EMBEDDED_MAGIC "WICKSYMS"
 
@@ -26,20 +26,6 @@ enum embedded_table {
 static inline bool embedded_may_inflate(uint64_t compressed, uint64_t inflated)
 {
 	return inflated <= MIB(2048) && inflated <= MIB(4) + 128 * compressed;
-}
-
-static inline void put_uleb(struct text *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		text_add_char(out, (char)(value | 0x80));
-	text_add_char(out, (char)value);
-}
-
-static inline void put_sleb(struct text *out, int64_t value)
-{
-	for (; value < -0x40 || value >= 0x40; value >>= 7)
-		text_add_char(out, (char)(value | 0x80));
-	text_add_char(out, (char)(value & 0x7f));
 }
 
 /* A size, then that many bytes. */

@@ -83,7 +83,8 @@ static const char *make_path_key(const struct embedded *store, const struct modu
 				 struct embedded_key *key)
 {
 	bool is_file = module->kind == MODULE_FILE;
-	*key = (struct embedded_key){ .mark = is_file ? module->inode : module->base,
+	*key = (struct embedded_key){ .mark = is_file || module->kind == MODULE_JIT ? module->inode
+										    : module->base,
 				      .recording = module->source ? module->source->recording : 0,
 				      .kind = kind_of(module),
 				      .is_path = true };

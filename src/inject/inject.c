@@ -125,6 +125,7 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 		/* perf 6.1 knows no deferral, and an IP that was deferred has no address before the merge. */
 		.merges = (options->plain_chains || options->to_addresses) &&
 			  deferral_is_needed(&injection->input),
+		.keeps_generated = options->embeds,
 		.lists_in_stream = to_stream,
 		.search = options->symbols.search,
 		.kernel = options->symbols.search.kernel,

@@ -12,18 +12,6 @@ struct wick_error *survey_open(struct survey *survey, const char *path, bool for
 	return NULL;
 }
 
-static struct tsc_scale scale_in(const struct record *record)
-{
-	struct cursor c = record_body(record);
-	struct tsc_scale scale;
-	scale.shift = cursor_u64(&c);
-	scale.multiplier = cursor_u64(&c);
-	scale.zero = cursor_u64(&c);
-	/* The first form of the record ends here, and was written only if it held. */
-	bool holds = !cursor_left(&c) || (cursor_take(&c, 2, sizeof(uint64_t)) && cursor_u8(&c));
-	return holds && !c.failed && scale.shift < 64 ? scale : (struct tsc_scale){ 0 };
-}
-
 void survey_note_time(struct survey *survey, uint64_t time)
 {
 	if (time && (!survey->first_time || time < survey->first_time))
@@ -42,7 +30,7 @@ bool survey_next(struct survey *survey, struct surveyed *out)
 	} while (record->type == RECORD_FINISHED_ROUND ||
 		 (record->type == RECORD_ID_INDEX && !machine_apply(survey->machine, record)));
 	if (record->type == RECORD_TIME_CONV)
-		survey->scale = scale_in(record);
+		survey->scale = tsc_scale_decode(record);
 	out->event = record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(survey->header, record) : NULL;
 	out->time = out->event ? record_time(out->event, record) : 0;
 	survey_note_time(survey, out->time);

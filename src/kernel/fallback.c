@@ -6,8 +6,8 @@
 #include "perfdata/format.h"
 
 /*
- * Kernels before 6.19 defer no call chains, those before 6.0 count no lost samples, and those before 5.12
- * put no build IDs in mappings.
+ * Kernels before 6.19 defer no call chains, those before 6.0 count no lost samples, those before 5.12
+ * put no build IDs in mappings, and those before 5.1 tell of no BPF programs.
  */
 static bool drop_newest_feature(struct fallback *fallback, struct event_attr *attr)
 {
@@ -18,6 +18,8 @@ static bool drop_newest_feature(struct fallback *fallback, struct event_attr *at
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	} else if (attr->flags & ATTR_BUILD_ID) {
 		attr->flags &= ~ATTR_BUILD_ID;
+	} else if (attr->flags & (ATTR_KSYMBOL | ATTR_BPF_EVENT) && !(attr->flags & ATTR_TEXT_POKE)) {
+		attr->flags &= ~(ATTR_KSYMBOL | ATTR_BPF_EVENT);
 	} else {
 		return false;
 	}

@@ -109,6 +109,14 @@ struct build_id host_kernel_build_id(const struct kernel *kernel)
 	return build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
 }
 
+struct build_id host_module_build_id(const struct kernel *kernel, const char *name)
+{
+	AUTO(text_release) struct text notes = { 0 };
+	if (host_read(&notes, KIB(4), kernel->sys, "module/%s/notes/.note.gnu.build-id", name))
+		return (struct build_id){ 0 };
+	return build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
+}
+
 static uint64_t address_on_line(const struct text *kallsyms, const char *inside)
 {
 	while (inside > kallsyms->data && inside[-1] != '\n')

@@ -23,6 +23,8 @@ bool host_keyed_value(const struct kernel *kernel, const char *file, const char 
 
 /* Of size 0 if the kernel has none. */
 struct build_id host_kernel_build_id(const struct kernel *kernel);
+/* The same for a module that is loaded. */
+struct build_id host_module_build_id(const struct kernel *kernel, const char *name);
 /* Where the kernel's code starts, and the name of the symbol there. 0 if this user may not know. */
 uint64_t host_kernel_start(const struct kernel *kernel, const char **symbol);
 /* Where it ends, or 0. This takes far longer. */

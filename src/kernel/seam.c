@@ -67,5 +67,13 @@ static void unmap_ring(const struct kernel *kernel, void *address, size_t size)
 	munmap(address, size);
 }
 
-const struct kernel running_kernel = { open_event, control_event, read_event,	map_ring,      unmap_ring,
-				       "/proc",	   "/sys",	  open_foreign, map_read_only, map_trace };
+static int call_bpf(const struct kernel *kernel, int command, void *argument, size_t size)
+{
+	(void)kernel;
+	long result = syscall(SYS_bpf, command, argument, size);
+	return result < 0 ? -errno : (int)result;
+}
+
+const struct kernel running_kernel = { open_event,    control_event, read_event, map_ring,
+				       unmap_ring,    "/proc",	     "/sys",	 open_foreign,
+				       map_read_only, map_trace,     call_bpf };

@@ -20,6 +20,8 @@ struct kernel {
 	/* The buffer of a hardware trace, where the page of the event's ring says that it is. */
 	int (*map_trace)(const struct kernel *kernel, int fd, size_t offset, size_t size, bool overwrites,
 			 void **out);
+	/* The system call of that name. NULL if there are no programs to tell of. */
+	int (*bpf)(const struct kernel *kernel, int command, void *argument, size_t size);
 };
 
 extern const struct kernel running_kernel;

@@ -101,8 +101,8 @@ static const char *short_label(struct catalog *catalog, const struct module_key 
 {
 	AUTO(text_release) struct text text = { 0 };
 	const char *name = path_base(key->path);
-	if (key->kind == MODULE_JIT && starts_with(name, "perf-"))
-		text_format(&text, "[JIT] tid %ld", strtol(name + strlen("perf-"), NULL, 10));
+	if (key->kind == MODULE_JIT && strchr(name, '-'))
+		text_format(&text, "[JIT] tid %ld", strtol(strchr(name, '-') + 1, NULL, 10));
 	else if (key->kind == MODULE_KERNEL_MODULE && *name != '[' && !key->is_registered)
 		add_kernel_module_name(&text, key->path);
 	else

@@ -15,8 +15,8 @@ enum module_kind {
 	MODULE_FILE,	      /* offsets are file offsets; the vDSO is one of these */
 	MODULE_KERNEL,	      /* offsets count from the `anchor` symbol, which was at `base` */
 	MODULE_KERNEL_MODULE, /* offsets count from `base` */
-	MODULE_JIT,	      /* executable memory without a file; offsets are addresses */
-	MODULE_MEMORY,	      /* other memory without a file; offsets are addresses */
+	MODULE_JIT,    /* executable memory without a file; offsets are addresses, unless it says otherwise */
+	MODULE_MEMORY, /* other memory without a file; offsets are addresses */
 };
 
 /* The machine_pid under which a recording describes the kernel of whichever guest has none of its own. */
@@ -55,7 +55,9 @@ struct module {
 	bool has_namesake; /* another build without an ID has had its path and inode; known after a scan */
 	const struct module *kernel; /* for a kernel module: the kernel that it was loaded into, or NULL */
 	uint64_t size;		     /* of the kernel or a kernel module, as it was first mapped */
-	struct idmap frames[2];	     /* by is_return, then offset; for the adding thread alone */
+	const struct generated_names
+		*generated;	/* NULL unless its machine has named it; see model/generated.h */
+	struct idmap frames[2]; /* by is_return, then offset; for the adding thread alone */
 };
 
 struct frame {

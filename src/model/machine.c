@@ -53,6 +53,7 @@ void machine_free(struct machine *machine)
 		process_clear(stable_at(&machine->processes, id, sizeof(struct process)));
 	process_clear(&machine->no_process);
 	guests_release(&machine->guests);
+	generated_release(&machine->generated);
 	idmap_release(&machine->task_by_vcpu);
 	space_unshare(machine->kernel);
 	stable_release(&machine->threads);
@@ -174,11 +175,13 @@ void machine_notice_reuse(struct machine *machine, struct thread *thread, uint64
 		return;
 	*thread = (struct thread){ thread->pid, thread->tid, -1, .process = thread->process };
 	name_thread(machine, thread, NULL);
-	if (thread->pid == thread->tid)
-		process_clear(thread->process);
+	if (thread->pid != thread->tid)
+		return;
+	process_clear(thread->process);
+	generated_note_start(machine, thread->pid, NULL, time);
 }
 
-static void apply_comm(struct machine *machine, const struct comm_record *comm)
+static void apply_comm(struct machine *machine, const struct comm_record *comm, uint64_t time)
 {
 	struct thread *thread = machine_add_thread(machine, comm->pid, comm->tid);
 	name_thread(machine, thread, comm->comm);
@@ -187,6 +190,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 		thread->ended = 0;
 		space_unshare(thread->process->before_exec);
 		thread->process->before_exec = MOVE(thread->process->space);
+		generated_note_start(machine, comm->pid, NULL, time);
 	}
 }
 
@@ -206,6 +210,7 @@ static void apply_fork(struct machine *machine, const struct task_record *fork, 
 	process_clear(child->process);
 	if (!fork->is_made_up)
 		child->process->space = space_share(from->space);
+	generated_note_start(machine, fork->pid, fork->is_made_up ? NULL : from, fork->is_made_up ? 0 : time);
 }
 
 static void apply_exit(struct machine *machine, const struct record *record, uint64_t time)
@@ -215,6 +220,8 @@ static void apply_exit(struct machine *machine, const struct record *record, uin
 	/* Threads outside the recorder's pid namespace all have the id 0 or -1. */
 	if (thread && exit.tid > 0)
 		thread->ended = time;
+	if (thread && exit.pid == exit.tid)
+		generator_note_end(thread->process->generator);
 }
 
 static uint64_t time_of(const struct machine *machine, const struct record *record)
@@ -236,7 +243,7 @@ static bool apply_own(struct machine *machine, const struct record *record)
 		struct comm_record comm;
 		if (!comm_decode(record, &comm))
 			return false;
-		apply_comm(machine, &comm);
+		apply_comm(machine, &comm, time_of(machine, record));
 	} else if (record->type == PERF_RECORD_FORK) {
 		struct task_record fork;
 		if (!task_decode(record, &fork))
@@ -260,6 +267,8 @@ static bool apply_own(struct machine *machine, const struct record *record)
 		return apply_cgroup(machine, record);
 	} else if (record->type == PERF_RECORD_NAMESPACES) {
 		return apply_namespaces(machine, record);
+	} else if (record->type == RECORD_TIME_CONV || record->type == RECORD_EVENT_TYPE) {
+		machine->catalog->failed |= !clocks_note(&machine->generated.clocks, record);
 	}
 	return true;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/generated.h"
 #include "model/listings.h"
 #include "model/space.h"
 #include "perfdata/code.h"
@@ -17,6 +18,8 @@ struct process {
 	struct space *space;
 	/* Until execve returns, the user stack still holds addresses of the program that called it. */
 	struct space *before_exec;
+	uint64_t born;		     /* the time of its latest fork or exec, or 0 */
+	struct generator *generator; /* NULL unless it has generated code */
 };
 
 struct thread {
@@ -59,6 +62,7 @@ struct machine {
 	struct machine *kernel_owner; /* whose mappings a guest's kernel has, once that has been asked */
 	struct mapping borrowed;      /* the latest that a guest has taken from its hypervisor */
 	const struct module *lender;  /* the module that it has there */
+	struct generated generated;
 	bool has_user_mappings;
 };
 
@@ -138,19 +142,31 @@ static ALWAYS_INLINE struct thread *machine_sampled_thread_at(struct machine *ma
 	return thread;
 }
 
+const struct mapping *machine_search(struct machine *machine, struct process *process, uint64_t address,
+				     bool is_return);
 const struct mapping *machine_find_in_guest(struct machine *guest, struct process *process, unsigned cpumode,
 					    uint64_t address);
 
-/* The mapping around an address, or NULL. It lives until the next call. Only a guest knows guests' modes. */
-static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine, struct process *process,
-							unsigned cpumode, uint64_t address)
+/* In generated code, where pieces abut, a return address has the mapping of its call. */
+static ALWAYS_INLINE const struct mapping *machine_find_frame(struct machine *machine,
+							      struct process *process, unsigned cpumode,
+							      uint64_t address, bool is_return)
 {
 	if (cpumode != PERF_RECORD_MISC_USER)
 		return cpumode == PERF_RECORD_MISC_KERNEL
 			       ? space_find(machine->kernel, address)
 			       : machine_find_in_guest(machine, process, cpumode, address);
-	const struct mapping *mapping = space_find(process->space, address);
-	return LIKELY(mapping) ? mapping : space_find(process->before_exec, address);
+	const struct space *space = process->space;
+	return LIKELY(space && address - space->recent.start < space->recent.size)
+		       ? &space->recent
+		       : machine_search(machine, process, address, is_return);
+}
+
+/* The mapping around an address, or NULL. It lives until the next call. Only a guest knows guests' modes. */
+static ALWAYS_INLINE const struct mapping *machine_find(struct machine *machine, struct process *process,
+							unsigned cpumode, uint64_t address)
+{
+	return machine_find_frame(machine, process, cpumode, address, false);
 }
 
 static ALWAYS_INLINE struct site machine_site(struct machine *machine, struct process *process,
@@ -164,7 +180,7 @@ static ALWAYS_INLINE struct site machine_site(struct machine *machine, struct pr
 static ALWAYS_INLINE uint32_t machine_frame(struct machine *machine, struct process *process,
 					    unsigned cpumode, uint64_t address, bool is_return)
 {
-	const struct mapping *mapping = machine_find(machine, process, cpumode, address);
+	const struct mapping *mapping = machine_find_frame(machine, process, cpumode, address, is_return);
 	if (UNLIKELY(!mapping))
 		return catalog_add_frame(machine->catalog, machine->unknown[cpumode], address, false);
 	return catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, is_return);

@@ -19,6 +19,15 @@ static bool has_no_file(const char *path)
 	return false;
 }
 
+/* A runtime that may not have memory both writable and executable maps one unnamed file twice. */
+bool mapping_is_generated(const struct mmap_record *map)
+{
+	bool is_second_view = map->flags & MAP_SHARED && !map->build_id.size &&
+			      (ends_with(map->path, " (deleted)") || starts_with(map->path, "/memfd:") ||
+			       starts_with(map->path, "/dev/shm/"));
+	return map->protection & PROT_EXEC && (is_second_view || has_no_file(map->path));
+}
+
 static bool names_kernel(const char *path)
 {
 	return starts_with(path, KERNEL_NAME) ||
@@ -43,15 +52,16 @@ static uint64_t identify(const struct mmap_record *map, struct module_key *key, 
 		key->path = is_kernel ? KERNEL_NAME : map->path;
 		return -key->base;
 	}
-	if (!has_no_file(map->path) && map->protection & PROT_DEVICE_JIT)
+	bool is_generated = mapping_is_generated(map), has_file = !is_generated && !has_no_file(map->path);
+	if (has_file && map->protection & PROT_DEVICE_JIT)
 		return 0;
-	if (!has_no_file(map->path))
+	if (has_file)
 		return (strcmp(map->path, VDSO_NAME) ? map->file_offset : 0) - map->start;
 	*key = (struct module_key){ .path = map->path,
 				    .kind = MODULE_MEMORY,
 				    .cpumode = PERF_RECORD_MISC_USER };
-	if (map->protection & PROT_EXEC) {
-		snprintf(*name, sizeof(*name), "/tmp/perf-%d.map", map->pid);
+	if (is_generated) {
+		snprintf(*name, sizeof(*name), PERF_MAP_PATH, map->pid);
 		key->path = *name;
 		key->kind = MODULE_JIT;
 	}
@@ -76,6 +86,12 @@ static bool is_of_64_bits(const struct machine *machine)
 	       (machine->header && header_machine(machine->header) == EM_X86_64);
 }
 
+/* inject --jit writes these after the recording, and maps them at earlier times. */
+static bool is_made_by_inject(const char *path)
+{
+	return starts_with(path_base(path), "jitted-") && ends_with(path, ".so");
+}
+
 /* Gives a key what it may have of the ID that is listed for its path, which may be empty. */
 static void weigh_listing(struct machine *machine, struct module_key *key, const struct encounter *encounter,
 			  const struct build_id *listed)
@@ -83,7 +99,7 @@ static void weigh_listing(struct machine *machine, struct module_key *key, const
 	struct witnesses *witnesses = &machine->witnesses;
 	bool is_being_made = machine->source->recorded_by == INT64_MAX;
 	if (key->kind != MODULE_FILE || *key->path != '/' || machine->host || !machine->search ||
-	    !machine->header || is_being_made) {
+	    !machine->header || is_being_made || is_made_by_inject(key->path)) {
 		key->build_id = *listed;
 		return;
 	}
@@ -148,6 +164,16 @@ static struct module *add_module(struct machine *machine, struct module_key key,
 	return module;
 }
 
+/* The size of a kernel module counts its data, which lies elsewhere since Linux 6.4. */
+static uint64_t room_for_module(const struct machine *machine, uint64_t start)
+{
+	const struct mapping *next = space_first_from(machine->kernel, start + 1);
+	while (next &&
+	       (next->module->key.kind != MODULE_KERNEL_MODULE || next->start != next->module->key.base))
+		next = space_first_from(machine->kernel, next->start + 1);
+	return next ? next->start - start : UINT64_MAX;
+}
+
 struct module *machine_map(struct machine *machine, const struct mmap_record *map)
 {
 	char name[PATH_ROOM];
@@ -160,6 +186,8 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 				   .protection = (uint8_t)map->protection,
 				   .inode = map->inode };
 	complete_key(machine, map, &key);
+	if (!cpumode_is_kernel(key.cpumode))
+		generated_note_mapping(machine, map, &key);
 	const char *listed_as = key.path;
 	if (key.kind == MODULE_KERNEL)
 		key.path = kernel_path(machine, &name);
@@ -177,20 +205,41 @@ struct module *machine_map(struct machine *machine, const struct mmap_record *ma
 		return mapping.module;
 	if (key.kind == MODULE_KERNEL && !map->start && !map->size)
 		mapping.size = UINT64_MAX;
+	if (key.kind == MODULE_KERNEL_MODULE)
+		mapping.size = MIN(mapping.size, room_for_module(machine, map->start));
 	struct space **space = cpumode_is_kernel(key.cpumode) ? &machine->kernel
 							      : &machine_process(machine, map->pid)->space;
 	machine->catalog->failed |= !space_map(space, mapping);
 	return mapping.module;
 }
 
+/* Generated code is never the recent mapping, so that the quick way need not test for it. */
+const struct mapping *machine_search(struct machine *machine, struct process *process, uint64_t address,
+				     bool is_return)
+{
+	const struct mapping *mapping = process->space ? space_search(process->space, address) : NULL;
+	if (UNLIKELY(!mapping))
+		return space_find(process->before_exec, address);
+	if (LIKELY(!process->generator) || mapping->module->key.kind != MODULE_JIT)
+		return mapping;
+	process->space->recent.size = 0;
+	return generated_find(machine, process, space_peek(process->space, address), address - is_return);
+}
+
+/* Within a kernel module, or the kernel's own code, kallsyms has the names. No BPF program lies there. */
+static bool is_listed(const struct mapping *there, const struct ksymbol_record *symbol)
+{
+	const struct module_key *key = there ? &there->module->key : NULL;
+	if (!key || key->is_registered || key->kind == MODULE_UNKNOWN ||
+	    symbol->kind == PERF_RECORD_KSYMBOL_TYPE_BPF)
+		return false;
+	/* A recorder that does not know where the kernel ends lets it reach the last address. */
+	return key->kind != MODULE_KERNEL || (key->base && there->module->size != ~key->base);
+}
+
 void machine_register_code(struct machine *machine, const struct ksymbol_record *symbol)
 {
-	const struct mapping *there = space_find(machine->kernel, symbol->start);
-	/* Within a kernel module, or the kernel's own code, kallsyms has the names. */
-	bool is_taken = there && !there->module->key.is_registered &&
-			there->module->key.kind != MODULE_UNKNOWN &&
-			(there->module->key.kind != MODULE_KERNEL || there->module->key.base);
-	if (is_taken || !symbol->start || !*symbol->name)
+	if (is_listed(space_find(machine->kernel, symbol->start), symbol) || !symbol->start || !*symbol->name)
 		return;
 	uint8_t cpumode = machine_kernel_mode(machine);
 	struct mapping mapping = { symbol->start, symbol->size, .module = machine->unknown[cpumode] };

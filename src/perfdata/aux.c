@@ -98,3 +98,24 @@ void aux_error_encode(struct text *out, const struct aux_error *error)
 	put_u32(out, (uint32_t)error->vcpu);
 	record_end(out, start);
 }
+
+struct tsc_scale tsc_scale_decode(const struct record *record)
+{
+	struct cursor c = record_body(record);
+	struct tsc_scale scale;
+	scale.shift = cursor_u64(&c);
+	scale.multiplier = cursor_u64(&c);
+	scale.zero = cursor_u64(&c);
+	/* The first form of the record ends here, and was written only if it held. */
+	bool holds = !cursor_left(&c) || (cursor_take(&c, 2, sizeof(uint64_t)) && cursor_u8(&c));
+	return holds && !c.failed && scale.shift < 64 ? scale : (struct tsc_scale){ 0 };
+}
+
+void tsc_scale_encode(struct text *out, const struct tsc_scale *scale)
+{
+	size_t start = record_begin(out, RECORD_TIME_CONV, 0);
+	/* The two zeros, and the second truth, are for counters of fewer than 64 bits. */
+	put_words(out, (uint64_t[]){ scale->shift, scale->multiplier, scale->zero, 0, 0 }, 5);
+	text_add(out, (uint8_t[8]){ true, false }, 8);
+	record_end(out, start);
+}

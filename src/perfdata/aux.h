@@ -17,6 +17,10 @@ struct tsc_scale {
 	uint64_t shift, multiplier, zero;
 };
 
+/* A TIME_CONV record. One that does not hold gives zeros. */
+struct tsc_scale tsc_scale_decode(const struct record *record);
+void tsc_scale_encode(struct text *out, const struct tsc_scale *scale);
+
 /* Both need a shift below 64, and the second a multiplier. */
 static inline uint64_t tsc_to_time(const struct tsc_scale *scale, uint64_t tsc)
 {

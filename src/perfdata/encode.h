@@ -28,6 +28,25 @@ static inline void put_words(struct text *out, const uint64_t *words, size_t cou
 		put_u64(out, words[i]);
 }
 
+static inline void put_uleb(struct text *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		text_add_char(out, (char)(value | 0x80));
+	text_add_char(out, (char)value);
+}
+
+static inline void put_sleb(struct text *out, int64_t value)
+{
+	for (; value < -0x40 || value >= 0x40; value >>= 7)
+		text_add_char(out, (char)(value | 0x80));
+	text_add_char(out, (char)(value & 0x7f));
+}
+
+static inline void put_terminated(struct text *out, const char *string)
+{
+	text_add(out, string, strlen(string) + 1);
+}
+
 /* A string and its NUL, padded with zeros to a multiple of 8. */
 static inline void put_padded(struct text *out, const char *string)
 {

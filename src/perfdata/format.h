@@ -14,6 +14,8 @@
  * size, the size of this piece, and the piece, padded to a multiple of 8.
  */
 #define FEATURE_PIECE_MAGIC UINT64_C(0x314345504b434957) /* "WICKPEC1" */
+/* An EVENT_TYPE record that starts with this ties the recording's clock to CLOCK_MONOTONIC. */
+#define CLOCK_READING_MAGIC UINT64_C(0x314b4c434b434957) /* "WICKCLK1" */
 
 /* In a recording that is a folder. A guest's kernel has "__" and its pid after the second name. */
 #define FOLDER_RECORDS "data"
@@ -113,7 +115,9 @@ enum feature {
 	FEATURE_DEVICE_FACTS = 129,
 	FEATURE_DEVICE_FILES2 = 132,
 	FEATURE_DEVICE_FIRST_RECORDS = 134,
-	FEATURE_EMBEDDED_SYMBOLS = 247, /* ours, and far from the numbers that perf hands out */
+	/* Ours, and far from the numbers that perf hands out. */
+	FEATURE_GENERATED_CODE = 245,
+	FEATURE_EMBEDDED_SYMBOLS = 247,
 	FEATURE_LIMIT = 256,
 };
 
@@ -170,6 +174,12 @@ static ALWAYS_INLINE struct cursor record_body(const struct record *record)
 	return (struct cursor){ .pos = record->bytes + RECORD_HEADER_SIZE,
 				.end = record->bytes + record->size,
 				.swap = record->swap };
+}
+
+static inline bool record_is_clock_reading(const struct record *record)
+{
+	struct cursor body = record_body(record);
+	return record->type == RECORD_EVENT_TYPE && cursor_u64(&body) == CLOCK_READING_MAGIC;
 }
 
 static inline bool record_is_made_up(const struct record *record)

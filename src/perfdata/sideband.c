@@ -231,6 +231,17 @@ void fork_encode(struct text *out, const struct event_attr *attr, const struct t
 	finish(out, start, attr, 0);
 }
 
+void ksymbol_encode(struct text *out, const struct event_attr *attr, const struct ksymbol_record *symbol)
+{
+	size_t start = record_begin(out, PERF_RECORD_KSYMBOL, 0);
+	put_u64(out, symbol->start);
+	put_u32(out, symbol->size);
+	put_u16(out, symbol->kind);
+	put_u16(out, symbol->is_removal ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0);
+	put_padded(out, symbol->name);
+	finish(out, start, attr, 0);
+}
+
 void build_id_encode(struct text *out, const struct build_id_record *entry)
 {
 	size_t start = record_begin(out, RECORD_BUILD_ID, entry->cpumode | MISC_BUILD_ID_SIZE);

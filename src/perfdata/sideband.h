@@ -120,6 +120,7 @@ void mmap_encode_at(struct text *out, const struct event_attr *attr, const struc
 		    const struct sample_head *moment);
 void comm_encode(struct text *out, const struct event_attr *attr, const struct comm_record *comm);
 void fork_encode(struct text *out, const struct event_attr *attr, const struct task_record *task);
+void ksymbol_encode(struct text *out, const struct event_attr *attr, const struct ksymbol_record *symbol);
 void build_id_encode(struct text *out, const struct build_id_record *entry);
 /* Gives an entry of the section the type and the padding that perf leaves out there, but demands of a record.
  */

@@ -33,9 +33,9 @@ int writer_max_zstd_level(void);
 static inline bool record_is_framing(const struct record *record)
 {
 	return record->type == RECORD_ATTR || record->type == RECORD_FEATURE ||
-	       record->type == RECORD_EVENT_TYPE || record->type == RECORD_TRACING_DATA ||
-	       record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2 ||
-	       !record_type_name(record->type);
+	       (record->type == RECORD_EVENT_TYPE && !record_is_clock_reading(record)) ||
+	       record->type == RECORD_TRACING_DATA || record->type == RECORD_COMPRESSED ||
+	       record->type == RECORD_COMPRESSED2 || !record_type_name(record->type);
 }
 
 /* Appends whole records. */

@@ -195,7 +195,8 @@ static struct wick_error *choose_chains(struct event_spec *spec, struct call_gra
 static void ask_for_sideband(struct event_attr *attr, const struct record_options *options)
 {
 	const struct sideband_options *wanted = &options->sideband;
-	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
+	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK | ATTR_KSYMBOL |
+		       when(!wanted->omits_bpf, ATTR_BPF_EVENT) |
 		       when(!wanted->omits_build_ids, ATTR_BUILD_ID) |
 		       when(granted(wanted->data_mappings, options->contents.address), ATTR_MMAP_DATA) |
 		       when(wanted->switches == CHOICE_YES, ATTR_CONTEXT_SWITCH) |

@@ -9,6 +9,7 @@
 #include "base/interner.h"
 #include "kernel/host.h"
 #include "kernel/tasks.h"
+#include "record/bpf_census.h"
 #include "record/containers.h"
 #include "rewrite/mapped_file.h"
 
@@ -26,17 +27,15 @@ struct census {
 
 static void add_kernel_modules(struct census *census)
 {
-	AUTO(text_release) struct text list = { 0 }, notes = { 0 }, name = { 0 };
+	AUTO(text_release) struct text list = { 0 }, name = { 0 };
 	if (host_read(&list, SIZE_MAX, census->kernel->proc, "modules") || !list.len)
 		return;
 	for (char *rest = list.data, *line; (line = next_line(&rest));) {
 		struct mmap_record map;
 		if (!task_parse_kernel_module(line, &map))
 			continue;
-		notes.len = name.len = 0;
-		if (!host_read(&notes, KIB(4), census->kernel->sys, "module/%s/notes/.note.gnu.build-id",
-			       map.path))
-			map.build_id = build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
+		name.len = 0;
+		map.build_id = host_module_build_id(census->kernel, map.path);
 		text_format(&name, "[%s]", map.path);
 		map.path = text_string(&name);
 		mmap_encode(census->records, census->attr, &map);
@@ -69,6 +68,8 @@ static void add_kernel(struct census *census, bool is_copied, const struct notif
 				   .path = path };
 	mmap_encode(census->records, census->attr, &map);
 	add_kernel_modules(census);
+	if (!census->wishes->omits_bpf)
+		bpf_census_take(census->kernel, census->attr, census->records);
 }
 
 /* A long ID is left out, as the kernel does, since its first bytes are not enough. */

@@ -42,7 +42,8 @@ struct sideband_options {
 	enum choice data_mappings, switches;
 	bool namespaces, cgroups, thread_counts;
 	bool omits_build_ids; /* from the mappings */
-	bool describes_end;   /* as well as the start */
+	bool omits_bpf;
+	bool describes_end; /* as well as the start */
 	unsigned undescribed;
 };
 

@@ -6,15 +6,6 @@ enum {
 	IDS_IN_A_RECORD = 2000
 };
 
-static void add_time_scale(const struct tsc_scale *scale, struct text *out)
-{
-	size_t start = record_begin(out, RECORD_TIME_CONV, 0);
-	/* The two zeros, and the second truth, are for counters of fewer than 64 bits. */
-	put_words(out, (uint64_t[]){ scale->shift, scale->multiplier, scale->zero, 0, 0 }, 5);
-	text_add(out, (uint8_t[8]){ true, false }, 8);
-	record_end(out, start);
-}
-
 static void add_ids(const struct event_set *events, const struct ring_set *rings, struct text *out)
 {
 	for (size_t first = 0; first < events->events.len; first += IDS_IN_A_RECORD) {
@@ -41,7 +32,7 @@ void preamble_make(const struct record_options *options, const struct plan *plan
 	struct pt_info info = plan->trace.info;
 	info.has_time_zero = rings->rings.len && ring_read_time_scale(rings->rings.items, &info.scale);
 	if (info.has_time_zero)
-		add_time_scale(&info.scale, records);
+		tsc_scale_encode(records, &info.scale);
 	add_ids(events, rings, records);
 	if (!plan->trace.is_on)
 		return;

@@ -41,6 +41,9 @@ struct rewrite_options {
 	enum mapping_form mappings;
 	bool unwinds;		  /* registers and copies of the stack become plain chains */
 	bool merges;		  /* so do deferred chains */
+	bool keeps_generated;	  /* what runtimes say of their code goes into the output, as it does while
+				     recording */
+	bool expands_jit;	  /* see jit_expansion.h */
 	bool is_live;		  /* the processes are running, and their binaries are taken from them */
 	bool lists_in_stream;	  /* the list is not left to the end of the file alone */
 	bool keeps_code_of_trace; /* the vDSO is listed, and the kernel's symbols stored, without any sample

@@ -4,6 +4,8 @@
 
 #include "embedded/section.h"
 #include "rewrite/converter.h"
+#include "rewrite/generated_keeper.h"
+#include "rewrite/jit_expansion.h"
 #include "rewrite/recap.h"
 
 /* Fields that hold addresses which stay addresses. */
@@ -24,6 +26,8 @@ struct rewriter {
 	struct binaries binaries;
 	struct converter converter;
 	struct lazy_mappings lazy;
+	struct generated_keeper keeper;
+	struct jit_expansion expansion;
 	struct rewrite_totals totals;
 	uint64_t time;
 	struct text draft;
@@ -38,6 +42,8 @@ void rewriter_free(struct rewriter *rewriter)
 		return;
 	unwinder_free(rewriter->converter.unwinder);
 	lazy_mappings_release(&rewriter->lazy);
+	generated_keeper_release(&rewriter->keeper);
+	jit_expansion_release(&rewriter->expansion);
 	converter_release(&rewriter->converter);
 	binaries_release(&rewriter->binaries);
 	deferral_release(&rewriter->deferral);
@@ -176,11 +182,26 @@ static const struct event *event_of(const struct rewriter *rewriter, const struc
 	return record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(rewriter->input, record) : NULL;
 }
 
+/* Returns whether the mappings of generated code have taken the record's place. */
+static bool expand(struct rewriter *rewriter, const struct event *event, const struct record *record)
+{
+	AUTO(text_release) struct text mappings = { .swap = rewriter->input->swap };
+	bool is_replaced;
+	fail(rewriter, jit_expansion_take(&rewriter->expansion, event, record, &mappings, &is_replaced));
+	struct cursor rest = cursor_over(mappings.data, mappings.len, mappings.swap);
+	for (struct record mapping; record_take(&rest, &mapping);)
+		emit_conversion(rewriter, &mapping, take_other(rewriter, event, &mapping));
+	rewriter->catalog->failed |= mappings.failed;
+	return is_replaced;
+}
+
 static void take(struct rewriter *rewriter, const struct record *record)
 {
 	const struct event *event = event_of(rewriter, record);
 	const struct rewrite_options *options = rewriter->options;
 	if (UNLIKELY(options->admits) && event && !options->admits(options->context, event, record))
+		return;
+	if (UNLIKELY(options->expands_jit) && event && expand(rewriter, event, record))
 		return;
 	if (record->type != PERF_RECORD_SAMPLE)
 		emit_conversion(rewriter, record, take_other(rewriter, event, record));
@@ -238,6 +259,8 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 		TRY(make_unwinder(rewriter));
 	struct unwinder *unwinder = rewriter->converter.unwinder;
 	rewriter->deferral.machine = machine;
+	rewriter->keeper = generated_keeper_begin(options, machine, output);
+	rewriter->expansion = (struct jit_expansion){ options, machine };
 	rewriter->binaries = (struct binaries){ options, machine, .listing.swap = input->swap };
 	rewriter->converter = (struct converter){
 		options, output, machine, unwinder, &rewriter->binaries, &rewriter->totals.health, { machine }
@@ -269,6 +292,8 @@ struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *
 {
 	const struct event *event = event_of(rewriter, record);
 	uint64_t time = event ? record_time(event, record) : 0;
+	if (UNLIKELY(record->type == PERF_RECORD_MMAP2))
+		generated_keeper_foresee(&rewriter->keeper, record);
 	if (!time)
 		return rewriter_add_in_order(rewriter, record);
 	TRY_ALLOC(order_add(&rewriter->order, time, record->bytes));
@@ -277,6 +302,8 @@ struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *
 
 static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 {
+	generated_keeper_read_clocks(&rewriter->keeper, is_last, &rewriter->draft);
+	emit_conversion(rewriter, NULL, CONVERTED);
 	struct timed_records ready;
 	TRY_ALLOC(order_end_round(&rewriter->order, is_last, &ready));
 	if (rewriter->options->merges)
@@ -289,6 +316,7 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 		rewriter->time = MAX(rewriter->time, vec_last(&ready)->time);
 	if (is_last)
 		deferral_finish(&rewriter->deferral);
+	generated_keeper_end_round(&rewriter->keeper, is_last);
 	return check(rewriter);
 }
 
@@ -318,6 +346,7 @@ struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_tot
 {
 	TRY(end_round(rewriter, true));
 	binaries_finish(&rewriter->binaries);
+	TRY(generated_keeper_finish(&rewriter->keeper, rewriter->output));
 	*totals = rewriter->totals;
 	totals->absent = rewriter->binaries.absent;
 

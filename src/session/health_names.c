@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "model/generated.h"
+
 /* Why a module that had a source of names, or needs none, has unnamed samples. */
 static const char *gap_in(const struct module *module, struct naming_outcome outcome)
 {
@@ -40,7 +42,8 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 	if (!unnamed && !(outcome.problem && module->key.build_id.size))
 		return;
 	const char *problem = outcome.problem ? outcome.problem : gap_in(module, outcome);
-	struct symptom symptom = { TOPIC_NAMES, outcome.problem ? GRAVITY_FAULT : GRAVITY_BY_SHARE,
+	bool is_slight = !outcome.problem || (module->generated && module->generated->is_slight);
+	struct symptom symptom = { TOPIC_NAMES, is_slight ? GRAVITY_BY_SHARE : GRAVITY_FAULT,
 				   percent_of(unnamed, total) };
 	int reason_size = take_remedy(problem, &symptom);
 	if (unnamed)
@@ -49,6 +52,21 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 	else
 		diagnosis_add(diagnosis, symptom, "no names for callers in %s: %.*s", module->label,
 			      reason_size, problem);
+}
+
+static void add_doubt(const struct module *module, uint64_t samples, uint64_t total,
+		      struct diagnosis *diagnosis)
+{
+	struct symptom symptom = { TOPIC_NAMES, GRAVITY_BY_SHARE, percent_of(samples, total) };
+	int reason_size = take_remedy(module->generated->doubt, &symptom);
+	diagnosis_add(diagnosis, symptom,
+		      "the names of %" PRIu64 " samples (%.1f%%) in %s are in doubt: %.*s", samples,
+		      symptom.percent, module->label, reason_size, module->generated->doubt);
+}
+
+static bool is_in_doubt(const struct module *module)
+{
+	return module->generated && module->generated->doubt;
 }
 
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
@@ -66,10 +84,15 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 		total += counts->items[frame];
 		bool was_asked =
 			module->key.kind == MODULE_UNKNOWN || sources_outcome(sources, module->id).was_asked;
-		if (counts->items[frame] && was_asked && !symbolizer_function_at(symbolizer, frame))
+		if (counts->items[frame] && was_asked &&
+		    (is_in_doubt(module) || !symbolizer_function_at(symbolizer, frame)))
 			unnamed[module->id] += counts->items[frame];
 	}
-	for (uint32_t id = 0; id < catalog->modules.count; id++)
-		add_module(catalog_module(catalog, id), sources_outcome(sources, id), unnamed[id], total,
-			   diagnosis);
+	for (uint32_t id = 0; id < catalog->modules.count; id++) {
+		const struct module *module = catalog_module(catalog, id);
+		if (is_in_doubt(module) && unnamed[id])
+			add_doubt(module, unnamed[id], total, diagnosis);
+		else
+			add_module(module, sources_outcome(sources, id), unnamed[id], total, diagnosis);
+	}
 }

@@ -202,6 +202,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 	const struct thread *thread =
 		machine_sampled_thread_at(machine, head->pid, head->tid, cpumode, head->time);
 	struct process *process = thread->process;
+	machine->generated.now = head->time;
 	resolver->sites.items[index] =
 		is_coded ? machine_code_site(machine, process, cpumode, &resolver->code.ip)
 			 : machine_site(machine, process, cpumode, head->ip);

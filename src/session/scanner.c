@@ -141,6 +141,8 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 	scanner->machine->header = scanner->header;
 	scanner->machine->source->recording = recording;
 	scanner->machine->source->folder = scanner->header->folder;
+	scanner->machine->generated.use = GENERATED_NAMED;
+	scanner->machine->generated.follows = !reader_maps_file(scanner->reader);
 	machine_list_build_ids(scanner->machine, scanner->header);
 	*out = MOVE(scanner);
 	return NULL;

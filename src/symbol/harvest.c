@@ -48,15 +48,14 @@ static uint32_t keep_calls(struct harvester *harvester)
 static bool precedes_pointer(const struct harvester *harvester, uint64_t offset)
 {
 	struct frame next = { offset + 1, harvester->module->id, .is_return = true };
-	return harvester->symbols->module == harvester->module &&
-	       module_symbols_naming_offset(harvester->symbols, &next) != offset;
+	return module_symbols_naming_offset(harvester->symbols, &next) != offset;
 }
 
 /* Returns the place's flags. */
 static unsigned add_place(struct harvester *harvester, uint64_t offset)
 {
 	struct frame frame = { offset, harvester->module->id };
-	struct finding finding = module_symbols_find_name(harvester->symbols, harvester->module, &frame);
+	struct finding finding = module_symbols_find_name(harvester->symbols, &frame);
 	struct source_line line =
 		module_symbols_find_lines(harvester->symbols, &frame, true, &harvester->calls);
 	struct embedded_place place = { offset, finding.bias, keep_function(harvester, &finding) };

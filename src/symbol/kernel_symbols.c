@@ -19,6 +19,14 @@ static bool try_kallsyms(struct module_symbols *symbols, const char *path)
 	return symbols->table.symbols.len || symbols->others.symbols.len;
 }
 
+static void note_place(struct module_symbols *symbols, struct kernel_files *files)
+{
+	symbols->list_origin = files->origin;
+	const char *path = symbols->others.symbols.len ? kernel_files_beside(files, "modules") : NULL;
+	if (path && file_read(path, SIZE_MAX, &symbols->loaded))
+		symbols->loaded.len = 0;
+}
+
 static const char *use_guest_vmlinux(struct module_symbols *symbols)
 {
 	symbols->debug_file = kernel_open_vmlinux(symbols->module, &symbols->options->search);
@@ -35,8 +43,10 @@ static const char *find_kernel_names(struct module_symbols *symbols)
 	AUTO(kernel_files_release) struct kernel_files files = { symbols->module, search };
 	bool is_guest = module_machine_pid(symbols->module), has_vmlinux = is_guest && search->guests.vmlinux;
 	while (kernel_files_next(&files) && !(has_vmlinux && files.origin > KERNEL_MOUNTED)) {
-		if (try_kallsyms(symbols, text_string(&files.kallsyms)))
+		if (try_kallsyms(symbols, text_string(&files.kallsyms))) {
+			note_place(symbols, &files);
 			return NULL;
+		}
 		if (files.origin == KERNEL_GIVEN)
 			return "the file given with --kallsyms holds no symbols";
 		if (files.origin == KERNEL_GIVEN_GUEST)
@@ -84,23 +94,4 @@ uint64_t kernel_function_address(const struct module *kernel, const struct symbo
 	kernel_symbols_load(&symbols);
 	uint64_t listed = symbols.problem || symbols.out_of_memory ? 0 : listed_address(&symbols, name);
 	return listed ? listed - symbols.anchor + kernel->key.base : 0;
-}
-
-static const struct symbol *find_tagged(const struct module_symbols *kernel, const struct module *module,
-					uint64_t address)
-{
-	const struct symbol *symbol = symbol_table_find(&kernel->others, address);
-	return symbol && !strcmp(kallsyms_module(symbol), module->short_label) ? symbol : NULL;
-}
-
-const struct symbol *kernel_symbols_find_loaded(const struct module_symbols *kernel,
-						const struct module *module, uint64_t offset)
-{
-	/* kallsyms tells where modules are now, which counts only if the kernel and this one have not moved.
-	 */
-	uint64_t base = module->key.base;
-	if (kernel->problem || kernel->anchor != kernel->module->key.base ||
-	    find_tagged(kernel, module, base - 1))
-		return NULL;
-	return find_tagged(kernel, module, base + offset);
 }

@@ -3,6 +3,7 @@
 #include "binary/call_site.h"
 #include "symbol/generated_symbols.h"
 #include "symbol/kernel_symbols.h"
+#include "symbol/loaded_symbols.h"
 
 static void load_binary(struct module_symbols *symbols)
 {
@@ -31,6 +32,8 @@ void module_symbols_load(struct module_symbols *symbols)
 		load_binary(symbols);
 	else if (symbols->module->key.kind == MODULE_KERNEL)
 		kernel_symbols_load(symbols);
+	else if (symbols->module->key.kind == MODULE_KERNEL_MODULE && !symbols->module->key.is_registered)
+		loaded_symbols_load(symbols);
 	else if (symbols->module->key.kind == MODULE_JIT)
 		generated_symbols_load(symbols);
 }
@@ -44,6 +47,8 @@ void module_symbols_release(struct module_symbols *symbols)
 	elf_file_free(symbols->binary);
 	elf_file_free(symbols->debug_file);
 	text_release(&symbols->list);
+	text_release(&symbols->loaded);
+	generated_symbols_release(symbols);
 }
 
 const char *module_symbols_debug_problem(struct module_symbols *symbols)
@@ -79,28 +84,28 @@ static bool may_follow_call(const struct module_symbols *symbols, uint64_t addre
 uint64_t module_symbols_naming_offset(const struct module_symbols *symbols, const struct frame *frame)
 {
 	uint64_t address;
-	if (!frame->is_return || !address_of(symbols, frame->offset, &address))
+	if (!frame->is_return || symbols->module->key.kind == MODULE_KERNEL_MODULE ||
+	    !address_of(symbols, frame->offset, &address))
 		return frame_lookup_offset(frame);
 	const struct symbol *symbol = find_symbol(symbols, address);
 	bool is_pointer = symbol && symbol->start == address && !may_follow_call(symbols, address);
 	return frame->offset - !is_pointer;
 }
 
-struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct module *module,
-					const struct frame *frame)
+struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct frame *frame)
 {
+	const struct module *module = symbols->module;
+	if (module->key.kind == MODULE_JIT)
+		return generated_symbols_find_name(symbols, frame);
 	if (module->key.is_registered)
 		return (struct finding){ .name = module->key.path, .identity = (uintptr_t)module };
 	struct finding finding = { symbols->problem, .is_stripped = symbols->names.is_stripped };
-	bool is_own = symbols->module == module;
-	uint64_t offset = is_own ? module_symbols_naming_offset(symbols, frame) : frame_lookup_offset(frame),
-		 address = offset + module->key.base;
-	if (is_own && !address_of(symbols, offset, &address))
+	uint64_t offset = module_symbols_naming_offset(symbols, frame), address;
+	if (!address_of(symbols, offset, &address))
 		return finding;
 	finding.is_linked = symbols->binary;
 	finding.bias = finding.is_linked ? address - offset : 0;
-	const struct symbol *symbol =
-		is_own ? find_symbol(symbols, address) : kernel_symbols_find_loaded(symbols, module, offset);
+	const struct symbol *symbol = find_symbol(symbols, address);
 	uint64_t start;
 	if (symbol) {
 		finding.name = symbol->name;
@@ -109,8 +114,7 @@ struct finding module_symbols_find_name(const struct module_symbols *symbols, co
 		finding.binding = symbol->binding;
 		finding.identity = (uintptr_t)symbol;
 		finding.is_stub = symbol->is_stub;
-	} else if (is_own && binary_names_delimit(&symbols->names, address, &start) &&
-		   address - start <= offset) {
+	} else if (binary_names_delimit(&symbols->names, address, &start) && address - start <= offset) {
 		finding.is_delimited = true;
 		finding.start = offset - (address - start);
 	}
@@ -123,6 +127,8 @@ struct source_line module_symbols_find_lines(const struct module_symbols *symbol
 	uint64_t address;
 	if (calls)
 		calls->len = 0;
+	if (symbols->module->key.kind == MODULE_JIT && want_lines)
+		return generated_symbols_find_line(symbols, frame);
 	if (!symbols->debug_info ||
 	    !address_of(symbols, module_symbols_naming_offset(symbols, frame), &address))
 		return (struct source_line){ 0 };

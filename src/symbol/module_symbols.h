@@ -21,9 +21,13 @@ struct module_symbols {
 	const struct symbol_options *options;
 	const char *problem; /* why there are no names at all, and the remedy; static */
 	bool out_of_memory;
-	struct binary_names names;  /* of a file */
-	struct symbol_table table;  /* of other code */
-	struct symbol_table others; /* the kernel's modules */
+	struct binary_names names;	     /* of a file */
+	struct symbol_table table;	     /* of other code */
+	struct symbol_table others;	     /* the kernel's modules */
+	struct text loaded;		     /* with those: the "modules" file that was beside their list */
+	unsigned list_origin;		     /* and its enum kernel_origin */
+	const struct module_symbols *kernel; /* for a kernel module: that of its kernel, or NULL */
+	struct code_file *map;		     /* for generated code that came without names */
 	struct elf_file *binary, *debug_file;
 	struct debug_info *debug_info;
 	struct text list; /* the text that the names point into */
@@ -53,9 +57,7 @@ struct finding {
 	bool is_delimited; /* it has no name, but `start` is known */
 };
 
-/* `module` is that of the frame. A kernel module is looked up in the kernel that it was loaded into. */
-struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct module *module,
-					const struct frame *frame);
+struct finding module_symbols_find_name(const struct module_symbols *symbols, const struct frame *frame);
 /* Returns the innermost line. `calls` may be NULL; the lines are optional work. */
 struct source_line module_symbols_find_lines(const struct module_symbols *symbols, const struct frame *frame,
 					     bool want_lines, struct inlined_calls *calls);

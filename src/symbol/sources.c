@@ -1,10 +1,11 @@
 #include "symbol/sources.h"
 
+#include "model/generated.h"
 #include "symbol/device_symbols.h"
 
 struct module_source {
 	const struct module *module;
-	struct module_source *owner; /* the one whose files have the names, or NULL; most often itself */
+	struct module_source *owner; /* the one whose job loads its files, or NULL; most often itself */
 	uint32_t stored;	     /* the module's id in the embedded store */
 	bool is_submitted, is_loaded;
 	struct naming_outcome outcome;
@@ -31,6 +32,12 @@ static void run_loader(void *symbols)
 	module_symbols_load(symbols);
 }
 
+/* What depends on a sample's time cannot be embedded by address. The recording keeps it in another way. */
+static bool has_own_names(const struct module *module)
+{
+	return module->generated && (module->generated->is_by_load || module->generated->is_withheld);
+}
+
 static struct module_source *add_source(struct sources *sources, uint32_t id)
 {
 	struct module_source **slot =
@@ -38,10 +45,11 @@ static struct module_source *add_source(struct sources *sources, uint32_t id)
 	if (slot && !*slot && (*slot = malloc(sizeof(**slot)))) {
 		const struct module *module = catalog_module(sources->catalog, id);
 		bool has_names = module->key.kind != MODULE_UNKNOWN && module->key.kind != MODULE_MEMORY;
-		**slot = (struct module_source){ module, has_names ? *slot : NULL,
-						 embedded_find_module(sources->embedded, module),
-						 .job = { run_loader, &(*slot)->symbols },
-						 .symbols = { module, &sources->options } };
+		**slot = (struct module_source){
+			module, has_names ? *slot : NULL,
+			has_own_names(module) ? 0 : embedded_find_module(sources->embedded, module),
+			.job = { run_loader, &(*slot)->symbols }, .symbols = { module, &sources->options }
+		};
 	}
 	sources->failed |= !slot || !*slot;
 	return slot ? *slot : NULL;
@@ -53,7 +61,7 @@ static struct module_source *source_of(struct sources *sources, uint32_t id)
 	struct module_source *source = id < sources->by_module.len ? sources->by_module.items[id] : NULL;
 	if (UNLIKELY(!source) && (source = add_source(sources, id)) &&
 	    source->module->key.kind == MODULE_KERNEL_MODULE) {
-		/* Its names are among those of the kernel. */
+		/* Its names may be among those of the kernel, which are loaded first. */
 		const struct module *kernel =
 			source->module->key.is_registered ? NULL : source->module->kernel;
 		source->owner = kernel ? add_source(sources, kernel->id) : source;
@@ -68,17 +76,21 @@ static void submit(struct sources *sources, struct module_source *source)
 	source->is_submitted = true;
 }
 
-static const struct module_symbols *load(struct sources *sources, const struct module_source *source)
+static const struct module_symbols *load(struct sources *sources, struct module_source *source)
 {
 	pool_finish(sources->pool, &source->owner->job);
-	source->owner->is_loaded = true;
-	sources->failed |= source->owner->symbols.out_of_memory;
-	return &source->owner->symbols;
+	if (source->owner != source && !source->is_loaded) {
+		source->symbols.kernel = &source->owner->symbols;
+		module_symbols_load(&source->symbols);
+	}
+	source->is_loaded = true;
+	sources->failed |= source->owner->symbols.out_of_memory || source->symbols.out_of_memory;
+	return &source->symbols;
 }
 
 const struct module_symbols *sources_load(struct sources *sources, uint32_t module)
 {
-	const struct module_source *source = source_of(sources, module);
+	struct module_source *source = source_of(sources, module);
 	return source ? load(sources, source) : NULL;
 }
 
@@ -132,7 +144,7 @@ static bool covers(const struct sources *sources, const struct module_source *so
 bool sources_cover(struct sources *sources, const struct frame *frame)
 {
 	const struct module_source *source = source_of(sources, frame->module);
-	return !source || covers(sources, source, frame);
+	return !source || has_own_names(source->module) || covers(sources, source, frame);
 }
 
 void sources_prefetch(struct sources *sources, uint32_t frame_count)
@@ -195,10 +207,10 @@ struct finding sources_find_name(struct sources *sources, const struct frame *fr
 	const struct embedded_place *place = place_of(sources, source, frame);
 	bool is_settled = settles_name(sources, source, place);
 	if (!is_settled)
-		finding = module_symbols_find_name(load(sources, source), source->module, frame);
+		finding = module_symbols_find_name(load(sources, source), frame);
 	if (place && (is_settled || !beats(sources, source, &finding, place)))
 		finding = recall(sources->embedded, source, place);
-	struct naming_outcome *outcome = &source->owner->outcome;
+	struct naming_outcome *outcome = &source->outcome;
 	outcome->was_asked = true;
 	outcome->is_stripped |= finding.is_stripped;
 	outcome->problem = finding.problem ? finding.problem : outcome->problem;
@@ -227,15 +239,16 @@ static void recall_calls(struct sources *sources, uint32_t innermost, bool want_
 struct source_line sources_find_lines(struct sources *sources, const struct frame *frame, bool want_lines,
 				      struct inlined_calls *calls)
 {
-	const struct module_source *source = source_of(sources, frame->module);
+	struct module_source *source = source_of(sources, frame->module);
 	if (calls)
 		calls->len = 0;
 	if (!source)
 		return (struct source_line){ 0 };
 	const struct embedded_place *place = place_of(sources, source, frame);
 	/* A place from DWARF that lacked a part still has more than no DWARF at all. */
-	if (!settles_lines(sources, source, place) && load(sources, source)->debug_info)
-		return module_symbols_find_lines(&source->owner->symbols, frame, want_lines, calls);
+	if (has_own_names(source->module) ||
+	    (!settles_lines(sources, source, place) && load(sources, source)->debug_info))
+		return module_symbols_find_lines(load(sources, source), frame, want_lines, calls);
 	if (place && calls)
 		recall_calls(sources, place->call, want_lines, calls);
 	return place && want_lines

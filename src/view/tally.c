@@ -222,6 +222,12 @@ struct namesake {
 	uint64_t cpumode;
 };
 
+/* Such code may be compiled or loaded again, anywhere. */
+static bool is_made_at_run_time(const struct module *module)
+{
+	return module->key.kind == MODULE_JIT || module->key.is_registered;
+}
+
 /* The place that stands for all of this one's namesakes in other modules. 0 when memory runs out. */
 static uint32_t first_namesake(struct collector *collector, uint32_t id)
 {
@@ -229,7 +235,8 @@ static uint32_t first_namesake(struct collector *collector, uint32_t id)
 	const struct place *place = tally_place(tally, id);
 	const struct module *module = place_module(tally, place);
 	const struct function *function = place_function(tally, place);
-	struct namesake key = { module->key.kind == MODULE_JIT ? NULL : module->short_label,
+	bool spans_runs = tally->session->catalog->merges || module_machine_pid(module);
+	struct namesake key = { module->key.kind == MODULE_JIT && spans_runs ? NULL : module->short_label,
 				function->name,
 				symbolizer_function(tally->session->symbolizer, function->host)->name,
 				place->file,
@@ -240,7 +247,8 @@ static uint32_t first_namesake(struct collector *collector, uint32_t id)
 		return 0;
 	uint32_t *first = &collector->place_by_namesake.items[number];
 	*first = *first ? *first : id;
-	return tally_place(tally, *first)->module == place->module ? id : *first;
+	return tally_place(tally, *first)->module == place->module && !is_made_at_run_time(module) ? id
+												   : *first;
 }
 
 /* Returns 0 when memory runs out. */
@@ -253,8 +261,9 @@ static uint32_t add_place(struct collector *collector, const struct frame *frame
 			       frame->module };
 	uint32_t id = interner_add(&collector->tally->places, &place, sizeof(place));
 	const struct catalog *catalog = collector->tally->session->catalog;
+	const struct module *module = catalog_module(catalog, frame->module);
 	/* Each guest has modules of its own, even for one binary. */
-	bool has_namesakes = catalog->merges || module_machine_pid(catalog_module(catalog, frame->module));
+	bool has_namesakes = catalog->merges || module_machine_pid(module) || is_made_at_run_time(module);
 	return id && place.function && has_namesakes ? first_namesake(collector, id) : id;
 }
 

@@ -48,7 +48,7 @@ def printed_attrs(text: str) -> list[Attr]:
 
 def comparable(attrs: list[Attr]) -> list[list[str]]:
     """perf does not print TRANSACTION, and a tracepoint's number is the machine's."""
-    left_out = re.compile(r"size=.*|ksymbol|watermark|wakeup=\d\d+|TRANSACTION")
+    left_out = re.compile(r"size=.*|ksymbol|bpf_event|watermark|wakeup=\d\d+|TRANSACTION")
     texts = [[word for word in sorted(attr) if not left_out.fullmatch(word)] for attr in attrs]
     return [[re.sub("^config=.*", "config=", w) if "type=2" in text else w for w in text] for text in texts]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness import PERFWICK, Case, Word
 
 HEAD = re.compile(r" *(.*?) +(-?\d+)/(-?\d+) +(\d+) +(\S+): *(.*)")
-FRAME = re.compile(r"\s*([0-9a-f]+) (.*?) \((inlined|unknown|[/\[].*)\)")
+FRAME = re.compile(r"\s*([0-9a-f]+) (.*?) \((inlined|unknown|bpf_\w+|[/\[].*)\)")
 
 
 class Frame(NamedTuple):

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 from pathlib import Path
 
 from attrs import Row, comparable, pretending, printed_attrs, read_table
@@ -58,10 +57,9 @@ class DryRun(Case):
 
     def test_has_the_form_of_perf_s_verbose_output(self) -> None:
         need_sampling("kernel")
-        words = ["-e", "cs", "-c", 5, "-k", "mono", "--no-buffering", "--", "true"]
+        words = ["-e", "cs", "-c", 5, "-k", "mono", "--no-buffering", "--no-bpf-event", "--", "true"]
         ours = self.wick("record", "--dry-run", *words).out
-        theirs = self.call(new_perf(), "record", "-vv", "--no-bpf-event", "-N", *words).err
-        theirs = re.sub("  ksymbol.*\n", "", theirs).replace(" 144\n", " 128\n")
+        theirs = self.call(new_perf(), "record", "-vv", "-N", *words).err.replace(" 144\n", " 128\n")
         self.assertIn(ours.removeprefix("event: cs\n"), theirs)
 
 

@@ -34,10 +34,16 @@ static void search_kallsyms(char *text)
 
 static void read_perf_map(char *text)
 {
-	size_t size = strlen(text);
-	AUTO(symbol_table_release) struct symbol_table table = { 0 };
-	REQUIRE(perf_map_parse(text, &table));
-	check_table(&table, text, size);
+	AUTO(code_list_release) struct code_list list = CODE_LIST_INIT;
+	struct cursor rest = cursor_over(text, strlen(text), false);
+	perf_map_take(&rest, &list);
+	perf_map_take_last(rest, &list);
+	code_list_seal(&list);
+	for (uint32_t id = 0; id < list.loads.count; id++) {
+		const struct code_load *load = code_list_at(&list, id),
+				       *sole = code_list_find_sole(&list, load->start);
+		REQUIRE(*load->name && !strchr(load->name, '\n') && (!sole || sole->name == load->name));
+	}
 }
 
 static void read_mapping(char *text)

@@ -65,6 +65,46 @@ TEST(hidden_addresses_name_nothing)
 	assert_int_equal(kernel.symbols.len + modules.symbols.len, 0);
 }
 
+TEST(kallsyms_may_be_spelt_in_other_ways)
+{
+	char text[] = "\xef\xbb\xbf"
+		      "0xFFFFFFFF81000000\tT\t_text  \r\n\r\n  ffffffffc0001000  t  one   [first] \n";
+	AUTO(heap_drop) char *copy = strdup(text);
+	assert_int_equal(kallsyms_search(copy, "_text"), 0xffffffff81000000);
+	AUTO(symbol_table_release) struct symbol_table kernel = { 0 }, modules = { 0 };
+	require(kallsyms_parse(text, &kernel, &modules));
+	assert_int_equal(kallsyms_address_of(text, sizeof(text), "_text"), 0xffffffff81000000);
+	assert_string_equal(name_at(&modules, 0xffffffffc0001010), "one");
+	assert_string_equal(kallsyms_module(modules.symbols.items), "[first]");
+}
+
+TEST(a_half_written_line_of_kallsyms_lends_no_name)
+{
+	static const char whole[] = "ffffffffc0001000 t one\t[first]\nffffffffc0001100 t two\t[first]";
+	for (size_t size = sizeof(whole) - strlen("two\t[first]") - 1; size < strlen(whole); size++) {
+		AUTO(heap_drop) char *text = strndup(whole, size);
+		AUTO(symbol_table_release) struct symbol_table kernel = { 0 }, modules = { 0 };
+		require(kallsyms_parse(text, &kernel, &modules));
+		assert_int_equal(kernel.symbols.len, 0);
+		assert_string_equal(name_at(&modules, 0xffffffffc00010ff), "one");
+		assert_string_equal(name_at(&modules, 0xffffffffc0001100), "");
+	}
+}
+
+static const char *sole_name(struct code_list *list, uint64_t address)
+{
+	const struct code_load *load = code_list_find_sole(list, address);
+	return load ? load->name : "";
+}
+
+static void read_map(const struct text *text, struct code_list *list)
+{
+	struct cursor rest = cursor_over(text->data, text->len, false);
+	perf_map_take(&rest, list);
+	perf_map_take_last(rest, list);
+	code_list_seal(list);
+}
+
 TEST(a_perf_map_is_read_with_any_line_ending)
 {
 	static const char *const lines[] = { "7F00 10 LazyCompile:*run app.js:1",
@@ -76,38 +116,40 @@ TEST(a_perf_map_is_read_with_any_line_ending)
 					     NULL };
 	for (unsigned style = 0; style < 4; style++) {
 		AUTO(text_release) struct text text = { 0 };
-		AUTO(symbol_table_release) struct symbol_table table = { 0 };
+		AUTO(code_list_release) struct code_list list = CODE_LIST_INIT;
 		join(&text, lines, style);
-		require(perf_map_parse(text.data, &table));
-		assert_int_equal(table.symbols.len, 2);
-		assert_string_equal(name_at(&table, 0x7f0f), "LazyCompile:*run app.js:1");
-		assert_string_equal(name_at(&table, 0x7f10), "");
-		assert_string_equal(name_at(&table, 0x801f), "int A::b(char)");
+		read_map(&text, &list);
+		assert_int_equal(list.loads.count, 2);
+		assert_string_equal(sole_name(&list, 0x7f0f), "LazyCompile:*run app.js:1");
+		assert_string_equal(sole_name(&list, 0x7f10), "");
+		assert_string_equal(sole_name(&list, 0x801f), "int A::b(char)");
 	}
 }
 
-TEST(of_overlapping_ranges_the_one_that_starts_last_wins)
+TEST(an_address_has_a_name_only_if_all_its_lines_agree)
 {
+	static const char *const names[] = { "a", "b", "c" };
 	struct random random = { 1 };
 	for (unsigned round = 0; round < 300; round++) {
 		AUTO(text_release) struct text text = { 0 };
-		AUTO(symbol_table_release) struct symbol_table table = { 0 };
-		uint64_t start_at[128] = { 0 };
+		AUTO(code_list_release) struct code_list list = CODE_LIST_INIT;
+		const char *expected[128] = { 0 };
 		for (unsigned i = 0; i < 12; i++) {
 			unsigned start = 1 + random_below(&random, 64),
 				 size = random_below(&random, i % 3 ? 8 : 60);
-			text_format(&text, "%x %x f%u\n", start, size, i);
+			const char *name = names[random_below(&random, 1 + round % 3)];
+			text_format(&text, "%x %x %s\n", start, size, name);
 			for (unsigned address = start; address < start + size; address++)
-				start_at[address] = MAX(start_at[address], start);
+				expected[address] =
+					!expected[address] || expected[address] == name ? name : "";
 		}
-		require(perf_map_parse(text.data, &table));
-		for (unsigned address = 0; address < ARRAY_LEN(start_at); address++) {
-			const struct symbol *symbol = symbol_table_find(&table, address);
-			assert_int_equal(symbol ? symbol->start : 0, start_at[address]);
-		}
+		read_map(&text, &list);
+		for (unsigned address = 0; address < ARRAY_LEN(expected); address++)
+			assert_string_equal(sole_name(&list, address), expected[address] ?: "");
 	}
 }
 
 RUN_TESTS(CASE(the_last_symbol_has_all_of_its_page), CASE(kallsyms_is_read_with_any_line_ending),
-	  CASE(hidden_addresses_name_nothing), CASE(a_perf_map_is_read_with_any_line_ending),
-	  CASE(of_overlapping_ranges_the_one_that_starts_last_wins))
+	  CASE(hidden_addresses_name_nothing), CASE(kallsyms_may_be_spelt_in_other_ways),
+	  CASE(a_half_written_line_of_kallsyms_lends_no_name), CASE(a_perf_map_is_read_with_any_line_ending),
+	  CASE(an_address_has_a_name_only_if_all_its_lines_agree))

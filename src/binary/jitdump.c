@@ -1,0 +1,230 @@
+#include "binary/jitdump.h"
+
+#include "base/text.h"
+
+#define MAGIC UINT32_C(0x4a695444)
+/* V8 leaves this in the header's padding, and adds the size of an ELF header to the addresses of its lines.
+ */
+#define V8_PADDING UINT32_C(0xdeadbeef)
+
+enum {
+	VERSION = 1,
+	HEADER_SIZE = 40,
+	FLAG_CYCLES = 1,
+	V8_LINE_SHIFT = 64,
+	PREFIX_SIZE = 16,
+	SMALLEST_LINE = 17,
+};
+
+enum record_kind {
+	CODE_LOAD,
+	CODE_MOVE,
+	CODE_LINES,
+	CODE_CLOSE,
+	CODE_UNWINDING,
+};
+
+void jitdump_release(struct jitdump *dump)
+{
+	idmap_release(&dump->other_pids);
+	idmap_release(&dump->load_by_index);
+	idmap_release(&dump->lines_by_address);
+	vec_release(&dump->lines);
+	vec_release(&dump->origins);
+}
+
+bool jitdump_is_marker(const char *path)
+{
+	const char *name = path_base(path);
+	if (name == path || !starts_with(name, "jit-"))
+		return false;
+	name += strlen("jit-");
+	size_t digits = strspn(name, "0123456789");
+	return digits && (!strcmp(name + digits, ".dump") || !strcmp(name + digits, ".dump (deleted)"));
+}
+
+static void take_header(struct jitdump *dump, struct cursor *bytes)
+{
+	struct cursor c = cursor_over(bytes->pos, cursor_left(bytes), false);
+	uint32_t magic = cursor_u32(&c);
+	dump->swap = c.swap = magic != MAGIC;
+	uint32_t version = cursor_u32(&c), size = cursor_u32(&c), machine = cursor_u32(&c);
+	uint32_t padding = cursor_u32(&c), pid = cursor_u32(&c);
+	uint64_t stamp = cursor_u64(&c), flags = cursor_u64(&c);
+	if (c.failed)
+		return;
+	if ((c.swap && magic != __builtin_bswap32(MAGIC)) || version > VERSION || size < HEADER_SIZE ||
+	    flags & ~(uint64_t)FLAG_CYCLES) {
+		dump->state = JITDUMP_FOREIGN;
+	} else if (size <= cursor_left(bytes)) {
+		cursor_take(bytes, size, 1);
+		dump->state = JITDUMP_AT_RECORD;
+		dump->pid = dump->pid ?: pid;
+		dump->taken = size;
+		dump->machine = (uint16_t)machine;
+		dump->stamp = stamp;
+		dump->counts_cycles = flags & FLAG_CYCLES;
+		dump->line_shift = padding == V8_PADDING ? V8_LINE_SHIFT : 0;
+	}
+}
+
+/* Takes the process and the thread with which a load or a move starts. */
+static bool is_own(struct jitdump *dump, struct cursor *body, struct code_list *list)
+{
+	uint32_t pid = cursor_u32(body);
+	cursor_u32(body);
+	if (pid && pid != dump->pid)
+		list->failed |= !idmap_put(&dump->other_pids, pid, 1);
+	return !pid || pid == dump->pid;
+}
+
+static bool add(struct jitdump *dump, struct code_list *list, struct code_load load,
+		struct jitdump_origin origin)
+{
+	uint32_t count = list->loads.count;
+	bool fits = code_list_add(list, load);
+	if (list->loads.count > count)
+		list->failed |= !idmap_put(&dump->load_by_index, origin.index, count + 1) ||
+				(dump->notes_origins && !vec_push(&dump->origins, origin));
+	return fits;
+}
+
+/* The end of the record is at `taken`. */
+static uint64_t position_of(const struct jitdump *dump, uint64_t size_of_rest)
+{
+	return dump->taken - size_of_rest;
+}
+
+/* These return false for a record that cannot be. */
+static bool take_load(struct jitdump *dump, struct cursor body, uint64_t time, struct code_list *list)
+{
+	bool is_wanted = is_own(dump, &body, list);
+	cursor_u64(&body); /* the address once more */
+	uint64_t start = cursor_u64(&body), size = cursor_u64(&body), index = cursor_u64(&body);
+	const char *name = cursor_string(&body);
+	if (body.failed || size > cursor_left(&body))
+		return false;
+	struct jitdump_origin origin = dump->next_origin;
+	dump->next_origin = (struct jitdump_origin){ 0 };
+	origin.index = index;
+	origin.code_at = position_of(dump, size);
+	struct code_load load = { 0 };
+	uint32_t waiting = idmap_get(&dump->lines_by_address, start);
+	if (waiting) {
+		load = dump->lines.items[waiting - 1];
+		dump->lines.items[waiting - 1] = (struct code_load){ 0 };
+	}
+	if (!is_wanted)
+		return true;
+	name = *name ? name : "[unnamed]";
+	load.start = start;
+	load.size = size;
+	load.time = time;
+	load.name = code_list_keep(list, name, strlen(name));
+	return add(dump, list, load, origin);
+}
+
+static bool take_move(struct jitdump *dump, struct cursor body, uint64_t time, struct code_list *list)
+{
+	bool is_wanted = is_own(dump, &body, list);
+	cursor_take(&body, 2, sizeof(uint64_t)); /* the new address once more, and the old one */
+	uint64_t start = cursor_u64(&body);
+	cursor_u64(&body); /* the size, which cannot change */
+	uint64_t index = cursor_u64(&body);
+	uint32_t known = idmap_get(&dump->load_by_index, index);
+	if (body.failed || !is_wanted || !known)
+		return !body.failed;
+	struct code_load load = *code_list_at(list, known - 1);
+	load.start = start;
+	load.time = time;
+	return add(dump, list, load, (struct jitdump_origin){ index, .is_move = true });
+}
+
+static bool take_unwinding(struct jitdump *dump, struct cursor body)
+{
+	uint64_t size = cursor_u64(&body), header_size = cursor_u64(&body);
+	cursor_u64(&body); /* how much of it the process has in memory */
+	if (size <= cursor_left(&body) && header_size <= size)
+		dump->next_origin =
+			(struct jitdump_origin){ .unwinding_at = position_of(dump, cursor_left(&body)),
+						 .unwinding_size = size,
+						 .unwinding_header_size = header_size };
+	return !body.failed;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct code_line *a = left, *b = right;
+	return COMPARE(a->offset, b->offset);
+}
+
+/* Returns how many of the entries are lines of the code at `start`. */
+static uint32_t fill_lines(struct cursor *body, uint64_t start, struct code_line *lines, size_t count,
+			   struct code_list *list)
+{
+	uint32_t kept = 0;
+	bool is_sorted = true;
+	for (const char *file = NULL; count--;) {
+		uint64_t offset = cursor_u64(body) - start;
+		uint32_t number = cursor_u32(body);
+		cursor_u32(body); /* the column */
+		const char *name = cursor_string(body);
+		/* A lone byte of ones repeats the name before. */
+		if (strcmp(name, "\xff") != 0 && (!file || strcmp(name, file) != 0))
+			file = code_list_keep(list, name, strlen(name));
+		if (!file || offset > UINT32_MAX)
+			continue;
+		is_sorted &= !kept || lines[kept - 1].offset <= offset;
+		lines[kept++] = (struct code_line){ (uint32_t)offset, number, file };
+	}
+	if (!is_sorted)
+		qsort(lines, kept, sizeof(*lines), compare_lines);
+	return kept;
+}
+
+/* Some runtimes write lines that do not add up. Those are left out, and the names are none the worse. */
+static bool take_lines(struct jitdump *dump, struct cursor body, struct code_list *list)
+{
+	uint64_t start = cursor_u64(&body), count = cursor_u64(&body);
+	if (body.failed)
+		return false;
+	struct code_line *lines =
+		count <= cursor_left(&body) / SMALLEST_LINE ? code_list_new_lines(list, (size_t)count) : NULL;
+	uint32_t kept = lines ? fill_lines(&body, start + dump->line_shift, lines, (size_t)count, list) : 0;
+	struct code_load waiting = { .lines = lines, .line_count = body.failed ? 0 : kept };
+	list->failed |= !vec_push(&dump->lines, waiting) ||
+			!idmap_put(&dump->lines_by_address, start, (uint32_t)dump->lines.len);
+	return true;
+}
+
+/* Returns false if there is no whole one. */
+static bool take_record(struct jitdump *dump, struct cursor *bytes, struct code_list *list)
+{
+	struct cursor c = cursor_over(bytes->pos, cursor_left(bytes), dump->swap);
+	uint32_t kind = cursor_u32(&c), size = cursor_u32(&c);
+	uint64_t time = cursor_u64(&c);
+	if (c.failed || size > cursor_left(bytes))
+		return false;
+	struct cursor body = cursor_split(&c, size - (uint64_t)PREFIX_SIZE, 1);
+	dump->taken += size;
+	bool is_sound =
+		!body.failed && (kind == CODE_LOAD    ? take_load(dump, body, time, list)
+				 : kind == CODE_MOVE  ? take_move(dump, body, time, list)
+				 : kind == CODE_LINES ? take_lines(dump, body, list)
+						      : kind != CODE_UNWINDING || take_unwinding(dump, body));
+	/* A runtime that writes through a mapping leaves zeros behind its last record. */
+	if (kind == CODE_CLOSE || (!kind && !size && !time))
+		dump->state = JITDUMP_CLOSED;
+	else if (!is_sound)
+		dump->state = JITDUMP_DAMAGED;
+	cursor_take(bytes, size, 1);
+	return true;
+}
+
+void jitdump_take(struct jitdump *dump, struct cursor *bytes, struct code_list *list)
+{
+	if (dump->state == JITDUMP_AT_HEADER)
+		take_header(dump, bytes);
+	while (dump->state == JITDUMP_AT_RECORD && !list->failed && take_record(dump, bytes, list))
+		;
+}

@@ -1,0 +1,91 @@
+#include "model/code_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "binary/text_symbols.h"
+
+/* The file is read in pieces, since a mapping of it would fault when the next run empties it. */
+#define PIECE_SIZE MIB(1)
+#define LONGEST_RECORD MIB(256)
+/* A buffered stream is written out in multiples of this, wherever its lines end. */
+#define STREAM_BLOCK KIB(4)
+
+void code_file_release(struct code_file *file)
+{
+	code_list_release(&file->list);
+	jitdump_release(&file->dump);
+}
+
+int code_file_open(int folder, const char *path)
+{
+	struct stat status;
+	if (fstatat(folder, path, &status, 0))
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -ENOENT;
+	int fd = openat(folder, path,
+			O_RDONLY | O_CLOEXEC | O_NONBLOCK | (folder == AT_FDCWD ? 0 : O_NOFOLLOW));
+	return fd < 0 ? -errno : fd;
+}
+
+static enum code_file_state judge(int fd, const struct code_file_writer *writer, struct stat *status)
+{
+	if (fd < 0)
+		return fd == -EACCES || fd == -EPERM ? CODE_FILE_DENIED : CODE_FILE_MISSING;
+	if (fstat(fd, status) || !S_ISREG(status->st_mode))
+		return CODE_FILE_MISSING;
+	if (status->st_mtime < writer->started)
+		return CODE_FILE_STALE;
+	bool is_trusted = !status->st_uid || status->st_uid == geteuid() || status->st_uid == writer->user;
+	return writer->has_user && !is_trusted ? CODE_FILE_OF_OTHER_USER : CODE_FILE_READ;
+}
+
+static bool takes_more(const struct code_file *file)
+{
+	return !file->list.failed && file->dump.state <= JITDUMP_AT_RECORD;
+}
+
+/* Leaves what is not a whole record or line in `rest`. */
+static void read_pieces(struct code_file *file, int fd, struct text *rest)
+{
+	while (takes_more(file) && file->taken + rest->len < file->size && rest->len < LONGEST_RECORD) {
+		size_t wanted = (size_t)MIN(MAX(PIECE_SIZE, rest->len), file->size - file->taken - rest->len);
+		char *room = text_room(rest, wanted);
+		ssize_t got = room ? pread(fd, room, wanted, (off_t)(file->taken + rest->len)) : 0;
+		if (got <= 0)
+			break;
+		rest->len += (size_t)got;
+		struct cursor bytes = cursor_over(rest->data, rest->len, false);
+		if (file->is_dump)
+			jitdump_take(&file->dump, &bytes, &file->list);
+		else
+			perf_map_take(&bytes, &file->list);
+		file->taken += rest->len - cursor_left(&bytes);
+		rest->len = cursor_left(&bytes);
+		memmove(rest->data, bytes.pos, rest->len);
+	}
+	file->list.failed |= rest->failed;
+}
+
+bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer)
+{
+	struct stat status = { 0 };
+	enum code_file_state state = judge(fd, writer, &status);
+	if (file->state != CODE_FILE_READ)
+		file->state = state;
+	if (state != CODE_FILE_READ || (uint64_t)status.st_size <= file->size)
+		return false;
+	file->size = (uint64_t)status.st_size;
+	file->is_of_stranger = !writer->has_user && status.st_uid && status.st_uid != geteuid();
+	AUTO(text_release) struct text rest = { 0 };
+	read_pieces(file, fd, &rest);
+	if (file->is_dump)
+		file->is_cut = file->dump.state == JITDUMP_DAMAGED || (takes_more(file) && rest.len);
+	else if (!writer->may_go_on && file->size % STREAM_BLOCK)
+		file->is_cut = perf_map_take_last(cursor_over(rest.data, rest.len, false), &file->list);
+	if (file->dump.state == JITDUMP_FOREIGN)
+		file->state = CODE_FILE_FOREIGN;
+	code_list_seal(&file->list);
+	return true;
+}

@@ -1,0 +1,49 @@
+/* A runtime's jitdump or perf map, and what has been read of it. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "binary/jitdump.h"
+
+#define PERF_MAP_PATH "/tmp/perf-%d.map"
+
+/* These numbers are part of the recording's format. */
+enum code_file_state {
+	CODE_FILE_MISSING,
+	CODE_FILE_READ,
+	CODE_FILE_DENIED,
+	CODE_FILE_STALE,	 /* it is older than the process */
+	CODE_FILE_OF_OTHER_USER, /* than the process's */
+	CODE_FILE_REPLACED,
+	CODE_FILE_FOREIGN,
+	CODE_FILE_STATES,
+};
+
+struct code_file {
+	struct code_list list;
+	struct jitdump dump;
+	enum code_file_state state;
+	bool is_dump;
+	/* A dump ends in part of a record, or in damage. A map's last load is from a line that has no end. */
+	bool is_cut;
+	bool is_of_stranger;  /* it belongs neither to root nor to whoever reads it */
+	bool is_final;	      /* a recording has kept it, so it is not read from elsewhere */
+	uint64_t taken, size; /* in bytes */
+};
+
+/* What is known of the process whose file it should be. */
+struct code_file_writer {
+	int64_t started; /* no earlier than this, in seconds since 1970; or 0 */
+	uint32_t user;
+	bool has_user;
+	bool may_go_on; /* it may be in the middle of a line */
+};
+
+#define CODE_FILE_INIT(is_jitdump) ((struct code_file){ CODE_LIST_INIT, .is_dump = (is_jitdump) })
+
+/* Opens an ordinary file below a folder, and follows no link to it. Returns a descriptor or minus an errno.
+ */
+int code_file_open(int folder, const char *path);
+/* Takes in what is new in the file, of which code_file_open gave `fd`. Returns whether there was any. */
+bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer);
+void code_file_release(struct code_file *file);

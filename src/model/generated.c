@@ -1,0 +1,87 @@
+/* Follows which processes make code. */
+#include "model/machine.h"
+
+void generated_release(struct generated *generated)
+{
+	vec_each(generator, &generated->all) {
+		for (unsigned i = 0; i < GENERATED_FILES; i++)
+			if ((*generator)->files[i])
+				code_file_release((*generator)->files[i]);
+		idmap_release(&(*generator)->sampled);
+		idmap_release(&(*generator)->modules);
+	}
+	vec_release(&generated->all);
+	vec_release(&generated->clocks.readings);
+	idmap_release(&generated->latest_by_pid);
+	idmap_release(&generated->kept);
+	arena_release(&generated->storage);
+}
+
+/* NULL when memory runs out. */
+static struct generator *generator_of(struct machine *machine, int32_t pid)
+{
+	struct generated *generated = &machine->generated;
+	struct process *process = machine_process(machine, pid);
+	if (process->generator)
+		return process->generator;
+	uint32_t earlier = idmap_get(&generated->latest_by_pid, (uint32_t)pid);
+	struct generator *generator = arena_alloc(&generated->storage, sizeof(*generator));
+	if (!generator || !vec_push(&generated->all, generator) ||
+	    !idmap_put(&generated->latest_by_pid, (uint32_t)pid, (uint32_t)generated->all.len)) {
+		machine->catalog->failed = true;
+		return NULL;
+	}
+	*generator = (struct generator){ pid, process->born, .index = (uint32_t)generated->all.len - 1 };
+	if (earlier) {
+		const struct generator *namesake = generated->all.items[earlier - 1];
+		generator->number = namesake->number + namesake->has_memory;
+	}
+	return process->generator = generator;
+}
+
+struct generator *generator_dump_owner(struct generator *generator)
+{
+	for (unsigned steps = 0; generator && steps <= MAX_ANCESTORS; generator = generator->parent, steps++)
+		if (generator->dump_path)
+			return generator;
+	return NULL;
+}
+
+void generator_note_end(struct generator *generator)
+{
+	if (!generator || generator->has_exited)
+		return;
+	generator->has_exited = true;
+	if (generator->parent)
+		generator->parent->running_children--;
+}
+
+void generated_note_start(struct machine *machine, int32_t pid, const struct process *parent, uint64_t time)
+{
+	struct generator *inherited = parent ? parent->generator : NULL;
+	struct process *process = machine_process(machine, pid);
+	process->born = time;
+	generator_note_end(MOVE(process->generator));
+	struct generator *generator = inherited ? generator_of(machine, pid) : NULL;
+	if (generator) {
+		generator->parent = inherited;
+		inherited->running_children++;
+	}
+}
+
+void generated_note_mapping(struct machine *machine, const struct mmap_record *map, struct module_key *key)
+{
+	bool is_marker = key->kind == MODULE_FILE && jitdump_is_marker(map->path);
+	struct generator *generator = !machine->host && (is_marker || key->kind == MODULE_JIT)
+					      ? generator_of(machine, map->pid)
+					      : NULL;
+	if (generator && !is_marker) {
+		generator->has_memory = true;
+		key->inode = generator->number;
+	} else if (generator && !generator->dump_path) {
+		size_t length = strlen(map->path) - (ends_with(map->path, ")") ? strlen(" (deleted)") : 0);
+		generator->dump_path = arena_copy(&machine->generated.storage, map->path, length);
+		generator->dump_inode = map->inode;
+		machine->catalog->failed |= !generator->dump_path;
+	}
+}

@@ -1,0 +1,179 @@
+"""Names from jitdumps that the test has written, so that the truth is known."""
+
+import random
+import re
+
+import perfdata
+from jitdump import CLOSE, CODE, PID, SECOND, UNWINDING, Dump, GeneratedCase
+from perfdata import Entry
+from perfdata_writer import FORMS
+from samples import read_samples
+
+DUMP = f"jit-{PID}.dump"
+EVENT_TYPE, TIME_CONV = 65, 79
+AHEAD = 5000 * SECOND
+
+
+def reused(order: str = "<", shift: int = 0, flags: int = 0, scale: int = 1) -> Dump:
+    dump = Dump(order, flags=flags)
+    dump.load(shift + scale * 10 * SECOND, CODE, "first")
+    dump.load(shift + scale * 11 * SECOND, CODE + 0x100, "steady")
+    dump.load(shift + scale * 20 * SECOND, CODE + 0x10, "second", 0x10)
+    return dump
+
+
+AROUND_REUSE = [(15 * SECOND, 0x18), (20 * SECOND - 1, 0x18), (20 * SECOND, 0x18), (25 * SECOND, 0x18)]
+ELSEWHERE = [(26 * SECOND, 0x08), (27 * SECOND, 0x108)]
+
+
+class Times(GeneratedCase):
+    def test_an_address_has_the_name_of_its_time(self) -> None:
+        for form in FORMS[::2]:
+            for order in "<>":
+                self.put(DUMP, reused(order).data)
+                self.save(self.begin(form=form), AROUND_REUSE + ELSEWHERE)
+                self.assertEqual(self.names(), "first first second second first steady".split())
+        self.assertEqual(self.notices(), "")
+
+    def test_without_a_common_clock_only_sole_owners_have_names(self) -> None:
+        self.put(DUMP, reused().data)
+        self.save(self.begin(is_monotonic=False), AROUND_REUSE + ELSEWHERE)
+        self.assertEqual(self.names(), "? ? ? ? first steady".split())
+        self.assertRegex(self.notices(), r"no names for 4 samples .*used again.*-k mono")
+
+    def test_readings_of_both_clocks_leave_only_the_moment_of_reuse_open(self) -> None:
+        self.put(DUMP, reused(shift=AHEAD).data)
+        writer = self.begin(is_monotonic=False)
+        for time, drift in ((14 * SECOND, -3000), (24 * SECOND, 3000)):
+            reading = writer.words(time, AHEAD + time + drift - 10, AHEAD + time + drift + 10)
+            writer.records.append(writer.framed(EVENT_TYPE, 0, b"WICKCLK1" + reading))
+        self.save(writer, [(20 * SECOND + away, 0x18) for away in (-3100, -2900, 2900, 3100, 9 * SECOND)])
+        expected = "first ? ? second second".split()
+        self.assertEqual(self.names(), expected)
+        self.wick("inject", "-i", "perf.data", "-o", "copy.data")
+        self.assertEqual(self.names("-i", "copy.data"), expected)
+
+    def test_cycles_are_turned_into_the_recording_s_time(self) -> None:
+        self.put(DUMP, reused(flags=1, scale=2).data)
+        writer = self.begin(is_monotonic=False)
+        self.save(writer, AROUND_REUSE)
+        self.assertEqual(self.names(), ["?"] * 4)
+        self.assertIn("JITDUMP_USE_ARCH_TIMESTAMP", self.notices())
+        writer.records.insert(0, writer.framed(TIME_CONV, 0, writer.words(4, 8, 0)))
+        self.save(writer, [])
+        self.assertEqual(self.names(), "first first second second".split())
+
+    def test_code_may_be_announced_late_but_not_by_a_later_run(self) -> None:
+        self.put(DUMP, reused().data)
+        self.save(self.begin(), [(2 * SECOND, 0), (10 * SECOND - 1000, 0)])
+        self.assertEqual(self.names(), ["?", "first"])
+
+    def test_random_loads_and_moves_agree_with_a_plain_list(self) -> None:
+        for seed in range(4):
+            chance, dump = random.Random(seed), Dump()
+            made: list[tuple[int, int, int, str]] = []  # start, size, index, name
+            samples, expected = [], []
+            for time in range(10, 3010, 2):
+                start, size = chance.randrange(600), chance.choice((1, 8, 30, 400))
+                if made and chance.random() < 0.1:
+                    old, size, index, name = chance.choice(made)
+                    dump.move(time, index, CODE + old, CODE + start, size)
+                    made.append((start, size, index, name))
+                elif chance.random() < 0.2 or not made:
+                    made.append((start, size, dump.load(time, CODE + start, f"f{time}", size), f"f{time}"))
+                owners = [name for first, size, _, name in made if first <= start < first + size]
+                samples += [(time + 1, start)] * bool(owners)
+                expected += owners[-1:]
+            self.put(DUMP, dump.data)
+            self.save(self.begin(), samples)
+            self.assertEqual(self.names(), expected)
+
+    def test_a_child_has_its_parent_s_code_as_it_was_at_the_fork(self) -> None:
+        dump = reused()
+        dump.load(22 * SECOND, CODE + 0x100, "of_child", pid=78)
+        self.put(DUMP, dump.data)
+        writer = self.begin()
+        self.fork(writer, 78, 12 * SECOND)
+        self.save(writer, [(13 * SECOND, 0x18), *((25 * SECOND, at, pid) for pid in (78, PID) for at in (0x18, 0x108))])
+        self.assertEqual(self.names(), "first first of_child second steady".split())
+
+
+class Contents(GeneratedCase):
+    def fields(self, fields: str) -> list[str]:
+        return self.wick("script", "--symfs", self.folder, "-G", "-F", fields).out.split()
+
+    def test_lines_and_offsets_follow_a_move(self) -> None:
+        for shift, padding in ((0, 0), (64, 0xDEADBEEF)):
+            dump = Dump(">", padding=padding)
+            dump.lines(10, CODE, (shift + 4, b"a.js", 7), (shift + 8, b"\xff", 9), (shift + 16, b"b.js", 1))
+            dump.add(UNWINDING, 10, dump.pack("3Q", 0, 0, 0))
+            dump.add(99, 10, b"unknown!")
+            dump.move(20, dump.load(10, CODE, "f"), CODE, CODE + 0x100)
+            self.put(DUMP, dump.data)
+            self.save(self.begin(), [(11, 4), (12, 15), (21, 0x110)])
+            expected = [f"{CODE + 4:x} f+0x4 a.js:7 {CODE + 15:x} f+0xf a.js:9 {CODE + 0x110:x} f+0x10 b.js:1"]
+            self.assertEqual([" ".join(self.fields("ip,sym,symoff,srcline"))], expected)
+
+    def test_a_call_at_the_very_end_belongs_to_its_function(self) -> None:
+        dump = Dump()
+        dump.load(10, CODE, "caller")
+        dump.load(10, CODE + 0x40, "callee")
+        self.put(DUMP, dump.data)
+        writer = self.begin()
+        writer.sample(PID, 20, Entry(CODE + 0x40), [perfdata.USER, Entry(CODE + 0x40), Entry(CODE + 0x40)])
+        self.save(writer, [])
+        self.assertEqual(read_samples(self, "--symfs", self.folder)[0].functions, ["callee", "caller"])
+
+    def test_a_function_that_is_compiled_again_adds_up(self) -> None:
+        dump = Dump()
+        for time, offset, name in ((10, 0, "again"), (20, 0x100, "again"), (30, 0, "other"), (40, 0, "again")):
+            dump.load(time, CODE + offset, name)
+        self.put(DUMP, dump.data)
+        self.save(self.begin(), [(11, 0), (21, 0x100), (31, 0), (41, 0)])
+        report = self.wick("report", "--symfs", self.folder, "--no-children", "-g", "none", "-n", "-s", "dso,sym").out
+        rows = re.findall(r"% +(\d+)  \[JIT\] tid 77 +\[\.\] (\w+)", report)
+        self.assertEqual(sorted(rows), [("1", "other"), ("3", "again")])
+
+    def test_a_dump_that_is_cut_anywhere_gives_its_whole_records_and_says_so(self) -> None:
+        whole, dump = reused().data, Dump()
+        dump.load(10 * SECOND, CODE, "first")
+        self.save(self.begin(), [(15 * SECOND, 0), (15 * SECOND, 0x108)])
+        for size in range(len(dump.data) + 1, len(dump.data) + 120, 17):
+            self.put(DUMP, whole[:size])
+            self.assertEqual(self.names(), ["first", "?"])
+            self.assertIn("jitdump is unfinished", self.notices())
+        self.put(DUMP, dump.data + bytes(100))
+        self.assertNotIn("unfinished", self.notices())
+        dump.add(CLOSE, 0, b"")
+        self.put(DUMP, dump.data + b"rubbish")
+        self.assertNotIn("unfinished", self.notices())
+
+    def test_a_missing_or_foreign_file_is_told(self) -> None:
+        self.save(self.begin(), AROUND_REUSE)
+        self.assertIn("jit-PID.dump is gone", self.notices())
+        self.put(DUMP, b"no jitdump at all" * 9)
+        self.assertIn("damaged, or of an unknown version", self.notices())
+
+    def test_the_map_names_what_the_dump_lacks(self) -> None:
+        self.put(DUMP, reused().data)
+        self.put(f"perf-{PID}.map", f"{CODE:x} 1000 from_map\n".encode())
+        self.save(self.begin(), [(15 * SECOND, 0), (15 * SECOND, 0x800)])
+        self.assertEqual(self.names(), ["first", "from_map"])
+
+    def test_embedding_keeps_names_and_lines_without_the_dump(self) -> None:
+        for form in FORMS[::2]:
+            dump = reused()
+            dump.lines(30 * SECOND, CODE + 0x400, (0, b"a.js", 3), (4, b"a.js", 5))
+            dump.load(30 * SECOND, CODE + 0x400, "lined")
+            dump.load(30 * SECOND, CODE + 0x800, "never_sampled")
+            dump.load(31 * SECOND, CODE + 0x900, "last")
+            path = self.put(DUMP, dump.data)
+            self.save(self.begin(form=form), [*AROUND_REUSE, (40 * SECOND, 0x404)])
+            before = self.fields("ip,sym,symoff,srcline")
+            self.assertEqual(before[-2:], ["lined+0x4", "a.js:5"])
+            words = ["inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", "-"]
+            embedded = self.wick(*words).data
+            self.assertNotIn(b"never_sampled", embedded)
+            (self.folder / "perf.data").write_bytes(embedded)
+            path.unlink()
+            self.assertEqual(self.fields("ip,sym,symoff,srcline"), before)

@@ -1,0 +1,92 @@
+"""Names from perf maps that the test has written."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+from jitdump import CODE, PID, SECOND, GeneratedCase
+from samples import read_samples
+
+MAP = f"perf-{PID}.map"
+
+
+def line(offset: int, size: int, name: str) -> bytes:
+    return f"{CODE + offset:x} {size:x} {name}\n".encode()
+
+
+class Maps(GeneratedCase):
+    def test_a_reused_address_is_withheld_unless_the_name_is_the_same(self) -> None:
+        lines = [(0, 0x40, "old"), (0x10, 0x10, "new"), (0x100, 0x40, "same"), (0x110, 0x40, "same")]
+        self.put(MAP, b"".join(line(*entry) for entry in lines))
+        self.save(self.begin(has_dump=False), [(10, 0x8), (11, 0x18), (12, 0x108), (13, 0x118)])
+        self.assertEqual(self.names(), ["old", "?", "same", "same"])
+        self.assertRegex(self.notices(), r"no names for 1 samples .*several names.*jitdump")
+        self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", "kept.data")
+        (self.folder / "tmp" / MAP).unlink()
+        self.assertEqual(self.names("-i", "kept.data"), ["old", "?", "same", "same"])
+
+    def test_the_spelling_makes_no_difference(self) -> None:
+        plain = line(0, 0x10, "int A::b(char)") + line(0x10, 0x10, "second")
+        self.save(self.begin(has_dump=False), [(10, 0), (11, 0x1F)])
+        spellings = [
+            plain.replace(b"\n", b"\r\n"),
+            b"\n" + plain.replace(b"\n", b"  \n\n \t\n"),
+            b"\xef\xbb\xbf" + plain,
+            re.sub(rb"(?m)^(\w+) (\w+) ", rb"  0X\1\t0x\2 \t", plain),
+            b"# a title\n\0\0\0\n" + plain,
+            *(plain + line(0, 0x20, "half written")[:size] for size in range(1, 20, 3)),
+        ]
+        for text in spellings:
+            self.put(MAP, text)
+            self.assertEqual((self.names(), self.notices()), (["int A::b(char)", "second"], ""), text)
+
+    def test_a_last_line_without_an_end_is_doubted_or_left_out(self) -> None:
+        self.save(self.begin(has_dump=False), [(10, 0)])
+        last = line(0, 0x10, "maybe_cut").rstrip()
+        self.put(MAP, last)
+        self.assertEqual(self.names(), ["maybe_cut"])
+        self.assertIn("may be cut short", self.notices())
+        self.put(MAP, last.rjust(4096, b"\n"))  # where a stream's buffer ends
+        self.assertEqual(self.names(), ["?"])
+
+    def test_a_child_s_own_map_goes_before_its_parent_s(self) -> None:
+        self.put(MAP, line(0, 0x10, "shared") + line(0x10, 0x10, "of_parent"))
+        self.put("perf-78.map", line(0x10, 0x10, "of_child"))
+        writer = self.begin(has_dump=False)
+        self.fork(writer, 78, 5)
+        self.save(writer, [(10, 0, 78), (11, 0x10, 78), (12, 0x10)])
+        self.assertEqual(self.names(), ["shared", "of_child", "of_parent"])
+
+    def test_the_notice_names_the_runtime_s_flag(self) -> None:
+        for path, flag in (("/bin/node", "--perf-prof"), ("/jdk/libjvm.so", "DumpPerfMapAtExit"), ("/x", "perf-PID")):
+            writer = self.begin(has_dump=False)
+            writer.map(PID, 0x1000, 0x1000, path, time=2)
+            self.save(writer, [(10, 0)])
+            self.assertIn(flag, self.notices())
+
+
+class RealFolder(GeneratedCase):
+    """The map has the test's own pid, which no runtime can have meanwhile."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.map = Path(f"/tmp/perf-{os.getpid()}.map")
+        self.addCleanup(self.map.unlink, missing_ok=True)
+        self.map.write_bytes(line(0, 0x10, "named"))
+        writer, born = self.begin(has_dump=False), time.monotonic_ns() - SECOND
+        self.run_program(writer, os.getpid(), born)
+        self.save(writer, [(born + 1, 0, os.getpid())])
+
+    def test_a_map_that_is_older_than_its_process_is_not_used(self) -> None:
+        self.assertEqual(read_samples(self)[0].functions, ["named"])
+        os.utime(self.map, (0, time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - 60))
+        self.assertEqual(read_samples(self)[0].functions, ["[unknown]"])
+        self.assertIn("earlier one with the same pid", self.wick("script").err)
+
+    def test_another_user_s_map_is_doubted(self) -> None:
+        if os.geteuid():
+            self.skipTest("only root can give a file away")
+        os.chown(self.map, 12345, 12345)
+        self.assertEqual(read_samples(self)[0].functions, ["named"])
+        self.assertIn("another user's file", self.wick("script").err)

@@ -1,0 +1,187 @@
+"""Real recordings of generated code: a toy whose thread names tell the truth, node and Java."""
+
+import os
+import platform
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, tool
+from programs import SamplingCase, build
+from samples import Sample, assert_path, inside, read_samples
+
+NAMES = ("one", "four", "seven")
+EVENT = ("-e", "cpu-clock:u", "-F", 2000)
+
+
+class ToyCase(SamplingCase):
+    def setUp(self) -> None:
+        super().setUp()
+        if platform.machine() != "x86_64":
+            self.skipTest("the toy makes x86-64 code")
+        self.toy = build("toy_jit.c")
+
+    def in_toy(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Those in the counting code, whose name is the thread's."""
+        made = [s for s in samples if re.search(r"/jit-|/jitted-|/perf-\d", s.frames[0].binary)]
+        return [sample for sample in made if sample.functions[0] != "outer"]
+
+    def assert_true_names(self, *options: Word, reader: str | Path = PERFWICK) -> list[Sample]:
+        """At the moment of reuse a name may be withheld, but it is never another."""
+        samples = self.in_toy(read_samples(self, *options, reader=reader))
+        named = [sample for sample in samples if sample.functions[0] != "[unknown]"]
+        self.assertEqual([sample.functions[0] for sample in named], [sample.comm for sample in named])
+        self.assertGreater(len(named), max(100, 0.9 * len(samples)))
+        self.assertEqual({sample.comm for sample in named}, set(NAMES))
+        return named
+
+    def record_with_perf(self, perf: str, *words: Word) -> None:
+        self.call(perf, "record", "-q", "-N", "--no-bpf-event", *EVENT, *words)
+
+
+class Toy(ToyCase):
+    def test_record_needs_no_flag_and_no_file_afterwards(self) -> None:
+        for words in ("dump tidy", "dump memfd fork tidy", "map apart tidy", "map apart memfd fork tidy"):
+            with self.subTest(words):
+                self.wick("record", "-N", *EVENT, "--", self.toy, words)
+                for pid in {sample.pid for sample in read_samples(self)}:
+                    Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
+                self.assert_true_names()
+
+    def test_profile_has_whole_stacks_and_lines(self) -> None:
+        shown = self.wick("profile", "-N", "--", self.toy, "dump").out
+        self.assertRegex(shown, r"seven +\[JIT\]")
+        next(self.folder.glob("jit-*.dump")).write_bytes(b"the next run's")
+        assert_path(self, self.assert_true_names(), "main", "enter", "outer", "seven")
+        lines = self.wick("script", "-G", "-F", "ip,sym,srcline").out
+        self.assertEqual(set(re.findall(r" (\w+)\n +toy.src:(\d)", lines)) - {("outer", "5")},
+                         {(name, str(len(name))) for name in NAMES})
+
+    def test_a_pipe_is_named_while_the_dump_grows(self) -> None:
+        line = '"$0" record -N -e cpu-clock:u -o - -- "$1" dump | tee perf.data | "$0" script -i - -F comm,ip,sym'
+        pairs = re.findall(r"(\w+) +\w+ (one|four|seven)\n", self.call("sh", "-c", line, PERFWICK, self.toy).out)
+        self.assertGreater(len(pairs), 100)
+        self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
+        self.assert_true_names()
+
+    def test_a_running_process(self) -> None:
+        job = self.start(self.toy, "dump wait")
+        job.wait_for("made")
+        self.wick("record", "-N", *EVENT, "-p", job.pid, "--", build("shares.c"), 200)
+        job.close()
+        next(self.folder.glob("jit-*.dump")).unlink()
+        self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"one"})
+
+    def test_a_container_that_has_gone(self) -> None:
+        unshare = [tool("unshare"), "--mount", "--pid", "--fork"]
+        if self.start(*unshare, "true").finish().status:
+            self.skipTest("namespaces may not be made")
+        # The toy stays reachable through the working folder, which the new /tmp hides.
+        shutil.copy(self.toy, self.folder)
+        script = 'exec 3<toy_jit && mount -t tmpfs none /tmp && cd /tmp && cat <&3 >toy && chmod +x toy && exec ./toy "$0"'
+        for words in ("dump", "map apart"):
+            with self.subTest(words):
+                self.wick("record", "-N", *EVENT, "--", *unshare, "sh", "-c", script, words)
+                self.assert_true_names()
+
+    def test_a_map_that_is_not_the_process_s_own(self) -> None:
+        cases = {"touch -d '1 hour ago'": "earlier one with the same pid"}
+        cases |= {} if os.geteuid() else {"chown 12345": "another user than the process"}
+        for change, cause in cases.items():
+            script = f'm=/tmp/perf-$$.map; echo "1 7fffffffffff wrong" >$m; {change} $m; exec "$0" plain'
+            self.wick("record", "-N", *EVENT, "--", "sh", "-c", script, self.toy)
+            samples = read_samples(self)
+            self.addCleanup(Path(f"/tmp/perf-{samples[0].pid}.map").unlink)
+            self.assertEqual(inside(samples, "wrong"), [])
+            self.assertIn(cause, self.wick("script").err)
+
+    def test_perf_opens_what_we_keep(self) -> None:
+        self.wick("record", "-N", "-z", *EVENT, "--", self.toy, "dump")
+        for perf in (old_perf, new_perf):
+            self.assertEqual(len(read_samples(self, reader=perf())), len(read_samples(self)))
+
+
+class WithPerf(ToyCase):
+    def test_we_name_as_perf_does_after_its_inject_and_read_that_too(self) -> None:
+        self.record_with_perf(new_perf(), "-k", "mono", "--", self.toy, "dump")
+        ours = self.assert_true_names()
+        self.call(new_perf(), "inject", "--jit", "-i", "perf.data", "-o", "jitted.data")
+        for reader in (new_perf(), PERFWICK):
+            theirs = self.assert_true_names("-i", "jitted.data", reader=reader)
+            self.assertEqual([sample.functions for sample in ours], [sample.functions for sample in theirs])
+
+    def test_perf_s_usual_clock_withholds_what_was_reused(self) -> None:
+        self.record_with_perf(old_perf(), "--", self.toy, "dump")
+        self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"[unknown]"})
+        self.assertIn("-k mono", self.wick("script").err)
+        self.assert_refused(self.attempt("inject", "-j", "-i", "perf.data", "-o", "new.data"), "-k mono")
+        self.record_with_perf(old_perf(), "--", self.toy, "dump apart")
+        self.assert_true_names()
+
+    def test_our_inject_serves_perf(self) -> None:
+        self.wick("record", "-N", *EVENT, "--", self.toy, "dump memfd")
+        self.wick("inject", "--jit", "-i", "perf.data", "-o", "jitted.data")
+        next(self.folder.glob("jit-*.dump")).unlink()
+        made = next(self.folder.glob("jitted-*-3.so"))
+        self.assertEqual(self.call(tool("addr2line"), "-fse", made, "0x104").out, "seven\ntoy.src:5\n")
+        self.assertIn("dec    %rdi", self.call(tool("objdump"), "-d", made).out)
+        self.assertEqual(self.call(tool("readelf"), "-aw", made).err, "")
+        self.assert_true_names("-i", "jitted.data")
+        for perf in (old_perf, new_perf):
+            self.assert_true_names("-i", "jitted.data", reader=perf())
+
+
+SCRIPT = """function hot(n) {
+  let sum = 0;
+  for (let i = 0; i < n; i++) sum = (sum * 31 + i) % 1000003;
+  return sum;
+}
+function warm() { return hot(200000); }
+for (const start = process.cpuUsage(); process.cpuUsage(start).user < 400000; ) warm();
+"""
+
+JAVA = """public class Spin {
+  static int hot(int n) { int sum = 0; for (int i = 0; i < n; i++) sum = (sum * 31 + i) % 1000003; return sum; }
+  public static void main(String[] words) { int all = 0; for (int i = 0; i < 600; i++) all += hot(100000); System.exit(all & 0); }
+}
+"""
+
+
+class Real(SamplingCase):
+    def profile(self, *words: Word) -> list[Sample]:
+        self.wick("profile", "-N", "--", *words)
+        for path in [*self.folder.glob("jit-*.dump"), Path(f"/tmp/perf-{read_samples(self)[0].pid}.map")]:
+            path.unlink(missing_ok=True)
+        return read_samples(self)
+
+    def assert_called_by(self, samples: Sequence[Sample], function: str, caller: str) -> None:
+        found = [sample for sample in samples if re.search(function, sample.functions[0])]
+        self.assertGreater(len(found), 100)
+        callers = sum(any(re.search(caller, name) for name in sample.functions[1:]) for sample in found)
+        self.assertGreater(callers, 0.9 * len(found))
+
+    def test_node(self) -> None:
+        (self.folder / "app.js").write_text(SCRIPT)
+        node = [tool("node"), "--interpreted-frames-native-stack", "--no-turbo-inlining"]
+        self.assert_called_by(self.profile(*node, "--perf-basic-prof", "app.js"), r"\bhot\b", r"\bwarm\b")
+        self.assert_called_by(self.profile(*node, "--perf-prof", "app.js"), r"\bhot\b", r"\bwarm\b")
+        lines = re.findall(r"\*hot.*\n +app.js:(\d+)", self.wick("script", "-G", "-F", "ip,sym,srcline").out)
+        self.assertGreater(lines.count("3"), 0.9 * len(lines))
+        self.assertIn("run node with --perf-prof", self.wick("profile", "-N", "--", node[0], "app.js").err)
+
+    def test_java(self) -> None:
+        (self.folder / "Spin.java").write_text(JAVA)
+        self.call(tool("javac"), "Spin.java")
+        flags = "+UnlockDiagnosticVMOptions +DumpPerfMapAtExit +PreserveFramePointer -Inline -UsePerfData"
+        samples = self.profile(tool("java"), *(f"-XX:{flag}" for flag in flags.split()), "Spin")
+        self.assert_called_by(samples, r"Spin\.hot", "JavaCalls::call_helper")
+
+
+class Stored(Case):
+    def test_the_first_version_opens(self) -> None:
+        samples = read_samples(self, "-f", "-i", FIXTURES / "generated-1" / "toy.data")
+        made = [sample for sample in samples if sample.frames[0].binary.endswith((".dump", ".map"))]
+        self.assertEqual([sample.functions[0] for sample in made], [sample.comm for sample in made])
+        self.assertEqual({(s.frames[0].binary[-4:], s.comm) for s in made},
+                         {(kind, name) for kind in ("dump", ".map") for name in NAMES})
