@@ -75,7 +75,8 @@ const struct command doctor_command = {
 	.examples = "  perfwick doctor            this machine\n"
 		    "  perfwick doctor perf.data  a recording\n",
 	.syntax = { { { doctor_options },
-		      { input_options, FIELD(input), "max-stack no-inline no-demangle full-source-path" } },
+		      { input_options, FIELD(input),
+			"max-stack cut-stacks no-inline no-demangle full-source-path" } },
 		    .operand = operand },
 	.arguments_size = sizeof(struct doctor_arguments),
 	.defaults = &(const struct doctor_arguments){ PROFILE_INPUT_DEFAULTS },

@@ -1,6 +1,7 @@
 /* Each binary that has samples or is on a stack: its share, where it was found, and what it has. */
 #include "doctor/chart.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 struct entry {
@@ -54,6 +55,9 @@ static void add_files(const struct chart *chart, const struct module *module,
 	list(&inventory, !symbols->names.is_stripped, "symbols");
 	list(&inventory, elf_file_has_dwarf(binary) || (debug && elf_file_has_dwarf(debug)), "source lines");
 	list(&inventory, has_unwind_tables(binary) || has_unwind_tables(debug), "unwind tables");
+	enum choice keeps_pointers = binary_keeps_frame_pointers(binary);
+	if (keeps_pointers != CHOICE_OPEN)
+		list(&inventory, keeps_pointers == CHOICE_YES, "frame pointers");
 	account_row(chart->account, VERDICT_NONE, "", "%s%s%s%s%s", inventory.has.len ? "has " : "",
 		    text_string(&inventory.has), inventory.has.len && inventory.lacks.len ? "; " : "",
 		    inventory.lacks.len ? "lacks " : "", text_string(&inventory.lacks));
@@ -94,6 +98,13 @@ static void add_entry(const struct chart *chart, const struct entry *entry)
 	else if (key->kind == MODULE_FILE)
 		add_detail(chart, "", "no build ID was recorded");
 	add_source(chart, entry);
+	if (entry->use.stuck_stacks)
+		account_row(chart->account, VERDICT_NONE, "",
+			    "%" PRIu64 " stack%s could not be followed out of it", entry->use.stuck_stacks,
+			    plural(entry->use.stuck_stacks));
+	if (entry->use.cut_stacks)
+		account_row(chart->account, VERDICT_NONE, "", "%" PRIu64 " cut stack%s within it",
+			    entry->use.cut_stacks, entry->use.cut_stacks == 1 ? " ends" : "s end");
 }
 
 void chart_binaries(const struct chart *chart)

@@ -91,6 +91,35 @@ void chart_samples(const struct chart *chart)
 	add_gaps(chart);
 }
 
+static void add_ends(const struct chart *chart)
+{
+	static const struct {
+		const char *label, *meaning;
+	} ends[STACK_ENDS] = {
+		[STACK_WHOLE] = { "Whole", "reach the first function of their thread" },
+		[STACK_JOINED] = { "Joined", "reach it with the outer callers of earlier stacks" },
+		[STACK_CUT] = { "Cut", "are deeper than the copy of the stack" },
+		[STACK_STUCK] = { "Stuck", "end in code without usable unwind rules" },
+		[STACK_FOREIGN] = { "Foreign", "are of an instruction set that cannot be unwound" },
+		[STACK_UNREAD] = { "Not copied", "were on a page that was not in memory" },
+		[STACK_TOO_LONG] = { "Too long", "have more frames than a record holds" },
+		[STACK_CAPPED] = { "Capped", "have as many frames as the kernel may follow" },
+	};
+	const struct health *health = &chart->session->totals.health;
+	uint64_t all = chart->workup->with_chain, judged = 0;
+	for (size_t end = STACK_WHOLE; end < STACK_ENDS; end++) {
+		judged += health->stacks[end];
+		if (health->stacks[end])
+			account_row(chart->account, VERDICT_NONE, ends[end].label, "%" PRIu64 " (%.1f%%) %s",
+				    health->stacks[end], percent_of(health->stacks[end], all),
+				    ends[end].meaning);
+	}
+	if (judged < all)
+		account_row(chart->account, VERDICT_NONE, "As recorded",
+			    "%" PRIu64 " (%.1f%%) do not say whether they are whole", all - judged,
+			    percent_of(all - judged, all));
+}
+
 void chart_stacks(const struct chart *chart)
 {
 	const struct workup *workup = chart->workup;
@@ -105,4 +134,5 @@ void chart_stacks(const struct chart *chart)
 	account_row(chart->account, VERDICT_NONE, "Recorded",
 		    "%" PRIu64 ", of %.1f frames on average and %" PRIu32 " at most", workup->with_chain,
 		    (double)workup->frames / (double)workup->with_chain, workup->deepest);
+	add_ends(chart);
 }

@@ -46,15 +46,23 @@ static void examine_workup(const struct workup *workup, struct session *session)
 			workup->disordered);
 }
 
+static bool is_bad(const struct symptom *symptom)
+{
+	return symptom->gravity != GRAVITY_REMARK && !symptom->is_harmless;
+}
+
 static void chart_findings(const struct chart *chart)
 {
 	struct diagnosis *diagnosis = &chart->session->diagnosis;
-	size_t faults = diagnosis_rank(diagnosis), count = diagnosis->symptoms.len;
+	diagnosis_rank(diagnosis);
+	size_t faults = 0, count = diagnosis->symptoms.len;
+	vec_each(symptom, &diagnosis->symptoms)
+		faults += is_bad(symptom);
 	if (count)
 		account_heading(chart->account, "Findings, the gravest first");
 	for (size_t i = 0; i < MIN(count, chart->longest_list); i++) {
 		const struct symptom *symptom = &diagnosis->symptoms.items[i];
-		account_row(chart->account, i < faults ? VERDICT_BAD : VERDICT_NOTE, NULL, "%s",
+		account_row(chart->account, is_bad(symptom) ? VERDICT_BAD : VERDICT_NOTE, NULL, "%s",
 			    symptom->what);
 		if (symptom->remedy)
 			account_advice(chart->account, symptom->remedy);

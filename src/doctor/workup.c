@@ -37,8 +37,13 @@ static void note_sample(struct workup *workup, const struct catalog *catalog, co
 	workup->frames += sample->depth;
 	workup->deepest = MAX(workup->deepest, sample->depth);
 	const struct chain_link *links = sample_chain(batch, sample);
+	struct module_use *outermost = own;
 	for (uint32_t i = 0; i < sample->depth; i++)
-		note_presence(workup, use_of(workup, catalog, links[i].frame));
+		note_presence(workup, outermost = use_of(workup, catalog, links[i].frame));
+	if (outermost) {
+		outermost->cut_stacks += !!(BIT(sample->stack_end) & STACK_ENDS_SHORT);
+		outermost->stuck_stacks += sample->stack_end == STACK_STUCK;
+	}
 }
 
 static void note_gap(struct workup *workup, const struct batch *batch, const struct batch_record *kept)

@@ -17,9 +17,10 @@ struct gaps {
 };
 
 struct module_use {
-	uint64_t samples;     /* that were taken in it */
-	uint64_t stacks;      /* the samples that have it anywhere */
-	uint64_t last_sample; /* the number of the latest of those */
+	uint64_t samples;		   /* that were taken in it */
+	uint64_t stacks;		   /* the samples that have it anywhere */
+	uint64_t last_sample;		   /* the number of the latest of those */
+	uint64_t cut_stacks, stuck_stacks; /* by their outermost frame */
 };
 
 struct workup {

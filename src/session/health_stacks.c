@@ -37,7 +37,8 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 	double joined = percent_of(health->stacks[STACK_JOINED], health_unwound(health));
 	if (health->stacks[STACK_JOINED])
 		diagnosis_add(
-			diagnosis, (struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, joined },
+			diagnosis,
+			(struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, joined, .is_harmless = true },
 			"%" PRIu64
 			" stacks (%.1f%%) were deeper than the copy, and were joined to their threads' earlier stacks",
 			health->stacks[STACK_JOINED], joined);

@@ -10,6 +10,7 @@ enum {
 	NOTABLE_PERCENT = 5,
 	NEIGHBOURS = 4, /* on each side */
 	PROBES = 4,
+	POLLED_PLACES = 200, /* of a whole binary */
 };
 
 struct surveyed_chain *survey_begin(struct chain_survey *survey)
@@ -52,7 +53,8 @@ enum habit {
 
 struct suspect {
 	const struct module *module;
-	struct elf_file *binary;
+	const struct elf_file *binary;
+	struct elf_file *owned;
 	const struct arch *arch;
 	struct cfi_table table;
 	struct idmap habits; /* by the start of a function, to the habit + 1 */
@@ -104,10 +106,10 @@ static bool omits_pointers(struct suspect *suspect, uint64_t offset)
 	return votes[OMITS_POINTER] > 2 * votes[KEEPS_POINTER];
 }
 
-static void suspect_open(struct suspect *suspect, const struct binary_search *search)
+/* The binary may be NULL. */
+static void suspect_open(struct suspect *suspect, const struct elf_file *binary)
 {
-	module_locate(suspect->module, search, &suspect->binary);
-	const struct elf_file *binary = suspect->binary;
+	suspect->binary = binary;
 	const struct arch *arch = binary ? arch_under(binary->machine, binary->address_size) : NULL;
 	if (!arch || arch->frame_pointer == NO_REGISTER)
 		return;
@@ -119,7 +121,23 @@ static void suspect_release(struct suspect *suspect)
 {
 	idmap_release(&suspect->habits);
 	cfi_table_release(&suspect->table);
-	elf_file_free(suspect->binary);
+	elf_file_free(suspect->owned);
+}
+
+enum choice binary_keeps_frame_pointers(const struct elf_file *binary)
+{
+	AUTO(suspect_release) struct suspect suspect = { 0 };
+	suspect_open(&suspect, binary);
+	GElf_Shdr code = elf_file_section(binary, ".text").header;
+	unsigned votes[OMITS_POINTER + 1] = { 0 };
+	struct cfi_entry function;
+	for (unsigned i = 0; suspect.arch && i < POLLED_PLACES; i++)
+		if (cfi_table_find(&suspect.table, code.sh_addr + code.sh_size * i / POLLED_PLACES,
+				   &function))
+			votes[habit_of(&suspect, &function)]++;
+	if (votes[KEEPS_POINTER] == votes[OMITS_POINTER])
+		return CHOICE_OPEN;
+	return votes[KEEPS_POINTER] > votes[OMITS_POINTER] ? CHOICE_YES : CHOICE_NO;
 }
 
 static bool is_notable(const struct chain_survey *survey, size_t chains)
@@ -151,9 +169,11 @@ static struct suspect *suspect_of(struct suspects *suspects, const struct chain_
 			return suspect;
 	if (!vec_push(suspects, (struct suspect){ module }))
 		return NULL;
+	struct suspect *added = vec_last(suspects);
 	if (is_notable(survey, count_visits(survey, module)))
-		suspect_open(vec_last(suspects), search);
-	return vec_last(suspects);
+		module_locate(module, search, &added->owned);
+	suspect_open(added, added->owned);
+	return added;
 }
 
 void survey_judge(const struct chain_survey *survey, struct binary_search search, struct culprit *culprits)

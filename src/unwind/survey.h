@@ -43,4 +43,6 @@ bool survey_add(struct surveyed_chain *chain, const struct module *module, uint6
 
 /* Adds to SURVEY_CULPRITS culprits, which stay sorted by their samples. */
 void survey_judge(const struct chain_survey *survey, struct binary_search search, struct culprit *culprits);
+/* Whether most of a binary's functions keep one. It is open if its unwind table does not tell. */
+enum choice binary_keeps_frame_pointers(const struct elf_file *binary);
 void culprits_add(struct culprit *culprits, const char *label, uint64_t samples);

@@ -2,12 +2,13 @@
 
 import os
 import re
+from pathlib import Path
 
 import perfdata
 from harness import FIXTURES, PERFWICK, Case, Word
 from perfdata import Entry
 from perfdata_writer import Form, Writer
-from programs import SamplingCase, build
+from programs import FRAME_POINTERS, SamplingCase, build
 from written import CLASSIC, SPAN, STACKS, WrittenCase
 
 LOST, THROTTLE = 2, 5
@@ -111,10 +112,29 @@ class Recordings(WrittenCase):
         self.assertIn("BAD it has no samples", self.examine(UNWELL, "perf.data"))
 
     def test_counts_are_no_fault(self) -> None:
-        for path in (FIXTURES / "counts-1").glob("*.data"):
-            self.assertIn("note it holds counts", self.examine(0, "-f", path))
-            return
-        self.fail("no fixture")
+        self.assertIn("note it holds counts", self.examine(0, "-f", FIXTURES / "counts-1/intervals.data"))
+
+
+class Stacks(SamplingCase):
+    def examine(self, program: Path, *options: Word) -> tuple[str, str]:
+        """Returns the account, and its part on the program."""
+        self.wick("record", *options, "--", program, 60)
+        told = unwrapped(self.attempt("doctor", "perf.data").out)
+        return told, told.split(f"% {program} ")[1].split("%")[0]
+
+    def test_frame_pointers(self) -> None:
+        _, entry = self.examine(build("shares.c", *FRAME_POINTERS), "-g")
+        self.assertRegex(entry, "has symbols, source lines, unwind tables, frame pointers")
+        _, entry = self.examine(build("shares.c", "-s"), "-g")
+        self.assertRegex(entry, "has unwind tables; lacks symbols, source lines, frame pointers")
+
+    def test_stuck_ones_are_laid_to_their_binary(self) -> None:
+        told, _ = self.examine(build("shares.c"), "--call-graph", "live")
+        self.assertGreater(float(re.findall(r"Whole \d+ \(([\d.]+)%", told)[0]), 80)
+        bare = build("shares.c", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+        told, entry = self.examine(bare, "--call-graph", "dwarf")
+        stuck, in_program = int(re.findall(r"Stuck (\d+)", told)[0]), int(re.findall(r"(\d+) stacks could", entry)[0])
+        self.assertTrue(0.8 * stuck < in_program <= stuck, told)
 
 
 class Machine(SamplingCase):
@@ -124,12 +144,13 @@ class Machine(SamplingCase):
         for label, event in (("The kernel time", "cpu-clock:k"), ("Hardware counters", "instructions:u")):
             works = not self.attempt("record", "-e", event, "--", "true").status
             self.assertEqual(f"ok {label}" in told, works, label)
-        self.assertIn("perfwick doctor perf.data", self.wick("record", "true") and self.wick("doctor").out)
+        self.wick("record", "true")
+        self.assertIn("perfwick doctor perf.data", self.wick("doctor").out)
 
 
 class Forbidden(Case):
     def test_a_filter_is_named(self) -> None:
         result = self.start(build("forbid.c"), PERFWICK, "doctor").finish()
         self.assertEqual(result.status, UNWELL)
-        self.assertTrue(re.search("BAD Your own programs (a seccomp filter|not allowed while)", unwrapped(result.out)))
+        self.assertRegex(result.out, "BAD +Your own programs +(a seccomp filter|not allowed while)")
         self.assertEqual(list(self.folder.iterdir()), [])
