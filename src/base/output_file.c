@@ -41,13 +41,13 @@ static bool create_nameless(struct output_file *file)
 	AUTO(heap_drop) char *place = strdup(file->path);
 	if (!place || !*path_base(place) || (access(place, F_OK) && errno != ENOENT))
 		return false;
-	AUTO(fd_close) int fd = open(dirname(place), O_TMPFILE | O_WRONLY | O_CLOEXEC, file->mode);
+	file->fd = open(dirname(place), O_TMPFILE | O_WRONLY | O_CLOEXEC, file->mode);
 	AUTO(text_release) struct text way = { 0 };
-	text_format(&way, "/proc/self/fd/%d", fd);
-	if (fd < 0 || access(text_string(&way), F_OK) || way.failed)
+	text_format(&way, "/proc/self/fd/%d", file->fd);
+	if (file->fd < 0 || access(text_string(&way), F_OK) || way.failed) {
+		fd_close(&file->fd);
 		return false;
-	file->fd = fd;
-	fd = -1;
+	}
 	file->temporary = MOVE(way.data);
 	file->is_nameless = true;
 	return true;

@@ -1,6 +1,7 @@
 #include "buildid/inventory.h"
 
 #include "perfdata/sideband.h"
+#include "session/wholeness.h"
 
 static int by_path(const void *left, const void *right)
 {
@@ -90,8 +91,10 @@ struct wick_error *inventory_take(struct session *session, bool only_hits, struc
 		has_trace |= !header_feature(recording->header, FEATURE_AUXTRACE).failed;
 		must_scan |= !lists_all(recording->header);
 	}
-	struct wick_error *error = NULL;
-	if (must_scan) {
+	/* The list of a recording that is not whole may not be either. */
+	struct wick_error *error = must_scan ? NULL : session_check_whole(session);
+	if (must_scan || error) {
+		error_free(error);
 		TRY(session_start(session, (struct session_needs){ .chains = true }));
 		while (session_next(session))
 			continue;

@@ -1,5 +1,6 @@
 /* perfwick evlist */
 #include "cli/input.h"
+#include "session/wholeness.h"
 #include "view/event_list.h"
 
 struct evlist_arguments {
@@ -30,7 +31,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct wick_error *error = event_list_add(session->header, view, &sink.text);
 	if (error)
 		sink.text.len = 0;
-	return error_first(error, sink_finish(&sink));
+	TRY(error_first(error, sink_finish(&sink)));
+	return session_check_whole(session);
 }
 
 static void release(void *arguments)

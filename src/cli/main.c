@@ -19,6 +19,7 @@ static const struct command *const commands[] = {
 	&diff_command,
 	&inject_command,
 	&doctor_command,
+	&repair_command,
 	&list_command,
 	&evlist_command,
 	&buildid_list_command,

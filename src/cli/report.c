@@ -1,5 +1,6 @@
 /* perfwick report */
 #include "view/report.h"
+#include "session/wholeness.h"
 
 #include "cli/command.h"
 #include "cli/input.h"
@@ -163,7 +164,7 @@ static struct wick_error *print(const struct report_arguments *arguments, struct
 	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks)
 		text_add_string(&sink->text, "# Add --header to see where and how this was recorded.\n#\n");
 	if (arguments->header_only)
-		return sink_finish(sink);
+		return sink_finish(sink) ?: session_check_whole(session);
 	if (arguments->dumps)
 		return dump_print(session, arguments->is_unordered, arguments->hides_packets, sink);
 	if (arguments->tasks)

@@ -1,5 +1,6 @@
 /* perfwick script */
 #include "view/script.h"
+#include "session/wholeness.h"
 
 #include "cli/command.h"
 #include "cli/input.h"
@@ -138,7 +139,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (arguments->header || arguments->header_only)
 		header_text_add(session, arguments->full_header, &sink.text);
 	if (arguments->header_only)
-		return sink_finish(&sink);
+		return sink_finish(&sink) ?: session_check_whole(session);
 	return holds_counts ? script_print_counts(session, &sink) : script_print(session, view, &sink);
 }
 

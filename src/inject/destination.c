@@ -35,13 +35,6 @@ static bool is_fixed(const char *output)
 	return output_is_written_in_place(output) && !is_folder(output);
 }
 
-static void add_without_slashes(struct text *name, const char *path)
-{
-	text_add_string(name, path);
-	while (name->len > 1 && name->data[name->len - 1] == '/')
-		name->len--;
-}
-
 /* An input may be replaced, since it then becomes NAME.old. */
 static struct wick_error *protect_input(const char *input, const char *output)
 {
@@ -52,7 +45,7 @@ static struct wick_error *protect_input(const char *input, const char *output)
 	if (is_folder(input) && !is_folder(output) && is_input(input, output))
 		return error_new("cannot write %s: it is a part of the input, %s", output, input);
 	AUTO(text_release) struct text old = { 0 };
-	add_without_slashes(&old, output);
+	path_add_trimmed(&old, output);
 	text_add_string(&old, ".old");
 	if (!access(output, F_OK) && is_input(input, text_string(&old)))
 		return error_new("cannot write %s: the present one would take the place of the input, %s",
@@ -76,7 +69,7 @@ struct wick_error *destination_open(struct destination *destination)
 	if (destination->is_folder) {
 		TRY(output_folder_check(options->output));
 		/* The records wait beside the folder, so that a signal has no folder to remove. */
-		add_without_slashes(&destination->beside, options->output);
+		path_add_trimmed(&destination->beside, options->output);
 		TRY_ALLOC(!destination->beside.failed);
 		return output_file_open_aside(&destination->file, text_string(&destination->beside),
 					      PRIVATE_FILE);

@@ -7,7 +7,7 @@
 #include "inject/decoded.h"
 #include "inject/destination.h"
 #include "inject/insertion.h"
-#include "inject/undecoded.h"
+#include "inject/repair.h"
 #include "perfdata/encode.h"
 #include "session/deferral.h"
 #include "session/embed.h"
@@ -25,6 +25,7 @@ struct injection {
 	struct header header;
 	struct writer *writer;
 	struct rewriter *rewriter;
+	struct rewrite_totals totals;
 	struct wick_error *damage;
 };
 
@@ -85,8 +86,10 @@ static struct wick_error *open_input(struct injection *injection, const char *pa
 		return decoded_adapt_header(&injection->decoded, &injection->input);
 	}
 	struct undecoded *source = &injection->undecoded;
-	TRY(undecoded_open(source, path, options->force));
+	TRY(undecoded_open(source, path, options->force, options->repairs));
 	TRY(copy_header(reader_header(source->reader), &injection->input));
+	if (options->repairs)
+		TRY(repair_complete_header(options, source, &injection->input));
 	if (options->guest.path && !reader_maps_file(source->reader))
 		return error_new(
 			"--guest-data reads the host's recording twice, so that cannot come from a pipe");
@@ -107,7 +110,7 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 	const struct inject_options *options = injection->options;
 	struct rewrite_options *rewriting = &injection->rewriting;
 	bool lists = options->lists_sampled || options->stamps_sampled || options->lists_mapped ||
-		     options->to_build_ids;
+		     options->to_build_ids || options->repairs;
 	/* Until a trace is decoded, it may have run through any binary. */
 	bool needs_all = injection->undecoded.has_trace;
 	bool stamps_mapped = options->stamps_mapped || (options->stamps_sampled && needs_all);
@@ -117,6 +120,7 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 						: FORM_KEPT,
 		.mappings = stamps_mapped	      ? MAPPINGS_STAMPED
 			    : options->stamps_sampled ? MAPPINGS_LAZY
+			    : options->repairs	      ? MAPPINGS_KEPT
 						      : MAPPINGS_COMPLETED,
 		.listing = options->lists_mapped || stamps_mapped || (lists && needs_all) ? LIST_MAPPED
 			   : lists							  ? LIST_SAMPLED
@@ -147,7 +151,7 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 static int zstd_level_for(const struct injection *injection)
 {
 	struct cursor section = header_feature(&injection->input, FEATURE_COMPRESSED);
-	if (injection->options->zstd_level || section.failed)
+	if (injection->options->zstd_level || (section.failed && !injection->undecoded.is_compressed))
 		return injection->options->zstd_level;
 	cursor_take(&section, 2, sizeof(uint32_t));
 	uint32_t level = cursor_u32(&section);
@@ -193,19 +197,22 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 				   &injection->damage)
 		    : undecoded_copy(&injection->undecoded, injection->insertion, injection->rewriter,
 				     injection->writer));
-	struct rewrite_totals totals;
-	TRY(rewriter_finish(injection->rewriter, &totals));
+	if (!decodes)
+		TRY(repair_note_gaps(&injection->undecoded, injection->rewriter));
+	struct rewrite_totals *totals = &injection->totals;
+	TRY(rewriter_finish(injection->rewriter, totals));
 	if (decodes)
-		TRY(note_sample_times(&injection->header, &totals));
+		TRY(note_sample_times(&injection->header, totals));
 	TRY(writer_finish(injection->writer));
 	if (!decodes)
 		injection->damage = reader_finish(injection->undecoded.reader);
 	/* A session has told the health of all but the stacks that were unwound here. */
-	if (!decodes || injection->options->plain_chains)
-		health_tell(&totals.health, &injection->options->notifier);
+	if ((!decodes && !injection->options->repairs) || injection->options->plain_chains)
+		health_tell(&totals->health, &injection->options->notifier);
 	if (!decodes)
 		health_tell_unread(reader_unread(injection->undecoded.reader), &injection->options->notifier);
-	injection->damage = error_first(injection->damage, find_loss(injection, &totals));
+	if (!injection->options->repairs)
+		injection->damage = error_first(injection->damage, find_loss(injection, totals));
 	/* A binary without a build ID is trusted only if it is no newer than the recording. */
 	if (file->temporary)
 		futimens(file->fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT },
@@ -247,5 +254,8 @@ struct wick_error *inject_run(const struct inject_options *options)
 	TRY(destination_publish(&destination));
 	if (options->embeds && !embeds_in_stream)
 		TRY(embed_symbols(options->output, &options->symbols, &options->notifier));
+	/* The system's errors are no damage. */
+	if (options->repairs && !(injection.damage && error_code(injection.damage)))
+		repair_tell(options, &injection.undecoded, &injection.totals, MOVE(injection.damage));
 	return MOVE(injection.damage);
 }

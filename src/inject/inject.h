@@ -9,6 +9,7 @@
 struct inject_options {
 	const char *input, *output; /* "-" is standard input or output */
 	bool force;
+	bool repairs; /* damage is stepped over, made up for and told, and is no error */
 	bool to_build_ids, to_addresses;
 	bool plain_chains;
 	bool lists_sampled, lists_mapped;

@@ -1,15 +1,19 @@
 #include "inject/undecoded.h"
 
-struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force)
+struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force, bool salvages)
 {
 	source->name = strcmp(path, "-") ? path : "standard input";
 	TRY(reader_open(path, force, &source->reader));
+	if (salvages)
+		reader_salvage(source->reader);
 	const struct header *header = reader_header(source->reader);
 	source->has_trace = header->features[FEATURE_AUXTRACE].size > sizeof(uint64_t);
 	for (struct record record; reader_next(source->reader, &record);) {
 		if (!record_is_framing(&record))
 			TRY_ALLOC(vec_push(&source->early, record));
 		source->has_trace |= record.type == RECORD_AUXTRACE_INFO;
+		source->is_compressed |=
+			record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2;
 		/* The data of a piece last only until the next record is read. */
 		if (record.type == PERF_RECORD_SAMPLE || record.type == RECORD_AUXTRACE ||
 		    (record.type == RECORD_FINISHED_ROUND && !header->is_pipe))

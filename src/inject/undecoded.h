@@ -10,11 +10,12 @@ struct undecoded {
 	struct reader *reader;
 	VEC(struct record) early; /* those that were read to complete the header, and to look for a trace */
 	size_t event_count;
-	bool has_trace;
+	bool has_trace, is_compressed;
 };
 
-/* Afterwards the reader's header is complete. */
-MUST_CHECK struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force);
+/* Afterwards the reader's header is complete. The last flag is for reader_salvage. */
+MUST_CHECK struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force,
+					     bool salvages);
 /* Gives the writer the trace, and the rewriter all else, with the guest's records if `insertion` is not NULL.
  */
 MUST_CHECK struct wick_error *undecoded_copy(struct undecoded *source, struct insertion *insertion,

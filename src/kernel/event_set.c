@@ -1,9 +1,9 @@
 #include "kernel/event_set.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "kernel/fallback.h"
+#include "kernel/file_limit.h"
 #include "kernel/host.h"
 
 /* A group, or an event that is in none, on its way to being opened. */
@@ -29,15 +29,6 @@ void event_target_release(struct event_target *target)
 	vec_release(&target->threads);
 	vec_release(&target->cpus);
 	vec_release(&target->sampled_cpus);
-}
-
-static bool raise_file_limit(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= limit.rlim_max)
-		return false;
-	limit.rlim_cur = limit.rlim_max;
-	return !setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static void close_from(struct event_set *set, size_t first)
@@ -67,7 +58,7 @@ static int ask_kernel(const struct opening *opening, struct open_event event, in
 	do
 		fd = kernel->open(kernel, &attr, in_cgroup ? opening->cgroup : event.thread, event.cpu,
 				  leader, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-	while (fd == -EMFILE && raise_file_limit());
+	while (fd == -EMFILE && file_limit_raise());
 	return fd;
 }
 
@@ -175,8 +166,12 @@ static bool would_accept(const struct opening *opening, uint64_t more_flags)
 static struct refusal examine(const struct opening *opening, int code)
 {
 	struct event_spec *specs = opening->specs->items, *spec = &specs[opening->refused.spec];
-	struct refusal refusal = { opening->set->kernel, opening->target, &specs[opening->first], spec,
-				   code };
+	struct refusal refusal = { opening->set->kernel,
+				   opening->target,
+				   &specs[opening->first],
+				   spec,
+				   code,
+				   .thread = opening->refused.thread };
 	if (spec->is_member && (code == EINVAL || code == E2BIG || code == ENOSPC))
 		refusal.fits_alone = would_accept(opening, 0);
 	if (code == EOPNOTSUPP && event_outputs_to_trace(spec))
@@ -203,9 +198,8 @@ static struct wick_error *open_group(struct opening *opening, struct fallback *f
 		if (opening->is_filter_refused)
 			return refusal_explain_filter(opening->set->kernel, refused, code);
 		if (code == EMFILE)
-			return error_new(
-				"the events need %zu open files, which is beyond the limit; raise ulimit -n",
-				opening->specs->len * target->cpus.len * MAX(target->threads.len, 1));
+			return file_limit_explain(
+				opening->specs->len * target->cpus.len * MAX(target->threads.len, 1), before);
 		struct refusal refusal = examine(opening, code);
 		TRY(fallback_adjust(fallback, &refusal));
 	}

@@ -11,32 +11,6 @@
 	(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_IDLE | ATTR_EXCLUDE_HOST | \
 	 ATTR_EXCLUDE_GUEST)
 
-static struct wick_error *explain_denial(const struct refusal *refusal)
-{
-	const struct event_spec *spec = refusal->spec;
-	int64_t level = host_setting(refusal->kernel, "perf_event_paranoid", 2);
-	const char *what = "this process belongs to another user, or a container forbids profiling";
-	if (spec->probed_file)
-		return error_new("no permission to open %s: probes need root or CAP_SYS_ADMIN", spec->name);
-	if (level > 2)
-		what = "profiling needs root, CAP_PERFMON or a level of 2 or less";
-	else if (spec->is_uncore && level > 0)
-		what = "it counts for the whole machine, which needs root, CAP_PERFMON or a level of 0 or less";
-	else if (!refusal->target->threads.len && level > 0)
-		what = "profiling whole CPUs needs root, CAP_PERFMON or a level of 0 or less";
-	else if (spec->attr.type == PERF_TYPE_TRACEPOINT && spec->attr.sample_type & PERF_SAMPLE_RAW &&
-		 level >= 0)
-		what = "sampling this tracepoint needs root, CAP_PERFMON or a level of -1";
-	else if (!(spec->attr.flags & ATTR_EXCLUDE_KERNEL) && level > 1)
-		what = "profiling the kernel needs root, CAP_PERFMON or a level of 1 or less";
-	else if (spec->attr.flags & ATTR_NAMESPACES)
-		what = "records of namespaces need root or CAP_PERFMON";
-	else if (spec->attr.sample_type & PERF_SAMPLE_PHYS_ADDR && level > 1)
-		what = "physical addresses need root, CAP_PERFMON or a level of 1 or less";
-	return error_new("no permission to open %s (kernel.perf_event_paranoid is %" PRId64 "): %s",
-			 spec->name, level, what);
-}
-
 static const char *find_breakpoint_fault(const struct event_attr *attr, int code)
 {
 	uint64_t address = attr->config1, length = attr->config2;
@@ -180,7 +154,7 @@ struct wick_error *refusal_explain(const struct refusal *refusal)
 {
 	const char *fault = refusal_find_fault(refusal), *name = refusal->spec->name;
 	if (refusal_is_denial(refusal))
-		return explain_denial(refusal);
+		return refusal_explain_denial(refusal);
 	if (fault)
 		return error_new("cannot open %s: %s", name, fault);
 	if (refusal_is_lack(refusal))

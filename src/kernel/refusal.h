@@ -14,11 +14,17 @@ struct refusal {
 	bool fits_alone;	  /* the event is a group's member, and would have been accepted outside it */
 	bool fits_without_guests; /* as on Apple's CPUs, which count only for the host */
 	bool fits_without_trace;  /* it is the term aux-output that the PMU lacks */
+	int32_t thread;		  /* that it was refused on, or ANY_THREAD */
 };
+
+static inline bool errno_is_denial(int code)
+{
+	return code == EACCES || code == EPERM || code == ENOSYS;
+}
 
 static inline bool refusal_is_denial(const struct refusal *refusal)
 {
-	return refusal->code == EACCES || refusal->code == EPERM;
+	return errno_is_denial(refusal->code);
 }
 
 static inline bool refusal_is_lack(const struct refusal *refusal)
@@ -30,6 +36,9 @@ static inline bool refusal_is_lack(const struct refusal *refusal)
 /* What in the event or its group is to blame, or NULL if the machine just lacks it or nothing stands out. */
 const char *refusal_find_fault(const struct refusal *refusal);
 MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *refusal_explain(const struct refusal *refusal);
+/* The part of that for a denial. It names the one setting that is in the way. */
+MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *
+refusal_explain_denial(const struct refusal *refusal);
 /* For an event that was opened, but whose filter was refused. */
 MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *
 refusal_explain_filter(const struct kernel *kernel, const struct event_spec *spec, int code);

@@ -21,7 +21,7 @@ static struct wick_error *explain(int code, size_t size)
 	if (code == EPERM)
 		return error_from_errno(
 			code,
-			"cannot lock %zu KiB of memory for each buffer; ask for less with -m, or raise ulimit -l",
+			"cannot lock %zu KiB of memory for each buffer; raise ulimit -l, which covers what kernel.perf_event_mlock_kb does not",
 			size / KIB(1));
 	return error_from_errno(code, "cannot map a buffer of %zu KiB for the events", size / KIB(1));
 }

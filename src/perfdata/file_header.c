@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "perfdata/foreword.h"
+#include "perfdata/lost_arch.h"
 #include "perfdata/salvage.h"
 
 #define OLD_FILE_MAGIC UINT64_C(0x454c494646524550) /* "PERFFILE", up to perf 3.3 */
@@ -211,6 +212,7 @@ struct wick_error *file_header_read(struct cursor file, struct header *header, s
 		uint64_t foreword_at = (uint64_t)(entries.end - file.pos);
 		foreword_apply(header, cursor_slice(file, foreword_at, header->data_offset - foreword_at));
 		restore_empty_features(bitmap, header);
+		TRY(header_restore_arch(header));
 	}
 	return header_apply_event_names(header, 0);
 }

@@ -31,13 +31,17 @@ static const char *joined(struct text *path, const char *folder, const char *nam
 	return text_string(path);
 }
 
-/* "NAME/" is how a shell completes a folder's name. */
-static const char *with_suffix(struct text *name, const char *path, const char *suffix)
+void path_add_trimmed(struct text *name, const char *path)
 {
 	size_t size = strlen(path);
 	while (size > 1 && path[size - 1] == '/')
 		size--;
 	text_add(name, path, size);
+}
+
+static const char *with_suffix(struct text *name, const char *path, const char *suffix)
+{
+	path_add_trimmed(name, path);
 	text_add_string(name, suffix);
 	return text_string(name);
 }

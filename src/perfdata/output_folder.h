@@ -12,6 +12,8 @@ struct output_folder {
 	char *temporary;
 };
 
+/* Appends a path without the slash with which a shell completes a folder's name. */
+void path_add_trimmed(struct text *name, const char *path);
 /* Whether `recording` is a folder with the copy of any kernel. */
 bool has_kernel_copies(const char *recording);
 

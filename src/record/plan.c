@@ -24,7 +24,7 @@ enum {
 #define STACK_RING_SIZE MIB(8)
 #define SIDEBAND_RING_SIZE KIB(256)
 #define ALL_RINGS_SIZE MIB(128)
-#define MIN_RING_SIZE KIB(64)
+#define MIN_RING_SIZE MAX(KIB(8), (size_t)getpagesize())
 
 static struct wick_error *limit_frequencies(struct plan *plan, const struct record_options *options)
 {
@@ -99,7 +99,7 @@ static uint32_t choose_stack_size(const struct call_graph *call_graph, size_t ri
 		return 0;
 	if (call_graph->size)
 		return call_graph->size;
-	size_t affordable = MAX(ring_size / MIN_SAMPLES_IN_RING, DWARF_STACK_SIZE);
+	size_t affordable = MAX(ring_size / MIN_SAMPLES_IN_RING / 8 * 8, DWARF_STACK_SIZE);
 	return call_graph->method == CALL_GRAPH_DWARF ? DWARF_STACK_SIZE
 						      : (uint32_t)MIN(LIVE_STACK_SIZE, affordable);
 }
@@ -186,8 +186,7 @@ bool plan_shrink(struct plan *plan, const struct record_options *options)
 {
 	if (trace_plan_shrink(plan, options))
 		return true;
-	if (options->ring_sizes.records ||
-	    plan->ring_size <= MAX(MIN_RING_SIZE, 4 * (size_t)plan->stack_size))
+	if (plan->ring_size <= MAX(MIN_RING_SIZE, 4 * (size_t)plan->stack_size))
 		return false;
 	set_sizes(plan, options, plan->ring_size / 2);
 	return true;

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "kernel/file_limit.h"
 #include "perfdata/sideband.h"
 #include "record/collector.h"
 #include "record/description.h"
@@ -69,22 +70,50 @@ static void recorder_release(struct recorder *recorder)
 	vec_release(&recorder->watched);
 }
 
+static struct wick_error *map_buffers(struct recorder *recorder)
+{
+	const struct plan *plan = &recorder->plan;
+	recorder->rings.overwriting_size = plan->overwrites ? plan->ring_size : 0;
+	TRY(ring_set_map(&recorder->rings, &recorder->events, plan->drained_size));
+	return tracer_map(&recorder->tracer);
+}
+
+static void tell_of_shrinking(const struct recorder *recorder, const struct plan *wanted, int code)
+{
+	const struct plan *plan = &recorder->plan;
+	AUTO(text_release) struct text cuts = { 0 };
+	if (plan->ring_size < wanted->ring_size)
+		text_format(&cuts, ", each buffer has %zu KiB in place of %zu", plan->ring_size / KIB(1),
+			    wanted->ring_size / KIB(1));
+	if (plan->trace.buffer_size < wanted->trace.buffer_size)
+		text_format(&cuts, ", each of the trace's buffers has %zu KiB in place of %zu",
+			    plan->trace.buffer_size / KIB(1), wanted->trace.buffer_size / KIB(1));
+	if (plan->stack_size < wanted->stack_size)
+		text_format(&cuts, ", and %u bytes of each stack are copied", plan->stack_size);
+	if (cuts.len)
+		notify(&recorder->options->notifier, "to fit %s%s",
+		       code == EPERM ? "the limit on locked memory (ulimit -l)" : "the free memory",
+		       text_string(&cuts));
+}
+
 /* How much memory a user may lock depends on their other processes too, so it is found by trying. */
 static struct wick_error *open_events(struct recorder *recorder)
 {
 	struct plan *plan = &recorder->plan;
-	for (;;) {
+	const struct plan wanted = *plan;
+	for (int code = 0;; close_events(recorder)) {
 		TRY(event_set_open(&recorder->events, &plan->events, &plan->target,
 				   &recorder->options->notifier));
-		recorder->rings.overwriting_size = plan->overwrites ? plan->ring_size : 0;
-		struct wick_error *error =
-			ring_set_map(&recorder->rings, &recorder->events, plan->drained_size);
-		error = error ? error : tracer_map(&recorder->tracer);
-		if (!error || (error_code(error) != EPERM && error_code(error) != ENOMEM) ||
-		    !plan_shrink(plan, recorder->options))
+		TRY(file_limit_make_room(recorder->events.events.len));
+		struct wick_error *error = map_buffers(recorder);
+		if (!error) {
+			tell_of_shrinking(recorder, &wanted, code);
+			return NULL;
+		}
+		code = error_code(error);
+		if ((code != EPERM && code != ENOMEM) || !plan_shrink(plan, recorder->options))
 			return error;
 		error_free(error);
-		close_events(recorder);
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #include "kernel/host.h"
 #include "kernel/pmu.h"
-#include "kernel/tracefs.h"
+#include "kernel/tracing_section.h"
 #include "perfdata/encode.h"
 #include "record/attrs.h"
 
@@ -96,28 +96,6 @@ struct wick_error *sources_describe_pmus(struct header *header, const struct ker
 	return set_list(header, FEATURE_PMU_CAPS, &others);
 }
 
-static void put_string(struct text *out, const char *string)
-{
-	text_add(out, string, strlen(string) + 1);
-}
-
-static void put_file(struct text *out, const struct text *file)
-{
-	put_u64(out, file->len);
-	text_add(out, file->data, file->len);
-}
-
-static struct wick_error *put_named_file(struct text *out, const struct tracefs *tracefs, const char *name)
-{
-	AUTO(text_release) struct text file = { 0 };
-	int code = host_read(&file, SIZE_MAX, tracefs->folder, "events/%s", name);
-	if (code)
-		return error_from_errno(code, "cannot read %s/events/%s", tracefs->folder, name);
-	put_string(out, name);
-	put_file(out, &file);
-	return NULL;
-}
-
 /* Each tracepoint once, by the name that tracefs has for it. */
 static struct wick_error *list_tracepoints(const struct tracefs *tracefs, const struct event_specs *specs,
 					   struct string_list *names)
@@ -137,51 +115,14 @@ static struct wick_error *list_tracepoints(const struct tracefs *tracefs, const 
 	return NULL;
 }
 
-/* The formats of ftrace's own events stand apart. A system's name may come more than once. */
-static struct wick_error *put_formats(struct text *out, const struct tracefs *tracefs,
-				      const struct string_list *names)
-{
-	AUTO(list_release) struct list own = { 0 }, systems = { 0 };
-	vec_each(name, &names->strings) {
-		AUTO(text_release) struct text format = { 0 };
-		TRY(tracefs_read(tracefs, *name, "format", &format));
-		struct list *list = starts_with(*name, "ftrace:") ? &own : &systems;
-		list->count++;
-		if (list == &systems) {
-			text_add(&list->items, *name, strcspn(*name, ":"));
-			text_add_char(&list->items, '\0');
-			put_u32(&list->items, 1);
-		}
-		put_file(&list->items, &format);
-	}
-	put_list(out, &own);
-	put_list(out, &systems);
-	return NULL;
-}
-
 static struct wick_error *put_tracing_data(struct text *out, const struct kernel *kernel,
 					   const struct event_specs *specs)
 {
 	AUTO(tracefs_release) struct tracefs tracefs = { 0 };
-	AUTO(string_list_release) struct string_list names = { 0 };
+	AUTO(tracepoint_choice_release) struct tracepoint_choice choice = { &tracefs };
 	TRY(tracefs_open(&tracefs, kernel));
-	TRY(list_tracepoints(&tracefs, specs, &names));
-	text_add_string(out, "\x17\x08\x44tracing");
-	put_string(out, "0.6");
-	text_add(out, (uint8_t[]){ HOST_BIG_ENDIAN, sizeof(long) }, 2);
-	put_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
-	TRY(put_named_file(out, &tracefs, "header_page"));
-	TRY(put_named_file(out, &tracefs, "header_event"));
-	TRY(put_formats(out, &tracefs, &names));
-	put_u32(out, 0); /* no kallsyms */
-	AUTO(text_release) struct text strings = { 0 };
-	if (host_read(&strings, SIZE_MAX, tracefs.folder, "printk_formats"))
-		strings.len = 0;
-	put_u32(out, (uint32_t)strings.len);
-	text_add(out, strings.data, strings.len);
-	put_u64(out, 0); /* no names of tasks, which COMM records give */
-	TRY_ALLOC(!out->failed);
-	return NULL;
+	TRY(list_tracepoints(&tracefs, specs, &choice.names));
+	return tracing_section_put(out, &choice);
 }
 
 struct wick_error *sources_describe_tracepoints(struct header *header, const struct kernel *kernel,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "event/tool_events.h"
+#include "kernel/file_limit.h"
 
 static const struct event_spec *spec_of(const struct meters *meters, const struct meter *meter)
 {
@@ -37,6 +38,7 @@ struct wick_error *meters_open(struct meters *meters, struct agenda *agenda, con
 {
 	meters->agenda = agenda;
 	TRY(event_set_open(&meters->set, &agenda->specs, &agenda->target, notifier));
+	TRY(file_limit_make_room(meters->set.events.len));
 	vec_each(event, &meters->set.events)
 		TRY_ALLOC(vec_push(&meters->all, (struct meter){ event->spec, event->thread, event->cpu }));
 	for (uint32_t i = 0; i < agenda->specs.len; i++)

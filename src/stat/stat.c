@@ -161,11 +161,16 @@ static struct wick_error *run_once(struct counting *counting)
 	struct run run = { options,	  counting->steering, { { options->scope.kernel } },
 			   WORKLOAD_INIT, print_interval,     &intervals };
 	intervals.meters = &run.meters;
+	struct rlimit files;
+	bool knows_limit = !getrlimit(RLIMIT_NOFILE, &files);
 	struct wick_error *error = set_up(counting, &run);
 	error = error ? error : run_watch(&run);
 	error = error ? error : take_outcome(counting, &run);
 	workload_end(&run.workload);
 	meters_close(&run.meters);
+	/* The events may have raised it, and the next command is to have the user's. */
+	if (knows_limit)
+		setrlimit(RLIMIT_NOFILE, &files);
 	baseline_release(&intervals.baseline);
 	return error;
 }

@@ -56,6 +56,7 @@ static const struct inject_options injections[] = {
 	{ .plain_chains = true, .lists_sampled = true, .embeds = true },
 	{ .lists_mapped = true, .embeds = true, .output = "-" },
 	{ .decodes = true, .stamps_sampled = true },
+	{ .repairs = true },
 };
 
 enum {

@@ -188,14 +188,26 @@ TEST(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat)
 	assert_ok(record(&run));
 	assert_int_equal(run.ring_size, KIB(512));
 	assert_int_equal(run.lost, 0);
-	assert_text(&run.fake.notices, "no hardware counters here, so sampling cpu-clock\n");
+	assert_text(
+		&run.fake.notices,
+		"no hardware counters here, so sampling cpu-clock\n"
+		"to fit the limit on locked memory (ulimit -l), each buffer has 512 KiB in place of 8192\n");
 	read_back(&run, "cpu-clock");
 }
 
-TEST(a_ring_size_that_the_user_chose_does_not_shrink)
+TEST(a_ring_size_that_the_user_chose_shrinks_too)
 {
-	AUTO(run_release) struct run run = { { .lock_limit = MIB(1) }, { .ring_sizes.records = MIB(1) } };
-	assert_fails(record(&run), "cannot lock 1024 KiB");
+	AUTO(run_release) struct run run = { { .has_pmu = true, .lock_limit = MIB(1) },
+					     { .ring_sizes.records = MIB(1) } };
+	assert_ok(record(&run));
+	assert_int_equal(run.ring_size, KIB(512));
+	assert_non_null(strstr(text_string(&run.fake.notices), "512 KiB in place of 1024"));
+}
+
+TEST(without_any_memory_to_lock_the_settings_are_named)
+{
+	AUTO(run_release) struct run run = { { .lock_limit = 1 } };
+	assert_fails(record(&run), "raise ulimit -l, which covers what kernel.perf_event_mlock_kb does not");
 }
 
 TEST(samples_lost_at_the_very_end_are_counted)
@@ -275,6 +287,7 @@ RUN_TESTS(CASE(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_a
 	  CASE(an_old_kernel_without_a_pmu_records_for_an_ordinary_user),
 	  CASE(an_event_for_user_space_alone_asks_for_no_kernel_chain),
 	  CASE(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat),
-	  CASE(a_ring_size_that_the_user_chose_does_not_shrink),
+	  CASE(a_ring_size_that_the_user_chose_shrinks_too),
+	  CASE(without_any_memory_to_lock_the_settings_are_named),
 	  CASE(samples_lost_at_the_very_end_are_counted), CASE(the_frequency_stays_within_the_kernels_limit),
 	  CASE(a_refusal_leaves_the_earlier_recording_alone))
