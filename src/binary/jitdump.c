@@ -1,19 +1,15 @@
 #include "binary/jitdump.h"
 
-#include "base/text.h"
+#include "binary/jitdump_lines.h"
 
 #define MAGIC UINT32_C(0x4a695444)
-/* V8 leaves this in the header's padding, and adds the size of an ELF header to the addresses of its lines.
- */
-#define V8_PADDING UINT32_C(0xdeadbeef)
+#define V8_PADDING UINT32_C(0xdeadbeef) /* which V8 leaves in the header */
 
 enum {
 	VERSION = 1,
 	HEADER_SIZE = 40,
 	FLAG_CYCLES = 1,
-	V8_LINE_SHIFT = 64,
 	PREFIX_SIZE = 16,
-	SMALLEST_LINE = 17,
 };
 
 enum record_kind {
@@ -28,8 +24,7 @@ void jitdump_release(struct jitdump *dump)
 {
 	idmap_release(&dump->other_pids);
 	idmap_release(&dump->load_by_index);
-	idmap_release(&dump->lines_by_address);
-	vec_release(&dump->lines);
+	text_release(&dump->lines);
 	vec_release(&dump->origins);
 }
 
@@ -64,7 +59,7 @@ static void take_header(struct jitdump *dump, struct cursor *bytes)
 		dump->machine = (uint16_t)machine;
 		dump->stamp = stamp;
 		dump->counts_cycles = flags & FLAG_CYCLES;
-		dump->line_shift = padding == V8_PADDING ? V8_LINE_SHIFT : 0;
+		dump->is_of_v8 = padding == V8_PADDING;
 	}
 }
 
@@ -108,19 +103,13 @@ static bool take_load(struct jitdump *dump, struct cursor body, uint64_t time, s
 	dump->next_origin = (struct jitdump_origin){ 0 };
 	origin.index = index;
 	origin.code_at = position_of(dump, size);
-	struct code_load load = { 0 };
-	uint32_t waiting = idmap_get(&dump->lines_by_address, start);
-	if (waiting) {
-		load = dump->lines.items[waiting - 1];
-		dump->lines.items[waiting - 1] = (struct code_load){ 0 };
-	}
+	struct cursor lines = cursor_over(dump->lines.data, dump->lines.len, dump->swap);
+	dump->lines.len = 0;
 	if (!is_wanted)
 		return true;
 	name = *name ? name : "[unnamed]";
-	load.start = start;
-	load.size = size;
-	load.time = time;
-	load.name = code_list_keep(list, name, strlen(name));
+	struct code_load load = { start, size, time, code_list_keep(list, name, strlen(name)) };
+	jitdump_add_lines(lines, dump->is_of_v8, &load, list);
 	return add(dump, list, load, origin);
 }
 
@@ -152,48 +141,12 @@ static bool take_unwinding(struct jitdump *dump, struct cursor body)
 	return !body.failed;
 }
 
-static int compare_lines(const void *left, const void *right)
+/* They are read with the load that follows. */
+static bool keep_lines(struct jitdump *dump, struct cursor body, struct code_list *list)
 {
-	const struct code_line *a = left, *b = right;
-	return COMPARE(a->offset, b->offset);
-}
-
-/* Returns how many of the entries are lines of the code at `start`. */
-static uint32_t fill_lines(struct cursor *body, uint64_t start, struct code_line *lines, size_t count,
-			   struct code_list *list)
-{
-	uint32_t kept = 0;
-	bool is_sorted = true;
-	for (const char *file = NULL; count--;) {
-		uint64_t offset = cursor_u64(body) - start;
-		uint32_t number = cursor_u32(body);
-		cursor_u32(body); /* the column */
-		const char *name = cursor_string(body);
-		/* A lone byte of ones repeats the name before. */
-		if (strcmp(name, "\xff") != 0 && (!file || strcmp(name, file) != 0))
-			file = code_list_keep(list, name, strlen(name));
-		if (!file || offset > UINT32_MAX)
-			continue;
-		is_sorted &= !kept || lines[kept - 1].offset <= offset;
-		lines[kept++] = (struct code_line){ (uint32_t)offset, number, file };
-	}
-	if (!is_sorted)
-		qsort(lines, kept, sizeof(*lines), compare_lines);
-	return kept;
-}
-
-/* Some runtimes write lines that do not add up. Those are left out, and the names are none the worse. */
-static bool take_lines(struct jitdump *dump, struct cursor body, struct code_list *list)
-{
-	uint64_t start = cursor_u64(&body), count = cursor_u64(&body);
-	if (body.failed)
-		return false;
-	struct code_line *lines =
-		count <= cursor_left(&body) / SMALLEST_LINE ? code_list_new_lines(list, (size_t)count) : NULL;
-	uint32_t kept = lines ? fill_lines(&body, start + dump->line_shift, lines, (size_t)count, list) : 0;
-	struct code_load waiting = { .lines = lines, .line_count = body.failed ? 0 : kept };
-	list->failed |= !vec_push(&dump->lines, waiting) ||
-			!idmap_put(&dump->lines_by_address, start, (uint32_t)dump->lines.len);
+	dump->lines.len = 0;
+	text_add(&dump->lines, body.pos, cursor_left(&body));
+	list->failed |= dump->lines.failed;
 	return true;
 }
 
@@ -210,7 +163,7 @@ static bool take_record(struct jitdump *dump, struct cursor *bytes, struct code_
 	bool is_sound =
 		!body.failed && (kind == CODE_LOAD    ? take_load(dump, body, time, list)
 				 : kind == CODE_MOVE  ? take_move(dump, body, time, list)
-				 : kind == CODE_LINES ? take_lines(dump, body, list)
+				 : kind == CODE_LINES ? keep_lines(dump, body, list)
 						      : kind != CODE_UNWINDING || take_unwinding(dump, body));
 	/* A runtime that writes through a mapping leaves zeros behind its last record. */
 	if (kind == CODE_CLOSE || (!kind && !size && !time))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "binary/code_list.h"
 
 enum jitdump_state {
@@ -36,9 +37,9 @@ struct jitdump {
 	bool swap;
 	uint64_t taken; /* bytes */
 	struct jitdump_origin next_origin;
-	uint32_t line_shift;
-	struct idmap load_by_index, lines_by_address; /* to id + 1 */
-	VEC(struct code_load) lines;		      /* those that wait for their load */
+	bool is_of_v8;
+	struct idmap load_by_index; /* to id + 1 */
+	struct text lines;	    /* the body of a record that waits for its load */
 };
 
 /* Takes the whole records at the cursor. What it leaves must be offered again, with what follows. */

@@ -14,7 +14,7 @@ struct inject_options {
 	bool plain_chains;
 	bool lists_sampled, lists_mapped;
 	bool stamps_sampled, stamps_mapped; /* the same, with the IDs in the mappings */
-	bool embeds;
+	bool embeds, expands_jit;
 	bool decodes, strips; /* a hardware trace becomes samples, as `itrace` says; the recorded ones go */
 	struct itrace_options itrace;
 	struct guest_data guest;

@@ -114,6 +114,18 @@ class Contents(GeneratedCase):
             expected = [f"{CODE + 4:x} f+0x4 a.js:7 {CODE + 15:x} f+0xf a.js:9 {CODE + 0x110:x} f+0x10 b.js:1"]
             self.assertEqual([" ".join(self.fields("ip,sym,symoff,srcline"))], expected)
 
+    def test_file_names_that_v8_has_spoilt(self) -> None:
+        """It writes them from freed memory. The length is right, and so is all after the first 16 bytes."""
+        path, dump = b"/some/long/folder/app.js", Dump(padding=0xDEADBEEF)
+        spoilt = b"\x98\xcf\2\0\0\0\0\0garbage!" + path[16:]
+        for offset, other in ((0, spoilt), (0x100, spoilt.replace(b"app", b"lib")), (0x200, spoilt + b"x" * 9)):
+            dump.lines(10, CODE + offset, (64, spoilt, 7), (72, other, 9))
+            dump.load(10, CODE + offset, f"JS:*f {path.decode()}:1:13")
+        self.put(DUMP, dump.data)
+        self.save(self.begin(), [(11, 0), (12, 8), (13, 0x108), (14, 0x208)])
+        found = [word for word in self.fields("ip,srcline") if ":" in word and not word.startswith("??")]
+        self.assertEqual(found, ["app.js:7", "app.js:9"])
+
     def test_a_call_at_the_very_end_belongs_to_its_function(self) -> None:
         dump = Dump()
         dump.load(10, CODE, "caller")

@@ -1,0 +1,101 @@
+#include "binary/jitdump_lines.h"
+
+#include "base/text.h"
+
+enum {
+	FIXED_SIZE = 16, /* of an entry, before its file's name */
+	MOST_PADDING = 7,
+	/* V8 adds the size of an ELF header to each address. */
+	V8_SHIFT = 64,
+	/* That of node 20 copies file names from freed memory, which spoils so many bytes of each. */
+	V8_SPOILT = 16,
+};
+
+struct entries {
+	struct cursor bytes;
+	uint64_t count, base;
+	struct cursor file; /* if not empty, that of all entries, whose own names are spoilt */
+};
+
+/* V8's names end in " FILE:LINE:COLUMN". */
+static struct cursor file_in(const char *name)
+{
+	const char *start = strchr(name, ' '), *end = name + strlen(name);
+	for (unsigned numbers = 0; start && end && numbers < 2; numbers++)
+		end = memrchr(start, ':', (size_t)(end - start));
+	return start && end ? cursor_over(start + 1, (size_t)(end - start - 1), false)
+			    : cursor_over(NULL, 0, false);
+}
+
+static bool is_printable(const char *name)
+{
+	for (size_t length; *name; name += length)
+		if ((uint8_t)*name < ' ' || !(length = utf8_length(name)))
+			return false;
+	return true;
+}
+
+/* `last` is the file of the entry before, or NULL. Returns NULL for a name that cannot be right. */
+static const char *take_file(struct entries *entries, const char *last, bool is_of_v8, struct code_list *list)
+{
+	size_t length = cursor_left(&entries->file), spoilt = MIN(length, V8_SPOILT);
+	if (length) {
+		const uint8_t *name = cursor_take(&entries->bytes, length + 1, 1);
+		if (!name || name[length] ||
+		    memcmp(name + spoilt, entries->file.pos + spoilt, length - spoilt) != 0)
+			return NULL;
+		return last ?: code_list_keep(list, (const char *)entries->file.pos, length);
+	}
+	const char *name = cursor_string(&entries->bytes);
+	/* A lone byte of ones repeats the name before. */
+	if (!strcmp(name, "\xff") || (last && !strcmp(name, last)))
+		return last;
+	return is_of_v8 && !is_printable(name) ? NULL : code_list_keep(list, name, strlen(name));
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct code_line *a = left, *b = right;
+	return COMPARE(a->offset, b->offset);
+}
+
+/* Returns whether the entries add up. `lines` has room for all. */
+static bool take_all(struct entries entries, bool is_of_v8, struct code_line *lines, struct code_load *load,
+		     struct code_list *list)
+{
+	uint32_t kept = 0;
+	bool is_sorted = true;
+	for (const char *file = NULL; entries.count--;) {
+		uint64_t offset = cursor_u64(&entries.bytes) - entries.base;
+		uint32_t number = cursor_u32(&entries.bytes);
+		cursor_u32(&entries.bytes); /* the column */
+		file = take_file(&entries, file, is_of_v8, list);
+		if (!file || entries.bytes.failed)
+			return false;
+		if (offset >= load->size)
+			continue;
+		is_sorted &= !kept || lines[kept - 1].offset <= offset;
+		lines[kept++] = (struct code_line){ (uint32_t)offset, number, file };
+	}
+	if (is_of_v8 && cursor_left(&entries.bytes) > MOST_PADDING)
+		return false;
+	if (!is_sorted)
+		qsort(lines, kept, sizeof(*lines), compare_lines);
+	load->lines = lines;
+	load->line_count = kept;
+	return true;
+}
+
+void jitdump_add_lines(struct cursor body, bool is_of_v8, struct code_load *load, struct code_list *list)
+{
+	uint64_t start = cursor_u64(&body), count = cursor_u64(&body);
+	if (start != load->start || count > cursor_left(&body) / (FIXED_SIZE + 1))
+		return;
+	struct code_line *lines = code_list_new_lines(list, (size_t)count);
+	struct entries entries = { body, count, start + (is_of_v8 ? V8_SHIFT : 0),
+				   cursor_over(NULL, 0, false) };
+	if (!lines || take_all(entries, is_of_v8, lines, load, list) || !is_of_v8)
+		return;
+	entries.file = file_in(load->name);
+	take_all(entries, is_of_v8, lines, load, list);
+}
