@@ -10,6 +10,7 @@
 #include "binary/dwarf_split.h"
 #include "binary/store.h"
 #include "buildid/archive.h"
+#include "buildid/archived_folder.h"
 #include "buildid/inventory.h"
 #include "buildid/tar.h"
 #include "kernel/host.h"
@@ -193,20 +194,6 @@ static int write_binaries(struct packer *packer, const struct inventory *invento
 	return packer->failed ? ENOMEM : tar_writer_finish(tar);
 }
 
-static int add_whole(struct tar_writer *tar, const char *name, int fd)
-{
-	struct stat status;
-	if (fd < 0 || fstat(fd, &status))
-		return errno;
-	size_t size = (size_t)status.st_size;
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED)
-		return errno;
-	tar_add_file(tar, name, PRIVATE_MODE, cursor_over(bytes, size, false));
-	munmap(bytes, size);
-	return 0;
-}
-
 static int write_all_parts(struct packer *packer, const struct inventory *inventory, const char *recording,
 			   int fd)
 {
@@ -215,9 +202,8 @@ static int write_all_parts(struct packer *packer, const struct inventory *invent
 	AUTO(tar_writer_drop) struct tar_writer *tar = tar_writer_new(fd);
 	if (code || !tar)
 		return code ? code : ENOMEM;
-	AUTO(fd_close) int source = open(recording, O_RDONLY | O_CLOEXEC);
-	return add_whole(tar, path_base(recording), source)
-		       ?: add_whole(tar, ARCHIVE_INNER_NAME, inner) ?: tar_writer_finish(tar);
+	return archive_add_recording(tar, recording)
+		       ?: archive_add_whole(tar, ARCHIVE_INNER_NAME, inner) ?: tar_writer_finish(tar);
 }
 
 static void add_archive_name(const char *recording, bool with_recording, struct text *name)

@@ -12,17 +12,18 @@
 #include "binary/identity.h"
 #include "binary/store.h"
 #include "buildid/archive.h"
-#include "buildid/tar.h"
-
-#define RECORDING_MAGIC "PERFILE2"
-#define SWAPPED_MAGIC "2ELIFREP"
+#include "buildid/archived_folder.h"
+#include "perfdata/file_header.h"
+#include "perfdata/output_folder.h"
 
 struct unpacker {
 	const char *path, *store;
 	const struct notifier *notifier;
 	struct interner stored; /* IDs */
 	size_t refused;
-	struct text recording; /* its name, once it has been written */
+	struct text recording;	 /* its name, once it has been written */
+	struct text folder_name; /* of the first recording that is a folder */
+	struct output_folder folder;
 };
 
 /* What a member's name says of it. */
@@ -107,25 +108,63 @@ static struct wick_error *store_member(struct unpacker *unpacker, struct tar_rea
 	return NULL;
 }
 
+static bool may_write(struct unpacker *unpacker, const char *name)
+{
+	struct stat status;
+	bool is_odd = !*name || *name == '.' || !strcmp(name, "-");
+	if (!is_odd && lstat(name, &status))
+		return true;
+	notify(unpacker->notifier, "left out the recording %s: %s", name,
+	       is_odd ? "tar can unpack a file of such a name" : "a file of that name is here already");
+	unpacker->refused++;
+	return false;
+}
+
+/* `part` has at most one folder in it. */
+static struct wick_error *write_part(struct unpacker *unpacker, struct tar_reader *tar, const char *folder,
+				     const char *part)
+{
+	if (!unpacker->folder_name.len) {
+		text_add_string(&unpacker->folder_name, folder);
+		if (may_write(unpacker, folder))
+			TRY(output_folder_open(&unpacker->folder, text_string(&unpacker->folder_name)));
+	}
+	if (!unpacker->folder.temporary || strcmp(unpacker->folder.path, folder) != 0)
+		return NULL;
+	AUTO(text_release) struct text path = { 0 };
+	text_format(&path, "%s/%.*s", unpacker->folder.temporary, (int)(path_base(part) - part), part);
+	mkdir(text_string(&path), 0700);
+	text_add_string(&path, path_base(part));
+	AUTO(fd_close) int fd = open(text_string(&path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return fd < 0 ? error_from_errno(errno, "cannot write %s/%s", folder, part)
+		      : copy_rest(tar, fd, folder);
+}
+
+static struct wick_error *publish_folder(struct unpacker *unpacker)
+{
+	struct output_folder *folder = &unpacker->folder;
+	if (!folder->temporary)
+		return NULL;
+	if (rename(folder->temporary, folder->path))
+		return error_from_errno(errno, "cannot write %s", folder->path);
+	free(MOVE(folder->temporary));
+	text_format(&unpacker->recording, ", and wrote %s", folder->path);
+	return NULL;
+}
+
 /* Any other member, such as perf's list of a binary's probes, is of no use. */
 static struct wick_error *write_if_recording(struct unpacker *unpacker, struct tar_reader *tar,
 					     const char *member)
 {
-	char magic[sizeof(RECORDING_MAGIC)] = "";
+	AUTO(text_release) struct text folder = { 0 };
+	const char *part = archived_folder_part(member, &folder), *name = path_base(member);
+	if (part)
+		return write_part(unpacker, tar, text_string(&folder), part);
+	char magic[sizeof(uint64_t)];
 	size_t got;
-	TRY(tar_read(tar, magic, strlen(RECORDING_MAGIC), &got));
-	if (strcmp(magic, RECORDING_MAGIC) != 0 && strcmp(magic, SWAPPED_MAGIC) != 0)
+	TRY(tar_read(tar, magic, sizeof(magic), &got));
+	if (!file_header_has_magic(cursor_over(magic, got, false)) || !may_write(unpacker, name))
 		return NULL;
-	const char *name = path_base(member);
-	struct stat status;
-	bool is_odd = !*name || *name == '.' || !strcmp(name, "-");
-	if (is_odd || !lstat(name, &status)) {
-		notify(unpacker->notifier, "left out the recording %s: %s", name,
-		       is_odd ? "tar can unpack a file of such a name"
-			      : "a file of that name is here already");
-		unpacker->refused++;
-		return NULL;
-	}
 	AUTO(output_file_close) struct output_file output = OUTPUT_FILE_INIT;
 	TRY(output_file_open(&output, name, 0600));
 	int code = write_all(output.fd, magic, got);
@@ -162,6 +201,8 @@ static void unpacker_release(struct unpacker *unpacker)
 {
 	interner_release(&unpacker->stored);
 	text_release(&unpacker->recording);
+	output_folder_close(&unpacker->folder);
+	text_release(&unpacker->folder_name);
 }
 
 struct wick_error *archive_unpack(const char *path, const char *store, const struct notifier *notifier)
@@ -171,6 +212,7 @@ struct wick_error *archive_unpack(const char *path, const char *store, const str
 	if (fd < 0)
 		return error_from_errno(errno, "cannot read %s", path);
 	TRY(unpack_members(&unpacker, fd, &inner));
+	TRY(publish_folder(&unpacker));
 	if (inner >= 0)
 		TRY(unpack_members(&unpacker, inner, NULL));
 	size_t count = unpacker.stored.keys.len;

@@ -61,7 +61,9 @@ void input_end_round(struct input *input)
 		return;
 	size_t done = input->round_start / input->release_step * input->release_step;
 	if (done > input->released) {
-		madvise(input->map + input->released, done - input->released, MADV_DONTNEED);
+		/* A fault may have brought back the pages around it, up to a huge one. */
+		size_t from = input->released - MIN(input->released, MIB(2));
+		madvise(input->map + from, done - from, MADV_DONTNEED);
 		input->released = done;
 	}
 	input->round_start = (size_t)(input->spool.unread.pos - input->map);

@@ -71,7 +71,6 @@ static struct wick_error *open_part(int folder, bool force, bool swap, struct pa
 	TRY(input_start(input, &status, name, force));
 	input->release_step = RELEASE_STEP;
 	input->spool.unread.swap = swap;
-	record_stream_trim_zeros(&part->stream);
 	/* An idle CPU leaves an empty file, and there may be more CPUs than descriptors. */
 	fd_close(&input->fd);
 	part->stream.stopped = !input->map;
@@ -101,8 +100,11 @@ struct wick_error *parts_open(int folder, bool force, const struct header *heade
 	TRY(open_files(parts, folder, force));
 	TRY_ALLOC(vec_reserve(&parts->heap, parts->files.len + 1) &&
 		  vec_push(&parts->heads, (struct head){ .stream = first }));
-	vec_each(part, &parts->files)
+	vec_each(part, &parts->files) {
+		if (first->damage)
+			record_stream_trim_zeros(&part->stream);
 		TRY_ALLOC(vec_push(&parts->heads, (struct head){ 0, parts->heads.len, &part->stream }));
+	}
 	/* A ring that is written backwards is stored with its newest record first. */
 	parts->makes_rounds = true;
 	vec_each(event, &header->events)
