@@ -21,8 +21,8 @@ struct event {
 
 struct header {
 	bool swap, is_pipe;
-	bool has_newer_attrs; /* one of them sets a field that struct event_attr lacks */
-	uint64_t stray_text;  /* the bytes of text that were found between a pipe's records */
+	bool has_newer_attrs;	     /* one of them sets a field that struct event_attr lacks */
+	const struct unread *unread; /* its reader's, complete once that has finished; else NULL */
 	uint64_t data_offset, data_size;
 	int64_t modified; /* the file's time, in seconds since 1970 */
 	/* When that file was made and last written, in nanoseconds since 1970. 0 if unknown, as for a stream.

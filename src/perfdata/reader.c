@@ -11,6 +11,7 @@
 #include "perfdata/pipe_start.h"
 #include "perfdata/simpleperf.h"
 #include "perfdata/stray_text.h"
+#include "perfdata/unread.h"
 
 #define MAX_LEADING_TEXT KIB(64)
 
@@ -157,6 +158,7 @@ struct wick_error *reader_open_from(const char *path, int fd, bool force, struct
 	AUTO(reader_drop) struct reader *reader = calloc(1, sizeof(*reader));
 	TRY_ALLOC(reader);
 	reader->stream = RECORD_STREAM_INIT;
+	reader->header.unread = &reader->unread;
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	reader->name = arena_copy(&reader->header.storage, name, strlen(name));
 	TRY_ALLOC(reader->name);
@@ -266,6 +268,7 @@ static bool admit(struct reader *reader, struct record_stream *stream, const str
 	if (record_has_possible_type(record)) {
 		if (!record_type_name(record->type))
 			unread_add_records(&reader->unread, record->type, 1);
+		reader->unread.made_up_rounds += record_is_made_up(record);
 		return take_tool_record(reader, stream, record);
 	}
 	uint64_t position = input_position(&stream->input);

@@ -10,7 +10,8 @@ enum {
 
 /* A zeroed one is empty. */
 struct unread {
-	uint64_t text; /* bytes of it, between a pipe's records */
+	uint64_t made_up_rounds; /* the reverse: yielded, though no file holds them */
+	uint64_t text;		 /* bytes of it, between a pipe's records */
 	/* Records of the types that perf has no name for: all, and those of the first kinds that came. */
 	uint64_t records;
 	struct unread_kind {

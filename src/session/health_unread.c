@@ -31,7 +31,7 @@ static void examine_records(const struct unread *unread, struct diagnosis *diagn
 			      of_developers);
 }
 
-void health_examine_unread(const struct unread *unread, struct diagnosis *diagnosis)
+static void examine_stream(const struct unread *unread, struct diagnosis *diagnosis)
 {
 	examine_records(unread, diagnosis);
 	if (unread->text)
@@ -45,12 +45,13 @@ void health_examine_unread(const struct unread *unread, struct diagnosis *diagno
 void health_tell_unread(const struct unread *unread, const struct notifier *notifier)
 {
 	AUTO(diagnosis_release) struct diagnosis diagnosis = { 0 };
-	health_examine_unread(unread, &diagnosis);
+	examine_stream(unread, &diagnosis);
 	diagnosis_tell(&diagnosis, NULL, notifier);
 }
 
-void health_examine_header(const struct header *header, struct diagnosis *diagnosis)
+void health_examine_unread(const struct header *header, struct diagnosis *diagnosis)
 {
+	examine_stream(header->unread, diagnosis);
 	const struct symptom remark = { TOPIC_FILE, GRAVITY_REMARK, .remedy = FOREIGN };
 	AUTO(text_release) struct text features = { 0 };
 	if (unread_list_features(header, &features))

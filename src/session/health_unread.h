@@ -4,7 +4,7 @@
 #include "base/diagnosis.h"
 #include "perfdata/unread.h"
 
-void health_examine_unread(const struct unread *unread, struct diagnosis *diagnosis);
+/* For the header of a reader that has finished. */
+void health_examine_unread(const struct header *header, struct diagnosis *diagnosis);
 /* For a command that has no session. */
 void health_tell_unread(const struct unread *unread, const struct notifier *notifier);
-void health_examine_header(const struct header *header, struct diagnosis *diagnosis);

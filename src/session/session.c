@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "embedded/section.h"
+#include "session/health_unread.h"
 #include "session/hybrid.h"
 
 static struct wick_error *name_recordings(struct session *session)
@@ -240,6 +241,8 @@ static bool add_totals(struct session *session, const struct recording *recordin
 	sum->records.total += part->records.total;
 	for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
 		sum->records.by_type[type] += part->records.by_type[type];
+	sum->records.total -= recording->header->unread->made_up_rounds;
+	sum->records.by_type[RECORD_FINISHED_ROUND] -= recording->header->unread->made_up_rounds;
 	health_add(&sum->health, &part->health);
 	for (size_t i = 0; i < part->by_event.len; i++) {
 		const struct event *event = counted_as(session, recording->header->events.items[i]);
@@ -258,6 +261,7 @@ static void stop_scan(struct session *session)
 	struct wick_error *damage = scanner_stop(recording->scanner);
 	note_damage(session, error_first(MOVE(session->screen_failure), damage));
 	note_damage(session, add_totals(session, recording) ? NULL : error_no_memory());
+	health_examine_unread(recording->header, &session->diagnosis);
 }
 
 static struct batch *next_batch(struct session *session)

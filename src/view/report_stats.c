@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "perfdata/unread.h"
+
 /* A whole of 0 leaves the share out. */
 static void add_count(struct text *out, const char *name, uint64_t count, uint64_t whole)
 {
@@ -25,6 +27,29 @@ static void add_event(struct text *out, const struct scan_totals *totals, const 
 		add_count(out, "LOST_SAMPLES", lost, 0);
 }
 
+static void add_unread_records(const struct session *session, struct text *out)
+{
+	struct unread sum = { 0 };
+	vec_each(recording, &session->recordings)
+		unread_add(&sum, recording->header->unread);
+	for (const struct unread_kind *kind = sum.kinds; kind < sum.kinds + sum.kind_count; kind++) {
+		char number[32];
+		snprintf(number, sizeof(number), "UNKNOWN (%u)", kind->type);
+		add_count(out, unread_type_name(kind->type) ?: number, kind->count,
+			  session->totals.records.total);
+		sum.records -= kind->count;
+	}
+	if (sum.records)
+		add_count(out, "UNKNOWN (others)", sum.records, session->totals.records.total);
+}
+
+static void add_unread_features(const struct header *header, struct text *out)
+{
+	AUTO(text_release) struct text list = { 0 };
+	if (unread_list_features(header, &list))
+		text_format(out, "Unknown features, skipped: %s\n", text_string(&list));
+}
+
 void report_add_stats(const struct session *session, struct text *out)
 {
 	const struct scan_totals *totals = &session->totals;
@@ -39,8 +64,11 @@ void report_add_stats(const struct session *session, struct text *out)
 		if (totals->records.by_type[type] && record_type_name(type))
 			add_count(out, record_type_name(type), totals->records.by_type[type],
 				  totals->records.total);
+	add_unread_records(session, out);
 	vec_each(event, &session->header->events)
 		add_event(out, totals, *event);
+	vec_each(recording, &session->recordings)
+		add_unread_features(recording->header, out);
 }
 
 struct wick_error *report_print_stats(struct session *session, struct sink *sink)
