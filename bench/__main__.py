@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import agreement, forms, live, timing, traces
+from bench import agreement, churn, forms, growth, live, timing, traces
 from bench.process import Failure
 from bench.profilers import Lineup, line_up
 from bench.recordings import SAMPLING, Recordings
@@ -15,7 +15,9 @@ from bench.recordings import SAMPLING, Recordings
 LIVE_CASE = "record-live"
 AGREEMENT_CASES = {f"{name}-agree": name for name in SAMPLING}
 FORM_CASES = {f"{name}-forms": name for name in SAMPLING}
-CASES = [*timing.JOBS, LIVE_CASE, *AGREEMENT_CASES, *FORM_CASES, *traces.JOBS]
+CHURN_CASE = "record-churn"
+GROWTH_CASES = {f"{name}-growth": name for name in growth.NAMES}
+CASES = [*timing.JOBS, LIVE_CASE, CHURN_CASE, *AGREEMENT_CASES, *FORM_CASES, *traces.JOBS, *GROWTH_CASES]
 
 
 def selects(word: str, case: str) -> bool:
@@ -53,6 +55,7 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
         recordings = Recordings(folder / f"scale-{arguments.scale:g}", arguments.scale, lineup.oldest_perf)
 
     cases: dict[str, Callable[[], None]] = {LIVE_CASE: partial(live.run, lineup, arguments.scale, folder)}
+    cases[CHURN_CASE] = partial(churn.run, lineup, arguments.scale, folder)
     for case, job in timing.JOBS.items():
         cases[case] = partial(timing.run, job, lineup, recordings, arguments.runs)
     for case, name in AGREEMENT_CASES.items():
@@ -61,6 +64,8 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
         cases[case] = partial(forms.run, name, lineup, recordings, arguments.runs, folder)
     for case, trace_job in traces.JOBS.items():
         cases[case] = partial(traces.run, trace_job, lineup, recordings, arguments.runs)
+    for case, name in GROWTH_CASES.items():
+        cases[case] = partial(growth.run, name, lineup, recordings, arguments.runs, folder)
     return cases
 
 

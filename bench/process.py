@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 from typing import IO, NamedTuple
 
 Command = Sequence[str | Path]
@@ -29,6 +30,7 @@ class TimedOut(Failure):
 class Cost(NamedTuple):
     seconds: float
     peak_mib: float
+    cpu_seconds: float
 
 
 def environment(home: str) -> dict[str, str]:
@@ -104,10 +106,17 @@ def measure(command: Command, limit: float) -> Cost:
     """Times one run with its output discarded. The memory is that of its largest process."""
     # Linux carries a process's peak across exec, so a direct child would report at least this
     # interpreter's size. GNU time is small.
-    with tempfile.NamedTemporaryFile("r") as peak:
-        timed: Command = ["time", "--format=%M", f"--output={peak.name}", *command]
+    with tempfile.NamedTemporaryFile("r") as used:
+        timed: Command = ["time", "--format=%M %U %S", f"--output={used.name}", *command]
         start = time.perf_counter()
         with running(timed, limit, subprocess.DEVNULL) as child:
             child.wait()
             seconds = time.perf_counter() - start
-        return Cost(seconds, int(peak.read()) / 1024)
+        peak, user, system = map(float, used.read().split())
+        return Cost(seconds, peak / 1024, user + system)
+
+
+def typical(runs: Sequence[Cost]) -> Cost:
+    """The median times, and the highest peak."""
+    seconds, peaks, cpu_seconds = zip(*runs)
+    return Cost(median(seconds), max(peaks), median(cpu_seconds))

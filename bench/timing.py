@@ -1,9 +1,8 @@
 """Times the same command under perfwick and under each perf."""
 
-from statistics import median
 from typing import NamedTuple
 
-from bench.process import PATIENT_LIMIT, Command, Cost, TimedOut, measure
+from bench.process import PATIENT_LIMIT, Command, Cost, TimedOut, measure, typical
 from bench.profilers import Lineup, Profiler
 from bench.recordings import Recordings
 from bench.table import print_table
@@ -38,10 +37,7 @@ def race(lineup: Lineup, arguments: Command, runs: int) -> dict[Profiler, Cost]:
                 costs[perf].append(measure([perf.path, *arguments], PERF_LIMIT))
             except TimedOut:
                 del costs[perf]
-    return {
-        profiler: Cost(median(run.seconds for run in own), max(run.peak_mib for run in own))
-        for profiler, own in costs.items()
-    }
+    return {profiler: typical(own) for profiler, own in costs.items()}
 
 
 def speed_up(lineup: Lineup, costs: dict[Profiler, Cost]) -> str:

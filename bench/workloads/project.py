@@ -3,6 +3,12 @@
 from pathlib import Path
 
 MAKEFILE = "CC = gcc\nCFLAGS = -O2 -g\nall: $(patsubst %.c,%.o,$(wildcard *.c))\n"
+# Like a test suite or a configure script, this links each file into a new program, runs it and deletes it.
+CHECKS = """
+check: $(patsubst %.c,%.checked,$(wildcard *.c))
+%.checked: %.c
+\tgcc $(CFLAGS) -DCHECK -Wl,--build-id=uuid -o $* $< && ./$* && rm $*
+"""
 INCLUDES = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
 
 
@@ -15,8 +21,17 @@ def function(unit: int, i: int) -> str:
 """
 
 
+def main(unit: int) -> str:
+    return f"""#ifdef CHECK
+int main(int argc, char **argv) {{
+    for (int i = 0; i < 20000; i++) f{unit}_0(argv[0], argc + i % 5);
+}}
+#endif
+"""
+
+
 def write(folder: Path, units: int) -> None:
-    (folder / "Makefile").write_text(MAKEFILE)
+    (folder / "Makefile").write_text(MAKEFILE + CHECKS)
     for unit in range(units):
         functions = "".join(function(unit, i) for i in range(2 + unit % 7))
-        (folder / f"unit{unit}.c").write_text(INCLUDES + functions)
+        (folder / f"unit{unit}.c").write_text(INCLUDES + functions + main(unit))

@@ -1,0 +1,35 @@
+"""Plants each fault that the cases on growth and churn look for."""
+
+import unittest
+
+from bench.churn import Account, is_flat, medians_of_parts
+from bench.growth import objection
+from bench.process import Cost
+
+USUAL = Cost(seconds=1, peak_mib=50, cpu_seconds=1)
+
+
+class Growth(unittest.TestCase):
+    def test_in_proportion(self) -> None:
+        self.assertIsNone(objection(USUAL, Cost(11, 480, 11), is_streaming=False))
+
+    def test_time_that_runs_away(self) -> None:
+        self.assertIn("time", objection(USUAL, Cost(30, 50, 30), is_streaming=False) or "")
+
+    def test_memory_that_runs_away(self) -> None:
+        self.assertIn("memory", objection(USUAL, Cost(10, 600, 10), is_streaming=False) or "")
+
+    def test_a_stream_that_is_kept(self) -> None:
+        self.assertIn("memory", objection(USUAL, Cost(10, 200, 10), is_streaming=True) or "")
+
+
+class Churn(unittest.TestCase):
+    def test_sums(self) -> None:
+        for lost, adds_up in ((100_000, True), (95_000, True), (0, False), (200_000, False)):
+            self.assertEqual(Account(1_000_000, 900_000, lost, processes=5000).adds_up, adds_up)
+
+    def test_caches_may_fill_at_first(self) -> None:
+        self.assertTrue(is_flat(medians_of_parts([min(tick, 60) for tick in range(300)])))
+
+    def test_a_leak(self) -> None:
+        self.assertFalse(is_flat(medians_of_parts([60 + tick / 10 for tick in range(300)])))
