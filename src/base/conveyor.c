@@ -6,7 +6,7 @@ struct conveyor {
 	pthread_mutex_t lock;
 	pthread_cond_t sent, returned;
 	struct parcel *full, **full_end, *empty;
-	size_t size;
+	size_t size, weight, most_weight;
 	unsigned unmade, away;
 	bool closed;
 	void (*release)(struct parcel *);
@@ -22,10 +22,16 @@ struct conveyor *conveyor_new(size_t size, unsigned limit, void (*release)(struc
 			.returned = PTHREAD_COND_INITIALIZER,
 			.full_end = &conveyor->full,
 			.size = size,
+			.most_weight = SIZE_MAX,
 			.unmade = limit,
 			.release = release,
 		};
 	return conveyor;
+}
+
+void conveyor_limit_weight(struct conveyor *conveyor, size_t most)
+{
+	conveyor->most_weight = most;
 }
 
 void conveyor_free(struct conveyor *conveyor)
@@ -41,11 +47,16 @@ void conveyor_free(struct conveyor *conveyor)
 	free(conveyor);
 }
 
+static bool is_overloaded(const struct conveyor *conveyor)
+{
+	return conveyor->weight > conveyor->most_weight;
+}
+
 struct parcel *conveyor_take_empty(struct conveyor *conveyor)
 {
 	struct parcel *parcel = NULL;
 	pthread_mutex_lock(&conveyor->lock);
-	while (!conveyor->closed && !conveyor->empty && !conveyor->unmade)
+	while (!conveyor->closed && ((!conveyor->empty && !conveyor->unmade) || is_overloaded(conveyor)))
 		pthread_cond_wait(&conveyor->returned, &conveyor->lock);
 	if (!conveyor->closed && conveyor->empty) {
 		parcel = conveyor->empty;
@@ -65,6 +76,7 @@ void conveyor_send(struct conveyor *conveyor, struct parcel *parcel)
 	*conveyor->full_end = parcel;
 	conveyor->full_end = &parcel->next;
 	conveyor->away++;
+	conveyor->weight += parcel->weight;
 	pthread_mutex_unlock(&conveyor->lock);
 	pthread_cond_signal(&conveyor->sent);
 }
@@ -84,12 +96,23 @@ struct parcel *conveyor_receive(struct conveyor *conveyor)
 		pthread_cond_wait(&conveyor->sent, &conveyor->lock);
 	struct parcel *parcel = conveyor->full;
 	if (parcel) {
+		if (is_overloaded(conveyor))
+			pthread_cond_signal(&conveyor->returned);
+		conveyor->weight -= parcel->weight;
 		conveyor->full = parcel->next;
 		if (!conveyor->full)
 			conveyor->full_end = &conveyor->full;
 	}
 	pthread_mutex_unlock(&conveyor->lock);
 	return parcel;
+}
+
+unsigned conveyor_away(struct conveyor *conveyor)
+{
+	pthread_mutex_lock(&conveyor->lock);
+	unsigned away = conveyor->away;
+	pthread_mutex_unlock(&conveyor->lock);
+	return away;
 }
 
 void conveyor_return(struct conveyor *conveyor, struct parcel *parcel)

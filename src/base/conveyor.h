@@ -10,12 +10,15 @@
 /* The first member of whatever is carried. */
 struct parcel {
 	struct parcel *next;
+	size_t weight; /* the producer may set it */
 };
 
 struct conveyor;
 
 /* Parcels are `size` bytes and start out zeroed. `release` frees what one points to. */
 struct conveyor *conveyor_new(size_t size, unsigned limit, void (*release)(struct parcel *));
+/* Before its use: the producer is also held back while the parcels that wait to be received weigh more. */
+void conveyor_limit_weight(struct conveyor *conveyor, size_t most);
 /* Both threads must be done with the conveyor. Frees every parcel that is not in their hands. */
 void conveyor_free(struct conveyor *conveyor);
 
@@ -27,6 +30,8 @@ void conveyor_await_all(struct conveyor *conveyor);
 
 /* For the consumer: waits for the oldest parcel sent. NULL once the conveyor is closed and empty. */
 struct parcel *conveyor_receive(struct conveyor *conveyor);
+/* How many have been sent and not returned. */
+unsigned conveyor_away(struct conveyor *conveyor);
 void conveyor_return(struct conveyor *conveyor, struct parcel *parcel);
 
 /* For either side: no more is coming, or no more is wanted. */

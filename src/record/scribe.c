@@ -1,6 +1,7 @@
 #include "record/scribe.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -10,13 +11,14 @@
 #include "record/owners.h"
 #include "rewrite/recap.h"
 
-/* About a second's worth at the highest rates. Beyond that the kernel drops samples, and counts them. */
 enum {
-	MAX_PASSES = 256,
-	MIN_PASSES = 4,
+	MAX_PASSES = 4096,
+	USUAL_PASSES = 8, /* with more on their way, the thread has fallen behind */
 };
-/* A trace may come faster than any disk takes it, so fewer of its passes may wait. */
-#define MOST_TRACE_WAITING MIB(1024)
+/* This much may wait for each CPU, within bounds. Beyond that the kernel drops samples, and counts them. */
+#define WAITING_PER_CPU MIB(32)
+#define LEAST_WAITING MIB(64)
+#define MOST_WAITING MIB(1024)
 /* Unwound samples are small and compress better in bulk, so they are written this often. */
 #define LIVE_ROUND_NS (NS_PER_SECOND / 4)
 
@@ -40,7 +42,7 @@ struct scribe {
 	struct recap recap;
 	struct text census, last_census;
 	struct pass *held; /* the pass before this one, which the rewriter still points into */
-	uint64_t last_round;
+	uint64_t last_round, trim_due;
 	struct record_totals totals;
 	uint64_t malformed;
 	struct wick_error *failure;
@@ -108,11 +110,11 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 	};
 }
 
-static unsigned most_passes(const struct plan *plan)
+/* A trace may come faster than any disk takes it. */
+static size_t most_waiting(const struct plan *plan)
 {
-	size_t buffers = plan->trace.info.is_per_cpu ? plan->target.cpus.len : plan->target.threads.len;
-	size_t fitting = MOST_TRACE_WAITING / MAX(plan->trace.buffer_size * buffers, 1);
-	return (unsigned)MAX(MIN(fitting, MAX_PASSES), MIN_PASSES);
+	size_t share = MAX(WAITING_PER_CPU * plan->target.cpus.len, LEAST_WAITING);
+	return plan->trace.is_on ? MOST_WAITING : MIN(share, MOST_WAITING);
 }
 
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
@@ -130,7 +132,8 @@ struct wick_error *scribe_open(const struct record_options *options, const struc
 	*file = OUTPUT_FILE_INIT;
 	scribe->rewriting = choose_rewriting(scribe);
 	TRY(piece_open(&scribe->piece, options, &scribe->rewriting, sampled));
-	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), most_passes(plan), release_pass));
+	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
+	conveyor_limit_weight(scribe->passes, most_waiting(plan));
 	*out = MOVE(scribe);
 	return NULL;
 }
@@ -243,10 +246,24 @@ static struct wick_error *write_pass(struct scribe *scribe, struct pass *pass)
 	return (pass->ends_file || is_large) && !scribe->is_full ? switch_file(scribe) : NULL;
 }
 
+/* What a backlog took goes back to the system, or each pass would stay as large as it has ever been. */
+static void shed_backlog(struct scribe *scribe, struct pass *done)
+{
+	if (conveyor_away(scribe->passes) > USUAL_PASSES) {
+		release_pass(&done->parcel);
+		scribe->trim_due = clock_now() + NS_PER_SECOND;
+	} else if (scribe->trim_due && clock_now() > scribe->trim_due) {
+		malloc_trim(0);
+		scribe->trim_due = 0;
+	}
+}
+
 static void hold(struct scribe *scribe, struct pass *pass)
 {
-	if (scribe->held)
+	if (scribe->held) {
+		shed_backlog(scribe, scribe->held);
 		conveyor_return(scribe->passes, &scribe->held->parcel);
+	}
 	scribe->held = pass;
 }
 
@@ -303,6 +320,7 @@ struct pass *scribe_take_pass(struct scribe *scribe)
 
 void scribe_send(struct scribe *scribe, struct pass *pass)
 {
+	pass->parcel.weight = pass->records.len + pass->trace.data.len;
 	conveyor_send(scribe->passes, &pass->parcel);
 }
 

@@ -69,6 +69,7 @@ static void *produce(void *conveyor)
 	struct parcel *parcel;
 	for (unsigned number = 0; number < COUNT && (parcel = conveyor_take_empty(conveyor)); number++) {
 		((struct numbered *)parcel)->number = number;
+		parcel->weight = 1;
 		conveyor_send(conveyor, parcel);
 	}
 	conveyor_close(conveyor);
@@ -76,9 +77,13 @@ static void *produce(void *conveyor)
 }
 
 /* Returns how many parcels came. */
-static unsigned consume(unsigned close_after)
+static unsigned consume(unsigned close_after, bool goes_by_weight)
 {
-	struct conveyor *conveyor = conveyor_new(sizeof(struct numbered), LIMIT, release_nothing);
+	struct conveyor *conveyor =
+		conveyor_new(sizeof(struct numbered), goes_by_weight ? COUNT : LIMIT, release_nothing);
+	/* Beside those, each thread has one in its hands. */
+	if (goes_by_weight)
+		conveyor_limit_weight(conveyor, LIMIT - 2);
 	pthread_t producer;
 	require(!pthread_create(&producer, NULL, produce, conveyor));
 	unsigned received = 0, distinct = 0;
@@ -97,14 +102,20 @@ static unsigned consume(unsigned close_after)
 
 TEST(parcels_arrive_in_order_and_few_exist)
 {
-	assert_int_equal(consume(0), COUNT);
+	assert_int_equal(consume(0, false), COUNT);
+}
+
+TEST(their_weight_can_keep_them_few)
+{
+	assert_int_equal(consume(0, true), COUNT);
 }
 
 TEST(the_consumer_can_stop_the_producer)
 {
-	assert_in_range(consume(10), 10, 10 + LIMIT);
+	assert_in_range(consume(10, false), 10, 10 + LIMIT);
 }
 
 RUN_TESTS(CASE(each_job_runs_once_however_it_was_submitted),
 	  CASE(a_finished_job_may_be_made_anew_while_others_wait),
-	  CASE(parcels_arrive_in_order_and_few_exist), CASE(the_consumer_can_stop_the_producer))
+	  CASE(parcels_arrive_in_order_and_few_exist), CASE(their_weight_can_keep_them_few),
+	  CASE(the_consumer_can_stop_the_producer))
