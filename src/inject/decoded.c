@@ -13,6 +13,7 @@ struct wick_error *decoded_open(struct decoded *decoded, const struct inject_opt
 						     .itrace = options->itrace,
 						     .notifier = options->notifier };
 	decoded->reading.itrace.fallback = ITRACE_FOR_INJECT;
+	decoded->reading.itrace.spill_folder = options->scratch_folder;
 	TRY(session_open(&decoded->reading, &decoded->session));
 	if (header_sample_types(decoded->session->header) & PERF_SAMPLE_AUX)
 		return error_new(

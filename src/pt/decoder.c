@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/spill.h"
 #include "model/guests.h"
 #include "pt/channels.h"
 
@@ -13,7 +14,7 @@ enum {
 struct pt_decoder {
 	struct pt_setup setup;
 	struct address_filters filters;
-	struct arena copies;
+	struct spill copies;
 	struct channels channels;
 	struct timeline timeline;
 	struct decoding decoding;
@@ -35,6 +36,7 @@ struct wick_error *pt_decoder_new(struct header *header, const struct record *in
 	TRY(address_filters_parse(&decoder->filters, MOVE(decoded.filter)));
 	TRY(pt_setup_make(&decoder->setup, header, &decoded, options));
 	decoder->timeline.setup = decoder->sampling.setup = &decoder->setup;
+	decoder->copies.folder = options->spill_folder;
 	decoder->sampling.record.swap = header->swap;
 	return synth_events_add(&decoder->sampling.events, &decoder->setup, header);
 }
@@ -51,7 +53,7 @@ static void release_means(struct pt_decoder *decoder)
 	channels_release(&decoder->channels);
 	workshop_release(&decoder->workshop);
 	block_cache_free(MOVE(decoder->decoding.blocks));
-	arena_release(&decoder->copies);
+	spill_release(&decoder->copies);
 }
 
 void pt_decoder_free(struct pt_decoder *decoder)
@@ -72,8 +74,8 @@ void pt_decoder_add_piece(struct pt_decoder *decoder, const struct aux_piece *pi
 {
 	struct channel *channel = channels_add(&decoder->channels, piece);
 	const void *kept =
-		is_mapped ? bytes.pos : arena_copy(&decoder->copies, bytes.pos, cursor_left(&bytes));
-	decoder->workshop.pages_out = is_mapped;
+		is_mapped ? bytes.pos : spill_keep(&decoder->copies, bytes.pos, cursor_left(&bytes));
+	decoder->workshop.pages_out = !decoder->copies.uses_memory;
 	decoder->failed |=
 		!kept || !channel ||
 		!stream_add(&channel->stream, piece, cursor_over(kept, cursor_left(&bytes), false));

@@ -42,6 +42,7 @@ struct itrace_options {
 	unsigned quickness;		    /* 1: no code is walked; 2: only PSBs are looked at */
 	bool hides_overflows, hides_losses;
 	bool approximates_ipc, ignores_time;
+	const char *spill_folder; /* where a trace from a pipe may wait; NULL to keep it in memory */
 };
 
 /* `text` is NULL for --itrace without letters. A later call adds to what an earlier one chose. */
