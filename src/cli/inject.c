@@ -138,8 +138,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	const struct session_options *session = &arguments->input.session;
 	options->symbols = session->symbols;
 	options->notifier = session->notifier;
-	const char *folder = getenv("TMPDIR");
-	options->scratch_folder = folder && *folder ? folder : "/tmp";
+	options->scratch_folder = session->itrace.spill_folder;
 	options->hold_signals = interrupts_hold;
 	if (!strcmp(options->input, "-") && is_pipe(STDIN_FILENO))
 		interrupts_spare_one();

@@ -177,6 +177,8 @@ struct wick_error *input_prepare(struct input_arguments *input, const struct inv
 	options->symbols.search.cache = invocation_store(invocation);
 	options->symbols.search.kernel = command_kernel();
 	options->notifier = terminal_notifier(input->quiet);
+	const char *folder = getenv("TMPDIR");
+	options->itrace.spill_folder = folder && *folder ? folder : "/tmp";
 	return search_prepare(&options->symbols.search, &input->symbol_paths, input->is_offline,
 			      options->notifier);
 }

@@ -7,6 +7,11 @@
 
 _Static_assert(sizeof(struct module_key) == 3 * sizeof(char *) + 64, "an interned key has no hidden padding");
 
+static void add_unknown_task(struct catalog *catalog)
+{
+	catalog_add_task(catalog, (struct task){ -1, -1, ":-1", .vcpu = -1 });
+}
+
 struct catalog *catalog_new(void)
 {
 	AUTO(catalog_drop) struct catalog *catalog = calloc(1, sizeof(*catalog));
@@ -14,7 +19,7 @@ struct catalog *catalog_new(void)
 		return NULL;
 	catalog_add_module(catalog,
 			   (struct module_key){ .path = "[unknown]", .cpumode = PERF_RECORD_MISC_USER });
-	catalog_add_task(catalog, (struct task){ -1, -1, ":-1", .vcpu = -1 });
+	add_unknown_task(catalog);
 	return !catalog->failed && stable_append(&catalog->frames, sizeof(struct frame)) ? MOVE(catalog)
 											 : NULL;
 }
@@ -24,17 +29,28 @@ static struct module *module_at(struct catalog *catalog, uint32_t id)
 	return id < catalog->modules.count ? stable_at(&catalog->modules, id, sizeof(struct module)) : NULL;
 }
 
-void catalog_free(struct catalog *catalog)
+static void release_frames(struct catalog *catalog)
 {
-	if (!catalog)
-		return;
 	for (uint32_t id = 0; id < catalog->modules.count; id++) {
 		idmap_release(&module_at(catalog, id)->frames[0]);
 		idmap_release(&module_at(catalog, id)->frames[1]);
 	}
+	stable_release(&catalog->frames);
+}
+
+void catalog_forget_frames(struct catalog *catalog)
+{
+	release_frames(catalog);
+	catalog->failed |= !stable_append(&catalog->frames, sizeof(struct frame));
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	release_frames(catalog);
 	stable_release(&catalog->sources);
 	stable_release(&catalog->modules);
-	stable_release(&catalog->frames);
 	stable_release(&catalog->tasks);
 	interner_release(&catalog->strings);
 	interner_release(&catalog->module_keys);
@@ -234,6 +250,15 @@ uint32_t catalog_add_task(struct catalog *catalog, struct task task)
 	}
 	*kept = task;
 	return number - 1;
+}
+
+struct stable catalog_take_tasks(struct catalog *catalog)
+{
+	struct stable old = catalog->tasks;
+	catalog->tasks = (struct stable){ 0 };
+	interner_release(&catalog->task_keys);
+	add_unknown_task(catalog);
+	return old;
 }
 
 uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,

@@ -7,6 +7,7 @@
 #include "rewrite/generated_keeper.h"
 #include "rewrite/jit_expansion.h"
 #include "rewrite/recap.h"
+#include "rewrite/tidying.h"
 
 /* Fields that hold addresses which stay addresses. */
 #define FIELDS_THAT_NEED_MAPPINGS                                                                            \
@@ -26,6 +27,7 @@ struct rewriter {
 	struct binaries binaries;
 	struct converter converter;
 	struct lazy_mappings lazy;
+	struct tidying tidying;
 	struct generated_keeper keeper;
 	struct jit_expansion expansion;
 	struct rewrite_totals totals;
@@ -167,6 +169,10 @@ static enum conversion take_other(struct rewriter *rewriter, const struct event 
 		recap_note(rewriter->options->recap, record, record_time(event, record));
 	if (rewriter->converter.lazy)
 		lazy_mappings_note(&rewriter->lazy, record);
+	if (rewriter->converter.unwinder)
+		unwinder_note(rewriter->converter.unwinder, record);
+	if (record->type == PERF_RECORD_EXIT && event && rewriter->options->is_live)
+		tidying_note_exit(&rewriter->tidying, record_time(event, record));
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		return take_mapping(rewriter, event, record);
 	if (record->type == RECORD_BUILD_ID)
@@ -259,6 +265,7 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 		TRY(make_unwinder(rewriter));
 	struct unwinder *unwinder = rewriter->converter.unwinder;
 	rewriter->deferral.machine = machine;
+	rewriter->tidying = (struct tidying){ machine, unwinder };
 	rewriter->keeper = generated_keeper_begin(options, machine, output);
 	rewriter->expansion = (struct jit_expansion){ options, machine };
 	rewriter->binaries = (struct binaries){ options, machine, .listing.swap = input->swap };
@@ -317,6 +324,8 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 	if (is_last)
 		deferral_finish(&rewriter->deferral);
 	generated_keeper_end_round(&rewriter->keeper, is_last);
+	if (rewriter->options->is_live)
+		tidying_end_round(&rewriter->tidying);
 	return check(rewriter);
 }
 
@@ -347,6 +356,8 @@ struct wick_error *rewriter_finish(struct rewriter *rewriter, struct rewrite_tot
 	TRY(end_round(rewriter, true));
 	binaries_finish(&rewriter->binaries);
 	TRY(generated_keeper_finish(&rewriter->keeper, rewriter->output));
+	survey_judge(&rewriter->converter.survey, rewriter->options->search,
+		     rewriter->totals.health.without_frame_pointers);
 	*totals = rewriter->totals;
 	totals->absent = rewriter->binaries.absent;
 

@@ -13,22 +13,44 @@ struct module_cfi {
 
 static const struct rule no_rule = { .kind = RULE_NONE }, outermost_rule = { .kind = RULE_OUTERMOST };
 
-void rule_book_release(struct rule_book *book)
+static void module_cfi_free(struct module_cfi *cfi)
 {
-	vec_each(slot, &book->by_module) {
-		struct module_cfi *cfi = *slot;
-		if (!cfi)
-			continue;
-		cfi_table_release(&cfi->eh_frame);
-		cfi_table_release(&cfi->debug_frame);
-		elf_file_free(cfi->binary);
-		elf_file_free(cfi->debug_file);
-		free(cfi);
-	}
-	vec_release(&book->by_module);
+	if (!cfi)
+		return;
+	cfi_table_release(&cfi->eh_frame);
+	cfi_table_release(&cfi->debug_frame);
+	elf_file_free(cfi->binary);
+	elf_file_free(cfi->debug_file);
+	free(cfi);
+}
+
+void rule_book_forget_frames(struct rule_book *book)
+{
 	vec_release(&book->by_frame);
 	interner_release(&book->distinct_rules);
 	arena_release(&book->rows);
+}
+
+void rule_book_close_binaries(struct rule_book *book, const struct idmap *spared)
+{
+	for (size_t id = 0; id < book->by_module.len; id++)
+		if (!idmap_get(spared, id))
+			module_cfi_free(MOVE(book->by_module.items[id]));
+	/* The expressions of a row point into its binary. */
+	for (uint32_t id = 0; id < book->by_frame.len; id++) {
+		const struct rule **rule = &book->by_frame.items[id];
+		if (*rule && (*rule)->kind != RULE_SIMPLE &&
+		    !idmap_get(spared, catalog_frame(book->catalog, id)->module))
+			*rule = NULL;
+	}
+}
+
+void rule_book_release(struct rule_book *book)
+{
+	vec_each(cfi, &book->by_module)
+		module_cfi_free(*cfi);
+	vec_release(&book->by_module);
+	rule_book_forget_frames(book);
 }
 
 static struct elf_file *open_binary(const struct rule_book *book, const struct module *module)

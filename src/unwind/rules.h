@@ -41,6 +41,10 @@ struct rule_book {
 };
 
 void rule_book_release(struct rule_book *book);
+/* Ends the life of every rule. Call it when the catalog forgets its frames. */
+void rule_book_forget_frames(struct rule_book *book);
+/* All but those whose modules' ids are given. Each is opened again when it is needed. */
+void rule_book_close_binaries(struct rule_book *book, const struct idmap *spared);
 
 /* Copies the binaries' rows for all of the catalog's frames into the store that a recording will carry. */
 void rule_book_harvest(struct rule_book *book, struct embedded *store);
@@ -50,7 +54,7 @@ bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row);
 
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 
-/* Never NULL. The rule lives as long as the book. */
+/* Never NULL. The rule lives until the book forgets or closes anything. */
 static ALWAYS_INLINE const struct rule *rule_book_find(struct rule_book *book, uint32_t frame)
 {
 	const struct rule *rule = LIKELY(frame < book->by_frame.len) ? book->by_frame.items[frame] : NULL;

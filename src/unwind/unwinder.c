@@ -42,6 +42,19 @@ void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier sup
 	unwinder->wide.supplier = unwinder->narrow.supplier = supplier;
 }
 
+void unwinder_forget_frames(struct unwinder *unwinder)
+{
+	rule_book_forget_frames(&unwinder->wide);
+	rule_book_forget_frames(&unwinder->narrow);
+	stack_memory_release(&unwinder->memory);
+}
+
+void unwinder_close_binaries(struct unwinder *unwinder, const struct idmap *spared)
+{
+	rule_book_close_binaries(&unwinder->wide, spared);
+	rule_book_close_binaries(&unwinder->narrow, spared);
+}
+
 void unwinder_note(struct unwinder *unwinder, const struct record *record)
 {
 	struct task_record task;

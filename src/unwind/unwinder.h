@@ -42,6 +42,10 @@ void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier sup
  * stacks. */
 void unwinder_note(struct unwinder *unwinder, const struct record *record);
 
+/* Each does what the rule book's function of that name does. */
+void unwinder_forget_frames(struct unwinder *unwinder);
+void unwinder_close_binaries(struct unwinder *unwinder, const struct idmap *spared);
+
 /* Appends the user frames. Running out of memory sticks in the machine's catalog. */
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
 			       struct chain *chain);
