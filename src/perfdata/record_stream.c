@@ -41,6 +41,8 @@ bool record_stream_take_payload(struct record_stream *stream, uint64_t size, str
 		const uint8_t *bytes = cursor_take(unread, step, 1);
 		if (into)
 			text_add(into, bytes, step);
+		/* No round ends while a trace is read. */
+		spool_discard(&stream->input.spool, step);
 		if (!(size -= step))
 			return true;
 		if (!record_stream_refill(stream))

@@ -29,6 +29,16 @@ uint8_t *spool_room(struct spool *spool, size_t *size)
 	return buffer->bytes + used;
 }
 
+void spool_discard(struct spool *spool, size_t size)
+{
+	size_t left = cursor_left(&spool->unread);
+	if (!spool->current || left > 8 * size)
+		return;
+	uint8_t *start = spool->current->bytes + (spool->unread.pos - spool->current->bytes) - size;
+	memmove(start, spool->unread.pos, left);
+	spool->unread = cursor_over(start, left, spool->unread.swap);
+}
+
 void spool_end_round(struct spool *spool)
 {
 	while (spool->expiring) {

@@ -17,6 +17,8 @@ struct spool {
  * memory runs out. Add what was written there to `unread.end`.
  */
 uint8_t *spool_room(struct spool *spool, size_t *size);
+/* The bytes that were just read are needed no more: their room is used again, where that is cheap. */
+void spool_discard(struct spool *spool, size_t size);
 /* Releases what was read before the previous call. */
 void spool_end_round(struct spool *spool);
 void spool_release(struct spool *spool);
