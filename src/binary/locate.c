@@ -291,7 +291,7 @@ static struct elf_file *find_by_fingerprint(struct hunt *hunt, const struct bina
 	struct build_id id = fingerprint_as_id(&identity->fingerprint);
 	AUTO(hunt_release) struct hunt own = { search, hunt->name, &id };
 	struct elf_file *file = id.size ? open_stored(&own, STORE_BINARY) : NULL;
-	if (file || !id.size || identity->build_id.size)
+	if (file || !id.size)
 		return file;
 	vec_each(pid, &search->processes)
 		if (try_process(search, identity, *pid, &file))

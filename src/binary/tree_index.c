@@ -10,6 +10,7 @@
 
 #include "base/interner.h"
 #include "binary/dwarf_split.h"
+#include "binary/identity.h"
 
 enum {
 	SECONDS_TO_NOTICE = 3
@@ -32,6 +33,9 @@ struct tree_index {
 	bool is_read, has_complained;
 	struct interner ids;
 	VEC(struct best_files) files; /* by the ID's number */
+	/* Binaries that go by a fingerprint. Each must be read whole for that, so it waits until one is
+	 * wanted. */
+	VEC(struct best_file) unread;
 	struct arena paths;
 };
 
@@ -50,6 +54,7 @@ void tree_index_free(struct tree_index *index)
 	vec_release(&index->folders);
 	interner_release(&index->ids);
 	vec_release(&index->files);
+	vec_release(&index->unread);
 	arena_release(&index->paths);
 	free(index);
 }
@@ -97,13 +102,17 @@ static void add_file(struct tree_index *index, const char *path)
 		code = ENOMEM;
 	if (code && code != ENOEXEC && code != ENOENT && code != ELOOP && code != ENOTDIR)
 		complain(index, path, code);
-	if (!file || (!file->build_id.size && !units.len))
+	bool has_fingerprint =
+		file && file->segments.len && (!file->build_id.size || elf_file_has_long_id(file));
+	if (!file || (!file->build_id.size && !units.len && !has_fingerprint))
 		return;
 	struct stat status;
 	struct best_file found = { arena_copy(&index->paths, path, strlen(path)), elf_file_names(file),
 				   !lstat(path, &status) && S_ISLNK(status.st_mode) };
 	if (file->build_id.size)
 		add_key(index, &file->build_id, found, !file->lacks_code);
+	if (has_fingerprint && found.path && !vec_push(&index->unread, found))
+		complain(index, path, ENOMEM);
 	vec_each(unit, &units) {
 		struct build_id key = dwarf_split_key(*unit);
 		add_key(index, &key, found, false);
@@ -149,6 +158,20 @@ static void read_folder(struct tree_index *index, char *folder)
 	fts_close(tree);
 }
 
+static void add_fingerprints(struct tree_index *index)
+{
+	vec_each(found, &index->unread) {
+		AUTO(elf_file_drop) struct elf_file *file = NULL;
+		if (elf_file_open(found->path, &file) || !file)
+			continue;
+		struct fingerprint fingerprint = elf_file_fingerprint(file);
+		struct build_id key = fingerprint_as_id(&fingerprint);
+		if (key.size)
+			add_key(index, &key, *found, true);
+	}
+	index->unread.len = 0;
+}
+
 static struct best_files look_up(struct tree_index *index, const struct build_id *id)
 {
 	if (!index)
@@ -157,9 +180,14 @@ static struct best_files look_up(struct tree_index *index, const struct build_id
 	for (size_t i = 0; !index->is_read && i < index->folders.len; i++)
 		read_folder(index, index->folders.items[i]);
 	index->is_read = true;
-	pthread_mutex_unlock(&index->lock);
+	struct fingerprint fingerprint = fingerprint_in_id(id);
+	if (fingerprint_is_known(&fingerprint))
+		add_fingerprints(index);
 	uint32_t number = interner_find(&index->ids, id->bytes, sizeof(id->bytes));
-	return number < index->files.len ? index->files.items[number] : (struct best_files){ 0 };
+	struct best_files found =
+		number < index->files.len ? index->files.items[number] : (struct best_files){ 0 };
+	pthread_mutex_unlock(&index->lock);
+	return found;
 }
 
 const char *tree_index_binary(struct tree_index *index, const struct build_id *id)

@@ -22,6 +22,17 @@ static int list_numbers(const char *path, struct number_list *numbers)
 	return code;
 }
 
+/* The line has our pid in each namespace from that of /proc down to our own. */
+bool tasks_are_numbered_otherwise(const struct kernel *kernel)
+{
+	AUTO(text_release) struct text status = { 0 };
+	const char *line = host_read(&status, SIZE_MAX, kernel->proc, "self/status")
+				   ? NULL
+				   : strstr(status.data, "\nNSpid:\t");
+	const char *first = line ? line + strlen("\nNSpid:\t") : "";
+	return first[strspn(first, "0123456789")] == '\t';
+}
+
 int tasks_list_processes(const struct kernel *kernel, struct number_list *pids)
 {
 	return list_numbers(kernel->proc, pids);

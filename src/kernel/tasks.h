@@ -11,6 +11,10 @@ struct task_status {
 	uint32_t user; /* the real one */
 };
 
+/* Whether /proc is that of another pid namespace than ours, so that its numbers are not the kernel's to us.
+ */
+bool tasks_are_numbered_otherwise(const struct kernel *kernel);
+
 /* These return 0 or an errno. The lists are appended to. */
 MUST_CHECK int tasks_list_processes(const struct kernel *kernel, struct number_list *pids);
 MUST_CHECK int tasks_list_threads(const struct kernel *kernel, int32_t pid, struct number_list *tids);

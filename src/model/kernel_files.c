@@ -83,9 +83,9 @@ static bool runs_other_kernel(struct text *root, const struct module *kernel)
 
 bool kernel_is_of_this_boot(const struct module *kernel, const struct binary_search *search)
 {
-	const char *symbol = kernel_anchor(kernel);
 	if (!kernel_is_running(kernel, search) || !module_search(kernel, *search).same_kernel)
 		return false;
+	const char *symbol = kernel_anchor(kernel);
 	uint64_t start = kernel->key.base ? host_kernel_start(search->kernel, &symbol) : 0;
 	return !start || strcmp(symbol, kernel_anchor(kernel)) != 0 || start == kernel->key.base;
 }

@@ -117,18 +117,14 @@ struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t 
 		return &machine->nobody;
 	if (thread->process && thread->pid == pid)
 		return thread;
+	/* No id is given out while a process has it. */
+	if (thread->ended && thread->pid == tid && pid != -1)
+		process_clear(thread->process);
 	/* A tid under another pid is a new thread, unless one of the two pids is simply unknown. */
 	const char *comm = thread->pid == -1 || pid == -1 ? thread_name(machine, thread) : NULL;
 	*thread = (struct thread){ pid, tid, -1, .process = machine_process(machine, pid) };
 	name_thread(machine, thread, comm);
 	return thread;
-}
-
-static struct thread *find_thread(const struct machine *machine, int32_t pid, int32_t tid)
-{
-	uint32_t found = idmap_get(&machine->thread_by_tid, (uint32_t)tid);
-	struct thread *thread = found ? stable_at(&machine->threads, found - 1, sizeof(*thread)) : NULL;
-	return thread && thread->pid == pid ? thread : NULL;
 }
 
 const struct thread *machine_known_thread(struct machine *machine, int32_t pid, int32_t tid)
@@ -197,7 +193,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm, 
 static void apply_fork(struct machine *machine, const struct task_record *fork, uint64_t time)
 {
 	struct thread *parent = machine_add_thread(machine, fork->parent_pid, fork->parent_tid);
-	if (!fork->is_made_up && fork->pid == fork->tid)
+	if (!fork->is_made_up)
 		machine_notice_reuse(machine, parent, time);
 	const char *comm = thread_name(machine, parent);
 	struct process *from = parent->process;
@@ -216,11 +212,13 @@ static void apply_fork(struct machine *machine, const struct task_record *fork, 
 static void apply_exit(struct machine *machine, const struct record *record, uint64_t time)
 {
 	struct task_record exit;
-	struct thread *thread = task_decode(record, &exit) ? find_thread(machine, exit.pid, exit.tid) : NULL;
 	/* Threads outside the recorder's pid namespace all have the id 0 or -1. */
-	if (thread && exit.tid > 0)
-		thread->ended = time;
-	if (thread && exit.pid == exit.tid)
+	if (!task_decode(record, &exit) || exit.tid <= 0 ||
+	    !idmap_get(&machine->process_by_pid, (uint32_t)exit.pid))
+		return;
+	struct thread *thread = machine_add_thread(machine, exit.pid, exit.tid);
+	thread->ended = time;
+	if (exit.pid == exit.tid)
 		generator_note_end(thread->process->generator);
 }
 

@@ -55,17 +55,23 @@ bool path_is_of_system(const char *path)
 	return false;
 }
 
-/* Returns when the entry was made, or 0. */
-static int64_t find_stored(const char *store, const struct build_id *id, struct text *path)
+/* One build has an entry for each path that perf saw it under. Returns when that was made, or 0. */
+static int64_t find_stored(const char *store, const char *name, const struct build_id *id, struct text *path)
 {
-	if (!store || !id->size || !store_find(store, id, STORE_BINARY, path))
+	if (!store || !id->size)
+		return 0;
+	text_add_string(path, store);
+	store_add_folder_of(name, path);
+	text_format(path, "/%s/%s", build_id_format(id).hex, store_item_file(STORE_BINARY));
+	if (access(text_string(path), F_OK) && !store_find(store, id, STORE_BINARY, path))
 		return 0;
 	AUTO(text_release) struct text folder = { 0 };
-	text_add(&folder, path->data, (size_t)(path_base(text_string(path)) - path->data));
+	const char *whole = text_string(path);
+	text_add(&folder, whole, (size_t)(path_base(whole) - whole));
 	struct stat status;
 	return stat(text_string(&folder), &status)
 		       ? 0
-		       : MIN(status.st_mtim.tv_sec, (int64_t)UINT32_MAX) * (int64_t)NS_PER_SECOND +
+		       : MAX(MIN(status.st_mtim.tv_sec, (int64_t)UINT32_MAX), 0) * (int64_t)NS_PER_SECOND +
 				 status.st_mtim.tv_nsec;
 }
 
@@ -76,7 +82,7 @@ static bool was_only_linked(const char *path, const struct file_facts *file, con
 	if (file->links < 2 || elf_file_open(path, &binary) || !binary)
 		return false;
 	AUTO(text_release) struct text entry = { 0 };
-	int64_t made = find_stored(store, &binary->build_id, &entry);
+	int64_t made = find_stored(store, path, &binary->build_id, &entry);
 	struct file_facts stored;
 	return made && file->changed <= made + LINKING_TIME && file_facts_at(text_string(&entry), &stored) &&
 	       stored.device == file->device && stored.inode == file->inode;
@@ -122,7 +128,7 @@ static const struct witness *summon(struct witnesses *witnesses, const char *pat
 	AUTO(text_release) struct text rooted = { 0 }, entry = { 0 };
 	text_format(&rooted, "%s%s", witnesses->search->symfs ?: "", path);
 	**slot = (struct witness){ *listed, examine(text_string(&rooted), listed->size),
-				   .stored_at = find_stored(witnesses->search->cache, listed, &entry) };
+				   .stored_at = find_stored(witnesses->search->cache, path, listed, &entry) };
 	if ((*slot)->stored_at)
 		(*slot)->stored = examine(text_string(&entry), true);
 	return *slot;
@@ -140,17 +146,31 @@ static struct ruling judge_file(struct witnesses *witnesses, const char *path,
 	return (struct ruling){ .stamp = file_facts_stamp(&file->facts) };
 }
 
+/* Whether it was after perf read the listed ID. An entry in the store may tell when that was. */
+static bool is_after_reading(struct chronology *times, const struct witness *witness, int64_t day_time)
+{
+	return chronology_is_after_end(times, day_time) ||
+	       (witness->stored_at && day_time > witness->stored_at &&
+		chronology_is_after_samples(times, witness->stored_at));
+}
+
 /* The file is the one that was mapped. Only a change before its ID was read matters. */
-static bool was_overwritten(struct chronology *times, const char *path, const struct encounter *encounter,
-			    const struct file_facts *file)
+static bool was_overwritten(struct chronology *times, const struct witness *witness, const char *path,
+			    const struct encounter *encounter, const struct file_facts *file)
 {
 	int64_t written = MIN(MAX(file->modified, file->born), file->changed);
 	if (chronology_is_after(times, written, encounter->time))
-		return !chronology_is_after_end(times, written);
+		return !is_after_reading(times, witness, written);
 	/* It may have been given an older time afterwards. But perf's link hides when it last changed. */
 	return file->links == 1 && !path_is_of_system(path) && times->last &&
 	       chronology_is_after(times, file->changed, encounter->time) &&
 	       !chronology_is_after_samples(times, file->changed);
+}
+
+/* Inode numbers mean nothing on another disk, such as that of a computer of the same name. */
+static bool is_same_disk(struct witnesses *witnesses)
+{
+	return witnesses->knows_disk || chronology_is_original(&witnesses->chronology);
 }
 
 /* Neither exhibit is the file that was mapped. Whether perf can have read the ID from one of them. */
@@ -159,15 +179,13 @@ static bool was_other_file_read(struct witnesses *witnesses, const struct witnes
 {
 	struct chronology *times = &witnesses->chronology;
 	const struct file_facts *file = &witness->at_path.facts, *stored = &witness->stored.facts;
-	/* Inode numbers mean nothing on another disk, such as that of a computer of the same name. */
-	bool is_same_disk = witnesses->knows_disk || chronology_is_original(times);
 	if (build_id_equal(&witness->at_path.build_id, &witness->listed) &&
-	    !chronology_is_after_end(times, file->born ?: file->changed) &&
-	    (is_same_disk || (chronology_is_after(times, file->changed, encounter->time) &&
-			      !chronology_is_after_end(times, file->changed))))
+	    !is_after_reading(times, witness, file->born ?: file->changed) &&
+	    (is_same_disk(witnesses) || (chronology_is_after(times, file->changed, encounter->time) &&
+					 !chronology_is_after_end(times, file->changed))))
 		return true;
 	/* An entry that is younger than its file is a link, here one that this recording has left. */
-	return is_same_disk && stored->born && stored->born < witness->stored_at - LINKING_TIME &&
+	return is_same_disk(witnesses) && stored->born && stored->born < witness->stored_at - LINKING_TIME &&
 	       chronology_is_after(times, witness->stored_at, encounter->time) &&
 	       !chronology_is_after_end(times, witness->stored_at);
 }
@@ -177,42 +195,51 @@ static bool was_mapped(const struct exhibit *exhibit, const struct encounter *en
 	return exhibit->exists && encounter_is_of(encounter, &exhibit->facts);
 }
 
-/* Builds may share the first 20 bytes of a longer ID, so those vouch for no change at all. */
-static bool vouches(struct chronology *times, const char *path, const struct encounter *encounter,
-		    const struct exhibit *mapped)
+/* The exhibit is the file that was mapped, and has the listed ID. */
+static struct ruling judge_mapped(struct witnesses *witnesses, const char *path,
+				  const struct encounter *encounter, const struct witness *witness,
+				  const struct exhibit *mapped)
 {
-	return !was_overwritten(times, path, encounter, &mapped->facts) &&
-	       !(fingerprint_is_known(&mapped->fingerprint) &&
-		 chronology_is_after(times, mapped->facts.modified, encounter->time));
+	struct chronology *times = &witnesses->chronology;
+	const struct file_facts *file = &mapped->facts;
+	if (was_overwritten(times, witness, path, encounter, file))
+		return (struct ruling){ .objection = BINARY_REPLACED };
+	/* Builds may share the first 20 bytes of a longer ID, so those excuse no change at all. */
+	if (fingerprint_is_known(&mapped->fingerprint) &&
+	    (mapped == &witness->at_path
+		     ? encounter_is_outdated(encounter, path, file, times, witnesses->search->cache)
+		     : chronology_is_after(times, file->modified, encounter->time)))
+		return (struct ruling){ .objection = BINARY_TOUCHED };
+	return (struct ruling){ witness->listed, mapped->fingerprint };
+}
+
+static bool has_listed_id(const struct witness *witness, const struct exhibit *exhibit)
+{
+	return build_id_equal(&exhibit->build_id, &witness->listed);
 }
 
 static struct ruling judge_listing(struct witnesses *witnesses, const char *path,
 				   const struct encounter *encounter, const struct witness *witness)
 {
-	const struct ruling trusted = { witness->listed }, refused = { .objection = BINARY_REPLACED };
+	const struct ruling trusted = { witness->listed };
 	struct chronology *times = &witnesses->chronology;
 	const struct exhibit *file = &witness->at_path, *exhibits[] = { file, &witness->stored };
 	if (!encounter->inode || !times->is_of_this_host)
 		return trusted;
 	/* The ID is that of another file of this path, such as the host's and not a container's. */
-	if (was_mapped(file, encounter) && !build_id_equal(&file->build_id, &witness->listed) &&
+	if (was_mapped(file, encounter) && !has_listed_id(witness, file) &&
 	    !chronology_is_after(times, file->facts.changed, encounter->time) && chronology_is_exact(times))
 		return judge_file(witnesses, path, encounter, file);
 	if (witnesses->search->symfs)
 		return trusted;
 	for (size_t i = 0; i < ARRAY_LEN(exhibits); i++)
-		if (was_mapped(exhibits[i], encounter) &&
-		    build_id_equal(&exhibits[i]->build_id, &witness->listed))
-			return vouches(times, path, encounter, exhibits[i])
-				       ? (struct ruling){ witness->listed, exhibits[i]->fingerprint }
-				       : refused;
+		if (was_mapped(exhibits[i], encounter) && has_listed_id(witness, exhibits[i]))
+			return judge_mapped(witnesses, path, encounter, witness, exhibits[i]);
 	if (was_other_file_read(witnesses, witness, encounter))
-		return refused;
-	return fingerprint_is_known(&file->fingerprint) &&
-			       build_id_equal(&file->build_id, &witness->listed) &&
-			       (witnesses->knows_disk || chronology_is_original(times))
-		       ? (struct ruling){ .objection = BINARY_TOUCHED }
-		       : trusted;
+		return (struct ruling){ .objection = BINARY_REPLACED };
+	bool may_be_namesake = fingerprint_is_known(&file->fingerprint) && has_listed_id(witness, file);
+	return may_be_namesake && is_same_disk(witnesses) ? (struct ruling){ .objection = BINARY_TOUCHED }
+							  : trusted;
 }
 
 struct ruling witnesses_judge(struct witnesses *witnesses, const char *path,

@@ -18,6 +18,7 @@ struct census {
 	const struct sideband_options *wishes;
 	const struct event_attr *attr; /* of the first event, to which readers ascribe these records */
 	bool has_data;
+	bool lacks_proc; /* the one that is mounted numbers the processes otherwise */
 	struct text *records;
 	struct interner files;
 	VEC(struct build_id) build_ids; /* by the file's id */
@@ -180,7 +181,7 @@ static void add_command(struct census *census, int32_t pid)
 static struct wick_error *add_tasks(struct census *census, const struct plan *plan, bool is_start)
 {
 	bool is_wanted = !(census->wishes->undescribed & UNDESCRIBED_TASKS);
-	if (plan->kind == TARGET_CPUS && is_wanted)
+	if (plan->kind == TARGET_CPUS && is_wanted && !census->lacks_proc)
 		TRY(add_all_threads(census));
 	vec_each(tid, &plan->target.threads) {
 		if (plan->kind == TARGET_COMMAND && is_start)
@@ -197,6 +198,10 @@ static struct census begin(const struct record_options *options, const struct pl
 {
 	struct census census = { options->kernel, &options->sideband, &plan->events.items->attr,
 				 .records = records };
+	census.lacks_proc = plan->kind == TARGET_CPUS && tasks_are_numbered_otherwise(options->kernel);
+	if (census.lacks_proc)
+		notify(notifier,
+		       "the processes that run already will have no names, because /proc shows another pid namespace than this one");
 	/* A guest that records for its host takes no samples, and is traced from there. */
 	bool samples_kernel = options->copies_kernel;
 	vec_each(spec, &plan->events) {

@@ -1,30 +1,37 @@
 #include "rewrite/binaries.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 #include "base/file.h"
 #include "binary/store.h"
 #include "binary/vdso32.h"
 #include "kernel/host.h"
 #include "rewrite/mapped_file.h"
+#include "rewrite/shelter.h"
 
 struct binary {
-	struct job copying; /* which reads the next three fields, and sets `failure` */
+	struct job copying; /* which reads the next four fields, and sets `failure` */
 	const struct rewrite_options *options;
 	const struct module *module;
-	int fd; /* -1 unless it is held */
+	int fd, debug_fd; /* -1 unless it is held; the second is of a container's debug file */
 	struct wick_error *failure;
 	struct mmap_record latest;
+	uint64_t first_time; /* of a mapping */
 	bool is_copied;
 };
+
+static void let_go(struct binary *binary)
+{
+	fd_close(&binary->fd);
+	fd_close(&binary->debug_fd);
+}
 
 void binaries_release(struct binaries *binaries)
 {
 	pool_free(binaries->pool);
 	vec_each(slot, &binaries->found) {
 		if (*slot) {
-			fd_close(&(*slot)->fd);
+			let_go(*slot);
 			error_free((*slot)->failure);
 		}
 		free(*slot);
@@ -45,12 +52,13 @@ static bool is_vdso(const struct binary *binary)
 /* NULL if the file has been overwritten with another build. */
 static struct elf_file *open_held(const struct binary *binary)
 {
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", binary->fd);
-	int code = is_vdso(binary) ? elf_file_open_own_vdso(&file) : elf_file_open(path, &file);
 	const struct module_key *key = &binary->module->key;
-	return !code && file && elf_file_is(file, &key->build_id, &key->fingerprint) ? MOVE(file) : NULL;
+	if (!is_vdso(binary))
+		return mapped_file_reopen(binary->fd, key);
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	return !elf_file_open_own_vdso(&file) && file && build_id_equal(&file->build_id, &key->build_id)
+		       ? MOVE(file)
+		       : NULL;
 }
 
 /* perf looks for a long ID under its first bytes, so it goes there unless another build has those. */
@@ -81,9 +89,19 @@ static void copy_to_store(void *context)
 		binary->failure = store_add_kallsyms(options->store, &key->build_id, text_string(&kallsyms));
 		return;
 	}
+	/* The original comes first, since it tells who may read the copy. */
 	AUTO(elf_file_drop) struct elf_file *file = open_held(binary);
 	binary->failure = file ? store_binary(options->store, key, file)
 			       : error_new("%s was overwritten first", key->path);
+	AUTO(elf_file_drop) struct elf_file *copy =
+		binary->failure ? shelter_open(options->shelter, key, false) : NULL;
+	if (copy) {
+		error_free(binary->failure);
+		binary->failure = store_binary(options->store, key, copy);
+	}
+	AUTO(elf_file_drop) struct elf_file *debug_file = mapped_file_reopen(binary->debug_fd, key);
+	if (debug_file && !binary->failure)
+		binary->failure = store_add_debug(options->store, key->path, debug_file);
 }
 
 /* NULL when memory runs out. */
@@ -92,9 +110,8 @@ static struct binary *binary_of(struct binaries *binaries, const struct module *
 	struct binary **slot =
 		vec_cover(&binaries->found, module->id) ? &binaries->found.items[module->id] : NULL;
 	if (slot && !*slot && (*slot = malloc(sizeof(**slot))))
-		**slot = (struct binary){
-			{ copy_to_store, *slot }, binaries->options, module, .fd = -1, .latest.path = ""
-		};
+		**slot = (struct binary){ { copy_to_store, *slot }, binaries->options, module, .fd = -1,
+					  .debug_fd = -1,	    .latest.path = "" };
 	binaries->machine->catalog->failed |= !slot || !*slot;
 	return slot ? *slot : NULL;
 }
@@ -104,27 +121,58 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 {
 	if (binary->fd >= 0 || is_vdso(binary))
 		return true;
+	const struct rewrite_options *options = binaries->options;
+	const struct module_key *key = &binary->module->key;
 	AUTO(elf_file_drop) struct elf_file *file =
-		mapped_file_open_running(binaries->options->kernel->proc, &binary->latest);
+		mapped_file_open_running(options->kernel->proc, &binary->latest)
+			?: shelter_open(options->shelter, key, false);
 	if (!file)
 		return false;
+	AUTO(elf_file_drop) struct elf_file *debug_file =
+		options->store
+			? shelter_open(options->shelter, key, true)
+				  ?: mapped_file_open_debug(options->kernel->proc, &binary->latest, file)
+			: NULL;
 	struct binary **place = &binaries->held[binaries->next_held++ % MAX_HELD_BINARIES], *oldest = *place;
 	if (oldest && oldest->is_copied)
 		pool_finish(binaries->pool, &oldest->copying);
 	if (oldest)
-		fd_close(&oldest->fd);
+		let_go(oldest);
 	binary->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 3);
+	if (debug_file && binary->fd >= 0)
+		binary->debug_fd = fcntl(debug_file->fd, F_DUPFD_CLOEXEC, 3);
 	*place = binary->fd >= 0 ? binary : NULL;
 	return *place;
+}
+
+static struct identifier *identifier_of(struct binaries *binaries)
+{
+	const struct rewrite_options *options = binaries->options;
+	if (!binaries->identifier.is_ready)
+		identifier_start(&binaries->identifier, binaries->machine->header, options->kernel,
+				 options->store);
+	return &binaries->identifier;
+}
+
+/* The shelter's copy comes first, since nothing can write to that while it is in use. */
+static struct elf_file *open_running(struct binaries *binaries, const struct module *module)
+{
+	struct binary *binary = binary_of(binaries, module);
+	AUTO(elf_file_drop) struct elf_file *file =
+		shelter_open(binaries->options->shelter, &module->key, false);
+	if (!file && binary && hold(binaries, binary))
+		file = open_held(binary);
+	bool is_proven = file && (module_filing_id(&module->key).size ||
+				  (binary && identifier_is_current(identifier_of(binaries), file,
+								   binary->latest.path, binary->first_time)));
+	return is_proven ? MOVE(file) : NULL;
 }
 
 struct elf_file *binaries_open(void *context, const struct module *module)
 {
 	struct binaries *binaries = context;
-	if (binaries->options->is_live && strcmp(module->key.path, VDSO32_NAME) != 0) {
-		struct binary *binary = binary_of(binaries, module);
-		return binary && hold(binaries, binary) ? open_held(binary) : NULL;
-	}
+	if (binaries->options->is_live && strcmp(module->key.path, VDSO32_NAME) != 0)
+		return open_running(binaries, module);
 	struct elf_file *file = NULL;
 	enum binary_status status = module_locate(module, &binaries->options->search, &file);
 	if (!file && !binaries->absent.count++)
@@ -146,11 +194,9 @@ static void begin_copying(struct binaries *binaries, struct binary *binary)
 static bool identify_running(struct binaries *binaries, struct mmap_record *map)
 {
 	const struct rewrite_options *options = binaries->options;
-	struct identifier *identifier = &binaries->identifier;
-	if (!identifier->is_ready)
-		identifier_start(identifier, binaries->machine->header, options->kernel, options->store);
 	AUTO(elf_file_drop) struct elf_file *file = mapped_file_open_running(options->kernel->proc, map);
-	return file && identifier_identify(identifier, file, map);
+	return (file && identifier_identify(identifier_of(binaries), file, map)) ||
+	       shelter_identify(options->shelter, map);
 }
 
 bool binaries_identify(struct binaries *binaries, struct mmap_record *map)
@@ -207,6 +253,7 @@ void binaries_note_mapping(struct binaries *binaries, const struct module *modul
 	struct binary *binary = is_wanted ? binary_of(binaries, module) : NULL;
 	if (!binary || binary->is_copied)
 		return;
+	binary->first_time = binary->first_time ?: map->time;
 	binary->latest = *map;
 	binary->latest.path = module->key.path;
 	if (hold(binaries, binary) && is_stored && module->id < binaries->is_used.len &&

@@ -61,6 +61,8 @@ struct wick_error *rewrite_header(const struct rewrite_options *options, const s
 				  struct header *output)
 {
 	output->swap = input->swap;
+	output->born = input->born;
+	output->written = input->written;
 	vec_each(from, &input->events) {
 		struct event_attr attr = rewrite_attr(options, (*from)->attr, header_machine(input));
 		struct event *to;

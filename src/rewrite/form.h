@@ -33,6 +33,7 @@ struct absent_binaries {
 };
 
 struct recap;
+struct shelter;
 
 /* The strings, the recap and the kernel are borrowed. */
 struct rewrite_options {
@@ -57,6 +58,7 @@ struct rewrite_options {
 	void *context;
 	struct binary_search search;
 	const struct kernel *kernel;
+	struct shelter *shelter; /* has binaries that were gone too soon to be opened; may be NULL */
 	struct notifier notifier;
 };
 

@@ -13,20 +13,19 @@ void identifier_release(struct identifier *identifier)
 }
 
 /* Deleting a file changes it too, but nothing can write to it afterwards by its name. */
-bool identifier_is_current(struct identifier *identifier, const struct elf_file *file,
-			   const struct mmap_record *map)
+bool identifier_is_current(struct identifier *identifier, const struct elf_file *file, const char *path,
+			   uint64_t time)
 {
 	struct file_facts facts;
-	struct encounter encounter = encounter_of(map);
+	struct encounter encounter = { .time = time };
 	if (!file->path)
 		return true; /* the vDSO */
 	if (!file_facts_of(file->fd, &facts))
 		return false;
 	if (!facts.links)
 		return !chronology_is_after(&identifier->chronology, MIN(facts.modified, facts.changed),
-					    map->time);
-	return !encounter_is_outdated(&encounter, map->path, &facts, &identifier->chronology,
-				      identifier->store);
+					    time);
+	return !encounter_is_outdated(&encounter, path, &facts, &identifier->chronology, identifier->store);
 }
 
 static struct fingerprint fingerprint_of(struct identifier *identifier, const struct elf_file *file)
@@ -47,7 +46,7 @@ bool identifier_identify(struct identifier *identifier, const struct elf_file *f
 {
 	/* In this order, a write during the reading is noticed too. */
 	struct fingerprint fingerprint = fingerprint_of(identifier, file);
-	if (!identifier_is_current(identifier, file, map))
+	if (!identifier_is_current(identifier, file, map->path, map->time))
 		return false;
 	map->build_id = file->build_id;
 	map->fingerprint = fingerprint;

@@ -18,8 +18,8 @@ void identifier_start(struct identifier *identifier, const struct header *header
 		      const char *store);
 void identifier_release(struct identifier *identifier);
 
-/* Whether the file, which has the mapping's inode, has not been written to since it was mapped. */
-bool identifier_is_current(struct identifier *identifier, const struct elf_file *file,
-			   const struct mmap_record *map);
+/* Whether a file has not been written to since it was mapped under that path at that time. */
+bool identifier_is_current(struct identifier *identifier, const struct elf_file *file, const char *path,
+			   uint64_t time);
 /* If it has not, gives the mapping its build ID and its fingerprint. Returns whether it has either. */
 bool identifier_identify(struct identifier *identifier, const struct elf_file *file, struct mmap_record *map);

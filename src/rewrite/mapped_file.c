@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "model/witness.h"
 
 static bool is_mapped(const struct elf_file *file, const struct mmap_record *map)
@@ -61,4 +62,28 @@ struct elf_file *mapped_file_open_recorded(const struct binary_search *search, c
 	struct elf_file *file = NULL;
 	binary_locate(search, &(struct binary_identity){ map->path, map->build_id, map->inode }, &file);
 	return file;
+}
+
+struct elf_file *mapped_file_open_debug(const char *proc, const struct mmap_record *map,
+					const struct elf_file *binary)
+{
+	if (!binary->build_id.size || !binary->path || files_are_one(binary->path, map->path))
+		return NULL;
+	AUTO(text_release) struct text root = { 0 };
+	text_format(&root, "%s/%d/root", proc, map->pid);
+	AUTO(elf_file_drop) struct elf_file *debug_file = binary_locate_debug(
+		&(struct binary_search){ .symfs = text_string(&root) }, map->path, binary);
+	/* A deleted binary is no container's, and readers find this computer's debug files themselves. */
+	bool is_inside = debug_file && debug_file->path &&
+			 starts_with(debug_file->path, text_string(&root)) &&
+			 !files_are_one(debug_file->path, debug_file->path + root.len);
+	return is_inside ? MOVE(debug_file) : NULL;
+}
+
+struct elf_file *mapped_file_reopen(int fd, const struct module_key *key)
+{
+	AUTO(elf_file_drop) struct elf_file *file = fd < 0 ? NULL : try_path(NULL, "/proc/self/fd/%d", fd);
+	return file && (!module_filing_id(key).size || elf_file_is(file, &key->build_id, &key->fingerprint))
+		       ? MOVE(file)
+		       : NULL;
 }

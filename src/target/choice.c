@@ -65,6 +65,9 @@ struct wick_error *target_choose(const struct target_options *options, const str
 	if (target_kind_of(options) == TARGET_TASKS && (options->all_cpus || options->cgroups.len))
 		return error_new("-p and -t name threads, so they do not go with %s",
 				 options->cgroups.len ? "-G" : "-a");
+	if (target_kind_of(options) == TARGET_TASKS && tasks_are_numbered_otherwise(kernel))
+		return error_new(
+			"cannot attach: /proc shows another pid namespace than this one; mount a /proc for this one, as unshare --mount-proc does");
 	TRY(add_threads(options, kernel, &target->threads));
 	TRY(host_online_cpus(kernel, &target->cpus));
 	vec_each(cpu, &options->cpus) {
