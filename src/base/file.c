@@ -37,6 +37,8 @@ char *next_line(char **rest)
 	char *line = *rest;
 	if (!line || !*line)
 		return NULL;
+	if (UNLIKELY(*line == *BYTE_ORDER_MARK) && starts_with(line, BYTE_ORDER_MARK))
+		line += strlen(BYTE_ORDER_MARK);
 	char *end = strchrnul(line, '\n');
 	*rest = *end ? end + 1 : end;
 	if (end > line && end[-1] == '\r')

@@ -8,7 +8,8 @@
 
 /* Appends a file, or at least its first `limit` bytes, to `into`. Returns 0 or an errno. */
 MUST_CHECK int file_read(const char *path, size_t limit, struct text *into);
-/* Cuts the next line, without its LF or CRLF, from the string at *rest. NULL at the end. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* Cuts the next line, without that mark and its LF or CRLF, from the string at *rest. NULL at the end. */
 char *next_line(char **rest);
 /* Whether both paths lead to one ordinary file. */
 bool files_are_one(const char *a, const char *b);

@@ -8,8 +8,6 @@ enum {
 	PAGE = 4096
 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static bool is_blank(char c)
 {
 	return c == ' ' || c == '\t';

@@ -47,7 +47,11 @@ static struct wick_error *add_lines(struct string_list *list, const char *path)
 	const char *lines = text_string(&contents);
 	if (strlen(lines) != contents.len)
 		return error_new("%s is not UTF-8 text", path);
-	TRY_ALLOC(string_list_split(list, starts_with(lines, "\xef\xbb\xbf") ? lines + 3 : lines, "\r\n"));
+	for (char *rest = contents.data, *line; (line = next_line(&rest));) {
+		for (size_t length = strlen(line); length && strchr(" \t", line[length - 1]);)
+			line[--length] = '\0';
+		TRY_ALLOC(string_list_split(list, line, "\r"));
+	}
 	return NULL;
 }
 

@@ -129,7 +129,8 @@ struct code_image *code_image_open(const struct module *module, const struct bin
 	else if (kind == MODULE_UNKNOWN)
 		*problem = "the recording has no mapping there";
 	else
-		*problem = "it is generated code, of which no file has a copy";
+		*problem =
+			"it is generated code, of which no binary has a copy; inject --jit makes binaries of a jitdump";
 	if (*problem)
 		return NULL;
 	elf_file_close_descriptor(image->file);

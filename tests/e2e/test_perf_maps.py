@@ -41,6 +41,12 @@ class Maps(GeneratedCase):
             self.put(MAP, text)
             self.assertEqual((self.names(), self.notices()), (["int A::b(char)", "second"], ""), text)
 
+    def test_a_list_of_symbols_may_be_spelt_freely_too(self) -> None:
+        self.put(MAP, line(0, 1, "a b") + line(1, 1, "c") + line(2, 1, "d"))
+        self.save(self.begin(has_dump=False), [(10, 0), (11, 1), (12, 2)])
+        listed = self.put("list", b"\xef\xbb\xbfa b \t\r\n\r\nd")
+        self.assertEqual(self.names("--symbols", f"file://{listed}"), ["a b", "d"])
+
     def test_a_last_line_without_an_end_is_doubted_or_left_out(self) -> None:
         self.save(self.begin(has_dump=False), [(10, 0)])
         last = line(0, 0x10, "maybe_cut").rstrip()
