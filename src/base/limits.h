@@ -26,5 +26,7 @@ enum {
 
 /* Past this a list of symbols or modules is not used. */
 #define LIMIT_TEXT_FILE MIB(1024)
+/* Of the indentation in a tree of threads. */
+#define LIMIT_GENERATIONS 256
 /* A mangled name refers back to its own parts, so a few hundred bytes can stand for gigabytes. */
 #define LIMIT_DEMANGLED KIB(64)

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "base/limits.h"
+
 #include "view/report.h"
 
 /* Links are places among the nodes, + 1. */
@@ -48,7 +50,7 @@ static void add_thread(struct tree *tree, const struct node *node)
 	const struct thread *thread = node->thread;
 	size_t start = out->len;
 	text_format(out, "  %8d %8d %8d |", thread->pid, thread->tid, thread->parent_tid);
-	text_add_repeated(out, ' ', node->level);
+	text_add_repeated(out, ' ', MIN(node->level, LIMIT_GENERATIONS));
 	size_t indent = out->len - start;
 	text_format(out, "%s\n", catalog_task(tree->machine->catalog, thread->task)->comm);
 	if (tree->with_mappings && thread->process->space)

@@ -34,16 +34,25 @@ void instruction_printer_release(struct instruction_printer *printer)
 	arena_release(&printer->texts);
 }
 
+enum {
+	MAX_BINARIES_TOLD = 2
+};
+
 void instruction_printer_tell(const struct instruction_printer *printer)
 {
 	const struct session *session = printer->session;
+	size_t count = 0;
 	for (uint32_t id = 0; printer->x86 && id < session->catalog->modules.count; id++) {
 		const char *problem =
 			sources_outcome(symbolizer_sources(session->symbolizer), id).code_problem;
-		if (problem)
+		if (problem && count++ < MAX_BINARIES_TOLD)
 			notify(&session->options->notifier, "no instructions in %s: %s",
 			       catalog_module(session->catalog, id)->label, problem);
 	}
+	if (count > MAX_BINARIES_TOLD)
+		notify(&session->options->notifier,
+		       "nor in %zu more, which perfwick doctor lists among the binaries",
+		       count - MAX_BINARIES_TOLD);
 }
 
 struct code_run code_run_at(const struct instruction_printer *printer, uint32_t frame, uint64_t address)

@@ -53,7 +53,8 @@ class Recordings(WrittenCase):
         told = self.examine(0, "perf.data")
         self.assertEqual(told, self.examine(0, "-i", "perf.data"))
         self.assertIn("cpu-clock", told)
-        self.assertIn("50 samples, one in 1000 Duration 4.900 s, from 1.000000 Lost none Throttled never", told)
+        self.assertIn("50 samples, one in 1000 Duration 4.900 s, from 1.000000", told)
+        self.assertIn("Lost none Throttled never", told)
         self.assertIn("Recorded 50, of 2.6 frames on average and 3 at most", told)
         for binary, share in zip(self.binaries, ("80.0%", "20.0%")):
             self.assertIn(f"{share} {share} {binary.path} build ID {binary.build_id.hex()} has symbols", told)
@@ -64,13 +65,15 @@ class Recordings(WrittenCase):
         for view in VIEWS:
             first, second = self.wick(*view).err.splitlines()
             self.assertRegex(first, r"no names for 30 samples \(30.0%\) in /absent/greater: .*--symbol-path")
-            self.assertRegex(second, r"25 samples \(20.00%\) were lost.* \(2 more: perfwick doctor perf.data\)$")
+            self.assertRegex(second, r"25 samples \(20.00%\) were lost")
+            self.assertTrue(second.endswith(" (2 more: perfwick doctor perf.data)"), second)
         self.assertEqual(self.wick("report", "-q").err, "")
 
     def test_doctor_tells_all_with_the_remedies(self) -> None:
         self.save(self.unwell())
         told = self.examine(UNWELL, "perf.data")
-        self.assertIn("Lost 25 (20.00%); a buffer overflowed 4 times, from 1.000 s to 3.500 s, on CPUs 0-2,5", told)
+        self.assertIn("Lost 25 (20.00%); a buffer overflowed", told)
+        self.assertIn("4 times, from 1.000 s to 3.500 s, on CPUs 0-2,5", told)
         self.assertIn("Throttled 1 time, at 3.000 s, on CPU 3", told)
         self.assertIn(f"30.0% 30.0% /absent/greater build ID {'02' * 20} no names: the file is missing", told)
         findings = told.split(" BAD ")[1:]
@@ -133,7 +136,8 @@ class Stacks(SamplingCase):
         self.assertGreater(float(re.findall(r"Whole \d+ \(([\d.]+)%", told)[0]), 80)
         bare = build("shares.c", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
         told, entry = self.examine(bare, "--call-graph", "dwarf")
-        stuck, in_program = int(re.findall(r"Stuck (\d+)", told)[0]), int(re.findall(r"(\d+) stacks could", entry)[0])
+        stuck = int(re.findall(r"Stuck (\d+)", told)[0])
+        in_program = int(re.findall(r"(\d+) stacks could", entry)[0])
         self.assertTrue(0.8 * stuck < in_program <= stuck, told)
 
 

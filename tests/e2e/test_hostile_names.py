@@ -40,7 +40,7 @@ VIEWS: list[list[Word]] = [
     ["evlist", "-g"],
     ["buildid-list"],
     ["doctor", "-v", *NAMES],
-    ["inject", "--sample-buildids", "--embed-symbols", "--symfs", "root", "-i", "perf.data", "-o", "kept.data"],
+    ["inject", "--sample-buildids", "--embed-symbols", *NAMES[2:], "-i", "perf.data", "-o", "kept.data"],
     ["archive"],
 ]
 
@@ -68,11 +68,10 @@ class Planter:
 
     def add_features(self, out: FieldWriter) -> None:
         one = out.pack("I", 1)
-        for number, place in ((3, "host"), (4, "release"), (5, "version"), (6, "arch"), (8, "cpu"), (9, "cpuid")):
+        for number, place in {3: "host", 4: "release", 5: "version", 6: "arch", 8: "cpu", 9: "id"}.items():
             out.features[number] = counted(out, self(f"a_{place}"))
-        events = (
-            out.attr(event) + one + counted(out, self("an_event")) + out.words(*event.ids) for event in out.events
-        )
+        name = counted(out, self("an_event"))
+        events = (out.attr(event) + one + name + out.words(*event.ids) for event in out.events)
         capabilities = one + counted(out, self("a_capability"), self("a_value"))
         listed = out.pack("i", -1) + bytes([7] * 20) + bytes(4) + self.field("/a_listed_path") + bytes(4)
         out.features |= {
@@ -177,7 +176,8 @@ class Hostile(Case):
         self.compare("flame", *NAMES, "--no-inline", "-o", "out.folded")
         for line in (self.folder / "evil/out.folded").read_text().splitlines():
             self.assertRegex(line, r"\A[^;]*a_thread[^;]*(;[^;]+){6} \d+\Z")
-        for words in (["report", "--no-children", "-g", "none", "--no-group"], ["diff", "perf.data", "perf.data"]):
+        report = ["report", "--no-children", "-g", "none", "--no-group"]
+        for words in (report, ["diff", "perf.data", "perf.data"]):
             rows = self.compare(*words, *NAMES, "-t", "|", "--sort", "comm,dso,symbol").splitlines()
             self.assertEqual(len({row.count("|") for row in rows if "a_thread" in row}), 1, rows)
         chains = self.compare("report", *NAMES, "--no-children", "--no-inline", "-g", "folded").splitlines()
@@ -229,7 +229,8 @@ class Hostile(Case):
         (self.folder / "evil/perf.data").rename(self.folder / HOSTILE)
         for command, *words in VIEWS:
             naming = [HOSTILE] if command == "archive" else ["-i", HOSTILE]
-            self.printed(command, *(word for word in words if word not in (*NAMES, "-i", "perf.data")), *naming)
+            others = [word for word in words if word not in (*NAMES, "-i", "perf.data")]
+            self.printed(command, *others, *naming)
 
 
 class Traps(Case):

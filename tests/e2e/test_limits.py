@@ -1,4 +1,4 @@
-"""Past a limit the input is refused by the limit's name. Below, the work grows with the input and no faster."""
+"""Past a limit the input is refused. Below it, the work grows with the input and no faster."""
 
 import bz2
 import os
@@ -80,6 +80,12 @@ class Depth(Case):
         self.assertIn(f"{depth} at most", " ".join(self.attempt("doctor", "perf.data").out.split()))
         for style in ("graph", "fractal", "flat", "folded"):
             self.assertGreater(self.wick("report", "--no-children", "-g", style).out.count("0x"), 2 * depth)
+
+    def test_a_long_line_of_descendants(self) -> None:
+        (self.folder / "perf.data").write_bytes(bytes(shapes.chain_of_forks(5000)))
+        lines = [line for line in self.wick("report", "--tasks").out.splitlines() if line.endswith("task")]
+        self.assertEqual(len(lines), 5001)
+        self.assertTrue(lines[-1].endswith(f"5006 |{' ' * 256}task"))
 
 
 REPORT, SCRIPT, FLAME = ["report"], ["script"], ["flame", "-o", "-"]

@@ -46,6 +46,28 @@ TEST(a_name_that_would_be_huge_stays_mangled)
 	assert_demangled(text_string(&name), text_string(&name));
 }
 
+TEST(a_name_that_would_take_for_ever_stays_mangled)
+{
+	static const char *const names[] = { "_RNvMIC1aFGzzzzzzzzzz_EuEh1b",
+					     "_RNvC1a1bIC1aDGzzzzzzzzzz_EL_E" };
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		assert_demangled(names[i], names[i]);
+	assert_demangled("_RNvCsaFGxyz12_4wick12CFGBuilder_x", "wick::CFGBuilder_x");
+	assert_demangled("_RINvC4wick3runFG_RL0_hEuE", "wick::run::<for<'a> fn(&'a u8)>");
+}
+
+TEST(a_name_that_nests_without_end_stays_mangled)
+{
+	static const char *const parts[][3] = { { "_Z1f", "P", "i" }, { "_RIC1a", "R", "hE" } };
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		AUTO(text_release) struct text name = { 0 };
+		text_add_string(&name, parts[i][0]);
+		text_add_repeated(&name, *parts[i][1], MIB(1));
+		text_add_string(&name, parts[i][2]);
+		assert_demangled(text_string(&name), text_string(&name));
+	}
+}
+
 TEST(other_names_stay_as_they_are)
 {
 	static const char *const names[] = { "",   "main", "i",	       "_Z",
@@ -54,6 +76,7 @@ TEST(other_names_stay_as_they_are)
 		assert_demangled(names[i], names[i]);
 }
 
-RUN_TESTS(CASE(a_name_that_would_be_huge_stays_mangled), CASE(cxx_names_keep_their_parameters),
-	  CASE(legacy_rust_names_lose_their_hash), CASE(v0_rust_names_keep_their_type_arguments),
-	  CASE(other_names_stay_as_they_are))
+RUN_TESTS(CASE(a_name_that_would_take_for_ever_stays_mangled),
+	  CASE(a_name_that_nests_without_end_stays_mangled), CASE(a_name_that_would_be_huge_stays_mangled),
+	  CASE(cxx_names_keep_their_parameters), CASE(legacy_rust_names_lose_their_hash),
+	  CASE(v0_rust_names_keep_their_type_arguments), CASE(other_names_stay_as_they_are))
