@@ -85,9 +85,14 @@ static struct wick_error *grow(struct flame_tree *tree, const char *event_name, 
 	if (tree->boxes.items->all.count)
 		return NULL;
 	TRY(MOVE(tally->damage));
-	bool has_samples = tally->session->totals.health.samples;
+	const struct scan_totals *totals = &tally->session->totals;
+	bool is_undecoded = totals->records.by_type[RECORD_AUXTRACE];
+	vec_each(event, &tally->session->header->events)
+		is_undecoded &= !(*event)->is_synthesized;
 	return error_new("nothing to draw: %s has no samples%s", tally->session->name,
-			 has_samples ? " that pass the filters" : "");
+			 totals->health.samples ? " that pass the filters"
+			 : is_undecoded		? ", only a hardware trace that is not decoded"
+						: "");
 }
 
 struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally,

@@ -8,11 +8,9 @@ from pathlib import Path
 
 from harness import Case, new_perf
 
-# perf objects to these too. They must give their cause, after whatever could be read.
-FAULTY = {
-    "linux-perf-data/sleep.compressed2.pipe.data": "cut short",
-    "simpleperf/perf_with_tracepoint_event.data": "damaged",
-}
+# Not the thread's name, which perf forgets when it exits, nor the event's, which it makes up if it can.
+SAMPLES = ["script", "-f", "--no-itrace", "--ns", "-G", "-F", "pid,tid,time,period,ip"]
+EVERYTHING = ["script", "-f", "--no-itrace", "--ns", "-F", "comm,pid,tid,time,event,period,ip,sym,dso"]
 
 
 class Corpus(Case):
@@ -27,15 +25,45 @@ class Corpus(Case):
     def test_sample_counts(self) -> None:
         for path, row in self.recordings():
             with self.subTest(row["file"]):
-                stats = self.attempt("report", "-f", "--stats", "-i", path)
-                if stats.status and FAULTY.get(row["file"]) == "damaged":
-                    continue
+                stats = self.wick("report", "-f", "--stats", "-i", path)
                 counted = re.search(r"^ *SAMPLE events: *(\d+)", stats.out, re.MULTILINE)
                 self.assertEqual(counted[1] if counted else "0", row["samples"])
                 # A sample that holds the counters of a group is printed once for each.
                 if "FORMAT_GROUP" not in row["holds"]:
-                    printed = self.attempt("script", "-f", "--no-itrace", "-G", "-F", "event", "-i", path).out
+                    printed = self.wick("script", "-f", "--no-itrace", "-G", "-F", "event", "-i", path).out
                     self.assertEqual(str(printed.count("\n")), row["samples"])
+
+    def test_copies_hold_the_same(self) -> None:
+        for path, row in self.recordings():
+            with self.subTest(row["file"]):
+                self.wick("inject", "-f", "-i", path, "-o", "copy.data")
+                ours, copied = (self.wick(*EVERYTHING, "-i", name).out for name in (path, "copy.data"))
+                self.assertTrue(ours == copied)
+
+    def test_samples_are_those_of_perf(self) -> None:
+        """Wherever perf reads the recording, it must read our copy too."""
+        compared = 0
+        for path, row in self.recordings():
+            theirs = self.start(new_perf(), *SAMPLES, "-i", path).finish()
+            if theirs.status:
+                continue
+            compared += 1
+            with self.subTest(row["file"]):
+                self.assertTrue(self.wick(*SAMPLES, "-i", path).out.split() == theirs.out.split())
+                self.wick("inject", "-f", "-i", path, "-o", "copy.data")
+                self.assertTrue(self.call(new_perf(), *SAMPLES, "-i", "copy.data").out == theirs.out)
+        self.assertGreater(compared, 50)
+
+    def test_names_from_android(self) -> None:
+        paths = {path.name: path for path, _ in self.recordings()}
+        for name, function in (
+            ("runtest_two_functions_arm64_perf.data", "Function1()"),
+            ("perf_with_jit_symbol.data", "com.android.simpleperf.debuggable.MainActivity$1.run"),
+            ("perf_with_callchain_record.data", "el0_svc_naked"),
+            ("perf_with_long_callchain.data", "com.android.internal.os.ZygoteInit.main"),
+            ("perf_with_trace_offcpu_v2.data", "art_quick_invoke_stub"),
+        ):
+            self.assertIn(function, self.wick("report", "-f", "-g", "none", "-i", paths[name]).out)
 
     def test_fields_of_tracepoints(self) -> None:
         """The others lack perf's formats. perf forgets the name of a thread that has exited."""
@@ -51,9 +79,7 @@ class Corpus(Case):
                 with self.subTest(f"{view[0]} {row['file']}"):
                     result = self.attempt(*view, "-f", "-i", path)
                     self.assertRegex(result.err, r"\A(perfwick: .*\n)*\Z")
-                    if result.status == 1 and row["file"] in FAULTY:
-                        self.assertIn(FAULTY[row["file"]], result.err)
-                    elif view[0] == "flame" and row["samples"] == "0":
+                    if view[0] == "flame" and row["samples"] == "0":
                         self.assert_refused(result, "nothing to draw")
                     else:
                         self.assertEqual(result.status, 0, result.err)

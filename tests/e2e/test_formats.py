@@ -220,6 +220,9 @@ class Vendors(DialectCase):
             self.save(three_samples(writer))
             self.assertEqual(self.periods(), TIMES)
             self.assertIn("only Intel PT can be decoded", self.wick("script", "-F", "period").err)
+            del writer.records[2:]
+            self.save(writer)
+            self.assert_refused(self.attempt("flame"), "only a hardware trace that is not decoded")
 
 
 class StrayText(DialectCase):

@@ -9,8 +9,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dialects import CODE, PLAIN, Dialect
 from harness import FIXTURES, PERFWICK, Case, Result, Word, new_perf, old_perf, tool
 from installed import PROJECT, build_against, check_exports, pkg_config
+from perfdata_writer import Form
 from programs import SOURCES, SamplingCase, build, may_sample
 from samples import assert_path, read_samples
 
@@ -187,6 +189,17 @@ class Reading(Case):
         sizes = [len(Dump(self, path).samples) for path in paths]
         self.assertEqual([sample.input for sample in dump.samples], [0] * sizes[0] + [1] * sizes[1])
 
+    def test_a_directory(self) -> None:
+        writer = Dialect(Form(), PLAIN)
+        writer.end_round()
+        (self.folder / "threads").mkdir()
+        (self.folder / "threads/data").write_bytes(bytes(writer))
+        for time in 1, 3, 2, 4:
+            writer.hit(time, CODE)
+        for number in 0, 1:
+            (self.folder / f"threads/data.{number}").write_bytes(b"".join(writer.records[1 + 2 * number :][:2]))
+        self.assertEqual([sample.period for sample in Dump(self, self.folder / "threads").samples], [1, 2, 3, 4])
+
     def test_damage_comes_after_every_whole_sample(self) -> None:
         whole = (X86 / "fp.data").read_bytes()
         (self.folder / "cut.data").write_bytes(whole[: len(whole) // 2])
@@ -216,7 +229,7 @@ class Reading(Case):
                     # The manifest does not count the samples that are made of a trace.
                     own = self.attempt("evlist", "-f", "-i", corpus / row["file"]).out.splitlines()
                     samples = [s for s in dump.samples if "intel_pt" not in row["file"] or s.event in own]
-                    self.assertTrue(len(samples) == int(row["samples"]) or dump.rest["error"])
+                    self.assertEqual(len(samples), int(row["samples"]))
 
     def test_a_trace_gives_the_samples_of_a_report(self) -> None:
         path, symfs = FIXTURES / "intel-pt/pebs-two-events.data", FIXTURES / "intel-pt/symfs"
