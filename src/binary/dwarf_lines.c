@@ -37,7 +37,7 @@ static bool read_old_names(struct dwarf_lines *lines, struct cursor *c, const ch
 /* DWARF 5 lists folders and files alike: which fields each has, and then their values. */
 static bool read_names(const struct machine *machine, struct cursor *c, bool are_folders)
 {
-	uint64_t fields[UINT8_MAX][2];
+	uint64_t fields[UINT8_MAX][2] = { 0 };
 	uint8_t field_count = cursor_u8(c);
 	for (unsigned i = 0; i < 2U * field_count; i++)
 		fields[i / 2][i % 2] = cursor_uleb(c);

@@ -111,19 +111,23 @@ struct cursor elf_strings_in(struct cursor bytes)
 	return bytes;
 }
 
-struct elf_supplement elf_file_supplement(const struct elf_file *file)
+static struct elf_supplement standard_supplement(struct cursor link)
 {
-	struct cursor link = elf_section_bytes(file, elf_file_section(file, ".gnu_debugaltlink"));
-	if (!link.failed) {
-		const char *path = cursor_string(&link);
-		return (struct elf_supplement){ path, build_id_from(link.pos, cursor_left(&link)) };
-	}
-	link = elf_section_bytes(file, elf_file_section(file, ".debug_sup"));
-	cursor_u16(&link); /* the version */
+	if (!cursor_take(&link, 2, 1)) /* the version */
+		return (struct elf_supplement){ 0 };
 	bool is_itself = cursor_u8(&link);
 	const char *path = cursor_string(&link);
 	uint64_t size = cursor_uleb(&link);
 	struct cursor id = cursor_split(&link, size, 1);
 	return (struct elf_supplement){ link.failed || is_itself ? NULL : path,
 					build_id_from(id.pos, cursor_left(&id)) };
+}
+
+struct elf_supplement elf_file_supplement(const struct elf_file *file)
+{
+	struct cursor link = elf_section_bytes(file, elf_file_section(file, ".gnu_debugaltlink"));
+	if (link.failed)
+		return standard_supplement(elf_section_bytes(file, elf_file_section(file, ".debug_sup")));
+	const char *path = cursor_string(&link);
+	return (struct elf_supplement){ path, build_id_from(link.pos, cursor_left(&link)) };
 }

@@ -22,6 +22,7 @@ struct hunt {
 	struct fingerprint fingerprint; /* of a long ID, if it is known */
 	struct text path;		/* of the latest candidate */
 	struct elf_file *best;		/* so far */
+	struct text *stale_link;	/* NULL, or gets the path of a linked file that is of another build */
 	enum elf_names names;		/* those of the best, which a debug file must beat */
 };
 
@@ -123,13 +124,17 @@ static bool offer_names(struct hunt *hunt, struct elf_file *file)
 }
 
 /* Without a build ID only the checksum in the debug link ties the two files together. */
-static struct elf_file *open_with_checksum(const char *path, uint32_t checksum)
+static struct elf_file *open_linked(struct hunt *hunt, const char *path, uint32_t checksum)
 {
 	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	return !elf_file_open(path, &file) && file &&
-			       checksum == crc32_z(0, file->image.pos, cursor_left(&file->image))
-		       ? MOVE(file)
-		       : NULL;
+	if (elf_file_open(path, &file) || !file)
+		return NULL;
+	if (hunt->id->size ? build_id_equal(hunt->id, &file->build_id)
+			   : checksum == crc32_z(0, file->image.pos, cursor_left(&file->image)))
+		return MOVE(file);
+	if (hunt->stale_link && !hunt->stale_link->len && elf_file_names(file) > hunt->names)
+		text_add_string(hunt->stale_link, path);
+	return NULL;
 }
 
 static bool follow_debug_link(struct hunt *hunt, const struct elf_file *binary)
@@ -144,8 +149,7 @@ static bool follow_debug_link(struct hunt *hunt, const struct elf_file *binary)
 	for (size_t i = 0; !rest.failed && is_path(hunt->name) && i < ARRAY_LEN(places); i++) {
 		const char *path =
 			rooted(hunt, "%s%.*s%s%s", places[i][0], folder, hunt->name, places[i][1], name);
-		if (offer_names(hunt, hunt->id->size ? elf_file_open_build(path, hunt->id)
-						     : open_with_checksum(path, checksum)))
+		if (offer_names(hunt, open_linked(hunt, path, checksum)))
 			return true;
 	}
 	return false;
@@ -180,10 +184,10 @@ static void hunt_names(struct hunt *hunt, const struct elf_file *binary)
 			    downloader_get(hunt->search->downloader, DOWNLOAD_DEBUG_FILE, id, hunt->name));
 }
 
-struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
-				     const struct elf_file *binary)
+struct elf_file *binary_hunt_debug(const struct binary_search *search, const char *path,
+				   const struct elf_file *binary, struct text *stale_link)
 {
-	AUTO(hunt_release) struct hunt hunt = { search, path, &binary->build_id,
+	AUTO(hunt_release) struct hunt hunt = { search, path, &binary->build_id, .stale_link = stale_link,
 						.names = elf_file_names(binary) };
 	if (hunt.names == (ELF_SYMBOLS | ELF_DWARF) || binary->lacks_code)
 		return NULL;

@@ -53,8 +53,18 @@ const char *binary_status_text(enum binary_status status);
 /* With BINARY_FOUND the caller owns *out. Failing all else, that is a debug file that lacks its code. */
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out);
-/* A file with more names than `binary`, which ran as `path`. NULL if there is none. */
-struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
-				     const struct elf_file *binary);
+/*
+ * A file with more names than `binary`, which ran as `path`. NULL if there is none. If its debug link leads
+ * to the file of another build, that path is appended to `stale_link`, which may be NULL.
+ */
+struct elf_file *binary_hunt_debug(const struct binary_search *search, const char *path,
+				   const struct elf_file *binary, struct text *stale_link);
+
+static inline struct elf_file *binary_locate_debug(const struct binary_search *search, const char *path,
+						   const struct elf_file *binary)
+{
+	return binary_hunt_debug(search, path, binary, NULL);
+}
+
 /* Appends the path to show for a binary of which only the ID is known. It asks no server. */
 bool binary_name_by_id(const struct binary_search *search, const struct build_id *id, struct text *path);

@@ -160,6 +160,22 @@ static void take_rules(struct decoder *decoder, struct cursor *c)
 	}
 }
 
+static void take_starts(struct decoder *decoder, struct cursor *c)
+{
+	for (uint64_t number = 1; cursor_left(c); number++) {
+		uint32_t module = id_of(&decoder->modules, number, c);
+		for (uint64_t left = cursor_uleb(c), offset = 0; left && !c->failed; left--) {
+			offset += cursor_uleb(c);
+			uint64_t distance = cursor_uleb(c);
+			if (distance > offset || distance >= UINT32_MAX)
+				cursor_fail(c);
+			else
+				embedded_delimit_place(decoder->store, module, offset,
+						       (uint32_t)distance + 1);
+		}
+	}
+}
+
 /* A module joins the one that any of its keys leads to already. */
 static void add_modules(struct decoder *decoder)
 {
@@ -187,6 +203,7 @@ static struct wick_error *take_tables(struct decoder *decoder, struct cursor all
 		[TABLE_KEYS] = { "modules", take_keys },
 		[TABLE_PLACES] = { "places", take_places },
 		[TABLE_RULES] = { "unwind rules", take_rules },
+		[TABLE_STARTS] = { "function starts", take_starts },
 	};
 	struct cursor tables[TABLE_LIMIT];
 	for (unsigned tag = 0; tag < TABLE_LIMIT; tag++)
@@ -206,10 +223,11 @@ static struct wick_error *take_tables(struct decoder *decoder, struct cursor all
 		if (table.failed)
 			return error_new("the table of %s is damaged", readers[tag].name);
 	}
-	/* These two have only been checked so far, since there was no module to add to. */
+	/* These have only been checked so far, since there was no module to add to. */
 	add_modules(decoder);
 	take_places(decoder, &tables[TABLE_PLACES]);
 	take_rules(decoder, &tables[TABLE_RULES]);
+	take_starts(decoder, &tables[TABLE_STARTS]);
 	TRY_ALLOC(!decoder->store->failed);
 	return NULL;
 }

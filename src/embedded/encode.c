@@ -91,6 +91,27 @@ static void put_places(const struct embedded *store, struct text *out)
 	}
 }
 
+/* It stays empty unless there is something in it. */
+static void put_starts(const struct embedded *store, struct text *out)
+{
+	bool has_any = false;
+	vec_each(module, &store->modules) {
+		AUTO(vec_drop) VEC(struct embedded_place) places = { 0 };
+		vec_each(place, &module->places)
+			out->failed |= place->depth && !vec_push(&places, *place);
+		out->failed |= !vec_sort_by_key(&places);
+		has_any |= places.len;
+		put_uleb(out, places.len);
+		uint64_t previous = 0;
+		vec_each(place, &places) {
+			put_uleb(out, place->offset - previous);
+			put_uleb(out, place->depth - 1);
+			previous = place->offset;
+		}
+	}
+	out->len = has_any ? out->len : 0;
+}
+
 static void put_rules(const struct embedded *store, struct text *out)
 {
 	vec_each(module, &store->modules) {
@@ -111,12 +132,14 @@ static void put_tables(const struct embedded *store, struct text *out)
 	static void (*const writers[TABLE_LIMIT])(const struct embedded *, struct text *) = {
 		[TABLE_STRINGS] = put_strings, [TABLE_FUNCTIONS] = put_functions, [TABLE_CALLS] = put_calls,
 		[TABLE_ROWS] = put_rows,       [TABLE_KEYS] = put_keys,		  [TABLE_PLACES] = put_places,
-		[TABLE_RULES] = put_rules,
+		[TABLE_RULES] = put_rules,     [TABLE_STARTS] = put_starts,
 	};
 	AUTO(text_release) struct text table = { 0 };
 	for (unsigned tag = TABLE_STRINGS; tag < TABLE_LIMIT; tag++) {
 		table.len = 0;
 		writers[tag](store, &table);
+		if (tag > TABLE_RULES && !table.len)
+			continue; /* so that a section without the later tables stays as it is */
 		put_uleb(out, tag);
 		put_block(out, table.data, table.len);
 	}

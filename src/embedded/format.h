@@ -19,6 +19,7 @@ enum embedded_table {
 	TABLE_KEYS,
 	TABLE_PLACES,
 	TABLE_RULES,
+	TABLE_STARTS,
 	TABLE_LIMIT,
 };
 

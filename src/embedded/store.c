@@ -141,6 +141,7 @@ static void improve(struct embedded_place *known, const struct embedded_place *p
 		known->flags =
 			(uint8_t)((place->flags & ~PLACE_HAS_DWARF) | (known->flags & PLACE_HAS_DWARF));
 	}
+	known->depth = known->function ? 0 : known->depth ?: place->depth;
 	if (place->flags & ~known->flags & PLACE_HAS_DWARF) {
 		known->call = place->call;
 		known->file = place->file;
@@ -160,6 +161,14 @@ void embedded_add_place(struct embedded *store, uint32_t module, const struct em
 	else
 		store->failed |= !vec_push(&own->places, *place) ||
 				 !idmap_put(&own->place_by_offset, place->offset, (uint32_t)own->places.len);
+}
+
+void embedded_delimit_place(struct embedded *store, uint32_t module, uint64_t offset, uint32_t depth)
+{
+	struct embedded_module *own = module ? &store->modules.items[module - 1] : NULL;
+	uint32_t known = own ? idmap_get(&own->place_by_offset, offset) : 0;
+	if (known && !own->places.items[known - 1].function)
+		own->places.items[known - 1].depth = depth;
 }
 
 void embedded_add_rule(struct embedded *store, uint32_t module, struct embedded_rule rule)

@@ -43,6 +43,7 @@ struct embedded_place {
 	uint32_t function;
 	uint32_t call; /* the innermost one */
 	uint32_t file, line;
+	uint32_t depth; /* without a function: 1 + how far into an unnamed one it lies, or 0 */
 	uint8_t flags;
 };
 
@@ -102,6 +103,8 @@ uint32_t embedded_add_module(struct embedded *store, const struct module *module
 
 /* Of two accounts of one offset, the better name and the better lines are kept. */
 void embedded_add_place(struct embedded *store, uint32_t module, const struct embedded_place *place);
+/* Gives a place that is there, and has no name, its `depth`. */
+void embedded_delimit_place(struct embedded *store, uint32_t module, uint64_t offset, uint32_t depth);
 void embedded_add_rule(struct embedded *store, uint32_t module, struct embedded_rule rule);
 
 /* The place that names a frame, or NULL. It may move when the store is added to. */

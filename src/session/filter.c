@@ -40,6 +40,11 @@ static bool lists_address(const struct string_list *list, uint64_t address, uint
 	return false;
 }
 
+bool filter_lists_addresses(const struct filter_options *options)
+{
+	return lists_address(&options->symbols, UINT64_MAX - 1, UINT64_MAX);
+}
+
 static bool admits_module(const struct filter *filter, const struct module *module)
 {
 	const struct string_list *dsos = &filter->options->dsos;

@@ -35,6 +35,8 @@ static ALWAYS_INLINE bool filter_in_scope(const struct filter *filter, const str
 		(!cpus->len || number_list_has(cpus, sample->cpu)));
 }
 
+/* Whether any of the symbols is given as an address. */
+bool filter_lists_addresses(const struct filter_options *options);
 /* Command, pid and tid. */
 bool filter_admits_task(struct filter *filter, uint32_t task);
 /* Binary and symbol. `name` is NULL for an address without one. */

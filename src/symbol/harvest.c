@@ -62,6 +62,8 @@ static unsigned add_place(struct harvester *harvester, uint64_t offset)
 	place.call = keep_calls(harvester);
 	place.file = keep_string(harvester, line.file);
 	place.line = line.number;
+	if (finding.is_delimited && offset - finding.start < UINT32_MAX)
+		place.depth = (uint32_t)(offset - finding.start) + 1;
 	struct debug_info *dwarf = harvester->symbols->debug_info;
 	place.flags = (uint8_t)((finding.is_linked ? PLACE_IS_LINKED : 0) |
 				(finding.is_stripped ? PLACE_IS_STRIPPED : 0) |

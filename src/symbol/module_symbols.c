@@ -5,22 +5,32 @@
 #include "symbol/kernel_symbols.h"
 #include "symbol/loaded_symbols.h"
 
+static void find_debug_file(struct module_symbols *symbols)
+{
+	AUTO(text_release) struct text stale = { 0 };
+	symbols->debug_file = binary_hunt_debug(&symbols->options->search, symbols->module->key.path,
+						symbols->binary, &stale);
+	if (!symbols->debug_file && stale.len)
+		text_format(&symbols->names.problem,
+			    "its debug link leads to %s, which is of another build; put the right file there",
+			    text_string(&stale));
+}
+
 static void load_binary(struct module_symbols *symbols)
 {
 	const struct symbol_options *options = symbols->options;
-	const struct module_key *key = &symbols->module->key;
 	symbols->problem =
 		binary_status_text(module_locate(symbols->module, &options->search, &symbols->binary));
 	if (!symbols->binary)
 		return;
-	bool wants_dwarf = options->inlines || options->lines,
-	     has_dwarf = elf_file_has_dwarf(symbols->binary);
-	if (!elf_file_section_of_type(symbols->binary, SHT_SYMTAB).handle || (wants_dwarf && !has_dwarf))
-		symbols->debug_file = binary_locate_debug(&options->search, key->path, symbols->binary);
+	bool wants_dwarf = options->inlines || options->lines;
+	if (!elf_file_section_of_type(symbols->binary, SHT_SYMTAB).handle ||
+	    (wants_dwarf && !elf_file_has_dwarf(symbols->binary)))
+		find_debug_file(symbols);
 	symbols->out_of_memory = !binary_names_read(&symbols->names, symbols->binary, symbols->debug_file);
-	struct debug_origin origin = { &options->search, key->path, symbols->binary,
-				       has_dwarf ? symbols->binary : symbols->debug_file };
-	if (wants_dwarf && origin.file)
+	struct debug_origin origin = debug_origin_of(&options->search, symbols->module->key.path,
+						     symbols->binary, symbols->debug_file);
+	if (wants_dwarf)
 		symbols->debug_info = debug_info_open(&origin, options->lines);
 	elf_file_close_descriptor(symbols->binary);
 	elf_file_close_descriptor(symbols->debug_file);

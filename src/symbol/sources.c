@@ -177,8 +177,11 @@ static struct finding recall(const struct embedded *store, const struct module_s
 	struct finding finding = { .bias = place->bias,
 				   .is_linked = place->flags & PLACE_IS_LINKED,
 				   .is_stripped = place->flags & PLACE_IS_STRIPPED };
-	if (!place->function)
+	if (!place->function) {
+		finding.is_delimited = place->depth;
+		finding.start = place->depth ? place->offset - (place->depth - 1) : 0;
 		return finding;
+	}
 	const struct embedded_function *function = interner_key(&store->functions, place->function);
 	finding.name = embedded_string(store, function->name);
 	finding.start = function->start;
@@ -192,6 +195,7 @@ static bool beats(const struct sources *sources, const struct module_source *sou
 		  const struct finding *finding, const struct embedded_place *place)
 {
 	return !finding->problem && ((finding->name && is_overruled(sources, source)) ||
+				     (finding->is_delimited && !place->function) ||
 				     name_merit(finding->name, finding->is_stripped) > place_merit(place));
 }
 

@@ -1,6 +1,7 @@
 #include "symbol/symbolizer.h"
 
 #include "binary/demangle.h"
+#include "symbol/stand_ins.h"
 
 struct symbolizer {
 	struct sources sources;
@@ -8,6 +9,7 @@ struct symbolizer {
 	struct interner functions, strings;
 	struct idmap name_by_source;	 /* from the address of a mangled name to a string's id */
 	struct idmap function_by_symbol; /* from a finding's identity */
+	struct stand_ins stand_ins;
 	struct description description;
 	struct inlined_calls calls;
 	struct text scratch, printable;
@@ -37,6 +39,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	interner_release(&symbolizer->strings);
 	idmap_release(&symbolizer->name_by_source);
 	idmap_release(&symbolizer->function_by_symbol);
+	stand_ins_release(&symbolizer->stand_ins);
 	vec_release(&symbolizer->description);
 	vec_release(&symbolizer->calls);
 	text_release(&symbolizer->scratch);
@@ -122,6 +125,20 @@ uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame)
 	if (!*slot)
 		*slot = look_up(symbolizer, catalog_frame(symbolizer->sources.catalog, frame)) + 1;
 	return *slot - 1;
+}
+
+uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *frame, bool must_match)
+{
+	const struct catalog *catalog = symbolizer->sources.catalog;
+	struct finding found = sources_find_name(&symbolizer->sources, frame);
+	if (!found.is_delimited ||
+	    (must_match && stand_ins_are_ambiguous(&symbolizer->stand_ins, catalog, frame->module)))
+		return 0;
+	stand_ins_add_label(&symbolizer->stand_ins, catalog, frame->module, found.start,
+			    &symbolizer->scratch);
+	const char *label = string_of(symbolizer, keep_scratch(symbolizer));
+	return keep_function(symbolizer,
+			     (struct function){ label, found.start, frame->module, .is_stand_in = true });
 }
 
 const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function)

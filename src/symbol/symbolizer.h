@@ -15,7 +15,8 @@ struct function {
 	const char *name; /* demangled and printable; equal names are equal pointers */
 	uint64_t start;	  /* an offset in the module; for an inlined function, that of its host */
 	uint32_t module;
-	uint32_t host; /* the function that this copy was inlined into, or 0 */
+	uint32_t host;	      /* the function that this copy was inlined into, or 0 */
+	uint64_t is_stand_in; /* its name is only a label: see symbolizer_stand_in */
 };
 
 struct location {
@@ -49,6 +50,11 @@ struct sources *symbolizer_sources(struct symbolizer *symbolizer);
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame);
 /* The same for what the sources have found at a place that need not be a frame. */
 uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, const struct finding *found);
+/*
+ * For a frame without a name: a function with a label that says where it starts, or 0 if that is not known.
+ * With `must_match`, also 0 if another build has the binary's file name. No thread may be adding modules.
+ */
+uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *frame, bool must_match);
 /* Lives as long as the symbolizer. */
 const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function);
 /* Never empty, and valid until the next call. Flags that the options did not announce have no effect. */

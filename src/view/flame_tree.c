@@ -90,7 +90,8 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 		binary = ALL_GENERATED_CODE;
 	if (function->name)
 		return add_label(tree, function->name, binary,
-				 function->host				  ? LABEL_INLINED
+				 function->is_stand_in			  ? LABEL_UNNAMED
+				 : function->host			  ? LABEL_INLINED
 				 : cpumode_is_kernel(module->key.cpumode) ? LABEL_KERNEL
 				 : module->key.kind == MODULE_JIT	  ? LABEL_JIT
 									  : LABEL_USER);
@@ -135,9 +136,10 @@ static bool add_path(struct builder *builder, uint32_t id)
 		stack = stack_table_add(&builder->stacks, stack, label);
 	for (uint32_t i = 0; label && i < MAX(path->depth, 1); i++) {
 		uint32_t below = label;
-		label = tree->label_by_place.items[path->depth ? path->places[i] : path->leaf];
+		uint32_t place = path->depth ? path->places[i] : path->leaf;
+		label = tree->label_by_place.items[place];
 		/* A tower of boxes that all say the same thing would tell nothing. */
-		if (label != below || flame_label(tree, label)->kind != LABEL_UNNAMED)
+		if (label != below || tally_place(tree->tally, place)->function)
 			stack = stack_table_add(&builder->stacks, stack, label);
 	}
 	if (!label || builder->stacks.failed || !vec_cover(&builder->nodes, builder->stacks.stacks.len))

@@ -8,7 +8,7 @@ enum label_kind {
 	LABEL_INLINED,
 	LABEL_KERNEL,
 	LABEL_JIT,
-	LABEL_UNNAMED, /* stands for all such code in one binary */
+	LABEL_UNNAMED, /* stands for one such function, or else for all such code in one binary */
 	LABEL_COMMAND,
 	LABEL_KINDS,
 };

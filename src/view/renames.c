@@ -58,10 +58,11 @@ static bool visit_paths(struct census *census, visitor *visit)
 		const struct origin *origin = tally_origin(tally, tally_path(tally, id)->origin);
 		const struct place *place = tally_place(tally, tally_path(tally, id)->leaf);
 		const struct module *module = place_module(tally, place);
+		const struct function *function = place_function(tally, place);
 		struct sighting sighting = {
 			program_named(census, census->of_commands ? origin->comm : module->short_label),
 			origin->recording < census->search->baselines ? BEFORE : AFTER,
-			tally_weight(tally, id).count, module, place_function(tally, place)->name
+			tally_weight(tally, id).count, module, function->is_stand_in ? NULL : function->name
 		};
 		if (!sighting.program || !visit(census, &census->programs.items[sighting.program], &sighting))
 			return false;

@@ -36,7 +36,7 @@ struct collector {
 	struct interner namesakes;
 	VEC(uint32_t) place_by_namesake;
 	uint32_t recording; /* 0 unless they are told apart */
-	bool overflows;
+	bool overflows, wants_stand_ins;
 	struct location nowhere; /* stands for every frame when no names are wanted */
 };
 
@@ -256,9 +256,12 @@ static uint32_t add_place(struct collector *collector, const struct frame *frame
 			  const struct location *location)
 {
 	const struct tally_options *options = collector->options;
+	uint32_t function = location->function;
+	if (!function && collector->wants_stand_ins)
+		function = symbolizer_stand_in(collector->tally->session->symbolizer, frame,
+					       options->by_recording);
 	struct place place = { location->file, location->line,
-			       options->names && !location->function ? frame->offset : 0, location->function,
-			       frame->module };
+			       options->names && !function ? frame->offset : 0, function, frame->module };
 	uint32_t id = interner_add(&collector->tally->places, &place, sizeof(place));
 	const struct catalog *catalog = collector->tally->session->catalog;
 	const struct module *module = catalog_module(catalog, frame->module);
@@ -300,11 +303,22 @@ static bool expand(struct collector *collector, uint32_t frame)
 	return true;
 }
 
+static bool admits_leaf(struct collector *collector, uint32_t frame)
+{
+	const struct tally *tally = collector->tally;
+	struct filter *filter = &tally->session->filter;
+	if (filter_admits_frame(filter, frame))
+		return true;
+	uint32_t place = filter->options->symbols.strings.len ? leaf_place(collector, frame) : 0;
+	const struct function *function = place ? place_function(tally, tally_place(tally, place)) : NULL;
+	return function && function->is_stand_in &&
+	       filter_admits_code(filter, catalog_frame(tally->session->catalog, frame), function->name);
+}
+
 static bool add_path(struct collector *collector, const struct path *stack, struct weight weight)
 {
 	struct words *key = &collector->key;
-	if (collector->options->filters_code &&
-	    !filter_admits_frame(&collector->tally->session->filter, stack->leaf))
+	if (collector->options->filters_code && !admits_leaf(collector, stack->leaf))
 		return true;
 	key->len = KEY_HEAD;
 	for (uint32_t i = stack->depth; i--;) {
@@ -375,6 +389,8 @@ struct wick_error *tally_collect(struct tally *tally, struct session *session,
 	needs.lines |= options->lines;
 	needs.tells_apart = options->by_recording;
 	TRY(session_start(session, needs));
+	collector.wants_stand_ins =
+		options->names && !options->lines && !filter_lists_addresses(session->filter.options);
 	bool counted = count_samples(&collector);
 	tally->damage = session_finish(session);
 	if (collector.overflows && !tally->damage)

@@ -39,6 +39,19 @@ class FilesCase(NamingCase):
         self.assert_told(notices, reason)
 
 
+class Links(FilesCase):
+    def test_to_another_build(self) -> None:
+        for identity in ("sha1", "none"):
+            with self.subTest(identity):
+                self.prepare(f"-Wl,--build-id={identity}", SPLIT_OFF.replace("-S", "-g"))
+                self.assert_whole("--symfs", "/")
+                self.build(f"-Wl,--build-id={identity} {OTHER_BUILD}", "other")
+                self.run_all("objcopy --only-keep-debug other names")
+                chains, notices = self.read("--symfs", "/")
+                self.assertEqual({(len(chain), chain[0][1]) for chain in chains}, {(1, "?")})
+                self.assert_told(notices, r"its debug link leads to \S+/names, which is of another build")
+
+
 class Supplements(FilesCase):
     FORM = ""
 

@@ -1,10 +1,12 @@
 """What can be told of code that has no entry in a symbol table: stubs, and stripped binaries."""
 
+import json
 import re
 from pathlib import Path
 
-from harness import common_folder, tool
-from naming import ARM, LINKERS, PIECES, NamingCase, describe, own_offsets
+from harness import FIXTURES, Word, common_folder, tool
+from naming import ARM, LINKERS, OWN_FUNCTIONS, PIECES, NamingCase, describe, own_offsets, write_recording
+from perfdata_writer import PERIOD
 from readelf import Binary
 
 UNKNOWN = "[unknown]"
@@ -107,3 +109,68 @@ class OtherTables(StrippedCase):
                 self.assertGreater(len(names), 500)
                 for end in (0, -1):
                     self.assertEqual(self.names_at(binary, [binary.functions[n][end] for n in names]), names)
+
+
+class Grouping(StrippedCase):
+    """Each byte of each function is sampled once, so a function's samples are as many as its size."""
+
+    def prepare(self, flags: str = "", name: str = "pieces", data: str = "perf.data", tid: int = 1) -> dict[str, int]:
+        """Returns the samples that each label should have."""
+        binary = describe(self.build(flags, name))
+        self.run_all(f"strip {name}")
+        write_recording(self.folder / data, binary, own_offsets(binary), tid)
+        spans = [span for name, span in binary.functions.items() if OWN_FUNCTIONS.match(name)]
+        return {f"[pieces+{span.start:#x}]": len(span) for span in spans}
+
+    def rows(self, *options: Word) -> dict[str, int]:
+        text = self.wick("report", "--stdio", "-n", "--no-children", "-g", "none", "-s", "sym", *options).out
+        return {label: int(count) for count, label in re.findall(r"% +(\d+) +\[\.\] (\S+)", text)}
+
+    def boxes(self, *options: Word) -> dict[str, int]:
+        self.wick("flame", "-o", "stacks.folded", *options)
+        lines = (self.folder / "stacks.folded").read_text().splitlines()
+        return {line.split(";")[-1].split()[0]: int(line.split()[-1]) // PERIOD for line in lines}
+
+    def test_one_row_and_one_box_for_each_function(self) -> None:
+        for flags in ("", "-no-pie", "-static", "-m32", "-fuse-ld=lld"):
+            with self.subTest(flags):
+                wanted = self.prepare(flags)
+                self.assertEqual(self.rows(), wanted)
+                self.assertEqual(self.boxes(), wanted)
+
+    def test_they_still_count_as_unnamed(self) -> None:
+        count = sum(self.prepare().values())
+        self.assertRegex(self.wick("report", "--stdio").err, rf"no names for {count} samples \(100.0%\).*stripped")
+        self.assertEqual({chain[0][0] for chain in self.read().chains}, {UNKNOWN})
+
+    def test_filters_take_labels_and_addresses(self) -> None:
+        label, count = max(self.prepare().items())
+        self.assertEqual(self.boxes("--symbols", label), {label: count})
+        self.assertEqual(self.rows("--symbols", label, "-s", "sym"), {label: count})
+        address = int(label[len("[pieces+") : -1], 16) + 1
+        self.assertEqual(self.rows("--symbols", hex(address)), {f"{address:#018x}": 1})
+
+    def test_embedded_symbols_keep_it(self) -> None:
+        wanted = self.prepare()
+        self.wick("inject", "--embed-symbols", "-i", "perf.data", "-o", "embedded")
+        self.run_all("rm pieces")
+        self.assertEqual(self.rows("-i", "embedded"), wanted)
+
+    def test_stored_embedded_symbols(self) -> None:
+        stored = FIXTURES / "embedded-starts"
+        self.assertEqual(self.rows("-i", stored / "perf.data", "-f"), json.loads((stored / "rows.json").read_text()))
+
+    def test_runs_of_one_build_meet(self) -> None:
+        wanted = self.prepare()
+        self.prepare(data="other", tid=2)
+        self.assertEqual(self.rows("-i", "perf.data", "-i", "other"), {k: 2 * v for k, v in wanted.items()})
+        text = self.wick("diff", "perf.data", "other").out
+        self.assertCountEqual(re.findall(r"% +[+-]0\.00% .*(\[pieces\S+)", text), wanted)
+
+    def test_other_builds_do_not(self) -> None:
+        (self.folder / "new").mkdir()
+        count = len(self.prepare()) + len(self.prepare("-O1", "new/pieces", "other"))
+        both = self.boxes("-i", "perf.data", "-i", "other")
+        self.assertEqual(len([label for label in both if re.match(r"\[pieces@\w{8}\+0x", label)]), count)
+        text = self.wick("diff", "perf.data", "other").out
+        self.assertEqual(re.findall(r"\[(?:pieces|no symbol)\S*", text), ["[no symbol]"])
