@@ -139,8 +139,8 @@ static bool execute(uint8_t op, struct cursor *c, struct cfi_row *row)
 		uint8_t mask = cursor_u8(c);
 		return mask < 16 && pop(row, mask);
 	}
-	int64_t bytes = op < 0x40    ? 4 * (op + 1)
-			: op < 0x80  ? -4 * (op - 0x3f)
+	int64_t bytes = op < 0x40    ? INT64_C(4) * (op + 1)
+			: op < 0x80  ? INT64_C(-4) * (op - 0x3f)
 			: op == 0xb2 ? 0x204 + 4 * (int64_t)(uint32_t)cursor_uleb(c)
 				     : (int64_t)size_of_others(op, c);
 	advance(row, bytes);

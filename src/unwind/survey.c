@@ -57,7 +57,8 @@ struct suspect {
 	struct elf_file *owned;
 	const struct arch *arch;
 	struct cfi_table table;
-	struct idmap habits; /* by the start of a function, to the habit + 1 */
+	struct idmap habits;   /* by the start of a function, to the habit + 1 */
+	struct idmap verdicts; /* likewise, to 1 + whether it is at fault */
 	size_t faults;
 };
 
@@ -99,11 +100,16 @@ static bool omits_pointers(struct suspect *suspect, uint64_t offset)
 	    !cfi_table_find(&suspect->table, address, &function) ||
 	    habit_of(suspect, &function) == KEEPS_POINTER)
 		return false;
+	uint64_t start = function.start;
+	uint32_t known = idmap_get(&suspect->verdicts, start);
+	if (known)
+		return known - 1;
 	unsigned votes[OMITS_POINTER + 1] = { 0 };
 	for (int distance = -NEIGHBOURS; distance <= NEIGHBOURS; distance++)
 		if (cfi_table_neighbour(&suspect->table, address, distance, &function))
 			votes[habit_of(suspect, &function)]++;
-	return votes[OMITS_POINTER] > 2 * votes[KEEPS_POINTER];
+	bool omits = votes[OMITS_POINTER] > 2 * votes[KEEPS_POINTER];
+	return idmap_put(&suspect->verdicts, start, omits + 1u) && omits;
 }
 
 /* The binary may be NULL. */
@@ -120,6 +126,7 @@ static void suspect_open(struct suspect *suspect, const struct elf_file *binary)
 static void suspect_release(struct suspect *suspect)
 {
 	idmap_release(&suspect->habits);
+	idmap_release(&suspect->verdicts);
 	cfi_table_release(&suspect->table);
 	elf_file_free(suspect->owned);
 }
