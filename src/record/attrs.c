@@ -1,5 +1,6 @@
 #include "record/attrs.h"
 
+#include "kernel/host.h"
 #include "perfdata/header.h"
 #include "unwind/arch.h"
 #include "unwind/unwinder.h"
@@ -192,6 +193,16 @@ static struct wick_error *choose_chains(struct event_spec *spec, struct call_gra
 	return NULL;
 }
 
+/* Readers know a chain that was cut by its length, and take the usual limit where the attr has none. */
+static void state_frame_limit(struct event_attr *attr, const struct kernel *kernel)
+{
+	if (!follows_frame_pointers(attr) || attr->sample_max_stack)
+		return;
+	int64_t limit = host_setting(kernel, "perf_event_max_stack", USUAL_FRAME_LIMIT);
+	if (limit != USUAL_FRAME_LIMIT && limit <= UINT16_MAX)
+		attr->sample_max_stack = (uint16_t)limit;
+}
+
 static void ask_for_sideband(struct event_attr *attr, const struct record_options *options)
 {
 	const struct sideband_options *wanted = &options->sideband;
@@ -216,6 +227,7 @@ struct wick_error *attr_choose(struct event_spec *spec, struct role *role,
 	if (!is_bare) {
 		role->call_graph = options->call_graph;
 		TRY(choose_chains(spec, &role->call_graph, &options->contents));
+		state_frame_limit(attr, options->kernel);
 	}
 	attr->sample_type |= when(attr->branch_sample_type, PERF_SAMPLE_BRANCH_STACK) |
 			     when(attr->sample_regs_user, PERF_SAMPLE_REGS_USER) |

@@ -3,8 +3,10 @@
 import os
 import resource
 import shutil
+import struct
 from collections import Counter
 
+from edited import Edited, Whole
 from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf
 from perfdata import SAMPLE
 from perfdata_reader import Recording
@@ -13,6 +15,7 @@ from samples import Sample, assert_path, read_samples
 
 DEPTH = 1000
 NOBODY = 65534
+EXIT, FORK = 4, 7
 CUT = "[cut]"
 # From docs/stacks.md.
 WHOLE, JOINED, STAYED_CUT = 0x510, 0x520, 0x530
@@ -80,6 +83,21 @@ class Joins(Dives):
     def test_the_same_way_again(self) -> None:
         self.record("l20", "m", "l20")
         self.assertEqual(self.judge(EVERY_20 * 2), "w" * 100)
+
+    def test_a_thread_that_ends_or_begins_has_no_earlier_stacks(self) -> None:
+        self.record("l20", "l0", method="dwarf")
+        self.assertEqual(self.judge([*EVERY_20, DEPTH], "--cut-stacks", "join"), "w" * 51)
+        samples = read_samples(self)
+        last = max(number for number, sample in enumerate(samples) if sample.functions[0] == "mark_left")
+        for kind in (EXIT, FORK):
+            recording = Edited(self.folder / "perf.data")
+            sample, pid = recording.of_kind(SAMPLE)[last], samples[last].pid
+            time = struct.unpack_from("<3Q", sample.body)[2] - 1
+            body = struct.pack("<4IQ2IQ", pid, pid, pid, pid, time, pid, pid, time)
+            recording.records.insert(recording.records.index(sample), Whole(kind, 0, body))
+            recording.save(self.folder / "edited.data")
+            letters = self.judge([*EVERY_20, DEPTH], "--cut-stacks", "join", "-i", "edited.data")
+            self.assertEqual(letters, "w" * 50 + "c")
 
     def test_a_reader_joins_on_request_and_a_flame_graph_by_itself(self) -> None:
         self.record("l20", "m", "r0", method="dwarf")

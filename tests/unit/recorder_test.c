@@ -229,6 +229,16 @@ TEST(the_frequency_stays_within_the_kernels_limit)
 	assert_contains(text_string(&run.fake.notices), "perf_event_max_sample_rate");
 }
 
+TEST(an_unusual_limit_on_frames_is_stated)
+{
+	for (int is_usual = 0; is_usual <= 1; is_usual++) {
+		scratch_write_string("proc/sys/kernel/perf_event_max_stack", is_usual ? "127\n" : "1024\n");
+		AUTO(run_release) struct run run = { .options.call_graph = { CALL_GRAPH_FP } };
+		assert_ok(record(&run));
+		assert_int_equal(vec_last(&run.fake.events)->attr.sample_max_stack, is_usual ? 0 : 1024);
+	}
+}
+
 TEST(a_refusal_leaves_the_earlier_recording_alone)
 {
 	const char *path = scratch_write_string("perf.data", "earlier");
@@ -290,4 +300,4 @@ RUN_TESTS(CASE(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_a
 	  CASE(a_ring_size_that_the_user_chose_shrinks_too),
 	  CASE(without_any_memory_to_lock_the_settings_are_named),
 	  CASE(samples_lost_at_the_very_end_are_counted), CASE(the_frequency_stays_within_the_kernels_limit),
-	  CASE(a_refusal_leaves_the_earlier_recording_alone))
+	  CASE(an_unusual_limit_on_frames_is_stated), CASE(a_refusal_leaves_the_earlier_recording_alone))
