@@ -1,4 +1,4 @@
-"""Steps a 32-bit program under qemu, and keeps its registers, its stack and its true callers at each instruction."""
+"""Steps a 32-bit program under qemu, and keeps each instruction's registers, stack and true callers."""
 
 import socket
 import struct
@@ -76,7 +76,7 @@ def moments_of(debugger: Debugger, main: int, is_arm: bool) -> Iterator[Moment]:
 
 
 def step_through(case: Case, program: Path, is_arm: bool) -> list[Moment]:
-    """The program must be static. Gives every instruction from main's first to the end of a signal's handling."""
+    """The program must be static. Gives each instruction from main's first until a signal is handled."""
     path = case.folder / "debugger"
     qemu = case.start(tool("qemu-arm" if is_arm else "qemu-i386"), "-g", path, program)
     binary, debugger = describe(program), Debugger(path)

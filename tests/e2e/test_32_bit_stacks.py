@@ -35,8 +35,8 @@ class StackWriter(FieldWriter):
 
     def plain_field(self, field: Field, event: Event, tid: int, time: int, cpu: int) -> bytes:
         if field == Field.REGS_USER:
-            values = (0 if number is None else self.moment.registers[number] for number in LAYOUTS[self.kernel])
-            return self.words(ABI_32, *values)
+            own = self.moment.registers
+            return self.words(ABI_32, *(0 if at is None else own[at] for at in LAYOUTS[self.kernel]))
         if field == Field.STACK_USER:
             stack = self.moment.stack + bytes(-len(self.moment.stack) % 8)
             return self.words(len(stack)) + stack + self.words(len(stack))
@@ -86,8 +86,11 @@ class Stepped(Case):
             if agrees != [True] * len(moment.truth) or sample.functions[-1] != "_start":
                 wrong.append(f"{moment.truth} is given as {found}: {sample.functions}")
         self.assertEqual(len(wrong), 0, "\n".join(wrong[:20]))
-        paths = [("main", "with_fractions", "with_frame_of_any_size", "plain"), ("main", "qsort", "with_many_arguments", "plain")]
-        for path in (*paths, ("main", "handler", "plain")):
+        for path in (
+            ("main", "with_fractions", "with_frame_of_any_size", "plain"),
+            ("main", "qsort", "with_many_arguments", "plain"),
+            ("main", "handler", "plain"),
+        ):
             self.assertTrue(any(sample.passes_through(*path) for sample in samples), path)
 
     def check_build(self, compiler: str, flags: str, kernels: tuple[int, int]) -> None:
@@ -137,14 +140,15 @@ class Running(SamplingCase):
             self.skipTest("this kernel runs no 32-bit programs")
 
     def record(self, method: str, *command: Word, flags: tuple[str, ...] = ()) -> list[Sample]:
-        self.wick("record", "--call-graph", method, "-F", 999, "--", build("stacks.c", "-m32", *flags), *command)
+        program = build("stacks.c", "-m32", *flags)
+        self.wick("record", "--call-graph", method, "-F", 999, "--", program, *command)
         return read_samples(self)
 
     def test_callback_and_signal(self) -> None:
         for method in ("live", "dwarf"):
-            with self.subTest(method):
-                assert_path(self, self.record(method, "callback"), "_start", "main", "scene_callback", "compare", "leaf")
-                assert_path(self, self.record(method, "signal"), "_start", "main", "scene_signal", "handler", "leaf")
+            for scene, callee in (("callback", "compare"), ("signal", "handler")):
+                samples = self.record(method, scene)
+                assert_path(self, samples, "_start", "main", f"scene_{scene}", callee, "leaf")
 
     def test_system_calls_go_through_the_vdso(self) -> None:
         need_sampling("kernel")

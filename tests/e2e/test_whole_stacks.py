@@ -33,7 +33,7 @@ class Dives(SamplingCase):
         return self.wick("record", *options, "--", build("dives.c", *flags), *words).err
 
     def judge(self, levels: list[int], *options: Word) -> str:
-        """Gives a letter for each sample: w if its stack is the true one, and c if it is a marked part of that."""
+        """A letter for each sample: w if its stack is the true one, and c if it is a marked part of that."""
         found = marks(read_samples(self, *options))
         self.assertEqual(len(found), len(levels))
         letters = ""
@@ -184,8 +184,8 @@ class FramePointers(SamplingCase):
     ADVICE = r"no frame pointers in {}\b.*--call-graph live"
 
     def notices(self, *command: Word, method: str = "fp") -> list[str]:
-        self.wick("record", "-e", "cpu-clock:u", "--call-graph", method, "--", *command)
-        return [self.wick("report").err, self.wick("script").err]
+        recorded = self.wick("record", "-e", "cpu-clock:u", "--call-graph", method, "--", *command)
+        return [recorded.err, self.wick("report").err, self.wick("script").err]
 
     def test_the_binary_is_named(self) -> None:
         for flags in ((), ("-s",), ("-static",)):
@@ -193,9 +193,8 @@ class FramePointers(SamplingCase):
                 self.assertRegex(notice, self.ADVICE.format("shares"))
 
     def test_only_the_binary_at_fault_is_named(self) -> None:
-        plugins = [
-            build("plugin.c", "-shared", "-fPIC", "-Dplugin_work=one", *flags) for flags in ((), FRAME_POINTERS)
-        ]
+        shared = ("-shared", "-fPIC", "-Dplugin_work=one")
+        plugins = [build("plugin.c", *shared, *flags) for flags in ((), FRAME_POINTERS)]
         for notice in self.notices(build("stacks.c", *FRAME_POINTERS), "dlopen", plugins[0]):
             self.assertRegex(notice, self.ADVICE.format("plugin"))
         for notice in self.notices(build("stacks.c"), "dlopen", plugins[1]):
