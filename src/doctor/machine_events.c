@@ -30,7 +30,9 @@ static void add_refusal(const struct checkup *checkup, enum verdict verdict, con
 			int level)
 {
 	struct account *account = checkup->account;
-	if (is_denial(code) && !checkup->has_perfmon && checkup->paranoia > level) {
+	/* The level says EPERM only for a tracepoint's data. Otherwise that is a filter's word. */
+	bool may_be_level = code == EACCES || (code == EPERM && level < 0);
+	if (may_be_level && !checkup->has_perfmon && checkup->paranoia > level) {
 		account_row(account, verdict, label,
 			    "not allowed while kernel.perf_event_paranoid is %" PRId64, checkup->paranoia);
 		account_command(account, "sudo sysctl kernel.perf_event_paranoid=%d%s", level,
@@ -66,10 +68,11 @@ static void check_scopes(const struct checkup *checkup)
 {
 	struct event_attr attr = plainest_event();
 	attr.flags &= ~ATTR_EXCLUDE_KERNEL;
+	int cpu = checkup->cpus.len ? *checkup->cpus.items : 0;
 	add_outcome(checkup, "The kernel", try_on_self(checkup, attr), 1,
 		    "time in system calls and page faults is sampled too");
-	add_outcome(checkup, "The whole machine", try_on(checkup, plainest_event(), -1, *checkup->cpus.items),
-		    0, "-a, -C and cgroups");
+	add_outcome(checkup, "The whole machine", try_on(checkup, plainest_event(), -1, cpu), 0,
+		    "-a, -C and cgroups");
 }
 
 /* Where there are two kinds of core, a generic event that names neither counts on one of them. */

@@ -78,7 +78,7 @@ static void check_rings(const struct checkup *checkup)
 /* Attaching takes one for each thread on each CPU. The recorder raises the soft limit by itself. */
 static void check_descriptors(const struct checkup *checkup)
 {
-	uint64_t limit = checkup->facts->descriptors.rlim_max, cpus = checkup->cpus.len;
+	uint64_t limit = checkup->facts->descriptors.rlim_max, cpus = MAX(checkup->cpus.len, 1);
 	uint64_t threads = (limit - MIN(limit, SPARE_DESCRIPTORS)) / cpus;
 	account_row(checkup->account, threads < DECENT_THREADS ? VERDICT_NOTE : VERDICT_GOOD, "Open files",
 		    "%" PRIu64 " at most, which lets -p attach one event to about %" PRIu64 " threads", limit,

@@ -5,6 +5,8 @@ enum {
 	MAX_ENTRIES = 128
 };
 
+// NOLINTBEGIN(misc-no-recursion): each level of parts takes 64 times as many mappings to make
+
 struct space *space_share(struct space *space)
 {
 	if (space)
@@ -41,9 +43,13 @@ static struct space *copy_from(const struct space *old, size_t first)
 		return NULL;
 	copy->users = 1;
 	bool fits = old->parts.len ? vec_reserve(&copy->parts, old->parts.len - first + 1)
-				   : vec_reserve(&copy->mappings, old->mappings.len - first + 1);
-	for (size_t i = first; fits && i < old->mappings.len; i++)
-		fits = vec_push(&copy->mappings, old->mappings.items[i]);
+				   : vec_reserve(&copy->mappings, old->mappings.len - first + 1) &&
+					     copy->mappings.items;
+	if (fits && !old->parts.len && old->mappings.items) {
+		copy->mappings.len = old->mappings.len - first;
+		memcpy(copy->mappings.items, old->mappings.items + first,
+		       copy->mappings.len * sizeof(struct mapping));
+	}
 	for (size_t i = first; fits && i < old->parts.len; i++)
 		fits = vec_push(&copy->parts, (struct space_part){ old->parts.items[i].start,
 								   space_share(old->parts.items[i].space) });
@@ -69,11 +75,12 @@ static uint64_t end_of(const struct mapping *mapping)
 	return mapping->start + mapping->size;
 }
 
+/* The space is not empty. */
 static struct space_part as_part(struct space *space)
 {
-	return (struct space_part){ space->parts.len ? space->parts.items->start
-						     : space->mappings.items->start,
-				    space };
+	if (space->parts.len)
+		return (struct space_part){ space->parts.items->start, space };
+	return (struct space_part){ space->mappings.items ? space->mappings.items->start : 0, space };
 }
 
 /* The one in which a mapping that starts at the address belongs. */
@@ -244,3 +251,5 @@ const struct mapping *space_find_by_id(const struct space *space, const struct b
 	}
 	return NULL;
 }
+
+// NOLINTEND(misc-no-recursion)

@@ -6,6 +6,7 @@ import re
 import tarfile
 from pathlib import Path
 
+import jitdump
 import perfdata
 from harness import FIXTURES, PERFWICK, Case, Word
 from perfdata import Entry, Event, Field
@@ -41,6 +42,7 @@ VIEWS: list[list[Word]] = [
     ["buildid-list"],
     ["doctor", "-v", *NAMES],
     ["inject", "--sample-buildids", "--embed-symbols", *NAMES[2:], "-i", "perf.data", "-o", "kept.data"],
+    ["repair", "-i", "perf.data", "-o", "copy.data"],
     ["archive"],
 ]
 
@@ -196,6 +198,20 @@ class Hostile(Case):
         # These show such a field as bytes.
         self.compare("report", "--sort", "name")
         self.compare("report", "--raw-trace", "--sort", "trace")
+
+    def test_jitdumps(self) -> None:
+        for folder, text in self.twins():
+            dump, out = jitdump.Dump(pid=PID), FieldWriter(Form(), Event(FIELDS))
+            dump.lines(1, JIT, (0, f"a_script{text}".encode(), 3))
+            dump.load(1, JIT, f"a_method{text}")
+            (folder / "tmp").mkdir()
+            (folder / f"tmp/jit-{PID}.dump").write_bytes(dump.data)
+            out.map(PID, 0x1000, 0x1000, f"/tmp/jit-{PID}.dump")
+            out.map(PID, JIT, 0x1000, "//anon")
+            out.sample(PID, 5, Entry(JIT), [perfdata.USER, Entry(JIT)])
+            (folder / "perf.data").write_bytes(bytes(out))
+        for words in (["script", "-F", "+srcline"], ["report", "--sort", "symbol,srcline"]):
+            self.assertRegex(self.compare(*words, "--symfs", "."), r"(?s)a_method\?.*a_script\?")
 
     def test_counts(self) -> None:
         original = (FIXTURES / "counts-1/intervals.data").read_bytes()
