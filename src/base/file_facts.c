@@ -17,15 +17,12 @@ static int64_t nanoseconds(struct statx_timestamp time)
 	return MAX(MIN(time.tv_sec, (int64_t)UINT32_MAX), 0) * (int64_t)NS_PER_SECOND + time.tv_nsec;
 }
 
-bool file_facts_of(int fd, struct file_facts *out)
+static bool read_status(int folder, const char *path, unsigned type, struct file_facts *out)
 {
 	struct statx status;
-	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) ||
-	    !S_ISREG(status.stx_mode))
+	if (statx(folder, path, AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) ||
+	    (status.stx_mode & S_IFMT) != type)
 		return false;
-	/* The request says long, and file systems write an int. */
-	uint32_t generation[2] = { 0 };
-	struct statfs system;
 	*out = (struct file_facts){
 		.device = makedev(status.stx_dev_major, status.stx_dev_minor),
 		.inode = status.stx_ino,
@@ -33,11 +30,26 @@ bool file_facts_of(int fd, struct file_facts *out)
 		.born = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
 		.modified = nanoseconds(status.stx_mtime),
 		.changed = nanoseconds(status.stx_ctime),
-		.generation = ioctl(fd, FS_IOC_GETVERSION, generation) ? 0 : generation[0],
 		.links = status.stx_nlink,
-		.is_in_memory = !fstatfs(fd, &system) && system.f_type == TMPFS_MAGIC,
 	};
 	return true;
+}
+
+bool file_facts_of(int fd, struct file_facts *out)
+{
+	if (!read_status(fd, "", S_IFREG, out))
+		return false;
+	/* The request says long, and file systems write an int. */
+	uint32_t generation[2] = { 0 };
+	struct statfs system;
+	out->generation = ioctl(fd, FS_IOC_GETVERSION, generation) ? 0 : generation[0];
+	out->is_in_memory = !fstatfs(fd, &system) && system.f_type == TMPFS_MAGIC;
+	return true;
+}
+
+bool folder_facts_at(const char *path, struct file_facts *out)
+{
+	return read_status(AT_FDCWD, path, S_IFDIR, out);
 }
 
 bool file_facts_at(const char *path, struct file_facts *out)

@@ -17,5 +17,7 @@ struct file_facts {
 /* Both are false for anything but a regular file. */
 MUST_CHECK bool file_facts_of(int fd, struct file_facts *out);
 MUST_CHECK bool file_facts_at(const char *path, struct file_facts *out);
+/* The same for a folder, of which only the times, numbers and size are told. */
+MUST_CHECK bool folder_facts_at(const char *path, struct file_facts *out);
 /* Never 0. It changes when the file is written to or replaced. */
 uint32_t file_facts_stamp(const struct file_facts *facts);

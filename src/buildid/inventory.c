@@ -9,6 +9,17 @@ static int by_path(const void *left, const void *right)
 	return strcmp(a->path, b->path) ?: memcmp(a->id.bytes, b->id.bytes, sizeof(a->id.bytes));
 }
 
+static struct fingerprint fingerprint_of(const struct used_binary *binary)
+{
+	return binary->module ? binary->module->key.fingerprint : (struct fingerprint){ { 0 } };
+}
+
+static int by_build(const void *left, const void *right)
+{
+	struct fingerprint a = fingerprint_of(left), b = fingerprint_of(right);
+	return by_path(left, right) ?: memcmp(a.bytes, b.bytes, sizeof(a.bytes));
+}
+
 static enum module_kind kind_of(const struct build_id_record *entry)
 {
 	if (entry->cpumode != PERF_RECORD_MISC_KERNEL && entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL)
@@ -70,12 +81,13 @@ static bool add_hits(const struct catalog *catalog, bool has_trace, bool keeps_u
 
 static void sort_and_merge(struct inventory *inventory, bool only_hits)
 {
-	vec_sort(inventory, by_path);
+	vec_sort(inventory, by_build);
 	size_t kept = 0;
 	vec_each(binary, inventory) {
 		if (only_hits && !binary->module)
 			continue;
-		if (!kept || by_path(binary, &inventory->items[kept - 1]))
+		const struct used_binary *last = kept ? &inventory->items[kept - 1] : NULL;
+		if (!last || (last->module ? by_build : by_path)(binary, last))
 			inventory->items[kept++] = *binary;
 		else if (binary->module)
 			inventory->items[kept - 1] = *binary;

@@ -1,6 +1,5 @@
 #include "model/witness.h"
 
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "binary/store.h"
@@ -20,7 +19,7 @@ struct exhibit {
 struct witness {
 	struct build_id listed;
 	struct exhibit at_path, stored;
-	int64_t stored_at; /* when the store's entry was made */
+	struct file_facts entry; /* the folder in the store */
 };
 
 void witnesses_release(struct witnesses *witnesses)
@@ -55,24 +54,22 @@ bool path_is_of_system(const char *path)
 	return false;
 }
 
-/* One build has an entry for each path that perf saw it under. Returns when that was made, or 0. */
-static int64_t find_stored(const char *store, const char *name, const struct build_id *id, struct text *path)
+/* One build has an entry for each path that perf saw it under. Returns its folder's facts, or zeros. */
+static struct file_facts find_stored(const char *store, const char *name, const struct build_id *id,
+				     struct text *path)
 {
+	struct file_facts entry = { 0 };
 	if (!store || !id->size)
-		return 0;
+		return entry;
 	text_add_string(path, store);
 	store_add_folder_of(name, path);
 	text_format(path, "/%s/%s", build_id_format(id).hex, store_item_file(STORE_BINARY));
 	if (access(text_string(path), F_OK) && !store_find(store, id, STORE_BINARY, path))
-		return 0;
+		return entry;
 	AUTO(text_release) struct text folder = { 0 };
 	const char *whole = text_string(path);
 	text_add(&folder, whole, (size_t)(path_base(whole) - whole));
-	struct stat status;
-	return stat(text_string(&folder), &status)
-		       ? 0
-		       : MAX(MIN(status.st_mtim.tv_sec, (int64_t)UINT32_MAX), 0) * (int64_t)NS_PER_SECOND +
-				 status.st_mtim.tv_nsec;
+	return folder_facts_at(text_string(&folder), &entry) ? entry : (struct file_facts){ 0 };
 }
 
 /* perf gives each sampled binary another name in the store, which counts as a change. */
@@ -82,7 +79,7 @@ static bool was_only_linked(const char *path, const struct file_facts *file, con
 	if (file->links < 2 || elf_file_open(path, &binary) || !binary)
 		return false;
 	AUTO(text_release) struct text entry = { 0 };
-	int64_t made = find_stored(store, path, &binary->build_id, &entry);
+	int64_t made = find_stored(store, path, &binary->build_id, &entry).modified;
 	struct file_facts stored;
 	return made && file->changed <= made + LINKING_TIME && file_facts_at(text_string(&entry), &stored) &&
 	       stored.device == file->device && stored.inode == file->inode;
@@ -128,8 +125,8 @@ static const struct witness *summon(struct witnesses *witnesses, const char *pat
 	AUTO(text_release) struct text rooted = { 0 }, entry = { 0 };
 	text_format(&rooted, "%s%s", witnesses->search->symfs ?: "", path);
 	**slot = (struct witness){ *listed, examine(text_string(&rooted), listed->size),
-				   .stored_at = find_stored(witnesses->search->cache, path, listed, &entry) };
-	if ((*slot)->stored_at)
+				   .entry = find_stored(witnesses->search->cache, path, listed, &entry) };
+	if ((*slot)->entry.modified)
 		(*slot)->stored = examine(text_string(&entry), true);
 	return *slot;
 }
@@ -150,8 +147,8 @@ static struct ruling judge_file(struct witnesses *witnesses, const char *path,
 static bool is_after_reading(struct chronology *times, const struct witness *witness, int64_t day_time)
 {
 	return chronology_is_after_end(times, day_time) ||
-	       (witness->stored_at && day_time > witness->stored_at &&
-		chronology_is_after_samples(times, witness->stored_at));
+	       (witness->entry.modified && day_time > witness->entry.modified &&
+		chronology_is_after_samples(times, witness->entry.modified));
 }
 
 /* The file is the one that was mapped. Only a change before its ID was read matters. */
@@ -185,9 +182,9 @@ static bool was_other_file_read(struct witnesses *witnesses, const struct witnes
 					 !chronology_is_after_end(times, file->changed))))
 		return true;
 	/* An entry that is younger than its file is a link, here one that this recording has left. */
-	return is_same_disk(witnesses) && stored->born && stored->born < witness->stored_at - LINKING_TIME &&
-	       chronology_is_after(times, witness->stored_at, encounter->time) &&
-	       !chronology_is_after_end(times, witness->stored_at);
+	return is_same_disk(witnesses) && stored->born && stored->born < witness->entry.born &&
+	       chronology_is_after(times, witness->entry.modified, encounter->time) &&
+	       !chronology_is_after_end(times, witness->entry.modified);
 }
 
 static bool was_mapped(const struct exhibit *exhibit, const struct encounter *encounter)

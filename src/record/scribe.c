@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "perfdata/encode.h"
 #include "record/census.h"
+#include "record/lookout.h"
 #include "record/owners.h"
 #include "rewrite/recap.h"
 
@@ -29,6 +30,7 @@ struct scribe {
 	struct file_hook hook;
 	const struct text *preamble;
 	struct rewrite_options rewriting;
+	struct lookout *lookout; /* may be NULL */
 	struct conveyor *passes;
 	pthread_t thread;
 	bool is_running, lacks_memory;
@@ -131,6 +133,10 @@ struct wick_error *scribe_open(const struct record_options *options, const struc
 				   .owners = { options->kernel, options->user.id } };
 	*file = OUTPUT_FILE_INIT;
 	scribe->rewriting = choose_rewriting(scribe);
+	if (options->store) {
+		TRY_ALLOC(scribe->rewriting.shelter = shelter_new(sampled, options->kernel, options->store));
+		scribe->lookout = lookout_start(options->kernel, plan, scribe->rewriting.shelter);
+	}
 	TRY(piece_open(&scribe->piece, options, &scribe->rewriting, sampled));
 	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
 	conveyor_limit_weight(scribe->passes, most_waiting(plan));
@@ -358,6 +364,8 @@ void scribe_free(struct scribe *scribe)
 	error_free(scribe->failure);
 	conveyor_free(scribe->passes);
 	piece_close(&scribe->piece);
+	lookout_free(scribe->lookout);
+	shelter_free(scribe->rewriting.shelter);
 	shelf_release(&scribe->shelf);
 	recap_release(&scribe->recap);
 	owners_release(&scribe->owners);

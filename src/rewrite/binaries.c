@@ -232,12 +232,15 @@ static void note_path(struct binaries *binaries, const struct module_key *key)
 		binaries->first_ids.items[id] = key->build_id;
 }
 
-bool binaries_is_second_of_path(const struct binaries *binaries, const struct module *module)
+bool binaries_cannot_list(const struct binaries *binaries, const struct module *module)
 {
 	const struct module_key *key = &module->key;
 	uint32_t id = interner_find(&binaries->paths, key->path, strlen(key->path));
-	return id && id < binaries->first_ids.len && key->build_id.size &&
-	       !build_id_equal(&binaries->first_ids.items[id], &key->build_id);
+	if (!id || id >= binaries->first_ids.len || !key->build_id.size)
+		return false;
+	const struct known_binary *known = catalog_find_binary(binaries->machine->catalog, &key->build_id);
+	return !build_id_equal(&binaries->first_ids.items[id], &key->build_id) ||
+	       (known && known->module && known->module->key.path != key->path);
 }
 
 /* A process that has ended may lead to no file, where a later one with the same binary does. */
@@ -277,7 +280,7 @@ static void list(struct binaries *binaries, const struct build_id *id)
 	/* The mappings or the samples of user space carry the ID themselves. */
 	bool is_name_only = key->kind == MODULE_FILE && (binaries->options->mappings != MAPPINGS_KEPT ||
 							 fingerprint_is_known(&key->fingerprint) ||
-							 binaries_is_second_of_path(binaries, known->module));
+							 binaries_cannot_list(binaries, known->module));
 	build_id_encode(&binaries->listing,
 			&(struct build_id_record){ *id, key->cpumode, key->path, is_name_only });
 	catalog_list_binary(catalog, id, key->path);

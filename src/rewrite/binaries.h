@@ -37,8 +37,8 @@ bool binaries_identify(struct binaries *binaries, struct mmap_record *map);
 /* Call it for each mapping, with the module that machine_map gave. */
 void binaries_note_mapping(struct binaries *binaries, const struct module *module,
 			   const struct mmap_record *map);
-/* Whether another build has been mapped under its path before, so that a list by path cannot serve both. */
-bool binaries_is_second_of_path(const struct binaries *binaries, const struct module *module);
+/* Whether the list cannot give its ID, because its path or its build has been taken by another. */
+bool binaries_cannot_list(const struct binaries *binaries, const struct module *module);
 /* A binary to unwind with, which the caller then owns, or NULL. The context is the binaries. */
 struct elf_file *binaries_open(void *context, const struct module *module);
 void binaries_note_first_use(struct binaries *binaries, const struct module *module);

@@ -112,7 +112,7 @@ static bool is_completed(struct rewriter *rewriter, const struct module *module,
 	if (has_found && fingerprint_is_known(&module->key.fingerprint))
 		return true;
 	if (options->mappings == MAPPINGS_KEPT)
-		return binaries_is_second_of_path(&rewriter->binaries, module);
+		return binaries_cannot_list(&rewriter->binaries, module);
 	return module->key.build_id.size &&
 	       (options->mappings != MAPPINGS_COMPLETED || has_found || options->form != FORM_KEPT);
 }

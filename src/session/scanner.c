@@ -148,8 +148,9 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 	return NULL;
 }
 
-void scanner_read_ahead(struct scanner *scanner)
+void scanner_read_ahead(struct scanner *scanner, const struct binary_search *search)
 {
+	scanner->machine->search = search;
 	if (scanner->tracing.decoder || (!scanner->header->is_pipe && scanner->machine->source->recording))
 		return;
 	struct record record;

@@ -29,7 +29,7 @@ MUST_CHECK struct wick_error *scanner_complete_header(struct scanner *scanner,
  * Applies the records before the first sample. They name the kernel, whose symbols can then be loaded at
  * once. Not for a scan that is to deliver records, or to leave them in their order.
  */
-void scanner_read_ahead(struct scanner *scanner);
+void scanner_read_ahead(struct scanner *scanner, const struct binary_search *search);
 void scanner_free(struct scanner *scanner);
 DEFINE_DROP(scanner)
 

@@ -190,7 +190,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 		tell_repetition(session);
 	if (record_set_is_empty(&needs.records) && !needs.unordered)
 		vec_each(recording, &session->recordings)
-			scanner_read_ahead(recording->scanner);
+			scanner_read_ahead(recording->scanner, &options->symbols.search);
 	read_embedded(session);
 	session->symbolizer = symbolizer_new(session->catalog, &session->embedded, &symbols);
 	TRY_ALLOC(session->symbolizer);
