@@ -155,6 +155,10 @@ struct wick_error *refusal_explain(const struct refusal *refusal)
 	const char *fault = refusal_find_fault(refusal), *name = refusal->spec->name;
 	if (refusal_is_denial(refusal))
 		return refusal_explain_denial(refusal);
+	if (fault && refusal->code == EOVERFLOW)
+		return error_new(
+			"cannot open %s: %s; use --call-graph live, or sudo sysctl kernel.perf_event_max_stack=%u",
+			name, fault, refusal->spec->attr.sample_max_stack);
 	if (fault)
 		return error_new("cannot open %s: %s", name, fault);
 	if (refusal_is_lack(refusal))

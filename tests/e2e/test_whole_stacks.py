@@ -146,7 +146,7 @@ class Marks(Dives):
 
     def test_more_frames_than_the_kernel_allows(self) -> None:
         words = ("record", "-e", "cpu-clock:u", "--call-graph", "fp,60000", "--", "true")
-        self.assert_refused(self.attempt(*words), "perf_event_max_stack")
+        self.assert_refused(self.attempt(*words), "--call-graph live.*perf_event_max_stack=60000")
 
 
 class Released(Case):
