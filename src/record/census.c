@@ -49,7 +49,10 @@ static void add_kernel(struct census *census, bool is_copied, const struct notif
 	uint64_t start = host_kernel_start(census->kernel, &symbol);
 	if (!start)
 		notify(notifier,
-		       "kernel functions will have no names, because /proc/kallsyms hides their addresses");
+		       "kernel functions will have no names, because /proc/kallsyms hides their addresses; %s",
+		       host_setting(census->kernel, "kptr_restrict", 0)
+			       ? "set kernel.kptr_restrict to 0"
+			       : "it shows them with CAP_SYSLOG, or if kernel.perf_event_paranoid is 1 or less");
 	char path[64];
 	snprintf(path, sizeof(path), KERNEL_NAME "%s", symbol);
 	/*

@@ -152,7 +152,7 @@ class Fixtures(Cutting):
 
     def test_what_an_earlier_version_left(self) -> None:
         for name in ("file", "pipe"):
-            shutil.copy(FIXTURES / f"unfinished-1/{name}.data", self.folder / "perf.data")
+            shutil.copy(FIXTURES / "unfinished-1" / name, self.folder / "perf.data")
             result = self.attempt("report", "--header-only")
             self.assertIn("# arch : x86_64\n", result.out)
             self.assertIn("did not finish", result.err)

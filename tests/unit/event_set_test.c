@@ -5,6 +5,7 @@
 #include "kernel/ring_set.h"
 #include "support/check.h"
 #include "support/fake_kernel.h"
+#include "support/scratch.h"
 
 static int32_t both_cpus[] = { 0, 1 }, both_threads[] = { FAKE_PID, FAKE_PID + 1 };
 
@@ -124,6 +125,13 @@ TEST(a_denial_says_which_level_would_do)
 	assert_refused((struct attempt){ { .paranoia = 1 }, .whole_cpus = true }, "a level of 0 or less");
 }
 
+TEST(a_seccomp_filter_is_not_blamed_for_what_the_level_forbids)
+{
+	scratch_write_string("proc/self/status", "Seccomp:\t2\n");
+	assert_refused((struct attempt){ { .paranoia = 3 } }, "a level of 2 or less");
+	assert_refused((struct attempt){ { .paranoia = 2 }, "cpu-clock:k" }, "a level of 1 or less");
+}
+
 TEST(a_thread_that_has_ended_is_left_out)
 {
 	AUTO(attempt_release) struct attempt attempt = { { .ended_tid = FAKE_PID }, "cpu-clock" };
@@ -174,6 +182,7 @@ RUN_TESTS(CASE(the_default_event_gets_all_that_the_kernel_and_the_pmu_offer),
 	  CASE(without_a_pmu_the_default_event_is_a_clock), CASE(every_lack_at_once_still_leaves_a_clock),
 	  CASE(without_privilege_the_kernel_is_left_out_of_samples_and_chains),
 	  CASE(what_the_user_named_is_never_replaced), CASE(a_denial_says_which_level_would_do),
+	  CASE(a_seccomp_filter_is_not_blamed_for_what_the_level_forbids),
 	  CASE(a_thread_that_has_ended_is_left_out), CASE(cpus_that_are_not_sampled_get_only_the_dummy),
 	  CASE(all_events_of_a_cpu_share_its_ring_and_start_together),
 	  CASE(the_locked_memory_limit_is_told_apart))

@@ -15,6 +15,7 @@ struct run {
 	struct record_options options;
 	unsigned samples; /* to take, in turn on every thread and CPU, before the recorder first looks */
 	const char *machine;
+	const char *kptr_restrict; /* if set, kallsyms hides its addresses */
 	int stop;
 	uint64_t ring_size, lost;
 	struct record_totals totals;
@@ -45,6 +46,10 @@ static struct wick_error *record(struct run *run)
 {
 	static char *const no_arguments[] = { NULL };
 	fake_kernel_start(&run->fake);
+	if (run->kptr_restrict) {
+		scratch_write_string("proc/kallsyms", "0000000000000000 T _text\n");
+		scratch_write_string("proc/sys/kernel/kptr_restrict", run->kptr_restrict);
+	}
 	if (run->machine)
 		run->fake.kernel.sys = fake_sysfs(run->machine);
 	struct record_options *options = &run->options;
@@ -210,6 +215,17 @@ TEST(without_any_memory_to_lock_the_settings_are_named)
 	assert_fails(record(&run), "raise ulimit -l, which covers what kernel.perf_event_mlock_kb does not");
 }
 
+TEST(the_setting_that_hides_the_kernels_names_is_named)
+{
+	static const char *const cases[][2] = { { "2\n", "set kernel.kptr_restrict" },
+						{ "0\n", "CAP_SYSLOG" } };
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		AUTO(run_release) struct run run = { .kptr_restrict = cases[i][0] };
+		assert_ok(record(&run));
+		assert_contains(text_string(&run.fake.notices), cases[i][1]);
+	}
+}
+
 TEST(samples_lost_at_the_very_end_are_counted)
 {
 	AUTO(run_release) struct run run = { .options.ring_sizes.records = KIB(64), .samples = 4000 };
@@ -299,5 +315,6 @@ RUN_TESTS(CASE(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_a
 	  CASE(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat),
 	  CASE(a_ring_size_that_the_user_chose_shrinks_too),
 	  CASE(without_any_memory_to_lock_the_settings_are_named),
+	  CASE(the_setting_that_hides_the_kernels_names_is_named),
 	  CASE(samples_lost_at_the_very_end_are_counted), CASE(the_frequency_stays_within_the_kernels_limit),
 	  CASE(an_unusual_limit_on_frames_is_stated), CASE(a_refusal_leaves_the_earlier_recording_alone))
