@@ -174,7 +174,8 @@ static struct wick_error *take_records(struct survey *survey, const struct recor
 static void put_placed(const struct survey *survey, struct device_file file, struct text *out)
 {
 	uint32_t path = interner_find(&survey->paths, file.path.pos, cursor_left(&file.path));
-	if (file.kind == DEVICE_ELF && file.first_offset == NO_FILE_OFFSET && path)
+	if (file.kind == DEVICE_ELF && file.first_offset == NO_FILE_OFFSET && path &&
+	    path < survey->first_offsets.len)
 		file.first_offset = survey->first_offsets.items[path] - 1;
 	if (cursor_left(&file.symbols))
 		device_file_put(out, file);

@@ -124,7 +124,8 @@ class Recorded(DialectCase):
         need_sampling()
         program = build("shares.c")
         twice = ["sh", "-c", '"$0" 100 & "$0" 100; wait', str(program)]
-        self.call(perf, "record", "--threads", *options, "--buildid-mmap", "-g", "-e", "cpu-clock:u", "-o", "perf.data", *twice)
+        options += ("--threads", "--buildid-mmap")
+        self.call(perf, "record", *options, "-g", "-e", "cpu-clock:u", "-o", "perf.data", *twice)
         fields = ["-F", "comm,tid,time,ip", "--ns", "-G"]
         theirs = self.call(perf, "script", *fields).out.split()
         self.assertGreater(len(theirs), 80)

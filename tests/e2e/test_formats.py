@@ -1,4 +1,4 @@
-"""Files of old and future versions of perf, of 32-bit machines and of vendors, and pipes with text in them."""
+"""Files of old and future perfs, of 32-bit machines and of vendors, and pipes with text in them."""
 
 import itertools
 
@@ -7,6 +7,7 @@ from dialects import ARCH, CODE, EVENT_TYPE, HOSTNAME, PLAIN, TRACEPOINT, TRACIN
 from harness import new_perf, old_perf
 from perfdata import Entry, Field
 from perfdata_writer import ORDERS, Form
+from programs import build, need_sampling
 
 FORMS = [Form(order, is_pipe) for order in "<>" for is_pipe in (False, True)]
 TIMES = [101, 102, 103]
@@ -35,7 +36,8 @@ class OldFiles(DialectCase):
             writer.magic, writer.attr_size = b"PERFFILE", 64
             writer.features[HOSTNAME] = writer.string("elder")
             self.save(writer)
-            self.assertEqual(self.call(old_perf(), "script", "-F", "period").out.split(), self.column("period"))
+            theirs = self.call(old_perf(), "script", "-F", "period")
+            self.assertEqual(theirs.out.split(), self.column("period"))
 
     def test_an_old_file_is_a_run_in_a_folder(self) -> None:
         writer = three_samples(Dialect(Form(), PLAIN))
@@ -63,7 +65,7 @@ class OldFiles(DialectCase):
             writer = Dialect(Form(order, is_pipe=True), PLAIN)
             writer.hit(55, CODE)
             data = writer.records.pop()
-            writer.records.append(writer.framed(TRACING_DATA, 0, writer.pack("II", len(data), 0)[:size]) + data)
+            writer.records += [writer.framed(TRACING_DATA, 0, writer.pack("II", len(data), 0)[:size]), data]
             self.save(three_samples(writer))
             self.assertEqual(self.periods(), TIMES)
 
@@ -89,7 +91,8 @@ class OldFiles(DialectCase):
             writer.hit(2, module + 0x10, perfdata.IN_KERNEL)
             self.save(writer)
             symbols = {text: "_stext", text + 0x100: "schedule", text + 0x200: "_etext"}
-            (self.folder / "kallsyms").write_text("".join(f"{at:x} T {name}\n" for at, name in symbols.items()))
+            lines = (f"{at:x} T {name}\n" for at, name in symbols.items())
+            (self.folder / "kallsyms").write_text("".join(lines))
             self.assertEqual(
                 [line.split()[1:] for line in self.column("ip,sym,dso", "--kallsyms", "kallsyms")],
                 [["schedule", "([kernel.kallsyms])"], ["[unknown]", "([joydev])"]],
@@ -145,7 +148,8 @@ class Attrs(DialectCase):
         writer.attr_size, writer.attr_end = 176, b"\xff" * 8
         head = writer.words(CODE, 7 << 32 | 7, 1, 11, 1)
         registers = writer.words(2 | 4, 0xAA) + writer.words(2, 4, 1, 1, *range(2 * 4 + 1))
-        writer.records.append(writer.framed(perfdata.SAMPLE, perfdata.IN_USER, head + registers + writer.words(77)))
+        body = head + registers + writer.words(77)
+        writer.records.append(writer.framed(perfdata.SAMPLE, perfdata.IN_USER, body))
         self.save(writer)
         self.assertEqual(self.column("weight"), ["77"])
         self.assertIn("settings that this version does not know", self.attempt("doctor", "perf.data").out)
@@ -153,11 +157,13 @@ class Attrs(DialectCase):
     def test_unknown_fields_at_the_end_of_a_sample(self) -> None:
         writer = three_samples(Dialect(Form(), PLAIN))
         writer.events = (PLAIN._replace(fields=PLAIN.fields | 1 << 40),)
-        writer.records[1:] = [writer.framed(perfdata.SAMPLE, 2, r[8:] + bytes(24)) for r in writer.records[1:]]
+        bodies = [record[8:] + bytes(24) for record in writer.records[1:]]
+        writer.records[1:] = [writer.framed(perfdata.SAMPLE, perfdata.IN_USER, body) for body in bodies]
         self.save(writer)
         self.assertEqual(self.periods(), TIMES)
         self.assertRegex(self.wick("script", "-F", "period").err, r"fields .*\(sample_type 0x10000000000\)")
-        self.assert_refused(self.attempt("inject", "-i", "perf.data", "--sample-buildids", "-o", "x"), "fields")
+        converted = self.attempt("inject", "-i", "perf.data", "--sample-buildids", "-o", "x")
+        self.assert_refused(converted, "fields")
 
     def test_unknown_fields_that_would_move_others(self) -> None:
         for event, cause in (
@@ -216,7 +222,8 @@ class Vendors(DialectCase):
             writer = Dialect(Form(), PLAIN)
             writer.types = [8]
             writer.records.append(writer.framed(70, 0, writer.pack("II", kind, 0) + writer.words(8, 1)))
-            writer.records.append(writer.framed(perfdata.AUXTRACE, 0, writer.words(16, 0, 0, 0, 0)) + b"\xff" * 16)
+            piece = writer.framed(perfdata.AUXTRACE, 0, writer.words(16, 0, 0, 0, 0))
+            writer.records.append(piece + b"\xff" * 16)
             self.save(three_samples(writer))
             self.assertEqual(self.periods(), TIMES)
             self.assertIn("only Intel PT can be decoded", self.wick("script", "-F", "period").err)
@@ -257,6 +264,13 @@ class StrayText(DialectCase):
         first, *rest = writer.compressed(writer.records, step=101)
         writer.records = [first, MESSAGES, *rest, MESSAGES]
         self.expect_whole(bytes(writer), 2 * len(MESSAGES))
+
+    def test_a_real_recorder(self) -> None:
+        need_sampling()
+        line = '"$0" record -e cpu-clock:u -o - "$1" 20 2>&1 | cat > perf.data'
+        self.call("sh", "-c", line, old_perf(), build("shares.c"))
+        self.assertIn(b"[ perf record: Woken up", (self.folder / "perf.data").read_bytes())
+        self.assertIn("heavy", self.wick("report").out)
 
     def test_a_cut_is_not_taken_for_text(self) -> None:
         writer = three_samples(Dialect(Form(is_pipe=True), PLAIN))

@@ -197,8 +197,10 @@ class Reading(Case):
         for time in 1, 3, 2, 4:
             writer.hit(time, CODE)
         for number in 0, 1:
-            (self.folder / f"threads/data.{number}").write_bytes(b"".join(writer.records[1 + 2 * number :][:2]))
-        self.assertEqual([sample.period for sample in Dump(self, self.folder / "threads").samples], [1, 2, 3, 4])
+            records = writer.records[1 + 2 * number :][:2]
+            (self.folder / f"threads/data.{number}").write_bytes(b"".join(records))
+        samples = Dump(self, self.folder / "threads").samples
+        self.assertEqual([sample.period for sample in samples], [1, 2, 3, 4])
 
     def test_damage_comes_after_every_whole_sample(self) -> None:
         whole = (X86 / "fp.data").read_bytes()

@@ -7,9 +7,10 @@ import perfdata
 from dialects import CMDLINE, CODE, HARDWARE, PLAIN, TRACEPOINT, TRACING_DATA, Dialect, DialectCase
 from harness import old_perf
 from perfdata import Entry, Event, Field
-from perfdata_writer import Form, id_slot, padded
+from perfdata_writer import Form, padded
 
-KALLSYMS, FILE, SYMBOL, SPLIT, SPLIT_END, EVENT_IDS, CALLCHAIN, UNWINDING, FORMATS, DEBUG = range(0x8001, 0x800B)
+KALLSYMS, FILE, SYMBOL, SPLIT, SPLIT_END = range(0x8001, 0x8006)
+EVENT_IDS, CALLCHAIN, UNWINDING, FORMATS, DEBUG = range(0x8006, 0x800B)
 BUILD_IDS, FILES, FACTS, FILES2, FIRST_RECORDS = 2, 128, 129, 132, 134
 KERNEL, MODULE, ELF, DEX, SYMBOL_MAP = range(5)
 EXCLUDE_KERNEL, JIT_CODE = 1 << 5, 0x4000
@@ -33,7 +34,7 @@ def message(*fields: tuple[int, int | bytes]) -> bytes:
 class Simpleperf(Dialect):
     def __init__(self, *events: Event) -> None:
         super().__init__(Form(), *(events or [PLAIN]))
-        self.features[CMDLINE] = self.pack("I", 2) + self.string("/system/bin/simpleperf") + self.string("record")
+        self.features[CMDLINE] = self.pack("I", 1) + self.string("/system/bin/simpleperf")
         self.old_map(-1, 0, 2**64 - 1, 0, "[kernel.kallsyms]")
 
     def list_file(
@@ -131,9 +132,10 @@ class Names(DialectCase):
 
     def test_recordings_of_one_binary_are_merged(self) -> None:
         """Each has only the symbol that it hit. The last has another build at the same path."""
-        for number, (name, at, build) in enumerate((("draw", 0, b"1"), ("step", 16, b"1"), ("other", 0, b"2"))):
+        runs = ("draw", 0, b"1"), ("step", 16, b"1"), ("other", 0, b"2")
+        for number, (name, at, build) in enumerate(runs):
             writer = Simpleperf()
-            entry = writer.pack("i", -1) + id_slot(build * 20)[4:] + bytes(4) + padded(LIBRARY.encode() + b"\0")
+            entry = writer.pack("i", -1) + build * 20 + bytes(4) + padded(LIBRARY.encode() + b"\0")
             writer.features[BUILD_IDS] = writer.framed(67, perfdata.IN_USER, entry)
             writer.old_map(7, CODE, 0x1000, 0, LIBRARY)
             writer.list_file(FILES2, LIBRARY, ELF, [(at, 16, name)])
@@ -174,7 +176,8 @@ class Records(DialectCase):
             writer = Simpleperf(PLAIN._replace(fields=PLAIN.fields | Field.RAW, config=47))
             writer.types = [TRACEPOINT]
             data = b"\x17\x08Dtracing0.5\0\0\x08" + writer.pack("I", 4096)
-            data += b"header_page\0" + writer.words(0) + b"header_event\0" + writer.words(filler) + b"\n" * filler
+            data += b"header_page\0" + writer.words(0) + b"header_event\0"
+            data += writer.words(filler) + b"\n" * filler
             data += writer.pack("II", 0, 1) + b"game\0" + writer.pack("IQ", 1, len(text)) + text + bytes(8)
             writer.own(kind, writer.pack("I", len(data)) + data + bytes(-len(data) % 64))
             writer.hit(1, CODE)
