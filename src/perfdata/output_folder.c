@@ -224,7 +224,9 @@ void output_folder_close(struct output_folder *folder)
 
 bool recording_file_is_fixed(const char *path)
 {
-	return output_is_written_in_place(path) && (!has_kernel_copies(path) || !*path_base(path));
+	AUTO(text_release) struct text part = { 0 };
+	bool is_recording = has_kernel_copies(path) || is_file(joined(&part, path, FOLDER_RECORDS ".0"));
+	return output_is_written_in_place(path) && (!is_recording || !*path_base(path));
 }
 
 struct wick_error *recording_file_open(struct output_file *file, const char *path)

@@ -207,14 +207,15 @@ static struct wick_error *describe_files(const struct survey *survey)
 	return out.len ? header_set_feature(header, FEATURE_DEVICE_FILES, out.data, out.len) : NULL;
 }
 
-/* The line is "name,type,config". */
+/* The line is "name,type,config". The generic events keep the names that perf gives them. */
 static struct wick_error *name_events_by(struct header *header, const char *line)
 {
 	AUTO(string_list_release) struct string_list words = { 0 };
 	TRY_ALLOC(string_list_split(&words, line, ","));
 	uint64_t type, config;
 	if (words.strings.len < 3 || !parse_uint(words.strings.items[1], &type) ||
-	    !parse_uint(words.strings.items[2], &config))
+	    !parse_uint(words.strings.items[2], &config) || type == PERF_TYPE_HARDWARE ||
+	    type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE)
 		return NULL;
 	vec_each(event, &header->events) {
 		const struct event_attr *attr = &(*event)->attr;

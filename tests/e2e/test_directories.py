@@ -113,6 +113,13 @@ class Written(DialectCase):
         self.wick("archive", "--unpack", archive)
         self.call("diff", "-r", "before", "perf.data")
 
+    def test_a_file_may_take_its_place(self) -> None:
+        self.spread(Dialect(Form(), PLAIN), [[2], [1]])
+        self.wick("inject", "-i", "perf.data", "-o", "perf.data")
+        self.assertTrue((self.folder / "perf.data").is_file())
+        self.assertEqual(self.periods(), [1, 2])
+        self.assertEqual(self.counts("perf.data.old")["SAMPLE"], 2)
+
     def test_more_parts_than_descriptors(self) -> None:
         self.spread(Dialect(Form(), PLAIN), [[time] * (time % 2) for time in range(300)])
         printed = self.call("sh", "-c", 'ulimit -n 32 && exec "$0" script -F period', PERFWICK)

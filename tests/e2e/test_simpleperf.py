@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import perfdata
-from dialects import CMDLINE, CODE, HARDWARE, PLAIN, TRACEPOINT, TRACING_DATA, Dialect, DialectCase
+from dialects import CMDLINE, CODE, PLAIN, TRACEPOINT, TRACING_DATA, Dialect, DialectCase
 from harness import old_perf
 from perfdata import Entry, Event, Field
 from perfdata_writer import Form, padded
@@ -13,7 +13,7 @@ KALLSYMS, FILE, SYMBOL, SPLIT, SPLIT_END = range(0x8001, 0x8006)
 EVENT_IDS, CALLCHAIN, UNWINDING, FORMATS, DEBUG = range(0x8006, 0x800B)
 BUILD_IDS, FILES, FACTS, FILES2, FIRST_RECORDS = 2, 128, 129, 132, 134
 KERNEL, MODULE, ELF, DEX, SYMBOL_MAP = range(5)
-EXCLUDE_KERNEL, JIT_CODE = 1 << 5, 0x4000
+EXCLUDE_KERNEL, JIT_CODE, RAW = 1 << 5, 0x4000, 4
 LIBRARY, TEXT = "/system/lib64/libgame.so", 0xFFFFFF8008080000
 Symbols = Sequence[tuple[int, int, str]]  # address, size and name
 
@@ -159,15 +159,15 @@ class Names(DialectCase):
 
 class Records(DialectCase):
     def test_names_and_late_ids_of_events(self) -> None:
-        user = PLAIN._replace(flags=PLAIN.flags | EXCLUDE_KERNEL)
+        user = PLAIN._replace(flags=PLAIN.flags | EXCLUDE_KERNEL, config=4)
         writer = Simpleperf(user, PLAIN._replace(config=47, ids=(12,)))
-        writer.types = [HARDWARE, TRACEPOINT]
-        writer.features[FACTS] = b"clockid\0perf\0event_type_info\0sched:sched_switch,2,47\ncpu-cycles,0,0\0"
+        writer.types = [RAW, TRACEPOINT]
+        writer.features[FACTS] = b"clockid\0perf\0event_type_info\0sched:sched_switch,2,47\nraw-l1d,4,4\0"
         writer.hit(1, CODE)
         writer.own(EVENT_IDS, writer.words(1, 1, 99))
         writer.records.append(writer.framed(perfdata.SAMPLE, 2, writer.words(CODE, 7 << 32 | 7, 2, 99, 1)))
         self.save(writer)
-        self.assertEqual(self.column("event"), ["cpu-cycles:u:", "sched:sched_switch:"])
+        self.assertEqual(self.column("event"), ["raw-l1d:u:", "sched:sched_switch:"])
 
     def test_formats_of_tracepoints(self) -> None:
         text = b"name: tick\nID: 47\nformat:\n\tfield:int turn;\toffset:8;\tsize:4;\tsigned:1;\n\n"
