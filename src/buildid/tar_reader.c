@@ -179,8 +179,8 @@ static struct wick_error *read_description(struct tar_reader *reader, enum tar_t
 	struct text *text = &reader->description;
 	if (reader->left > LIMIT_MEMBER_DESCRIPTION)
 		return error_new(
-			"cannot read %s: a member's name or attributes are longer than the limit of %zu MiB",
-			reader->name, LIMIT_MEMBER_DESCRIPTION / MIB(1));
+			"cannot read %s: a member's name or attributes are longer than the limit of %zu KiB",
+			reader->name, LIMIT_MEMBER_DESCRIPTION / KIB(1));
 	text->len = 0;
 	TRY_ALLOC(text_room(text, reader->left));
 	TRY(tar_read(reader, text->data, reader->left, &text->len));

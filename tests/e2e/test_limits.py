@@ -67,7 +67,7 @@ class Refusals(Case):
         (self.folder / "large").write_bytes(bz2.compress(member.tobuf(tarfile.GNU_FORMAT)) + zeros)
         self.assert_refused(self.attempt("archive", "--unpack", "large"), "large: it unpacks to more than")
         (self.folder / "long").write_bytes(tarfile.TarInfo("x" * 2**20).tobuf())
-        self.assert_refused(self.attempt("archive", "--unpack", "long"), "long: .* limit of 1 MiB")
+        self.assert_refused(self.attempt("archive", "--unpack", "long"), "long: .* limit of 1024 KiB")
 
 
 class Depth(Case):
