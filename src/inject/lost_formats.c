@@ -99,7 +99,7 @@ struct wick_error *lost_formats_supply(struct header *header, const struct undec
 		       "took the tracepoints' formats from the running kernel, which made the recording");
 	if (choice.unknown.len)
 		notify(notifier,
-		       "the formats of %zu tracepoints are lost, so their fields cannot be shown; except for probes, root can restore them on the machine that made the recording, until it reboots",
+		       "the formats of the tracepoints are lost (%zu of them), so their fields cannot be shown; except for probes, root can restore them on the machine that made the recording, until it reboots",
 		       choice.unknown.len);
 	AUTO(text_release) struct text section = { .swap = header->swap };
 	TRY(tracing_section_put(&section, &choice));

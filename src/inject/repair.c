@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "inject/bad_features.h"
 #include "inject/lost_formats.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
@@ -38,9 +39,10 @@ static struct wick_error *supply_empty_name(struct header *header)
 	return header_set_feature(header, FEATURE_HOSTNAME, section.data, section.len);
 }
 
-struct wick_error *repair_complete_header(const struct inject_options *options,
-					  const struct undecoded *source, struct header *header)
+struct wick_error *repair_complete_header(const struct inject_options *options, struct undecoded *source,
+					  struct header *header)
 {
+	source->bad_features = bad_features_remove(header);
 	if (!header->features[FEATURE_NRCPUS].bytes)
 		TRY(supply_cpus(source, header));
 	/* In the other byte order, perf believes in no feature unless it finds this one. */
@@ -78,9 +80,12 @@ void repair_tell(const struct inject_options *options, const struct undecoded *s
 		       gaps.records);
 	if (left_out)
 		notify(notifier, "left out %" PRIu64 " records whose contents are impossible", left_out);
+	if (source->bad_features)
+		notify(notifier, "left out %u sections of the description that are damaged, or may be",
+		       source->bad_features);
 	if (damage)
 		notify(notifier, "%s", error_message(damage));
-	else if (!gaps.count && !left_out)
+	else if (!gaps.count && !left_out && !source->bad_features)
 		notify(notifier, "found nothing wrong with %s", source->name);
 	error_free(damage);
 	notify(notifier, "wrote %s%" PRIu64 " samples to %s", source->has_trace ? "a trace and " : "",

@@ -10,6 +10,7 @@ struct undecoded {
 	struct reader *reader;
 	VEC(struct record) early; /* those that were read to complete the header, and to look for a trace */
 	size_t event_count;
+	unsigned bad_features; /* how many a repair has left out */
 	bool has_trace, is_compressed;
 };
 

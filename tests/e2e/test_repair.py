@@ -51,6 +51,12 @@ class Stored(Repairing):
         self.repair(FILE[:-1], Layout(FILE).count(len(FILE))[SAMPLE])
         self.assertIn("# arch : x86_64", self.call(self.perf, "report", "--header-only", "-i", "copy").out)
 
+    def test_damaged_features_are_left_out(self) -> None:
+        for start in (FILE.rindex(b"x86_64") - 300, FILE.rindex(b"software") - 100):
+            data = FILE[:start] + b"\xfe" * 200 + FILE[start + 200 :]
+            notices = self.repair(data, Layout(FILE).count(len(FILE))[SAMPLE])
+            self.assertRegex(notices, r"left out \d+ sections")
+
     def test_formats_of_another_kernel_are_not_made_up(self) -> None:
         data = (FIXTURES / "arm64/tracepoint.data").read_bytes()
         layout = Layout(data)
