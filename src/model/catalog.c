@@ -166,6 +166,8 @@ static void note_module(struct known_binary *known, struct module *module)
 	note_path(known, module->key.path);
 	if (!known->module || (module->key.kind == MODULE_FILE && known->module->key.kind != MODULE_FILE))
 		known->module = module;
+	if (!fingerprint_equal(&known->module->key.fingerprint, &module->key.fingerprint))
+		module->id_is_taken = fingerprint_is_known(&module->key.fingerprint);
 }
 
 void catalog_identify_module(struct catalog *catalog, struct module *module, const struct module_key *key)

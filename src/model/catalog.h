@@ -52,6 +52,7 @@ struct module {
 	struct module_key key;		 /* its build ID may be filled in until the module has a frame */
 	const char *label, *short_label; /* printable; equal labels are equal pointers */
 	uint32_t id;
+	bool id_is_taken; /* an earlier module is another build whose long ID starts with the same 20 bytes */
 	bool has_namesake; /* another build without an ID has had its path and inode; known after a scan */
 	const struct module *kernel; /* for a kernel module: the kernel that it was loaded into, or NULL */
 	uint64_t size;		     /* of the kernel or a kernel module, as it was first mapped */

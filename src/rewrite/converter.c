@@ -95,7 +95,8 @@ static ALWAYS_INLINE void translate(struct converter *converter, const struct dr
 		lazy_mappings_need(converter->lazy,
 				   machine_find(converter->machine, draft->process, cpumode, code->value),
 				   draft->attr, &draft->head, draft->out);
-	if (to_ids && !code->id.size && module_goes_by_id(key)) {
+	if (to_ids && !code->id.size && key->kind == MODULE_FILE && key->build_id.size &&
+	    !site.module->id_is_taken) {
 		*code = (struct code){ key->build_id, site.offset };
 	} else if (code->id.size ? !to_ids : draft->is_in_exec && key->kind == MODULE_FILE) {
 		/* A sample inside execve is older than the mappings that its addresses are in. */
