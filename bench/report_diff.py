@@ -12,7 +12,7 @@ from bench.differences import INTENDED, Kind, Tally
 from bench.script_diff import UNNAMED, ScriptTally
 
 ROW = re.compile(r" *([\d.]+)% +(?:([\d.]+)% +)?(\d+)  (.+?)  +(.+?) +\[(.)\] (.*)")
-ADDRESS = re.compile(r"0x[0-9a-f]+|0+")
+ADDRESS = re.compile(r"0x[0-9a-f]+|0+|\[.+\+0x[0-9a-f]+\]")  # or the label of an unnamed function
 TOTALS = re.compile(r"# (Total Lost Samples|Samples|Event count)")
 ROUNDING = 0.005  # of a percentage
 

@@ -75,12 +75,13 @@ class NamingCase(Case):
         return self.read(*options, *(() if binary.build_id else ("--symfs", "/")), **more)
 
     def read(self, *options: Word, **more: object) -> Answers:
-        fields = ("-F", "ip,sym,srcline", "--full-source-path", "--no-demangle", "--max-stack", 1000)
+        fields = ("-F", "ip,sym,srcline", "--full-source-path", "--no-demangle", "--max-stack", 2000)
         result = self.wick("script", *fields, *options, **more)
         frame = re.compile(r"^\t *[0-9a-f]+ (.*?)(?: \(inlined\))?$(?:\n  (\S+))?", re.MULTILINE)
         samples = [frame.findall(text) for text in result.out.split("\n\n") if text.strip()]
         chains = [[(name, without_line_zero(line)) for name, line in sample] for sample in samples]
-        return Answers(chains, result.err)
+        # The made-up chains have no callers.
+        return Answers(chains, re.sub(r".*of the stacks miss callers.*\n", "", result.err))
 
     def judge(self, binary: readelf.Binary, offsets: Sequence[int]) -> list[Chain]:
         with open(self.folder / "addresses", "w+", encoding="ascii") as addresses:

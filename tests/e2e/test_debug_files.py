@@ -1,4 +1,4 @@
-"""The further files that DWARF needs are found wherever they are kept. A wrong one is refused, and told of."""
+"""The files that DWARF needs are found wherever they are kept. A wrong one is refused, and told of."""
 
 import functools
 import http.server
@@ -10,6 +10,8 @@ from pathlib import Path
 
 from harness import Word, tool
 from naming import SHARE, SPLIT_OFF, NamingCase, describe, own_offsets, write_recording
+from programs import SamplingCase, build
+from samples import assert_path, inside, read_samples
 
 OTHER_BUILD = "-Dmiddle=impostor"
 
@@ -30,7 +32,7 @@ class FilesCase(NamingCase):
         self.assert_agree(self.binary, own_offsets(self.binary), self.read(*options, **more), self.truth)
 
     def assert_told(self, notices: str, reason: str) -> None:
-        self.assertRegex(notices, rf"\A[^\n]*debug information is missing for \S*/pieces: [^\n]*{reason}.*\n\Z")
+        self.assertRegex(notices, rf"\A.*debug information is missing for \S*/pieces: .*{reason}.*\n\Z")
 
     def assert_only_lines(self, reason: str) -> None:
         """The innermost line stays, under the real function."""
@@ -200,3 +202,15 @@ class Damage(FilesCase):
         self.prepare()
         self.overwrite(".debug_info", 0, b"\xff\xff\xff\x7f")
         self.assert_only_functions(r"\.debug_info in \S+ is damaged")
+
+
+class UnwindTables(SamplingCase):
+    def test_compressed_debug_frame(self) -> None:
+        for method in ("zlib", "zlib-gnu", "zstd"):
+            with self.subTest(method):
+                original = build("shares.c", "-fno-asynchronous-unwind-tables")
+                self.call(tool("objcopy"), f"--compress-debug-sections={method}", original, method)
+                sections = self.call(tool("readelf"), "-WS", method).out
+                self.assertRegex(sections, r"\.zdebug_frame|\.debug_frame .* C ")
+                self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph=dwarf", "--", f"./{method}", 40)
+                assert_path(self, inside(read_samples(self), "heavy"), "main", "work", "heavy")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import Word, common_folder, tool
-from naming import ARM, LINKERS, PIECES, SHARE, SPLIT_OFF, NamingCase, describe, own_offsets
+from naming import ARM, LINKERS, PIECES, SHARE, SPLIT_OFF, Chain, NamingCase, describe, own_offsets
 
 
 class Variant(NamedTuple):
@@ -96,6 +96,10 @@ VARIANTS = {
 }
 
 
+def lines_of(chains: list[Chain]) -> list[list[str]]:
+    return [[line for _, line in chain] for chain in chains]
+
+
 class Forms(NamingCase):
     def compare(self, variant: Variant) -> None:
         binary = describe(self.build(f"{variant.flags} {variant.form}", compiler=variant.compiler))
@@ -115,6 +119,30 @@ def comparison(variant: Variant) -> Callable[[Forms], None]:
 
 for title, chosen in VARIANTS.items():
     setattr(Forms, f"test_{title}", comparison(chosen))
+
+
+class Corners(NamingCase):
+    def test_folded_functions_have_the_lines_of_one_of_them(self) -> None:
+        for linker in LINKERS[1:]:
+            with self.subTest(linker):
+                flags = f"{SECTIONS} -fno-ipa-icf -fuse-ld={linker}"
+                plain = describe(self.build(flags, "plain"))
+                twins = [self.judge(plain, plain.functions[name]) for name in ("one_twin", "other_twin")]
+                binary = describe(self.build(f"{flags} -Wl,--icf=all"))
+                self.assertEqual(binary.functions["one_twin"], binary.functions["other_twin"])
+                ours = self.ask(binary, binary.functions["one_twin"]).chains
+                for found, *choices in zip(*map(lines_of, (ours, *twins)), strict=True):
+                    self.assertIn(found, choices)
+
+    def test_the_innermost_of_too_many_calls_are_left_out(self) -> None:
+        inlined = "static inline __attribute__((always_inline)) void"
+        levels = [f"{inlined} f{n}(void) {{ f{n + 1}(); }}" for n in reversed(range(1010))]
+        innermost = f"volatile int sink; {inlined} f1010(void) {{ sink = 1; }}"
+        (self.folder / "deep.c").write_text("\n".join([innermost, *levels, "int main(void) { f0(); }"]))
+        self.call(tool("clang"), "-O1", "-g", "-Wl,--build-id", "deep.c", "-o", "deep")
+        binary = describe(self.folder / "deep")
+        (chain,) = self.ask(binary, binary.functions["main"][:1]).chains
+        self.assertEqual([name for name, _ in reversed(chain)], ["main", *(f"f{n}" for n in range(1000))])
 
 
 class Languages(NamingCase):

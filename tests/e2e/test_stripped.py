@@ -35,8 +35,9 @@ class Stubs(StrippedCase):
                 self.assertRegex(name, f"^({target})@plt$", function)
 
     def test_each_linker(self) -> None:
+        kinds = ("", "-fno-pie -no-pie", "-fPIC -shared", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt")
         for linker in LINKERS:
-            for flags in ("", "-fno-pie -no-pie", "-fPIC -shared", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt"):
+            for flags in kinds:
                 for width in ("-m64", "-m32"):
                     if "ibt" in flags and linker == "gold":
                         continue
@@ -56,12 +57,14 @@ class Stubs(StrippedCase):
             for width in ("-m64", "-m32"):
                 with self.subTest(linker=linker, width=width):
                     tool(f"ld.{linker}")
-                    self.assert_stubs(f"-fuse-ld={linker} -static -fno-pie {width}", calls_chosen="chosen|chooser")
+                    flags = f"-fuse-ld={linker} -static -fno-pie {width}"
+                    self.assert_stubs(flags, calls_chosen="chosen|chooser")
 
     def test_arm(self) -> None:
         for flags in ("-marm", "-mthumb", "-Wl,--long-plt", "-fuse-ld=gold"):
             with self.subTest(flags):
                 self.assert_stubs(flags, ARM, calls_puts="puts", calls_labs="labs")
+        self.assert_stubs("--target=arm-linux-gnueabihf -fuse-ld=lld", "clang", calls_puts="puts")
 
 
 class OtherTables(StrippedCase):
@@ -114,7 +117,9 @@ class OtherTables(StrippedCase):
 class Grouping(StrippedCase):
     """Each byte of each function is sampled once, so a function's samples are as many as its size."""
 
-    def prepare(self, flags: str = "", name: str = "pieces", data: str = "perf.data", tid: int = 1) -> dict[str, int]:
+    def prepare(
+        self, flags: str = "", name: str = "pieces", data: str = "perf.data", tid: int = 1
+    ) -> dict[str, int]:
         """Returns the samples that each label should have."""
         binary = describe(self.build(flags, name))
         self.run_all(f"strip {name}")
@@ -140,7 +145,8 @@ class Grouping(StrippedCase):
 
     def test_they_still_count_as_unnamed(self) -> None:
         count = sum(self.prepare().values())
-        self.assertRegex(self.wick("report", "--stdio").err, rf"no names for {count} samples \(100.0%\).*stripped")
+        notices = self.wick("report", "--stdio").err
+        self.assertRegex(notices, rf"no names for {count} samples \(100.0%\).*stripped")
         self.assertEqual({chain[0][0] for chain in self.read().chains}, {UNKNOWN})
 
     def test_filters_take_labels_and_addresses(self) -> None:
@@ -158,7 +164,8 @@ class Grouping(StrippedCase):
 
     def test_stored_embedded_symbols(self) -> None:
         stored = FIXTURES / "embedded-starts"
-        self.assertEqual(self.rows("-i", stored / "perf.data", "-f"), json.loads((stored / "rows.json").read_text()))
+        wanted = json.loads((stored / "rows.json").read_text())
+        self.assertEqual(self.rows("-i", stored / "perf.data", "-f"), wanted)
 
     def test_runs_of_one_build_meet(self) -> None:
         wanted = self.prepare()

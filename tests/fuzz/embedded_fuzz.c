@@ -19,6 +19,7 @@ static void check_place(const struct embedded *store, const struct embedded_plac
 {
 	REQUIRE(place->function <= store->functions.keys.len && place->call <= store->calls.keys.len);
 	check_string(store, place->file);
+	REQUIRE(!place->depth || (!place->function && place->depth - 1 <= place->offset));
 	if (place->function) {
 		const struct embedded_function *function = interner_key(&store->functions, place->function);
 		REQUIRE(function->name);
@@ -146,7 +147,8 @@ unsigned fuzz_prepare(struct seeds *seeds)
 	add_with_tables(seeds, cursor_over(section.data, section.len, false));
 	static const char *const stored[] = { FIXTURE_FOLDER "/embedded-1/fp.data",
 					      FIXTURE_FOLDER "/embedded-1/dwarf-zstd.data",
-					      FIXTURE_FOLDER "/embedded-1/arm64.data" };
+					      FIXTURE_FOLDER "/embedded-1/arm64.data",
+					      FIXTURE_FOLDER "/embedded-starts/perf.data" };
 	for (size_t i = 0; i < ARRAY_LEN(stored); i++) {
 		AUTO(reader_drop) struct reader *reader = NULL;
 		REQUIRE(!reader_open(stored[i], true, &reader));
