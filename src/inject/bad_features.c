@@ -57,12 +57,18 @@ static bool are_formats_sound(struct cursor section)
 	return is_sound;
 }
 
+static bool are_cpus_sound(struct cursor section)
+{
+	uint32_t available = cursor_u32(&section), online = cursor_u32(&section);
+	return !section.failed && MAX(available, online) <= UINT16_MAX;
+}
+
 static bool is_sound(struct cursor section, unsigned feature)
 {
 	if (feature == FEATURE_TRACING_DATA)
 		return are_formats_sound(section);
 	if (feature == FEATURE_NRCPUS)
-		return cursor_u32(&section) <= UINT16_MAX && cursor_u32(&section) <= UINT16_MAX;
+		return are_cpus_sound(section);
 	step_over(&section, layouts[feature] ? layouts[feature] : "");
 	return !section.failed;
 }
