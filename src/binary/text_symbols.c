@@ -175,7 +175,7 @@ void perf_map_take(struct cursor *text, struct code_list *list)
 	for (const uint8_t *end; (end = memchr(text->pos, '\n', cursor_left(text))); cursor_u8(text)) {
 		struct code_load load;
 		if (parse_map_line(cursor_split(text, (size_t)(end - text->pos), 1), &copy, list, &load))
-			list->failed |= !code_list_add(list, load);
+			code_list_add(list, load);
 	}
 }
 

@@ -158,8 +158,9 @@ static void pack(struct packer *packer, const struct used_binary *binary)
 	const struct build_id filed = id_for(packer, binary), *id = &filed;
 	enum module_kind kind = binary->kind;
 	if (kind == MODULE_JIT)
-		leave_out(packer, binary,
-			  "generated code has no build ID; inject --embed-symbols keeps its names");
+		leave_out(
+			packer, binary,
+			"generated code has no build ID; record and inject --embed-symbols keep its names in the recording");
 	if (kind != MODULE_FILE && kind != MODULE_KERNEL)
 		return;
 	if (is_excluded(packer, &binary->id)) {

@@ -55,6 +55,8 @@ static const struct option_spec inject_options[] = {
 	  "turn copies of the stack, and deferred chains,\ninto plain call chains" },
 	{ 0, "embed-symbols", OPTION_FLAG, FIELD(inject.embeds),
 	  "store the names and lines too, so that the recording\ncan be read without the binaries" },
+	{ 'j', "jit", OPTION_FLAG, FIELD(inject.expands_jit),
+	  "write the code in jitdumps to ELF files and map those,\nfor other tools; perfwick reads jitdumps directly" },
 	{ 'b', "build-ids", OPTION_FLAG, FIELD(inject.lists_sampled),
 	  "add the build IDs of the sampled binaries" },
 	{ 0, "buildid-all", OPTION_FLAG, FIELD(inject.lists_mapped),
@@ -97,9 +99,9 @@ static struct wick_error *find_conflict(const struct inject_options *options)
 static bool asks_for_copy(const struct inject_options *options)
 {
 	return strcmp(options->output, "-") != 0 || options->to_build_ids || options->to_addresses ||
-	       options->plain_chains || options->embeds || options->lists_sampled || options->lists_mapped ||
-	       options->stamps_sampled || options->stamps_mapped || options->zstd_level || options->decodes ||
-	       options->guest.path;
+	       options->plain_chains || options->embeds || options->expands_jit || options->lists_sampled ||
+	       options->lists_mapped || options->stamps_sampled || options->stamps_mapped ||
+	       options->zstd_level || options->decodes || options->guest.path;
 }
 
 static struct wick_error *correlate(const struct inject_arguments *arguments, struct invocation *invocation)

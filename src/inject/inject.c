@@ -130,6 +130,7 @@ static struct wick_error *choose_rewriting(struct injection *injection, bool to_
 		.merges = (options->plain_chains || options->to_addresses) &&
 			  deferral_is_needed(&injection->input),
 		.keeps_generated = options->embeds,
+		.expands_jit = options->expands_jit,
 		.lists_in_stream = to_stream,
 		.search = options->symbols.search,
 		.kernel = options->symbols.search.kernel,

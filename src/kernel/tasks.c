@@ -98,8 +98,12 @@ bool task_parse_mapping(char *line, struct mmap_record *map)
 
 bool task_parse_kernel_module(char *line, struct mmap_record *map)
 {
-	char *size = strchr(line, ' '), *address = strstr(line, " 0x");
-	if (!size || !address)
+	line += strspn(line, " \t");
+	char *size = strpbrk(line, " \t"),
+	     *address = size ? strstr(size, " 0x") ?: strstr(size, "\t0x") : NULL;
+	/* The kernel writes every digit of an address, so one with fewer is half written. */
+	size_t digits = address ? strspn(address + strlen(" 0x"), "0123456789abcdefABCDEF") : 0;
+	if (digits != 16 && digits != 8)
 		return false;
 	*map = (struct mmap_record){ .pid = -1,
 				     .cpumode = PERF_RECORD_MISC_KERNEL,
@@ -108,5 +112,5 @@ bool task_parse_kernel_module(char *line, struct mmap_record *map)
 	map->start = strtoull(address, NULL, 16);
 	map->size = strtoull(size, NULL, 10);
 	*size = '\0';
-	return map->start;
+	return map->start && map->start % 4 == 0;
 }

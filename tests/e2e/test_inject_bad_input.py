@@ -73,7 +73,7 @@ class Failures(Case):
         )
         self.assert_harmless(self.inject(*words, "-i", "in.data"), "only one recording")
         self.assert_harmless(self.inject(*words, "--convert-callchain"), "no stacks to unwind")
-        self.assert_harmless(self.inject(*words, "--jit"), "--jit")
+        self.assert_harmless(self.inject(*words, "--sched-stat"), "--sched-stat")
 
     def test_hardware_trace(self) -> None:
         for form, flag in zip((Form(), Form(is_pipe=True)), FLAGS):

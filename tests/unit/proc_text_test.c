@@ -66,6 +66,11 @@ TEST(a_module_counts_only_if_its_address_is_shown)
 	assert_string_equal(map.path, "nf_nat");
 	assert_true(map.start == 0xffffffffc0a00000 && map.size == 49152);
 	assert_false(task_parse_kernel_module(hidden, &map));
+	static const char tabbed[] = " nf_nat\t49152\t0\t-\tLive\t0xFFFFFFFFC0A00000";
+	for (size_t size = 0; size < sizeof(tabbed); size++) {
+		AUTO(heap_drop) char *line = strndup(tabbed, size);
+		assert_int_equal(task_parse_kernel_module(line, &map), size == strlen(tabbed));
+	}
 }
 
 TEST(the_status_of_this_process_matches_the_system_calls)
