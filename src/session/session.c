@@ -6,6 +6,7 @@
 #include "embedded/section.h"
 #include "session/health_unread.h"
 #include "session/hybrid.h"
+#include "session/tracepoint_names.h"
 
 static struct wick_error *name_recordings(struct session *session)
 {
@@ -57,6 +58,7 @@ static struct wick_error *prepare_recording(struct session *session, struct reco
 {
 	const struct filter_options *filter = &session->options->filter;
 	TRY(scanner_complete_header(recording->scanner, &session->options->itrace));
+	name_tracepoints(recording->header, session->catalog);
 	struct wick_error *error =
 		filter->time ? time_ranges_parse(&recording->times, filter->time, recording->header) : NULL;
 	if (error)

@@ -33,7 +33,7 @@ static uint8_t kernel_long_size(struct cursor header_page, uint8_t stated)
 }
 
 /* Returns false when memory runs out. */
-static bool take_formats(struct tracing_data *data, struct cursor *c)
+static bool take_formats(struct tracing_data *data, struct cursor *c, const char *system)
 {
 	for (uint32_t count = cursor_u32(c); count && !c->failed; count--) {
 		struct cursor file = take_file(c, 8), rest = file;
@@ -41,7 +41,7 @@ static bool take_formats(struct tracing_data *data, struct cursor *c)
 		uint64_t id = scan_digits(&rest, 10);
 		if (rest.failed)
 			cursor_fail(c);
-		else if (!vec_push(&data->formats, (struct keyed_text){ id, file }))
+		else if (!vec_push(&data->formats, (struct keyed_text){ id, file, system }))
 			return false;
 	}
 	return true;
@@ -75,11 +75,9 @@ struct wick_error *tracing_data_read(struct tracing_data *data, struct cursor se
 	cursor_u32(c); /* the size of a page */
 	data->long_size = kernel_long_size(take_named_file(c, "header_page"), stated == 4 ? 4 : 8);
 	take_named_file(c, "header_event");
-	bool fits = take_formats(data, c); /* ftrace's own */
-	for (uint32_t systems = cursor_u32(c); systems && fits && !c->failed; systems--) {
-		cursor_string(c);
-		fits = take_formats(data, c);
-	}
+	bool fits = take_formats(data, c, "ftrace");
+	for (uint32_t systems = cursor_u32(c); systems && fits && !c->failed; systems--)
+		fits = take_formats(data, c, cursor_string(c));
 	take_file(c, 4); /* kallsyms, in very old recordings */
 	if (!fits || !take_strings(data, take_file(c, 4)) || !vec_sort_by_key(&data->formats) ||
 	    !vec_sort_by_key(&data->strings)) {
@@ -102,6 +100,17 @@ static struct cursor find(const struct keyed_texts *texts, uint64_t key)
 struct cursor tracing_data_format(const struct tracing_data *data, uint64_t id)
 {
 	return find(&data->formats, id);
+}
+
+bool tracing_data_add_name(const struct tracing_data *data, uint64_t id, struct text *out)
+{
+	struct cursor format = find(&data->formats, id);
+	if (format.failed || !scan_skip(&format, "name: "))
+		return false;
+	struct cursor name = scan_until(&format, "\n");
+	text_format(out, "%s:", data->formats.items[vec_count_up_to(&data->formats, id) - 1].system);
+	text_add(out, name.pos, cursor_left(&name));
+	return true;
 }
 
 struct cursor tracing_data_string(const struct tracing_data *data, uint64_t address)

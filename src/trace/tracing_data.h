@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 /* A zeroed one describes nothing. */
@@ -14,6 +15,7 @@ struct tracing_data {
 		struct keyed_text {
 			uint64_t key;
 			struct cursor text;
+			const char *system; /* of a format */
 		} * items;
 		size_t len, cap;
 	} formats, strings;
@@ -25,5 +27,7 @@ void tracing_data_release(struct tracing_data *data);
 
 /* The format file of the tracepoint with a number. The cursor has failed if there is none. */
 struct cursor tracing_data_format(const struct tracing_data *data, uint64_t id);
-/* Likewise the constant string at an address in the kernel. */
+/* Appends its "system:name". Returns false if there is none. */
+bool tracing_data_add_name(const struct tracing_data *data, uint64_t id, struct text *out);
+/* The constant string at an address in the kernel, or a cursor that has failed. */
 struct cursor tracing_data_string(const struct tracing_data *data, uint64_t address);

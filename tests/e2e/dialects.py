@@ -40,6 +40,14 @@ class Dialect(Writer):
             for event, name in zip(self.events, names, strict=True)
         )
 
+    def tracing_data(self, filler: int = 0) -> bytes:
+        """Describes game:tick, number 47. The filler makes it longer."""
+        text = b"name: tick\nID: 47\nformat:\n\tfield:int turn;\toffset:8;\tsize:4;\tsigned:1;\n\n"
+        text += b'print fmt: "turn=%d", REC->turn\n'
+        data = b"\x17\x08Dtracing0.5\0" + bytes([self.form.order == ">", 8]) + self.pack("I", 4096)
+        data += b"header_page\0" + self.words(0) + b"header_event\0" + self.words(filler) + b"\n" * filler
+        return data + self.pack("II", 0, 1) + b"game\0" + self.pack("IQ", 1, len(text)) + text + bytes(8)
+
     def old_map(self, pid: int, start: int, size: int, offset: int, path: str) -> None:
         body = self.pack("ii3Q", pid, max(pid, 0), start, size, offset) + padded(path.encode() + b"\0")
         self.add(perfdata.MMAP, perfdata.IN_KERNEL if pid < 0 else perfdata.IN_USER, body, 0, 0)

@@ -1,12 +1,13 @@
 """Files of old and future perfs, of 32-bit machines and of vendors, and pipes with text in them."""
 
 import itertools
+import struct
 
 import perfdata
 from dialects import ARCH, CODE, EVENT_TYPE, HOSTNAME, PLAIN, TRACEPOINT, TRACING_DATA, Dialect, DialectCase
 from harness import new_perf, old_perf
 from perfdata import Entry, Field
-from perfdata_writer import ORDERS, Form
+from perfdata_writer import ORDERS, Form, padded
 from programs import build, need_sampling
 
 FORMS = [Form(order, is_pipe) for order in "<>" for is_pipe in (False, True)]
@@ -68,6 +69,18 @@ class OldFiles(DialectCase):
             writer.records += [writer.framed(TRACING_DATA, 0, writer.pack("II", len(data), 0)[:size]), data]
             self.save(three_samples(writer))
             self.assertEqual(self.periods(), TIMES)
+
+    def test_a_pipe_that_names_a_tracepoint_only_in_its_format(self) -> None:
+        for order in "<>":
+            event = PLAIN._replace(fields=PLAIN.fields | Field.RAW, config=47)
+            writer = Dialect(Form(order, is_pipe=True), event)
+            writer.types = [TRACEPOINT]
+            data = padded(writer.tracing_data())
+            writer.records += [writer.framed(TRACING_DATA, 0, writer.pack("II", len(data), 0)), data]
+            writer.hit(1, CODE)
+            self.save(writer)
+            (turn,) = struct.unpack(order + "i", b"ytes")
+            self.assertEqual(self.column("event,trace"), [f"game:tick: turn={turn}"])
 
     def test_no_rounds_and_no_times_on_other_records(self) -> None:
         writer = Dialect(Form(), PLAIN._replace(flags=0))

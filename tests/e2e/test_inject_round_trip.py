@@ -9,7 +9,6 @@ from forms import FormsCase, Named, family, perfs
 from harness import FIXTURES, PERFWICK, Word, new_perf, old_perf
 from programs import build, need_sampling
 from samples import inside, read_samples
-from test_corpus import FAULTY
 
 
 def binaries(samples: list[Named]) -> Counter[tuple[str, ...]]:
@@ -114,7 +113,7 @@ class Stored(RoundTrip):
                 path = corpus / row["file"]
                 result = self.attempt("inject", "-q", "-f", "--sample-buildids", "-i", path, "-o", "ids.data")
                 if result.status:
-                    self.assert_refused(result, FAULTY.get(row["file"], "hardware trace"))
+                    self.assert_refused(result, "hardware trace")
                     continue
                 self.inject("ids.data", "back.data", "--sample-addresses")
                 expected = self.report(path)

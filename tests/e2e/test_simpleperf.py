@@ -170,19 +170,14 @@ class Records(DialectCase):
         self.assertEqual(self.column("event"), ["raw-l1d:u:", "sched:sched_switch:"])
 
     def test_formats_of_tracepoints(self) -> None:
-        text = b"name: tick\nID: 47\nformat:\n\tfield:int turn;\toffset:8;\tsize:4;\tsigned:1;\n\n"
-        text += b'print fmt: "turn=%d", REC->turn\n'
         for kind, filler in itertools.product((TRACING_DATA, FORMATS), (0, 70000)):
             writer = Simpleperf(PLAIN._replace(fields=PLAIN.fields | Field.RAW, config=47))
             writer.types = [TRACEPOINT]
-            data = b"\x17\x08Dtracing0.5\0\0\x08" + writer.pack("I", 4096)
-            data += b"header_page\0" + writer.words(0) + b"header_event\0"
-            data += writer.words(filler) + b"\n" * filler
-            data += writer.pack("II", 0, 1) + b"game\0" + writer.pack("IQ", 1, len(text)) + text + bytes(8)
+            data = writer.tracing_data(filler)
             writer.own(kind, writer.pack("I", len(data)) + data + bytes(-len(data) % 64))
             writer.hit(1, CODE)
             self.save(writer)
-            self.assertEqual(self.column("trace"), [f"turn={int.from_bytes(b'ytes', 'little')}"])
+            self.assertEqual(self.column("event,trace"), [f"game:tick: turn={int.from_bytes(b'ytes', 'little')}"])
 
     def test_first_records_in_a_section(self) -> None:
         writer = Simpleperf()
