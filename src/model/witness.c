@@ -33,7 +33,7 @@ void witnesses_release(struct witnesses *witnesses)
 struct encounter encounter_of(const struct mmap_record *map)
 {
 	return (struct encounter){ makedev(map->major, map->minor), map->inode, map->time,
-				   (uint32_t)map->inode_generation };
+				   (uint32_t)map->inode_generation, map->pid };
 }
 
 /* Overlay file systems may mark an inode's number in its upper half. They and Btrfs make up devices. */
@@ -215,6 +215,18 @@ static bool has_listed_id(const struct witness *witness, const struct exhibit *e
 	return build_id_equal(&exhibit->build_id, &witness->listed);
 }
 
+/* A container may well have the same build as its host, and shows that while it runs. */
+static struct ruling ask_process(struct witnesses *witnesses, const char *path,
+				 const struct encounter *encounter, const struct witness *witness)
+{
+	AUTO(text_release) struct text inside = { 0 };
+	text_format(&inside, "/proc/%d/root%s", encounter->pid, path);
+	struct exhibit file = examine(text_string(&inside), true);
+	return was_mapped(&file, encounter) && has_listed_id(witness, &file)
+		       ? judge_mapped(witnesses, path, encounter, witness, &file)
+		       : (struct ruling){ .objection = BINARY_REPLACED };
+}
+
 static struct ruling judge_listing(struct witnesses *witnesses, const char *path,
 				   const struct encounter *encounter, const struct witness *witness)
 {
@@ -233,7 +245,7 @@ static struct ruling judge_listing(struct witnesses *witnesses, const char *path
 		if (was_mapped(exhibits[i], encounter) && has_listed_id(witness, exhibits[i]))
 			return judge_mapped(witnesses, path, encounter, witness, exhibits[i]);
 	if (was_other_file_read(witnesses, witness, encounter))
-		return (struct ruling){ .objection = BINARY_REPLACED };
+		return ask_process(witnesses, path, encounter, witness);
 	bool may_be_namesake = fingerprint_is_known(&file->fingerprint) && has_listed_id(witness, file);
 	return may_be_namesake && is_same_disk(witnesses) ? (struct ruling){ .objection = BINARY_TOUCHED }
 							  : trusted;

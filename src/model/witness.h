@@ -15,6 +15,7 @@
 struct encounter {
 	uint64_t device, inode, time;
 	uint32_t generation;
+	int32_t pid;
 };
 
 struct ruling {

@@ -31,6 +31,10 @@ def may_unshare() -> bool:
     return not Job(words, common_folder()).finish().status
 
 
+def first_child(job: Job) -> str:
+    return Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[0]
+
+
 class NamespaceCase(SamplingCase):
     """The host has another program with the same code under the same path, `app`."""
 
@@ -97,8 +101,7 @@ class ByPerfwick(NamespaceCase):
     def test_attaching(self) -> None:
         container = self.start(*self.contained("overlay", length=ENDLESS))
         container.wait_for("begun")
-        pid = Path(f"/proc/{container.pid}/task/{container.pid}/children").read_text().split()[0]
-        self.wick(*RECORD, "--call-graph", "live", "-p", pid, "--", build("shares.c"), 200)
+        self.wick(*RECORD, "--call-graph", "live", "-p", first_child(container), "--", build("shares.c"), 200)
         os.killpg(container.pid, signal.SIGKILL)
         container.finish()
         self.assertLessEqual({"heavy", "main"}, self.names())
@@ -138,6 +141,15 @@ class ByPerf(NamespaceCase):
             self.call(old_perf(), *RECORD, "--no-bpf-event", "-g", "-o", "perf.data", "--", *make())
             self.assertFalse([name for name in self.names() if "decoy" in name])
             self.assertRegex(self.wick("report").err, "no names for .*/app: .*another root")
+
+    def test_a_running_container_shows_that_it_has_the_hosts_build(self) -> None:
+        words = self.contained("tmpfs", length=ENDLESS)
+        shutil.copy(str(words[-1]), self.app)
+        container = self.start(*words)
+        container.wait_for("begun")
+        recorder = (old_perf(), *RECORD, "--no-bpf-event", "-g", "-o", "perf.data")
+        self.call(*recorder, "-p", first_child(container), "--", build("shares.c"), 200)
+        self.assertIn("heavy", self.names())
 
     def test_the_root_can_be_given(self) -> None:
         self.call(old_perf(), *RECORD, "--no-bpf-event", "-g", "-o", "perf.data", "--", *self.jailed())
