@@ -27,7 +27,7 @@ bool kernel_is_running(const struct module *kernel, const struct binary_search *
 
 const char *kernel_anchor(const struct module *kernel)
 {
-	return *kernel->key.anchor ? kernel->key.anchor : "_text";
+	return kernel->key.anchor && *kernel->key.anchor ? kernel->key.anchor : "_text";
 }
 
 bool source_kernel_folder(const struct source *source, struct text *path)
