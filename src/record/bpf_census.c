@@ -27,7 +27,7 @@ static int ask(const struct kernel *kernel, enum bpf_cmd command, uint32_t id, u
 	union bpf_attr request;
 	memset(&request, 0, sizeof(request));
 	request.start_id = id;
-	int result = kernel->bpf(kernel, command, &request, sizeof(request));
+	int result = kernel->bpf(kernel, (int)command, &request, sizeof(request));
 	if (next)
 		*next = request.next_id;
 	return result;

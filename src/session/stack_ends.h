@@ -13,7 +13,7 @@ static ALWAYS_INLINE void resolver_end_stack(struct resolver *resolver, const st
 {
 	enum stack_end stated = stack_end_of_misc(sample->misc);
 	if (stated != STACK_UNJUDGED) {
-		sample->stack_end = stated;
+		sample->stack_end = (uint8_t)stated;
 	} else if (sample->stack_end == STACK_UNJUDGED && follows_frame_pointers(attr)) {
 		if (UNLIKELY(is_at_frame_limit(attr, sample->depth)))
 			sample->stack_end = STACK_CAPPED;
