@@ -38,10 +38,8 @@ static void carry_processes(struct machine *machine, const struct machine *old, 
 			continue;
 		struct process *process = stable_at(&old->processes, slot.id - 1, sizeof(*process));
 		bool goes = idmap_get(fates, slot.key) == FATE_GOES;
-		if (goes) {
-			space_unshare(MOVE(process->space));
-			space_unshare(MOVE(process->before_exec));
-		}
+		if (goes)
+			process_clear(process);
 		/* Whoever reads a generator's files asks whether its pid has been given to another. */
 		if (!goes || process->generator)
 			*machine_process(machine, (int32_t)slot.key) = *process;

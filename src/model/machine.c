@@ -39,7 +39,7 @@ struct machine *machine_new_twin(const struct machine *machine)
 	return twin;
 }
 
-static void process_clear(struct process *process)
+void process_clear(struct process *process)
 {
 	space_unshare(MOVE(process->space));
 	space_unshare(MOVE(process->before_exec));
@@ -67,7 +67,8 @@ void machine_free(struct machine *machine)
 	free(machine);
 }
 
-/* The item for a pid or tid, zeroed if it is new. Exited ones stay, since samples follow an exit. */
+/* The item for a pid or tid, zeroed if it is new. Exited ones stay, since samples follow an exit; but see
+ * model/forgetting.h. */
 static void *find_or_add(struct machine *machine, struct stable *table, struct idmap *ids, int32_t key,
 			 size_t width)
 {
@@ -109,7 +110,8 @@ static const char *thread_name(const struct machine *machine, const struct threa
 	return thread->is_named ? catalog_task(machine->catalog, thread->task)->comm : NULL;
 }
 
-struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid)
+/* A new one gets `comm`, which may be NULL. */
+static struct thread *add_thread_called(struct machine *machine, int32_t pid, int32_t tid, const char *comm)
 {
 	struct thread *thread =
 		find_or_add(machine, &machine->threads, &machine->thread_by_tid, tid, sizeof(*thread));
@@ -121,10 +123,16 @@ struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t 
 	if (thread->ended && thread->pid == tid && pid != -1)
 		process_clear(thread->process);
 	/* A tid under another pid is a new thread, unless one of the two pids is simply unknown. */
-	const char *comm = thread->pid == -1 || pid == -1 ? thread_name(machine, thread) : NULL;
+	if (!comm && (thread->pid == -1 || pid == -1))
+		comm = thread_name(machine, thread);
 	*thread = (struct thread){ pid, tid, -1, .process = machine_process(machine, pid) };
 	name_thread(machine, thread, comm);
 	return thread;
+}
+
+struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid)
+{
+	return add_thread_called(machine, pid, tid, NULL);
 }
 
 const struct thread *machine_known_thread(struct machine *machine, int32_t pid, int32_t tid)
@@ -197,7 +205,7 @@ static void apply_fork(struct machine *machine, const struct task_record *fork, 
 		machine_notice_reuse(machine, parent, time);
 	const char *comm = thread_name(machine, parent);
 	struct process *from = parent->process;
-	struct thread *child = machine_add_thread(machine, fork->pid, fork->tid);
+	struct thread *child = add_thread_called(machine, fork->pid, fork->tid, comm);
 	name_thread(machine, child, comm);
 	child->parent_tid = fork->parent_tid;
 	child->ended = 0;

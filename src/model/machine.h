@@ -92,6 +92,8 @@ void machine_list_build_id(struct machine *machine, const struct build_id_record
 void machine_list_build_ids(struct machine *machine, const struct header *header);
 void machine_copy_build_ids(struct machine *machine, const struct machine *from);
 
+/* Takes away its mappings. */
+void process_clear(struct process *process);
 /* It is made if it is new. */
 struct process *machine_process(struct machine *machine, int32_t pid);
 struct thread *machine_add_thread(struct machine *machine, int32_t pid, int32_t tid);
