@@ -143,7 +143,7 @@ static __attribute__((noinline)) bool complete_chain(struct resolver *resolver, 
 	else if (!(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
 		insert_linked_caller(resolver, &request, first, links);
 	else if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		sample->stack_end = (uint8_t)unwinder_unwind(resolver->unwinder, &request, links);
+		sample_set_stack_end(sample, unwinder_unwind(resolver->unwinder, &request, links));
 	return true;
 }
 

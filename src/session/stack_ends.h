@@ -4,6 +4,11 @@
 
 #include "session/resolver.h"
 
+static ALWAYS_INLINE void sample_set_stack_end(struct sample *sample, enum stack_end end)
+{
+	sample->stack_end = end & 0x7f; /* the field has seven bits */
+}
+
 void resolver_mark_cut(struct resolver *resolver, struct sample *sample, struct chain *links);
 void resolver_survey(struct resolver *resolver, const struct sample *sample, const struct chain *links);
 
@@ -13,7 +18,7 @@ static ALWAYS_INLINE void resolver_end_stack(struct resolver *resolver, const st
 {
 	enum stack_end stated = stack_end_of_misc(sample->misc);
 	if (stated != STACK_UNJUDGED) {
-		sample->stack_end = (uint8_t)stated;
+		sample_set_stack_end(sample, stated);
 	} else if (sample->stack_end == STACK_UNJUDGED && follows_frame_pointers(attr)) {
 		if (UNLIKELY(is_at_frame_limit(attr, sample->depth)))
 			sample->stack_end = STACK_CAPPED;
