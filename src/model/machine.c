@@ -120,7 +120,7 @@ static struct thread *add_thread_called(struct machine *machine, int32_t pid, in
 	if (thread->process && thread->pid == pid)
 		return thread;
 	/* No id is given out while a process has it. */
-	if (thread->ended && thread->pid == tid && pid != -1)
+	if (thread->process && thread->ended && thread->pid == tid && pid != -1)
 		process_clear(thread->process);
 	/* A tid under another pid is a new thread, unless one of the two pids is simply unknown. */
 	if (!comm && (thread->pid == -1 || pid == -1))

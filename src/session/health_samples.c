@@ -14,6 +14,10 @@ void health_examine_samples(const struct health *health, struct diagnosis *diagn
 	if (lost)
 		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, lost_share, remedy },
 			      "%" PRIu64 " samples (%.2f%%) were lost while recording", lost, lost_share);
+	if (health->lost_records)
+		diagnosis_add(
+			diagnosis, (struct symptom){ TOPIC_NAMES, GRAVITY_REMARK, 0, remedy },
+			"a mapping may be among the lost records; its code then has no names, or those of a library that lay there before");
 	/* How many samples a pause cost is not known, but it is one at least. */
 	double paused_share = percent_of(health->throttles, health->throttles + health->samples);
 	if (health->throttles)

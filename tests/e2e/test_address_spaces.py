@@ -1,5 +1,6 @@
-"""A made-up kernel, which knows what lies at every page, runs processes at random and writes their records."""
+"""Address spaces under a made-up kernel, which knows what lies at every page, and under the real one."""
 
+import itertools
 import random
 import re
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ import perfdata
 from harness import Case
 from perfdata import Event, Field
 from perfdata_writer import Form, Writer, id_slot, padded
+from programs import SamplingCase, build
+from samples import read_samples
 
 PAGE, PAGES, BASE = 0x1000, 12, 0x40_0000
 CPUS, PIDS = 3, range(10, 22)
@@ -63,7 +66,8 @@ class Kernel:
         for page in range(first, first + count):
             process.pages[page] = (path, offset + (page - first) * PAGE)
         body = self.writer.pack("II3Q", pid, tid, BASE + first * PAGE, count * PAGE, offset)
-        body += id_slot(bytes([number + 1]) * 20) + self.writer.pack("II", 5, 2) + padded(path.encode() + b"\0")
+        body += id_slot(bytes([number + 1]) * 20) + self.writer.pack("II", 5, 2)
+        body += padded(path.encode() + b"\0")
         self.write(perfdata.MMAP2, perfdata.IN_USER | perfdata.HAS_BUILD_ID, body, pid, tid)
 
     def unmap(self, pid: int, _: int) -> None:
@@ -142,3 +146,23 @@ class AddressSpaces(Case):
 
     def test_a_process_whose_fork_was_lost_gets_nothing_from_the_last_one_with_its_pid(self) -> None:
         self.check(loses_forks=True)
+
+
+class RealKernel(SamplingCase):
+    def test_moved_and_covered_code_vfork_and_exec_from_a_second_thread(self) -> None:
+        """Both programs are linked at one address."""
+        first = build("successions.c", "-no-pie", "-fno-toplevel-reorder")
+        self.wick("record", "-e", "cpu-clock:u", "--", first, build("shares.c", "-no-pie"))
+        samples = read_samples(self)
+        parent = samples[0].pid
+        phases = {
+            ("old_code", str(first)): "old",
+            ("[unknown]", "[unknown]"): "moved",
+            ("[unknown]", f"/tmp/perf-{parent}.map"): "covered",
+            ("heavy", str(build("shares.c", "-no-pie"))): "new",
+        }
+        steps = [(s.pid == parent, phases[s.frames[0][1:]]) for s in samples if s.frames[0][1:] in phases]
+        self.assertEqual(
+            [step for step, _ in itertools.groupby(steps)],
+            [(True, "old"), (True, "moved"), (True, "covered"), (False, "new"), (True, "new")],
+        )

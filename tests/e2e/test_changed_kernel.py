@@ -58,7 +58,8 @@ class ChangedKernel(SamplingCase):
 
     def assert_unnamed(self, reason: str) -> None:
         self.assertEqual(set(self.names()), {"[unknown]"})
-        self.assertRegex(self.wick("report").err, rf"no names for .*kernel.kallsyms\]: .*{reason}.*--kallsyms")
+        notice = rf"no names for .*kernel.kallsyms\]: .*{reason}.*--kallsyms"
+        self.assertRegex(self.wick("report").err, notice)
 
     def test_the_same_build_after_a_reboot_has_its_names(self) -> None:
         self.reboot()
