@@ -116,6 +116,17 @@ static struct binary *binary_of(struct binaries *binaries, const struct module *
 	return slot ? *slot : NULL;
 }
 
+/* A container could not unmount a file system of which a file is held, so there a copy is better. */
+static struct elf_file *open_to_hold(const struct binary *binary)
+{
+	const struct rewrite_options *options = binary->options;
+	AUTO(elf_file_drop) struct elf_file *file =
+		mapped_file_open_running(options->kernel->proc, &binary->latest);
+	if (file && file->path && files_are_one(file->path, binary->latest.path))
+		return MOVE(file);
+	return shelter_open(options->shelter, &binary->module->key, false) ?: MOVE(file);
+}
+
 /* Takes the place of the one that has been held longest. Returns whether the binary can be opened. */
 static bool hold(struct binaries *binaries, struct binary *binary)
 {
@@ -123,9 +134,7 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 		return true;
 	const struct rewrite_options *options = binaries->options;
 	const struct module_key *key = &binary->module->key;
-	AUTO(elf_file_drop) struct elf_file *file =
-		mapped_file_open_running(options->kernel->proc, &binary->latest)
-			?: shelter_open(options->shelter, key, false);
+	AUTO(elf_file_drop) struct elf_file *file = open_to_hold(binary);
 	if (!file)
 		return false;
 	AUTO(elf_file_drop) struct elf_file *debug_file =

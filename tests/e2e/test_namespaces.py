@@ -98,6 +98,12 @@ class ByPerfwick(NamespaceCase):
         self.wick(*RECORD, "-F", 10000, "--call-graph", "live", "--", *self.contained("tmpfs", length=20))
         self.assert_named()
 
+    def test_a_container_can_unmount_what_it_ran(self) -> None:
+        """The recorder has the file open for a moment only."""
+        unmount = '"$0/app" 400; umount "$0" || { sleep 1; umount "$0"; }; exit;'
+        self.wick(*RECORD, "--call-graph", "live", "--", *self.contained("tmpfs", before=unmount))
+        self.assert_named()
+
     def test_attaching(self) -> None:
         container = self.start(*self.contained("overlay", length=ENDLESS))
         container.wait_for("begun")
