@@ -83,5 +83,11 @@ void generated_note_mapping(struct machine *machine, const struct mmap_record *m
 		generator->dump_path = arena_copy(&machine->generated.storage, map->path, length);
 		generator->dump_inode = map->inode;
 		machine->catalog->failed |= !generator->dump_path;
+		/* A runtime may begin its dump long after it has begun to make code. */
+		const struct code_file *sought = generator->files[GENERATED_DUMP];
+		if (sought && sought->state == CODE_FILE_MISSING) {
+			generator->files[GENERATED_DUMP] = NULL;
+			generated_forget_answers(&machine->generated);
+		}
 	}
 }

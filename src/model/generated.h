@@ -91,6 +91,9 @@ void generated_note_mapping(struct machine *machine, const struct mmap_record *m
 const struct mapping *generated_find(struct machine *machine, const struct process *process,
 				     const struct mapping *mapping, uint64_t address);
 
+/* Call it when earlier answers of generated_find may no longer hold. */
+void generated_forget_answers(struct generated *generated);
+
 /* One of a generator's files, which is read if it has not been. NULL when memory runs out. */
 struct code_file *generated_file(struct machine *machine, struct generator *generator,
 				 enum generated_file which);

@@ -46,12 +46,12 @@ static struct code_file_writer writer_of(struct machine *machine, const struct g
 }
 
 /* A child that has no dump of its own may write to the one that it has inherited. */
-static const struct generator *dump_owner(struct machine *machine, struct generator *generator)
+static const struct generator *dump_owner(struct generator *generator)
 {
 	struct generator *owner = generator_dump_owner(generator);
 	if (!owner || owner == generator)
 		return owner;
-	const struct code_file *shared = generated_file(machine, owner, GENERATED_DUMP);
+	const struct code_file *shared = owner->files[GENERATED_DUMP];
 	return shared && idmap_get(&shared->dump.other_pids, (uint32_t)generator->pid) ? owner : NULL;
 }
 
@@ -68,7 +68,7 @@ static bool is_replaced(const struct machine *machine, const struct generator *o
 
 static bool read_outside(struct machine *machine, struct generator *generator, struct code_file *file)
 {
-	const struct generator *owner = file->is_dump ? dump_owner(machine, generator) : generator;
+	const struct generator *owner = file->is_dump ? dump_owner(generator) : generator;
 	if (!owner)
 		return false;
 	AUTO(text_release) struct text path = { 0 };
@@ -106,7 +106,7 @@ static void read_first(struct machine *machine, struct generator *generator, enu
 	struct kept_file kept;
 	bool is_kept = generated_section_find(machine, generator, file->is_dump, &kept);
 	if (which == GENERATED_MAP) {
-		const struct code_file *copy = generated_file(machine, generator, GENERATED_KEPT_MAP);
+		const struct code_file *copy = generator->files[GENERATED_KEPT_MAP];
 		file->is_final = copy && copy->is_final && !kept.writer.may_go_on;
 	} else {
 		file->is_final = is_kept && kept_file_read(&kept, file);
@@ -119,8 +119,8 @@ static void read_first(struct machine *machine, struct generator *generator, enu
 	machine->catalog->failed |= file->list.failed;
 }
 
-struct code_file *generated_file(struct machine *machine, struct generator *generator,
-				 enum generated_file which)
+static struct code_file *obtain(struct machine *machine, struct generator *generator,
+				enum generated_file which)
 {
 	if (generator->files[which])
 		return generator->files[which];
@@ -132,6 +132,18 @@ struct code_file *generated_file(struct machine *machine, struct generator *gene
 		read_first(machine, generator, which);
 	}
 	return file;
+}
+
+/* Whether a file is read at all may depend on another. */
+struct code_file *generated_file(struct machine *machine, struct generator *generator,
+				 enum generated_file which)
+{
+	struct generator *owner = which == GENERATED_DUMP ? generator_dump_owner(generator) : NULL;
+	if (owner)
+		obtain(machine, owner, GENERATED_DUMP);
+	if (which == GENERATED_MAP)
+		obtain(machine, generator, GENERATED_KEPT_MAP);
+	return obtain(machine, generator, which);
 }
 
 bool generated_read_on(struct machine *machine, struct generator *generator)

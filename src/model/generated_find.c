@@ -236,6 +236,12 @@ static void note(struct machine *machine, struct generator *generator, uint64_t 
 			!idmap_put(&generator->sampled, (address - 1) / GENERATED_GRAIN, 1);
 }
 
+void generated_forget_answers(struct generated *generated)
+{
+	if (generated->answers)
+		memset(generated->answers, 0, ANSWERS * sizeof(*generated->answers));
+}
+
 /* What comes through a pipe may be happening now. */
 static void follow(struct machine *machine, struct generator *generator)
 {
@@ -247,7 +253,7 @@ static void follow(struct machine *machine, struct generator *generator)
 	for (unsigned steps = 0; generator && steps <= MAX_ANCESTORS; generator = generator->parent, steps++)
 		has_grown |= generated_read_on(machine, generator);
 	if (has_grown)
-		memset(generated->answers, 0, ANSWERS * sizeof(*generated->answers));
+		generated_forget_answers(generated);
 }
 
 const struct mapping *generated_find(struct machine *machine, const struct process *process,

@@ -44,7 +44,7 @@ static void put_loads(struct text *out, const struct code_list *list, const stru
 		const struct code_load *load = code_list_at(list, id);
 		size_t count = vec_count_up_to(&grains, (load->start + load->size - 1) / GENERATED_GRAIN);
 		if (!sampled || id + 1 == list->loads.count ||
-		    (count && grains.items[count - 1] >= load->start / GENERATED_GRAIN))
+		    (count && grains.items && grains.items[count - 1] >= load->start / GENERATED_GRAIN))
 			put_load(out, load);
 	}
 }
@@ -112,6 +112,8 @@ bool generated_section_find(struct machine *machine, const struct generator *gen
 	if (!machine->header)
 		return false;
 	struct cursor section = header_feature(machine->header, FEATURE_GENERATED_CODE);
+	if (section.failed || !section.pos)
+		return false;
 	if (!machine->generated.has_listed_kept)
 		list_entries(machine, section);
 	machine->generated.has_listed_kept = true;

@@ -75,7 +75,8 @@ class GeneratedCase(Case):
     def save(self, writer: Writer, samples: Sequence[tuple[int, ...]]) -> None:
         """A sample is a time, an offset in the code, and perhaps a pid."""
         for time, offset, *pid in samples:
-            writer.sample(pid[0] if pid else PID, time, Entry(CODE + offset), [perfdata.USER, Entry(CODE + offset)])
+            address = Entry(CODE + offset)
+            writer.sample(pid[0] if pid else PID, time, address, [perfdata.USER, address])
         (self.folder / "perf.data").write_bytes(bytes(writer))
 
     def names(self, *options: Word) -> list[str]:

@@ -36,7 +36,8 @@ class Filters(SamplingCase):
             self.assertEqual(self.found(perf()), self.expected(tags, *names))
 
     def test_perf_s_recording(self) -> None:
-        tags = self.call(old_perf(), "record", "-N", "-e", "cpu-clock", "--", self.program, "first", "second").out
+        words = ["record", "-N", "-e", "cpu-clock", "--", self.program, "first", "second"]
+        tags = self.call(old_perf(), *words).out
         self.assertEqual(self.found(), self.expected(tags, "first", "second"))
 
     def test_a_program_that_was_there_before(self) -> None:

@@ -68,6 +68,13 @@ class Times(GeneratedCase):
         self.save(self.begin(), [(2 * SECOND, 0), (10 * SECOND - 1000, 0)])
         self.assertEqual(self.names(), ["?", "first"])
 
+    def test_a_dump_may_be_begun_after_the_first_sample(self) -> None:
+        self.put(DUMP, reused().data)
+        writer = self.begin(has_dump=False)
+        writer.map(PID, 0x1000, 0x1000, f"/tmp/{DUMP}", time=9 * SECOND)
+        self.save(writer, [(2 * SECOND, 0), (15 * SECOND, 0)])
+        self.assertEqual(self.names(), ["?", "first"])
+
     def test_random_loads_and_moves_agree_with_a_plain_list(self) -> None:
         for seed in range(4):
             chance, dump = random.Random(seed), Dump()
@@ -94,7 +101,8 @@ class Times(GeneratedCase):
         self.put(DUMP, dump.data)
         writer = self.begin()
         self.fork(writer, 78, 12 * SECOND)
-        self.save(writer, [(13 * SECOND, 0x18), *((25 * SECOND, at, pid) for pid in (78, PID) for at in (0x18, 0x108))])
+        later = [(25 * SECOND, at, pid) for pid in (78, PID) for at in (0x18, 0x108)]
+        self.save(writer, [(13 * SECOND, 0x18), *later])
         self.assertEqual(self.names(), "first first of_child second steady".split())
 
 
@@ -111,14 +119,15 @@ class Contents(GeneratedCase):
             dump.move(20, dump.load(10, CODE, "f"), CODE, CODE + 0x100)
             self.put(DUMP, dump.data)
             self.save(self.begin(), [(11, 4), (12, 15), (21, 0x110)])
-            expected = [f"{CODE + 4:x} f+0x4 a.js:7 {CODE + 15:x} f+0xf a.js:9 {CODE + 0x110:x} f+0x10 b.js:1"]
-            self.assertEqual([" ".join(self.fields("ip,sym,symoff,srcline"))], expected)
+            expected = f"{CODE + 4:x} f+0x4 a.js:7 {CODE + 15:x} f+0xf a.js:9 {CODE + 0x110:x} f+0x10 b.js:1"
+            self.assertEqual(self.fields("ip,sym,symoff,srcline"), expected.split())
 
     def test_file_names_that_v8_has_spoilt(self) -> None:
         """It writes them from freed memory. The length is right, and so is all after the first 16 bytes."""
         path, dump = b"/some/long/folder/app.js", Dump(padding=0xDEADBEEF)
         spoilt = b"\x98\xcf\2\0\0\0\0\0garbage!" + path[16:]
-        for offset, other in ((0, spoilt), (0x100, spoilt.replace(b"app", b"lib")), (0x200, spoilt + b"x" * 9)):
+        seconds = {0: spoilt, 0x100: spoilt.replace(b"app", b"lib"), 0x200: spoilt + b"x" * 9}
+        for offset, other in seconds.items():
             dump.lines(10, CODE + offset, (64, spoilt, 7), (72, other, 9))
             dump.load(10, CODE + offset, f"JS:*f {path.decode()}:1:13")
         self.put(DUMP, dump.data)
@@ -138,11 +147,13 @@ class Contents(GeneratedCase):
 
     def test_a_function_that_is_compiled_again_adds_up(self) -> None:
         dump = Dump()
-        for time, offset, name in ((10, 0, "again"), (20, 0x100, "again"), (30, 0, "other"), (40, 0, "again")):
+        loads = [(10, 0, "again"), (20, 0x100, "again"), (30, 0, "other"), (40, 0, "again")]
+        for time, offset, name in loads:
             dump.load(time, CODE + offset, name)
         self.put(DUMP, dump.data)
         self.save(self.begin(), [(11, 0), (21, 0x100), (31, 0), (41, 0)])
-        report = self.wick("report", "--symfs", self.folder, "--no-children", "-g", "none", "-n", "-s", "dso,sym").out
+        options = "--no-children -g none -n -s dso,sym".split()
+        report = self.wick("report", "--symfs", self.folder, *options).out
         rows = re.findall(r"% +(\d+)  \[JIT\] tid 77 +\[\.\] (\w+)", report)
         self.assertEqual(sorted(rows), [("1", "other"), ("3", "again")])
 

@@ -63,7 +63,8 @@ class Lists(ModuleCase):
 
     def test_sizes_that_count_data_elsewhere_hide_no_neighbour(self) -> None:
         modules = [("[high]", BASE + 0x1000, 0x2000, b""), ("[low]", BASE, 0x9000, b"")]
-        self.list_symbols((BASE - 0x8000, "d data\t[low]"), (BASE, "t a\t[low]"), (BASE + 0x1000, "t b\t[high]"))
+        data = (BASE - 0x8000, "d data\t[low]")
+        self.list_symbols(data, (BASE, "t a\t[low]"), (BASE + 0x1000, "t b\t[high]"))
         for order in (modules, modules[::-1]):
             self.record(order, [BASE + 8, BASE + 0x1008])
             self.assertEqual(self.names(), ["a", "b"])
@@ -89,14 +90,16 @@ class Files(ModuleCase):
         for suffix, data in packed.items():
             name = f"nf-nat.ko{suffix}"
             (self.installed / name).write_bytes(data)
-            (self.installed.parent / "modules.dep").write_text(f"kernel/x.ko: kernel/{name}\nkernel/{name}:\n")
+            listed = f"kernel/x.ko: kernel/{name}\nkernel/{name}:\n"
+            (self.installed.parent / "modules.dep").write_text(listed)
             for path in ("[nf_nat]", f"/lib/modules/1.0/kernel/{name}"):
                 self.record([(path, BASE, 0x1000, ID)], [BASE + offset for offset in OFFSETS])
                 self.assertEqual(self.names("--symfs", "root"), NAMES)
             (self.installed / name).unlink()
 
     def test_only_the_build_that_ran_and_its_debug_file_serve(self) -> None:
-        self.record([("/lib/modules/1.0/kernel/m.ko", BASE, 0x1000, ID)], [BASE + offset for offset in OFFSETS])
+        path = "/lib/modules/1.0/kernel/m.ko"
+        self.record([(path, BASE, 0x1000, ID)], [BASE + offset for offset in OFFSETS])
         (self.installed / "m.ko").write_bytes(self.link(ID[::-1]))
         self.assertEqual(set(self.names("--symfs", "root")), {"[unknown]"})
         self.link(ID)

@@ -65,7 +65,8 @@ class Maps(GeneratedCase):
         self.assertEqual(self.names(), ["shared", "of_child", "of_parent"])
 
     def test_the_notice_names_the_runtime_s_flag(self) -> None:
-        for path, flag in (("/bin/node", "--perf-prof"), ("/jdk/libjvm.so", "DumpPerfMapAtExit"), ("/x", "perf-PID")):
+        flags = {"/bin/node": "--perf-prof", "/jdk/libjvm.so": "DumpPerfMapAtExit", "/x": "perf-PID"}
+        for path, flag in flags.items():
             writer = self.begin(has_dump=False)
             writer.map(PID, 0x1000, 0x1000, path, time=2)
             self.save(writer, [(10, 0)])

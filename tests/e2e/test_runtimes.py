@@ -59,8 +59,10 @@ class Toy(ToyCase):
                          {(name, str(len(name))) for name in NAMES})
 
     def test_a_pipe_is_named_while_the_dump_grows(self) -> None:
-        line = '"$0" record -N -e cpu-clock:u -o - -- "$1" dump | tee perf.data | "$0" script -i - -F comm,ip,sym'
-        pairs = re.findall(r"(\w+) +\w+ (one|four|seven)\n", self.call("sh", "-c", line, PERFWICK, self.toy).out)
+        line = '"$0" record -N -e cpu-clock:u -o - -- "$1" dump | tee perf.data'
+        line += ' | "$0" script -i - -F comm,ip,sym'
+        printed = self.call("sh", "-c", line, PERFWICK, self.toy).out
+        pairs = re.findall(r"(\w+) +\w+ (one|four|seven)\n", printed)
         self.assertGreater(len(pairs), 100)
         self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
         self.assert_true_names()
@@ -77,9 +79,10 @@ class Toy(ToyCase):
         unshare = [tool("unshare"), "--mount", "--pid", "--fork"]
         if self.start(*unshare, "true").finish().status:
             self.skipTest("namespaces may not be made")
-        # The toy stays reachable through the working folder, which the new /tmp hides.
+        # The new /tmp may hide the toy, so that is opened first.
         shutil.copy(self.toy, self.folder)
-        script = 'exec 3<toy_jit && mount -t tmpfs none /tmp && cd /tmp && cat <&3 >toy && chmod +x toy && exec ./toy "$0"'
+        script = 'exec 3<toy_jit && mount -t tmpfs none /tmp && cd /tmp'
+        script += ' && cat <&3 >toy && chmod +x toy && exec ./toy "$0"'
         for words in ("dump", "map apart"):
             with self.subTest(words):
                 self.wick("record", "-N", *EVENT, "--", *unshare, "sh", "-c", script, words)
@@ -142,8 +145,16 @@ for (const start = process.cpuUsage(); process.cpuUsage(start).user < 400000; ) 
 """
 
 JAVA = """public class Spin {
-  static int hot(int n) { int sum = 0; for (int i = 0; i < n; i++) sum = (sum * 31 + i) % 1000003; return sum; }
-  public static void main(String[] words) { int all = 0; for (int i = 0; i < 600; i++) all += hot(100000); System.exit(all & 0); }
+  static int hot(int n) {
+    int sum = 0;
+    for (int i = 0; i < n; i++) sum = (sum * 31 + i) % 1000003;
+    return sum;
+  }
+  public static void main(String[] words) {
+    int all = 0;
+    for (int i = 0; i < 600; i++) all += hot(100000);
+    System.exit(all & 0);
+  }
 }
 """
 
