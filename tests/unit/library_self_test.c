@@ -11,7 +11,11 @@
 /* Room for the faults of starting a thread, and of the sanitizers. */
 enum {
 	PAGES = 2000,
+#ifdef __SANITIZE_THREAD__
+	SLACK = 1500
+#else
 	SLACK = 600
+#endif
 };
 
 static void need_events(void)
@@ -22,7 +26,7 @@ static void need_events(void)
 		skip_because("perf_event_open is forbidden");
 }
 
-static __attribute__((noinline, no_sanitize("address"))) void touch_pages(void)
+static __attribute__((noinline, no_sanitize("address", "thread"))) void touch_pages(void)
 {
 	size_t page = (size_t)getpagesize();
 	volatile char *memory =
