@@ -25,7 +25,7 @@ BUILD = 'end=$(($(date +%s) + $0)); while make -s -j4 -C "$1" check && [ $(date 
 # The first part fills the caches; a shorter run does little else.
 SHORTEST_JUDGED, FLAT_FACTOR = 120, 1.15
 # perf stat's own samples are in the recording but not in its count. A full ring loses other records too.
-SLACK_SAMPLES, SLACK_SHARE = 2000, 0.01
+SLACK_SAMPLES, SLACK_SHARE = 2000, 0.005
 
 
 class Account(NamedTuple):
@@ -33,12 +33,13 @@ class Account(NamedTuple):
     written: int
     lost: int
     processes: int
+    switches: int
 
     @property
     def adds_up(self) -> bool:
-        """A process takes up to one period with it when it ends."""
+        """The timer falls behind the count by part of a period whenever a process ends or leaves its CPU."""
         surplus, slack = self.written + self.lost - self.ticks, SLACK_SAMPLES + SLACK_SHARE * self.ticks
-        return -self.processes - slack <= surplus <= slack
+        return -self.processes - self.switches / 2 - slack <= surplus <= slack
 
 
 def resident_mib(pid: int) -> float | None:
@@ -48,7 +49,7 @@ def resident_mib(pid: int) -> float | None:
 
 def record(lineup: Lineup, folder: Path, seconds: int, stalls: bool) -> list[float]:
     """Returns the recorder's size at each tenth of a second."""
-    counting: Command = [lineup.newest_perf.path, "stat", "-x,", "-e", "cpu-clock", "-o", folder / "count"]
+    counting: Command = [lineup.newest_perf.path, "stat", "-x,", "-e", "cpu-clock,cs", "-o", folder / "count"]
     options: Command = ["-e", "cpu-clock", "-F", str(10**9 // PERIOD_NS), "--call-graph", "live", "-z"]
     command: Command = [lineup.perfwick.path, "record", *options, "-o", folder / "perf.data", "--", *counting]
     build: Command = ["sh", "-c", BUILD, str(seconds), folder]
@@ -68,9 +69,9 @@ def read_back(reader: Profiler, folder: Path) -> Account:
     """Of two counts of one kind, the later is the event's; the earlier counts records."""
     stats = output_of([reader.path, "report", "--stats", "-i", folder / "perf.data"])
     counts = {kind: int(count) for kind, count in re.findall(r"(\w+) events: +(\d+)", stats)}
-    (milliseconds,) = re.findall(r"^([\d.]+),msec,", (folder / "count").read_text(), re.MULTILINE)
+    milliseconds, switches = re.findall(r"^([\d.]+),", (folder / "count").read_text(), re.MULTILINE)
     ticks = int(float(milliseconds) * 1e6 / PERIOD_NS)
-    return Account(ticks, counts["SAMPLE"], counts.get("LOST_SAMPLES", 0), counts["FORK"])
+    return Account(ticks, counts["SAMPLE"], counts.get("LOST_SAMPLES", 0), counts["FORK"], int(switches))
 
 
 def settle(lineup: Lineup, folder: Path) -> Account:
@@ -102,9 +103,9 @@ def run(lineup: Lineup, scale: float, scratch: Path) -> None:
     parts = medians_of_parts(sizes)
     listed = ", ".join(f"{part:.1f}" for part in parts)
     print(f"  median memory in each fifth: {listed} MiB; at most {max(sizes):.1f}")
-    rows = [["", "processes", "written", "lost", "sum", "the kernel's count", "difference"]]
-    for label, (ticks, written, lost, processes) in accounts.items():
-        figures = (f"{figure:,}" for figure in (processes, written, lost, written + lost, ticks))
+    rows = [["", "processes", "switches", "written", "lost", "sum", "the kernel's count", "difference"]]
+    for label, (ticks, written, lost, processes, switches) in accounts.items():
+        figures = (f"{figure:,}" for figure in (processes, switches, written, lost, written + lost, ticks))
         rows.append([label, *figures, f"{(written + lost) / ticks - 1:+.2%}"])
     print_table(rows)
     if not all(account.adds_up for account in accounts.values()):

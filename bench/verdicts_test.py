@@ -26,7 +26,8 @@ class Growth(unittest.TestCase):
 class Churn(unittest.TestCase):
     def test_sums(self) -> None:
         for lost, adds_up in ((100_000, True), (95_000, True), (0, False), (200_000, False)):
-            self.assertEqual(Account(1_000_000, 900_000, lost, processes=5000).adds_up, adds_up)
+            account = Account(1_000_000, 900_000, lost, processes=2000, switches=8000)
+            self.assertEqual(account.adds_up, adds_up)
 
     def test_caches_may_fill_at_first(self) -> None:
         self.assertTrue(is_flat(medians_of_parts([min(tick, 60) for tick in range(300)])))

@@ -7,7 +7,7 @@ MAKEFILE = "CC = gcc\nCFLAGS = -O2 -g\nall: $(patsubst %.c,%.o,$(wildcard *.c))\
 CHECKS = """
 check: $(patsubst %.c,%.checked,$(wildcard *.c))
 %.checked: %.c
-\tgcc $(CFLAGS) -DCHECK -Wl,--build-id=uuid -o $* $< && ./$* && rm $*
+\tgcc $(CFLAGS) -DCHECK -Wl,--build-id=uuid -o $* $< && ./$* > /dev/null && rm $*
 """
 INCLUDES = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
 
