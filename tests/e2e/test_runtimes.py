@@ -83,7 +83,7 @@ class Toy(ToyCase):
         shutil.copy(self.toy, self.folder)
         script = 'exec 3<toy_jit && mount -t tmpfs none /tmp && cd /tmp'
         script += ' && cat <&3 >toy && chmod +x toy && exec ./toy "$0"'
-        for words in ("dump", "map apart"):
+        for words in ("dump tidy", "map apart tidy"):
             with self.subTest(words):
                 self.wick("record", "-N", *EVENT, "--", *unshare, "sh", "-c", script, words)
                 self.assert_true_names()
@@ -95,7 +95,7 @@ class Toy(ToyCase):
             script = f'm=/tmp/perf-$$.map; echo "1 7fffffffffff wrong" >$m; {change} $m; exec "$0" plain'
             self.wick("record", "-N", *EVENT, "--", "sh", "-c", script, self.toy)
             samples = read_samples(self)
-            self.addCleanup(Path(f"/tmp/perf-{samples[0].pid}.map").unlink)
+            self.addCleanup(Path(f"/tmp/perf-{samples[-1].pid}.map").unlink)
             self.assertEqual(inside(samples, "wrong"), [])
             self.assertIn(cause, self.wick("script").err)
 

@@ -6,11 +6,12 @@
  *   apart       give each piece an address of its own
  *   memfd       run it in a second mapping of a file in memory
  *   fork        go on in a child halfway, which writes to the same dump but to a map of its own
- *   tidy        delete the files at the end
+ *   tidy        delete the files at the end, once a recorder has opened them
  *   wait        say "made" after the first piece, and go on with that for ever
  */
 #include <elf.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -126,6 +127,17 @@ static void map_memory(struct toy *toy)
 		exit(EXIT_FAILURE);
 }
 
+/* A lease is granted only while nobody else has the file open. */
+static void delete_when_held(int fd, const char *path)
+{
+	signal(SIGIO, SIG_IGN);
+	for (int tries = 0; tries < 3000 && !fcntl(fd, F_SETLEASE, F_WRLCK); tries++) {
+		fcntl(fd, F_SETLEASE, F_UNLCK);
+		usleep(10000);
+	}
+	unlink(path);
+}
+
 int main(int argc, char **argv)
 {
 	static const char *const names[] = { "one", "four", "seven" };
@@ -149,8 +161,8 @@ int main(int argc, char **argv)
 				enter(&toy, offset);
 	}
 	if (wants(&toy, "tidy")) {
-		unlink(toy.dump_path);
-		unlink(toy.map_path);
+		delete_when_held(toy.dump, toy.dump_path);
+		delete_when_held(toy.map, toy.map_path);
 	}
 	return EXIT_SUCCESS;
 }
