@@ -43,7 +43,8 @@ def printed_attrs(text: str) -> list[Attr]:
     for block in re.findall(r"^perf_event_attr:\n(.*?)^-{60}$", text, re.M | re.S):
         fields = re.findall(r"^  (\{.*?\}|\w+) +(\S+)", block, re.M)
         attrs.append(frozenset(word for name, value in fields for word in words_of(name, value)))
-    return attrs
+    # The event by which perfwick reads the records' clock is no part of the recording.
+    return [attr for attr in attrs if "mmap" in attr or "mmap_data" not in attr]
 
 
 def comparable(attrs: list[Attr]) -> list[list[str]]:
