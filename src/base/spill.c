@@ -10,16 +10,15 @@ static bool add_window(struct spill *spill, size_t least)
 	const struct spill_window *last = spill->windows.len ? vec_last(&spill->windows) : NULL;
 	struct spill_window window = { .size = ALIGN_UP(least + 1, WINDOW_SIZE),
 				       .offset = last ? last->offset + (off_t)last->size : 0 };
-	AUTO(fd_close) int opened = last ? -1 : open(spill->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	if ((!last && opened < 0) || !vec_reserve(&spill->windows, spill->windows.len + 1))
+	if (!last && (spill->fd = open(spill->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) < 0)
 		return false;
-	window.bytes =
-		mmap(NULL, window.size, PROT_READ, MAP_SHARED, last ? spill->fd : opened, window.offset);
-	if (window.bytes == MAP_FAILED)
+	window.bytes = vec_reserve(&spill->windows, spill->windows.len + 1)
+			       ? mmap(NULL, window.size, PROT_READ, MAP_SHARED, spill->fd, window.offset)
+			       : MAP_FAILED;
+	if (window.bytes == MAP_FAILED) {
+		if (!spill->windows.len)
+			close(spill->fd);
 		return false;
-	if (!last) {
-		spill->fd = opened;
-		opened = -1;
 	}
 	spill->windows.items[spill->windows.len++] = window;
 	return true;
