@@ -35,9 +35,10 @@ static struct wick_error *write_file(const char *path, const struct text *text)
 {
 	struct sink sink;
 	TRY(sink_open(&sink, path, false));
-	AUTO(fd_close) int fd = sink.fd;
 	text_add(&sink.text, text->data, text->len);
-	return sink_finish(&sink);
+	struct wick_error *error = sink_finish(&sink);
+	fd_close(&sink.fd);
+	return error;
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)
