@@ -94,9 +94,15 @@ class Ring:
         self.words[DATA_HEAD // 8] = head + 8 + len(body)
 
     def map(self, start: int, size: int, path: Word) -> None:
-        inode = os.stat(path).st_ino if os.path.exists(path) else 0
-        body = struct.pack("<IIQQQQQQII", self.pid, self.pid, start, size, 0, 0, inode, 0, 5, 2)
-        self.record(10, 2, body + padded(str(path)), MMAP2)
+        """The times here are made up, and may lie before a file was written: only its ID can vouch for it."""
+        exists = os.path.exists(path)
+        is_work = exists and Path(path).read_bytes() == WORK.read_bytes()
+        if is_work:
+            identity = struct.pack("<I20s", 20, bytes.fromhex(WORK_ID))
+        else:
+            identity = struct.pack("<QQQ", 0, os.stat(path).st_ino if exists else 0, 0)
+        body = struct.pack("<IIQQQ24sII", self.pid, self.pid, start, size, 0, identity, 5, 2)
+        self.record(10, 2 | is_work << 14, body + padded(str(path)), MMAP2)
 
     def start_work(self, path: Path = WORK) -> None:
         ids = struct.pack("<II", self.pid, self.pid)
