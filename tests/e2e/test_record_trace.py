@@ -54,7 +54,9 @@ class Whole(Decoded):
                 ring.end_work()
                 self.assertIn("wrote a trace", self.end().err)
                 self.assert_runs(1)
-                self.assertFalse(any(event.is_enabled for event in self.kernel.events().values()))
+                # The lookout's events, which carry only times, write nothing to the recording.
+                recorded = [event for event in self.kernel.events().values() if event.sample_type != 4]
+                self.assertEqual({event.is_enabled for event in recorded}, {False})
 
     def test_the_buffer_wraps(self) -> None:
         ring = self.begin_work("-m", ",8K")
