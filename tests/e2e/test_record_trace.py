@@ -247,8 +247,10 @@ class Snapshots(Decoded):
 
 class SettingUp(TracingCase):
     def sizes(self) -> list[int]:
-        """Of the last ring and its trace, in KiB."""
-        return [self.kernel.log(verb)[-1][1][1] // 1024 for verb in ("map", "trace")]
+        """Of the last trace's ring, and of the trace, in KiB."""
+        owner, trace, _ = self.kernel.log("trace")[-1][1]
+        rings = {id: size for _, (id, size, _) in self.kernel.log("map")}
+        return [rings[owner] // 1024, trace // 1024]
 
     def test_sizes(self) -> None:
         for words, sizes in ([], [516, 4096]), (["-m", "8,3"], [36, 16]), (["-S100K"], [516, 128]):
