@@ -21,8 +21,9 @@ static bool parse_task(const char *line, bool with_children, struct time_spent *
 		CHILDREN_SYSTEM
 	};
 	const char *fields = strrchr(line, ')'); /* the name before it may hold anything */
-	if (!fields++)
+	if (!fields)
 		return false;
+	fields++;
 	*time = (struct time_spent){ ticks_as_ns(fields, USER), ticks_as_ns(fields, SYSTEM) };
 	if (with_children) {
 		time->user += ticks_as_ns(fields, CHILDREN_USER);
