@@ -22,6 +22,7 @@ enum {
 
 #define PLAIN_RING_SIZE KIB(512)
 #define STACK_RING_SIZE MIB(8)
+#define AMPLE_RING_SIZE MIB(2)
 #define SIDEBAND_RING_SIZE KIB(256)
 #define ALL_RINGS_SIZE MIB(128)
 #define MIN_RING_SIZE MAX(KIB(8), (size_t)getpagesize())
@@ -190,6 +191,11 @@ bool plan_shrink(struct plan *plan, const struct record_options *options)
 		return false;
 	set_sizes(plan, options, plan->ring_size / 2);
 	return true;
+}
+
+bool plan_has_ample_rings(const struct plan *plan, const struct record_options *options)
+{
+	return !options->ring_sizes.records && plan->ring_size >= AMPLE_RING_SIZE;
 }
 
 void plan_release(struct plan *plan)

@@ -20,7 +20,8 @@ struct plan {
 MUST_CHECK struct wick_error *plan_make(struct plan *plan, struct record_options *options);
 /* Leaves --buildid-offset to the kernel, if a trial shows that it can do that. */
 void plan_try_build_ids(struct plan *plan, const struct record_options *options);
-/* Halves the trace's buffers if the user did not choose their size, or else the rings, while that is of use.
- */
+/* Halves the trace's buffers, unless the user chose their size, or else the rings, while that is of use. */
 bool plan_shrink(struct plan *plan, const struct record_options *options);
+/* The usual limit on locked memory halves the default rings. That is no news while they are still large. */
+bool plan_has_ample_rings(const struct plan *plan, const struct record_options *options);
 void plan_release(struct plan *plan);

@@ -82,7 +82,7 @@ static void tell_of_shrinking(const struct recorder *recorder, const struct plan
 {
 	const struct plan *plan = &recorder->plan;
 	AUTO(text_release) struct text cuts = { 0 };
-	if (plan->ring_size < wanted->ring_size)
+	if (plan->ring_size < wanted->ring_size && !plan_has_ample_rings(plan, recorder->options))
 		text_format(&cuts, ", each buffer has %zu KiB in place of %zu", plan->ring_size / KIB(1),
 			    wanted->ring_size / KIB(1));
 	if (plan->trace.buffer_size < wanted->trace.buffer_size)

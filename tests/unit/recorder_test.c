@@ -200,6 +200,16 @@ TEST(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat)
 	read_back(&run, "cpu-clock");
 }
 
+TEST(default_rings_that_stay_large_shrink_without_a_notice)
+{
+	AUTO(run_release) struct run run = { { .has_pmu = true, .lock_limit = FAKE_CPUS * MIB(3) },
+					     { .call_graph = { CALL_GRAPH_LIVE } },
+					     20 };
+	assert_ok(record(&run));
+	assert_int_equal(run.ring_size, MIB(2));
+	assert_text(&run.fake.notices, "");
+}
+
 TEST(a_ring_size_that_the_user_chose_shrinks_too)
 {
 	AUTO(run_release) struct run run = { { .has_pmu = true, .lock_limit = MIB(1) },
@@ -313,6 +323,7 @@ RUN_TESTS(CASE(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_a
 	  CASE(an_old_kernel_without_a_pmu_records_for_an_ordinary_user),
 	  CASE(an_event_for_user_space_alone_asks_for_no_kernel_chain),
 	  CASE(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat),
+	  CASE(default_rings_that_stay_large_shrink_without_a_notice),
 	  CASE(a_ring_size_that_the_user_chose_shrinks_too),
 	  CASE(without_any_memory_to_lock_the_settings_are_named),
 	  CASE(the_setting_that_hides_the_kernels_names_is_named),
