@@ -78,21 +78,29 @@ static const struct tally_options needs = { .by_comm = true,
 					    .filters_code = true,
 					    .cut_stacks = CUT_STACKS_JOIN };
 
+/* A sound recording of nothing gets an empty graph. Where the options left nothing, that is a mistake. */
+static struct wick_error *settle_empty(struct flame_tree *tree, struct tally *tally)
+{
+	const struct session *session = tally->session;
+	TRY(MOVE(tally->damage));
+	bool is_undecoded = session->totals.records.by_type[RECORD_AUXTRACE];
+	vec_each(event, &session->header->events)
+		is_undecoded &= !(*event)->is_synthesized;
+	if (session->totals.health.samples)
+		return error_new("nothing to draw: %s has no samples that pass the filters", session->name);
+	if (is_undecoded || tree->comparison || !session->header->events.len)
+		return error_new("nothing to draw: %s has no samples%s", session->name,
+				 is_undecoded ? ", only a hardware trace that is not decoded" : "");
+	tree->event = session->header->events.items[0];
+	notify(&session->options->notifier, "%s has no samples, so the graph is empty", session->name);
+	return NULL;
+}
+
 static struct wick_error *grow(struct flame_tree *tree, const char *event_name, struct tally *tally)
 {
 	TRY(choose_event(tree, event_name));
 	TRY(flame_tree_build(tree));
-	if (tree->boxes.items->all.count)
-		return NULL;
-	TRY(MOVE(tally->damage));
-	const struct scan_totals *totals = &tally->session->totals;
-	bool is_undecoded = totals->records.by_type[RECORD_AUXTRACE];
-	vec_each(event, &tally->session->header->events)
-		is_undecoded &= !(*event)->is_synthesized;
-	return error_new("nothing to draw: %s has no samples%s", tally->session->name,
-			 totals->health.samples ? " that pass the filters"
-			 : is_undecoded		? ", only a hardware trace that is not decoded"
-						: "");
+	return tree->boxes.items->all.count ? NULL : settle_empty(tree, tally);
 }
 
 struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally,

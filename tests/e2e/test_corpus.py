@@ -79,8 +79,5 @@ class Corpus(Case):
                 with self.subTest(f"{view[0]} {row['file']}"):
                     result = self.attempt(*view, "-f", "-i", path)
                     self.assertRegex(result.err, r"\A(perfwick: .*\n)*\Z")
-                    if view[0] == "flame" and row["samples"] == "0":
-                        self.assert_refused(result, "nothing to draw")
-                    else:
-                        self.assertEqual(result.status, 0, result.err)
-                        self.assertTrue(result.data)
+                    self.assertEqual(result.status, 0, result.err)
+                    self.assertTrue(result.data)

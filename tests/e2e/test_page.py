@@ -2,6 +2,8 @@
 
 from browser import CONTROL
 from graphs import HOSTILE, PageCase
+from perfdata import Event, Field
+from perfdata_writer import Form, Writer
 from programs import build, need_sampling
 
 
@@ -10,6 +12,15 @@ class Page(PageCase):
         self.show()
         self.assert_boxes(self.boxes(), self.shares())
         self.assertIn("48 samples of cpu-clock:u", self.text("heading"))
+
+    def test_a_recording_without_samples(self) -> None:
+        out = Writer(Form(), Event(Field.IP | Field.TID))
+        out.name(1, "idle")
+        (self.folder / "perf.data").write_bytes(bytes(out))
+        self.assertIn("no samples, so the graph is empty", self.wick("flame", "-o", "empty.svg").err)
+        self.show()
+        self.assertIn("0 samples of", self.text("heading"))
+        self.assertLessEqual({name for name, *_ in self.boxes()}, {"all"})
 
     def test_widths_follow_the_window(self) -> None:
         self.show()
