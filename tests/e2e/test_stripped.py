@@ -165,7 +165,7 @@ class Grouping(StrippedCase):
     def test_stored_embedded_symbols(self) -> None:
         stored = FIXTURES / "embedded-starts"
         wanted = json.loads((stored / "rows.json").read_text())
-        self.assertEqual(self.rows("-i", stored / "perf.data", "-f"), wanted)
+        self.assertEqual(self.rows("-i", stored / "pieces.data", "-f"), wanted)
 
     def test_runs_of_one_build_meet(self) -> None:
         wanted = self.prepare()

@@ -148,7 +148,7 @@ unsigned fuzz_prepare(struct seeds *seeds)
 	static const char *const stored[] = { FIXTURE_FOLDER "/embedded-1/fp.data",
 					      FIXTURE_FOLDER "/embedded-1/dwarf-zstd.data",
 					      FIXTURE_FOLDER "/embedded-1/arm64.data",
-					      FIXTURE_FOLDER "/embedded-starts/perf.data" };
+					      FIXTURE_FOLDER "/embedded-starts/pieces.data" };
 	for (size_t i = 0; i < ARRAY_LEN(stored); i++) {
 		AUTO(reader_drop) struct reader *reader = NULL;
 		REQUIRE(!reader_open(stored[i], true, &reader));
