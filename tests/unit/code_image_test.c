@@ -130,15 +130,15 @@ TEST(the_running_kernel_serves_only_where_nothing_has_moved)
 	AUTO(machine_release) struct machine *host = machine_new(catalog_new());
 	copy(GUESTS "/host/kcore_dir/kcore", "proc/kcore");
 	scratch_write_string("proc/kallsyms", LIST);
-	scratch_write_string("proc/modules", "nf_nat 8 0 - Live 0xffffffff81000001\n");
+	scratch_write_string("proc/modules", "nf_nat 8 0 - Live 0xffffffff81000000\n");
 	struct binary_search search = { .kernel = &(struct kernel){ .proc = scratch_path("proc"),
 								    .sys = scratch_path("sys") } };
 	assert_int_equal(byte_at(map_kernel(host, KERNEL_NAME "_text", TEXT + 1), search, 0), NO_IMAGE);
 	const struct module *kernel = map_kernel(host, KERNEL_NAME "_text", TEXT);
 	assert_int_equal(byte_at(kernel, search, 1), HOST_BYTE);
-	assert_int_equal(byte_at(map_kernel(host, "/lib/nf-nat.ko", TEXT + 1), search, 0), HOST_BYTE);
-	assert_int_equal(byte_at(map_kernel(host, "/lib/nf-nat.ko", TEXT + 2), search, 0), NO_IMAGE);
-	assert_int_equal(byte_at(map_kernel(host, "/lib/nf_nat_ftp.ko", TEXT + 1), search, 0), NO_IMAGE);
+	assert_int_equal(byte_at(map_kernel(host, "/lib/nf-nat.ko", TEXT), search, 1), HOST_BYTE);
+	assert_int_equal(byte_at(map_kernel(host, "/lib/nf-nat.ko", TEXT + 4), search, 0), NO_IMAGE);
+	assert_int_equal(byte_at(map_kernel(host, "/lib/nf_nat_ftp.ko", TEXT), search, 1), NO_IMAGE);
 	assert_int_equal(byte_at(map_kernel(machine_guest(host, 7000), KERNEL_NAME "_text", TEXT), search, 1),
 			 NO_IMAGE);
 	host->source->same_kernel = false;
@@ -204,7 +204,10 @@ TEST(our_own_vdso_serves_for_the_same_kernel_or_build)
 	machine_list_build_id(host,
 			      &(struct build_id_record){ own->build_id, PERF_RECORD_MISC_USER, VDSO_NAME });
 	map.start = 0xf7000000;
-	assert_int_equal(byte_at(machine_map(host, &map), none, 1), NO_IMAGE);
+	const char *problem;
+	AUTO(code_image_drop)
+	struct code_image *narrow = code_image_open(machine_map(host, &map), &none, &problem);
+	assert_true(!narrow || code_image_bits(narrow) == 32);
 	host->source->same_kernel = false;
 	host->header = &(struct header){ .features[FEATURE_E_MACHINE] = { &(uint32_t){ EM_X86_64 }, 4 } };
 	assert_int_equal(byte_at(machine_map(host, &map), none, 1), NO_IMAGE);

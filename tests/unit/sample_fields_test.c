@@ -241,15 +241,17 @@ TEST(encoded_flags_are_the_kernel_headers_bit_fields)
 	assert_int_equal(attr_size_needed(&(struct event_attr){ .config4 = 1 }), 144);
 }
 
-TEST(fields_from_the_future_are_refused)
+TEST(fields_from_the_future_are_refused_where_they_move_known_ones)
 {
 	AUTO(header_release) struct header header = { 0 };
 	struct event *event;
-	assert_fails(header_add_event(&header, &(struct event_attr){ .sample_type = BIT(40) }, NULL, &event),
-		     "cannot read");
+	struct event_attr attr = { .sample_type = BIT(40) | PERF_SAMPLE_AUX };
+	assert_fails(header_add_event(&header, &attr, NULL, &event), "cannot read");
+	attr.sample_type = BIT(40);
+	assert_ok(header_add_event(&header, &attr, NULL, &event));
 }
 
 RUN_TESTS(CASE(any_choice_of_fields_is_decoded), CASE(a_sample_cut_anywhere_is_refused),
 	  CASE(encoding_a_head_gives_the_kernels_layout), CASE(a_record_finds_its_event_and_its_time),
 	  CASE(attrs_of_every_size_are_decoded), CASE(encoded_flags_are_the_kernel_headers_bit_fields),
-	  CASE(fields_from_the_future_are_refused))
+	  CASE(fields_from_the_future_are_refused_where_they_move_known_ones))
