@@ -28,7 +28,7 @@ static void read_kallsyms(char *text)
 
 static void search_kallsyms(char *text)
 {
-	bool is_there = strstr(text, " _text");
+	bool is_there = strstr(text, " _text") || strstr(text, "\t_text");
 	REQUIRE(!kallsyms_search(text, "_text") || is_there);
 }
 
