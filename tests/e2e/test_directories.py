@@ -5,10 +5,10 @@ import random
 import shutil
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
 from dialects import CODE, DIR_FORMAT, PLAIN, Dialect, DialectCase
 from harness import PERFWICK, new_perf, old_perf
+from peaks import assert_flat, peak_mib
 from perfdata import Field
 from perfdata_writer import ORDERS, Form
 from programs import build, need_sampling
@@ -64,20 +64,13 @@ class Written(DialectCase):
     def test_memory_stays_flat(self) -> None:
         event = PLAIN._replace(fields=PLAIN.fields | Field.RAW)
 
-        def peak(count: int, compresses: bool) -> int:
+        def peak(count: int, compresses: bool) -> float:
             writer = Dialect(Form(), event)
             self.spread(writer, [range(first, count + 1, 2) for first in (1, 2)], compresses)
-            job = self.start(PERFWICK, "inject", "-i", "perf.data", "-o", "-", stdout=subprocess.PIPE)
-            assert job.process.stdout
-            with job.process.stdout as copy:
-                copy.read(count * 60)  # it cannot end before the rest is taken
-                status = Path(f"/proc/{job.pid}/status").read_text()
-                copy.read()
-            self.assertEqual(job.finish().status, 0)
-            return int(status.split("VmHWM:")[1].split()[0]) << 10
+            return peak_mib(self, "inject", "-i", "perf.data", "-o", "-", stdout=subprocess.DEVNULL)
 
         for compresses in False, True:
-            self.assertLess(peak(1_000_000, compresses) - peak(100_000, compresses), 900_000 * 64 / 3)
+            assert_flat(self, peak(100_000, compresses), peak(1_000_000, compresses), slack_mib=18)
 
     def test_a_part_that_is_cut_or_missing(self) -> None:
         self.spread(Dialect(Form(), PLAIN), [[1, 4], [2, 5], [3, 6]])

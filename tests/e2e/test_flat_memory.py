@@ -7,25 +7,14 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import PERFWICK, Case, Word, old_perf, tool, wait_until
+from harness import PERFWICK, Case, Word, old_perf, wait_until
+from peaks import assert_flat, peak_mib
 from perfdata_writer import Form
 from programs import SamplingCase, build
 from raw_traces import PSB, PSBEND, TraceWriter
 from samples import assert_path, inside, read_samples
 
 FAULTS: list[Word] = ["record", "-N", "-e", "page-faults:u"]
-# The sanitizers hold on to freed memory.
-SHOWS_MEMORY = not re.search(rb"__[at]san_init", PERFWICK.read_bytes())
-
-
-def peak_mib(case: Case, *words: Word, **options) -> float:
-    case.call(tool("time"), "--format=%M", "--output=peak", PERFWICK, *words, **options)
-    return int((case.folder / "peak").read_text()) / 1024
-
-
-def assert_flat(case: Case, short: float, long: float, slack_mib: int) -> None:
-    if SHOWS_MEMORY:
-        case.assertLess(long, short + slack_mib)
 
 
 class Recorder(SamplingCase):

@@ -281,9 +281,10 @@ class Folders(GuestCase):
             result = self.attempt("script", "-i", "runs/first", "--symfs", "runs")
             self.assertRegex(result.err, "without a file called data" if name == "data" else "no names")
 
-    def test_one_whose_samples_lie_in_further_files_is_refused(self):
+    def test_further_files_do_not_hide_its_kernel(self):
         self.put("runs/first/data.0", b"")
-        self.assert_refused(self.attempt("script", "-i", "runs/first"), "--threads")
+        result = self.wick("script", "-i", "runs/first", "-F", "ip,sym")
+        self.assertEqual(rows(result), ["ffffffff81000002 vcpu_enter"])
 
 
 class GeneratedKernelCode(GuestCase):
