@@ -36,15 +36,24 @@ static void open_mini(struct binary_names *names, const struct elf_file *binary)
 	complain(names, binary, ".gnu_debugdata", problem);
 }
 
-/* A symbol without a size would reach to the next one, over all the functions that were stripped. */
+/*
+ * A symbol without a size would reach to the next one, over all the functions that were stripped. Even a full
+ * table lacks those of objects that were stripped before linking.
+ */
 static void confine_unsized(struct binary_names *names)
 {
+	bool has_exports_alone = names->is_stripped && !names->mini;
 	vec_each(symbol, &names->functions.symbols) {
 		if (symbol->merit & SYMBOL_SIZED)
 			continue;
 		struct cfi_entry entry;
-		bool is_delimited = cfi_table_find(&names->unwind_table, symbol->start, &entry);
-		symbol->end = MIN(symbol->end, is_delimited ? entry.start + entry.size : symbol->start + 1);
+		if (has_exports_alone) {
+			bool is_delimited = cfi_table_find(&names->unwind_table, symbol->start, &entry);
+			symbol->end =
+				MIN(symbol->end, is_delimited ? entry.start + entry.size : symbol->start + 1);
+		} else if (cfi_table_neighbour(&names->unwind_table, symbol->start, 1, &entry)) {
+			symbol->end = MIN(symbol->end, entry.start);
+		}
 	}
 }
 
@@ -54,8 +63,6 @@ static bool add_what_is_left(struct binary_names *names, const struct elf_file *
 	    !go_symbols_add(&names->functions, binary))
 		return false;
 	open_mini(names, binary);
-	if (!names->mini)
-		confine_unsized(names);
 	return !names->mini || elf_symbols_add(&names->functions, names->mini, SHT_SYMTAB);
 }
 
@@ -67,9 +74,10 @@ bool binary_names_read(struct binary_names *names, const struct elf_file *binary
 									: NULL;
 	names->is_stripped = !full;
 	cfi_table_open_eh_frame(&names->unwind_table, binary);
-	return (full ? elf_symbols_add(&names->functions, full, SHT_SYMTAB)
-		     : add_what_is_left(names, binary)) &&
-	       symbol_table_seal(&names->functions) &&
+	if (!(full ? elf_symbols_add(&names->functions, full, SHT_SYMTAB) : add_what_is_left(names, binary)))
+		return false;
+	confine_unsized(names);
+	return symbol_table_seal(&names->functions) &&
 	       plt_symbols_add(&names->stubs, binary, &names->functions) && symbol_table_seal(&names->stubs);
 }
 

@@ -50,8 +50,9 @@ static bool is_wanted(const GElf_Sym *symbol, const char *name)
 		return false;
 	if (type != STT_NOTYPE)
 		return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
-	/* Labels that start with '$' mark code and data on Arm and RISC-V. */
-	return *name != '$' && visibility != STV_HIDDEN && visibility != STV_INTERNAL;
+	/* Labels with '$' mark code and data on Arm and RISC-V, and those with .L are a compiler's own. */
+	return *name != '$' && !starts_with(name, ".L") && visibility != STV_HIDDEN &&
+	       visibility != STV_INTERNAL;
 }
 
 static uint8_t merit_of(const GElf_Sym *symbol)

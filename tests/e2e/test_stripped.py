@@ -77,6 +77,24 @@ class OtherTables(StrippedCase):
         self.assertEqual(self.names_at(binary, offsets), wanted)
         self.assertLess({"gather", UNKNOWN}, set(wanted))
 
+    def test_a_symbol_without_a_size_stops_at_the_next_function(self) -> None:
+        """The object that is linked first follows frame_dummy, and has lost its local names."""
+        (self.folder / "vendor.c").write_text(
+            "static __attribute__((noipa)) int secret(int a) { return a * a; }\n"
+            "int offered(int a) { return secret(a) + 1; }\nint main(int a, char **b) { return offered(a); }\n"
+        )
+        self.run_all("gcc -O1 -c vendor.c; gcc -Wl,--build-id vendor.o -o whole")
+        secret = describe(self.folder / "whole").functions["secret"]
+        self.run_all("strip --strip-unneeded vendor.o; gcc -Wl,--build-id vendor.o -o pieces")
+        binary = describe(self.folder / "pieces")
+        self.assertEqual(self.names_at(binary, [secret[0] - 1, secret[0]]), ["frame_dummy", UNKNOWN])
+
+    def test_a_compiler_s_labels_split_no_function(self) -> None:
+        binary = describe(self.build("-Wa,--keep-locals"))
+        self.assertIn(" .L", self.call(tool("nm"), "pieces").out)
+        offsets = own_offsets(binary)
+        self.assertEqual(self.names_at(binary, offsets), [binary.function_at(offset) for offset in offsets])
+
     def add_mini_debug_info(self) -> Binary:
         """As Fedora does: it has only the functions that are not exported."""
         binary = describe(self.build("-fPIC -shared"))
