@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 static int result_of(long result)
 {
@@ -74,6 +75,24 @@ static int call_bpf(const struct kernel *kernel, int command, void *argument, si
 	return result < 0 ? -errno : (int)result;
 }
 
+static int peek(const struct kernel *kernel, int tid, const uint64_t *addresses, size_t count, size_t width,
+		uint64_t *words)
+{
+	(void)kernel;
+	union {
+		uint64_t wide[MAX_PEEKS];
+		uint32_t narrow[MAX_PEEKS];
+	} values;
+	struct iovec ours = { &values, count * width }, theirs[MAX_PEEKS];
+	for (size_t i = 0; i < count;
+	     i++) // NOLINTNEXTLINE(performance-no-int-to-ptr): it is not ours to follow
+		theirs[i] = (struct iovec){ (void *)(uintptr_t)addresses[i], width };
+	int size = result_of(process_vm_readv(tid, &ours, 1, theirs, count, 0));
+	for (size_t i = 0; size > 0 && i < (size_t)size / width; i++)
+		words[i] = width == sizeof(uint64_t) ? values.wide[i] : values.narrow[i];
+	return size < 0 ? size : size / (int)width;
+}
+
 const struct kernel running_kernel = { open_event,    control_event, read_event, map_ring,
 				       unmap_ring,    "/proc",	     "/sys",	 open_foreign,
-				       map_read_only, map_trace,     call_bpf };
+				       map_read_only, map_trace,     call_bpf,	 peek };

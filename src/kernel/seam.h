@@ -3,6 +3,10 @@
 
 #include "perfdata/attr.h"
 
+enum {
+	MAX_PEEKS = 256
+};
+
 /* The calls return a negative errno when they fail. Descriptors are real ones: they are polled and closed. */
 struct kernel {
 	int (*open)(const struct kernel *kernel, const struct event_attr *attr, int pid, int cpu, int group,
@@ -22,6 +26,12 @@ struct kernel {
 			 void **out);
 	/* The system call of that name. NULL if there are no programs to tell of. */
 	int (*bpf)(const struct kernel *kernel, int command, void *argument, size_t size);
+	/*
+	 * Reads up to MAX_PEEKS words of 4 or 8 bytes from a thread's memory, until one fails, and returns
+	 * how many. NULL if no thread is real.
+	 */
+	int (*peek)(const struct kernel *kernel, int tid, const uint64_t *addresses, size_t count,
+		    size_t width, uint64_t *words);
 };
 
 extern const struct kernel running_kernel;

@@ -5,6 +5,7 @@
 /* A record on its way. */
 struct draft {
 	const struct event_attr *attr; /* as it will be */
+	const struct event_attr *sampled_attr;
 	struct sample_head head;
 	struct process *process;
 	bool is_late, is_in_exec;
@@ -43,8 +44,13 @@ static void unwind_stack(struct converter *converter, struct draft *draft, const
 {
 	/* A recording that is only converted stays what perf would make of it. */
 	bool is_live = converter->options->is_live;
-	struct unwind_request request = { draft->process, tail, draft->head.chain, UINT32_MAX,
-					  is_live ? draft->head.tid : 0 };
+	struct unwind_request request = { draft->process,
+					  tail,
+					  draft->head.chain,
+					  UINT32_MAX,
+					  is_live ? draft->head.tid : 0,
+					  draft->sampled_attr,
+					  draft->head.time };
 	converter->code.chain.len = find_user_part(&converter->code);
 	cursor_take(&request.kernel_chain, converter->code.chain.len + 1, sizeof(uint64_t));
 	request.kernel_chain.failed = false;
@@ -253,7 +259,7 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 {
 	const struct event_attr *attr = &sample->event->attr;
 	struct sample_code *code = &converter->code;
-	struct draft draft = { &converter->output->events.items[sample->event->index]->attr,
+	struct draft draft = { &converter->output->events.items[sample->event->index]->attr, attr,
 			       .is_late = sample->is_late, .is_in_exec = sample->is_in_exec, .out = out };
 	if (!decode(converter, sample, &draft))
 		return MALFORMED;

@@ -232,6 +232,8 @@ static struct wick_error *make_unwinder(struct rewriter *rewriter)
 	TRY_ALLOC(rewriter->converter.unwinder = unwinder);
 	unwinder_use_embedded(unwinder, &rewriter->embedded);
 	unwinder_use_supplier(unwinder, (struct binary_supplier){ binaries_open, &rewriter->binaries });
+	if (rewriter->options->is_live)
+		unwinder_use_kernel(unwinder, rewriter->options->kernel);
 	return NULL;
 }
 

@@ -43,9 +43,9 @@ static inline void health_note_stack(struct health *health, const struct event_a
 static inline uint64_t health_unwound(const struct health *health)
 {
 	uint64_t sum = 0;
-	for (size_t end = STACK_WHOLE; end < STACK_CAPPED; end++)
+	for (size_t end = STACK_WHOLE; end < STACK_ENDS; end++)
 		sum += health->stacks[end];
-	return sum;
+	return sum - health->stacks[STACK_CAPPED];
 }
 
 static inline uint64_t health_lost(const struct health *health)

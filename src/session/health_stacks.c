@@ -15,7 +15,7 @@ static void add_end(const struct health *health, enum stack_end end, const char 
 static const char *remedy_for_cuts(const struct health *health)
 {
 	if (!health->stack_copy)
-		return "record with --call-graph live,65528 if this was not, or else build with -fno-omit-frame-pointer";
+		return "the largest copy is that of --call-graph live,65528; beyond it, build with -fno-omit-frame-pointer";
 	return health->stack_copy < MAX_STACK_COPY
 		       ? "record with --call-graph live,65528"
 		       : "it cannot be larger, so build with -fno-omit-frame-pointer";
@@ -28,12 +28,22 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 		"record with --call-graph fp", diagnosis);
 	add_end(health, STACK_CUT, "are cut short because they are deeper than the copy",
 		remedy_for_cuts(health), diagnosis);
-	add_end(health, STACK_UNREAD,
-		"are cut short because their page was not in memory, where the kernel could copy it", NULL,
-		diagnosis);
+	add_end(health, STACK_GAP,
+		"are cut short where the kernel's copy met a page that the program had not touched, as in a large local buffer",
+		"build with -fno-omit-frame-pointer or -fstack-clash-protection", diagnosis);
+	add_end(health, STACK_SWITCHED, "end in a signal handler that has a stack of its own (sigaltstack)",
+		"build with -fno-omit-frame-pointer", diagnosis);
 	add_end(health, STACK_STUCK,
-		"end early, in code that has no unwind tables or whose binary was not found", NULL,
-		diagnosis);
+		"end early, in code that has no unwind tables or whose binary was not found",
+		"perfwick doctor tells in which binaries", diagnosis);
+	/* Nothing can be done about these, and any run of short processes has some. */
+	double unread = percent_of(health->stacks[STACK_UNREAD], health_unwound(health));
+	if (health->stacks[STACK_UNREAD])
+		diagnosis_add(
+			diagnosis,
+			(struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, unread, .is_harmless = true },
+			"%.1f%% of the stacks lack their callers in user space, which the kernel could not read just then, as during exec",
+			unread);
 	double joined = percent_of(health->stacks[STACK_JOINED], health_unwound(health));
 	if (health->stacks[STACK_JOINED])
 		diagnosis_add(

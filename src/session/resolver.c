@@ -131,10 +131,10 @@ static __attribute__((noinline)) bool complete_chain(struct resolver *resolver, 
 	if (!sample_decode_tail(attr, head->rest, &tail))
 		return false;
 	size_t first = sample->first_link;
-	struct unwind_request request = { process, &tail, .max_frames = resolver->options.max_frames,
-					  .joins_for = resolver->options.cut_stacks == CUT_STACKS_JOIN
-							       ? head->tid
-							       : 0 };
+	struct unwind_request request = {
+		process, &tail, .max_frames = resolver->options.max_frames,
+		.joins_for = resolver->options.cut_stacks == CUT_STACKS_JOIN ? head->tid : 0, .attr = attr
+	};
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 	    attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		use_recorded_calls(resolver, process, tail.branches, first, links);

@@ -77,6 +77,18 @@ static size_t count_from(const struct stack_history *history, uint64_t sp)
 	return count;
 }
 
+void stack_history_advance(struct stack_history *history, uint64_t time)
+{
+	struct call_return *returned = &history->returned;
+	if (LIKELY(!returned->time) || time < returned->time)
+		return;
+	size_t count = count_from(history, returned->sp);
+	const struct call *call = count ? &history->open.items[count - 1] : NULL;
+	if (call && call->sp == returned->sp && call->pc == returned->pc)
+		history->open.len = count - 1;
+	returned->time = 0;
+}
+
 size_t stack_history_callers_of(const struct stack_history *history, const struct call *call,
 				uint64_t caller_sp)
 {

@@ -23,6 +23,11 @@ struct calls {
 	size_t len, cap;
 };
 
+/* A call that was found to have returned by a time that the samples have yet to reach. */
+struct call_return {
+	uint64_t sp, pc, time;
+};
+
 struct stack_history {
 	struct stack_memory *owner;
 	struct stack_history *next;
@@ -31,6 +36,9 @@ struct stack_history {
 	struct calls open;
 	struct idmap caller_by_call; /* of digests */
 	size_t size;		     /* as it was last added to that of its owner */
+	/* What running.h keeps. */
+	struct call_return returned; /* its time is 0 if there is none */
+	uint64_t checked_time, filled_gap;
 };
 
 /* The histories of all threads. A zeroed one is empty. It stays within a fixed size, and running out of
@@ -45,6 +53,9 @@ void stack_memory_release(struct stack_memory *memory);
 void stack_memory_forget(struct stack_memory *memory, int32_t tid);
 /* It lives until the next of these three calls. NULL when memory runs out. */
 struct stack_history *stack_memory_find(struct stack_memory *memory, int32_t tid);
+
+/* Call it with each sample's time, before the others. */
+void stack_history_advance(struct stack_history *history, uint64_t time);
 
 /*
  * How many of the open calls lie outside this one. 0 unless it is open itself, and its callers can be

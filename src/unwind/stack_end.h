@@ -11,16 +11,21 @@ enum stack_end {
 	STACK_CUT,	/* the copy of the stack ran out */
 	STACK_STUCK,	/* some frame has no usable unwind information */
 	STACK_FOREIGN,	/* the process runs an instruction set that cannot be unwound */
-	STACK_UNREAD,	/* the kernel copied nothing, since the stack's page was not in memory */
+	STACK_UNREAD,	/* the kernel could copy nothing, as during exec */
 	STACK_TOO_LONG, /* it has more frames than a record holds */
 	STACK_CAPPED,	/* the kernel followed as many frame pointers as it may */
+	STACK_GAP,	/* the copy stopped early, at a page that the program had not touched */
+	STACK_SWITCHED, /* a signal handler has a stack of its own, and the other was not copied */
 	STACK_ENDS,
 };
 
 /* Those whose outer callers were there to be had, a bit for each. */
-#define STACK_ENDS_SHORT (BIT(STACK_CUT) | BIT(STACK_UNREAD) | BIT(STACK_TOO_LONG) | BIT(STACK_CAPPED))
+#define STACK_ENDS_SHORT                                                                                     \
+	(BIT(STACK_CUT) | BIT(STACK_UNREAD) | BIT(STACK_TOO_LONG) | BIT(STACK_CAPPED) | BIT(STACK_GAP) |     \
+	 BIT(STACK_SWITCHED))
 
 enum {
+	SMALLEST_PAGE = 4096,
 	USUAL_FRAME_LIMIT = 127,    /* kernel.perf_event_max_stack */
 	DEFERRED_FRAME_LIMIT = 510, /* for user space alone; nothing changes it */
 };

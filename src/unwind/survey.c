@@ -22,6 +22,7 @@ struct surveyed_chain *survey_begin(struct chain_survey *survey)
 		survey->skipped = survey->skipped * 2 + 1;
 	}
 	survey->chains[survey->count].count = 0;
+	survey->chains[survey->count].has_caller = false;
 	return &survey->chains[survey->count++];
 }
 
@@ -37,6 +38,7 @@ bool survey_add(struct surveyed_chain *chain, const struct module *module, uint6
 {
 	if (module->key.cpumode != PERF_RECORD_MISC_USER)
 		return !chain->count;
+	chain->has_caller |= chain->count && module->key.kind != MODULE_UNKNOWN;
 	if (chain->count && chain->sites[chain->count - 1].module == module)
 		return true;
 	if (module->key.kind != MODULE_FILE || (chain->count && starts_threads(module)))
@@ -110,6 +112,16 @@ static bool omits_pointers(struct suspect *suspect, uint64_t offset)
 			votes[habit_of(suspect, &function)]++;
 	bool omits = votes[OMITS_POINTER] > 2 * votes[KEEPS_POINTER];
 	return idmap_put(&suspect->verdicts, start, omits + 1u) && omits;
+}
+
+/* Without an unwind table, only the want of any caller shows it. */
+static bool strands(const struct suspect *suspect, const struct surveyed_chain *chain)
+{
+	uint64_t address;
+	struct cfi_entry function;
+	return !chain->has_caller && suspect->arch &&
+	       elf_file_address_of(suspect->binary, chain->sites->offset, &address) &&
+	       !cfi_table_find(&suspect->table, address, &function);
 }
 
 /* The binary may be NULL. */
@@ -193,7 +205,7 @@ void survey_judge(const struct chain_survey *survey, struct binary_search search
 		for (const struct surveyed_site *site = chain->sites; site < chain->sites + chain->count;
 		     site++) {
 			struct suspect *suspect = suspect_of(&suspects, survey, site->module, &search);
-			if (suspect && omits_pointers(suspect, site->offset)) {
+			if (suspect && (omits_pointers(suspect, site->offset) || strands(suspect, chain))) {
 				suspect->faults++;
 				break;
 			}

@@ -21,6 +21,7 @@ struct chain_survey {
 			uint64_t offset;
 		} sites[SURVEY_SITES];
 		unsigned count;
+		bool has_caller; /* its second place in user space is in some code */
 	} chains[SURVEY_CHAINS];
 	size_t count;
 	uint64_t seen, skipped; /* the second is a mask of the first */

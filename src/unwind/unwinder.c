@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "unwind/running.h"
 #include "unwind/step.h"
 #include "unwind/walk.h"
 
@@ -8,6 +9,7 @@ struct unwinder {
 	struct rule_book wide, narrow; /* for 64-bit and 32-bit processes; either may lack an arch */
 	struct stack_memory memory;
 	struct calls calls;
+	const struct kernel *kernel; /* NULL unless the threads are running */
 };
 
 struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
@@ -42,6 +44,11 @@ void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier sup
 	unwinder->wide.supplier = unwinder->narrow.supplier = supplier;
 }
 
+void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel)
+{
+	unwinder->kernel = kernel;
+}
+
 void unwinder_forget_frames(struct unwinder *unwinder)
 {
 	rule_book_forget_frames(&unwinder->wide);
@@ -64,6 +71,18 @@ void unwinder_note(struct unwinder *unwinder, const struct record *record)
 		stack_memory_forget(&unwinder->memory, task.tid);
 	else if (record->type == PERF_RECORD_COMM && comm_decode(record, &comm) && comm.is_exec)
 		stack_memory_forget(&unwinder->memory, comm.tid);
+}
+
+static void look_at_thread(const struct unwinder *unwinder, const struct walk *walk, enum stack_end end)
+{
+	const struct unwind_request *request = walk->request;
+	struct running_thread thread = { unwinder->kernel, request->attr, walk->rules->arch, walk->history };
+	uint64_t start = walk->state.stack_start;
+	if (walk->met_gap)
+		running_thread_fill_gaps(&thread, start + cursor_left(&walk->state.stack),
+					 start + request->attr->sample_stack_user);
+	if (end == STACK_JOINED)
+		running_thread_check_calls(&thread, walk->outer_calls, request->time);
 }
 
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
@@ -94,6 +113,8 @@ enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_re
 	if (!book->arch)
 		return STACK_FOREIGN;
 	enum stack_end end = walk.state.stack_start ? walk_callers(&walk, frame) : STACK_STUCK;
+	if (UNLIKELY(end != STACK_WHOLE) && unwinder->kernel && walk.history)
+		look_at_thread(unwinder, &walk, end);
 	/* A user's limit cuts nothing that was wanted. */
 	return end == STACK_TOO_LONG && request->max_frames <= MAX_UNWOUND_FRAMES ? STACK_WHOLE : end;
 }

@@ -3,6 +3,7 @@
 
 #include "binary/locate.h"
 #include "embedded/store.h"
+#include "kernel/seam.h"
 #include "model/machine.h"
 #include "model/stack.h"
 #include "perfdata/sample.h"
@@ -24,6 +25,8 @@ struct unwind_request {
 	struct cursor kernel_chain;
 	uint32_t max_frames; /* the most that are wanted */
 	int32_t joins_for;   /* the thread, if a cut stack is to be completed from its earlier ones; else 0 */
+	const struct event_attr *attr; /* that the sample was taken with; may be NULL */
+	uint64_t time;
 };
 
 struct unwinder;
@@ -37,6 +40,10 @@ void unwinder_free(struct unwinder *unwinder);
 void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *embedded);
 /* For binaries that only their running processes lead to. */
 void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier supplier);
+
+/* Says that the threads are running, so that those whose stacks are joined can be looked at; see running.h.
+ */
+void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel);
 
 /* Takes in any record but a sample, in its turn. A thread that begins, ends or calls exec has no earlier
  * stacks. */

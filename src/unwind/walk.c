@@ -3,6 +3,13 @@
 #include "unwind/signal_frame.h"
 #include "unwind/step.h"
 
+enum {
+	/* The kernel shortens a larger copy to fit its record. */
+	LARGEST_SURE_COPY = 60 * 1024,
+	/* How far before a missing page the kernel's copying may give up. */
+	COPY_GRAIN = 64,
+};
+
 /* `state` holds the frame's registers, or is NULL. */
 static ALWAYS_INLINE const struct rule *rule_of(struct walk *walk, uint32_t frame,
 						const struct unwind_state *state)
@@ -132,6 +139,8 @@ static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, stru
 		bool is_interrupted = rule->is_signal_frame;
 		if (UNLIKELY(caller_sp <= sp) && !is_interrupted && (caller_sp < sp || state->pc == pc))
 			return STACK_STUCK;
+		if (UNLIKELY(is_interrupted) && caller_sp - sp > MAX_STACK_COPY)
+			walk->has_switched = true;
 		sp_is_exact = !link || rule->kind != RULE_NONE;
 		if (!is_interrupted)
 			state->known &= ~link; /* the call has overwritten what the caller had there */
@@ -144,33 +153,50 @@ static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, stru
 	return STACK_WHOLE;
 }
 
-/* Sets `outer` to the number of the history's open calls that lie beyond the copy, if they are known. */
-static enum stack_end walk_beyond_copy(struct walk *walk, const struct edge *edge, size_t *outer)
+static bool copy_stops_at_gap(const struct walk *walk)
+{
+	const struct event_attr *attr = walk->request->attr;
+	size_t size = cursor_left(&walk->state.stack);
+	return attr && size && size < MIN(attr->sample_stack_user, LARGEST_SURE_COPY) &&
+	       -(walk->state.stack_start + size) % SMALLEST_PAGE < COPY_GRAIN;
+}
+
+static enum stack_end walk_beyond_copy(struct walk *walk, const struct edge *edge)
 {
 	size_t first = walk->chain->len;
+	walk->met_gap = !walk->has_switched && copy_stops_at_gap(walk);
 	enum stack_end end = follow_kernel_chain(walk, edge->rule, edge->frame_pointer);
 	size_t count =
 		walk->history && walk->calls->len
 			? stack_history_callers_of(walk->history, vec_last(walk->calls), edge->caller_sp)
 			: 0;
 	if (count && add_open_calls(walk, count, first)) {
-		*outer = count;
+		walk->outer_calls = count;
 		if (end != STACK_WHOLE)
 			return first + count > walk->limit ? STACK_TOO_LONG : STACK_JOINED;
 	}
-	return end == STACK_CUT && !cursor_left(&walk->state.stack) ? STACK_UNREAD : end;
+	return end;
+}
+
+/* A stack that is cut or stuck may have a more exact cause. */
+static enum stack_end blame(const struct walk *walk, enum stack_end end)
+{
+	if (!cursor_left(&walk->state.stack))
+		return STACK_UNREAD;
+	return walk->has_switched ? STACK_SWITCHED : walk->met_gap ? STACK_GAP : end;
 }
 
 enum stack_end walk_callers(struct walk *walk, uint32_t frame)
 {
 	walk->first_frame_pointer = unwind_state_get(&walk->state, walk->rules->arch->frame_pointer);
+	if (walk->history)
+		stack_history_advance(walk->history, walk->request->time);
 	struct edge edge;
-	size_t outer = 0;
 	enum stack_end in_copy = walk_copy(walk, rule_of(walk, frame, &walk->state), &edge);
-	enum stack_end end = in_copy == STACK_CUT ? walk_beyond_copy(walk, &edge, &outer) : in_copy;
-	if (walk->history && (in_copy == STACK_WHOLE || outer))
-		stack_history_add_whole(walk->history, walk->calls, outer);
+	enum stack_end end = in_copy == STACK_CUT ? walk_beyond_copy(walk, &edge) : in_copy;
+	if (walk->history && (in_copy == STACK_WHOLE || walk->outer_calls))
+		stack_history_add_whole(walk->history, walk->calls, walk->outer_calls);
 	else if (walk->history)
 		stack_history_add_part(walk->history, walk->calls, walk->state.stack_start);
-	return end;
+	return end == STACK_CUT || end == STACK_STUCK ? blame(walk, end) : end;
 }

@@ -16,6 +16,9 @@ struct walk {
 	struct calls *calls;	       /* with a history: empty room for those in the copy */
 	struct unwind_state state;
 	uint64_t first_frame_pointer;
+	size_t outer_calls; /* how many of the history's open calls lie beyond the copy, if they are known */
+	bool met_gap;	    /* the copy ran out before its full size */
+	bool has_switched;  /* a signal frame has led to another stack */
 };
 
 /* Appends the callers of the frame whose registers are in `state`. STACK_TOO_LONG if the limit ends that. */

@@ -4,10 +4,11 @@ import os
 import resource
 import shutil
 import struct
+import subprocess
 from collections import Counter
 
 from edited import Edited, Whole
-from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf
+from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, wait_until
 from perfdata import SAMPLE
 from perfdata_reader import Recording
 from programs import FRAME_POINTERS, SamplingCase, build, may_sample
@@ -111,7 +112,42 @@ class Joins(Dives):
         self.assert_refused(self.attempt("script", "--cut-stacks", "mend"), "not one of join, mark and keep")
 
 
+class RunningThreads(SamplingCase):
+    """The workload takes its second sample once the recorder has written the first."""
+
+    def record_twice(self, mark: str, method: str, *command: Word) -> list[list[str]]:
+        def found() -> list[str]:
+            return self.attempt("script", "-G", "-F", "ip,sym").out.split()
+
+        options: list[Word] = ["-e", "page-faults:u", "-c", 1, "--call-graph", method]
+        recorder = self.start(PERFWICK, "record", *options, "--", *command, stdin=subprocess.PIPE)
+        wait_until(lambda: mark in found(), "the first sample is written")
+        recorder.process.communicate(b"\n")
+        self.assertEqual(recorder.finish().status, 0)
+        return [sample.functions for sample in read_samples(self) if sample.functions[0] == mark]
+
+    def test_an_untouched_buffer_cuts_only_the_first_stacks(self) -> None:
+        program = build("odd_stacks.c", "-fno-stack-clash-protection")
+        first, second = self.record_twice("mark_fault", "live", program, "gap")
+        self.assertEqual(first, ["mark_fault", "hold_buffer", CUT])
+        self.assertEqual(second[:3], ["mark_fault", "hold_buffer", "main"])
+        self.assertRegex(self.attempt("doctor", "perf.data").out, r"Gap +\d+ .* had not touched")
+
+    def test_a_way_down_that_no_sample_saw_ends_the_joins(self) -> None:
+        _, second = self.record_twice("mark_right", "live,8192", build("dives.c"), "l20", "w0")
+        self.assertEqual((set(second[2:-1]), second[-1]), ({"descend"}, CUT))
+
+
 class Marks(Dives):
+    def test_a_handler_s_own_stack(self) -> None:
+        options = ("-e", "page-faults:u", "-c", 1, "--call-graph", "live")
+        self.wick("record", *options, "--", build("odd_stacks.c"), "handler")
+        (sample,) = (sample for sample in read_samples(self) if sample.functions[0] == "mark_fault")
+        self.assertEqual(sample.functions[-1], CUT)
+        told = self.attempt("doctor", "perf.data").out
+        self.assertRegex(told, r"Switched +1 ")
+        self.assertNotIn("deeper", told)
+
     def test_the_recording_keeps_each_end(self) -> None:
         self.record("l20", "m", "r0")
         ends = Counter(record.misc & 0xFF0 for record in Recording(self.folder / "perf.data").of_kind(SAMPLE))
@@ -188,7 +224,7 @@ class FramePointers(SamplingCase):
         return [recorded.err, self.wick("report").err, self.wick("script").err]
 
     def test_the_binary_is_named(self) -> None:
-        for flags in ((), ("-s",), ("-static",)):
+        for flags in ((), ("-s",), ("-static",), ("-fno-asynchronous-unwind-tables",)):
             for notice in self.notices(build("shares.c", *flags), 100):
                 self.assertRegex(notice, self.ADVICE.format("shares"))
 
@@ -203,5 +239,7 @@ class FramePointers(SamplingCase):
     def test_sound_builds_and_other_methods_are_left_alone(self) -> None:
         for flags in (FRAME_POINTERS, (*FRAME_POINTERS, "-static"), ("-O0", *FRAME_POINTERS)):
             self.assertNotIn("frame pointers", "".join(self.notices(build("shares.c", *flags), 100)))
+        bare = build("shares.c", *FRAME_POINTERS, "-fno-asynchronous-unwind-tables")
+        self.assertNotIn("frame pointers", "".join(self.notices(bare, 100)))
         for method in ("live", "dwarf"):
             self.assertNotIn("frame pointers", "".join(self.notices(build("shares.c"), 100, method=method)))

@@ -5,10 +5,13 @@
  *
  * A word is a way and a number: the levels from one sample to the next, or 0 for one at the bottom alone.
  * The ways l and r have frames of one size and leave the same in every register, so only main's callee tells
- * them apart. L and R do the same, but for one register. The word m is a sample in main.
+ * them apart. L and R do the same, but for one register. The word m is a sample in main. The way w is
+ * like r, but takes two samples at each place, and reads a line between them.
  */
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "burn.h"
 
@@ -33,6 +36,15 @@ static volatile int sides[2];
 DEFINE_MARK(mark_main, 1)
 DEFINE_MARK(mark_left, 2)
 DEFINE_MARK(mark_right, 3)
+
+NOT_INLINED void wait_between_marks(void)
+{
+	usleep(5000); /* the recorder does not look at a thread for each of two close samples */
+	mark_right();
+	sides[1] = getchar();
+	mark_right();
+	sides[1] = 0;
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): a deep stack is the point
 NOT_INLINED void descend(void)
@@ -63,7 +75,7 @@ NOT_INLINED void left(int token)
 
 NOT_INLINED void right(int token)
 {
-	mark = mark_right;
+	mark = **words == 'w' ? wait_between_marks : mark_right;
 	sides[1] = carry(token);
 }
 
