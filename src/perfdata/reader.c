@@ -101,25 +101,30 @@ static bool take_tool_record(struct reader *reader, struct record_stream *stream
 /* Returns false if it is no record after all. Unless it was text, that is the end of its stream. */
 static bool admit(struct reader *reader, struct record_stream *stream, const struct record *record)
 {
-	if (record_has_possible_type(record)) {
-		if (!record_type_name(record->type))
-			unread_add_records(&reader->unread, record->type, 1);
-		reader->unread.made_up_rounds += record_is_made_up(record);
-		return take_tool_record(reader, stream, record);
+	if (!record_type_name(record->type)) {
+		if (!record_stream_confirm(stream, record))
+			return false;
+		unread_add_records(&reader->unread, record->type, 1);
 	}
-	uint64_t position = input_position(&stream->input);
-	if (!record_stream_disown_text(stream, record))
-		record_stream_stop(stream, error_new("it is damaged: a record before byte %" PRIu64
-						     " has an impossible type",
-						     position));
-	return false;
+	reader->unread.made_up_rounds += record_is_made_up(record);
+	return take_tool_record(reader, stream, record);
+}
+
+/* Every recorder writes more than that, if only a round. */
+static bool is_only_described(const struct reader *reader)
+{
+	const struct record_stream *stream = &reader->stream;
+	return reader->header.is_pipe && input_position(&stream->input) == PIPE_HEADER_SIZE +
+										   reader->header.described +
+										   stream->stray_text;
 }
 
 static bool end(struct reader *reader)
 {
-	return !reader->header.events.len &&
-	       record_stream_stop(&reader->stream,
-				  error_new("it is incomplete: it ends before it describes any event"));
+	const char *place = !reader->header.events.len	? "before it describes any event"
+			    : is_only_described(reader) ? "with the description of its events"
+							: NULL;
+	return place && record_stream_stop(&reader->stream, error_new("it is incomplete: it ends %s", place));
 }
 
 bool reader_next(struct reader *reader, struct record *record)

@@ -51,12 +51,19 @@ bool record_stream_take_payload(struct record_stream *stream, uint64_t size, str
 	}
 }
 
-/* Returns whether there was any. Its last byte may turn out to be a record's first, so that one waits. */
-static bool skip_text(struct record_stream *stream)
+static bool is_at_text(struct record_stream *stream)
+{
+	for (;;) {
+		bool wants_more = false, is_text = stray_text_starts(stream->input.spool.unread, &wants_more);
+		if (!wants_more || !record_stream_refill(stream))
+			return is_text && !stream->stopped;
+	}
+}
+
+/* Its last byte may turn out to be a record's first, so that one waits. */
+static void skip_text(struct record_stream *stream)
 {
 	struct cursor *outer = &stream->input.spool.unread;
-	if (!stream->may_hold_text || !stray_text_starts(*outer))
-		return false;
 	uint64_t start = input_position(&stream->input);
 	while (stray_text_length(*outer) == cursor_left(outer)) {
 		cursor_take(outer, cursor_left(outer) - 1, 1);
@@ -65,16 +72,40 @@ static bool skip_text(struct record_stream *stream)
 	}
 	cursor_take(outer, stray_text_length(*outer), 1);
 	stream->stray_text += input_position(&stream->input) - start;
-	return true;
 }
 
-bool record_stream_disown_text(struct record_stream *stream, const struct record *record)
+/* For the record that the input's unread bytes start with. */
+static bool is_trusted(struct record_stream *stream, const struct record *record)
+{
+	for (;;) {
+		bool wants_more = false;
+		struct cursor after = cursor_at(stream->input.spool.unread, record->size);
+		bool trusts = salvage_trusts(record, after, &wants_more);
+		if (!wants_more || !record_stream_refill(stream))
+			return trusts;
+	}
+}
+
+bool record_stream_confirm(struct record_stream *stream, const struct record *record)
 {
 	struct cursor *outer = &stream->input.spool.unread;
-	if (record->bytes + record->size != outer->pos)
-		return false;
-	outer->pos = record->bytes;
-	return skip_text(stream);
+	bool is_sound = record_has_usual_type(record);
+	if (record->bytes + record->size == outer->pos) {
+		outer->pos = record->bytes;
+		if (stream->may_hold_text && is_at_text(stream)) {
+			skip_text(stream);
+			return false;
+		}
+		is_sound = is_sound || is_trusted(stream, record);
+		if (stream->stopped)
+			return false;
+		cursor_take(outer, record->size, 1);
+	} else if (!is_sound) {
+		is_sound = salvage_trusts(record, stream->inflater.spool.unread, &(bool){ false });
+	}
+	return is_sound || record_stream_stop(stream, error_new("it is damaged: a record before byte %" PRIu64
+								" has an impossible type",
+								input_position(&stream->input)));
 }
 
 /* Whether the bytes start with a header that no further input can make into a record. */
@@ -110,7 +141,7 @@ void record_stream_salvage(struct record_stream *stream)
 	if (!stream->input.map)
 		return;
 	struct cursor *records = cursor_left(&stream->sequel) ? &stream->sequel : outer;
-	stream->salvage.rest = *records;
+	stream->salvage = (struct salvage){ *records, stream->may_hold_text };
 	records->end = records->pos;
 }
 
@@ -133,8 +164,15 @@ static bool inflate_rest(struct record_stream *stream)
 static bool find_more(struct record_stream *stream)
 {
 	struct cursor *outer = &stream->input.spool.unread;
-	if (skip_text(stream))
-		return true;
+	if (stream->may_hold_text && cursor_left(outer)) {
+		size_t had = cursor_left(outer);
+		if (is_at_text(stream)) {
+			skip_text(stream);
+			return true;
+		}
+		if (cursor_left(outer) > had)
+			return true;
+	}
 	if (!stream->stopped && !cursor_left(outer) && cursor_left(&stream->sequel)) {
 		*outer = cursor_split(&stream->sequel, cursor_left(&stream->sequel), 1);
 		return true;

@@ -39,9 +39,11 @@ static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struc
 	return LIKELY(record_take(&usual->unread, record)) || record_stream_next_slowly(stream, record);
 }
 
-/* For a record of an impossible type. If text has passed for it, goes back, steps over that and returns true.
+/*
+ * For the latest record, if its type is unknown. Returns false if it is none after all: text, which is then
+ * stepped over, or damage, which ends the stream.
  */
-bool record_stream_disown_text(struct record_stream *stream, const struct record *record);
+bool record_stream_confirm(struct record_stream *stream, const struct record *record);
 /* Makes the records inside a compressed one come next. */
 bool record_stream_inflate(struct record_stream *stream, const struct record *record);
 /* Steps over bytes that follow a record and that its size does not cover. `into` may be NULL. */

@@ -48,7 +48,7 @@ bool salvage_trim_zeros(struct cursor *records)
 	struct cursor ahead = *records;
 	struct record record;
 	do
-		cursor_take(&ahead, stray_text_starts(ahead) ? stray_text_length(ahead) : 0, 1);
+		stray_text_skip(&ahead);
 	while (step(&ahead, &record));
 	if (cursor_left(&ahead) < RECORD_HEADER_SIZE)
 		return false;
@@ -61,19 +61,51 @@ static bool is_convincing(const struct record *record)
 	return record_type_name(record->type) && !(record->size % 8);
 }
 
-static bool starts_run(struct cursor records)
+/* A wrong size may lead to the start of a later record by chance. It then covers the end of another. */
+static bool covers_record(const struct record *record)
 {
+	for (struct cursor body = record_body(record); cursor_left(&body) >= RECORD_HEADER_SIZE; body.pos++) {
+		struct record inner = record_at(body.pos, body.swap);
+		if (inner.size == cursor_left(&body) && record_type_name(inner.type))
+			return true;
+	}
+	return false;
+}
+
+bool salvage_trusts(const struct record *record, struct cursor after, bool *wants_more)
+{
+	if (record->size % 8 || covers_record(record))
+		return false;
+	if (stray_text_or_record_starts(after, wants_more))
+		return true;
+	struct record next = record_at(after.pos, after.swap);
+	return next.type == record->type && next.size && !(next.size % 8);
+}
+
+/* The same as `step`, but past any text before the record. */
+static bool step_past_text(const struct salvage *salvage, struct cursor *records, struct record *record)
+{
+	if (salvage->may_hold_text)
+		stray_text_skip(records);
+	return step(records, record);
+}
+
+static bool starts_run(const struct salvage *salvage)
+{
+	struct cursor records = salvage->rest;
 	struct record record;
-	for (unsigned count = 0; count < CONVINCING_RUN; count++)
-		if (!step(&records, &record) || !is_convincing(&record))
+	if (!step(&records, &record) || !is_convincing(&record))
+		return false;
+	for (unsigned count = 1; count < CONVINCING_RUN; count++)
+		if (!step_past_text(salvage, &records, &record) || !is_convincing(&record))
 			return false;
 	return true;
 }
 
-static bool find_run(struct cursor *records)
+static bool find_run(struct salvage *salvage)
 {
-	while (cursor_take(records, 1, 1))
-		if (starts_run(*records))
+	while (cursor_take(&salvage->rest, 1, 1))
+		if (starts_run(salvage))
 			return true;
 	return false;
 }
@@ -86,17 +118,19 @@ struct cursor salvage_next_run(struct salvage *salvage)
 	bool is_compressed = false;
 	for (struct record record;; salvage->taken++) {
 		struct cursor before = ahead;
-		if (!step(&ahead, &record) || !record_has_possible_type(&record)) {
+		if (!step_past_text(salvage, &ahead, &record))
+			break;
+		if (!record_has_usual_type(&record) && !salvage_trusts(&record, ahead, &(bool){ false })) {
 			ahead = before;
 			break;
 		}
 		is_compressed |= record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2;
-		doubtful = before;
+		doubtful = record_has_usual_type(&record) ? before : doubtful;
 	}
 	salvage->taken_bytes += (uint64_t)(ahead.pos - run.pos);
 	salvage->rest = doubtful;
 	/* A zstd stream cannot be taken up again. */
-	if (is_compressed || !cursor_left(&ahead) || !find_run(&salvage->rest)) {
+	if (is_compressed || !cursor_left(&ahead) || !find_run(salvage)) {
 		salvage->rest.pos = salvage->rest.end;
 		return run;
 	}

@@ -17,11 +17,17 @@ size_t salvage_size_before_zeros(struct cursor bytes);
  */
 bool salvage_trim_zeros(struct cursor *records);
 
-/* Even vendors' types have only 16 bits. */
-static inline bool record_has_possible_type(const struct record *record)
+/* All known types have only 16 bits, vendors' too. Damage seldom has so few. */
+static inline bool record_has_usual_type(const struct record *record)
 {
 	return record->type <= UINT16_MAX;
 }
+
+/*
+ * Whether a record of any other type can be told from damage, by its size and by the bytes after it. The
+ * answer takes those for all that there is, and *wants_more is set if further ones could change it.
+ */
+bool salvage_trusts(const struct record *record, struct cursor after, bool *wants_more);
 
 /* Two kinds of record are followed by data that their size does not cover. */
 uint64_t record_trailing_size(const struct record *record);
@@ -29,6 +35,7 @@ uint64_t record_trailing_size(const struct record *record);
 /* Goes through a file's records, and steps over the places where they make no sense. */
 struct salvage {
 	struct cursor rest;
+	bool may_hold_text;
 	uint64_t taken, taken_bytes; /* the records in the runs so far */
 	uint64_t gaps, skipped;	     /* between those runs; the second in bytes */
 	const uint8_t *first_gap;

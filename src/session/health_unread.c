@@ -39,7 +39,9 @@ static void examine_stream(const struct unread *unread, struct diagnosis *diagno
 			      (struct symptom){
 				      TOPIC_FILE, GRAVITY_FAULT,
 				      .remedy = "keep the recorder's messages out of its pipe (no 2>&1)" },
-			      "%" PRIu64 " bytes of text among the records were skipped", unread->text);
+			      "%" PRIu64 " %s skipped", unread->text,
+			      unread->text == 1 ? "byte of text among the records was"
+						: "bytes of text among the records were");
 }
 
 void health_tell_unread(const struct unread *unread, const struct notifier *notifier)

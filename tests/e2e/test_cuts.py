@@ -44,7 +44,6 @@ class Cutting(Case):
         layout = Layout(data)
         samples = layout.count(len(data))[SAMPLE]
         self.assertGreater(samples, 5)
-        first_round = next(span.start for span in layout.spans if span.kind not in (64, 80))
         for turn, cut in enumerate(points(layout, seed)):
             with self.subTest(seed=seed, cut=cut, size=len(data)):
                 result = self.stats(data[:cut], layout.is_pipe and turn % 2 == 0)
@@ -52,8 +51,10 @@ class Cutting(Case):
                 self.assertEqual(counted(result, "SAMPLE"), expected[SAMPLE])
                 self.assertEqual(counted(result, "TOTAL"), expected.total())
                 # Nothing tells a pipe that was cut between records from one that ended there.
-                is_at_edge = layout.is_pipe and any(span.end == cut for span in layout.spans)
-                if not is_at_edge or (marks_end and cut > first_round):
+                # Nor the first byte of an MMAP2 from an empty line.
+                edges = (cut, cut - 1) if data[cut - 1] == ord("\n") else (cut,)
+                is_at_edge = layout.is_pipe and any(span.end in edges for span in layout.spans)
+                if not is_at_edge or marks_end:
                     self.assertEqual(result.status, 1)
                     self.assertRegex(result.err, r"(perf.data|standard input): it is incomplete")
 
@@ -77,6 +78,11 @@ class Fixtures(Cutting):
                     # Zeros that were written cannot be told from the others.
                     written = -(-len(data[:cut].rstrip(b"\0")) // 8) * 8
                     self.assertEqual(counted(result, "TOTAL"), layout.count(written).total())
+
+    def test_a_pipe_of_ours_that_is_cut_between_its_first_records(self) -> None:
+        data = self.wick("inject", "-i", X86 / "fp.data").data
+        for span in Layout(data).spans[:30]:
+            self.assertIn("it is incomplete", self.stats(data[: span.end]).err, span)
 
     def test_records_beyond_the_stated_size(self) -> None:
         data = (X86 / "fp.data").read_bytes()

@@ -13,6 +13,7 @@ from programs import build, need_sampling
 FORMS = [Form(order, is_pipe) for order in "<>" for is_pipe in (False, True)]
 TIMES = [101, 102, 103]
 MESSAGES = b"[ perf record: Woken up 1 times to write data ]\n"
+TEXTS = [MESSAGES, *map(str.encode, ("ok", "na\u00efve \x1b[1m", "\n", ".", "\u2713", "\u5b8c\u4e86\n"))]
 
 
 def three_samples(writer: Dialect) -> Dialect:
@@ -206,6 +207,26 @@ class Vendors(DialectCase):
                 for words in ["script", "-F", "period"], ["inject", "-i", "perf.data", "-o", "copy.data"]:
                     self.assertRegex(self.wick(*words).err, r"4 records .*skipped.*40, 200, 5000")
 
+    def test_types_of_more_than_16_bits(self) -> None:
+        for form, compresses in itertools.product(FORMS, (False, True)):
+            with self.subTest(form=form, compresses=compresses):
+                writer = three_samples(Dialect(form, PLAIN))
+                wide = writer.framed(0x10000, 0, b"x" * 24)
+                records = [*writer.records[:2], wide, wide, *writer.records[2:], wide]
+                writer.records = writer.compressed(records, step=101) if compresses else records
+                self.save(writer)
+                self.assertEqual(self.periods(), TIMES)
+                self.assertEqual(self.counts()["UNKNOWN (65536)"], 3)
+                self.assertIn("found nothing wrong", self.wick("repair").err)
+                if form.is_pipe:
+                    self.assertEqual(self.stream(bytes(writer), "script", "-F", "period").status, 0)
+
+    def test_such_a_type_does_not_hide_records(self) -> None:
+        writer = three_samples(Dialect(Form(), PLAIN))
+        writer.records[2] = writer.framed(0x10000, 0, bytes(16) + writer.records[2])
+        self.save(writer)
+        self.assert_refused(self.attempt("script", "-F", "period"), "damaged")
+
     def test_more_kinds_than_are_listed(self) -> None:
         writer = three_samples(Dialect(Form(), PLAIN))
         writer.records += [writer.framed(kind, 0, b"") for kind in range(1000, 1100)]
@@ -252,11 +273,14 @@ class StrayText(DialectCase):
         streamed = self.stream(data, "script", "-F", "period")
         self.assertEqual(streamed.status, 0, streamed.err)
         self.assertEqual(streamed.out.split(), [str(time) for time in TIMES])
-        self.assertIn(f"{text_size} bytes of text", streamed.err)
+        self.assertRegex(streamed.err, f" {text_size} bytes? of text")
+        repaired = self.wick("repair", "-o", "copy.data").err
+        self.assertIn("found nothing wrong", repaired)
+        self.assertIn("wrote 3 samples", repaired)
 
     def test_before_between_and_after_records(self) -> None:
         """The type of a sample passes for a tab, and that of a round for a letter."""
-        for order, text in itertools.product("<>", (MESSAGES, b"ok", "na\u00efve \x1b[1m".encode())):
+        for order, text in itertools.product("<>", TEXTS):
             writer = three_samples(Dialect(Form(order, is_pipe=True), PLAIN))
             writer.end_round()
             writer.name(0, "")
@@ -273,10 +297,28 @@ class StrayText(DialectCase):
         self.expect_whole(bytes(writer), len(MESSAGES) * 30000)
 
     def test_between_compressed_records(self) -> None:
+        for text in TEXTS:
+            writer = three_samples(Dialect(Form(is_pipe=True), PLAIN))
+            first, *rest = writer.compressed(writer.records, step=101)
+            writer.records = [first, text, *rest, text]
+            self.expect_whole(bytes(writer), 2 * len(text))
+
+    def test_repair_goes_on_after_text(self) -> None:
+        writer = Dialect(Form(is_pipe=True), PLAIN)
+        for time in range(1, 61):
+            writer.hit(time, CODE)
+            writer.records += [b"hello\n"] * (time % 10 == 5) + [b"\xff" * 64] * (time == 30)
+        self.save(writer)
+        self.wick("repair", "-o", "copy.data")
+        periods = self.wick("script", "-F", "period", "-i", "copy.data").out.split()
+        self.assertEqual(periods, [str(time) for time in range(1, 61) if time != 30])
+
+    def test_a_vendor_s_type_is_not_taken_for_a_letter_and_a_record(self) -> None:
         writer = three_samples(Dialect(Form(is_pipe=True), PLAIN))
-        first, *rest = writer.compressed(writer.records, step=101)
-        writer.records = [first, MESSAGES, *rest, MESSAGES]
-        self.expect_whole(bytes(writer), 2 * len(MESSAGES))
+        writer.records.insert(1, writer.framed(perfdata.SAMPLE << 8 | ord("A"), 0, writer.words(1, 2)))
+        writer.records += [writer.framed(perfdata.FINISHED_ROUND, 0, b"")] * 100
+        self.save(writer)
+        self.assertEqual(self.periods(), TIMES)
 
     def test_a_real_recorder(self) -> None:
         need_sampling()
