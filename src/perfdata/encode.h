@@ -72,9 +72,15 @@ static inline size_t record_begin(struct text *out, uint32_t type, uint16_t misc
 	return start;
 }
 
-/* Fills in the size. A record too long for that field is taken back, and false is returned. */
+/*
+ * Fills in the size, after padding a record that perf would find too short. One that is too long for that
+ * field is taken back, and false is returned.
+ */
 static inline bool record_end(struct text *out, size_t start)
 {
+	if (!out->failed && out->len - start < EVENT_TYPE_RECORD_SIZE &&
+	    record_at((const uint8_t *)out->data + start, out->swap).type == RECORD_EVENT_TYPE)
+		text_add_repeated(out, 0, EVENT_TYPE_RECORD_SIZE - (out->len - start));
 	if (out->failed || out->len - start > UINT16_MAX) {
 		out->len = start;
 		return false;

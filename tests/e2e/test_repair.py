@@ -8,6 +8,7 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
+from dialects import EVENT_TYPE
 from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, tool, wait_until
 from programs import ENDLESS, FRAME_POINTERS, build, need_sampling
 from samples import assert_shares, read_samples
@@ -62,6 +63,21 @@ class Stored(Repairing):
         layout = Layout(data)
         self.assertIn("are lost", self.repair(data[: layout.end], layout.count(layout.end)[SAMPLE]))
         self.assertRegex(self.call(self.perf, "evlist", "-i", "copy").out, r"\Aunknown:tracepoint_\d+\n")
+
+    def test_perf_opens_what_inject_makes_of_a_cut_file(self) -> None:
+        data = (FIXTURES / "arm64/tracepoint.data").read_bytes()
+        layout = Layout(data)
+        self.path.write_bytes(data[: layout.end])
+        self.assertEqual(self.attempt("inject", "-i", "perf.data", "-o", "copy").status, 1)
+        theirs = self.call(self.perf, *TIMES, "-i", "copy").out.split()
+        self.assertEqual(len(theirs), layout.count(layout.end)[SAMPLE])
+
+    def test_perf_passes_over_our_own_records_in_silence(self) -> None:
+        data = self.wick("inject", "-i", FIXTURES / "x86_64/fp.data").data
+        sizes = [span.end - span.start for span in Layout(data).spans if span.kind == EVENT_TYPE]
+        self.assertGreaterEqual(min(sizes), 80)
+        self.path.write_bytes(data)
+        self.assertEqual(self.call(self.perf, *TIMES).err, "")
 
     def test_damage_in_the_middle_costs_only_the_records_that_it_may_have_touched(self) -> None:
         layout, chance = Layout(FILE), random.Random(1)

@@ -103,6 +103,7 @@ class Toy(ToyCase):
         self.wick("record", "-N", "-z", *EVENT, "--", self.toy, "dump")
         for perf in (old_perf, new_perf):
             self.assertEqual(len(read_samples(self, reader=perf())), len(read_samples(self)))
+            self.assertEqual(self.call(perf(), "script", "-F", "time").err, "")
 
 
 class WithPerf(ToyCase):
