@@ -52,9 +52,13 @@ static void add_form(struct account *account, const struct header *header)
 static void add_records(const struct chart *chart)
 {
 	const struct record_counts *records = &chart->session->totals.records;
+	bool may_hide_cut = false;
+	vec_each(recording, &chart->session->recordings)
+		may_hide_cut |= recording->header->may_hide_cut;
 	account_row(chart->account, VERDICT_NONE, "Records", "%" PRIu64 "; %s", records->total,
 		    chart->workup->damage ? "some could not be read, as the findings say"
-					  : "nothing is damaged or cut off");
+		    : may_hide_cut ? "none is damaged, but in this form a cut between two would not show"
+				   : "nothing is damaged or cut off");
 }
 
 void chart_origin(const struct chart *chart)

@@ -21,6 +21,7 @@ struct event {
 
 struct header {
 	bool swap, is_pipe;
+	bool may_hide_cut;	     /* a cut between two records would not show; settled with the rest */
 	bool has_newer_attrs;	     /* one of them sets a field that struct event_attr lacks */
 	const struct unread *unread; /* its reader's, complete once that has finished; else NULL */
 	uint64_t data_offset, data_size;

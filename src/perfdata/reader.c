@@ -94,6 +94,8 @@ static bool take_tool_record(struct reader *reader, struct record_stream *stream
 	stream->awaits_end &= !record_is_pipe_mark(record, PIPE_END);
 	if (!reader->header.is_pipe || (reader->is_settled && record->type != RECORD_ATTR))
 		return true;
+	if (record_is_pipe_mark(record, PIPE_WILL_END))
+		reader->header.may_hide_cut = false;
 	struct wick_error *error = file_header_apply(&reader->header, record);
 	return !error || record_stream_stop(stream, error);
 }

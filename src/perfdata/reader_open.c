@@ -152,6 +152,7 @@ struct wick_error *reader_open_from(const char *path, int fd, bool force, struct
 	struct wick_error *error = read_header(reader) ?: open_parts(reader, folder, force);
 	if (error)
 		return error_wrap(error, "cannot read %s", name);
+	reader->header.may_hide_cut = reader->header.is_pipe || reader->parts;
 	*out = MOVE(reader);
 	return NULL;
 }

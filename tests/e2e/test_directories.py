@@ -84,6 +84,14 @@ class Written(DialectCase):
             self.assertEqual(result.out.split(), left.split())
             self.assert_refused(result, cause)
 
+    def test_doctor_does_not_vouch_for_the_ends_of_parts(self) -> None:
+        self.spread(Dialect(Form(), PLAIN), [[1, 4], [2, 5]])
+        self.assertIn("would not show", self.attempt("doctor", "perf.data").out)
+        for name, output in (("file", "file"), ("pipe", "-")):
+            piped = self.wick("inject", "-i", "perf.data", "-o", output).data
+            (self.folder / "pipe").write_bytes(piped)
+            self.assertIn("nothing is damaged or cut off", self.attempt("doctor", name).out)
+
     def test_the_header_alone_is_refused(self) -> None:
         self.spread(Dialect(Form(), PLAIN), [[1]])
         self.assert_refused(self.attempt("report", "-i", "perf.data/data"), "name its directory")
