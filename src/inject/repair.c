@@ -59,7 +59,8 @@ struct wick_error *repair_note_gaps(const struct undecoded *source, struct rewri
 	if (!lost)
 		return NULL;
 	AUTO(text_release) struct text bytes = { .swap = header->swap };
-	lost_samples_encode(&bytes, &event->attr, event->ids.len ? *event->ids.items : 0, lost);
+	lost_samples_encode(&bytes, &event->attr, event->ids.len ? *event->ids.items : 0, lost,
+			    MISC_LOST_TO_DAMAGE);
 	TRY_ALLOC(!bytes.failed);
 	struct record record = record_at((const uint8_t *)bytes.data, bytes.swap);
 	return rewriter_add_in_order(rewriter, &record);

@@ -133,6 +133,8 @@ enum feature {
 #define MISC_BUILD_ID_SIZE BIT(15)
 /* Ours: the reader has put this FINISHED_ROUND in, and no file holds it. */
 #define MISC_MADE_UP_ROUND BIT(15)
+/* Ours: this LOST_SAMPLES counts what a repair has stepped over. */
+#define MISC_LOST_TO_DAMAGE BIT(12)
 /* simpleperf marks so the mapping of generated code, whose symbols go by address. */
 #define PROT_DEVICE_JIT BIT(14)
 

@@ -261,9 +261,10 @@ void build_id_copy(struct text *out, const struct record *entry)
 	record_end(out, start);
 }
 
-void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count)
+void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count,
+			 uint16_t misc)
 {
-	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
+	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, misc);
 	put_u64(out, count);
 	finish(out, start, attr, id);
 }

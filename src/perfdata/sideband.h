@@ -125,4 +125,5 @@ void build_id_encode(struct text *out, const struct build_id_record *entry);
 /* Gives an entry of the section the type and the padding that perf leaves out there, but demands of a record.
  */
 void build_id_copy(struct text *out, const struct record *entry);
-void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count);
+void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count,
+			 uint16_t misc);

@@ -196,7 +196,7 @@ static void add_losses(const struct recorder *recorder, struct text *records)
 		const struct event_attr *attr = &recorder->plan.events.items[event->spec].attr;
 		uint64_t lost = ring_set_lost(&recorder->rings, event, attr);
 		if (lost)
-			lost_samples_encode(records, attr, event->id, lost);
+			lost_samples_encode(records, attr, event->id, lost, 0);
 	}
 }
 

@@ -4,6 +4,8 @@ void health_note(struct health *health, const struct record *record)
 {
 	if (record->type == PERF_RECORD_LOST)
 		health->lost_records += lost_decode(record);
+	else if (record->type == PERF_RECORD_LOST_SAMPLES && record->misc & MISC_LOST_TO_DAMAGE)
+		health->lost_to_damage += lost_decode(record);
 	/* The top bit marks samples that a filter dropped on purpose. */
 	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & BIT(15)))
 		health->lost_samples += lost_decode(record);
@@ -15,7 +17,8 @@ void health_add(struct health *sum, const struct health *part)
 {
 	sum->samples += part->samples;
 	sum->lost_records += part->lost_records;
-	sum->lost_samples += health_lost(part);
+	sum->lost_samples += health_lost_while_recording(part);
+	sum->lost_to_damage += part->lost_to_damage;
 	sum->throttles += part->throttles;
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		sum->stacks[end] += part->stacks[end];

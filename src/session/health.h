@@ -10,6 +10,7 @@ struct health {
 	uint64_t samples;
 	/* The kernel may report one loss in both ways. */
 	uint64_t lost_records, lost_samples;
+	uint64_t lost_to_damage; /* by the estimate of a repair */
 	uint64_t throttles;
 	uint64_t stacks[STACK_ENDS]; /* by how they ended, where that is known */
 	uint32_t stack_copy;  /* the bytes that were asked for with each; 0 if the recording does not say */
@@ -48,9 +49,14 @@ static inline uint64_t health_unwound(const struct health *health)
 	return sum - health->stacks[STACK_CAPPED];
 }
 
-static inline uint64_t health_lost(const struct health *health)
+static inline uint64_t health_lost_while_recording(const struct health *health)
 {
 	return MAX(health->lost_records, health->lost_samples);
+}
+
+static inline uint64_t health_lost(const struct health *health)
+{
+	return health_lost_while_recording(health) + health->lost_to_damage;
 }
 
 struct frame_counts {

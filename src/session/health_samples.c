@@ -5,8 +5,8 @@
 
 void health_examine_samples(const struct health *health, struct diagnosis *diagnosis)
 {
-	uint64_t lost = health_lost(health);
-	double lost_share = percent_of(lost, lost + health->samples);
+	uint64_t lost = health_lost_while_recording(health), taken = health->samples + health_lost(health);
+	double lost_share = percent_of(lost, taken);
 	/* A full ring leaves a LOST record. The kernel's own count also has the samples that it never took.
 	 */
 	const char *remedy = health->lost_records ? "use a larger buffer (-m) or a lower rate (-F, -c)"
@@ -18,6 +18,11 @@ void health_examine_samples(const struct health *health, struct diagnosis *diagn
 		diagnosis_add(
 			diagnosis, (struct symptom){ TOPIC_NAMES, GRAVITY_REMARK, 0, remedy },
 			"a mapping may be among the lost records; its code then has no names, or those of a library that lay there before");
+	double damaged_share = percent_of(health->lost_to_damage, taken);
+	if (health->lost_to_damage)
+		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, damaged_share },
+			      "about %" PRIu64 " samples (%.2f%%) were in damaged parts that repair left out",
+			      health->lost_to_damage, damaged_share);
 	/* How many samples a pause cost is not known, but it is one at least. */
 	double paused_share = percent_of(health->throttles, health->throttles + health->samples);
 	if (health->throttles)

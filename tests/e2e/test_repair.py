@@ -89,6 +89,7 @@ class Stored(Repairing):
             notices = self.repair(data, len(samples) - 4)
             self.assertRegex(notices, f"skipped {last.end - first.start} .* from byte {first.start} on")
             self.assertIn("LOST_SAMPLES", self.wick("report", "--stats", "-i", "copy").out)
+            self.assertRegex(self.wick(*TIMES, "-i", "copy").err, r"\A.* that repair left out\n\Z")
             self.assertRegex(self.attempt(*TIMES).err, "it is damaged.*perfwick repair")
 
     def test_a_trace_can_still_be_decoded(self) -> None:
