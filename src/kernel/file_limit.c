@@ -33,6 +33,16 @@ static size_t count_free(size_t enough)
 	return count;
 }
 
+bool file_limit_allows(size_t files)
+{
+	return count_free(files) == files;
+}
+
+size_t file_limit_ample(void)
+{
+	return soft_limit() + AMPLE_SPARE;
+}
+
 struct wick_error *file_limit_explain(size_t files, size_t open)
 {
 	size_t limit = soft_limit(), used = limit - count_free(SIZE_MAX);

@@ -5,9 +5,15 @@
 #include "base/file.h"
 #include "binary/store.h"
 #include "binary/vdso32.h"
+#include "kernel/file_limit.h"
 #include "kernel/host.h"
 #include "rewrite/mapped_file.h"
 #include "rewrite/shelter.h"
+
+enum {
+	/* Left for the shelter, which may fill all its places at once, and for the threads that copy. */
+	SPARE_DESCRIPTORS = 96
+};
 
 struct binary {
 	struct job copying; /* which reads the next four fields, and sets `failure` */
@@ -127,7 +133,23 @@ static struct elf_file *open_to_hold(const struct binary *binary)
 	return shelter_open(options->shelter, &binary->module->key, false) ?: MOVE(file);
 }
 
-/* Takes the place of the one that has been held longest. Returns whether the binary can be opened. */
+/* Lets go of those that have been held longest, until there is a place and descriptors are not short. */
+static void make_room(struct binaries *binaries)
+{
+	while (binaries->next_held - binaries->oldest_held == MAX_HELD_BINARIES ||
+	       !file_limit_allows(SPARE_DESCRIPTORS)) {
+		if (binaries->oldest_held == binaries->next_held) {
+			binaries->lacks_descriptors = true;
+			return;
+		}
+		struct binary *oldest = binaries->held[binaries->oldest_held++ % MAX_HELD_BINARIES];
+		if (oldest->is_copied)
+			pool_finish(binaries->pool, &oldest->copying);
+		let_go(oldest);
+	}
+}
+
+/* Returns whether the binary can be opened. */
 static bool hold(struct binaries *binaries, struct binary *binary)
 {
 	if (binary->fd >= 0 || is_vdso(binary))
@@ -142,16 +164,14 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 			? shelter_open(options->shelter, key, true)
 				  ?: mapped_file_open_debug(options->kernel->proc, &binary->latest, file)
 			: NULL;
-	struct binary **place = &binaries->held[binaries->next_held++ % MAX_HELD_BINARIES], *oldest = *place;
-	if (oldest && oldest->is_copied)
-		pool_finish(binaries->pool, &oldest->copying);
-	if (oldest)
-		let_go(oldest);
+	make_room(binaries);
 	binary->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 3);
-	if (debug_file && binary->fd >= 0)
+	if (binary->fd < 0)
+		return false;
+	if (debug_file)
 		binary->debug_fd = fcntl(debug_file->fd, F_DUPFD_CLOEXEC, 3);
-	*place = binary->fd >= 0 ? binary : NULL;
-	return *place;
+	binaries->held[binaries->next_held++ % MAX_HELD_BINARIES] = binary;
+	return true;
 }
 
 static struct identifier *identifier_of(struct binaries *binaries)
@@ -336,8 +356,13 @@ void binaries_finish(struct binaries *binaries)
 		first = first ? first : binary->failure;
 		failures += binary->failure != NULL;
 	}
-	if (first)
-		notify(&binaries->options->notifier,
-		       "%zu of the sampled binaries could not be kept (-N does not try): %s", failures,
-		       error_message(first));
+	if (!first)
+		return;
+	AUTO(text_release) struct text remedy = { 0 };
+	if (binaries->lacks_descriptors)
+		text_format(&remedy, "; descriptors were short, and ulimit -n %zu gives enough",
+			    file_limit_ample());
+	notify(&binaries->options->notifier,
+	       "%zu of the sampled binaries could not be kept (-N does not try): %s%s", failures,
+	       error_message(first), text_string(&remedy));
 }

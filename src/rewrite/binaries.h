@@ -23,7 +23,8 @@ struct binaries {
 	VEC(uint8_t) is_used;	    /* by module */
 	VEC(struct binary *) found; /* likewise */
 	struct binary *held[MAX_HELD_BINARIES];
-	size_t next_held;
+	size_t oldest_held, next_held; /* both only grow */
+	bool lacks_descriptors;
 	struct interner paths;		/* of what has been mapped while recording */
 	VEC(struct build_id) first_ids; /* by path */
 	struct identifier identifier;

@@ -1,10 +1,12 @@
 """`record` keeps the sampled binaries in the store that it shares with perf."""
 
+import os
+import sys
 from pathlib import Path
 
 from forms import perfs
-from harness import Result, Word
-from programs import SamplingCase
+from harness import PERFWICK, Result, Word
+from programs import SamplingCase, build
 from samples import read_samples
 from stored import build_id, copy_program, is_named, tree
 
@@ -39,6 +41,18 @@ class Filling(SamplingCase):
         self.wick("inject", "--sample-addresses", "-i", "perf.data", "-o", "back.data")
         for perf in perfs():
             self.assertTrue(is_named(self, "-i", "back.data", reader=perf), perf)
+
+    def test_more_libraries_than_descriptors(self) -> None:
+        """Each one is sampled as its initialiser faults its code in."""
+        mark = b"0123456789abcdef"
+        model = build("shares.c", "-shared", "-fPIC", f"-Wl,--build-id=0x{mark.hex()}").read_bytes()
+        for number in range(220):
+            (self.folder / f"lib{number}.so").write_bytes(model.replace(mark, b"%016d" % number))
+        loader = "import ctypes, glob; [ctypes.CDLL(path) for path in glob.glob('./lib*.so')]"
+        limited = ["sh", "-c", f'ulimit -n {150 + 2 * (os.cpu_count() or 1)}; exec "$@"', "sh"]
+        words: list[Word] = ["record", "-e", "page-faults:u", "-c", 1, "--", sys.executable, "-c", loader]
+        self.assertNotIn("could not be kept", self.call(*limited, PERFWICK, *words).err)
+        self.assertEqual(len(list(self.folder.glob(f".debug{self.folder}/lib*.so/*/elf"))), 220)
 
     def test_no_cache(self) -> None:
         self.record("record", "-N")
