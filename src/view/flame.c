@@ -5,6 +5,10 @@
 #include "perfdata/aux.h"
 #include "session/hybrid.h"
 
+enum {
+	LISTED_EVENTS = 8
+};
+
 struct wick_error *flame_check_output(const char *path)
 {
 	if (ends_with(path, ".svg") || ends_with(path, ".html") || ends_with(path, ".folded") ||
@@ -43,10 +47,13 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 		uint64_t count = tally_total(tree->tally, *event).count;
 		if (!count || (tree->comparison && !comparison_shares_event(tree->comparison, *event)))
 			continue;
-		text_format(&sampled, events++ ? ", %s" : "%s", (*event)->name);
+		if (events++ < LISTED_EVENTS)
+			text_format(&sampled, events > 1 ? ", %s" : "%s", (*event)->name);
 		if ((!name || is_called(*event, name)) && is_better(tree, *event))
 			tree->event = *event;
 	}
+	if (events > LISTED_EVENTS)
+		text_format(&sampled, " and %" PRIu64 " more", events - LISTED_EVENTS);
 	if (!tree->event && events && tree->comparison)
 		return error_new("%s is not on both sides; these are: %s", name, text_string(&sampled));
 	if (!tree->event && events)

@@ -5,7 +5,9 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from graphs import HOSTILE, Box, GraphCase
+from dialects import CODE, PLAIN, Dialect
 from harness import FIXTURES, Word
+from perfdata_writer import Form
 from programs import build, need_sampling
 from samples import read_samples
 
@@ -44,6 +46,14 @@ class Svg(GraphCase):
         self.assertIn("--event picks another", self.wick("flame", "--symfs", "root").err)
         for event in ("cpu-clock", "page-faults"):
             self.assertIn(f"samples of {event}", "".join(self.draw("-e", event).itertext()))
+
+    def test_a_few_of_many_events_are_listed(self) -> None:
+        writer = Dialect(Form(), *(PLAIN._replace(ids=(11 + index,)) for index in range(100)))
+        for index in range(100):
+            writer.hit(1 + index, CODE, event=index)
+        (self.folder / "perf.data").write_bytes(bytes(writer))
+        for words in ([], ["-e", "cycles"]):
+            self.assertRegex(self.attempt("flame", *words).err, r"of (cpu-clock, ){7}cpu-clock and 92 more\n")
 
     def test_names_stay_text(self) -> None:
         self.rename(work=HOSTILE)
