@@ -81,6 +81,12 @@ struct wick_error *sink_open(struct sink *sink, const char *path, bool appends)
 	return fd < 0 ? error_from_errno(errno, "cannot write %s", path) : NULL;
 }
 
+bool sink_would_destroy(const struct sink *sink)
+{
+	struct stat status;
+	return sink->displaces && !fstat(sink->fd, &status) && S_ISREG(status.st_mode) && status.st_size;
+}
+
 /* Empties an ordinary file, once it is known that the new text will fit. Returns 0 or an errno. */
 static int make_way(int fd, size_t size)
 {

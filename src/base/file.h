@@ -35,6 +35,7 @@ struct output_file {
 	char *temporary;  /* a path by which this process can open it, until it is published */
 	bool is_nameless;
 	mode_t mode;
+	char *partial_path; /* what `path` points to after output_file_spare_earlier */
 };
 
 #define OUTPUT_FILE_INIT ((struct output_file){ .fd = -1 })
@@ -47,6 +48,14 @@ MUST_CHECK struct wick_error *output_file_open(struct output_file *file, const c
 MUST_CHECK struct wick_error *output_file_open_aside(struct output_file *file, const char *path, mode_t mode);
 /* Gives the file its name; one that had the name becomes NAME.old. Writing may go on. */
 MUST_CHECK struct wick_error *output_file_publish(struct output_file *file);
+/*
+ * For a command that is going to fail, and publishes what it has all the same: if that would displace
+ * anything, the path becomes NAME.partial, NAME.partial-2 or the next that is free. The `ending` stays last.
+ */
+MUST_CHECK struct wick_error *output_file_spare_earlier(struct output_file *file, const char *ending);
+/* After publishing such a file, which was meant for `wanted`: makes the command's error say where it is. */
+MUST_CHECK struct wick_error *output_file_blame_partial(const struct output_file *file, const char *wanted,
+							struct wick_error *cause);
 /* For one opened aside: gives it another name in the same file system. */
 MUST_CHECK struct wick_error *output_file_move(struct output_file *file, const char *path);
 /* For one opened aside: a file that had the name is gone. After a power cut one of the two is there whole. */
@@ -66,6 +75,9 @@ struct sink {
 
 /* The file keeps what it holds until the first flush. The caller closes the descriptor. */
 MUST_CHECK struct wick_error *sink_open(struct sink *sink, const char *path, bool appends);
+
+/* Whether the next flush would cost its file anything. */
+bool sink_would_destroy(const struct sink *sink);
 
 /* Call it before others may write to the shared stream: moves the text there, which keeps it in order. */
 void sink_give_way(struct sink *sink);

@@ -135,6 +135,35 @@ struct wick_error *output_file_publish(struct output_file *file)
 	return output_file_move(file, file->path);
 }
 
+struct wick_error *output_file_spare_earlier(struct output_file *file, const char *ending)
+{
+	struct stat status;
+	if (!file->temporary || stat(file->path, &status) || (S_ISREG(status.st_mode) && !status.st_size))
+		return NULL;
+	AUTO(text_release) struct text name = { 0 };
+	for (unsigned number = 1; number == 1 || !lstat(name.data, &status); number++) {
+		name.len = 0;
+		text_add(&name, file->path, strlen(file->path) - strlen(ending));
+		text_add_string(&name, ".partial");
+		if (number > 1)
+			text_format(&name, "-%u", number);
+		text_add_string(&name, ending);
+		text_string(&name);
+		TRY_ALLOC(!name.failed);
+	}
+	file->path = file->partial_path = MOVE(name.data);
+	return NULL;
+}
+
+struct wick_error *output_file_blame_partial(const struct output_file *file, const char *wanted,
+					     struct wick_error *cause)
+{
+	if (file->partial_path)
+		return error_wrap(cause, "wrote a partial result to %s, and left %s as it was", file->path,
+				  wanted);
+	return file->is_stream ? cause : error_wrap(cause, "wrote a partial result to %s", file->path);
+}
+
 struct wick_error *output_file_replace(struct output_file *file)
 {
 	return fsync(file->fd) ? error_from_errno(errno, "cannot write %s", file->path)
@@ -147,5 +176,6 @@ void output_file_close(struct output_file *file)
 		unlink(file->temporary);
 	fd_close(&file->fd);
 	free(file->temporary);
+	free(file->partial_path);
 	*file = OUTPUT_FILE_INIT;
 }

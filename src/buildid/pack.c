@@ -15,6 +15,8 @@
 #include "buildid/tar.h"
 #include "kernel/host.h"
 
+#define ENDING ".tar.bz2"
+
 enum {
 	PRIVATE_MODE = 0600
 };
@@ -216,12 +218,13 @@ static void add_archive_name(const char *recording, bool with_recording, struct 
 	localtime_r(&(time_t){ time(NULL) }, &local);
 	strftime(date, sizeof(date), "%Y%m%d-%H%M%S", &local);
 	if (with_recording)
-		text_format(name, "perf.all-%s-%s.tar.bz2", path_base(host.nodename), date);
+		text_format(name, "perf.all-%s-%s" ENDING, path_base(host.nodename), date);
 	else
-		text_format(name, "%s.tar.bz2", recording);
+		text_format(name, "%s" ENDING, recording);
 }
 
-static struct wick_error *write_archive(struct packer *packer, const struct inventory *inventory)
+static struct wick_error *write_archive(struct packer *packer, const struct inventory *inventory,
+					bool is_partial)
 {
 	const char *recording = packer->session->recordings.items->path;
 	AUTO(text_release) struct text name = { 0 };
@@ -238,6 +241,8 @@ static struct wick_error *write_archive(struct packer *packer, const struct inve
 				 packer->excluded  ? "needs only binaries that are excluded or were left out"
 				 : packer->missing ? "needs only binaries that were left out"
 						   : "has no samples in a binary");
+	if (is_partial)
+		TRY(output_file_spare_earlier(&output, ENDING));
 	TRY(output_file_publish(&output));
 	notify(packer->notifier,
 	       "wrote %s (%.1f MB) with %zu of %zu binaries; perfwick archive --unpack takes it in",
@@ -253,5 +258,5 @@ struct wick_error *archive_pack(struct session *session, const struct archive_op
 	if (damage && !inventory.len)
 		return damage;
 	struct packer packer = { session, options, &session->options->notifier };
-	return error_first(write_archive(&packer, &inventory), damage);
+	return error_first(write_archive(&packer, &inventory, damage), damage);
 }

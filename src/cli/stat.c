@@ -1,4 +1,5 @@
 /* perfwick stat */
+#include <errno.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -181,6 +182,24 @@ static struct wick_error *run_recording(void *parsed, struct invocation *invocat
 	return run_counting(arguments, invocation);
 }
 
+/* Takes the counts that wait in `output` to a file beside it, and makes the `cause` say so. */
+static struct wick_error *divert_partial(struct output *output, struct wick_error **cause)
+{
+	struct sink *sink = &output->sink;
+	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
+	AUTO(text_release) struct text counts = sink->text;
+	sink->text = (struct text){ 0 };
+	output->heading = 0;
+	TRY(output_file_open(&file, sink->name, 0666));
+	TRY(output_file_spare_earlier(&file, ""));
+	int code = counts.failed ? ENOMEM : write_all(file.fd, counts.data, counts.len);
+	if (code)
+		return error_from_errno(code, "cannot write %s", file.path);
+	TRY(output_file_publish(&file));
+	*cause = output_file_blame_partial(&file, sink->name, *cause);
+	return NULL;
+}
+
 static struct wick_error *run_report(void *parsed, struct invocation *invocation)
 {
 	struct stat_arguments *arguments = parsed;
@@ -198,6 +217,10 @@ static struct wick_error *run_report(void *parsed, struct invocation *invocation
 	struct output output;
 	error = open_output(arguments, &output);
 	error = error ? error : stat_replay(input, arguments->forces, options, &output.sink);
+	if (error && sink_would_destroy(&output.sink) && output.sink.text.len > output.heading) {
+		struct wick_error *failure = divert_partial(&output, &error);
+		error = error_first(failure, error);
+	}
 	return close_output(&output, error);
 }
 

@@ -84,7 +84,7 @@ struct wick_error *destination_open(struct destination *destination)
 static struct wick_error *publish_folder(const struct inject_options *options, struct output_file *records)
 {
 	AUTO(output_folder_close) struct output_folder folder = { 0 };
-	TRY(output_folder_open(&folder, options->output));
+	TRY(output_folder_open(&folder, records->path));
 	TRY(output_folder_copy_kernels(&folder, options->input, 0));
 	if (options->guest.path)
 		TRY(output_folder_copy_kernels(&folder, options->guest.path, options->guest.pid));

@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "inject/bad_features.h"
 #include "inject/decoded.h"
 #include "inject/destination.h"
 #include "inject/insertion.h"
 #include "inject/repair.h"
+#include "perfdata/amend.h"
 #include "perfdata/encode.h"
 #include "session/deferral.h"
 #include "session/embed.h"
@@ -27,6 +29,7 @@ struct injection {
 	struct rewriter *rewriter;
 	struct rewrite_totals totals;
 	struct wick_error *damage;
+	bool is_partial; /* the output lacks records, and is to say so */
 };
 
 static void injection_release(struct injection *injection)
@@ -89,6 +92,8 @@ static struct wick_error *open_input(struct injection *injection, const char *pa
 	TRY(undecoded_open(source, path, options->force, options->repairs));
 	TRY(copy_header(reader_header(source->reader), &injection->input));
 	if (options->repairs)
+		source->bad_features = bad_features_remove(&injection->input);
+	if (options->repairs || reader_has_damage(source->reader))
 		TRY(repair_complete_header(options, source, &injection->input));
 	if (options->guest.path && !reader_maps_file(source->reader))
 		return error_new(
@@ -185,6 +190,11 @@ static struct wick_error *note_sample_times(struct header *header, const struct 
 				  : NULL;
 }
 
+static bool is_system_error(const struct wick_error *error)
+{
+	return error && error_code(error);
+}
+
 /* Leaves what was wrong with the input in `damage`. */
 static struct wick_error *rewrite(struct injection *injection, const struct output_file *file)
 {
@@ -204,9 +214,13 @@ static struct wick_error *rewrite(struct injection *injection, const struct outp
 	TRY(rewriter_finish(injection->rewriter, totals));
 	if (decodes)
 		TRY(note_sample_times(&injection->header, totals));
-	TRY(writer_finish(injection->writer));
-	if (!decodes)
+	else
 		injection->damage = reader_finish(injection->undecoded.reader);
+	injection->is_partial |= injection->options->repairs ? is_system_error(injection->damage)
+							     : injection->damage || totals->malformed;
+	if (injection->is_partial)
+		writer_withhold_end(injection->writer);
+	TRY(writer_finish(injection->writer));
 	/* A session has told the health of all but the stacks that were unwound here. */
 	if ((!decodes && !injection->options->repairs) || injection->options->plain_chains)
 		health_tell(&totals->health, &injection->options->notifier);
@@ -234,10 +248,29 @@ static struct wick_error *embed_and_stream(struct injection *injection, const st
 	TRY(embed_symbols(scratch.temporary, &options->symbols, &options->notifier));
 
 	struct inject_options copying = { .force = true, .symbols = options->symbols };
-	AUTO(injection_release) struct injection copy = { &copying };
+	AUTO(injection_release) struct injection copy = { &copying, .is_partial = injection->is_partial };
 	TRY(open_input(&copy, scratch.temporary));
 	TRY(rewrite(&copy, stream));
 	return MOVE(copy.damage);
+}
+
+/* Symbols go in before the file has its name, so that a failure there displaces nothing. */
+static struct wick_error *complete_file(struct injection *injection, struct destination *destination)
+{
+	const struct inject_options *options = injection->options;
+	struct output_file *file = &destination->file;
+	struct wick_error **failure = &injection->damage;
+	if (options->embeds && !destination->is_folder)
+		*failure = error_first(embed_symbols_aside(file, &options->symbols, &options->notifier),
+				       *failure);
+	if (options->repairs ? injection->is_partial : *failure != NULL)
+		TRY(output_file_spare_earlier(file, ""));
+	TRY(destination_publish(destination));
+	/* Only now are a folder's kernels beside its records. */
+	if (options->embeds && destination->is_folder)
+		*failure = error_first(embed_symbols(file->path, &options->symbols, &options->notifier),
+				       *failure);
+	return NULL;
 }
 
 struct wick_error *inject_run(const struct inject_options *options)
@@ -250,13 +283,19 @@ struct wick_error *inject_run(const struct inject_options *options)
 	AUTO(destination_close) struct destination destination = DESTINATION_INIT(options);
 	TRY(destination_open(&destination));
 	const struct output_file *file = &destination.file;
-	bool embeds_in_stream = options->embeds && !file->temporary;
-	TRY(embeds_in_stream ? embed_and_stream(&injection, file) : rewrite(&injection, file));
-	TRY(destination_publish(&destination));
-	if (options->embeds && !embeds_in_stream)
-		TRY(embed_symbols(options->output, &options->symbols, &options->notifier));
+	bool is_in_place = !file->temporary;
+	TRY(options->embeds && is_in_place ? embed_and_stream(&injection, file) : rewrite(&injection, file));
+	if (!is_in_place)
+		TRY(complete_file(&injection, &destination));
+	/* It comes last, as symbols go only into a sound file. */
+	struct wick_error *error = injection.is_partial && !file->is_stream
+					   ? amend_as_partial(file->fd, injection.header.swap)
+					   : NULL;
+	if (error)
+		return error_wrap(error, "cannot mark %s as incomplete", file->path);
 	/* The system's errors are no damage. */
-	if (options->repairs && !(injection.damage && error_code(injection.damage)))
+	if (options->repairs && !is_system_error(injection.damage))
 		repair_tell(options, &injection.undecoded, &injection.totals, MOVE(injection.damage));
-	return MOVE(injection.damage);
+	return injection.damage ? output_file_blame_partial(file, options->output, MOVE(injection.damage))
+				: NULL;
 }

@@ -27,5 +27,8 @@ struct inject_options {
 	struct notifier notifier;
 };
 
-/* Of a damaged recording, all that can be read is written before the error is returned. */
+/*
+ * Of a damaged recording, all that can be read is written before the error is returned. That copy says that
+ * it is incomplete, and displaces no earlier output.
+ */
 MUST_CHECK struct wick_error *inject_run(const struct inject_options *options);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "inject/bad_features.h"
 #include "inject/lost_formats.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
@@ -39,10 +38,9 @@ static struct wick_error *supply_empty_name(struct header *header)
 	return header_set_feature(header, FEATURE_HOSTNAME, section.data, section.len);
 }
 
-struct wick_error *repair_complete_header(const struct inject_options *options, struct undecoded *source,
-					  struct header *header)
+struct wick_error *repair_complete_header(const struct inject_options *options,
+					  const struct undecoded *source, struct header *header)
 {
-	source->bad_features = bad_features_remove(header);
 	if (!header->features[FEATURE_NRCPUS].bytes)
 		TRY(supply_cpus(source, header));
 	/* In the other byte order, perf believes in no feature unless it finds this one. */

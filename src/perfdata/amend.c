@@ -15,6 +15,7 @@
 
 enum {
 	DATA_FIELD_AT = 40,
+	STATE_AT = DATA_FIELD_AT + FILE_SECTION_SIZE,
 	BITMAP_AT = FILE_HEADER_SIZE - FEATURE_LIMIT / 8
 };
 
@@ -187,4 +188,15 @@ struct wick_error *amend_feature(const char *path, unsigned feature, const void 
 	struct wick_error *error = amend(&file, feature, bytes, size);
 	futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, status.st_mtim });
 	return error;
+}
+
+struct wick_error *amend_as_partial(int fd, bool swap)
+{
+	struct stat status;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	uint64_t state = swap ? __builtin_bswap64(FILE_PARTIAL) : FILE_PARTIAL;
+	TRY(write_at(fd, &state, sizeof(state), STATE_AT));
+	futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, status.st_mtim });
+	return NULL;
 }

@@ -10,3 +10,5 @@
  */
 MUST_CHECK struct wick_error *amend_feature(const char *path, unsigned feature, const void *bytes,
 					    size_t size);
+/* Makes a finished file, which is open for writing, say that it lacks records. It keeps its time too. */
+MUST_CHECK struct wick_error *amend_as_partial(int fd, bool swap);

@@ -193,7 +193,8 @@ struct wick_error *file_header_read(struct cursor file, struct header *header, s
 		cursor_split(&c, header_size >= FILE_HEADER_SIZE_WITHOUT_FEATURES ? FILE_SECTION_SIZE : 0, 1);
 	struct cursor types =
 		take_section(&(struct cursor){ types_place.pos, types_place.end, c.swap }, file);
-	bool unfinished = cursor_u64(&types_place) == FILE_UNFINISHED || !header->data_size;
+	uint64_t state = cursor_u64(&types_place);
+	bool unfinished = state == FILE_UNFINISHED || !header->data_size;
 	struct bitmap bitmap =
 		take_bitmap(cursor_split(&c, header_size >= FILE_HEADER_SIZE ? FEATURE_LIMIT / 8 : 0, 1));
 	if (c.failed)
@@ -213,6 +214,9 @@ struct wick_error *file_header_read(struct cursor file, struct header *header, s
 		foreword_apply(header, cursor_slice(file, foreword_at, header->data_offset - foreword_at));
 		restore_empty_features(bitmap, header);
 		TRY(header_restore_arch(header));
+	} else if (state == FILE_PARTIAL) {
+		*damage =
+			error_new("it is incomplete: it is a copy of a recording that could not all be read");
 	}
 	return header_apply_event_names(header, 0);
 }

@@ -8,6 +8,8 @@
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" in a little-endian file */
 /* Stands in the header's unused event-types offset until our writer has finished the file. */
 #define FILE_UNFINISHED UINT64_C(0x314b434957) /* "WICK1" */
+/* Stands there for good in the copy of a recording that could not all be read. */
+#define FILE_PARTIAL UINT64_C(0x504b434957) /* "WICKP" */
 /*
  * perf stops at a FEATURE record that it does not know, and such a record holds under 64 KiB. Other features
  * go through a pipe in EVENT_TYPE records, which perf ignores: this word, the feature's number, its whole

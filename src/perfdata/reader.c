@@ -150,6 +150,11 @@ void reader_end_round(struct reader *reader)
 		record_stream_end_round(stream);
 }
 
+bool reader_has_damage(const struct reader *reader)
+{
+	return reader->stream.damage;
+}
+
 struct wick_error *reader_finish(struct reader *reader)
 {
 	text_release(&reader->trace_copy);

@@ -49,6 +49,8 @@ uint64_t reader_position(const struct reader *reader);
 uint64_t reader_offset_of(const struct reader *reader, const struct record *record);
 /* Gives back the memory of the records that were read before the previous call. */
 void reader_end_round(struct reader *reader);
+/* Whether reader_finish is known by now to find fault. Of a file that is cut, it is from the start. */
+bool reader_has_damage(const struct reader *reader);
 /* Ends the reading, and the life of every record. Returns what was found wrong with the recording. */
 MUST_CHECK struct wick_error *reader_finish(struct reader *reader);
 

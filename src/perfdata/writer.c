@@ -23,7 +23,7 @@ struct writer {
 	uint32_t attr_size;
 	uint64_t attrs_offset, attrs_size, data_offset;
 	struct writer_totals totals;
-	bool round_has_records;
+	bool round_has_records, withholds_end;
 };
 
 static struct wick_error *write_failed(const struct writer *writer, int code)
@@ -261,13 +261,19 @@ static void put_features(struct writer *writer)
 		text_add(&writer->out, features[i].bytes, features[i].size);
 }
 
+void writer_withhold_end(struct writer *writer)
+{
+	writer->withholds_end = true;
+}
+
 struct wick_error *writer_finish(struct writer *writer)
 {
 	/* perf takes a file without any record for an unfinished one. */
 	writer->round_has_records |= !writer->totals.written;
 	TRY(writer_end_round(writer));
 	if (writer->file->is_stream) {
-		pipe_mark_put(&writer->out, PIPE_END);
+		if (!writer->withholds_end)
+			pipe_mark_put(&writer->out, PIPE_END);
 	} else {
 		TRY(describe_compression(writer));
 		TRY(describe_trace(writer));

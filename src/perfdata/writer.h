@@ -51,6 +51,8 @@ MUST_CHECK struct wick_error *writer_add_trace(struct writer *writer, const stru
  * older than one added before this one.
  */
 MUST_CHECK struct wick_error *writer_end_round(struct writer *writer);
+/* Makes a pipe go without the mark of its end, so that its reader knows it for incomplete. */
+void writer_withhold_end(struct writer *writer);
 /* Ends the last round and writes the header's features. */
 MUST_CHECK struct wick_error *writer_finish(struct writer *writer);
 struct writer_totals writer_totals(const struct writer *writer);

@@ -38,7 +38,7 @@ static struct wick_error *find_frames(struct session *session)
 	return session_finish(session);
 }
 
-static void tell_names(struct session *session, const struct notifier *notifier)
+static void tell_names(struct session *session, const char *name, const struct notifier *notifier)
 {
 	if (!notifier->emit)
 		return;
@@ -47,12 +47,13 @@ static void tell_names(struct session *session, const struct notifier *notifier)
 				  catalog_frame(session->catalog, id));
 	health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,
 			     &session->diagnosis);
-	diagnosis_tell(&session->diagnosis, session->name, notifier);
+	diagnosis_tell(&session->diagnosis, name, notifier);
 }
 
 /* Tells too whether the recording has that very section already. */
-static struct wick_error *make_section(const char *path, const struct symbol_options *options,
-				       const struct notifier *notifier, struct text *out, bool *is_there)
+static struct wick_error *make_section(const char *path, const char *name,
+				       const struct symbol_options *options, const struct notifier *notifier,
+				       struct text *out, bool *is_there)
 {
 	struct session_options reading = { .paths = { &path, 1, 1 }, .force = true, .symbols = *options };
 	AUTO(session_drop) struct session *session = NULL;
@@ -66,28 +67,40 @@ static struct wick_error *make_section(const char *path, const struct symbol_opt
 	harvest_rules(session, 4);
 	TRY(embedded_encode(&session->embedded, out));
 	*is_there = cursor_left(&old) == out->len && !memcmp(old.pos, out->data, out->len);
-	tell_names(session, notifier);
+	tell_names(session, name, notifier);
 	return NULL;
 }
 
 struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,
 				      const struct notifier *notifier, struct text *out)
 {
-	struct wick_error *error = make_section(path, options, notifier, out, &(bool){ false });
+	struct wick_error *error = make_section(path, path, options, notifier, out, &(bool){ false });
 	return error ? error_wrap(error, "cannot embed symbols") : NULL;
 }
 
-struct wick_error *embed_symbols(const char *path, const struct symbol_options *options,
-				 const struct notifier *notifier)
+static struct wick_error *embed(const char *path, const char *name, const struct symbol_options *options,
+				const struct notifier *notifier)
 {
 	AUTO(text_release) struct text section = { 0 };
 	bool is_there = false;
-	struct wick_error *error = make_section(path, options, notifier, &section, &is_there);
+	struct wick_error *error = make_section(path, name, options, notifier, &section, &is_there);
 	AUTO(text_release) struct text records = { 0 };
 	text_format(&records, "%s/" FOLDER_RECORDS, path);
 	const char *file = access(text_string(&records), F_OK) ? path : text_string(&records);
 	if (!error && !is_there)
 		error = amend_feature(file, FEATURE_EMBEDDED_SYMBOLS, section.data, section.len);
-	return error ? error_wrap(error, "cannot embed symbols in %s, which is otherwise unharmed", path)
+	return error ? error_wrap(error, "cannot embed symbols in %s, which is otherwise unharmed", name)
 		     : NULL;
+}
+
+struct wick_error *embed_symbols(const char *path, const struct symbol_options *options,
+				 const struct notifier *notifier)
+{
+	return embed(path, path, options, notifier);
+}
+
+struct wick_error *embed_symbols_aside(const struct output_file *file, const struct symbol_options *options,
+				       const struct notifier *notifier)
+{
+	return embed(file->temporary, file->path, options, notifier);
 }

@@ -1,8 +1,7 @@
 /* Makes a recording stand alone, by storing in it what its frames need from binaries and the kernel. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "symbol/module_symbols.h"
 
 /*
@@ -11,6 +10,10 @@
  */
 MUST_CHECK struct wick_error *embed_symbols(const char *path, const struct symbol_options *options,
 					    const struct notifier *notifier);
+/* The same for a file that is not yet published. */
+MUST_CHECK struct wick_error *embed_symbols_aside(const struct output_file *file,
+						  const struct symbol_options *options,
+						  const struct notifier *notifier);
 /* The same, but puts the section in the empty `out` and leaves the recording alone, which may be in pipe
  * form. */
 MUST_CHECK struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,

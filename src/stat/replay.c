@@ -156,7 +156,8 @@ struct wick_error *stat_replay(const char *path, bool force, const struct stat_o
 		if (!stat_state_take(&replay.state, &record))
 			continue;
 		TRY(print_round(&replay, &output->text));
-		if (!sink_flush(output))
+		/* An earlier output gives way only to a recording that turns out whole. */
+		if (!sink_would_destroy(output) && !sink_flush(output))
 			return NULL; /* which the sink tells of */
 		reader_end_round(replay.reader);
 	}

@@ -164,8 +164,9 @@ static void add_diff_subtitle(const struct flame_tree *tree, const struct flame_
 	text_add(out, diff->remark.data, diff->remark.len);
 }
 
+/* If the recording has `damage`, that error comes to say where the picture is. */
 static struct wick_error *write_picture(const struct flame_tree *tree, const struct flame_diff *diff,
-					const char *path)
+					const char *path, struct wick_error **damage)
 {
 	AUTO(text_release) struct text title = { 0 }, subtitle = { 0 };
 	add_title(tree, &title);
@@ -184,12 +185,16 @@ static struct wick_error *write_picture(const struct flame_tree *tree, const str
 	else
 		flame_add_svg(&picture, &sink);
 	TRY(sink_finish(&sink));
-	return output_file_publish(&file);
+	if (*damage)
+		TRY(output_file_spare_earlier(&file, strrchr(path, '.') ?: ""));
+	TRY(output_file_publish(&file));
+	*damage = *damage ? output_file_blame_partial(&file, path, *damage) : NULL;
+	return NULL;
 }
 
 struct wick_error *flame_write(const struct flame_tree *tree, const char *path)
 {
-	return write_picture(tree, NULL, path);
+	return write_picture(tree, NULL, path, &(struct wick_error *){ NULL });
 }
 
 static struct wick_error *draw_diff(struct session *session, const struct flame_options *options)
@@ -202,7 +207,8 @@ static struct wick_error *draw_diff(struct session *session, const struct flame_
 			       needs));
 	TRY(grow(&tree, options->event, &comparison.tally));
 	TRY(flame_diff_build(&diff, &tree));
-	return tally_conclude(&comparison.tally, write_picture(&tree, &diff, options->output));
+	return tally_conclude(&comparison.tally,
+			      write_picture(&tree, &diff, options->output, &comparison.tally.damage));
 }
 
 struct wick_error *flame_draw(struct session *session, const struct flame_options *options)
@@ -212,5 +218,5 @@ struct wick_error *flame_draw(struct session *session, const struct flame_option
 	AUTO(tally_release) struct tally tally = { 0 };
 	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
 	TRY(flame_grow(session, options->event, &tally, &tree));
-	return tally_conclude(&tally, flame_write(&tree, options->output));
+	return tally_conclude(&tally, write_picture(&tree, NULL, options->output, &tally.damage));
 }

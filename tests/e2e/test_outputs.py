@@ -150,6 +150,53 @@ class Outputs(Writing):
         self.assertTrue((self.folder / "out").is_fifo() and (self.folder / "null").is_char_device())
 
 
+class IncompleteInputs(Writing):
+    def test_a_partial_result_displaces_nothing(self) -> None:
+        counts = (FIXTURES / "counts-1/intervals.data").read_bytes()
+        for line, data, stem, ending in (
+            ("inject -q -i in -o out", FILE, "out", ""),
+            (f"inject -q --embed-symbols {SYMFS} -i in -o out", FILE, "out", ""),
+            (f"flame -q -i in {SYMFS} -o out.svg", FILE, "out", ".svg"),
+            (f"archive {SYMFS} in", FILE, "in", ".tar.bz2"),
+            ("stat report -i in -o out", counts, "out", ""),
+        ):
+            with self.subTest(line):
+                (self.folder / "in").write_bytes(data[:-1])
+                before = self.prepare(stem + ending)
+                for name in (f"{stem}.partial{ending}", f"{stem}.partial-2{ending}"):
+                    result = self.attempt(*line.split())
+                    self.assertEqual(result.status, 1)
+                    self.assertRegex(result.err, f"(?s)wrote .*{name}.*it is incomplete")
+                    before[name] = (self.folder / name).read_bytes()
+                    self.assertTrue(before[name])
+                    self.assertEqual(self.contents(), before)
+                for name in before:
+                    (self.folder / name).unlink()
+
+    def test_nor_does_a_folder(self) -> None:
+        (self.folder / "folder/kcore_dir").mkdir(parents=True)
+        (self.folder / "folder/data").write_bytes(FILE[:-1])
+        (self.folder / "out").write_bytes(EARLIER)
+        self.assert_refused(self.attempt("inject", "-q", "-i", "folder", "-o", "out"), "out.partial")
+        self.assertEqual((self.folder / "out").read_bytes(), EARLIER)
+        self.assertIn("it is incomplete", self.attempt("evlist", "-i", "out.partial").err)
+
+    def test_the_copy_does_not_pass_for_whole_until_it_is_repaired(self) -> None:
+        (self.folder / "in").write_bytes(FILE[:6000])
+        times = ("script", "-G", "-F", "time", "-i")
+        expected = self.attempt(*times, "in").out
+        for output in ("-o out", "-o - >out", "-o /dev/stdout >out"):
+            for flags in ("", f"--embed-symbols {SYMFS}"):
+                with self.subTest(output, flags=flags):
+                    line = f'rm -f out; "$0" inject -i in {flags} {output}'
+                    self.start("sh", "-c", line, PERFWICK).finish()
+                    result = self.attempt(*times, "out")
+                    self.assert_refused(result, "it is incomplete")
+                    self.assertEqual(result.out, expected)
+                    self.wick("repair", "-i", "out")
+                    self.assertEqual(self.wick(*times, "out.repaired").out, expected)
+
+
 class Nameless(Writing):
     def test_not_even_sigkill_leaves_a_nameless_file(self) -> None:
         try:
