@@ -71,13 +71,6 @@ static struct wick_error *make_section(const char *path, const char *name,
 	return NULL;
 }
 
-struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,
-				      const struct notifier *notifier, struct text *out)
-{
-	struct wick_error *error = make_section(path, path, options, notifier, out, &(bool){ false });
-	return error ? error_wrap(error, "cannot embed symbols") : NULL;
-}
-
 static struct wick_error *embed(const char *path, const char *name, const struct symbol_options *options,
 				const struct notifier *notifier)
 {

@@ -14,7 +14,3 @@ MUST_CHECK struct wick_error *embed_symbols(const char *path, const struct symbo
 MUST_CHECK struct wick_error *embed_symbols_aside(const struct output_file *file,
 						  const struct symbol_options *options,
 						  const struct notifier *notifier);
-/* The same, but puts the section in the empty `out` and leaves the recording alone, which may be in pipe
- * form. */
-MUST_CHECK struct wick_error *embed_make_section(const char *path, const struct symbol_options *options,
-						 const struct notifier *notifier, struct text *out);
