@@ -95,11 +95,11 @@ static struct wick_error *settle_empty(struct flame_tree *tree, struct tally *ta
 		is_undecoded &= !(*event)->is_synthesized;
 	if (session->totals.health.samples)
 		return error_new("nothing to draw: %s has no samples that pass the filters", session->name);
-	if (is_undecoded || tree->comparison || !session->header->events.len)
-		return error_new("nothing to draw: %s has no samples%s", session->name,
-				 is_undecoded ? ", only a hardware trace that is not decoded" : "");
+	if (tree->comparison || !session->header->events.len)
+		return error_new("nothing to draw: %s has no samples", session->name);
 	tree->event = session->header->events.items[0];
-	notify(&session->options->notifier, "%s has no samples, so the graph is empty", session->name);
+	notify(&session->options->notifier, "%s has no samples%s, so the graph is empty", session->name,
+	       is_undecoded ? ", only a hardware trace that is not decoded" : "");
 	return NULL;
 }
 

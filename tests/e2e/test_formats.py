@@ -263,7 +263,7 @@ class Vendors(DialectCase):
             self.assertIn("only Intel PT can be decoded", self.wick("script", "-F", "period").err)
             del writer.records[2:]
             self.save(writer)
-            self.assert_refused(self.attempt("flame"), "only a hardware trace that is not decoded")
+            self.assertIn("only a hardware trace that is not decoded", self.wick("flame").err)
 
 
 class StrayText(DialectCase):
