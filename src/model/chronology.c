@@ -53,14 +53,29 @@ struct chronology chronology_of(const struct header *header, const struct kernel
 	return chronology;
 }
 
+/* By how much a time of day is at most earlier than a record's. It measures the clock if that may matter. */
+static int64_t lead_of(struct chronology *chronology, int64_t day_time, uint64_t time)
+{
+	int64_t lead = chronology->epoch + bounded(time) - day_time;
+	int64_t measured = chronology->kernel && lead >= 0 && lead < chronology->doubt
+				   ? event_clock_epoch(MOVE(chronology->kernel))
+				   : 0;
+	if (measured) {
+		chronology->epoch = measured;
+		chronology->doubt = 0;
+	}
+	return chronology->epoch + bounded(time) - day_time;
+}
+
 static bool is_after_by_clock(struct chronology *chronology, int64_t day_time, uint64_t time)
 {
-	if (!chronology->epoch || !time)
-		return false;
-	int64_t early_by = chronology->epoch + bounded(time) - day_time;
-	if (chronology->kernel && early_by >= 0 && early_by < chronology->doubt)
-		chronology->epoch = event_clock_epoch(MOVE(chronology->kernel)) ?: chronology->epoch;
-	return day_time > chronology->epoch + bounded(time);
+	return chronology->epoch && time && lead_of(chronology, day_time, time) < 0;
+}
+
+bool chronology_is_before(struct chronology *chronology, int64_t day_time, uint64_t time)
+{
+	int64_t lead = chronology->epoch && time ? lead_of(chronology, day_time, time) : 0;
+	return lead > chronology->doubt;
 }
 
 bool chronology_is_after(struct chronology *chronology, int64_t day_time, uint64_t time)

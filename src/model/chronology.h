@@ -25,7 +25,9 @@ struct chronology chronology_of(const struct header *header, const struct kernel
 
 /* Whether a time of day is known to be later than a record's time. That is 0 for one that has none. */
 bool chronology_is_after(struct chronology *chronology, int64_t day_time, uint64_t time);
-/* The same for the last sample. */
+/* Whether it is known to be earlier. Only for a recording of the current boot. */
+bool chronology_is_before(struct chronology *chronology, int64_t day_time, uint64_t time);
+/* Whether it is known to be later than the last sample. */
 bool chronology_is_after_samples(struct chronology *chronology, int64_t day_time);
 /* The same for the moment at which the recorder finished its file. */
 bool chronology_is_after_end(struct chronology *chronology, int64_t day_time);

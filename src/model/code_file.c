@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/file_facts.h"
 #include "binary/text_symbols.h"
 
 /* The file is read in pieces, since a mapping of it would fault when the next run empties it. */
@@ -15,6 +16,24 @@ void code_file_release(struct code_file *file)
 {
 	code_list_release(&file->list);
 	jitdump_release(&file->dump);
+}
+
+void code_file_reject(struct code_file *file, enum code_file_state state)
+{
+	code_file_release(file);
+	*file = (struct code_file){ CODE_LIST_INIT, .state = state, .is_dump = file->is_dump,
+				    .inode = file->inode, .written = file->written };
+}
+
+bool code_file_date(struct code_file *file, int fd)
+{
+	struct file_facts facts;
+	if (fd < 0 || !file_facts_of(fd, &facts) ||
+	    (facts.modified == file->written && facts.inode == file->inode))
+		return false;
+	file->inode = facts.inode;
+	file->written = facts.modified;
+	return true;
 }
 
 int code_file_open(int folder, const char *path)
@@ -86,6 +105,7 @@ bool code_file_read(struct code_file *file, int fd, const struct code_file_write
 		file->is_cut = perf_map_take_last(cursor_over(rest.data, rest.len, false), &file->list);
 	if (file->dump.state == JITDUMP_FOREIGN)
 		file->state = CODE_FILE_FOREIGN;
-	code_list_seal(&file->list);
+	if (!file->is_early) /* that is only stored */
+		code_list_seal(&file->list);
 	return true;
 }

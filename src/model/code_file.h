@@ -16,6 +16,7 @@ enum code_file_state {
 	CODE_FILE_OF_OTHER_USER, /* than the process's */
 	CODE_FILE_REPLACED,
 	CODE_FILE_FOREIGN,
+	CODE_FILE_CONTESTED, /* see model/rivalry.h */
 	CODE_FILE_STATES,
 };
 
@@ -28,7 +29,11 @@ struct code_file {
 	bool is_cut;
 	bool is_of_stranger;  /* it belongs neither to root nor to whoever reads it */
 	bool is_final;	      /* a recording has kept it, so it is not read from elsewhere */
+	bool is_early;	      /* it was read before its program ended, and then overwritten */
+	uint64_t holds_until; /* the time in the recording up to which such a one has all names */
 	uint64_t taken, size; /* in bytes */
+	uint64_t inode;
+	int64_t written; /* when it last was, in nanoseconds since 1970 */
 };
 
 /* What is known of the process whose file it should be. */
@@ -46,4 +51,8 @@ struct code_file_writer {
 int code_file_open(int folder, const char *path);
 /* Takes in what is new in the file, of which code_file_open gave `fd`. Returns whether there was any. */
 bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer);
+/* Brings `inode` and `written` up to date, and reads nothing. Returns whether it has been written since. */
+bool code_file_date(struct code_file *file, int fd);
+/* Forgets what has been read. */
+void code_file_reject(struct code_file *file, enum code_file_state state);
 void code_file_release(struct code_file *file);

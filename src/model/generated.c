@@ -47,11 +47,12 @@ struct generator *generator_dump_owner(struct generator *generator)
 	return NULL;
 }
 
-void generator_note_end(struct generator *generator)
+void generator_note_end(struct generator *generator, uint64_t time)
 {
 	if (!generator || generator->has_exited)
 		return;
 	generator->has_exited = true;
+	generator->ended = time;
 	if (generator->parent)
 		generator->parent->running_children--;
 }
@@ -61,10 +62,11 @@ void generated_note_start(struct machine *machine, int32_t pid, const struct pro
 	struct generator *inherited = parent ? parent->generator : NULL;
 	struct process *process = machine_process(machine, pid);
 	process->born = time;
-	generator_note_end(MOVE(process->generator));
+	generator_note_end(MOVE(process->generator), time);
 	struct generator *generator = inherited ? generator_of(machine, pid) : NULL;
 	if (generator) {
 		generator->parent = inherited;
+		generator->began = time;
 		inherited->running_children++;
 	}
 }
@@ -77,11 +79,13 @@ void generated_note_mapping(struct machine *machine, const struct mmap_record *m
 					      : NULL;
 	if (generator && !is_marker) {
 		generator->has_memory = true;
+		generator->began = generator->began ?: map->time;
 		key->inode = generator->number;
 	} else if (generator && !generator->dump_path) {
 		size_t length = strlen(map->path) - (ends_with(map->path, ")") ? strlen(" (deleted)") : 0);
 		generator->dump_path = arena_copy(&machine->generated.storage, map->path, length);
 		generator->dump_inode = map->inode;
+		generator->marked = map->time;
 		machine->catalog->failed |= !generator->dump_path;
 		/* A runtime may begin its dump long after it has begun to make code. */
 		const struct code_file *sought = generator->files[GENERATED_DUMP];

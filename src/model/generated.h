@@ -25,6 +25,8 @@ enum generated_file {
 struct generator {
 	int32_t pid;
 	uint64_t born;		  /* the time of its fork or exec, or 0 */
+	uint64_t began, marked;	  /* when it first had such memory, and mapped its dump; or 0 */
+	uint64_t ended;		  /* the time of its exit or of its next exec, or 0 */
 	struct generator *parent; /* the one whose code it has inherited, or NULL */
 	uint32_t number;	  /* how many before it had the same pid and mapped such memory */
 	uint32_t index;		  /* among all */
@@ -32,6 +34,9 @@ struct generator {
 	bool has_memory, has_exited;
 	const char *dump_path; /* or NULL */
 	uint64_t dump_inode;
+	/* Only a recorder learns these two. */
+	uint64_t map_id;      /* tells its perf map from other files; or 0 */
+	bool is_contained;    /* it knows itself by another pid */
 	struct idmap sampled; /* with GENERATED_NOTED, the addresses divided by GENERATED_GRAIN */
 
 	struct code_file *files[GENERATED_FILES]; /* NULL until they are needed */
@@ -81,7 +86,7 @@ void generated_note_start(struct machine *machine, int32_t pid, const struct pro
 /* Itself, or the ancestor whose dump it has inherited, and may write to. NULL if there is no dump. */
 struct generator *generator_dump_owner(struct generator *generator);
 /* Accepts NULL. */
-void generator_note_end(struct generator *generator);
+void generator_note_end(struct generator *generator, uint64_t time);
 /* Whether it is executable memory that no binary backs. */
 bool mapping_is_generated(const struct mmap_record *map);
 /* For any mapping of user space. It completes the key of one that holds generated code. */

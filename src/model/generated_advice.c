@@ -57,6 +57,8 @@ const char *generated_file_problem(const struct code_file *file, const struct sp
 		[CODE_FILE_REPLACED] = { NULL,
 					 "its jit-PID.dump is not the file that the process wrote; if it is a copy of that, put it below --symfs" },
 		[CODE_FILE_FOREIGN] = { NULL, "its jit-PID.dump is damaged, or of an unknown version" },
+		[CODE_FILE_CONTESTED] = { "another program with the same pid may have written the perf map; record the programs one at a time",
+					  "another program with the same pid has written to its jit-PID.dump; run each in a folder of its own" },
 	};
 	return problems[file->state][file->is_dump] ?: advise(space);
 }

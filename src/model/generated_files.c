@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "model/generated_section.h"
+#include "model/rivalry.h"
 
 enum {
 	/* The recording's clock runs free, and may have gained one part in so many since the boot. */
@@ -66,6 +67,25 @@ static bool is_replaced(const struct machine *machine, const struct generator *o
 		       clocks_span(&machine->generated.clocks, machine->header, file->dump.counts_cycles, 1));
 }
 
+/* Names that have been given out stay, so a file that passes to another program is only read no further. */
+static bool read_unless_contested(struct machine *machine, const struct generator *owner,
+				  struct code_file *file, int fd)
+{
+	const struct kernel *kernel = machine->search ? machine->search->kernel : NULL;
+	bool is_in_use = file->state == CODE_FILE_READ, has_changed = code_file_date(file, fd);
+	if (!has_changed && file->state == CODE_FILE_CONTESTED)
+		return false;
+	file->is_final = is_in_use && has_changed && generated_is_contested(machine, kernel, owner, file);
+	if (file->is_final)
+		return false;
+	struct code_file_writer writer = writer_of(machine, owner, file->is_dump);
+	bool has_grown = code_file_read(file, fd, &writer);
+	if (!is_in_use && file->state == CODE_FILE_READ &&
+	    generated_is_contested(machine, kernel, owner, file))
+		code_file_reject(file, CODE_FILE_CONTESTED);
+	return has_grown;
+}
+
 static bool read_outside(struct machine *machine, struct generator *generator, struct code_file *file)
 {
 	const struct generator *owner = file->is_dump ? dump_owner(generator) : generator;
@@ -79,10 +99,10 @@ static bool read_outside(struct machine *machine, struct generator *generator, s
 		text_format(&path, PERF_MAP_PATH, generator->pid);
 	if (owner != generator)
 		file->dump.pid = (uint32_t)generator->pid;
-	struct code_file_writer writer = writer_of(machine, owner, file->is_dump);
 	AUTO(fd_close) int fd = code_file_open(AT_FDCWD, text_string(&path));
-	bool has_grown = code_file_read(file, fd, &writer);
-	if (has_grown && file->is_dump && is_replaced(machine, owner, file, fd))
+	bool has_grown = read_unless_contested(machine, owner, file, fd);
+	if (has_grown && file->is_dump && file->state == CODE_FILE_READ &&
+	    is_replaced(machine, owner, file, fd))
 		file->state = CODE_FILE_REPLACED;
 	machine->catalog->failed |= path.failed || file->list.failed;
 	return has_grown;

@@ -22,7 +22,9 @@ enum verdict {
 	REUSED_WITHOUT_CYCLES,
 	REUSED_JUST_THEN,
 	UNLISTED,
+	UNLISTED_BEFORE_START,
 	UNLISTED_AFTER_END,
+	UNLISTED_IN_EARLY_COPY,
 	UNREAD,
 };
 
@@ -49,9 +51,15 @@ static const struct generated_names verdicts[] = {
 			       .is_slight = true,
 			       .problem =
 				       "their addresses passed to other code within microseconds of them; record with -k mono" },
+	[UNLISTED_BEFORE_START] = { .is_slight = true,
+				    .problem =
+					    "the jitdump was begun after them, perhaps by another program with the same pid; run each in a folder of its own" },
 	[UNLISTED_AFTER_END] = { .is_slight = true,
 				 .problem =
 					 "the jitdump is unfinished or damaged, and ends before their code; let the program end by itself" },
+	[UNLISTED_IN_EARLY_COPY] = { .is_slight = true,
+				     .problem =
+					     "another program with the same pid overwrote the runtime's file before its end was read; record the programs one at a time" },
 	[UNREAD] = { 0 },
 };
 
@@ -112,10 +120,24 @@ static void give(const struct question *question, enum generated_file which, enu
 	question->answer->mapping.bias = offset - question->address;
 }
 
+/* Shortens the answer's life so that it ends before `duration` has passed, on clocks that drift. */
+static void expire_within(const struct question *question, uint64_t duration)
+{
+	question->answer->lasts = MIN(question->answer->lasts, duration - duration / 512);
+}
+
+/* Whether an early copy has been overtaken: the code that it has missed may be at any address. */
+static bool is_outlived(const struct question *question, const struct code_file *file)
+{
+	if (file->is_early && question->time <= file->holds_until)
+		expire_within(question, file->holds_until - question->time);
+	return file->is_early && question->time > file->holds_until;
+}
+
 static bool ask_map(const struct question *question, enum generated_file which)
 {
 	const struct code_file *file = generated_file(question->machine, question->generator, which);
-	if (!file || file->state != CODE_FILE_READ)
+	if (!file || file->state != CODE_FILE_READ || is_outlived(question, file))
 		return false;
 	struct code_owners owners = code_list_find(&file->list, question->address, 0, UINT64_MAX);
 	if (owners.latest)
@@ -126,12 +148,6 @@ static bool ask_map(const struct question *question, enum generated_file which)
 									       : NAMED,
 		     question->address);
 	return owners.latest;
-}
-
-/* Shortens the answer's life so that it ends before `duration` has passed, on clocks that drift. */
-static void expire_within(const struct question *question, uint64_t duration)
-{
-	question->answer->lasts = MIN(question->answer->lasts, duration - duration / 512);
 }
 
 static uint64_t time_until(const struct question *question, const struct code_file *dump,
@@ -161,16 +177,34 @@ static enum verdict judge(const struct question *question, const struct code_fil
 	return owners.are_several ? NAMED_WITHOUT_LINES : dump->is_of_stranger ? NAMED_BY_STRANGER : NAMED;
 }
 
+/* If not, it may be that of a later program, of which a stream has yet to tell. V8's stamp is a time of day.
+ */
+static bool was_begun_by(const struct code_file *dump, struct clock_span span)
+{
+	return dump->is_final || !dump->list.loads.count || code_list_at(&dump->list, 0)->time <= span.to ||
+	       (!dump->dump.is_of_v8 && dump->dump.stamp <= span.to);
+}
+
+static struct clock_span span_of(const struct question *question, const struct code_file *dump)
+{
+	const struct machine *machine = question->machine;
+	return clocks_span(&machine->generated.clocks, machine->header, dump->dump.counts_cycles,
+			   question->time);
+}
+
 static bool ask_dump(const struct question *question)
 {
 	struct machine *machine = question->machine;
 	const struct code_file *dump = generated_file(machine, question->generator, GENERATED_DUMP);
-	if (!dump || dump->state != CODE_FILE_READ)
+	if (!dump || dump->state != CODE_FILE_READ || is_outlived(question, dump))
 		return false;
-	struct clock_span span = clocks_span(&machine->generated.clocks, machine->header,
-					     dump->dump.counts_cycles, question->time);
+	struct clock_span span = span_of(question, dump);
 	struct code_owners owners = code_list_find(&dump->list, question->address, span.from, span.to);
 	expire_within(question, span.holds_for);
+	if (!was_begun_by(dump, span)) {
+		expire_within(question, 0);
+		return false;
+	}
 	if (owners.next) {
 		uint64_t wait = time_until(question, dump, span, owners.next - 1);
 		/* What an ancestor made after the fork is not in the child. */
@@ -198,6 +232,17 @@ static int relevance(const struct generator *generator, enum generated_file whic
 	return file->state == CODE_FILE_READ ? 2 + file->is_dump : 1 + 2 * file->is_dump;
 }
 
+static enum verdict explain_gap(const struct question *question, const struct code_file *file)
+{
+	if (file->state != CODE_FILE_READ)
+		return UNREAD;
+	if (file->is_early || !file->is_dump)
+		return file->is_early ? UNLISTED_IN_EARLY_COPY : UNLISTED;
+	if (!was_begun_by(file, span_of(question, file)))
+		return UNLISTED_BEFORE_START;
+	return file->is_cut ? UNLISTED_AFTER_END : UNLISTED;
+}
+
 static void give_no_name(const struct question *question)
 {
 	enum generated_file best = GENERATED_MAP;
@@ -206,11 +251,7 @@ static void give_no_name(const struct question *question)
 			best = which;
 	const struct code_file *file = question->generator->files[best];
 	if (file)
-		give(question, best,
-		     file->state != CODE_FILE_READ   ? UNREAD
-		     : file->is_dump && file->is_cut ? UNLISTED_AFTER_END
-						     : UNLISTED,
-		     question->address);
+		give(question, best, explain_gap(question, file), question->address);
 }
 
 static void ask(struct question question)

@@ -17,6 +17,7 @@ enum kept_flags {
 	KEPT_MAY_GO_ON = 8,
 	KEPT_HAS_USER = 16,
 	KEPT_IS_OF_STRANGER = 32,
+	KEPT_IS_EARLY = 64,
 };
 
 static void put_load(struct text *out, const struct code_load *load)
@@ -64,11 +65,12 @@ void generated_section_add(struct text *section, const struct generator *generat
 				(file->dump.counts_cycles ? KEPT_COUNTS_CYCLES : 0) |
 				(writer->may_go_on ? KEPT_MAY_GO_ON : 0) |
 				(writer->has_user ? KEPT_HAS_USER : 0) |
-				(file->is_of_stranger ? KEPT_IS_OF_STRANGER : 0));
+				(file->is_of_stranger ? KEPT_IS_OF_STRANGER : 0) |
+				(file->is_early ? KEPT_IS_EARLY : 0));
 	put_u64(&entry, (uint64_t)writer->started);
 	put_u32(&entry, writer->user);
 	put_u32(&entry, file->state);
-	put_u64(&entry, file->dump.stamp);
+	put_u64(&entry, file->is_early ? file->holds_until : file->dump.stamp);
 	put_loads(&entry, &file->list, sampled);
 	put_u64(section, entry.len);
 	text_add(section, entry.data, entry.len);
@@ -182,6 +184,8 @@ bool kept_file_read(const struct kept_file *kept, struct code_file *file)
 	file->state = (enum code_file_state)state;
 	file->is_cut = flags & KEPT_IS_CUT;
 	file->is_of_stranger = flags & KEPT_IS_OF_STRANGER;
+	file->is_early = flags & KEPT_IS_EARLY;
+	file->holds_until = stamp;
 	file->dump = (struct jitdump){ .stamp = stamp, .counts_cycles = flags & KEPT_COUNTS_CYCLES };
 	code_list_seal(&file->list);
 	return true;

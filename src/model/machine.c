@@ -33,6 +33,7 @@ struct machine *machine_new_twin(const struct machine *machine)
 		return NULL;
 	twin->header = machine->header;
 	twin->search = machine->search;
+	twin->foresight.path = machine->foresight.path;
 	machine_copy_build_ids(twin, machine);
 	vec_each(guest, &machine->guests.machines)
 		machine_copy_build_ids(machine_guest(twin, (*guest)->source->machine_pid), *guest);
@@ -54,6 +55,7 @@ void machine_free(struct machine *machine)
 	process_clear(&machine->no_process);
 	guests_release(&machine->guests);
 	generated_release(&machine->generated);
+	foresight_release(&machine->foresight);
 	idmap_release(&machine->task_by_vcpu);
 	space_unshare(machine->kernel);
 	stable_release(&machine->threads);
@@ -226,8 +228,11 @@ static void apply_exit(struct machine *machine, const struct record *record, uin
 		return;
 	struct thread *thread = machine_add_thread(machine, exit.pid, exit.tid);
 	thread->ended = time;
+	struct generator *generator = thread->process->generator;
 	if (exit.pid == exit.tid)
-		generator_note_end(thread->process->generator);
+		generator_note_end(generator, time);
+	else if (generator && generator->has_exited)
+		generator->ended = time; /* this thread has outlasted the first */
 }
 
 static uint64_t time_of(const struct machine *machine, const struct record *record)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/foresight.h"
 #include "model/generated.h"
 #include "model/listings.h"
 #include "model/space.h"
@@ -63,6 +64,7 @@ struct machine {
 	struct mapping borrowed;      /* the latest that a guest has taken from its hypervisor */
 	const struct module *lender;  /* the module that it has there */
 	struct generated generated;
+	struct foresight foresight;
 	bool has_user_mappings;
 };
 

@@ -27,6 +27,7 @@ static void drop_files(struct pending *pending)
 		if (pending->files[i])
 			code_file_release(pending->files[i]);
 		free(MOVE(pending->files[i]));
+		early_copy_free(MOVE(pending->early[i]));
 	}
 }
 
@@ -111,9 +112,18 @@ static struct code_file *read_file(struct generated_keeper *keeper, struct code_
 	if (file) {
 		*file = blank;
 		code_file_read(file, fd, writer);
+		code_file_date(file, fd); /* afterwards, so that a write during the reading counts */
 	}
 	keeper->machine->catalog->failed |= !file || file->list.failed;
 	return file;
+}
+
+/* True as well if that cannot be told. */
+static bool is_dump_of(const struct generator *owner, int fd)
+{
+	struct stat status;
+	return !owner->dump_inode || fstat(fd, &status) ||
+	       (uint32_t)status.st_ino == (uint32_t)owner->dump_inode;
 }
 
 /* A child's own loads may be in the file that it has inherited, which is older than it is. */
@@ -124,9 +134,7 @@ static void read_dump(struct generated_keeper *keeper, struct pending *pending,
 	const struct runtime_watch *of_owner =
 		owner && watch->dump < 0 ? find_watch(keeper, owner->pid) : NULL;
 	int fd = of_owner ? of_owner->dump : watch->dump;
-	struct stat status;
-	if (!owner || (owner->dump_inode && !fstat(fd, &status) &&
-		       (uint32_t)status.st_ino != (uint32_t)owner->dump_inode))
+	if (!owner || !is_dump_of(owner, fd))
 		return;
 	struct code_file blank = CODE_FILE_INIT(true);
 	struct code_file_writer writer = pending->writer;
@@ -135,6 +143,14 @@ static void read_dump(struct generated_keeper *keeper, struct pending *pending,
 		writer = (struct code_file_writer){ 0 };
 	}
 	pending->files[true] = read_file(keeper, blank, fd, &writer);
+}
+
+static void note_map(struct generator *generator, const struct runtime_watch *watch)
+{
+	struct stat status;
+	generator->is_contained |= runtime_is_contained(watch);
+	if (watch->map >= 0 && !fstat(watch->map, &status))
+		generator->map_id = hash_word(status.st_dev) ^ status.st_ino;
 }
 
 /* Takes the generator's watch, whether or not its files are wanted. */
@@ -150,9 +166,11 @@ static void read_files(struct generated_keeper *keeper, struct pending *pending,
 		held ? *held : runtime_watch_begin(kernel, generator->pid);
 	if (held)
 		*held = keeper->watches.items[--keeper->watches.len];
+	if (wants)
+		runtime_watch_look(&watch, kernel, dump_path_of(generator));
+	note_map(generator, &watch);
 	if (!wants)
 		return;
-	runtime_watch_look(&watch, kernel, dump_path_of(generator));
 	pending->writer = watch.writer;
 	pending->writer.may_go_on = is_running;
 	if (generator->born && !watch.writer.started)
@@ -169,6 +187,21 @@ static void add_file(struct generated_keeper *keeper, const struct generator *ge
 			      keeper->keeps_unsampled ? NULL : &generator->sampled);
 }
 
+static void vet_files(struct generated_keeper *keeper, struct pending *pending)
+{
+	for (size_t i = 0; i < ARRAY_LEN(pending->files); i++) {
+		struct code_file *file = pending->files[i];
+		if (!file || file->state != CODE_FILE_READ)
+			continue;
+		struct generator *writer =
+			file->is_dump ? generator_dump_owner(pending->generator) : pending->generator;
+		if (!generated_is_contested(keeper->machine, keeper->options->kernel, writer, file))
+			continue;
+		code_file_reject(file, CODE_FILE_CONTESTED);
+		early_copy_restore(pending->early[i], keeper->machine, keeper->options->kernel, writer, file);
+	}
+}
+
 /* Whoever may read a file later should not be told that nobody can. */
 static void store_files(struct generated_keeper *keeper, struct pending *pending)
 {
@@ -182,6 +215,21 @@ static void store_files(struct generated_keeper *keeper, struct pending *pending
 	idmap_release(&pending->generator->sampled);
 }
 
+static void follow(struct generated_keeper *keeper, struct pending *pending)
+{
+	struct generator *generator = pending->generator;
+	if (is_wanted(keeper, generator))
+		look(keeper, generator->pid, dump_path_of(generator));
+	const struct runtime_watch *watch = find_watch(keeper, generator->pid);
+	if (watch)
+		note_map(generator, watch);
+	if (!watch || !is_wanted(keeper, generator))
+		return;
+	early_copy_read_on(&pending->early[false], false, watch->map, &watch->writer, keeper->time);
+	if (generator->dump_path && is_dump_of(generator, watch->dump))
+		early_copy_read_on(&pending->early[true], true, watch->dump, &watch->writer, keeper->time);
+}
+
 /* Returns whether it is done with. Children may yet run the code of a process that has ended. */
 static bool attend(struct generated_keeper *keeper, struct pending *pending, bool is_last)
 {
@@ -191,24 +239,27 @@ static bool attend(struct generated_keeper *keeper, struct pending *pending, boo
 				  (!(is_last || generator->has_exited) ||
 				   runtime_is_running(keeper->options->kernel, generator->pid));
 		if (is_running && !is_last) {
-			if (is_wanted(keeper, generator))
-				look(keeper, generator->pid, dump_path_of(generator));
+			follow(keeper, pending);
 			return false;
 		}
 		if (generator->has_memory || generator->dump_path || is_wanted(keeper, generator))
 			read_files(keeper, pending, is_running);
 	}
-	if (!is_last && pending->files[false] && generator->running_children)
+	/* Whose the files were is known only with the records of the time at which they were read. */
+	if (!is_last && pending->files[false] &&
+	    (pending->rounds++ < ROUNDS_OF_DELAY || generator->running_children))
 		return false;
+	vet_files(keeper, pending);
 	store_files(keeper, pending);
 	return true;
 }
 
-void generated_keeper_end_round(struct generated_keeper *keeper, bool is_last)
+void generated_keeper_end_round(struct generated_keeper *keeper, uint64_t newest, bool is_last)
 {
 	const struct generated *generated = &keeper->machine->generated;
 	if (!keeper->options->is_live)
 		return;
+	keeper->time = newest;
 	keeper->first_round = keeper->first_round ?: time(NULL);
 	for (; keeper->known < generated->all.len; keeper->known++)
 		keeper->machine->catalog->failed |=

@@ -5,15 +5,17 @@
  */
 #pragma once
 
-#include "model/machine.h"
+#include "rewrite/early_copy.h"
 #include "rewrite/form.h"
 #include "rewrite/runtime_watch.h"
 
 /* A generator whose files have yet to be stored. */
 struct pending {
 	struct generator *generator;
-	struct code_file *files[2]; /* by whether it is the dump; NULL until they are read */
+	struct code_file *files[2];  /* by whether it is the dump; NULL until they are read */
+	struct early_copy *early[2]; /* likewise */
 	struct code_file_writer writer;
+	unsigned rounds; /* that have ended since they were read */
 };
 
 struct generated_keeper {
@@ -27,6 +29,7 @@ struct generated_keeper {
 	struct text section;
 	int64_t first_round; /* in seconds since 1970 */
 	uint64_t last_round;
+	uint64_t time; /* of the newest record that the machine has seen */
 	bool has_dump, has_scale;
 };
 
@@ -40,5 +43,5 @@ void generated_keeper_foresee(struct generated_keeper *keeper, const struct reco
 /* Appends records that tie the clocks together, if they are due. For the start of a round. */
 void generated_keeper_read_clocks(struct generated_keeper *keeper, bool is_last, struct text *records);
 /* Reads the files of the processes that have ended, or after the last round of all. */
-void generated_keeper_end_round(struct generated_keeper *keeper, bool is_last);
+void generated_keeper_end_round(struct generated_keeper *keeper, uint64_t newest, bool is_last);
 MUST_CHECK struct wick_error *generated_keeper_finish(struct generated_keeper *keeper, struct header *output);

@@ -325,7 +325,7 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 		rewriter->time = MAX(rewriter->time, vec_last(&ready)->time);
 	if (is_last)
 		deferral_finish(&rewriter->deferral);
-	generated_keeper_end_round(&rewriter->keeper, is_last);
+	generated_keeper_end_round(&rewriter->keeper, rewriter->time, is_last);
 	if (rewriter->options->is_live)
 		tidying_end_round(&rewriter->tidying);
 	return check(rewriter);

@@ -59,7 +59,7 @@ struct runtime_watch runtime_watch_begin(const struct kernel *kernel, int32_t pi
 	return watch;
 }
 
-static bool is_contained(const struct runtime_watch *watch)
+bool runtime_is_contained(const struct runtime_watch *watch)
 {
 	return watch->own_pid && watch->own_pid != watch->pid;
 }
@@ -70,7 +70,7 @@ static int open_folder(const struct runtime_watch *watch, const struct kernel *k
 {
 	AUTO(text_release) struct text rooted = { 0 };
 	text_format(&rooted, "%s/%d/root", kernel->proc, watch->pid);
-	if (!is_contained(watch) && access(text_string(&rooted), F_OK))
+	if (!runtime_is_contained(watch) && access(text_string(&rooted), F_OK))
 		rooted.len = 0;
 	text_add(&rooted, path, length);
 	int fd = open(text_string(&rooted), O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -17,4 +17,6 @@ struct runtime_watch runtime_watch_begin(const struct kernel *kernel, int32_t pi
 void runtime_watch_look(struct runtime_watch *watch, const struct kernel *kernel, const char *dump_path);
 /* Closes the files. They are opened again by the next look, if they can still be reached. */
 void runtime_watch_let_go(struct runtime_watch *watch);
+/* Whether it was seen to be in another pid namespace. */
+bool runtime_is_contained(const struct runtime_watch *watch);
 bool runtime_is_running(const struct kernel *kernel, int32_t pid);

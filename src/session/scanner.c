@@ -143,6 +143,8 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 	scanner->machine->source->folder = scanner->header->folder;
 	scanner->machine->generated.use = GENERATED_NAMED;
 	scanner->machine->generated.follows = !reader_maps_file(scanner->reader);
+	if (fd < 0 && reader_maps_file(scanner->reader))
+		scanner->machine->foresight.path = strcmp(path, "-") ? path : "/dev/stdin";
 	machine_list_build_ids(scanner->machine, scanner->header);
 	*out = MOVE(scanner);
 	return NULL;

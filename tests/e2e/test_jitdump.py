@@ -68,6 +68,34 @@ class Times(GeneratedCase):
         self.save(self.begin(), [(2 * SECOND, 0), (10 * SECOND - 1000, 0)])
         self.assertEqual(self.names(), ["?", "first"])
 
+    def test_a_dump_is_of_the_last_program_that_mapped_it(self) -> None:
+        dump = Dump()
+        dump.load(1000, CODE, "second")
+        self.put(DUMP, dump.data)
+        for is_monotonic in (True, False):
+            writer = self.begin(is_monotonic)
+            self.run_program(writer, PID, 900, has_dump=True)
+            self.save(writer, [(500, 0), (2000, 0)])
+            self.assertEqual(self.names(), ["?", "second"])
+            self.assertIn("another program with the same pid", self.notices())
+
+    def test_a_dump_whose_first_load_follows_the_program_s_end_is_another_s(self) -> None:
+        dump = Dump()
+        dump.load(1000, CODE, "of_next_run")
+        self.put(DUMP, dump.data)
+        writer = self.begin()
+        self.run_program(writer, PID, 900)
+        self.save(writer, [(500, 0)])
+        self.assertEqual(self.names(), ["?"])
+
+    def test_two_programs_that_have_one_dump_at_once_get_no_names(self) -> None:
+        self.put(DUMP, reused().data)
+        writer = self.begin()
+        self.run_program(writer, 78, 2)
+        writer.map(78, 0x1000, 0x1000, f"/tmp/{DUMP}", time=3)
+        self.save(writer, [(15 * SECOND, 0), (15 * SECOND, 0, 78)])
+        self.assertEqual(self.names(), ["?", "?"])
+
     def test_a_dump_may_be_begun_after_the_first_sample(self) -> None:
         self.put(DUMP, reused().data)
         writer = self.begin(has_dump=False)

@@ -64,6 +64,14 @@ class Maps(GeneratedCase):
         self.save(writer, [(10, 0, 78), (11, 0x10, 78), (12, 0x10)])
         self.assertEqual(self.names(), ["shared", "of_child", "of_parent"])
 
+    def test_a_copy_of_a_map_is_of_the_last_program_with_its_pid(self) -> None:
+        self.put(MAP, line(0, 0x10, "second"))
+        writer = self.begin(has_dump=False)
+        self.run_program(writer, PID, 20)
+        self.save(writer, [(10, 0), (30, 0)])
+        self.assertEqual(self.names(), ["?", "second"])
+        self.assertIn("another program with the same pid", self.notices())
+
     def test_the_notice_names_the_runtime_s_flag(self) -> None:
         flags = {"/bin/node": "--perf-prof", "/jdk/libjvm.so": "DumpPerfMapAtExit", "/x": "perf-PID"}
         for path, flag in flags.items():

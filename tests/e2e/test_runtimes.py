@@ -99,6 +99,23 @@ class Toy(ToyCase):
             self.assertEqual(inside(samples, "wrong"), [])
             self.assertIn(cause, self.wick("script").err)
 
+    def test_programs_that_share_a_pid_keep_their_own_names_or_none(self) -> None:
+        first, second = set(NAMES), {"two", "five", "eight"}
+        cases = [("dump", "dump other", second), ("map apart", "map apart other", second)]
+        cases += [("map apart", "apart other", first)]
+        for words, more, expected in cases:
+            for recorder in ("perfwick", "perf"):
+                with self.subTest(words=words, more=more, recorder=recorder):
+                    if recorder == "perf":
+                        self.record_with_perf(old_perf(), "-k", "mono", "--", self.toy, words, more)
+                    else:
+                        self.wick("record", "-N", *EVENT, "--", self.toy, words, more)
+                    samples = self.in_toy(read_samples(self))
+                    self.addCleanup(Path(f"/tmp/perf-{samples[0].pid}.map").unlink, missing_ok=True)
+                    named = {(s.comm, s.functions[0]) for s in samples if s.functions[0] != "[unknown]"}
+                    self.assertLessEqual({(name, name) for name in expected}, named)
+                    self.assertEqual({pair for pair in named if pair[0] != pair[1]}, set())
+
     def test_perf_opens_what_we_keep(self) -> None:
         self.wick("record", "-N", "-z", *EVENT, "--", self.toy, "dump")
         for perf in (old_perf, new_perf):

@@ -1,6 +1,6 @@
 /*
- * toy_jit WORDS: makes x86-64 code again and again at one address. While a piece runs, the thread has its
- * name.
+ * toy_jit WORDS [MORE WORDS]: makes x86-64 code again and again at one address. While a piece runs, the
+ * thread has its name.
  *
  *   dump, map   announce it in ./jit-PID.dump, or in /tmp/perf-PID.map
  *   apart       give each piece an address of its own
@@ -8,6 +8,9 @@
  *   fork        go on in a child halfway, which writes to the same dump but to a map of its own
  *   tidy        delete the files at the end, once a recorder has opened them
  *   wait        say "made" after the first piece, and go on with that for ever
+ *   other       call the pieces otherwise
+ *
+ * With more words, it then calls exec and starts again with those.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -140,8 +143,9 @@ static void delete_when_held(int fd, const char *path)
 
 int main(int argc, char **argv)
 {
-	static const char *const names[] = { "one", "four", "seven" };
-	struct toy toy = { argc == 2 ? argv[1] : "" };
+	static const char *const sets[][3] = { { "one", "four", "seven" }, { "two", "five", "eight" } };
+	struct toy toy = { argc >= 2 ? argv[1] : "" };
+	const char *const *names = sets[wants(&toy, "other")];
 	open_dump(&toy);
 	open_map(&toy);
 	map_memory(&toy);
@@ -163,6 +167,10 @@ int main(int argc, char **argv)
 	if (wants(&toy, "tidy")) {
 		delete_when_held(toy.dump, toy.dump_path);
 		delete_when_held(toy.map, toy.map_path);
+	}
+	if (argc > 2) {
+		usleep(20000); /* so that the times of files tell the two programs apart */
+		execl(argv[0], argv[0], argv[2], NULL);
 	}
 	return EXIT_SUCCESS;
 }
