@@ -16,6 +16,7 @@ enum verdict {
 	NAMED_WITHOUT_LINES,
 	NAMED_BY_CUT_LINE,
 	NAMED_AFTER_END,
+	NAMED_TOO_SOON,
 	NAMED_BY_STRANGER,
 	REUSED_IN_MAP,
 	REUSED_WITHOUT_CLOCK,
@@ -24,6 +25,7 @@ enum verdict {
 	UNLISTED,
 	UNLISTED_BEFORE_START,
 	UNLISTED_AFTER_END,
+	UNLISTED_TOO_SOON,
 	UNLISTED_IN_EARLY_COPY,
 	UNREAD,
 };
@@ -35,6 +37,9 @@ static const struct generated_names verdicts[] = {
 	[NAMED_AFTER_END] = { .has_lines = true,
 			      .doubt =
 				      "the jitdump is unfinished, and later code may have taken their addresses; let the program end by itself" },
+	[NAMED_TOO_SOON] = { .has_lines = true,
+			     .doubt =
+				     "the jitdump was unfinished when they came through the pipe, and later code may have taken their addresses; save the recording to a file first" },
 	[NAMED_BY_STRANGER] = { .has_lines = true,
 				.doubt =
 					"they are from another user's file, and the recording does not say whose the process was" },
@@ -60,6 +65,9 @@ static const struct generated_names verdicts[] = {
 	[UNLISTED_IN_EARLY_COPY] = { .is_slight = true,
 				     .problem =
 					     "another program with the same pid overwrote the runtime's file before its end was read; record the programs one at a time" },
+	[UNLISTED_TOO_SOON] = { .is_slight = true,
+				.problem =
+					"the jitdump did not have their code when they came through the pipe; save the recording to a file first" },
 	[UNREAD] = { 0 },
 };
 
@@ -171,7 +179,7 @@ static enum verdict judge(const struct question *question, const struct code_fil
 	if (dump->is_cut) {
 		uint64_t left = time_until(question, dump, span, dump->list.loads.count - 1);
 		if (!left)
-			return NAMED_AFTER_END;
+			return question->machine->generated.follows ? NAMED_TOO_SOON : NAMED_AFTER_END;
 		expire_within(question, left);
 	}
 	return owners.are_several ? NAMED_WITHOUT_LINES : dump->is_of_stranger ? NAMED_BY_STRANGER : NAMED;
@@ -240,6 +248,8 @@ static enum verdict explain_gap(const struct question *question, const struct co
 		return file->is_early ? UNLISTED_IN_EARLY_COPY : UNLISTED;
 	if (!was_begun_by(file, span_of(question, file)))
 		return UNLISTED_BEFORE_START;
+	if (question->machine->generated.follows && !file->is_final && file->dump.state != JITDUMP_CLOSED)
+		return UNLISTED_TOO_SOON;
 	return file->is_cut ? UNLISTED_AFTER_END : UNLISTED;
 }
 

@@ -4,9 +4,10 @@ import random
 import re
 
 import perfdata
+from harness import PERFWICK
 from jitdump import CLOSE, CODE, PID, SECOND, UNWINDING, Dump, GeneratedCase
 from perfdata import Entry
-from perfdata_writer import FORMS
+from perfdata_writer import FORMS, Form
 from samples import read_samples
 
 DUMP = f"jit-{PID}.dump"
@@ -198,6 +199,12 @@ class Contents(GeneratedCase):
         dump.add(CLOSE, 0, b"")
         self.put(DUMP, dump.data + b"rubbish")
         self.assertNotIn("unfinished", self.notices())
+
+    def test_a_pipe_that_is_ahead_of_the_dump_says_so(self) -> None:
+        self.put(DUMP, reused().data[:-9])
+        self.save(self.begin(form=Form(is_pipe=True)), [(15 * SECOND, 0x800)])
+        notices = self.call("sh", "-c", 'cat perf.data | "$0" script --symfs . -i -', PERFWICK).err
+        self.assertIn("save the recording to a file first", notices)
 
     def test_a_missing_or_foreign_file_is_told(self) -> None:
         self.save(self.begin(), AROUND_REUSE)
