@@ -52,6 +52,10 @@ const char *binary_status_text(enum binary_status status)
 			"the file may have changed and no build ID was recorded; if it is right, use --symfs /",
 		[BINARY_REPLACED] =
 			"the file was replaced while recording, or ran below another root, so the listed build ID may be another file's; record with --buildid-mmap, or if it is right, use --symfs /",
+		[BINARY_MAY_BE_REPLACED] =
+			"the file may have been overwritten while recording, as by cp -p, so the listed build ID may be another build's; record with --buildid-mmap, or if it is right, use --symfs /",
+		[BINARY_TOUCHED_WITH_LONG_ID] =
+			"the file may have changed and only the first 20 bytes of its build ID were recorded; if it is right, use --symfs /",
 	};
 	return texts[status];
 }

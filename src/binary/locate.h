@@ -43,8 +43,10 @@ enum binary_status {
 	BINARY_ONLY_DEBUG_FILE,
 	BINARY_IN_GUEST,
 	BINARY_NOT_IN_GUEST_MOUNT,
-	BINARY_TOUCHED,	 /* no build ID was recorded, and the file is newer or another one */
-	BINARY_REPLACED, /* the listed build ID may be that of another file, which had the same path */
+	BINARY_TOUCHED,		/* no build ID was recorded, and the file is newer or another one */
+	BINARY_REPLACED,	/* the listed build ID may be that of another file, which had the same path */
+	BINARY_MAY_BE_REPLACED, /* the same, on less evidence */
+	BINARY_TOUCHED_WITH_LONG_ID, /* only the start of it was recorded */
 };
 
 /* Why there is no binary, and the remedy. NULL for BINARY_FOUND. */

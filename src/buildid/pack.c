@@ -170,10 +170,10 @@ static void pack(struct packer *packer, const struct used_binary *binary)
 		return;
 	}
 	if (!id->size) {
-		bool is_in_doubt = binary->module && binary->module->key.objection == BINARY_REPLACED;
+		enum binary_status objection = binary->module ? binary->module->key.objection : BINARY_FOUND;
+		bool is_in_doubt = objection && objection != BINARY_TOUCHED;
 		leave_out(packer, binary,
-			  is_in_doubt ? binary_status_text(BINARY_REPLACED)
-				      : "no build ID was recorded for it");
+			  is_in_doubt ? binary_status_text(objection) : "no build ID was recorded for it");
 		return;
 	}
 	if (interner_find(&packer->seen, id->bytes, sizeof(id->bytes)))

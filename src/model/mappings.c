@@ -105,7 +105,8 @@ static void weigh_listing(struct machine *machine, struct module_key *key, const
 	}
 	if (!witnesses->search)
 		*witnesses = (struct witnesses){ machine->search,
-						 chronology_of(machine->header, machine->search->kernel) };
+						 chronology_of(machine->header, machine->search->kernel),
+						 machine };
 	struct ruling ruling = witnesses_judge(witnesses, key->path, encounter, listed);
 	machine->catalog->failed |= witnesses->failed;
 	key->build_id = ruling.build_id;

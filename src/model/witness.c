@@ -1,18 +1,22 @@
 #include "model/witness.h"
 
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "binary/store.h"
+#include "model/layout.h"
 
-/* How long after making an entry in the store perf may link the file into it. */
+/* How long perf may take from filling an entry of the store to making the link that leads to it. */
 #define LINKING_TIME ((int64_t)NS_PER_SECOND / 50)
 
 /* A file that may be the one that was mapped. */
 struct exhibit {
 	bool exists;
 	struct file_facts facts;
-	struct build_id build_id;	/* these two only if an ID is listed */
+	struct build_id build_id;	/* these three only if an ID is listed */
 	struct fingerprint fingerprint; /* of a long ID */
+	struct layout layout;
 };
 
 /* What has been found for one path and one listed ID. */
@@ -20,6 +24,7 @@ struct witness {
 	struct build_id listed;
 	struct exhibit at_path, stored;
 	struct file_facts entry; /* the folder in the store */
+	bool has_fitted; /* a loader has mapped it; the program may then protect its pages as it likes */
 };
 
 void witnesses_release(struct witnesses *witnesses)
@@ -32,8 +37,10 @@ void witnesses_release(struct witnesses *witnesses)
 
 struct encounter encounter_of(const struct mmap_record *map)
 {
+	bool is_code = map->time && map->protection == (PROT_READ | PROT_EXEC) && !map->is_protection_assumed;
 	return (struct encounter){ makedev(map->major, map->minor), map->inode, map->time,
-				   (uint32_t)map->inode_generation, map->pid };
+				   (uint32_t)map->inode_generation, map->pid,	map->file_offset,
+				   is_code ? map->size : 0 };
 }
 
 /* Overlay file systems may mark an inode's number in its upper half. They and Btrfs make up devices. */
@@ -72,6 +79,19 @@ static struct file_facts find_stored(const char *store, const char *name, const 
 	return folder_facts_at(text_string(&folder), &entry) ? entry : (struct file_facts){ 0 };
 }
 
+/* By when perf had linked a file into an entry. Some file systems date the folder before the file. */
+static int64_t linked_by(const char *store, const struct build_id *id, int64_t filled)
+{
+	AUTO(text_release) struct text link = { 0 };
+	struct build_id_text text = build_id_format(id);
+	text_format(&link, "%s/" STORE_LINKS "/%.2s/%s", store, text.hex, text.hex + 2);
+	struct stat status;
+	if (lstat(text_string(&link), &status) || status.st_ctim.tv_sec > UINT32_MAX)
+		return filled;
+	int64_t made = status.st_ctim.tv_sec * (int64_t)NS_PER_SECOND + status.st_ctim.tv_nsec;
+	return made > filled && made <= filled + LINKING_TIME ? made : filled;
+}
+
 /* perf gives each sampled binary another name in the store, which counts as a change. */
 static bool was_only_linked(const char *path, const struct file_facts *file, const char *store)
 {
@@ -81,8 +101,9 @@ static bool was_only_linked(const char *path, const struct file_facts *file, con
 	AUTO(text_release) struct text entry = { 0 };
 	int64_t made = find_stored(store, path, &binary->build_id, &entry).modified;
 	struct file_facts stored;
-	return made && file->changed <= made + LINKING_TIME && file_facts_at(text_string(&entry), &stored) &&
-	       stored.device == file->device && stored.inode == file->inode;
+	return made && file->changed <= linked_by(store, &binary->build_id, made) &&
+	       file_facts_at(text_string(&entry), &stored) && stored.device == file->device &&
+	       stored.inode == file->inode;
 }
 
 bool encounter_is_outdated(const struct encounter *encounter, const char *path, const struct file_facts *file,
@@ -104,6 +125,7 @@ static struct exhibit examine(const char *path, bool reads_id)
 	} else if (!elf_file_open(path, &file) && file) {
 		exhibit.exists = file_facts_of(file->fd, &exhibit.facts);
 		exhibit.build_id = file->build_id;
+		exhibit.layout = layout_of(file);
 		if (file->build_id.size)
 			exhibit.fingerprint = elf_file_fingerprint(file);
 	}
@@ -111,8 +133,7 @@ static struct exhibit examine(const char *path, bool reads_id)
 }
 
 /* Files go on changing while a stream is read. NULL when memory runs out. */
-static const struct witness *summon(struct witnesses *witnesses, const char *path,
-				    const struct build_id *listed)
+static struct witness *summon(struct witnesses *witnesses, const char *path, const struct build_id *listed)
 {
 	uint32_t id = interner_add(&witnesses->paths, path, strlen(path));
 	struct witness **slot =
@@ -164,6 +185,29 @@ static bool was_overwritten(struct chronology *times, const struct witness *witn
 	       !chronology_is_after_samples(times, file->changed);
 }
 
+/* As `cp -p` leaves it. Archives and packages have whole seconds, and are unpacked into new files. */
+static bool is_backdated(const struct file_facts *file)
+{
+	return file->modified < file->born && file->modified % (int64_t)NS_PER_SECOND;
+}
+
+/* Where a later change has wiped out the time of such a write, only the recording can give it away. */
+static bool hides_overwriting(struct witnesses *witnesses, struct witness *witness, const char *path,
+			      const struct encounter *encounter, const struct exhibit *mapped)
+{
+	if (path_is_of_system(path) ||
+	    !chronology_is_after(&witnesses->chronology, mapped->facts.changed, encounter->time))
+		return false;
+	if (encounter->code_size && !witness->has_fitted) {
+		witness->has_fitted =
+			layout_allows(&mapped->layout, encounter->code_offset, encounter->code_size);
+		if (!witness->has_fitted)
+			return true;
+	}
+	return encounter->time && is_backdated(&mapped->facts) &&
+	       machine_foresee(witnesses->machine)->last_copier > encounter->time;
+}
+
 /* Inode numbers mean nothing on another disk, such as that of a computer of the same name. */
 static bool is_same_disk(struct witnesses *witnesses)
 {
@@ -194,19 +238,21 @@ static bool was_mapped(const struct exhibit *exhibit, const struct encounter *en
 
 /* The exhibit is the file that was mapped, and has the listed ID. */
 static struct ruling judge_mapped(struct witnesses *witnesses, const char *path,
-				  const struct encounter *encounter, const struct witness *witness,
+				  const struct encounter *encounter, struct witness *witness,
 				  const struct exhibit *mapped)
 {
 	struct chronology *times = &witnesses->chronology;
 	const struct file_facts *file = &mapped->facts;
 	if (was_overwritten(times, witness, path, encounter, file))
 		return (struct ruling){ .objection = BINARY_REPLACED };
+	if (hides_overwriting(witnesses, witness, path, encounter, mapped))
+		return (struct ruling){ .objection = BINARY_MAY_BE_REPLACED };
 	/* Builds may share the first 20 bytes of a longer ID, so those excuse no change at all. */
 	if (fingerprint_is_known(&mapped->fingerprint) &&
 	    (mapped == &witness->at_path
 		     ? encounter_is_outdated(encounter, path, file, times, witnesses->search->cache)
-		     : chronology_is_after(times, file->modified, encounter->time)))
-		return (struct ruling){ .objection = BINARY_TOUCHED };
+		     : is_backdated(file) || chronology_is_after(times, file->modified, encounter->time)))
+		return (struct ruling){ .objection = BINARY_TOUCHED_WITH_LONG_ID };
 	return (struct ruling){ witness->listed, mapped->fingerprint };
 }
 
@@ -217,7 +263,7 @@ static bool has_listed_id(const struct witness *witness, const struct exhibit *e
 
 /* A container may well have the same build as its host, and shows that while it runs. */
 static struct ruling ask_process(struct witnesses *witnesses, const char *path,
-				 const struct encounter *encounter, const struct witness *witness)
+				 const struct encounter *encounter, struct witness *witness)
 {
 	AUTO(text_release) struct text inside = { 0 };
 	text_format(&inside, "/proc/%d/root%s", encounter->pid, path);
@@ -228,7 +274,7 @@ static struct ruling ask_process(struct witnesses *witnesses, const char *path,
 }
 
 static struct ruling judge_listing(struct witnesses *witnesses, const char *path,
-				   const struct encounter *encounter, const struct witness *witness)
+				   const struct encounter *encounter, struct witness *witness)
 {
 	const struct ruling trusted = { witness->listed };
 	struct chronology *times = &witnesses->chronology;
@@ -247,14 +293,15 @@ static struct ruling judge_listing(struct witnesses *witnesses, const char *path
 	if (was_other_file_read(witnesses, witness, encounter))
 		return ask_process(witnesses, path, encounter, witness);
 	bool may_be_namesake = fingerprint_is_known(&file->fingerprint) && has_listed_id(witness, file);
-	return may_be_namesake && is_same_disk(witnesses) ? (struct ruling){ .objection = BINARY_TOUCHED }
-							  : trusted;
+	return may_be_namesake && is_same_disk(witnesses)
+		       ? (struct ruling){ .objection = BINARY_TOUCHED_WITH_LONG_ID }
+		       : trusted;
 }
 
 struct ruling witnesses_judge(struct witnesses *witnesses, const char *path,
 			      const struct encounter *encounter, const struct build_id *listed)
 {
-	const struct witness *witness = summon(witnesses, path, listed);
+	struct witness *witness = summon(witnesses, path, listed);
 	witnesses->failed |= !witness;
 	if (!witness)
 		return (struct ruling){ *listed };

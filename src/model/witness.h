@@ -9,6 +9,7 @@
 #include "base/interner.h"
 #include "binary/locate.h"
 #include "model/chronology.h"
+#include "model/foresight.h"
 #include "perfdata/sideband.h"
 
 /* Which file a mapping was of, and when. Each is 0 if the record does not say. */
@@ -16,6 +17,7 @@ struct encounter {
 	uint64_t device, inode, time;
 	uint32_t generation;
 	int32_t pid;
+	uint64_t code_offset, code_size; /* if it was made during the recording, as a loader maps code */
 };
 
 struct ruling {
@@ -25,10 +27,11 @@ struct ruling {
 	enum binary_status objection; /* BINARY_FOUND unless the file at the path must not be used */
 };
 
-/* Zero it and set the first two fields. For one thread. */
+/* Zero it and set the first three fields. For one thread. */
 struct witnesses {
 	const struct binary_search *search; /* borrowed */
 	struct chronology chronology;
+	struct machine *machine; /* whose they are */
 	struct interner paths;
 	VEC(struct witness *) by_path;
 	bool knows_disk; /* a file that was mapped has been recognised here beyond doubt */

@@ -217,6 +217,37 @@ class ByPerf(ReplacingCase):
         programs[0].path.unlink()
         self.assert_named(programs, [set()])
 
+    def test_an_overwriting_that_perf_s_link_hides(self) -> None:
+        path, other = self.folder / "app", self.folder / "other"
+        larger = build("shares.c", "-Dheavy=later_heavy", "-Dlight=later_light", "-falign-functions=4096")
+        # The first is given away by the mapping's length, and the second by cp's run.
+        for replacement, time in ((larger, 10**18), (builds("plain")[1], 10**18 + 1)):
+            with self.subTest(time):
+                self.fresh()
+                path.unlink(missing_ok=True)
+                shutil.copy(builds("plain")[0], path)
+                shutil.copy(replacement, other)
+                os.utime(other, ns=(time, time))
+                if time % 10 and self.call("stat", "-c%W", path).out.strip() in ("0", "?"):
+                    self.skipTest("the file system keeps no times of birth")
+                self.record(old_perf(), f"{path} {RUN}; cp -p {other} {path}")
+                self.assertEqual(self.runs(), {"app": [set()]})
+                self.assertIn("while recording", self.wick("report").err)
+                # With nothing to suspect, such a file has its names.
+                self.fresh()
+                self.record(old_perf(), f"{path} {RUN}")
+                self.assertEqual(self.runs(), {"app": [SECOND]})
+
+    def test_a_long_id_excuses_no_change_just_after_perf_s_link(self) -> None:
+        program = self.fresh("long")[-1]
+        self.record(old_perf(), once([program]))
+        self.replace([program])
+        entry = next((self.folder / ".debug").glob(f"**/{program.path.name}/*"))
+        just_before = program.path.stat().st_ctime_ns - 1
+        os.utime(entry, ns=(just_before, just_before))
+        self.assert_named([program], [set()])
+        self.assertIn("only the first 20 bytes", self.wick("report").err)
+
     def test_everyday_changes_cost_no_names(self) -> None:
         programs = self.fresh("plain")[:1]
         path = programs[0].path
