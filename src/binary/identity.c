@@ -1,5 +1,8 @@
 #include "binary/identity.h"
 
+#include "base/idmap.h"
+#include "binary/elf_symbols.h"
+
 /* The size in a note's header lies this far before the name. */
 enum {
 	SIZE_BEFORE_NAME = 8
@@ -62,6 +65,31 @@ bool elf_file_is(const struct elf_file *file, const struct build_id *id,
 {
 	return build_id_equal(&file->build_id, id) &&
 	       (!fingerprint_is_known(fingerprint) || has_fingerprint(file, fingerprint));
+}
+
+/* The order of the symbols makes no difference to `sum`. */
+static size_t sum_functions(const struct elf_file *file, uint64_t *sum)
+{
+	struct elf_symbol_list list = elf_symbol_list(file, SHT_SYMTAB);
+	size_t count = 0;
+	for (size_t i = 0; i < list.count; i++) {
+		GElf_Sym symbol;
+		const char *name = elf_symbol_at(&list, i, &symbol);
+		if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+			continue;
+		uint64_t hash = hash_word(symbol.st_value);
+		for (; *name; name++)
+			hash = hash_word(hash ^ (uint8_t)*name);
+		*sum += hash;
+		count++;
+	}
+	return count;
+}
+
+bool elf_file_has_other_names(const struct elf_file *a, const struct elf_file *b)
+{
+	uint64_t ours = 0, theirs = 0;
+	return sum_functions(a, &ours) == sum_functions(b, &theirs) && ours != theirs;
 }
 
 bool elf_file_is_filed_as(const struct elf_file *file, const struct build_id *id)

@@ -24,6 +24,7 @@ struct hunt {
 	struct elf_file *best;		/* so far */
 	struct text *stale_link;	/* NULL, or gets the path of a linked file that is of another build */
 	enum elf_names names;		/* those of the best, which a debug file must beat */
+	int64_t ended;			/* the recording, or 0 */
 };
 
 static void hunt_release(struct hunt *hunt)
@@ -96,9 +97,13 @@ static struct elf_file *open_stored(struct hunt *hunt, enum store_item item)
 	const char *stores[] = { search->cache, search->symfs ? rooted(hunt, "/.debug") : NULL };
 	AUTO(text_release) struct text path = { 0 };
 	struct elf_file *file = NULL;
-	for (size_t i = 0; !file && i < ARRAY_LEN(stores); i++)
-		if (stores[i] && store_find(stores[i], hunt->id, item, &path))
-			file = elf_file_open_filed(text_string(&path), hunt->id);
+	for (size_t i = 0; !file && i < ARRAY_LEN(stores); i++) {
+		if (!stores[i] || !store_find(stores[i], hunt->id, item, &path))
+			continue;
+		if (item == STORE_BINARY && hunt->ended)
+			store_go_back(&path, hunt->ended);
+		file = elf_file_open_filed(text_string(&path), hunt->id);
+	}
 	return file;
 }
 
@@ -307,6 +312,21 @@ static struct elf_file *find_by_fingerprint(struct hunt *hunt, const struct bina
 	return elf_file_open_filed(tree_index_binary(search->symbol_paths, &id), &id);
 }
 
+/* Takes over the file at the path. One that is newer than the recording may have its functions renamed. */
+static struct elf_file *as_it_ran(struct hunt *hunt, struct elf_file *file)
+{
+	struct file_facts now, then;
+	if (!file || !hunt->ended || !hunt->id->size || hunt->search->symfs ||
+	    !file_facts_of(file->fd, &now) || now.changed < hunt->ended)
+		return file;
+	AUTO(elf_file_drop) struct elf_file *stored = open_stored_twin(hunt, file);
+	if (!has_whole_id(hunt, stored) || !file_facts_of(stored->fd, &then) || then.modified > hunt->ended ||
+	    !elf_file_has_other_names(stored, file))
+		return file;
+	elf_file_free(file);
+	return MOVE(stored);
+}
+
 /* A kernel module has no segments that its debug file could lack. */
 static bool is_relocatable(const struct elf_file *file)
 {
@@ -317,7 +337,8 @@ static bool is_relocatable(const struct elf_file *file)
 enum binary_status binary_locate(const struct binary_search *search, const struct binary_identity *identity,
 				 struct elf_file **out)
 {
-	AUTO(hunt_release) struct hunt hunt = { search, identity->path, &identity->build_id };
+	AUTO(hunt_release) struct hunt hunt = { search, identity->path, &identity->build_id,
+						.ended = identity->ended };
 	if (identity->build_id.size)
 		hunt.fingerprint = identity->fingerprint;
 	bool is_vdso = !strcmp(identity->path, STORE_VDSO_NAME);
@@ -325,8 +346,7 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 	enum binary_status status =
 		is_vdso ? BINARY_OTHER_KERNEL
 			: try_path(search, identity, rooted(&hunt, "%s", identity->path), &file);
-	if (!file)
-		file = find_by_fingerprint(&hunt, identity);
+	file = file ? as_it_ran(&hunt, file) : find_by_fingerprint(&hunt, identity);
 	if (!offer_binary(&hunt, file) && hunt.id->size && !hunt_binary(&hunt, identity))
 		hunt_names(&hunt, NULL);
 	if (!hunt.best)

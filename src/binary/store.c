@@ -1,6 +1,8 @@
 /* The store's layout, and looking things up in it. */
 #include "binary/store.h"
 
+#include <dirent.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -55,6 +57,26 @@ bool store_find(const char *store, const struct build_id *id, enum store_item it
 		if (find_spelled(store, build_id_format(&spellings.ids[i]).hex, item, path))
 			return true;
 	return false;
+}
+
+void store_go_back(struct text *path, int64_t time)
+{
+	const char *whole = text_string(path), *name = path_base(whole);
+	AUTO(text_release) struct text place = { 0 };
+	text_add(&place, whole, (size_t)(name - whole));
+	DIR *folder = opendir(text_string(&place));
+	size_t length = strlen(name);
+	int64_t earliest = INT64_MAX;
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		int64_t until = starts_with(entry->d_name, name) && entry->d_name[length] == '.'
+					? strtoll(entry->d_name + length + 1, NULL, 10)
+					: 0;
+		earliest = until > time ? MIN(earliest, until) : earliest;
+	}
+	if (folder)
+		closedir(folder);
+	if (earliest != INT64_MAX)
+		text_format(path, ".%" PRId64, earliest);
 }
 
 static bool name_spelled(const char *store, const char *hex, struct text *name)

@@ -2,9 +2,8 @@
  * The build-ID store that perfwick shares with perf, usually ~/.debug:
  *
  *   PATH/ID/elf                       a binary that ran as /PATH
- *   PATH/ID/debug                     its separate debug file
- *   [vdso]/ID/vdso
- *   [kernel.kallsyms]/ID/kallsyms
+ *   PATH/ID/elf.TIME                  one with other names, which was `elf` until so many nanoseconds since
+ * 1970 PATH/ID/debug                     its separate debug file [vdso]/ID/vdso [kernel.kallsyms]/ID/kallsyms
  *   .build-id/xx/yyyy -> ../../PATH/ID
  *
  * In stores from before Linux 4.8, PATH/ID is the file itself. Any number of threads and processes may use
@@ -38,13 +37,16 @@ enum store_item store_item_of(const char *name);
 
 /* Makes `path` that of the item, if the store has it. Its contents are the caller's to check. */
 bool store_find(const char *store, const struct build_id *id, enum store_item item, struct text *path);
+/* Makes the path of an item that of the one which had its place at a time, in nanoseconds since 1970. */
+void store_go_back(struct text *path, int64_t time);
 /* Appends the name under which the ID was stored: an absolute path, or a name in brackets. */
 bool store_name(const char *store, const struct build_id *id, struct text *name);
 /* Appends "/PATH" for a binary's name: a path below the store, whatever the name holds. */
 void store_add_folder_of(const char *name, struct text *folder);
 
 /*
- * Copies a binary that ran as `path`, unless the store has it, or the same build with more in it. The bytes
+ * Copies a binary that ran as `path`, unless the store has it, or the same build with more in it. One with
+ * other names is set aside for earlier recordings. The bytes
  * come from `file` alone, which must have a build ID. Others may read the copy only if they can read `file`.
  */
 MUST_CHECK struct wick_error *store_add(const char *store, const char *path, const struct elf_file *file);

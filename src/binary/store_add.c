@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/fs.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -249,16 +250,30 @@ static struct wick_error *write_file(const char *store, const char *name, const 
 	return code ? error_from_errno(code, "cannot store %s in %s", path, store) : NULL;
 }
 
+/* The clock is the one that dates files, so that the recording which does this is not older. */
+static bool set_aside(const char *path)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	AUTO(text_release) struct text aside = { 0 };
+	text_format(&aside, "%s.%" PRId64, path, now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec);
+	return !aside.failed && !link(path, text_string(&aside));
+}
+
 static struct wick_error *add_file(const char *store, const char *path, const struct elf_file *file,
 				   enum store_item item)
 {
-	if (file->build_id.size && is_stored(store, file, item))
-		return NULL;
 	AUTO(text_release) struct text place = { 0 };
 	AUTO(elf_file_drop) struct elf_file *stored =
 		item == STORE_BINARY && store_find(store, &file->build_id, item, &place)
 			? elf_file_open_build(text_string(&place), &file->build_id)
 			: NULL;
+	bool is_renamed = stored && elf_file_has_other_names(stored, file) &&
+			  !elf_file_has_other_code(stored, file) &&
+			  !strcmp(path_base(text_string(&place)), store_item_file(item));
+	if (file->build_id.size && !(is_renamed && set_aside(text_string(&place))) &&
+	    is_stored(store, file, item))
+		return NULL;
 	if (stored && elf_file_has_other_code(stored, file))
 		return error_new(
 			"cannot store %s in %s: a binary with other code has its build ID there; buildid-cache -u replaces that one",

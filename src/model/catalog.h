@@ -31,6 +31,7 @@ struct source {
 	/* A guest has a source of its own, with only these. */
 	const struct source *host;
 	int32_t machine_pid;
+	int64_t ended; /* a host's recording, in nanoseconds since 1970, at the latest; 0 if unknown */
 };
 
 /* What tells one module from another. */
@@ -55,6 +56,7 @@ struct module {
 	bool id_is_taken; /* an earlier module is another build whose long ID starts with the same 20 bytes */
 	bool has_namesake; /* another build without an ID has had its path and inode; known after a scan */
 	const struct module *kernel; /* for a kernel module: the kernel that it was loaded into, or NULL */
+	int64_t ended;		     /* the first recording that has it; as in its source */
 	uint64_t size;		     /* of the kernel or a kernel module, as it was first mapped */
 	const struct generated_names
 		*generated;	/* NULL unless its machine has named it; see model/generated.h */

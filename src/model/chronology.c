@@ -113,6 +113,14 @@ bool chronology_is_after_end(struct chronology *chronology, int64_t day_time)
 		!chronology_is_original(chronology));
 }
 
+int64_t header_latest_end(const struct header *header)
+{
+	struct chronology times = chronology_of(header, NULL);
+	if (!header->written || !times.epoch || !times.last || chronology_is_original(&times))
+		return header->written ? times.written : 0;
+	return MIN(times.written, times.epoch + bounded(times.last) + (int64_t)IDLE_END);
+}
+
 bool header_may_be_of_this_boot(const struct header *header)
 {
 	if (!header_may_be_of_this_kernel(header))

@@ -36,5 +36,7 @@ bool chronology_is_original(struct chronology *chronology);
 /* Whether it is also of the current boot, so that "not after" is as sure as "after". */
 bool chronology_is_exact(struct chronology *chronology);
 
+/* The time of day by which the recorder had finished, or 0 for a stream. */
+int64_t header_latest_end(const struct header *header);
 /* False if the recording's times show that it is from another boot than the current one. */
 bool header_may_be_of_this_boot(const struct header *header);

@@ -157,6 +157,8 @@ static struct module *add_module(struct machine *machine, struct module_key key,
 	struct module *module = catalog_add_module(catalog, key);
 	if (key.kind == MODULE_KERNEL)
 		machine->kernel_image = module->id;
+	if (module->id == count)
+		module->ended = machine->source->ended;
 	if (module->id != count || !cpumode_is_kernel(key.cpumode))
 		return module;
 	module->size = size;

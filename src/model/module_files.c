@@ -59,8 +59,8 @@ enum binary_status module_locate(const struct module *module, const struct binar
 {
 	const struct module_key *key = &module->key;
 	struct binary_search own = module_search(module, *search);
-	struct binary_identity identity = { key->path, key->build_id, key->inode, key->fingerprint,
-					    key->stamp };
+	struct binary_identity identity = { key->path,	      key->build_id, key->inode,
+					    key->fingerprint, key->stamp,    module->ended };
 	if (key->objection)
 		return (enum binary_status)key->objection;
 	if (!module_machine_pid(module) && !strcmp(key->path, VDSO32_NAME))

@@ -261,7 +261,8 @@ struct wick_error *rewriter_new(const struct rewrite_options *options, const str
 	machine->search = &options->search;
 	machine->header = input;
 	if (!options->is_live)
-		*machine->source = (struct source){ 0, header_may_be_of_this_boot(input), input->modified };
+		*machine->source = (struct source){ 0, header_may_be_of_this_boot(input), input->modified,
+						    .ended = header_latest_end(input) };
 	machine_list_build_ids(machine, input);
 	if (options->unwinds)
 		TRY(make_unwinder(rewriter));

@@ -203,6 +203,7 @@ struct wick_error *scanner_complete_header(struct scanner *scanner, const struct
 		return error_first(reader_finish(scanner->reader),
 				   error_new("cannot read %s: it describes no event", scanner->path));
 	source->same_kernel = header_may_be_of_this_boot(scanner->header);
+	source->ended = header_latest_end(scanner->header);
 	return NULL;
 }
 

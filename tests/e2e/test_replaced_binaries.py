@@ -129,6 +129,18 @@ class ByPerfwick(ReplacingCase):
                 self.copy_recording()
                 self.assert_named(programs, [set(), SECOND])
 
+    def test_each_recording_has_the_names_of_its_time_under_one_id(self) -> None:
+        path, same = self.folder / "app", "-Wl,--build-id=0x" + "5a" * 20
+        first = build("shares.c", same, "-g0")
+        second = build("shares.c", same, "-g0", "-Dheavy=later_heavy", "-Dlight=later_light")
+        for name, binary in (("first.data", first), ("second.data", second)):
+            shutil.copy(binary, path)
+            self.record(PERFWICK, f"{path} {RUN}", "-o", name)
+        for change in (":", f"cp {first} {path}", f"rm {path}"):
+            self.call("sh", "-ec", change)
+            self.assertEqual(self.runs("-i", "first.data"), {"app": [FIRST]}, change)
+            self.assertEqual(self.runs("-i", "second.data"), {"app": [SECOND]}, change)
+
     def test_a_fingerprint_outlasts_a_move_and_a_touch(self) -> None:
         programs = self.plant("none")[:1]
         path = programs[0].path
