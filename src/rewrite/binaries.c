@@ -24,6 +24,7 @@ struct binary {
 	struct mmap_record latest;
 	uint64_t first_time; /* of a mapping */
 	bool is_copied;
+	bool id_is_taken; /* as the module says, for the job */
 };
 
 static void let_go(struct binary *binary)
@@ -67,10 +68,14 @@ static struct elf_file *open_held(const struct binary *binary)
 		       : NULL;
 }
 
-/* perf looks for a long ID under its first bytes, so it goes there unless another build has those. */
-static struct wick_error *store_binary(const char *store, const struct module_key *key,
-				       const struct elf_file *file)
+/*
+ * perf looks for a long ID under its first bytes, so it goes there unless another build has those. One that
+ * this recording has seen earlier may be on its way there.
+ */
+static struct wick_error *store_binary(const struct binary *binary, const struct elf_file *file)
 {
+	const char *store = binary->options->store;
+	const struct module_key *key = &binary->module->key;
 	if (!fingerprint_is_known(&key->fingerprint))
 		return store_add(store, key->path, file);
 	AUTO(text_release) struct text path = { 0 };
@@ -78,8 +83,8 @@ static struct wick_error *store_binary(const char *store, const struct module_ke
 		key->build_id.size && store_find(store, &key->build_id, STORE_BINARY, &path)
 			? elf_file_open_build(text_string(&path), &key->build_id)
 			: NULL;
-	bool is_free =
-		key->build_id.size && (!there || elf_file_is(there, &key->build_id, &key->fingerprint));
+	bool is_free = there ? elf_file_is(there, &key->build_id, &key->fingerprint)
+			     : key->build_id.size && !binary->id_is_taken;
 	struct build_id id = is_free ? key->build_id : module_filing_id(key);
 	return store_add_as(store, key->path, file, &id, STORE_BINARY);
 }
@@ -97,13 +102,13 @@ static void copy_to_store(void *context)
 	}
 	/* The original comes first, since it tells who may read the copy. */
 	AUTO(elf_file_drop) struct elf_file *file = open_held(binary);
-	binary->failure = file ? store_binary(options->store, key, file)
-			       : error_new("%s was overwritten first", key->path);
+	binary->failure =
+		file ? store_binary(binary, file) : error_new("%s was overwritten first", key->path);
 	AUTO(elf_file_drop) struct elf_file *copy =
 		binary->failure ? shelter_open(options->shelter, key, false) : NULL;
 	if (copy) {
 		error_free(binary->failure);
-		binary->failure = store_binary(options->store, key, copy);
+		binary->failure = store_binary(binary, copy);
 	}
 	AUTO(elf_file_drop) struct elf_file *debug_file = mapped_file_reopen(binary->debug_fd, key);
 	if (debug_file && !binary->failure)
@@ -216,6 +221,7 @@ static void begin_copying(struct binaries *binaries, struct binary *binary)
 		return;
 	}
 	binary->is_copied = true;
+	binary->id_is_taken = binary->module->id_is_taken;
 	error_free(MOVE(binary->failure));
 	pool_submit(binaries->pool, &binary->copying);
 }

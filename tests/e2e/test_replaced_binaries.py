@@ -141,6 +141,14 @@ class ByPerfwick(ReplacingCase):
             self.assertEqual(self.runs("-i", "first.data"), {"app": [FIRST]}, change)
             self.assertEqual(self.runs("-i", "second.data"), {"app": [SECOND]}, change)
 
+    def test_two_builds_never_race_for_the_first_bytes_of_a_long_id(self) -> None:
+        # The first is only mapped, so it is never stored, as if its copy were still on its way.
+        first, second = (shutil.copy(binary, self.folder / f"app{i}") for i, binary in enumerate(builds("long")))
+        script = f"LD_TRACE_LOADED_OBJECTS=1 {first}; {second} {RUN}"
+        self.record(PERFWICK, script)
+        entries = (self.folder / ".debug").glob("**/app1/*")
+        self.assertEqual([entry.name[:8] for entry in entries], [b"wick".hex()])
+
     def test_a_fingerprint_outlasts_a_move_and_a_touch(self) -> None:
         programs = self.plant("none")[:1]
         path = programs[0].path
