@@ -86,7 +86,7 @@ bool chronology_is_after(struct chronology *chronology, int64_t day_time, uint64
 			       ? bounded(chronology->last - time)
 			       : 0;
 	/* Over a long recording the two clocks drift apart. */
-	return day_time > chronology->written - (rest - rest / 1000) ||
+	return day_time > chronology->written - MAX(rest - rest / 1000 - LONGEST_TICK, 0) ||
 	       is_after_by_clock(chronology, day_time, time);
 }
 

@@ -11,6 +11,9 @@
 #include "kernel/seam.h"
 #include "perfdata/header.h"
 
+/* A file's time is that of the kernel's last tick before the write. */
+#define LONGEST_TICK ((int64_t)NS_PER_SECOND / 100)
+
 /* For one thread. */
 struct chronology {
 	const struct kernel *kernel; /* to measure the clock with, until that has been tried; may be NULL */

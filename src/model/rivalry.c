@@ -1,8 +1,5 @@
 #include "model/rivalry.h"
 
-/* A file's time is that of the kernel's last tick before the write. */
-#define LONGEST_TICK ((int64_t)NS_PER_SECOND / 100)
-
 struct dispute {
 	const struct generator *claimant;
 	const struct code_file *file;
