@@ -22,7 +22,7 @@ struct early_copy {
 };
 
 /* Call it once a round, with the time of the newest record. It makes the copy if memory allows. */
-void early_copy_read_on(struct early_copy **copy, bool is_dump, int fd, const struct code_file_writer *writer,
+void early_copy_read_on(struct early_copy **slot, bool is_dump, int fd, const struct code_file_writer *writer,
 			uint64_t time);
 /* Moves what is surely the generator's into `file`, which holds nothing, if there is any. Accepts NULL. */
 void early_copy_restore(struct early_copy *copy, struct machine *machine, const struct kernel *kernel,
