@@ -40,7 +40,7 @@ static ALWAYS_INLINE uint32_t twig_at(struct chain_tree *tree, const uint32_t *p
 struct chain_branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
 {
 	const struct tally *tally = tree->rows->tally;
-	size_t count = row->passages.len, places = tally->places.keys.len;
+	size_t count = row->passages.len, places = placer_place_count(&tally->placer);
 	struct chain_branch root = { 0 };
 	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) ||
 			!vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, count) ||

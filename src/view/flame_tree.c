@@ -102,7 +102,7 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 
 static bool label_places(struct flame_tree *tree)
 {
-	size_t count = tree->tally->places.keys.len;
+	size_t count = placer_place_count(&tree->tally->placer);
 	if (!vec_cover(&tree->label_by_place, count))
 		return false;
 	for (uint32_t id = 1; id <= count; id++)

@@ -231,7 +231,8 @@ bool rows_sum(struct rows *rows)
 	rows->parts = column_list_parts(&rows->columns);
 	for (size_t i = 0; i < rows->columns.len; i++)
 		rows->has[rows->columns.items[i]] = true;
-	return vec_cover(&rows->by_id, 0) && vec_cover(&rows->by_place, rows->tally->places.keys.len) &&
+	return vec_cover(&rows->by_id, 0) &&
+	       vec_cover(&rows->by_place, placer_place_count(&rows->tally->placer)) &&
 	       visit_paths(rows, add_weight) &&
 	       (!needs_rare_sums(&rows->plan->order) || visit_paths(rows, add_rare_weight)) &&
 	       (!rows->plan->has_groups || add_leaders_rows(rows)) && rows_sort(rows);

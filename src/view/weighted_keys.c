@@ -11,17 +11,25 @@ bool weighted_keys_add(struct weighted_keys *table, const uint32_t *key, size_t 
 	return table->queued < PREFETCH_DISTANCE || weighted_keys_settle(table);
 }
 
+uint32_t weighted_keys_add_now(struct weighted_keys *table, const uint32_t *key, size_t words,
+			       struct weight weight)
+{
+	uint32_t id = interner_add(&table->keys, key, words * sizeof(*key));
+	if (UNLIKELY(!id || !vec_cover(&table->weights, id)))
+		return 0;
+	weight_add(&table->weights.items[id], weight);
+	return id;
+}
+
 bool weighted_keys_settle(struct weighted_keys *table)
 {
 	size_t count = table->queued;
 	table->queued = table->queued_keys.len = 0;
 	const uint32_t *key = table->queued_keys.items;
-	for (size_t i = 0; i < count; key += table->queue[i++].words) {
-		uint32_t id = interner_add(&table->keys, key, table->queue[i].words * sizeof(*key));
-		if (UNLIKELY(!id || !vec_cover(&table->weights, id)))
+	for (size_t i = 0; i < count; key += table->queue[i++].words)
+		if (UNLIKELY(!weighted_keys_add_now(table, key, table->queue[i].words,
+						    table->queue[i].weight)))
 			return false;
-		weight_add(&table->weights.items[id], table->queue[i].weight);
-	}
 	return true;
 }
 

@@ -32,6 +32,9 @@ struct weighted_keys {
 /* These return false when memory runs out. */
 MUST_CHECK bool weighted_keys_add(struct weighted_keys *table, const uint32_t *key, size_t words,
 				  struct weight weight);
+/* Passes the queue by, and returns the key's id, or 0. */
+MUST_CHECK uint32_t weighted_keys_add_now(struct weighted_keys *table, const uint32_t *key, size_t words,
+					  struct weight weight);
 /* Call it before reading `keys` or `weights`. */
 MUST_CHECK bool weighted_keys_settle(struct weighted_keys *table);
 void weighted_keys_release(struct weighted_keys *table);
