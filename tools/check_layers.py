@@ -19,8 +19,10 @@ LAYERS = [
     ["embedded"],
     ["event", "pt", "target", "unwind", "symbol"],
     ["session"],
-    ["rewrite"],
+    ["annotate", "rewrite"],
     ["buildid", "dlfilter", "doctor", "inject", "record", "stat", "view"],
+    ["browser", "export"],
+    ["top"],
     ["cli", "libperf", "libperfwick"],
 ]
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

@@ -41,6 +41,7 @@ extern const struct command inject_command, archive_command, buildid_cache_comma
 extern const struct command check_command, version_command;
 extern const struct command doctor_command, list_command;
 extern const struct command stat_command, repair_command;
+extern const struct command annotate_command, export_command, top_command;
 
 /* Makes the error one of the command line's. */
 static inline struct wick_error *invocation_misuse(struct invocation *invocation, struct wick_error *error)

@@ -65,3 +65,24 @@ const struct perf_flags perf_stat_flags = {
 	"per-thread percore-show-thread pfm-events pid pmu-filter post pre quiet record-tpebs repeat scale "
 	"smi-cost summary sync table td-level tid timeout topdown tpebs-mode transaction verbose",
 };
+
+const struct perf_flags perf_annotate_flags = {
+	"CDMPdfiklmnqsv",
+	"addr2line asm-raw code-with-type cpu data-type demangle demangle-kernel disassembler-style dsos "
+	"dump-raw-trace force full-paths group ignore-vmlinux input insn-stat itrace modules objdump "
+	"percent-limit percent-type prefix prefix-strip print-line quiet show-nr-samples show-total-period "
+	"skip-empty skip-missing source stdio stdio-color stdio2 symbol symfs tui type-stat verbose "
+	"vmlinux",
+};
+
+const struct perf_flags perf_top_flags = {
+	"CDEFGHKMUabcdefgijkmnprstuvwz",
+	"addr2line all-cgroups all-cpus asm-raw branch-any branch-filter branch-history call-graph cgroup "
+	"children column-widths comms count count-filter cpu delay demangle-kernel disassembler-style dsos "
+	"dump-symtab entries event fields filter force freq group-sort-idx hide_kernel_symbols "
+	"hide_user_symbols hierarchy ignore-callees ignore-vmlinux kallsyms max-stack mmap-pages "
+	"namespaces no-bpf-event no-inherit num-thread-synthesize objdump overwrite percent-limit "
+	"percentage pid prefix prefix-strip proc-map-timeout raw-trace realtime show-nr-samples "
+	"show-on-off-events show-total-period sort source stdio stitch-lbr switch-off switch-on "
+	"sym-annotate symbols tid tui uid verbose vmlinux zero",
+};

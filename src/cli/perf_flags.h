@@ -13,4 +13,4 @@ extern const char perf_commands[]; /* likewise */
 
 extern const struct perf_flags perf_record_flags, perf_report_flags, perf_script_flags;
 extern const struct perf_flags perf_evlist_flags, perf_buildid_list_flags, perf_buildid_cache_flags;
-extern const struct perf_flags perf_stat_flags;
+extern const struct perf_flags perf_stat_flags, perf_annotate_flags, perf_top_flags;
