@@ -162,6 +162,8 @@ const struct option_spec filter_options[] = {
 	{ 0, "time", OPTION_VALUE, FIELD(filter.time),
 	  "only these times: START,END in seconds,\nor parts such as 10%/2 and 0%-25%", "RANGES",
 	  string_option },
+	{ 0, "wall", OPTION_FLAG, FIELD(wall),
+	  "weigh running and waiting together, for a\nrecording made with --off-cpu" },
 	{ 0, "dlfilter", OPTION_VALUE, PLUGIN_FIELD(options.name), "only samples that this plug-in keeps",
 	  "FILE", string_option },
 	{ 0, "dlarg", OPTION_VALUE, PLUGIN_FIELD(options.arguments),

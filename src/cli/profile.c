@@ -52,6 +52,7 @@ static struct wick_error *show(const struct record_options *options, const struc
 
 	AUTO(input_release) struct input_arguments input = PROFILE_INPUT_DEFAULTS;
 	TRY_ALLOC(vec_push(&input.session.paths, path));
+	input.session.wall = options->off_cpu;
 	input.session.force = true; /* some file systems give every file another owner */
 	input.session.symbols.search.processes =
 		options->target.pids.len ? options->target.pids : options->target.tids;

@@ -32,6 +32,7 @@ const struct option_spec sampling_options[] = {
 	{ 'm', "mmap-pages", OPTION_VALUE, FIELD(ring_sizes),
 	  "each CPU's buffer, in pages or with K, M or G;\nafter a comma, that of a hardware trace", "SIZE",
 	  ring_sizes_option },
+	{ 0, "off-cpu", OPTION_FLAG, FIELD(off_cpu), "record where threads wait too, and for how long" },
 	{ 'N', "no-buildid-cache", OPTION_FLAG, offsetof(struct recording_arguments, stores_nothing),
 	  "keep no copies of the sampled binaries in ~/.debug" },
 	{ 0 },

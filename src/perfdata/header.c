@@ -94,6 +94,7 @@ struct wick_error *header_name_event(struct header *header, struct event *event,
 	const char *copy = arena_copy(&header->storage, text.data, text.len);
 	TRY_ALLOC(copy && !text.failed);
 	event->name = copy;
+	event->waiting = waiting_of(&event->attr, copy);
 	return NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/idmap.h"
 #include "base/vec.h"
-#include "perfdata/attr.h"
+#include "perfdata/waiting.h"
 
 /* Never moves, and lives as long as its header. */
 struct event {
@@ -17,7 +17,19 @@ struct event {
 	int8_t time_at, id_at, trailer_time_at, trailer_id_at;
 	uint8_t trailer_size;
 	bool is_synthesized; /* not of the recording: its samples are made of a hardware trace */
+	enum waiting waiting;
 };
+
+/* See waiting_unpack. */
+static ALWAYS_INLINE bool event_packs_waits(const struct event *event)
+{
+	return event->waiting == WAITING_BLOCKED && event->attr.sample_type & PERF_SAMPLE_RAW;
+}
+
+static ALWAYS_INLINE bool event_has_chains(const struct event *event)
+{
+	return event->attr.sample_type & SAMPLE_ANY_CHAIN || event_packs_waits(event);
+}
 
 struct header {
 	bool swap, is_pipe;

@@ -7,6 +7,7 @@
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
 #include "record/sources.h"
+#include "record/wait_plan.h"
 #include "target/computer.h"
 
 /* Empties the section for the next use. */
@@ -89,6 +90,7 @@ struct wick_error *description_make(struct header *header, const struct record_o
 				    const struct plan *plan, const struct event_set *set)
 {
 	TRY(add_events(header, plan, set));
+	TRY(wait_plan_describe(plan, header));
 	TRY(describe_groups(header, &plan->events));
 	TRY(sources_describe_pmus(header, options->kernel, &plan->events));
 	TRY(sources_describe_tracepoints(header, options->kernel, &plan->events));

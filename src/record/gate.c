@@ -1,5 +1,6 @@
 #include "record/gate.h"
 
+#include "base/clock.h"
 #include "record/trackers.h"
 
 static struct wick_error *set_one(struct gate *gate, const struct open_event *event, bool enables)
@@ -14,6 +15,13 @@ static struct wick_error *set_one(struct gate *gate, const struct open_event *ev
 			  : NULL;
 }
 
+static struct wick_error *note_turn(struct gate *gate, bool is_on)
+{
+	TRY_ALLOC(!gate->plan->switch_event ||
+		  vec_push(&gate->wait_turns, (struct wait_turn){ clock_now(), is_on }));
+	return NULL;
+}
+
 struct wick_error *gate_start(struct gate *gate)
 {
 	bool waits = gate->options->schedule.waits;
@@ -26,7 +34,7 @@ struct wick_error *gate_start(struct gate *gate)
 	}
 	if (waits)
 		notify(&gate->options->notifier, "Events disabled");
-	return NULL;
+	return waits ? NULL : note_turn(gate, true);
 }
 
 /* A group stops with its leader, so its members stay as they are unless they are named. */
@@ -48,6 +56,8 @@ struct wick_error *gate_set(struct gate *gate, const char *name, bool is_open)
 			has_found = true;
 		}
 	}
+	if (is_meant(gate, gate->plan->switch_event, name, is_open))
+		TRY(note_turn(gate, is_open));
 	/* In perf's words, which scripts wait for. */
 	const struct notifier *notifier = &gate->options->notifier;
 	const char *state = is_open ? "enabled" : "disabled";
@@ -63,7 +73,8 @@ struct wick_error *gate_set(struct gate *gate, const char *name, bool is_open)
 struct wick_error *gate_end(struct gate *gate)
 {
 	gate->stops_trace = true;
-	return event_set_enable(gate->events, false);
+	TRY(event_set_enable(gate->events, false));
+	return note_turn(gate, false);
 }
 
 uint64_t gate_next_turn(const struct gate *gate)

@@ -1,7 +1,7 @@
 /* Lets the events count and stops them: at the start, by the schedule, and on command. */
 #pragma once
 
-#include "record/plan.h"
+#include "record/waits.h"
 
 /* Zero it and set the first three fields, which are borrowed. */
 struct gate {
@@ -9,8 +9,9 @@ struct gate {
 	const struct plan *plan;
 	const struct event_set *events;
 
-	size_t turn;	  /* the schedule's next */
-	bool stops_trace; /* a tracing event is not to be enabled by anyone else */
+	size_t turn;		      /* the schedule's next */
+	bool stops_trace;	      /* a tracing event is not to be enabled by anyone else */
+	struct wait_turns wait_turns; /* for the next pass to take; its owner releases them */
 };
 
 /* Enables what is to count from the start, and is not left to the command's exec. */

@@ -91,7 +91,7 @@ struct wick_error *call_graph_parse(struct call_graph *call_graph, const char *t
 	if (method == ARRAY_LEN(names) ||
 	    ((method == CALL_GRAPH_NONE || method == CALL_GRAPH_LBR) && text[length]))
 		return error_new("'%s' is not one of fp, dwarf, live, lbr and no", text);
-	*call_graph = (struct call_graph){ (enum call_graph_method)method };
+	*call_graph = (struct call_graph){ (enum call_graph_method)method, .is_stated = true };
 	AUTO(string_list_release) struct string_list parts = { 0 };
 	TRY_ALLOC(string_list_split(&parts, text + length, ","));
 	if (text[length] && !parts.strings.len)

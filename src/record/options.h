@@ -15,6 +15,7 @@ struct call_graph {
 	enum call_graph_method method;
 	uint32_t size; /* bytes where the stack is copied, else frames; 0 for the default */
 	bool defers;   /* the kernel follows user space's frame pointers only as it returns there */
+	bool is_stated;
 };
 
 #define HIGHEST_FREQUENCY UINT64_MAX
@@ -105,6 +106,7 @@ struct record_options {
 	uint64_t frequency, period;
 	uint64_t default_frequency; /* for events that have no natural period */
 	bool insists_on_frequency, takes_no_samples;
+	bool off_cpu;
 	struct call_graph call_graph;
 	struct sample_contents contents;
 	struct sideband_options sideband;

@@ -10,6 +10,7 @@
 #include "record/probe.h"
 #include "record/trackers.h"
 #include "record/turns.h"
+#include "record/wait_plan.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -74,7 +75,9 @@ static struct wick_error *choose_attrs(struct plan *plan, const struct record_op
 	for (size_t i = 0, leader = 0; i < plan->events.len; i++) {
 		struct event_spec *spec = &plan->events.items[i];
 		struct role *role = &plan->roles.items[i];
-		struct wick_error *error = attr_choose(spec, role, options, frequency);
+		struct wick_error *error = i && i == plan->switch_event
+						   ? wait_plan_choose_attr(spec, role, options)
+						   : attr_choose(spec, role, options, frequency);
 		if (error)
 			return error_wrap(error, "cannot sample %s", spec->name);
 		leader = spec->is_member ? leader : i;
@@ -145,6 +148,7 @@ static struct wick_error *choose_events(struct plan *plan, const struct record_o
 		TRY(event_specs_add_default(&plan->events, &(struct event_scope){ options->kernel }));
 	TRY(aux_output_check(&plan->events, options->kernel, &options->notifier));
 	TRY(target_confine(&options->target, &plan->events));
+	TRY(wait_plan_add_event(plan, options));
 	TRY(trace_plan_make(plan, options));
 	TRY(trackers_appoint(plan, options));
 	TRY(choose_attrs(plan, options));
@@ -165,6 +169,7 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 		plan->target.cpus.len = 0;
 		TRY_ALLOC(vec_push(&plan->target.cpus, ANY_CPU));
 	}
+	TRY(wait_plan_prepare(plan, options));
 	TRY(choose_events(plan, options));
 	set_sizes(plan, options,
 		  options->ring_sizes.records ? options->ring_sizes.records
@@ -177,8 +182,9 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 
 void plan_try_build_ids(struct plan *plan, const struct record_options *options)
 {
-	/* Unwinding here starts from addresses. */
-	if (options->build_id_offsets && !plan->unwinds && probe_build_id_samples(options->kernel))
+	/* Unwinding here starts from addresses, and so do the samples of waits. */
+	if (options->build_id_offsets && !plan->unwinds && !plan->switch_event &&
+	    probe_build_id_samples(options->kernel))
 		vec_each(spec, &plan->events)
 			spec->attr.sample_type = sample_type_with_build_ids(spec->attr.sample_type, true);
 }

@@ -10,6 +10,7 @@ struct plan {
 	struct event_specs events;
 	VEC(struct role) roles; /* by event */
 	struct trace_plan trace;
+	uint32_t switch_event; /* the index of the one that --off-cpu adds, or 0 */
 	size_t ring_size;
 	size_t drained_size; /* the same, unless the rings that are drained get no samples */
 	uint32_t stack_size; /* of the largest copy in a sample */

@@ -15,10 +15,13 @@
 #include "record/preamble.h"
 #include "record/trackers.h"
 #include "record/turns.h"
+#include "record/wait_plan.h"
 
 /* A quiet ring is still read this often, so that little is lost if the recorder is killed. */
 enum {
-	PASS_INTERVAL_MS = 100
+	PASS_INTERVAL_MS = 100,
+	/* After each pass, sleeping threads are looked for if the kernel does not sample them. */
+	LOOKING_INTERVAL_MS = 5,
 };
 
 enum {
@@ -68,6 +71,7 @@ static void recorder_release(struct recorder *recorder)
 	close_events(recorder);
 	plan_release(&recorder->plan);
 	vec_release(&recorder->watched);
+	vec_release(&recorder->gate.wait_turns);
 }
 
 static struct wick_error *map_buffers(struct recorder *recorder)
@@ -155,6 +159,7 @@ static struct wick_error *prepare(struct recorder *recorder)
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(recording_file_open(&file, options->output));
 	TRY(open_events(recorder));
+	wait_plan_tell(&recorder->plan, options);
 	TRY(turns_open(&recorder->turns));
 	if (options->copies_kernel)
 		TRY(copy_kernel(recorder));
@@ -213,6 +218,10 @@ static struct wick_error *make_pass(struct recorder *recorder, enum pass_kind ki
 	recorder->is_over |= !pass;
 	if (!pass)
 		return NULL;
+	pass->time = clock_now();
+	vec_release(&pass->wait_turns);
+	pass->wait_turns = recorder->gate.wait_turns;
+	recorder->gate.wait_turns = (struct wait_turns){ 0 };
 	struct wick_error *error = collector_collect(
 		&recorder->collector, kind == PASS_SNAPSHOT || kind == PASS_LAST, &pass->records);
 	bool takes_snapshot =
@@ -286,7 +295,8 @@ static bool has_target_ended(struct recorder *recorder)
 static struct wick_error *wait_and_act(struct recorder *recorder)
 {
 	uint64_t now = elapsed(recorder), due = MIN(gate_next_turn(&recorder->gate), recorder->next_switch);
-	int timeout = (int)MIN(due - MIN(due, now), PASS_INTERVAL_MS);
+	bool looks = recorder->plan.switch_event && !plan_samples_switches(&recorder->plan);
+	int timeout = (int)MIN(due - MIN(due, now), looks ? LOOKING_INTERVAL_MS : PASS_INTERVAL_MS);
 	if (poll(recorder->watched.items, recorder->watched.len, timeout) < 0 && errno != EINTR)
 		return error_from_errno(errno, "cannot wait for samples");
 	TRY(gate_follow(&recorder->gate, elapsed(recorder)));

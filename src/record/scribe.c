@@ -41,6 +41,7 @@ struct scribe {
 	bool has_samples; /* in this file; known only where the size matters */
 	struct shelf shelf;
 	struct owners owners;
+	struct waits *waits; /* or NULL */
 	struct recap recap;
 	struct text census, last_census;
 	struct pass *held; /* the pass before this one, which the rewriter still points into */
@@ -54,6 +55,7 @@ static void release_pass(struct parcel *parcel)
 {
 	text_release(&((struct pass *)parcel)->records);
 	text_release(&((struct pass *)parcel)->losses);
+	vec_release(&((struct pass *)parcel)->wait_turns);
 	trace_haul_release(&((struct pass *)parcel)->trace);
 }
 
@@ -76,7 +78,8 @@ static bool admits(void *context, const struct event *event, const struct record
 	check_size(scribe);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	if ((is_sample && scribe->is_full) ||
-	    (options->user.is_made && !owners_admit(&scribe->owners, event, record)))
+	    (options->user.is_made && !owners_admit(&scribe->owners, event, record)) ||
+	    (scribe->waits && !waits_admit(scribe->waits, event, record)))
 		return false;
 	scribe->has_samples |= is_sample;
 	return true;
@@ -104,8 +107,10 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 		.kept_registers = options->contents.user_registers,
 		.store = options->store,
 		.recap = options->switching.is_on ? &scribe->recap : NULL,
-		.admits = options->user.is_made || options->most_bytes || options->switching.bytes ? admits
-												   : NULL,
+		.admits = options->user.is_made || options->most_bytes || options->switching.bytes ||
+					  options->off_cpu
+				  ? admits
+				  : NULL,
 		.context = scribe,
 		.kernel = options->kernel,
 		.notifier = options->notifier,
@@ -137,6 +142,8 @@ struct wick_error *scribe_open(const struct record_options *options, const struc
 		TRY_ALLOC(scribe->rewriting.shelter = shelter_new(sampled, options->kernel, options->store));
 		scribe->lookout = lookout_start(options->kernel, plan, scribe->rewriting.shelter);
 	}
+	if (plan->switch_event)
+		TRY_ALLOC(scribe->waits = waits_new(options->kernel, plan, sampled, &scribe->piece.rewriter));
 	TRY(piece_open(&scribe->piece, options, &scribe->rewriting, sampled));
 	TRY_ALLOC(scribe->passes = conveyor_new(sizeof(struct pass), MAX_PASSES, release_pass));
 	conveyor_limit_weight(scribe->passes, most_waiting(plan));
@@ -246,7 +253,11 @@ static struct wick_error *write_pass(struct scribe *scribe, struct pass *pass)
 	/* A reader of a pipe must have the trace by the time that it sees what followed. */
 	TRY(write_trace(scribe, &pass->trace));
 	TRY(add_losses(scribe, &pass->losses));
+	if (scribe->waits)
+		TRY(waits_begin_round(scribe->waits, &pass->wait_turns));
 	TRY(write_round(scribe, &pass->records));
+	if (scribe->waits)
+		TRY(waits_end_round(scribe->waits, pass->time));
 	uint64_t limit = scribe->options->switching.bytes;
 	bool is_large = limit && scribe->has_samples && file_size(scribe) >= limit;
 	return (pass->ends_file || is_large) && !scribe->is_full ? switch_file(scribe) : NULL;
@@ -275,12 +286,18 @@ static void hold(struct scribe *scribe, struct pass *pass)
 
 static struct wick_error *write_passes(struct scribe *scribe)
 {
+	if (scribe->waits)
+		TRY(waits_start(scribe->waits));
 	TRY(census_take(scribe->options, scribe->plan, &scribe->census));
 	TRY(write_start(scribe));
 	for (struct pass *pass; (pass = (struct pass *)conveyor_receive(scribe->passes));) {
 		struct wick_error *error = write_pass(scribe, pass);
 		hold(scribe, pass);
 		TRY(error);
+	}
+	if (scribe->waits && scribe->held) {
+		TRY(rewriter_end_round(scribe->piece.rewriter));
+		TRY(waits_finish(scribe->waits));
 	}
 	/* A recording that never started has nothing to finish. */
 	return scribe->held ? finish_file(scribe) : NULL;
@@ -369,6 +386,7 @@ void scribe_free(struct scribe *scribe)
 	shelf_release(&scribe->shelf);
 	recap_release(&scribe->recap);
 	owners_release(&scribe->owners);
+	waits_free(scribe->waits);
 	text_release(&scribe->census);
 	text_release(&scribe->last_census);
 	free(scribe);

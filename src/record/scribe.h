@@ -7,10 +7,13 @@
 #include "base/conveyor.h"
 #include "record/piece.h"
 #include "record/tracer.h"
+#include "record/waits.h"
 
 /* What the rings held at one moment. */
 struct pass {
 	struct parcel parcel;
+	uint64_t time; /* by CLOCK_MONOTONIC, before any was read */
+	struct wait_turns wait_turns;
 	struct text records;
 	struct trace_haul trace;
 	struct text losses; /* LOST_SAMPLES records that count from the very start */

@@ -1,6 +1,7 @@
 #include "rewrite/converter.h"
 
 #include "perfdata/encode.h"
+#include "unwind/arch.h"
 
 /* A record on its way. */
 struct draft {
@@ -61,6 +62,24 @@ static void unwind_stack(struct converter *converter, struct draft *draft, const
 			append(converter, PERF_CONTEXT_USER);
 		append(converter, link->address + link->is_inside_call);
 	}
+}
+
+/* Of a thread that the recorder found asleep, only the stack pointer and the address are known. */
+static void unwind_sleeper(struct converter *converter, struct draft *draft, struct sample_tail tail)
+{
+	const struct arch *arch = arch_of(host_machine());
+	uint64_t known = BIT(arch->stack_pointer) | BIT(arch->sampled_pc), values[2] = { 0 };
+	size_t count = 0;
+	for (uint64_t rest = tail.user_regs.mask; rest; rest &= rest - 1) {
+		uint64_t value = cursor_u64(&tail.user_regs.values);
+		if (rest & -rest & known)
+			values[count++] = value;
+	}
+	tail.user_regs.mask &= known;
+	tail.user_regs.values = cursor_over(values, sizeof(values), false);
+	unwind_stack(converter, draft, &tail);
+	if (draft->end != STACK_WHOLE && draft->end != STACK_JOINED && draft->end != STACK_CUT)
+		draft->end = STACK_ASLEEP;
 }
 
 static struct site user_site(struct converter *converter, const struct draft *draft, const struct code *code)
@@ -268,7 +287,9 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 						  draft.head.time)
 				->process;
 
-	if (converter->options->is_live && follows_frame_pointers(attr))
+	if (converter->options->is_live)
+		draft.end = stack_end_of_misc(sample->record->misc);
+	if (converter->options->is_live && follows_frame_pointers(attr) && !draft.end)
 		examine_chain(converter, attr, &draft);
 	uint64_t type = draft.attr->sample_type;
 	draft.left_out = cursor_over(code->rest.end, 0, false);
@@ -278,20 +299,22 @@ enum conversion converter_put_sample(struct converter *converter, const struct p
 			return MALFORMED;
 		draft.left_out = tail.user_state;
 		draft.registers = type & PERF_SAMPLE_REGS_USER ? &tail.user_regs : NULL;
-		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-			unwind_stack(converter, &draft, &tail);
-		else
+		if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
 			insert_linked_caller(converter, &draft, &tail);
+		else if (UNLIKELY(draft.end == STACK_ASLEEP))
+			unwind_sleeper(converter, &draft, tail);
+		else if (draft.end != STACK_UNSEEN)
+			unwind_stack(converter, &draft, &tail);
 	}
 
 	addresses_begin(&converter->addresses);
 	translate(converter, &draft, cpumode, type & SAMPLE_BUILD_ID_OFFSET, &code->ip);
 	code->defers_ip &= !code->ip.id.size;
 	translate_chain(converter, &draft, type & SAMPLE_CALLCHAIN_BUILD_ID_OFFSET);
-	if (converter->options->form == FORM_KEPT && type == attr->sample_type && !converter->options->merges)
-		return UNCHANGED;
+	bool is_kept = converter->options->form == FORM_KEPT && type == attr->sample_type &&
+		       !converter->options->merges;
 	draft.head.ip = type & SAMPLE_BUILD_ID_OFFSET ? draft.head.ip : code->ip.value;
-	enum conversion result = put_fitting(converter, sample, &draft);
+	enum conversion result = is_kept ? UNCHANGED : put_fitting(converter, sample, &draft);
 	if (draft.end != STACK_UNJUDGED)
 		health_note_stack(converter->health, attr, draft.end);
 	return result;

@@ -54,6 +54,29 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 			health->stacks[STACK_JOINED], joined);
 }
 
+static void examine_waits(const struct health *health, struct diagnosis *diagnosis)
+{
+	double asleep = percent_of(health->stacks[STACK_ASLEEP], health->samples);
+	if (health->stacks[STACK_ASLEEP])
+		diagnosis_add(
+			diagnosis,
+			(struct symptom){
+				TOPIC_STACKS, GRAVITY_FAULT, asleep,
+				"record from the program's start, with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
+			"%" PRIu64
+			" stacks of waits are cut short, because their threads were found asleep, with most registers hidden",
+			health->stacks[STACK_ASLEEP]);
+	double unseen = percent_of(health->stacks[STACK_UNSEEN], health->samples);
+	if (health->stacks[STACK_UNSEEN])
+		diagnosis_add(diagnosis,
+			      (struct symptom){
+				      TOPIC_STACKS, GRAVITY_BY_SHARE, unseen,
+				      "record with CAP_PERFMON, or kernel.perf_event_paranoid of 1 or less" },
+			      "%" PRIu64
+			      " waits have no stack, because the kernel did not sample their start",
+			      health->stacks[STACK_UNSEEN]);
+}
+
 static void examine_frame_pointers(const struct health *health, struct diagnosis *diagnosis)
 {
 	double capped = percent_of(health->stacks[STACK_CAPPED], health->samples);
@@ -86,6 +109,7 @@ void health_examine_stacks(const struct health *health, struct diagnosis *diagno
 {
 	examine_unwound(health, diagnosis);
 	examine_frame_pointers(health, diagnosis);
+	examine_waits(health, diagnosis);
 	double unpaired = percent_of(health->unpaired, health->samples);
 	if (health->unpaired)
 		diagnosis_add(

@@ -208,7 +208,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 			 : machine_site(machine, process, cpumode, head->ip);
 	struct sample *sample = &batch->samples.items[index];
 	begin_sample(sample, event, record, head, thread, batch);
-	sample->has_chain = resolver->options.chains && attr->sample_type & SAMPLE_ANY_CHAIN;
+	sample->has_chain = resolver->options.chains && event_has_chains(event);
 	if (sample->has_chain) {
 		if (is_coded)
 			add_coded_chain(resolver, process, &batch->links);
@@ -220,6 +220,8 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 		sample->depth = (uint32_t)batch->links.len - sample->first_link;
 		resolver_end_stack(resolver, attr, sample, &batch->links);
 	}
+	if (UNLIKELY(event->waiting))
+		resolver_mark_wait(resolver, sample, &batch->links);
 	if (UNLIKELY(resolver->options.raw))
 		sample->details =
 			details_add(machine, thread, event, record, resolver->options.branches, batch);
@@ -276,6 +278,16 @@ bool resolver_add_paired(struct resolver *resolver, const struct paired_sample *
 	return is_sound;
 }
 
+static __attribute__((noinline)) bool add_packed_wait(struct resolver *resolver, const struct event *event,
+						      const struct record *record, struct batch *batch)
+{
+	struct sample_head head;
+	struct record in_user_space = *record;
+	in_user_space.misc = misc_in_user_space(record->misc);
+	return sample_decode_head(&event->attr, record, &head) && waiting_unpack(&event->attr, &head) &&
+	       add_sample(resolver, event, &in_user_space, &head, false, batch);
+}
+
 bool resolver_add(struct resolver *resolver, const struct event *event, const struct record *record,
 		  struct batch *batch)
 {
@@ -283,6 +295,8 @@ bool resolver_add(struct resolver *resolver, const struct event *event, const st
 		     event->attr.flags & ATTR_DEFER_CALLCHAIN || is_of_guest(record)))
 		return resolver_add_paired(resolver, &(struct paired_sample){ event, .record = record },
 					   batch);
+	if (UNLIKELY(event_packs_waits(event)))
+		return add_packed_wait(resolver, event, record, batch);
 	struct sample_head head;
 	return LIKELY(sample_decode_head(&event->attr, record, &head)) &&
 	       add_sample(resolver, event, record, &head, false, batch);

@@ -1,6 +1,7 @@
 /* Turns sample records, given in time order, into samples with frames and chains. For one thread. */
 #pragma once
 
+#include "model/markers.h"
 #include "session/deferral.h"
 #include "session/health.h"
 #include "session/sample.h"
@@ -27,6 +28,7 @@ struct resolver_options {
 	bool chains, raw;
 	uint32_t max_frames; /* of a recorded chain, and again of an unwound one */
 	enum cut_stacks cut_stacks;
+	bool marks_waits; /* with an innermost frame that tells their kind */
 	bool keeps_deferred_apart;
 	bool branches, surroundings; /* only with `raw` */
 	bool code, call_depths;
@@ -45,9 +47,9 @@ struct resolver {
 	struct resolver_options options;
 	VEC(struct site) sites; /* by sample of the batch that is being filled */
 	struct sample_code code;
-	struct interner counters;     /* those read in samples */
-	VEC(uint64_t) counter_values; /* by the counter's id there */
-	uint32_t cut_frame;	      /* 0 until it is needed */
+	struct interner counters;	 /* those read in samples */
+	VEC(uint64_t) counter_values;	 /* by the counter's id there */
+	uint32_t marker_frames[MARKERS]; /* 0 until they are needed */
 	struct chain_survey survey;
 };
 

@@ -7,6 +7,7 @@
 #include "session/health_unread.h"
 #include "session/hybrid.h"
 #include "session/tracepoint_names.h"
+#include "session/wall.h"
 
 static struct wick_error *name_recordings(struct session *session)
 {
@@ -88,6 +89,8 @@ struct wick_error *session_open(const struct session_options *options, struct se
 		session->header = session->recordings.items->header;
 	vec_each(recording, &session->recordings)
 		TRY(prepare_recording(session, recording));
+	if (options->wall)
+		TRY(wall_merge(session));
 	*out = MOVE(session);
 	return NULL;
 }
@@ -123,6 +126,14 @@ static bool samples_kernel(const struct header *header)
 {
 	vec_each(event, &header->events)
 		if (!((*event)->attr.flags & ATTR_EXCLUDE_KERNEL))
+			return true;
+	return false;
+}
+
+static bool has_chains(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if (event_has_chains(*event))
 			return true;
 	return false;
 }
@@ -173,14 +184,21 @@ static struct wick_error *start_scan(struct session *session)
 
 struct wick_error *session_merge_cores(struct session *session)
 {
-	TRY_ALLOC(hybrid_merge(session->header, session->catalog, &session->leads));
+	AUTO(event_map_release) struct event_map cores = { 0 };
+	TRY_ALLOC(hybrid_merge(session->header, session->catalog, &cores));
+	for (size_t i = 0; i < cores.len; i++) {
+		if (i == session->leads.len)
+			TRY_ALLOC(vec_push(&session->leads, cores.items[i]));
+		else if (cores.items[i]->index != i)
+			session->leads.items[i] = cores.items[i];
+	}
 	return NULL;
 }
 
 struct wick_error *session_start(struct session *session, struct session_needs needs)
 {
 	const struct session_options *options = session->options;
-	needs.chains &= !!(header_sample_types(session->header) & SAMPLE_ANY_CHAIN);
+	needs.chains &= has_chains(session->header);
 	struct symbol_options symbols = options->symbols;
 	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
 	symbols.lines = needs.lines || options->screen;
@@ -206,6 +224,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 		.raw = needs.raw || needs.branches,
 		.max_frames = options->max_frames ? options->max_frames : UINT32_MAX,
 		.cut_stacks = options->cut_stacks ? options->cut_stacks : needs.cut_stacks,
+		.marks_waits = options->wall,
 		.keeps_deferred_apart = needs.deferred_apart,
 		.branches = needs.branches,
 		.surroundings = options->screen,

@@ -12,6 +12,7 @@
 struct session_options {
 	VEC(const char *) paths; /* at least one; several are read in turn, as one recording */
 	bool force;
+	bool wall;		       /* see wall.h */
 	struct symbol_options symbols; /* the session fills in what it learns from the recordings */
 	struct filter_options filter;
 	struct screen *screen; /* or NULL */
@@ -64,7 +65,7 @@ struct session {
 	struct diagnosis diagnosis;    /* the view's thread may add to it until session_conclude */
 
 	struct header merged;
-	struct event_map leads; /* by the index of an event of `header`; empty unless cores are merged */
+	struct event_map leads; /* by the index of an event of `header`; empty unless some count as others */
 	struct embedded embedded;
 	struct device_symbols device;
 	struct resolver_options resolving;

@@ -8,18 +8,46 @@ static bool is_shown(enum cut_stacks wish, const struct sample *sample)
 	return wish == CUT_STACKS_MARK || wish == CUT_STACKS_JOIN;
 }
 
+uint32_t resolver_marker(struct resolver *resolver, enum marker marker)
+{
+	struct catalog *catalog = resolver->machine->catalog;
+	uint32_t *frame = &resolver->marker_frames[marker];
+	if (!*frame)
+		*frame = catalog_add_frame(catalog, marker_module(catalog, marker), 0, false);
+	return *frame;
+}
+
+void resolver_mark_wait(struct resolver *resolver, struct sample *sample, struct chain *links)
+{
+	struct catalog *catalog = resolver->machine->catalog;
+	bool is_unseen = stack_end_of_misc(sample->misc) == STACK_UNSEEN;
+	if (is_unseen)
+		resolver->sites.items[resolver->sites.len] =
+			(struct site){ marker_module(catalog, MARKER_UNSEEN) };
+	if (!sample->has_chain || !vec_reserve(links, links->len + 2)) {
+		catalog->failed |= sample->has_chain;
+		return;
+	}
+	struct chain_link *chain = links->items + sample->first_link;
+	if (is_unseen && !sample->depth)
+		chain[sample->depth++] =
+			(struct chain_link){ .frame = resolver_marker(resolver, MARKER_UNSEEN) };
+	if (resolver->options.marks_waits) {
+		enum marker marker =
+			sample->event->waiting == WAITING_BLOCKED ? MARKER_BLOCKED : MARKER_PREEMPTED;
+		memmove(chain + 1, chain, sample->depth++ * sizeof(*chain));
+		*chain = (struct chain_link){ .frame = resolver_marker(resolver, marker) };
+	}
+	links->len = sample->first_link + sample->depth;
+}
+
 void resolver_mark_cut(struct resolver *resolver, struct sample *sample, struct chain *links)
 {
 	struct catalog *catalog = resolver->machine->catalog;
 	if (!is_shown(resolver->options.cut_stacks, sample) || !sample->depth ||
 	    sample->depth >= resolver->options.max_frames)
 		return;
-	if (!resolver->cut_frame) {
-		struct module_key key = { CUT_NAME, .kind = MODULE_UNKNOWN,
-					  .cpumode = PERF_RECORD_MISC_USER };
-		resolver->cut_frame = catalog_add_frame(catalog, catalog_add_module(catalog, key), 0, false);
-	}
-	if (vec_push(links, (struct chain_link){ .frame = resolver->cut_frame }))
+	if (vec_push(links, (struct chain_link){ .frame = resolver_marker(resolver, MARKER_CUT) }))
 		sample->depth++;
 	else
 		catalog->failed = true;

@@ -1,4 +1,5 @@
-/* Gives each sample its stack's end, counts those, and shows a cut as a frame. For the resolver's own files.
+/* Gives each sample its stack's end, counts those, and shows a cut or a wait as a frame. For the resolver's
+ * own files.
  */
 #pragma once
 
@@ -9,6 +10,9 @@ static ALWAYS_INLINE void sample_set_stack_end(struct sample *sample, enum stack
 	sample->stack_end = end & 0x7f; /* the field has seven bits */
 }
 
+uint32_t resolver_marker(struct resolver *resolver, enum marker marker);
+/* For the sample that is being added, whose chain is complete. */
+void resolver_mark_wait(struct resolver *resolver, struct sample *sample, struct chain *links);
 void resolver_mark_cut(struct resolver *resolver, struct sample *sample, struct chain *links);
 void resolver_survey(struct resolver *resolver, const struct sample *sample, const struct chain *links);
 

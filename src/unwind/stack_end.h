@@ -16,13 +16,15 @@ enum stack_end {
 	STACK_CAPPED,	/* the kernel followed as many frame pointers as it may */
 	STACK_GAP,	/* the copy stopped early, at a page that the program had not touched */
 	STACK_SWITCHED, /* a signal handler has a stack of its own, and the other was not copied */
+	STACK_ASLEEP, /* the thread was found waiting, and the two registers that /proc tells were too few */
+	STACK_UNSEEN, /* it waited, and nothing tells where */
 	STACK_ENDS,
 };
 
 /* Those whose outer callers were there to be had, a bit for each. */
 #define STACK_ENDS_SHORT                                                                                     \
 	(BIT(STACK_CUT) | BIT(STACK_UNREAD) | BIT(STACK_TOO_LONG) | BIT(STACK_CAPPED) | BIT(STACK_GAP) |     \
-	 BIT(STACK_SWITCHED))
+	 BIT(STACK_SWITCHED) | BIT(STACK_ASLEEP))
 
 enum {
 	SMALLEST_PAGE = 4096,

@@ -177,8 +177,7 @@ static uint64_t defaults_of(const struct field_plan *plan, const struct event *e
 	const uint64_t code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
 	switch (kind_of(event)) {
 	case PERF_TYPE_TRACEPOINT:
-		return origin | FIELD_TRACE |
-		       (plan->shows_chains && event->attr.sample_type & SAMPLE_ANY_CHAIN ? code : 0);
+		return origin | FIELD_TRACE | (plan->shows_chains && event_has_chains(event) ? code : 0);
 	case PERF_TYPE_RAW:
 		return origin | code | FIELD_PERIOD | FIELDS_OF_MEMORY;
 	case KIND_SYNTH:

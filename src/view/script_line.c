@@ -121,8 +121,7 @@ static struct line_format *add_format(struct line_printer *printer, const struct
 		fields &= ~recorded;
 	format->fields = fields;
 	format->reads_record = fields & recorded;
-	format->has_chains = printer->plan->shows_chains && fields & FIELD_IP &&
-			     event->attr.sample_type & SAMPLE_ANY_CHAIN;
+	format->has_chains = printer->plan->shows_chains && fields & FIELD_IP && event_has_chains(event);
 	format->layout = layout_of(event, fields);
 	struct renderings *shared = renderings_for(printer, format);
 	if (!shared)

@@ -120,7 +120,7 @@ class CommandLines(Case):
 
     def test_flags_of_perf_s_are_not_ignored(self) -> None:
         for command, flag in (
-            ("record", "--off-cpu"),
+            ("record", "--off-cpu-thresh"),
             ("record", "--aio"),
             ("report", "--tui"),
             ("script", "--gen-script"),

@@ -1,0 +1,22 @@
+#include "model/markers.h"
+
+static const char *const names[MARKERS] = {
+	[MARKER_CUT] = CUT_NAME,
+	[MARKER_UNSEEN] = "[no stack]",
+	[MARKER_BLOCKED] = "[blocked]",
+	[MARKER_PREEMPTED] = "[preempted]",
+};
+
+struct module *marker_module(struct catalog *catalog, enum marker marker)
+{
+	struct module_key key = { names[marker], .kind = MODULE_UNKNOWN, .cpumode = PERF_RECORD_MISC_USER };
+	return catalog_add_module(catalog, key);
+}
+
+const char *marker_name_of(const struct module_key *key)
+{
+	for (size_t i = 0; key->kind == MODULE_UNKNOWN && i < MARKERS; i++)
+		if (!strcmp(key->path, names[i]))
+			return names[i];
+	return NULL;
+}
