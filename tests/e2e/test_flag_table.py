@@ -44,11 +44,14 @@ class FlagTable(Case):
             self.assertEqual(set(same + different) - offered, set(), command)
 
     def test_what_is_absent_is_refused_by_name(self) -> None:
+        """With --help nothing runs if the table is wrong: a bare `top` would sample the whole machine."""
         for command in self.absent_commands:
-            self.assert_refused(self.attempt(command), f"perf's command '{command}' is not supported")
+            result = self.attempt(command, "--help")
+            self.assert_refused(result, f"perf's command '{command}' is not supported")
         for command, (_, _, absent) in self.flags.items():
             for flag in absent:
-                self.assert_refused(self.attempt(command, flag), f"perf's option {flag} is not supported")
+                result = self.attempt(command, flag, "--help", "--help")  # one may become its value
+                self.assert_refused(result, f"perf's option {flag} is not supported")
 
     def test_it_has_all_that_perf_has(self) -> None:
         self.assertCountEqual(self.commands + self.absent_commands, self.perf("--list-cmds").split())
