@@ -39,7 +39,8 @@ class Refusals(Case):
         out = Writer(Form(is_pipe=True), shapes.EVENT)
         start, attr = bytes(out)[:16], bytes(out)[16:]
         self.assert_over_limit(start + attr * (2**17 + 1), "more events than the limit of 131072")
-        (self.folder / "perf.data").write_bytes(start + attr * 2**17)
+        out.end_round()
+        (self.folder / "perf.data").write_bytes(start + attr * (2**17 - 1) + bytes(out)[16:])
         self.assertEqual(self.wick("evlist").out.count("\n"), 2**17)
 
     def test_ids(self) -> None:

@@ -158,5 +158,6 @@ class Names(Case):
         attr, name = out.attr(event), b"intel_pt//".ljust(16, b"\0")
         names = out.pack("II", 1, len(attr)) + attr + out.pack("II", len(event.ids), len(name)) + name
         feature = out.framed(FEATURE, 0, out.words(EVENT_DESC) + names + out.words(*event.ids))
+        out.end_round()
         (self.folder / "perf.data").write_bytes(bytes(out)[:16] + feature + bytes(out)[16:])
         self.assertEqual(self.wick("evlist").out, "intel_pt//\n")
