@@ -173,6 +173,12 @@ static struct dwarf_unit *unit_with_functions(struct debug_info *info, struct co
 	return split ?: contents->unit;
 }
 
+static struct source_line line_in(struct dwarf_lines *lines, uint64_t file, uint32_t number)
+{
+	return (struct source_line){ dwarf_lines_path(lines, file), number,
+				     dwarf_lines_checksum(lines, file) };
+}
+
 void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lines,
 			struct inlined_calls *calls)
 {
@@ -188,9 +194,7 @@ void debug_info_inlines(struct debug_info *info, uint64_t address, bool want_lin
 	for (const struct dwarf_scope *scope; (scope = dwarf_scopes_next(scopes, &descent));) {
 		struct inlined_call call = { scope->name };
 		if (want_lines)
-			call.caller = (struct source_line){
-				dwarf_lines_path(lines_of(info, contents), scope->call_file), scope->call_line
-			};
+			call.caller = line_in(lines_of(info, contents), scope->call_file, scope->call_line);
 		if (!vec_push(calls, call))
 			break;
 	}
@@ -202,8 +206,7 @@ struct source_line debug_info_line(struct debug_info *info, uint64_t address)
 {
 	struct contents *contents = contents_at(info, address);
 	const struct dwarf_row *row = contents ? dwarf_lines_find(lines_of(info, contents), address) : NULL;
-	return row ? (struct source_line){ dwarf_lines_path(&contents->lines, row->file), row->line }
-		   : (struct source_line){ 0 };
+	return row ? line_in(&contents->lines, row->file, row->line) : (struct source_line){ 0 };
 }
 
 const char *debug_info_problem(struct debug_info *info)

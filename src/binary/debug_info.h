@@ -11,6 +11,7 @@ struct debug_info;
 struct source_line {
 	const char *file; /* NULL when unknown; lives as long as the debug_info */
 	uint32_t number;
+	const uint8_t *checksum; /* the file's MD5 when it was compiled, or NULL; lives as long as `file` */
 };
 
 struct inlined_call {

@@ -45,11 +45,14 @@ static bool read_names(const struct machine *machine, struct cursor *c, bool are
 	for (bool fits = count <= cursor_left(c); fits && count; count--) {
 		struct dwarf_source source = { 0 };
 		for (unsigned i = 0; i < field_count; i++) {
+			const uint8_t *start = c->pos;
 			struct dwarf_value value = dwarf_value_take(c, &machine->format, fields[i][1]);
 			if (fields[i][0] == DW_LNCT_path)
 				source.name = dwarf_value_string(machine->unit, value);
 			else if (fields[i][0] == DW_LNCT_directory_index)
 				source.folder = value.number;
+			else if (fields[i][0] == DW_LNCT_MD5 && fields[i][1] == DW_FORM_data16 && !c->failed)
+				source.checksum = start;
 		}
 		if (are_folders ? !vec_push(&machine->lines->folders, source.name)
 				: !vec_push(&machine->lines->sources, source))
@@ -224,4 +227,12 @@ const char *dwarf_lines_path(struct dwarf_lines *lines, uint64_t file)
 		     source->name) < 0)
 		source->path = NULL;
 	return source->path;
+}
+
+/* All files of a table have the same fields, so assemblers put zeros where they know no checksum. */
+const uint8_t *dwarf_lines_checksum(const struct dwarf_lines *lines, uint64_t file)
+{
+	static const uint8_t unknown[16];
+	const uint8_t *checksum = file < lines->sources.len ? lines->sources.items[file].checksum : NULL;
+	return checksum && memcmp(checksum, unknown, sizeof(unknown)) != 0 ? checksum : NULL;
 }

@@ -11,7 +11,8 @@ struct dwarf_row {
 struct dwarf_source {
 	const char *name; /* or NULL */
 	uint64_t folder;
-	char *path; /* NULL until first needed */
+	char *path;		 /* NULL until first needed */
+	const uint8_t *checksum; /* an MD5, or NULL */
 };
 
 /* A zeroed table is empty. */
@@ -30,3 +31,5 @@ void dwarf_lines_release(struct dwarf_lines *lines);
 const struct dwarf_row *dwarf_lines_find(const struct dwarf_lines *lines, uint64_t address);
 /* The path of the source file with this number, or NULL. It lives as long as the table. */
 const char *dwarf_lines_path(struct dwarf_lines *lines, uint64_t file);
+/* Likewise the 16 bytes of its MD5. */
+const uint8_t *dwarf_lines_checksum(const struct dwarf_lines *lines, uint64_t file);
