@@ -11,6 +11,12 @@ struct listing_weight {
 	uint64_t period, count;
 };
 
+static inline void listing_weight_add(struct listing_weight *sum, struct listing_weight more)
+{
+	sum->period += more.period;
+	sum->count += more.count;
+}
+
 /* Samples that were taken at a frame. Several may have the same frame and column. */
 struct listing_hit {
 	uint32_t frame;

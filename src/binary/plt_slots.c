@@ -32,15 +32,19 @@ static bool read_section(struct plt_slots *slots, const struct elf_file *file, c
 	for (struct cursor c = elf_section_bytes(file, section); cursor_left(&c);) {
 		struct relocation relocation = take_relocation(&c, file, section.header.sh_type == SHT_RELA);
 		bool is_indirect = relocation.type == slots->indirect_type;
-		if (c.failed || (!of_plt && !is_indirect && relocation.type != slots->data_type))
+		bool is_relative = slots->relative_type && relocation.type == slots->relative_type;
+		if (c.failed ||
+		    (!of_plt && !is_indirect && !is_relative && relocation.type != slots->data_type))
 			continue;
-		const char *name = is_indirect ? resolver_name(file, &relocation, functions)
-					       : elf_symbol_at(&symbols, relocation.symbol, &(GElf_Sym){ 0 });
+		const char *name = is_indirect || is_relative
+					   ? resolver_name(file, &relocation, functions)
+					   : elf_symbol_at(&symbols, relocation.symbol, &(GElf_Sym){ 0 });
 		name = name && *name ? name : NULL;
 		if (of_plt && !vec_push(&slots->in_plt_order, name))
 			return false;
-		if (name && !(vec_push(&slots->names, name) &&
-			      idmap_put(&slots->by_address, relocation.address, (uint32_t)slots->names.len)))
+		if (name &&
+		    !(vec_push(&slots->all, (struct plt_slot){ name, is_relative ? relocation.addend : 0 }) &&
+		      idmap_put(&slots->by_address, relocation.address, (uint32_t)slots->all.len)))
 			return false;
 	}
 	return true;
@@ -66,7 +70,8 @@ bool plt_slots_read(struct plt_slots *slots, const struct elf_file *file,
 	    !read_section(slots, file, ".rel.plt", functions))
 		return false;
 	/* The other relocations are many, and only the entries of these sections use them. */
-	return !(elf_file_section(file, ".plt.got").handle || elf_file_section(file, ".iplt").handle) ||
+	return !(slots->relative_type || elf_file_section(file, ".plt.got").handle ||
+		 elf_file_section(file, ".iplt").handle) ||
 	       (read_section(slots, file, ".rela.dyn", functions) &&
 		read_section(slots, file, ".rel.dyn", functions));
 }
@@ -74,14 +79,20 @@ bool plt_slots_read(struct plt_slots *slots, const struct elf_file *file,
 void plt_slots_release(struct plt_slots *slots)
 {
 	idmap_release(&slots->by_address);
-	vec_release(&slots->names);
+	vec_release(&slots->all);
 	vec_release(&slots->in_plt_order);
+}
+
+const struct plt_slot *plt_slot_find(const struct plt_slots *slots, uint64_t address)
+{
+	uint32_t found = idmap_get(&slots->by_address, address);
+	return found ? &slots->all.items[found - 1] : NULL;
 }
 
 const char *plt_slot_at(const struct plt_slots *slots, uint64_t address)
 {
-	uint32_t found = idmap_get(&slots->by_address, address);
-	return found ? slots->names.items[found - 1] : NULL;
+	const struct plt_slot *slot = plt_slot_find(slots, address);
+	return slot ? slot->name : NULL;
 }
 
 const char *plt_slot_numbered(const struct plt_slots *slots, uint64_t index)

@@ -15,12 +15,23 @@ struct x86 {
 	__typeof__(ZydisFormatterSetProperty) *FormatterSetProperty;
 	__typeof__(ZydisFormatterFormatInstruction) *FormatterFormatInstruction;
 	ZydisDecoder quick[3], full[3]; /* by mode_of */
-	ZydisFormatter formatter;
+	ZydisFormatter formatter, intel;
 };
 
 static unsigned mode_of(unsigned bits)
 {
 	return bits / 32;
+}
+
+static void prepare_formatter(const struct x86 *x86, ZydisFormatter *formatter, ZydisFormatterStyle style)
+{
+	x86->FormatterInit(formatter, style);
+	x86->FormatterSetProperty(formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+							   ZYDIS_FORMATTER_PROP_DISP_PADDING,
+							   ZYDIS_FORMATTER_PROP_IMM_PADDING };
+	for (size_t i = 0; i < ARRAY_LEN(paddings); i++)
+		x86->FormatterSetProperty(formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 }
 
 static void prepare(struct x86 *x86)
@@ -35,13 +46,9 @@ static void prepare(struct x86 *x86)
 		x86->quick[i] = x86->full[i];
 		x86->DecoderEnableMode(&x86->quick[i], ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
 	}
-	x86->FormatterInit(&x86->formatter, ZYDIS_FORMATTER_STYLE_ATT);
-	x86->FormatterSetProperty(&x86->formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-	static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-							   ZYDIS_FORMATTER_PROP_DISP_PADDING,
-							   ZYDIS_FORMATTER_PROP_IMM_PADDING };
-	for (size_t i = 0; i < ARRAY_LEN(paddings); i++)
-		x86->FormatterSetProperty(&x86->formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+	prepare_formatter(x86, &x86->formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	prepare_formatter(x86, &x86->intel, ZYDIS_FORMATTER_STYLE_INTEL);
+	x86->FormatterSetProperty(&x86->intel, ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE);
 }
 
 /* The library stays loaded, since the program may be using it too. */
@@ -108,6 +115,12 @@ static enum x86_kind kind_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+static struct x86_instruction summary_of(const ZydisDecodedInstruction *decoded)
+{
+	int32_t displacement = decoded->raw.imm[0].is_relative ? (int32_t)decoded->raw.imm[0].value.s : 0;
+	return (struct x86_instruction){ decoded->length, (uint8_t)kind_of(decoded), displacement };
+}
+
 /* ERETS and ERETU, which are newer than the library. */
 static bool returns_from_event(struct cursor code)
 {
@@ -124,12 +137,11 @@ struct x86_instruction x86_decode(const struct x86 *x86, struct cursor code, uns
 	if (!ZYAN_SUCCESS(x86->DecoderDecodeInstruction(&x86->quick[mode_of(bits)], NULL, code.pos,
 							cursor_left(&code), &decoded)))
 		return (struct x86_instruction){ 0 };
-	int32_t displacement = decoded.raw.imm[0].is_relative ? (int32_t)decoded.raw.imm[0].value.s : 0;
-	return (struct x86_instruction){ decoded.length, (uint8_t)kind_of(&decoded), displacement };
+	return summary_of(&decoded);
 }
 
 /* The library has Intel's first name for each condition. Linux's tools have others for some. */
-static void add_word(const char *word, size_t size, struct text *out)
+void x86_add_word(const char *word, size_t size, struct text *out)
 {
 	static const char *const stems[] = { "j", "set", "cmov" };
 	static const char *const conditions[][2] = { { "z", "e" },   { "nz", "ne" }, { "nb", "ae" },
@@ -154,7 +166,7 @@ static void add_line(const char *line, enum x86_kind kind, struct text *out)
 	bool lacks_star = (kind == X86_INDIRECT_JUMP || kind == X86_INDIRECT_CALL || kind == X86_FAR_CALL) &&
 			  !strpbrk(line, "*$");
 	for (size_t size; line[size = strcspn(line, " ")]; line += size + 1) {
-		add_word(line, size, out);
+		x86_add_word(line, size, out);
 		text_add_char(out, ' ');
 	}
 	text_add_string(out, lacks_star ? "*" : "");
@@ -174,4 +186,37 @@ bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64
 		return false;
 	add_line(line, kind_of(&decoded), out);
 	return true;
+}
+
+static void note_operand(const ZydisDecodedOperand *operand, uint64_t end, struct x86_reading *out)
+{
+	out->has_register |= operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
+	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
+		return;
+	const ZydisDecodedOperandMem *memory = &operand->mem;
+	bool is_relative = memory->base == ZYDIS_REGISTER_RIP;
+	out->has_memory = true;
+	out->has_reference = (is_relative || !memory->base) && !memory->index &&
+			     memory->segment != ZYDIS_REGISTER_FS && memory->segment != ZYDIS_REGISTER_GS;
+	out->reference = (uint64_t)memory->disp.value + (is_relative ? end : 0);
+}
+
+bool x86_read(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address,
+	      bool in_intel_syntax, struct x86_reading *out)
+{
+	ZydisDecodedInstruction decoded;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[mode_of(bits)], code.pos, cursor_left(&code),
+						 &decoded, operands)))
+		return false;
+	*out = (struct x86_reading){ summary_of(&decoded), .operation_bits = decoded.operand_width };
+	for (size_t i = 0; i < decoded.operand_count_visible; i++) {
+		note_operand(&operands[i], address + decoded.length, out);
+		if (i < ARRAY_LEN(out->operand_bits))
+			out->operand_bits[i] = operands[i].size;
+	}
+	return ZYAN_SUCCESS(x86->FormatterFormatInstruction(in_intel_syntax ? &x86->intel : &x86->formatter,
+							    &decoded, operands, decoded.operand_count_visible,
+							    out->text, sizeof(out->text),
+							    ZYDIS_RUNTIME_ADDRESS_NONE, NULL));
 }

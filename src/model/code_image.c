@@ -11,7 +11,8 @@ struct code_image {
 	struct elf_file *file; /* NULL if the bytes are in `copy` */
 	bool is_by_address;    /* the file's segments place its bytes, as for the kernel */
 	uint64_t bias;	       /* an offset plus this is such an address */
-	struct text copy;      /* of the running kernel's memory, from the module's offset 0 on */
+	bool is_unpatched;
+	struct text copy; /* of the running kernel's memory, from the module's offset 0 on */
 };
 
 static const char *open_binary(struct code_image *image, const struct module *module,
@@ -108,7 +109,8 @@ static const char *open_kernel(struct code_image *image, const struct module *mo
 	while (kernel && kernel_files_next(&files))
 		if (try_kcore(image, module, &files))
 			return NULL;
-	if (module == kernel && try_vmlinux(image, kernel, search))
+	image->is_unpatched = module == kernel && try_vmlinux(image, kernel, search);
+	if (image->is_unpatched)
 		return NULL;
 	return module_machine_pid(module)
 		       ? "there is no copy of the guest kernel's code; record in the guest with --kcore, or put its kcore beside the file of --guestkallsyms"
@@ -152,6 +154,16 @@ struct cursor code_image_at(const struct code_image *image, uint64_t offset)
 		return cursor_at(cursor_over(image->copy.data, image->copy.len, false), offset);
 	return image->is_by_address ? elf_file_bytes_at(image->file, offset + image->bias)
 				    : cursor_at(image->file->image, offset);
+}
+
+const struct elf_file *code_image_file(const struct code_image *image)
+{
+	return image->file;
+}
+
+bool code_image_is_unpatched(const struct code_image *image)
+{
+	return image->is_unpatched;
 }
 
 unsigned code_image_bits(const struct code_image *image)

@@ -16,5 +16,9 @@ DEFINE_DROP(code_image)
  * long as the image. Threads may share an image.
  */
 struct cursor code_image_at(const struct code_image *image, uint64_t offset);
+/* The binary, vmlinux or kcore that has the bytes. NULL if they are the running kernel's. */
+const struct elf_file *code_image_file(const struct code_image *image);
+/* Whether they are a vmlinux's, and so lack what the kernel patches when it starts. */
+bool code_image_is_unpatched(const struct code_image *image);
 /* 32 or 64. */
 unsigned code_image_bits(const struct code_image *image);
