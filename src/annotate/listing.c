@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "annotate/capstone.h"
 #include "annotate/interleave.h"
 #include "annotate/source_text.h"
-#include "annotate/x86_text.h"
+#include "binary/capstone.h"
+#include "binary/x86_text.h"
 
 struct annotator {
 	struct session *session;

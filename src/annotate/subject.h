@@ -2,7 +2,7 @@
 #pragma once
 
 #include "annotate/dumped_code.h"
-#include "annotate/instruction.h"
+#include "binary/instruction.h"
 #include "binary/plt_slots.h"
 #include "session/session.h"
 

@@ -1,27 +1,9 @@
-#include "binary/x86.h"
-
-#include <Zydis/Zydis.h>
 #include <dlfcn.h>
+
+#include "binary/x86_library.h"
 
 /* Its structures change between versions, so it is the one whose headers we were built with. */
 #define LIBRARY_FORMAT "libZydis.so.%u.%u"
-
-struct x86 {
-	__typeof__(ZydisDecoderInit) *DecoderInit;
-	__typeof__(ZydisDecoderEnableMode) *DecoderEnableMode;
-	__typeof__(ZydisDecoderDecodeInstruction) *DecoderDecodeInstruction;
-	__typeof__(ZydisDecoderDecodeFull) *DecoderDecodeFull;
-	__typeof__(ZydisFormatterInit) *FormatterInit;
-	__typeof__(ZydisFormatterSetProperty) *FormatterSetProperty;
-	__typeof__(ZydisFormatterFormatInstruction) *FormatterFormatInstruction;
-	ZydisDecoder quick[3], full[3]; /* by mode_of */
-	ZydisFormatter formatter, intel;
-};
-
-static unsigned mode_of(unsigned bits)
-{
-	return bits / 32;
-}
 
 static void prepare_formatter(const struct x86 *x86, ZydisFormatter *formatter, ZydisFormatterStyle style)
 {
@@ -63,7 +45,7 @@ struct wick_error *x86_open(struct x86 **out)
 #define LOAD(function) (x86->function = dlsym(handle, "Zydis" #function))
 	if (!(handle && LOAD(DecoderInit) && LOAD(DecoderEnableMode) && LOAD(DecoderDecodeInstruction) &&
 	      LOAD(DecoderDecodeFull) && LOAD(FormatterInit) && LOAD(FormatterSetProperty) &&
-	      LOAD(FormatterFormatInstruction)))
+	      LOAD(FormatterFormatInstruction) && LOAD(MnemonicGetString) && LOAD(RegisterGetString)))
 		return error_new("reading x86 instructions needs %s, which cannot be loaded; install Zydis",
 				 text_string(&name));
 #undef LOAD
@@ -77,7 +59,7 @@ void x86_free(struct x86 *x86)
 	free(x86);
 }
 
-static enum x86_kind kind_of(const ZydisDecodedInstruction *decoded)
+enum x86_kind x86_kind_of(const ZydisDecodedInstruction *decoded)
 {
 	bool is_direct = decoded->raw.imm[0].is_relative;
 	uint8_t opcode = decoded->opcode;
@@ -115,12 +97,6 @@ static enum x86_kind kind_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-static struct x86_instruction summary_of(const ZydisDecodedInstruction *decoded)
-{
-	int32_t displacement = decoded->raw.imm[0].is_relative ? (int32_t)decoded->raw.imm[0].value.s : 0;
-	return (struct x86_instruction){ decoded->length, (uint8_t)kind_of(decoded), displacement };
-}
-
 /* ERETS and ERETU, which are newer than the library. */
 static bool returns_from_event(struct cursor code)
 {
@@ -134,10 +110,11 @@ struct x86_instruction x86_decode(const struct x86 *x86, struct cursor code, uns
 	if (bits == 64 && returns_from_event(code))
 		return (struct x86_instruction){ 4, X86_INTERRUPT_RETURN };
 	ZydisDecodedInstruction decoded;
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeInstruction(&x86->quick[mode_of(bits)], NULL, code.pos,
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeInstruction(&x86->quick[x86_mode_of(bits)], NULL, code.pos,
 							cursor_left(&code), &decoded)))
 		return (struct x86_instruction){ 0 };
-	return summary_of(&decoded);
+	int32_t displacement = decoded.raw.imm[0].is_relative ? (int32_t)decoded.raw.imm[0].value.s : 0;
+	return (struct x86_instruction){ decoded.length, (uint8_t)x86_kind_of(&decoded), displacement };
 }
 
 /* The library has Intel's first name for each condition. Linux's tools have others for some. */
@@ -178,45 +155,12 @@ bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64
 	ZydisDecodedInstruction decoded;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	char line[256];
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[mode_of(bits)], code.pos, cursor_left(&code),
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[x86_mode_of(bits)], code.pos, cursor_left(&code),
 						 &decoded, operands)) ||
 	    !ZYAN_SUCCESS(x86->FormatterFormatInstruction(&x86->formatter, &decoded, operands,
 							  decoded.operand_count_visible, line, sizeof(line),
 							  address, NULL)))
 		return false;
-	add_line(line, kind_of(&decoded), out);
+	add_line(line, x86_kind_of(&decoded), out);
 	return true;
-}
-
-static void note_operand(const ZydisDecodedOperand *operand, uint64_t end, struct x86_reading *out)
-{
-	out->has_register |= operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
-	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
-		return;
-	const ZydisDecodedOperandMem *memory = &operand->mem;
-	bool is_relative = memory->base == ZYDIS_REGISTER_RIP;
-	out->has_memory = true;
-	out->has_reference = (is_relative || !memory->base) && !memory->index &&
-			     memory->segment != ZYDIS_REGISTER_FS && memory->segment != ZYDIS_REGISTER_GS;
-	out->reference = (uint64_t)memory->disp.value + (is_relative ? end : 0);
-}
-
-bool x86_read(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address,
-	      bool in_intel_syntax, struct x86_reading *out)
-{
-	ZydisDecodedInstruction decoded;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[mode_of(bits)], code.pos, cursor_left(&code),
-						 &decoded, operands)))
-		return false;
-	*out = (struct x86_reading){ summary_of(&decoded), .operation_bits = decoded.operand_width };
-	for (size_t i = 0; i < decoded.operand_count_visible; i++) {
-		note_operand(&operands[i], address + decoded.length, out);
-		if (i < ARRAY_LEN(out->operand_bits))
-			out->operand_bits[i] = operands[i].size;
-	}
-	return ZYAN_SUCCESS(x86->FormatterFormatInstruction(in_intel_syntax ? &x86->intel : &x86->formatter,
-							    &decoded, operands, decoded.operand_count_visible,
-							    out->text, sizeof(out->text),
-							    ZYDIS_RUNTIME_ADDRESS_NONE, NULL));
 }

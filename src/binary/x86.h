@@ -42,20 +42,3 @@ DEFINE_DROP(x86)
 struct x86_instruction x86_decode(const struct x86 *x86, struct cursor code, unsigned bits);
 /* Appends the instruction in AT&T's syntax. Returns false, and adds nothing, if the bytes are none. */
 bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address, struct text *out);
-
-/* An instruction in the library's own words, and what is needed to put it in others. */
-struct x86_reading {
-	struct x86_instruction instruction;
-	char text[256];		  /* branch targets and what is addressed by %rip are relative in it */
-	uint16_t operand_bits[2]; /* of the destination and the first source, or 0 */
-	uint16_t operation_bits;
-	bool has_memory, has_register; /* among the operands that are shown */
-	bool has_reference;
-	uint64_t reference; /* an address in memory that depends on no register but %rip */
-};
-
-/* Returns false if the bytes are no instruction. */
-MUST_CHECK bool x86_read(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address,
-			 bool in_intel_syntax, struct x86_reading *out);
-/* Appends one of the library's mnemonics, with the name that Linux's tools have for its condition. */
-void x86_add_word(const char *word, size_t size, struct text *out);

@@ -1,4 +1,4 @@
-#include "annotate/capstone.h"
+#include "binary/capstone.h"
 
 #include <capstone/capstone.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* x86 instructions in the words of objdump, which are what perf's users know. */
 #pragma once
 
-#include "annotate/instruction.h"
+#include "binary/instruction.h"
 #include "binary/x86.h"
 
 /* Appends the first instruction of `code`, which is not empty. */

@@ -1,8 +1,8 @@
 /* The instructions of other machines than x86, through Capstone, which is loaded only when it is needed. */
 #pragma once
 
-#include "annotate/instruction.h"
 #include "base/error.h"
+#include "binary/instruction.h"
 
 /* For one thread. */
 struct capstone;
