@@ -102,8 +102,9 @@ static bool add_scope(struct weaver *weaver, const struct scope *scope)
 static bool is_context(const struct weaver *weaver, const struct source_file *file, uint32_t line)
 {
 	const char *text = source_file_line(file, line);
-	return text && !idmap_get(&weaver->line_states, key_of(file, line)) && text[strspn(text, " ")] &&
-	       !ends_with(text, "}");
+	if (!text || idmap_get(&weaver->line_states, key_of(file, line)) || !text[strspn(text, " ")])
+		return false;
+	return !ends_with(text, "}") && *text != '#' && (*text == ' ' || !ends_with(text, ";"));
 }
 
 static bool add_lines(struct weaver *weaver, const struct source_file *file, uint32_t last)

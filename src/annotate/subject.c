@@ -72,27 +72,43 @@ static uint64_t measure(struct subject *subject)
 	return size;
 }
 
-static void seek_kernel_lines(struct subject *subject)
+static struct wick_error *open_vmlinux(struct subject *subject)
 {
 	struct module_extras *extras = subject->extras;
 	const struct module *kernel = subject->module;
 	const struct binary_search *search = &sources_of(subject)->options.search;
+	if (!extras->has_sought_vmlinux && kernel->key.base) {
+		extras->vmlinux = kernel_open_vmlinux(kernel, search);
+		extras->anchor =
+			extras->vmlinux ? elf_symbol_address(extras->vmlinux, kernel_anchor(kernel)) : 0;
+	}
+	if (!extras->has_sought_vmlinux && extras->anchor) {
+		struct debug_origin origin = debug_origin_of(search, kernel->key.path, extras->vmlinux, NULL);
+		extras->kernel_lines = debug_info_open(&origin, true);
+	}
 	extras->has_sought_vmlinux = true;
-	extras->vmlinux = kernel->key.base ? kernel_open_vmlinux(kernel, search) : NULL;
-	extras->anchor = extras->vmlinux ? elf_symbol_address(extras->vmlinux, kernel_anchor(kernel)) : 0;
-	if (!extras->anchor)
-		return;
-	struct debug_origin origin = debug_origin_of(search, kernel->key.path, extras->vmlinux, NULL);
-	extras->kernel_lines = debug_info_open(&origin, true);
+	if (!search->vmlinux || extras->vmlinux || module_machine_pid(kernel))
+		return NULL;
+	return kernel->key.build_id.size
+		       ? error_new("%s is not the kernel that ran, whose build ID is %s", search->vmlinux,
+				   build_id_format(&kernel->key.build_id).hex)
+		       : error_new("the recording lacks the kernel's build ID, so nothing shows that %s ran",
+				   search->vmlinux);
 }
 
 static struct wick_error *find_compiled(struct subject *subject)
 {
 	const struct module *module = subject->module;
+	if (module->key.kind == MODULE_KERNEL)
+		TRY(open_vmlinux(subject));
 	const struct code_image *image = sources_code(sources_of(subject), module->id);
+	const char *problem = sources_outcome(sources_of(subject), module->id).code_problem;
+	TRY_ALLOC(image || problem);
+	bool takes_vmlinux = module->key.kind == MODULE_KERNEL && module->key.build_id.size;
 	if (!image)
-		return error_new("%s", sources_outcome(sources_of(subject), module->id).code_problem
-					       ?: "there is not enough memory");
+		return error_new("%s%s", problem,
+				 takes_vmlinux ? ", or give the folder of its vmlinux with --symbol-path"
+					       : "");
 	uint64_t size = measure(subject);
 	if (!size)
 		return error_new(
@@ -109,8 +125,6 @@ static struct wick_error *find_compiled(struct subject *subject)
 	if (code_image_is_unpatched(image))
 		subject->doubt =
 			"the kernel's instructions are from vmlinux, and it patches some when it starts; record --kcore keeps those that ran";
-	if (module->key.kind == MODULE_KERNEL && !subject->extras->has_sought_vmlinux)
-		seek_kernel_lines(subject);
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #include "base/parse.h"
+#include "binary/arm64_text.h"
 
 /* Its structures change between versions, so it is the one whose headers we were built with. */
 #define LIBRARY_FORMAT "libcapstone.so.%d"
@@ -112,6 +113,10 @@ struct instruction capstone_add(struct capstone *capstone, struct cursor code, u
 	struct instruction instruction = { 0 };
 	const uint8_t *bytes = code.pos;
 	size_t left = cursor_left(&code), start = out->len;
+	struct cursor word = cursor_over(bytes, left, HOST_BIG_ENDIAN);
+	if (capstone->architecture->machine == EM_AARCH64 &&
+	    arm64_text_add(cursor_u32(&word), &instruction, out))
+		return instruction;
 	if (!capstone->disasm_iter(capstone->handle, &bytes, &left, &address, capstone->decoded)) {
 		capstone->architecture->add_unknown(code, &instruction, out);
 		return instruction;

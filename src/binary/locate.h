@@ -29,6 +29,7 @@ struct binary_search {
 	struct downloader *downloader;
 	const struct kernel *kernel; /* the running one, whose files may be read */
 	const char *kallsyms;	     /* a list that the user vouches for instead */
+	const char *vmlinux;	     /* the host's kernel, if it has the right build ID */
 	struct guest_options guests;
 };
 

@@ -1,4 +1,6 @@
 /* perfwick annotate */
+#include <errno.h>
+
 #include "cli/input.h"
 #include "cli/source_options.h"
 #include "view/annotation.h"
@@ -38,6 +40,15 @@ static struct wick_error *colours_option(void *field, const char *text)
 		       : error_new("'%s' is not one of always, never and auto", text);
 }
 
+static struct wick_error *kernel_option(void *field, const char *text)
+{
+	AUTO(elf_file_drop) struct elf_file *file = NULL;
+	int code = elf_file_open(text, &file);
+	if (code == ENOEXEC)
+		return error_new("%s is not an ELF file; a vmlinuz is packed, and has no symbols", text);
+	return code ? error_from_errno(code, "cannot read %s", text) : string_option(field, text);
+}
+
 static struct wick_error *symbol_operand(void *field, const char *text)
 {
 	const char **symbol = &((struct annotate_arguments *)field)->view.symbol;
@@ -54,6 +65,8 @@ static const struct option_spec annotate_options[] = {
 	  strings_option },
 	{ 0, "percent-limit", OPTION_VALUE, FIELD(view.percent_limit),
 	  "leave out functions that have a smaller share", "PERCENT", percent_option },
+	{ 'k', "vmlinux", OPTION_VALUE, FIELD(input.session.symbols.search.vmlinux),
+	  "take the kernel's code and lines from this file", "FILE", kernel_option },
 	{ 0, "stdio", OPTION_FLAG, FIELD(stdio), "print text, even on a terminal" },
 	{ 0, "stdio-color", OPTION_OPTIONAL, FIELD(colours), "colour the figures: always, never or auto",
 	  "WHEN", colours_option },

@@ -151,7 +151,9 @@ const char *kernel_files_beside(struct kernel_files *files, const char *name)
 struct elf_file *kernel_open_vmlinux(const struct module *kernel, const struct binary_search *search)
 {
 	const struct build_id *id = &kernel->key.build_id;
-	const char *given = module_machine_pid(kernel) ? search->guests.vmlinux : NULL;
+	const char *given = module_machine_pid(kernel) ? search->guests.vmlinux
+			    : id->size		       ? search->vmlinux
+						       : NULL;
 	struct elf_file *file = NULL;
 	if (given && id->size)
 		file = elf_file_open_build(given, id);

@@ -185,11 +185,37 @@ static struct wick_error *tell_refusals(struct annotation *annotation)
 	return fails ? MOVE(annotation->refusals.items[0].first) : NULL;
 }
 
+/* The function into which the one that the user has named was inlined, where it has most samples; or NULL. */
+static const char *find_host(const struct annotation *annotation)
+{
+	const struct tally *tally = &annotation->tally;
+	struct symbolizer *symbolizer = annotation->session->symbolizer;
+	const char *host = NULL;
+	uint64_t most = 0;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		if (!tally_path_of(tally, id) || tally->stacks.weights.items[id].count <= most)
+			continue;
+		vec_each(location,
+			 symbolizer_describe(symbolizer, tally_stack(tally, id)->leaf, DESCRIBE_INLINES)) {
+			const struct function *function = symbolizer_function(symbolizer, location->function);
+			if (function->host && !strcmp(function->name, annotation->options->symbol)) {
+				host = symbolizer_function(symbolizer, function->host)->name;
+				most = tally->stacks.weights.items[id].count;
+			}
+		}
+	}
+	return host;
+}
+
 static struct wick_error *blame_emptiness(const struct annotation *annotation)
 {
 	const char *name = annotation->session->name, *symbol = annotation->options->symbol;
 	if (annotation->candidates.len)
 		return error_new("nothing to annotate: no function reaches the share of --percent-limit");
+	const char *host = symbol ? find_host(annotation) : NULL;
+	if (host)
+		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
+				 host);
 	if (symbol)
 		return error_new(
 			"%s has no samples in a function called %s; report --no-children lists those that have some",
@@ -222,9 +248,10 @@ struct wick_error *annotation_print(struct session *session, const struct annota
 				    struct sink *sink)
 {
 	AUTO(annotation_release) struct annotation annotation = { options, session };
-	struct tally_options counting = {
-		.names = true, .filters_code = true, .needs.lines = true, .keeps_stacks = true
-	};
+	struct tally_options counting = { .names = true,
+					  .filters_code = true,
+					  .needs = { .lines = true, .all_inlines = true },
+					  .keeps_stacks = true };
 	TRY(tally_collect(&annotation.tally, session, &counting));
 	return tally_conclude(&annotation.tally, show_all(&annotation, sink));
 }
