@@ -146,7 +146,8 @@ static void judge(struct source_files *files, struct entry *entry, const struct 
 	}
 	/* A copy of the binary may be younger than the recording, but the build cannot be. */
 	const struct module *module = catalog_module(files->sources->catalog, place->module);
-	int64_t recorded = module_search(module, files->sources->options.search).recorded_by;
+	int64_t recorded = module->ended ? module->ended / (int64_t)NS_PER_SECOND + 1
+					 : module_search(module, files->sources->options.search).recorded_by;
 	int64_t built = symbols && symbols->binary ? symbols->binary->modified : 0;
 	bool is_after_build = built && text->modified > built;
 	if (!is_after_build && !(recorded && text->modified > recorded))

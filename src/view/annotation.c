@@ -1,5 +1,6 @@
 #include "view/annotation.h"
 
+#include "base/spelling.h"
 #include "view/annotation_text.h"
 
 enum {
@@ -207,19 +208,33 @@ static const char *find_host(const struct annotation *annotation)
 	return host;
 }
 
+static struct wick_error *blame_symbol(const struct annotation *annotation)
+{
+	const struct tally *tally = &annotation->tally;
+	const char *symbol = annotation->options->symbol, *host = find_host(annotation);
+	if (host)
+		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
+				 host);
+	struct speller speller = { symbol };
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const char *name =
+			place_function(tally, tally_place(tally, tally_path(tally, id)->leaf))->name;
+		if (name)
+			speller_offer(&speller, name);
+	}
+	return speller_advise(
+		&speller,
+		error_new("%s has no samples in a function called %s", annotation->session->name, symbol),
+		"report --no-children lists those that have some");
+}
+
 static struct wick_error *blame_emptiness(const struct annotation *annotation)
 {
 	const char *name = annotation->session->name, *symbol = annotation->options->symbol;
 	if (annotation->candidates.len)
 		return error_new("nothing to annotate: no function reaches the share of --percent-limit");
-	const char *host = symbol ? find_host(annotation) : NULL;
-	if (host)
-		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
-				 host);
 	if (symbol)
-		return error_new(
-			"%s has no samples in a function called %s; report --no-children lists those that have some",
-			name, symbol);
+		return blame_symbol(annotation);
 	return error_new("nothing to annotate: %s has no samples%s", name,
 			 tally_path_count(&annotation->tally) ? " in a known function"
 			 : annotation->tally.totals.len	      ? " that pass the filters"
