@@ -37,23 +37,29 @@ static ALWAYS_INLINE uint32_t twig_at(struct chain_tree *tree, const uint32_t *p
 	return LIKELY(twig) ? twig : add_twig(tree, *place);
 }
 
-struct chain_branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
+struct chain_branch chain_tree_graft(struct chain_tree *tree, const struct passages *passages)
 {
 	const struct tally *tally = tree->rows->tally;
-	size_t count = row->passages.len, places = placer_place_count(&tally->placer);
-	struct chain_branch root = { 0 };
+	size_t count = passages->len, places = placer_place_count(&tally->placer);
+	struct chain_branch root = { .start = tree->strands.len };
 	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) ||
-			!vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, count) ||
+			!vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, root.start + count) ||
 			!vec_reserve(&tree->moved, count);
 	for (; !tree->failed && root.count < count; root.count++) {
-		struct passage passage = row->passages.items[root.count];
+		struct passage passage = passages->items[root.count];
 		const struct path *path = tally_path(tally, passage.path);
-		tree->strands.items[root.count] =
+		tree->strands.items[tree->strands.len++] =
 			(struct strand){ &path->places[passage.index],
-					 passage_length(tree->rows, path, passage.index), passage.path };
+					 passage_length(tree->callers_first, path, passage.index), passage.path };
 		weight_add(&root.all, tally_weight(tally, passage.path));
 	}
 	return root;
+}
+
+struct chain_branch chain_tree_plant(struct chain_tree *tree, const struct row *row)
+{
+	tree->strands.len = 0;
+	return chain_tree_graft(tree, &row->passages);
 }
 
 /* Finds how far the branch's strands stay together, and moves them past that. */

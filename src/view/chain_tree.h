@@ -26,10 +26,10 @@ struct chain_branches {
 	size_t len, cap;
 };
 
-/* Zero it and set the first two fields. Running out of memory sticks in `failed`. */
+/* Zero it and set the first three fields. Running out of memory sticks in `failed`. */
 struct chain_tree {
 	const struct rows *rows;
-	bool by_line;
+	bool by_line, callers_first;
 	bool failed;
 	struct interner twig_keys;
 	VEC(uint32_t) twig_by_place;
@@ -40,6 +40,8 @@ struct chain_tree {
 
 /* Returns the root, which has no places. Branches of the row before are no longer valid. */
 struct chain_branch chain_tree_plant(struct chain_tree *tree, const struct row *row);
+/* The same beside those that are there, which stay valid. */
+struct chain_branch chain_tree_graft(struct chain_tree *tree, const struct passages *passages);
 /* Appends the children whose period is at least `least`, the heaviest first. Do it once for a branch. */
 void chain_tree_split(struct chain_tree *tree, const struct chain_branch *parent, uint64_t least,
 		      struct chain_branches *children);
@@ -49,7 +51,7 @@ void chain_tree_release(struct chain_tree *tree);
 static inline const uint32_t *chain_tree_step(const struct chain_tree *tree, const uint32_t *place,
 					      ptrdiff_t distance)
 {
-	return tree->rows->callers_first ? place + distance : place - distance;
+	return tree->callers_first ? place + distance : place - distance;
 }
 
 void chain_tree_add_name(const struct chain_tree *tree, uint32_t place, struct text *out);

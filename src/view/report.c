@@ -2,23 +2,14 @@
 
 #include "session/hybrid.h"
 #include "view/report_chains.h"
+#include "view/report_sums.h"
 #include "view/report_table.h"
 
-/* The rows of one level of a hierarchy, which have the keys of the levels above too. */
-struct level {
-	struct rows rows;
-	size_t next; /* the first of the sorted rows that belongs to no table yet */
-	/* By row: the first below it, and the next below the same one, as ids. */
-	VEC(uint32_t) first_child, next_sibling;
-};
-
 struct report {
-	struct report_plan plan;
+	struct report_sums *sums;
 	struct sink *sink;
-	struct traits traits;
-	struct tally tally;
-	VEC(struct level) levels; /* one, unless it is a hierarchy */
 	struct chain_printer printer;
+	size_t next[COLUMNS]; /* by level: the first of the sorted rows that belongs to no table yet */
 };
 
 /* The rows of one table at one level. */
@@ -27,35 +18,14 @@ struct span {
 	size_t count;
 };
 
-static void report_release(struct report *report)
-{
-	chain_printer_release(&report->printer);
-	vec_each(level, &report->levels) {
-		rows_release(&level->rows);
-		vec_release(&level->first_child);
-		vec_release(&level->next_sibling);
-	}
-	vec_release(&report->levels);
-	tally_release(&report->tally);
-	traits_release(&report->traits);
-	report_plan_release(&report->plan);
-}
-
-static bool is_shown(const struct report *report, const struct rows *rows, const struct row *row)
-{
-	double limit = report->plan.options->percent_limit;
-	return limit == 0 || percent_of(row_period(rows, row),
-					tally_total(&report->tally, row->key->origin.event).period) >= limit;
-}
-
 /* No branch weighs more than its row, so most rows need no look at their stacks. */
 static bool find_passages(struct report *report, struct rows *rows)
 {
-	const struct chain_options *chains = &report->plan.chains;
+	const struct chain_options *chains = &report->sums->plan.chains;
 	bool any = false;
 	for (struct row *row = rows->by_id.items + 1; row < rows->by_id.items + rows->by_id.len; row++) {
-		uint64_t total = tally_total(&report->tally, row->key->origin.event).period;
-		row->wants_passages = is_shown(report, rows, row) &&
+		uint64_t total = rows_whole(rows, row->key->origin.event);
+		row->wants_passages = report_sums_show(report->sums, rows, row) &&
 				      (chains->style == CHAIN_FRACTAL ||
 				       row_period(rows, row) >= chain_threshold(chains, total));
 		any |= row->wants_passages;
@@ -63,40 +33,13 @@ static bool find_passages(struct report *report, struct rows *rows)
 	return !any || rows_find_passages(rows);
 }
 
-static bool link_to_upper(struct level *upper, struct level *level)
+static bool start_printer(struct report *report)
 {
-	if (!vec_cover(&upper->first_child, upper->rows.by_id.len) ||
-	    !vec_cover(&level->next_sibling, level->rows.by_id.len))
-		return false;
-	for (size_t i = level->rows.sorted.len; i--;) {
-		const struct row *row = level->rows.sorted.items[i];
-		uint32_t parent = rows_find_above(&upper->rows, row), id = row_id(&level->rows, row);
-		level->next_sibling.items[id] = upper->first_child.items[parent];
-		upper->first_child.items[parent] = id;
-	}
-	return true;
-}
-
-/* Each level is summed from the paths, and not from the one below: a path counts once towards Children. */
-static bool sum_levels(struct report *report)
-{
-	const struct report_plan *plan = &report->plan;
-	size_t count = plan->options->hierarchy ? plan->level_count : 1;
-	if (!vec_cover(&report->levels, count - 1))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		struct level *level = &report->levels.items[i];
-		level->rows = (struct rows){ &report->tally, plan, plan->children, plan->callers_first };
-		for (size_t k = 0; k < plan->keys.len; k++)
-			if (i + 1 == count || plan->levels[plan->keys.items[k]] <= i)
-				column_list_add(&level->rows.columns, plan->keys.items[k]);
-		if (!rows_sum(&level->rows) || (i && !link_to_upper(level - 1, level)))
-			return false;
-	}
-	struct rows *lowest = &vec_last(&report->levels)->rows;
+	const struct report_plan *plan = &report->sums->plan;
+	struct rows *lowest = &vec_last(&report->sums->levels)->rows;
 	report->printer = (struct chain_printer){ &plan->chains,
 						  report->sink,
-						  { lowest, plan->chains.by_line },
+						  { lowest, plan->chains.by_line, plan->callers_first },
 						  .separator = plan->options->separator };
 	/* A row that starts with its symbol need not repeat it. */
 	const char *sort = plan->options->fields ? NULL : plan->options->sort;
@@ -105,11 +48,10 @@ static bool sum_levels(struct report *report)
 	return plan->chains.style == CHAIN_NONE || find_passages(report, lowest);
 }
 
-static struct span take_span(struct level *level, const struct event *leader)
+static struct span take_span(const struct rows *rows, size_t *next, const struct event *leader)
 {
-	struct span span = { level->rows.sorted.items + level->next };
-	for (; level->next < level->rows.sorted.len && span.rows[span.count]->key->origin.event == leader;
-	     level->next++)
+	struct span span = { rows->sorted.items + *next };
+	for (; *next < rows->sorted.len && span.rows[span.count]->key->origin.event == leader; ++*next)
 		span.count++;
 	return span;
 }
@@ -130,24 +72,24 @@ static void add_chains(struct report *report, const struct row *row)
 {
 	if (row->passages.len)
 		chain_printer_print(&report->printer, row,
-				    tally_total(&report->tally, row->key->origin.event).period);
+				    rows_whole(report->printer.tree.rows, row->key->origin.event));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each level */
 static void add_node(struct report *report, struct report_table *table, const struct row *row, size_t index,
 		     size_t depth)
 {
-	const struct level *level = &report->levels.items[index], *lower = level + 1;
+	const struct report_level *level = &report->sums->levels.items[index], *lower = level + 1;
 	bool has_line = report_table_has_level(table, index), has_children = false;
 	if (has_line)
 		report_table_add_node(table, &level->rows, row, index, depth);
-	if (level == vec_last(&report->levels)) {
+	if (level == vec_last(&report->sums->levels)) {
 		add_chains(report, row);
 		return;
 	}
 	for (uint32_t id = level->first_child.items[row_id(&level->rows, row)];
 	     id && sink_relieve(report->sink); id = lower->next_sibling.items[id]) {
-		if (!is_shown(report, &lower->rows, &lower->rows.by_id.items[id]))
+		if (!report_sums_show(report->sums, &lower->rows, &lower->rows.by_id.items[id]))
 			continue;
 		add_node(report, table, &lower->rows.by_id.items[id], index + 1, depth + has_line);
 		has_children = true;
@@ -159,22 +101,24 @@ static void add_node(struct report *report, struct report_table *table, const st
 static void add_table(struct report *report, struct section_events events)
 {
 	AUTO(report_table_release)
-	struct report_table table = { &report->plan, &report->tally, events, &report->sink->text };
+	struct report_table table = { &report->sums->plan, &report->sums->tally, events, &report->sink->text };
 	report_table_start(&table);
 	struct span top = { 0 };
-	vec_each(level, &report->levels) {
-		struct span span = take_span(level, report_table_event(&table, 0));
+	vec_each(level, &report->sums->levels) {
+		struct span span = take_span(&level->rows, &report->next[level - report->sums->levels.items], report_table_event(&table, 0));
 		for (size_t i = 0; i < span.count; i++)
 			report_table_measure(&table, &level->rows, span_row(span, i));
-		top = level == report->levels.items ? span : top;
+		top = level == report->sums->levels.items ? span : top;
 	}
-	if (!report->plan.options->quiet)
+	if (!report->sums->plan.options->quiet)
 		report_table_add_head(&table);
-	const struct rows *rows = &report->levels.items->rows;
-	for (size_t i = 0; i < top.count && sink_relieve(report->sink); i++) {
+	const struct rows *rows = &report->sums->levels.items->rows;
+	size_t left = report->sums->plan.options->most_rows ?: SIZE_MAX;
+	for (size_t i = 0; i < top.count && left && sink_relieve(report->sink); i++) {
 		const struct row *row = span_row(top, i);
-		if (!is_shown(report, rows, row))
+		if (!report_sums_show(report->sums, rows, row))
 			continue;
+		left--;
 		if (table.level_count) {
 			add_node(report, &table, row, 0, 0);
 		} else {
@@ -185,12 +129,11 @@ static void add_table(struct report *report, struct section_events events)
 	text_add_string(&report->sink->text, "\n\n");
 }
 
-static void add_preface(const struct report *report)
+static void add_preface(const struct report_plan *plan, struct text *out)
 {
-	const struct session *session = report->plan.session;
-	struct text *out = &report->sink->text;
-	for (size_t i = 0; i < report->plan.shown.len; i++) {
-		enum column column = report->plan.shown.items[i];
+	const struct session *session = plan->session;
+	for (size_t i = 0; i < plan->shown.len; i++) {
+		enum column column = plan->shown.items[i];
 		const char *value = column_sole_value(column, &session->options->filter);
 		if (value) {
 			text_format(out, "# %s: ", column_spec(column)->name);
@@ -207,11 +150,10 @@ static void add_branch_share(struct text *out, const char *name, uint64_t count,
 		text_format(out, "%8s: %5.1f%%\n", name, percent_of(count, total));
 }
 
-static void add_branch_totals(const struct report *report)
+static void add_branch_totals(const struct report_sums *sums, struct text *out)
 {
-	const struct branch_totals *totals = &report->traits.branches;
-	struct text *out = &report->sink->text;
-	uint16_t machine = header_machine(report->plan.session->recordings.items->header);
+	const struct branch_totals *totals = &sums->traits.branches;
+	uint16_t machine = header_machine(sums->plan.session->recordings.items->header);
 	uint64_t total = 0;
 	for (size_t type = 0; type < BRANCH_TYPES; type++)
 		total += totals->by_type[type] + totals->by_extended_type[type];
@@ -231,21 +173,13 @@ static void add_branch_totals(const struct report *report)
 	}
 }
 
-static bool has_samples(const struct report *report, const struct section_events *events)
+static void tell_of_cores(const struct report_sums *sums)
 {
-	for (uint32_t i = events->first; i < events->first + events->count; i++)
-		if (tally_total(&report->tally, report->plan.session->header->events.items[i]).count)
-			return true;
-	return false;
-}
-
-static void tell_of_cores(const struct report *report)
-{
-	const struct session *session = report->plan.session;
+	const struct session *session = sums->plan.session;
 	vec_each(event, &session->header->events) {
 		const struct event *partner = hybrid_partner(session->header, *event);
-		if (partner && tally_total(&report->tally, *event).count &&
-		    tally_total(&report->tally, partner).count) {
+		if (partner && tally_total(&sums->tally, *event).count &&
+		    tally_total(&sums->tally, partner).count) {
 			notify(&session->options->notifier,
 			       "%s and %s are one event on two kinds of core; --hybrid-merge shows them as one",
 			       (*event)->name, partner->name);
@@ -254,38 +188,32 @@ static void tell_of_cores(const struct report *report)
 	}
 }
 
-static struct wick_error *print_tables(struct report *report)
+void report_sums_print(struct report_sums *sums, struct sink *sink)
 {
-	TRY_ALLOC(!report->traits.failed && report_plan_settle(&report->plan, &report->traits) &&
-		  sum_levels(report));
-	if (!report->plan.options->quiet)
-		add_preface(report);
-	for (uint32_t i = 0; i < report->plan.sections.len; i++) {
-		const struct section_events *events = &report->plan.sections.items[i];
-		if (events->first == i && has_samples(report, events))
-			add_table(report, *events);
-	}
-	add_branch_totals(report);
-	TRY(sink_finish(report->sink));
-	tell_of_cores(report);
+	struct report report = { sums, sink };
+	sink->text.failed |= !start_printer(&report);
+	for (uint32_t i = 0; i < sums->plan.sections.len && !sink->text.failed; i++)
+		if (report_sums_have_table(sums, i))
+			add_table(&report, sums->plan.sections.items[i]);
+	chain_printer_release(&report.printer);
+}
+
+static struct wick_error *print_all(struct report_sums *sums, struct sink *sink)
+{
+	TRY_ALLOC(report_sums_add_up(sums, NULL));
+	if (!sums->plan.options->quiet)
+		add_preface(&sums->plan, &sink->text);
+	report_sums_print(sums, sink);
+	add_branch_totals(sums, &sink->text);
+	TRY(sink_finish(sink));
+	tell_of_cores(sums);
 	return NULL;
 }
 
 struct wick_error *report_print(struct session *session, const struct report_options *options,
 				struct sink *sink)
 {
-	AUTO(report_release) struct report report = { { options, session }, sink };
-	const struct report_plan *plan = &report.plan;
-	TRY(report_plan_make(&report.plan));
-	TRY(report_plan_start_traits(plan, &report.traits));
-
-	struct tally_options needs = column_list_needs(&plan->keys);
-	bool shows_chains = plan->chains.style != CHAIN_NONE;
-	needs.chains = plan->children || shows_chains;
-	needs.names |= shows_chains || session->options->filter.symbols.strings.len || options->symbol_filter;
-	needs.lines |= shows_chains && plan->chains.by_line;
-	needs.traits = report.traits.count || plan->mode != MODE_SAMPLES ? &report.traits : NULL;
-	TRY(tally_collect(&report.tally, session, &needs));
-	report.tally.damage = error_first(report.tally.damage, traits_finish(&report.traits));
-	return tally_conclude(&report.tally, print_tables(&report));
+	AUTO(report_sums_release) struct report_sums sums = { { options, session } };
+	TRY(report_sums_collect(&sums));
+	return tally_conclude(&sums.tally, print_all(&sums, sink));
 }

@@ -16,6 +16,7 @@ struct report_options {
 	bool shows_counts, shows_periods, shows_modes;
 	bool quiet; /* rows only */
 	double percent_limit;
+	uint64_t most_rows; /* of each table; 0 for all */
 	const char *symbol_filter; /* a part of the names that are shown, or NULL */
 	const char *separator;	   /* or NULL */
 	VEC(uint16_t) widths;	   /* of the first columns; 0 leaves one as it is */

@@ -35,20 +35,31 @@ static struct weight total_of(const struct report_table *table)
 	return sum;
 }
 
+uint64_t report_table_period(const struct report_table *table)
+{
+	return total_of(table).period;
+}
+
+void report_table_add_samples(const struct report_table *table)
+{
+	const char *unit = " KMG", *time = table->plan->session->options->filter.time;
+	uint64_t count = total_of(table).count;
+	for (; count > 1000 && unit[1]; count /= 1000)
+		unit++;
+	text_format(table->out, "Samples: %" PRIu64 "%c", count, *unit);
+	add_event_names(table);
+	if (time)
+		text_format(table->out, " (time slices: %s)", time);
+}
+
 static void add_totals(const struct report_table *table)
 {
 	struct text *out = table->out;
 	const struct report_plan *plan = table->plan;
-	const char *unit = " KMG", *time = plan->session->options->filter.time;
-	struct weight total = total_of(table);
-	for (; total.count > 1000 && unit[1]; total.count /= 1000)
-		unit++;
-	text_format(out, "# Samples: %" PRIu64 "%c", total.count, *unit);
-	add_event_names(table);
-	if (time)
-		text_format(out, " (time slices: %s)", time);
+	text_add_string(out, "# ");
+	report_table_add_samples(table);
 	text_format(out, "\n# %s %" PRIu64 "\n",
-		    plan->mode == MODE_MEMORY ? "Total weight :" : "Event count (approx.):", total.period);
+		    plan->mode == MODE_MEMORY ? "Total weight :" : "Event count (approx.):", report_table_period(table));
 	if (plan->mode == MODE_MEMORY && plan->sort.len)
 		text_format(out, "# Sort order   : %.*s\n", (int)plan->sort.len, plan->sort.data);
 	text_add_string(out, "#\n");

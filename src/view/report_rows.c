@@ -14,7 +14,17 @@ void rows_release(struct rows *rows)
 	vec_release(&rows->by_id);
 	vec_release(&rows->by_place);
 	idmap_release(&rows->by_origin_and_place);
+	vec_release(&rows->twin_by_origin);
+	vec_release(&rows->kept);
 	vec_release(&rows->sorted);
+}
+
+bool row_zoom_admits_origin(const struct row_zoom *zoom, const struct origin *origin)
+{
+	if (zoom->scope <= ZOOM_COMMAND)
+		return zoom->scope == ZOOM_EVERYONE || origin->comm == zoom->who.comm;
+	return origin->machine_pid == zoom->who.machine_pid &&
+	       (zoom->scope == ZOOM_PROCESS ? origin->pid == zoom->who.pid : origin->tid == zoom->who.tid);
 }
 
 /* The tally may tell more apart than these rows do. Returns false when memory runs out. */
@@ -45,6 +55,32 @@ static bool narrow(struct rows *rows, struct origin *origin)
 	return id;
 }
 
+/* A browser's tally tells all threads apart. Taking those that share their rows for one spares most look-ups. */
+static bool find_twins(struct rows *rows)
+{
+	AUTO(interner_release) struct interner narrowed = { 0 };
+	AUTO(vec_drop) VEC(uint32_t) first = { 0 };
+	size_t count = rows->tally->origins.keys.len;
+	if (!vec_cover(&rows->twin_by_origin, count) || !vec_cover(&first, count))
+		return false;
+	for (uint32_t id = 1; id <= count; id++) {
+		struct origin origin = *tally_origin(rows->tally, id);
+		if (!row_zoom_admits_origin(rows->zoom, &origin))
+			continue;
+		uint32_t kind = narrow(rows, &origin) ? interner_add(&narrowed, &origin, sizeof(origin)) : 0;
+		if (!kind)
+			return false;
+		rows->twin_by_origin.items[id] = first.items[kind] = first.items[kind] ?: id;
+	}
+	return true;
+}
+
+/* 0 if the path is left out. */
+static ALWAYS_INLINE uint32_t origin_of(const struct rows *rows, const struct path *path)
+{
+	return UNLIKELY(rows->zoom) ? rows->twin_by_origin.items[path->origin] : path->origin;
+}
+
 /* Returns 0 when memory runs out. */
 static uint32_t add_keyed_row(struct rows *rows, const struct row_key *key, uint32_t place)
 {
@@ -62,6 +98,8 @@ static bool admits(const struct rows *rows, const struct place *place)
 		   *part = rows->plan->options->symbol_filter;
 	if (part && !(name && strstr(name, part)))
 		return false;
+	if (rows->zoom && rows->zoom->dso && rows->zoom->dso != place_module(rows->tally, place)->short_label)
+		return false;
 	return rows->plan->mode == MODE_BRANCHES ||
 	       filter_admits_code(&rows->tally->session->filter,
 				  &(struct frame){ place->offset, place->module }, name);
@@ -76,6 +114,8 @@ static uint32_t add_row(struct rows *rows, uint32_t origin, uint32_t place_id)
 		return 1;
 	struct row_key key = column_list_key(&rows->columns, tally, tally_origin(tally, origin), place);
 	uint32_t id = narrow(rows, &key.origin) ? add_keyed_row(rows, &key, place_id) : 0;
+	if (id)
+		rows->by_id.items[id].origin = origin;
 	return id ? id + 1 : 0;
 }
 
@@ -134,14 +174,16 @@ static ALWAYS_INLINE bool visit_paths(struct rows *rows, visitor *visit)
 		row->last_path = 0;
 	for (uint32_t id = 1; id <= tally_path_count(rows->tally); id++) {
 		const struct path *path = tally_path(rows->tally, id);
-		uint32_t start = rows->callers_first ? 0 : path->depth - 1;
-		struct row *row = row_of(rows, path->origin, path->leaf);
+		uint32_t start = rows->callers_first ? 0 : path->depth - 1, origin = origin_of(rows, path);
+		if (!origin)
+			continue;
+		struct row *row = row_of(rows, origin, path->leaf);
 		if (!row || !visit(rows, row, (struct passage){ id, start }, true))
 			return false;
 		row->last_path = id;
 		for (uint32_t i = 0; rows->children && i < path->depth; i++) {
 			uint32_t index = rows->callers_first ? i : start - i;
-			row = row_of(rows, path->origin, path->places[index]);
+			row = row_of(rows, origin, path->places[index]);
 			if (!row ||
 			    (row->last_path != id && !visit(rows, row, (struct passage){ id, index }, false)))
 				return false;
@@ -183,7 +225,7 @@ static bool add_weight(struct rows *rows, struct row *row, struct passage passag
 		weight_add(&row->self, weight);
 	row->children += weight.period;
 	row->longest =
-		MAX(row->longest, passage_length(rows, tally_path(rows->tally, passage.path), passage.index));
+		MAX(row->longest, passage_length(rows->callers_first, tally_path(rows->tally, passage.path), passage.index));
 	return true;
 }
 
@@ -226,6 +268,15 @@ static bool needs_rare_sums(const struct column_list *columns)
 	return false;
 }
 
+static bool sum_kept(struct rows *rows)
+{
+	if (!vec_cover(&rows->kept, rows->tally->session->header->events.len))
+		return false;
+	for (size_t id = 1; id < rows->by_id.len; id++)
+		rows->kept.items[rows->by_id.items[id].key->origin.event->index] += rows->by_id.items[id].self.period;
+	return true;
+}
+
 bool rows_sum(struct rows *rows)
 {
 	rows->parts = column_list_parts(&rows->columns);
@@ -233,7 +284,7 @@ bool rows_sum(struct rows *rows)
 		rows->has[rows->columns.items[i]] = true;
 	return vec_cover(&rows->by_id, 0) &&
 	       vec_cover(&rows->by_place, placer_place_count(&rows->tally->placer)) &&
-	       visit_paths(rows, add_weight) &&
+	       (!rows->zoom || find_twins(rows)) && visit_paths(rows, add_weight) && (!rows->zoom || sum_kept(rows)) &&
 	       (!needs_rare_sums(&rows->plan->order) || visit_paths(rows, add_rare_weight)) &&
 	       (!rows->plan->has_groups || add_leaders_rows(rows)) && rows_sort(rows);
 }
@@ -241,4 +292,36 @@ bool rows_sum(struct rows *rows)
 bool rows_find_passages(struct rows *rows)
 {
 	return visit_paths(rows, add_passage);
+}
+
+/* By place: whether it belongs to the row, if the origin does. No row is added, so none moves. */
+static bool *mark_places(const struct rows *rows, const struct row *row)
+{
+	uint32_t count = placer_place_count(&rows->tally->placer);
+	bool *marks = calloc(count + 1, sizeof(*marks));
+	for (uint32_t id = 1; marks && id <= count; id++) {
+		const struct place *place = tally_place(rows->tally, id);
+		struct row_key key = column_list_key(&rows->columns, rows->tally, &row->key->origin, place);
+		marks[id] = !memcmp(&key, row->key, sizeof(key)) && admits(rows, place);
+	}
+	return marks;
+}
+
+bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool are_callees, struct passages *found)
+{
+	AUTO(heap_drop) bool *marks = mark_places(rows, row);
+	uint32_t skipped = !!(rows->parts & NEEDS_FUNCTION);
+	for (uint32_t id = 1; marks && id <= tally_path_count(rows->tally); id++) {
+		const struct path *path = tally_path(rows->tally, id);
+		if (origin_of(rows, path) != row->origin || (!are_callees && !rows->children && !marks[path->leaf]))
+			continue;
+		uint32_t steps = 0;
+		while (steps < path->depth && !marks[path->places[are_callees ? steps : path->depth - 1 - steps]])
+			steps++;
+		steps += skipped;
+		if (steps < path->depth &&
+		    !vec_push(found, (struct passage){ id, are_callees ? steps : path->depth - 1 - steps }))
+			return false;
+	}
+	return marks;
 }

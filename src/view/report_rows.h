@@ -8,6 +8,11 @@ struct passage {
 	uint32_t path, index;
 };
 
+struct passages {
+	struct passage *items;
+	size_t len, cap;
+};
+
 struct row {
 	const struct row_key *key;
 	struct weight self;
@@ -15,20 +20,37 @@ struct row {
 	uint32_t last_path; /* so that a path adds to the row once */
 	uint32_t longest;   /* of its passages */
 	uint32_t place;	    /* one of those that it stands for */
+	uint32_t origin; /* likewise; 0 if it has no samples */
 	bool wants_passages;
-	VEC(struct passage) passages;
+	struct passages passages;
 };
 
 struct rare_sums {
 	uint64_t by_kind[SUMS - SUM_FIRST_RARE];
 };
 
-/* Zero it and set the first five fields. */
+/* What a browser has narrowed a report to. The names are the catalog's. Zeroed, it leaves nothing out. */
+struct row_zoom {
+	enum zoom_scope {
+		ZOOM_EVERYONE,
+		ZOOM_COMMAND,
+		ZOOM_PROCESS,
+		ZOOM_THREAD
+	} scope;
+	struct origin who; /* its name, and as many of its ids as the scope needs */
+	const char *dso;
+	bool is_relative; /* shares are of what is left */
+};
+
+bool row_zoom_admits_origin(const struct row_zoom *zoom, const struct origin *origin);
+
+/* Zero it and set the first six fields. */
 struct rows {
 	const struct tally *tally;
 	const struct report_plan *plan; /* settled */
 	bool children;
 	bool callers_first;
+	const struct row_zoom *zoom; /* or NULL */
 	struct column_list columns; /* some or all of the plan's keys */
 	bool has[COLUMNS];	    /* the same by column */
 	unsigned parts;		    /* and what they need */
@@ -37,6 +59,8 @@ struct rows {
 	VEC(struct row) by_id;		  /* id 0 takes what the filter rejects */
 	VEC(struct row_memo) by_place;	  /* for the origin that was asked about last */
 	struct idmap by_origin_and_place; /* to id + 1; takes what by_place gives up */
+	VEC(uint32_t) twin_by_origin; /* with a zoom: the first with the same keys; 0 if it is left out */
+	VEC(uint64_t) kept; /* with a zoom, by event: the period that it leaves */
 	VEC(struct row *) sorted;	  /* by event, in the plan's order; of a group, only the leader's */
 };
 
@@ -44,6 +68,11 @@ struct rows {
 MUST_CHECK bool rows_sum(struct rows *rows);
 /* Fills in the passages of the rows that want them. */
 MUST_CHECK bool rows_find_passages(struct rows *rows);
+/*
+ * The paths that lead on from one row, towards its callees or its callers. A row of a function is not repeated.
+ * It needs a zoom. Unless children are added up, its callers are those of its own samples.
+ */
+MUST_CHECK bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool are_callees, struct passages *found);
 void rows_release(struct rows *rows);
 /* report_order.c: the last step of rows_sum. */
 MUST_CHECK bool rows_sort(struct rows *rows);
@@ -73,8 +102,16 @@ static inline uint64_t row_period(const struct rows *rows, const struct row *row
 	return rows->children ? row->children : row->self.period;
 }
 
-/* How many places a passage has. */
-static inline uint32_t passage_length(const struct rows *rows, const struct path *path, uint32_t index)
+/* The period that an event's shares are of. */
+static inline uint64_t rows_whole(const struct rows *rows, const struct event *event)
 {
-	return !path->depth ? 0 : rows->callers_first ? path->depth - index : index + 1;
+	if (UNLIKELY(rows->zoom && rows->zoom->is_relative))
+		return event->index < rows->kept.len ? rows->kept.items[event->index] : 0;
+	return tally_total(rows->tally, event).period;
+}
+
+/* How many places a passage has. */
+static inline uint32_t passage_length(bool callers_first, const struct path *path, uint32_t index)
+{
+	return !path->depth ? 0 : callers_first ? path->depth - index : index + 1;
 }

@@ -89,11 +89,11 @@ void report_table_measure(struct report_table *table, const struct rows *rows, c
 	}
 }
 
-static uint64_t whole_of(const struct report_table *table, const struct event *event, enum row_sum sum)
+static uint64_t whole_of(const struct rows *rows, const struct event *event, enum row_sum sum)
 {
 	if (sum == SUM_LATENCY || sum == SUM_CHILDREN_LATENCY)
-		return table->tally->traits->totals.items[event->index].latency;
-	return tally_total(table->tally, event).period;
+		return rows->tally->traits->totals.items[event->index].latency;
+	return rows_whole(rows, event);
 }
 
 /* One member's. `row` is NULL if it has nothing in this row. */
@@ -111,7 +111,7 @@ static ALWAYS_INLINE void add_figure(const struct report_table *table, const str
 	else if (is_share)
 		text_add_percent(
 			table->out,
-			sum ? percent_of(sum, whole_of(table, row->key->origin.event, spec->sum)) : 0, width);
+			sum ? percent_of(sum, whole_of(rows, row->key->origin.event, spec->sum)) : 0, width);
 	else if (spec->form == FIGURE_NUMBER)
 		text_add_decimal(table->out, sum, width);
 	else
@@ -191,14 +191,26 @@ static ALWAYS_INLINE void add_separator(const struct report_table *table, bool i
 		text_add_string(table->out, table->plan->options->separator);
 }
 
+static ALWAYS_INLINE void add_cell(const struct report_table *table, const struct table_column *at,
+				   const struct rows *rows, const struct row *row)
+{
+	if (at->spec->form)
+		add_figures(table, at, rows, row);
+	else
+		add_key(table, at, row);
+}
+
+void report_table_add_cell(const struct report_table *table, const struct table_column *at,
+			   const struct rows *rows, const struct row *row)
+{
+	add_cell(table, at, rows, row);
+}
+
 void report_table_add_row(struct report_table *table, const struct rows *rows, const struct row *row)
 {
 	for (const struct table_column *at = table->columns; at < table->columns + table->count; at++) {
 		add_separator(table, at == table->columns);
-		if (at->spec->form)
-			add_figures(table, at, rows, row);
-		else
-			add_key(table, at, row);
+		add_cell(table, at, rows, row);
 	}
 	text_add_char(table->out, '\n');
 }

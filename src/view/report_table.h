@@ -32,6 +32,12 @@ void report_table_measure(struct report_table *table, const struct rows *rows, c
 
 /* The lines on the events, and the headings. */
 void report_table_add_head(struct report_table *table);
+/* The first of those lines, without its mark and its end. */
+void report_table_add_samples(const struct report_table *table);
+/* The events' periods, added up. */
+uint64_t report_table_period(const struct report_table *table);
+void report_table_add_cell(const struct report_table *table, const struct table_column *at,
+			   const struct rows *rows, const struct row *row);
 void report_table_add_row(struct report_table *table, const struct rows *rows, const struct row *row);
 /* A row of a hierarchy, with the keys of one level, which has `depth` others above it. */
 void report_table_add_node(struct report_table *table, const struct rows *rows, const struct row *row,

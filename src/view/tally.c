@@ -15,7 +15,8 @@ void tally_release(struct tally *tally)
 	weighted_keys_release(&tally->paths);
 	weighted_keys_release(&tally->stacks);
 	vec_release(&tally->path_by_stack);
-	idmap_release(&tally->last_task_by_tid);
+	vec_release(&tally->thread_names);
+	idmap_release(&tally->name_by_tid);
 	vec_release(&tally->totals);
 	vec_each(part, &tally->parts)
 		vec_release(&part->totals);
@@ -66,12 +67,18 @@ static uint64_t thread_key(int32_t machine_pid, int32_t tid)
 	return (uint64_t)(uint32_t)machine_pid << 32 | (uint32_t)tid;
 }
 
+bool tally_name_thread(struct tally *tally, int32_t machine_pid, int32_t tid, const char *name)
+{
+	return vec_push(&tally->thread_names, name) &&
+	       idmap_put(&tally->name_by_tid, thread_key(machine_pid, tid), (uint32_t)tally->thread_names.len);
+}
+
 static bool list_threads(struct tally *tally)
 {
 	const struct catalog *catalog = tally->session->catalog;
 	for (uint32_t id = 0; id < catalog->tasks.count; id++) {
 		const struct task *task = catalog_task(catalog, id);
-		if (!idmap_put(&tally->last_task_by_tid, thread_key(task->machine_pid, task->tid), id + 1))
+		if (!tally_name_thread(tally, task->machine_pid, task->tid, task->comm))
 			return false;
 	}
 	return true;
@@ -79,8 +86,8 @@ static bool list_threads(struct tally *tally)
 
 const char *tally_thread_name(const struct tally *tally, int32_t machine_pid, int32_t tid)
 {
-	uint32_t found = idmap_get(&tally->last_task_by_tid, thread_key(machine_pid, tid));
-	return found ? catalog_task(tally->session->catalog, found - 1)->comm : "";
+	uint32_t found = idmap_get(&tally->name_by_tid, thread_key(machine_pid, tid));
+	return found ? tally->thread_names.items[found - 1] : "";
 }
 
 static void tell_of_missing_chains(const struct session *session, bool are_compared)
@@ -121,6 +128,21 @@ struct wick_error *tally_start(struct tally *tally, struct session *session,
 	return NULL;
 }
 
+bool tally_name(struct tally *tally)
+{
+	const struct tally_options *options = &tally->options;
+	uint32_t count = tally_stack_count(tally);
+	if (!placer_cover(&tally->placer, tally->session->catalog->frames.count) ||
+	    ((options->by_pid || options->by_tid) && !list_threads(tally)) ||
+	    !interner_reserve(&tally->paths.keys, count) ||
+	    (options->keeps_stacks && !vec_cover(&tally->path_by_stack, count)))
+		return false;
+	for (uint32_t id = 1; id <= count; id++)
+		if (!add_path(tally, id))
+			return false;
+	return weighted_keys_settle(&tally->paths);
+}
+
 struct wick_error *tally_finish(struct tally *tally)
 {
 	const struct tally_options *options = &tally->options;
@@ -129,14 +151,7 @@ struct wick_error *tally_finish(struct tally *tally)
 	if (tally->counting.overflows && !tally->damage)
 		tally->damage = error_new("%s is damaged: its periods add up to more than 64 bits can hold",
 					  session->name);
-	TRY_ALLOC(tally_settle(tally) && placer_cover(&tally->placer, session->catalog->frames.count));
-	TRY_ALLOC(!(options->by_pid || options->by_tid) || list_threads(tally));
-	uint32_t count = tally_stack_count(tally);
-	TRY_ALLOC(interner_reserve(&tally->paths.keys, count));
-	TRY_ALLOC(!options->keeps_stacks || vec_cover(&tally->path_by_stack, count));
-	for (uint32_t id = 1; id <= count; id++)
-		TRY_ALLOC(add_path(tally, id));
-	TRY_ALLOC(weighted_keys_settle(&tally->paths));
+	TRY_ALLOC(tally_settle(tally) && tally_name(tally));
 	release_counting(&tally->counting);
 	if (!options->keeps_stacks)
 		weighted_keys_release(&tally->stacks);

@@ -80,12 +80,14 @@ struct tally {
 	struct placer placer;
 	struct weighted_keys paths, stacks;
 	VEC(uint32_t) path_by_stack;
-	struct idmap last_task_by_tid; /* to id + 1, if threads or processes are told apart */
+	VEC(const char *) thread_names; /* if threads or processes are told apart */
+	struct idmap name_by_tid; /* to index + 1 */
 	/* By event. Samples that a filter other than time or CPU leaves out still count here. */
 	VEC(struct weight) totals;
 	VEC(struct tally_part) parts; /* by recording, if they are told apart */
 	struct wick_error *damage;    /* what session_finish returned, for the view to pass on */
 	struct tally_counting counting;
+	uint64_t handovers; /* see tally_live.h */
 };
 
 /* Starts and finishes the session, which must outlive the tally. */
