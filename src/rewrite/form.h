@@ -12,7 +12,7 @@ enum code_form {
 };
 
 /* Which binaries get their build ID looked up, if the recording lacks it, and listed. */
-enum listing {
+enum binary_listing {
 	LIST_NONE,
 	LIST_SAMPLED,
 	LIST_MAPPED,
@@ -38,7 +38,7 @@ struct shelter;
 /* The strings, the recap and the kernel are borrowed. */
 struct rewrite_options {
 	enum code_form form;
-	enum listing listing;
+	enum binary_listing listing;
 	enum mapping_form mappings;
 	bool unwinds;		  /* registers and copies of the stack become plain chains */
 	bool merges;		  /* so do deferred chains */
