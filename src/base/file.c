@@ -114,6 +114,8 @@ void sink_give_way(struct sink *sink)
 
 bool sink_flush(struct sink *sink)
 {
+	if (sink->before_writing)
+		sink->before_writing();
 	/* The stream forgets why an earlier write has failed. */
 	if (!sink->error && sink->shared)
 		sink->error = fflush(sink->shared) ? errno : ferror(sink->shared) ? EIO : 0;

@@ -71,6 +71,8 @@ struct sink {
 	int error;
 	FILE *shared; /* NULL, or a stream by which others write to the descriptor; its text goes out first */
 	bool displaces; /* the file still holds what it did */
+	bool only_gathers; /* it is never flushed, and its owner takes the text */
+	void (*before_writing)(void); /* may be NULL */
 };
 
 /* The file keeps what it holds until the first flush. The caller closes the descriptor. */
@@ -90,5 +92,5 @@ MUST_CHECK struct wick_error *sink_finish(struct sink *sink);
 /* Call between pieces of output: flushes when enough has gathered, while it is still in the cache. */
 static inline bool sink_relieve(struct sink *sink)
 {
-	return sink->text.len < KIB(128) || sink_flush(sink);
+	return sink->text.len < KIB(128) || sink->only_gathers || sink_flush(sink);
 }

@@ -9,6 +9,7 @@
 #include <signal.h>
 
 #include "base/file.h"
+#include "cli/progress.h"
 
 enum {
 	/* Outputs are opened before the events, which may be many. */
@@ -52,6 +53,7 @@ static void clean_up_and_die(int number)
 	} else if (is_holding) {
 		held_signal = number;
 	} else {
+		progress_abandon();
 		remove_temporary_files();
 		signal(number, SIG_DFL);
 		raise(number);

@@ -2,45 +2,29 @@
 #include "view/report.h"
 #include "session/wholeness.h"
 
-#include "cli/command.h"
+#include "cli/browse.h"
 #include "cli/input.h"
+#include "cli/source_options.h"
+#include "cli/table_options.h"
 #include "view/dump.h"
 #include "view/header_text.h"
 
 struct report_arguments {
 	struct input_arguments input;
 	struct report_options view;
-	bool header, header_only, in_full, stats, tasks, mappings, dumps, is_unordered, hides_packets, stdio;
+	struct annotation_options annotation;
+	struct browse_choice choice;
+	bool header, header_only, in_full, stats, tasks, mappings, dumps, is_unordered, hides_packets;
 	bool merges_cores;
 };
 
 DEFINE_OPTION_PARSER(chain_options)
-
-static struct wick_error *index_option(void *field, const char *text)
-{
-	return parse_uint(text, field) ? NULL : error_new("'%s' is not a whole number", text);
-}
 
 static struct wick_error *separator_option(void *field, const char *text)
 {
 	return strcmp(text, ".")
 		       ? string_option(field, text)
 		       : error_new("'.' cannot separate fields: it stands for the separator inside a name");
-}
-
-static struct wick_error *widths_option(void *field, const char *text)
-{
-	struct report_options *view = field;
-	AUTO(string_list_release) struct string_list words = { 0 };
-	TRY_ALLOC(string_list_split(&words, text, ","));
-	view->widths.len = 0;
-	vec_each(word, &words.strings) {
-		uint64_t width;
-		if (!parse_uint(*word, &width) || width > UINT16_MAX)
-			return error_new("'%s' is not a width", *word);
-		TRY_ALLOC(vec_push(&view->widths, (uint16_t)width));
-	}
-	return view->widths.len ? NULL : error_new("the list of widths is empty");
 }
 
 static struct wick_error *quantum_option(void *field, const char *text)
@@ -61,40 +45,17 @@ static struct wick_error *inverted_option(void *field, const char *text)
 	return chain_options_parse(field, "caller");
 }
 
-/* Like a threshold in -g, this also prunes the call graphs; the later of the two counts. */
-static struct wick_error *limit_option(void *field, const char *text)
-{
-	struct report_options *view = field;
-	TRY(percent_option(&view->percent_limit, text));
-	view->chains.threshold = view->percent_limit;
-	view->chains.has_threshold = true;
-	return NULL;
-}
-
 #define FIELD(name) offsetof(struct report_arguments, name)
 static const struct option_spec report_options[] = {
-	{ 0, "stdio", OPTION_FLAG, FIELD(stdio), "print text (the default)" },
-	{ 's', "sort", OPTION_VALUE, FIELD(view.sort),
-	  "what makes a row (comm,dso,symbol): comm pid tgid cpu\n"
-	  "socket dso symbol symoff addr srcfile srcline parent time\n"
-	  "cgroup cgroup_id machine_pid vcpu weight trace, a\n"
-	  "tracepoint's field, and more; an unknown key lists all",
-	  "KEYS", string_option },
 	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
-	  "the columns, in order: keys, and overhead overhead_children\n"
-	  "overhead_sys overhead_us latency sample period weight1;\n"
-	  "+FIELDS adds to the usual ones",
+	  FIELDS_HELP,
 	  "FIELDS", string_option },
-	{ 'H', "hierarchy", OPTION_FLAG, FIELD(view.hierarchy),
-	  "show a tree with a level for each key, or for each {a,b}" },
 	{ 0, "group", OPTION_ACTION, FIELD(view.groups),
 	  "show all events side by side, as recorded groups are", NULL, yes_option },
 	{ 0, "no-group", OPTION_ACTION, FIELD(view.groups), "give each event a table of its own", NULL,
 	  no_option },
 	{ 0, "hybrid-merge", OPTION_FLAG, FIELD(merges_cores),
 	  "show an event in one table for all kinds of core" },
-	{ 0, "group-sort-idx", OPTION_VALUE, FIELD(view.group_sort_index),
-	  "sort a group by this member, where 0 is the leader", "N", index_option },
 	{ 'b', "branch-stack", OPTION_ACTION, FIELD(view.branches),
 	  "count branches (the default if they were recorded); keys:\n"
 	  "dso_ symbol_ srcline_ and addr_ with from or to;\nmispredict abort in_tx cycles",
@@ -117,10 +78,6 @@ static const struct option_spec report_options[] = {
 	{ 0, "time-quantum", OPTION_VALUE, FIELD(view.traits.time_quantum),
 	  "how long a row of the key time is (100ms)", "TIME", quantum_option },
 	{ 0, "ns", OPTION_FLAG, FIELD(view.traits.shows_nanoseconds), "show that key to the nanosecond" },
-	{ 0, "raw-trace", OPTION_FLAG, FIELD(view.raw_trace),
-	  "show a tracepoint's fields without its format" },
-	{ 0, "no-children", OPTION_NOT, FIELD(view.children),
-	  "do not add the cost of callees to their callers" },
 	{ 'g', "call-graph", OPTION_OPTIONAL, FIELD(view.chains),
 	  "how to show call chains (graph,0.5,caller,percent):\n"
 	  "graph, fractal, flat, folded or none; the smallest share\n"
@@ -128,19 +85,11 @@ static const struct option_spec report_options[] = {
 	  "STYLE", chain_options_option },
 	{ 'G', "inverted", OPTION_ACTION, FIELD(view.chains), "the same as -g caller", NULL,
 	  inverted_option },
-	{ 'n', "show-nr-samples", OPTION_FLAG, FIELD(view.shows_counts),
-	  "show how many samples each row has" },
-	{ 0, "show-total-period", OPTION_FLAG, FIELD(view.shows_periods),
-	  "add a column with the sum of their periods" },
 	{ 0, "show-cpu-utilization", OPTION_FLAG, FIELD(view.shows_modes),
 	  "add columns with the shares of kernel and user mode" },
 	{ 0, "showcpuutilization", OPTION_FLAG, FIELD(view.shows_modes), "the same" },
-	{ 'w', "column-widths", OPTION_VALUE, FIELD(view),
-	  "the widths of the first columns; 0 leaves one as it is", "WIDTHS", widths_option },
 	{ 't', "field-separator", OPTION_VALUE, FIELD(view.separator),
 	  "put this between the columns, and '.' for it in names", "TEXT", separator_option },
-	{ 0, "percent-limit", OPTION_VALUE, FIELD(view), "leave out what has a smaller share", "PERCENT",
-	  limit_option },
 	{ 'd', NULL, OPTION_VALUE, FIELD(input.session.filter.dsos), "the same as --dsos", "NAMES",
 	  strings_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(view.quiet), "print the rows and nothing else" },
@@ -173,11 +122,27 @@ static struct wick_error *print(const struct report_arguments *arguments, struct
 				: report_print(session, &arguments->view, sink);
 }
 
+static const char *find_text_option(const struct report_arguments *arguments)
+{
+	const struct {
+		bool is_given;
+		const char *name;
+	} options[] = { { arguments->header, "--header" }, { arguments->header_only, "--header-only" },
+			{ arguments->in_full, "-I" }, { arguments->stats, "--stats" }, { arguments->mappings, "--mmaps" },
+			{ arguments->tasks, "--tasks" }, { arguments->dumps, "-D" }, { arguments->view.quiet, "-q" },
+			{ arguments->view.separator, "-t" } };
+	for (size_t i = 0; i < ARRAY_LEN(options); i++)
+		if (options[i].is_given)
+			return options[i].name;
+	return browse_chain_option(&arguments->view);
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct report_arguments *arguments = parsed;
-	if (!arguments->stdio)
-		return error_new("--no-stdio leaves no way to show the report");
+	struct wick_error *misuse = source_paths_check(&arguments->annotation.paths);
+	if (misuse)
+		return invocation_misuse(invocation, error_wrap(misuse, "report"));
 	arguments->tasks |= arguments->mappings;
 	if (arguments->tasks && (arguments->stats || arguments->dumps))
 		return invocation_misuse(
@@ -195,10 +160,15 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	arguments->input.quiet = arguments->view.quiet;
 	if (arguments->dumps || arguments->stats || arguments->tasks)
 		arguments->hides_packets = input_leave_undecoded(&arguments->input);
+	AUTO(display_drop) struct display *display = NULL;
+	TRY(browse_choose(arguments->choice, find_text_option(arguments), invocation, &display));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	if (arguments->merges_cores)
 		TRY(session_merge_cores(session));
+	if (display)
+		return browse_session(display, session,
+				      (struct browse_request){ &arguments->view, &arguments->annotation });
 	struct sink sink = invocation_paged_output(invocation);
 	struct wick_error *error = print(arguments, session, &sink);
 	text_release(&sink.text);
@@ -209,6 +179,7 @@ static void release(void *parsed)
 {
 	struct report_arguments *arguments = parsed;
 	input_release(&arguments->input);
+	source_paths_release(&arguments->annotation.paths);
 	vec_release(&arguments->view.widths);
 	vec_release(&arguments->view.traits.parallelism);
 }
@@ -220,12 +191,11 @@ const struct command report_command = {
 		    "  perfwick report -s dso,symbol --percent-limit 2\n"
 		    "  perfwick report -H -s comm,dso,symbol -g none\n"
 		    "  perfwick report -F sample,period,srcline -t ,\n",
-	.syntax = { { { report_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
+	.syntax = { { { browse_options, FIELD(choice) }, { table_options, FIELD(view) }, { report_options }, { source_path_options, FIELD(annotation.paths) }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
 		    &perf_report_flags,
 		    input_operand },
 	.arguments_size = sizeof(struct report_arguments),
-	.defaults = &(const struct report_arguments){ PROFILE_INPUT_DEFAULTS, .view.children = true,
-						      .stdio = true },
+	.defaults = &(const struct report_arguments){ PROFILE_INPUT_DEFAULTS, .view.children = true },
 	.run = run,
 	.release = release,
 };

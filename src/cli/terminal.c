@@ -8,24 +8,24 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum {
-	WIDTH_OF_A_FILE = 120
-};
+#include "cli/notices.h"
+#include "cli/progress.h"
 
-static void print_notice(void *context, const char *line)
-{
-	(void)context;
-	fprintf(stderr, "perfwick: %s\n", line);
-}
+enum {
+	WIDTH_OF_A_FILE = 120,
+	USUAL_HEIGHT = 24,
+};
 
 struct notifier terminal_notifier(bool quiet)
 {
-	return (struct notifier){ quiet ? NULL : print_notice };
+	return (struct notifier){ quiet ? NULL : notices_take };
 }
 
 struct sink terminal_sink(void)
 {
-	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output", .shared = stdout };
+	/* What goes into a pipe may well come out on the terminal. */
+	bool may_show = isatty(STDOUT_FILENO) || is_pipe(STDOUT_FILENO);
+	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output", .shared = stdout, .before_writing = may_show ? progress_end : NULL };
 }
 
 bool is_pipe(int fd)
@@ -38,6 +38,24 @@ size_t terminal_width(void)
 {
 	struct winsize size;
 	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : WIDTH_OF_A_FILE;
+}
+
+size_t terminal_height(void)
+{
+	struct winsize size;
+	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row ? size.ws_row : USUAL_HEIGHT;
+}
+
+bool terminal_takes_escapes(int fd)
+{
+	const char *name = getenv("TERM");
+	return name && *name && strcmp(name, "dumb") != 0 && isatty(fd);
+}
+
+bool terminal_allows_colours(void)
+{
+	const char *refusal = getenv("NO_COLOR");
+	return !(refusal && *refusal) && terminal_takes_escapes(STDOUT_FILENO);
 }
 
 static const char *choose_pager(void)

@@ -7,6 +7,11 @@
 struct notifier terminal_notifier(bool quiet);
 struct sink terminal_sink(void);
 size_t terminal_width(void);
+size_t terminal_height(void);
+/* Whether it is a terminal, and not a dumb one. */
+bool terminal_takes_escapes(int fd);
+/* The same for standard output, unless NO_COLOR is set. */
+bool terminal_allows_colours(void);
 bool is_pipe(int fd);
 
 /* If standard output is a terminal, sends it through the user's pager. Returns the pager's pid, or 0. */

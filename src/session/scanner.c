@@ -1,31 +1,19 @@
-#include "session/scanner.h"
+#include "session/scanner_state.h"
 
-#include <pthread.h>
-
-#include "session/placed.h"
-
-struct scanner {
-	const char *path;
-	struct reader *reader;
-	const struct header *header;
-	struct machine *machine;
-	struct order order;
-	struct intake intake;
-	struct placed_records placed;
-	VEC(struct record) held; /* read before the start, and not yet taken */
-	struct tracing tracing;
-	struct scan_plan plan;
-	struct wick_error *failure; /* of the decoding as a whole */
-	/* For the consuming thread. */
-	struct batch *lent;
-	pthread_t thread;
-	bool running;
-};
+static void report(struct scanner *scanner, uint64_t position)
+{
+	if (scanner->progress && position > scanner->reported) {
+		scanner->progress->bytes += position - scanner->reported;
+		scanner->reported = position;
+	}
+}
 
 static void end_round(struct scanner *scanner, bool is_last)
 {
 	struct timed_records ready;
-	scanner->machine->catalog->failed |= !order_end_round(&scanner->order, is_last, &ready);
+	scanner->machine->catalog->failed |= !order_end_round(&scanner->order, is_last || scanner->is_live, &ready);
+	if (ready.len)
+		scanner->latest = vec_last(&ready)->time;
 	if (scanner->intake.pairs)
 		deferral_look_ahead(&scanner->intake.deferral, &scanner->order);
 	intake_apply_all(&scanner->intake, ready);
@@ -34,6 +22,8 @@ static void end_round(struct scanner *scanner, bool is_last)
 	scanner->machine->catalog->failed |= scanner->intake.deferral.failed || scanner->placed.failed;
 	reader_end_round(scanner->reader);
 	placed_end_round(&scanner->placed);
+	if (!scanner->tracing.decoder)
+		report(scanner, reader_position(scanner->reader));
 	if (scanner->header->is_pipe)
 		intake_send(&scanner->intake, true);
 }
@@ -100,16 +90,38 @@ static void scan_with_trace(struct scanner *scanner)
 	vec_each(record, &scanner->held)
 		enqueue(scanner, count(scanner, record), record);
 	vec_release(&scanner->held);
-	if (!order_end_round(&scanner->order, true, &all))
+	if (!order_end_round(&scanner->order, true, &all)) {
 		scanner->machine->catalog->failed = true;
-	else
-		scanner->failure = tracing_run(&scanner->tracing, &scanner->intake, all,
+		return;
+	}
+	size_t untimed = vec_count_up_to(&all, 0);
+	if (untimed < all.len)
+		scanner->traced = (struct time_range){ all.items[untimed].time, vec_last(&all)->time };
+	scanner->failure = tracing_run(&scanner->tracing, &scanner->intake, all,
 					       scanner->plan.symbols, scanner->plan.scope);
 }
 
-static void *scan(void *context)
+/* It waits for the pipe without the lock. */
+static void scan_live(struct scanner *scanner)
 {
-	struct scanner *scanner = context;
+	for (bool goes_on = true; goes_on && !scanner->intake.unwanted;) {
+		struct record record = scanner->held.len ? *vec_last(&scanner->held) : (struct record){ 0 };
+		bool fits = true;
+		while (record.type != RECORD_FINISHED_ROUND && fits && (goes_on = reader_next(scanner->reader, &record)))
+			fits = vec_push(&scanner->held, record);
+		scanner_hold(scanner);
+		scanner->machine->catalog->failed |= !fits;
+		take_held(scanner);
+		if (!goes_on)
+			end_round(scanner, true);
+		intake_send(&scanner->intake, true);
+		conveyor_await_all(scanner->intake.conveyor);
+		scanner_let_go(scanner);
+	}
+}
+
+static void scan_recording(struct scanner *scanner)
+{
 	if (scanner->tracing.decoder) {
 		scan_with_trace(scanner);
 	} else if (scanner->intake.delivers) {
@@ -122,6 +134,15 @@ static void *scan(void *context)
 	}
 	end_round(scanner, true);
 	intake_send(&scanner->intake, false);
+}
+
+static void *scan(void *context)
+{
+	struct scanner *scanner = context;
+	if (scanner->is_live)
+		scan_live(scanner);
+	else
+		scan_recording(scanner);
 	conveyor_close(scanner->intake.conveyor);
 	return NULL;
 }
@@ -131,6 +152,7 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 {
 	AUTO(scanner_drop) struct scanner *scanner = calloc(1, sizeof(*scanner));
 	TRY_ALLOC(scanner);
+	scanner->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	scanner->path = strcmp(path, "-") ? path : "standard input";
 	scanner->machine = machine_new(catalog);
 	TRY_ALLOC(scanner->machine);
@@ -153,7 +175,7 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 void scanner_read_ahead(struct scanner *scanner, const struct binary_search *search)
 {
 	scanner->machine->search = search;
-	if (scanner->tracing.decoder || (!scanner->header->is_pipe && scanner->machine->source->recording))
+	if (scanner->tracing.decoder || scanner->is_live || (!scanner->header->is_pipe && scanner->machine->source->recording))
 		return;
 	struct record record;
 	bool has_stopped = scanner->held.len && record_makes_samples(vec_last(&scanner->held));
@@ -245,6 +267,16 @@ const struct header *scanner_header(const struct scanner *scanner)
 	return scanner->header;
 }
 
+bool scanner_maps_file(const struct scanner *scanner)
+{
+	return reader_maps_file(scanner->reader);
+}
+
+void scanner_report_to(struct scanner *scanner, struct progress *progress)
+{
+	scanner->progress = progress;
+}
+
 struct wick_error *scanner_start(struct scanner *scanner, const struct scan_plan *plan)
 {
 	const struct binary_search *search = &plan->symbols->search;
@@ -263,16 +295,28 @@ struct wick_error *scanner_start(struct scanner *scanner, const struct scan_plan
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
 }
 
+/* A trace has been read long before it is decoded, so there the samples' times tell how far it has come. */
+static void report_trace(struct scanner *scanner, const struct batch *batch)
+{
+	struct time_range span = scanner->traced;
+	uint64_t time = batch->samples.len ? vec_last(&batch->samples)->time : 0;
+	if (time > span.first && time < span.last)
+		report(scanner, (uint64_t)(percent_of(time - span.first, span.last - span.first) / 100 *
+					   (double)scanner->header->data_size));
+}
+
 struct batch *scanner_next(struct scanner *scanner)
 {
 	if (scanner->lent)
 		conveyor_return(scanner->intake.conveyor, &scanner->lent->parcel);
-	return scanner->lent = (struct batch *)conveyor_receive(scanner->intake.conveyor);
+	scanner->lent = (struct batch *)conveyor_receive(scanner->intake.conveyor);
+	if (scanner->lent && scanner->progress && scanner->tracing.decoder)
+		report_trace(scanner, scanner->lent);
+	return scanner->lent;
 }
 
-struct wick_error *scanner_stop(struct scanner *scanner)
+static struct wick_error *conclude(struct scanner *scanner)
 {
-	join(scanner);
 	release_means(scanner);
 	struct wick_error *damage =
 		intake_damage(&scanner->intake, scanner->path, reader_finish(scanner->reader));
@@ -286,6 +330,17 @@ struct wick_error *scanner_stop(struct scanner *scanner)
 	if (scanner->intake.unwanted)
 		return error_new("cannot read all of %s: the reading was broken off", scanner->path);
 	return NULL;
+}
+
+struct wick_error *scanner_stop(struct scanner *scanner)
+{
+	join(scanner);
+	if (scanner->progress)
+		scanner->progress->finished++;
+	scanner_hold(scanner);
+	struct wick_error *error = conclude(scanner);
+	scanner_let_go(scanner);
+	return error;
 }
 
 const struct scan_totals *scanner_totals(const struct scanner *scanner)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/progress.h"
 #include "session/tracing.h"
 
 struct scanner;
@@ -35,6 +36,9 @@ DEFINE_DROP(scanner)
 
 /* Not to be used between scanner_start and scanner_stop. */
 const struct header *scanner_header(const struct scanner *scanner);
+bool scanner_maps_file(const struct scanner *scanner);
+/* Before the start. It borrows the progress until it is stopped. */
+void scanner_report_to(struct scanner *scanner, struct progress *progress);
 /* From here until scanner_stop, only the scanner adds to the catalog. */
 MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct scan_plan *plan);
 /* The batch lives until the next call. NULL at the end. */
@@ -50,3 +54,17 @@ const struct machine *scanner_machine(const struct scanner *scanner);
 /* Says where its trace could not be followed. Only after scanner_stop. */
 void scanner_tell_trace(const struct scanner *scanner, const struct itrace_options *itrace,
 			const struct notifier *notifier, struct diagnosis *diagnosis);
+
+/*
+ * scanner_live.c. Before the start: the pipe is our own recorder's, whose rounds are in order. The scanner
+ * then applies each round at once, and holds a lock from then until its batches have come back.
+ */
+void scanner_go_live(struct scanner *scanner);
+/* Whoever holds that lock has the catalog and all that the batches go to, and may call the last three. */
+void scanner_hold(struct scanner *scanner);
+void scanner_let_go(struct scanner *scanner);
+struct health scanner_health(const struct scanner *scanner);
+/* Once enough threads have ended, it drops those that had by the time before. Ids of tasks may be void then. */
+void scanner_forget_threads(struct scanner *scanner);
+/* Makes the ids of frames void. */
+void scanner_forget_frames(struct scanner *scanner);

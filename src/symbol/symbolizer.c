@@ -53,6 +53,12 @@ bool symbolizer_failed(const struct symbolizer *symbolizer)
 	       symbolizer->printable.failed;
 }
 
+void symbolizer_forget_frames(struct symbolizer *symbolizer)
+{
+	vec_release(&symbolizer->function_by_frame);
+	symbolizer->sources.prefetched = 0;
+}
+
 struct sources *symbolizer_sources(struct symbolizer *symbolizer)
 {
 	return &symbolizer->sources;

@@ -43,6 +43,9 @@ struct symbolizer *symbolizer_new(const struct catalog *catalog, const struct em
 void symbolizer_free(struct symbolizer *symbolizer);
 bool symbolizer_failed(const struct symbolizer *symbolizer);
 
+/* Call it when the catalog has forgotten its frames. Functions keep their ids. */
+void symbolizer_forget_frames(struct symbolizer *symbolizer);
+
 /* Where the names come from. Lives as long as the symbolizer. */
 struct sources *symbolizer_sources(struct symbolizer *symbolizer);
 

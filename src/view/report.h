@@ -15,6 +15,7 @@ struct report_options {
 	bool memory, hierarchy, prefers_latency, raw_trace;
 	bool shows_counts, shows_periods, shows_modes;
 	bool quiet; /* rows only */
+	bool omits_comm; /* from the usual keys */
 	double percent_limit;
 	uint64_t most_rows; /* of each table; 0 for all */
 	const char *symbol_filter; /* a part of the names that are shown, or NULL */

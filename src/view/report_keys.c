@@ -32,7 +32,7 @@ static const char *usual_keys(const struct report_plan *plan)
 		return MEMORY_KEYS;
 	if (has_only_tracepoints(plan->session))
 		return plan->options->raw_trace ? "trace_fields" : "trace";
-	return "comm,dso,symbol";
+	return plan->options->omits_comm ? "dso,symbol" : "comm,dso,symbol";
 }
 
 static bool is_in_family(enum column column, enum column family)

@@ -75,12 +75,6 @@ static bool find_twins(struct rows *rows)
 	return true;
 }
 
-/* 0 if the path is left out. */
-static ALWAYS_INLINE uint32_t origin_of(const struct rows *rows, const struct path *path)
-{
-	return UNLIKELY(rows->zoom) ? rows->twin_by_origin.items[path->origin] : path->origin;
-}
-
 /* Returns 0 when memory runs out. */
 static uint32_t add_keyed_row(struct rows *rows, const struct row_key *key, uint32_t place)
 {
@@ -92,7 +86,7 @@ static uint32_t add_keyed_row(struct rows *rows, const struct row_key *key, uint
 	return id;
 }
 
-static bool admits(const struct rows *rows, const struct place *place)
+bool rows_admit(const struct rows *rows, const struct place *place)
 {
 	const char *name = place_function(rows->tally, place)->name,
 		   *part = rows->plan->options->symbol_filter;
@@ -110,7 +104,7 @@ static uint32_t add_row(struct rows *rows, uint32_t origin, uint32_t place_id)
 {
 	const struct tally *tally = rows->tally;
 	const struct place *place = tally_place(tally, place_id);
-	if (!admits(rows, place))
+	if (!rows_admit(rows, place))
 		return 1;
 	struct row_key key = column_list_key(&rows->columns, tally, tally_origin(tally, origin), place);
 	uint32_t id = narrow(rows, &key.origin) ? add_keyed_row(rows, &key, place_id) : 0;
@@ -174,7 +168,7 @@ static ALWAYS_INLINE bool visit_paths(struct rows *rows, visitor *visit)
 		row->last_path = 0;
 	for (uint32_t id = 1; id <= tally_path_count(rows->tally); id++) {
 		const struct path *path = tally_path(rows->tally, id);
-		uint32_t start = rows->callers_first ? 0 : path->depth - 1, origin = origin_of(rows, path);
+		uint32_t start = rows->callers_first ? 0 : path->depth - 1, origin = rows_origin_of(rows, path);
 		if (!origin)
 			continue;
 		struct row *row = row_of(rows, origin, path->leaf);
@@ -292,36 +286,4 @@ bool rows_sum(struct rows *rows)
 bool rows_find_passages(struct rows *rows)
 {
 	return visit_paths(rows, add_passage);
-}
-
-/* By place: whether it belongs to the row, if the origin does. No row is added, so none moves. */
-static bool *mark_places(const struct rows *rows, const struct row *row)
-{
-	uint32_t count = placer_place_count(&rows->tally->placer);
-	bool *marks = calloc(count + 1, sizeof(*marks));
-	for (uint32_t id = 1; marks && id <= count; id++) {
-		const struct place *place = tally_place(rows->tally, id);
-		struct row_key key = column_list_key(&rows->columns, rows->tally, &row->key->origin, place);
-		marks[id] = !memcmp(&key, row->key, sizeof(key)) && admits(rows, place);
-	}
-	return marks;
-}
-
-bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool are_callees, struct passages *found)
-{
-	AUTO(heap_drop) bool *marks = mark_places(rows, row);
-	uint32_t skipped = !!(rows->parts & NEEDS_FUNCTION);
-	for (uint32_t id = 1; marks && id <= tally_path_count(rows->tally); id++) {
-		const struct path *path = tally_path(rows->tally, id);
-		if (origin_of(rows, path) != row->origin || (!are_callees && !rows->children && !marks[path->leaf]))
-			continue;
-		uint32_t steps = 0;
-		while (steps < path->depth && !marks[path->places[are_callees ? steps : path->depth - 1 - steps]])
-			steps++;
-		steps += skipped;
-		if (steps < path->depth &&
-		    !vec_push(found, (struct passage){ id, are_callees ? steps : path->depth - 1 - steps }))
-			return false;
-	}
-	return marks;
 }

@@ -68,11 +68,6 @@ struct rows {
 MUST_CHECK bool rows_sum(struct rows *rows);
 /* Fills in the passages of the rows that want them. */
 MUST_CHECK bool rows_find_passages(struct rows *rows);
-/*
- * The paths that lead on from one row, towards its callees or its callers. A row of a function is not repeated.
- * It needs a zoom. Unless children are added up, its callers are those of its own samples.
- */
-MUST_CHECK bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool are_callees, struct passages *found);
 void rows_release(struct rows *rows);
 /* report_order.c: the last step of rows_sum. */
 MUST_CHECK bool rows_sort(struct rows *rows);
@@ -81,6 +76,15 @@ MUST_CHECK bool rows_sort(struct rows *rows);
 const struct row *rows_find_peer(const struct rows *rows, const struct row *row, const struct event *event);
 /* The id of the row that holds a row with more keys. */
 uint32_t rows_find_above(struct rows *rows, const struct row *lower);
+
+/* Whether the filters and the zoom leave code at that place. */
+bool rows_admit(const struct rows *rows, const struct place *place);
+
+/* 0 if the path is left out. */
+static ALWAYS_INLINE uint32_t rows_origin_of(const struct rows *rows, const struct path *path)
+{
+	return UNLIKELY(rows->zoom) ? rows->twin_by_origin.items[path->origin] : path->origin;
+}
 
 static inline uint32_t row_id(const struct rows *rows, const struct row *row)
 {

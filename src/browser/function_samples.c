@@ -1,0 +1,98 @@
+#include "browser/function_samples.h"
+
+enum {
+	MOST_TRIED = 20 /* of the hottest functions, for one whose code is to be had */
+};
+
+static bool is_shown(const struct browser *browser, const struct origin *origin)
+{
+	return origin->event->index - browser->event < browser_events(browser).count &&
+	       row_zoom_admits_origin(&browser->zoom, origin);
+}
+
+/* One row may stand for namesakes in several builds. Then the one with the hottest instruction is listed. */
+struct wick_error *function_samples_list(struct browser *browser, uint32_t function,
+					 const struct annotation_options *options, struct listing *listing)
+{
+	const struct tally *tally = browser->tally;
+	struct symbolizer *symbolizer = tally->session->symbolizer;
+	AUTO(vec_drop) VEC(struct listing_hit) hits = { 0 };
+	function = symbolizer_function(symbolizer, function)->host ?: function;
+	struct listing_request request = { function, .columns = browser_events(browser).count,
+					   options->hides_source, options->is_intel_syntax };
+	uint64_t most = 0;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		const struct path *path = tally_path(tally, tally_path_of(tally, id));
+		const struct origin *origin = tally_origin(tally, path->origin);
+		if (tally_place(tally, path->leaf)->function != function || !is_shown(browser, origin))
+			continue;
+		struct weight weight = tally->stacks.weights.items[id];
+		uint32_t frame = tally_stack(tally, id)->leaf;
+		TRY_ALLOC(vec_push(&hits, (struct listing_hit){ frame, origin->event->index - browser->event,
+								{ weight.period, weight.count } }));
+		if (weight.period > most)
+			request.function = symbolizer_function_at(symbolizer, frame) ?: function;
+		most = MAX(most, weight.period);
+	}
+	request.hits = hits.items;
+	request.hit_count = hits.len;
+	return annotator_list(browser->annotator, &request, listing);
+}
+
+struct candidate {
+	uint64_t lightness; /* the key by which they are sorted */
+	uint32_t function;
+};
+
+struct candidates {
+	struct candidate *items;
+	size_t len, cap;
+};
+
+/* The hottest first. */
+static bool find_candidates(const struct browser *browser, const char *wanted, struct candidates *found)
+{
+	const struct tally *tally = browser->tally;
+	AUTO(vec_drop) VEC(uint64_t) periods = { 0 }; /* by function */
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const struct path *path = tally_path(tally, id);
+		const struct place *place = tally_place(tally, path->leaf);
+		if (!is_shown(browser, tally_origin(tally, path->origin)) ||
+		    !rows_admit(&browser->sums->levels.items->rows, place))
+			continue;
+		if (!vec_cover(&periods, place->function))
+			return false;
+		periods.items[place->function] += tally_weight(tally, id).period;
+	}
+	for (uint32_t id = 1; id < periods.len; id++)
+		if (periods.items[id] &&
+		    (!wanted || !strcmp(wanted, symbolizer_function(tally->session->symbolizer, id)->name)) &&
+		    !vec_push(found, (struct candidate){ ~periods.items[id], id }))
+			return false;
+	return vec_sort_by_key(found);
+}
+
+struct wick_error *browser_annotate(struct browser *browser, const char *function)
+{
+	AUTO(vec_drop) struct candidates found = { 0 };
+	uint32_t first_event = browser->event;
+	do
+		TRY_ALLOC(find_candidates(browser, function, &found));
+	while (!found.len && browser_turn_event(browser, false) && browser->event != first_event);
+	const char *name = browser->tally->session->name;
+	if (!found.len)
+		return function ? error_new("%s has no samples in a function called %s", name, function)
+				: error_new("nothing to annotate: %s has no samples in a known function", name);
+	struct wick_error *first = NULL;
+	for (size_t i = 0; i < MIN(found.len, MOST_TRIED); i++) {
+		struct wick_error *error = annotation_page_open(browser, found.items[i].function);
+		if (!error) {
+			if (first)
+				browser_say(browser, "%s", error_message(first));
+			error_free(first);
+			return NULL;
+		}
+		first = error_first(first, error);
+	}
+	return first;
+}

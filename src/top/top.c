@@ -1,0 +1,150 @@
+#include "top/top.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "view/tally_live.h"
+
+enum {
+	/* Chains through code without frame pointers hold stray addresses, of which there is no end. */
+	SPARE_FRAMES = 1 << 16
+};
+
+static struct scanner *scanner_of(const struct top *top)
+{
+	return top->session->recordings.items->scanner;
+}
+
+/* The scanner holds its lock until each batch has come back, so this runs under that. */
+static void *count(void *context)
+{
+	struct top *top = context;
+	for (const struct batch *batch; (batch = session_next(top->session));)
+		if (!top->is_frozen && !top->failed)
+			top->failed = !tally_count(&top->counting, batch);
+	eventfd_write(top->ended, 1);
+	return NULL;
+}
+
+static struct wick_error *open_session(struct top *top, struct session_options *reading)
+{
+	TRY_ALLOC(vec_push(&reading->paths, "the live sampling"));
+	reading->descriptors = &top->feed.samples;
+	struct wick_error *error = session_open(reading, &top->session);
+	return error ? error_first(feed_finish(&top->feed), error) : NULL;
+}
+
+struct wick_error *top_start(struct top *top, struct record_options *sampling, struct session_options *reading,
+			     const struct report_options *view)
+{
+	if ((top->ended = eventfd(0, EFD_CLOEXEC)) < 0)
+		return error_from_errno(errno, "cannot start sampling");
+	TRY(feed_start(&top->feed, sampling));
+	TRY(open_session(top, reading));
+	top->refreshed_at = clock_now();
+	top->sums.plan = (struct report_plan){ view, top->session };
+	struct tally_options needs;
+	TRY(report_sums_prepare(&top->sums, &needs));
+	needs.keeps_stacks = true;
+	needs.by_comm |= needs.by_pid || needs.by_tid; /* the names of threads that are forgotten */
+	scanner_go_live(scanner_of(top));
+	TRY(tally_start(&top->counting, top->session, &needs));
+	tally_accompany(&top->sums.tally, &top->counting);
+	int code = pthread_create(&top->counter, NULL, count, top);
+	top->is_counting = !code;
+	return code ? error_from_errno(code, "cannot start a thread") : NULL;
+}
+
+void top_hold(struct top *top)
+{
+	scanner_hold(scanner_of(top));
+}
+
+void top_let_go(struct top *top)
+{
+	scanner_let_go(scanner_of(top));
+}
+
+static void examine(struct top *top)
+{
+	struct session *session = top->session;
+	struct health health = scanner_health(scanner_of(top));
+	diagnosis_release(&top->health);
+	health_examine_samples(&health, &top->health);
+	health_examine_stacks(&health, &top->health);
+	if (session->prefetches)
+		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts, &top->health);
+	diagnosis_rank(&top->health);
+}
+
+static void measure(struct top *top)
+{
+	const struct session *session = top->session;
+	uint64_t now = clock_now(), all = 0, in_kernel = 0;
+	for (uint32_t id = 0; id < session->frame_counts.len && id < session->catalog->frames.count; id++) {
+		const struct module *module = catalog_module(session->catalog, catalog_frame(session->catalog, id)->module);
+		all += session->frame_counts.items[id];
+		in_kernel += module->key.cpumode == PERF_RECORD_MISC_KERNEL ? session->frame_counts.items[id] : 0;
+	}
+	top->rate = (uint64_t)((double)all * NS_PER_SECOND / (double)MAX(now - top->refreshed_at, 1));
+	top->kernel_percent = percent_of(in_kernel, all);
+	top->refreshed_at = now;
+}
+
+/* Returns them as they were, by id. NULL if there are not too many yet, or if there is no memory for a copy. */
+static struct frame *forget_frames(struct top *top)
+{
+	struct session *session = top->session;
+	uint32_t count = session->catalog->frames.count;
+	struct frame *frames = count > 2 * (uint64_t)top->frames_kept + SPARE_FRAMES ? calloc(count, sizeof(*frames)) : NULL;
+	if (!frames)
+		return NULL;
+	for (uint32_t id = 0; id < count; id++)
+		frames[id] = *catalog_frame(session->catalog, id);
+	scanner_forget_frames(scanner_of(top));
+	symbolizer_forget_frames(session->symbolizer);
+	vec_release(&top->sums.traits.line_by_frame);
+	vec_release(&session->frame_counts);
+	return frames;
+}
+
+struct wick_error *top_refresh(struct top *top, bool keeps_past)
+{
+	struct session *session = top->session;
+	measure(top);
+	AUTO(heap_drop) struct frame *frames = forget_frames(top);
+	TRY_ALLOC(!top->failed && tally_hand_over(&top->sums.tally, &top->counting,
+						  (struct tally_handover){ keeps_past, frames }));
+	if (frames)
+		top->frames_kept = session->catalog->frames.count;
+	else
+		examine(top);
+	vec_release(&session->frame_counts);
+	scanner_forget_threads(scanner_of(top));
+	filter_release(&session->filter); /* its verdicts go by ids */
+	TRY_ALLOC(!symbolizer_failed(session->symbolizer));
+	return NULL;
+}
+
+struct wick_error *top_stop(struct top *top)
+{
+	feed_stop(&top->feed);
+	if (!top->is_counting) {
+		session_free(MOVE(top->session));
+		return feed_finish(&top->feed);
+	}
+	pthread_join(top->counter, NULL);
+	top->is_counting = false;
+	struct wick_error *damage = error_first(session_finish(top->session), traits_finish(&top->sums.traits));
+	return error_first(feed_finish(&top->feed), damage);
+}
+
+void top_release(struct top *top)
+{
+	report_sums_release(&top->sums);
+	tally_release(&top->counting);
+	diagnosis_release(&top->health);
+	session_free(top->session);
+	fd_close(&top->ended);
+}
