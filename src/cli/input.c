@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "cli/progress.h"
 #include "cli/runs.h"
 #include "cli/search.h"
 #include "cli/terminal.h"
@@ -204,11 +205,14 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 		TRY(runs_add(input, words[i]));
 	TRY(input_prepare(input, invocation));
 	TRY(plugins_load(&input->plugins, &options->screen));
-	return session_open(options, out);
+	TRY(session_open(options, out));
+	progress_follow(*out);
+	return NULL;
 }
 
 void input_release(struct input_arguments *input)
 {
+	progress_end();
 	plugins_release(&input->plugins);
 	filter_options_release(&input->session.filter);
 	vec_release(&input->session.paths);
