@@ -8,7 +8,7 @@
 #define HELP                                                                                                 \
 	"Up Down\tmove; also PgUp, PgDn, Space, Home and End; Left and Right scroll sideways\n"              \
 	"H\tto the hottest instruction\n"                                                                    \
-	"Tab Shift-Tab\there: to the next colder and hotter instruction\n"                                   \
+	"Tab Shift-Tab\tto the next colder and hotter instruction\n"                                   \
 	"Enter\tfollow a jump, or annotate what is called\n"                                                 \
 	"/ n\tsearch; go on searching\n"                                                                     \
 	"s k\tshow or hide the source, and its line numbers\n"                                               \

@@ -16,6 +16,7 @@
 	"v\tinvert: start from where the samples were taken\n"                                               \
 	"/ n\tmark the functions with some text in them; go to the next\n"                                   \
 	"a\tannotate the function\n"                                                                         \
+	"Tab Shift-Tab\tthe next and the previous event\n" \
 	"Colours\tyellow: user code; orange or red: kernel; blue: inlined; green: generated; grey: cut or unknown\n"
 
 struct flame_page {
@@ -128,7 +129,10 @@ static void draw_box(struct flame_page *self, const struct flame_box *box, struc
 	int end = (int)MAX(lround(box->right), pen.x + 1);
 	pen.style = is_selected ? STYLE_BOX_SELECTED : style_of(self, place);
 	pen_draw(&pen, L'\u258f', '|');
-	pen_write_field(&pen, end - pen.x > 1 ? name_of(self, place, true) : "", end - pen.x);
+	pen.end = end;
+	if (end - pen.x > 1)
+		pen_write(&pen, name_of(self, place, true));
+	pen_fill(&pen, end);
 }
 
 static void draw_details(struct flame_page *self, const struct flame_box *box, struct pen pen)

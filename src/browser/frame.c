@@ -5,7 +5,7 @@ enum {
 	LEAST_PAGE_HEIGHT = 4 /* lines that are not needed give way to this */
 };
 
-void frame_add_notices(const struct browser *browser, struct text *out)
+static void add_faults(const struct browser *browser, struct text *out)
 {
 	if (browser->top->kind->add_notices)
 		browser->top->kind->add_notices(browser->top, out);
@@ -15,7 +15,14 @@ void frame_add_notices(const struct browser *browser, struct text *out)
 		if (symptom->gravity != GRAVITY_REMARK)
 			text_format(out, "%s%s%s\n", symptom->what, symptom->remedy ? "; " : "",
 				    symptom->remedy ? symptom->remedy : "");
+}
+
+void frame_add_notices(struct browser *browser, struct text *out)
+{
+	add_faults(browser, out);
+	size_t start = out->len;
 	browser->source.add_notices(out);
+	browser->notices_read = out->len - start;
 }
 
 static void draw_line(struct canvas *canvas, int y, enum style style, const char *text)
@@ -33,10 +40,14 @@ static void add_above(struct area *area, enum style style, struct text *text)
 	text->len = 0;
 }
 
+/* A fault stays there. Any other notice goes once it has been read. */
 static void draw_notice(const struct browser *browser, struct area *area)
 {
 	AUTO(text_release) struct text lines = { 0 };
-	frame_add_notices(browser, &lines);
+	AUTO(text_release) struct text others = { 0 };
+	add_faults(browser, &lines);
+	browser->source.add_notices(&others);
+	text_add_string(&lines, text_string(&others) + MIN(browser->notices_read, others.len));
 	size_t count = 0;
 	for (size_t i = 0; i < lines.len; i++)
 		count += lines.data[i] == '\n';

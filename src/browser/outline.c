@@ -115,9 +115,31 @@ static void plan_sides(struct outline *outline, struct visit below)
 		below.line.of_callees = outline->browser->sums->plan.callers_first != side;
 		below.line.node = idmap_get(&outline->roots, root_key(outline, &below.line, below.line.of_callees));
 		below.line.identity = identity_mix(row, below.line.of_callees);
+		below.line.weight = outline_branch(outline, &below.line)->all;
 		if (outline_branch(outline, &below.line)->count)
 			plan_visit(outline, below);
 	}
+}
+
+static uint64_t whole_below(const struct outline *outline, const struct line *line)
+{
+	const struct rows *rows = outline_rows(outline, line);
+	if (rows->plan->chains.style != CHAIN_FRACTAL)
+		return rows_whole(rows, line->row->key->origin.event);
+	return line->kind == LINE_REST ? line->whole : MAX(line->kind == LINE_SIDE ? row_period(rows, line->row) : 0, line->weight.period);
+}
+
+static uint64_t least_notable(uint64_t whole)
+{
+	return chain_threshold(&(struct chain_options){ 0 }, whole);
+}
+
+/* How many of the first `count` children have at least that period. */
+static uint32_t count_heavy(const struct call_tree *tree, struct call_node parent, uint32_t count, uint64_t least)
+{
+	while (count && call_tree_branch(tree, parent.first_child + count - 1)->all.period < least)
+		count--;
+	return count;
 }
 
 static void plan_calls(struct outline *outline, struct visit below)
@@ -125,23 +147,29 @@ static void plan_calls(struct outline *outline, struct visit below)
 	const struct chain_options *options = &outline->browser->sums->plan.chains;
 	struct call_tree *tree = &outline->trees[below.line.of_callees];
 	struct call_node parent = call_tree_split(tree, below.line.node);
-	const struct rows *rows = outline_rows(outline, &below.line);
-	uint64_t identity = below.line.identity;
-	if (options->style != CHAIN_FRACTAL)
-		below.line.whole = rows_whole(rows, below.line.row->key->origin.event);
-	else if (below.line.kind == LINE_SIDE)
-		below.line.whole = MAX(row_period(rows, below.line.row), parent.branch.all.period);
-	else
-		below.line.whole = parent.branch.all.period;
-	uint64_t least = options->has_threshold ? chain_threshold(options, below.line.whole) : 0;
-	below.line.kind = LINE_CALL;
-	for (uint32_t i = 0; i < parent.child_count && i < (options->print_limit ?: UINT32_MAX); i++) {
-		below.line.node = parent.first_child + i;
-		below.line.identity =
-			identity_mix(identity, call_tree_identity(tree, call_tree_place(tree, below.line.node, 0)));
-		if (call_tree_branch(tree, below.line.node)->all.period >= least)
-			plan_visit(outline, below);
+	below.line.whole = whole_below(outline, &below.line);
+	uint32_t end = count_heavy(tree, parent, (uint32_t)MIN(parent.child_count, options->print_limit ?: UINT32_MAX),
+				   options->has_threshold ? chain_threshold(options, below.line.whole) : 0);
+	uint32_t first = below.line.kind == LINE_REST ? end - below.line.index : 0;
+	uint32_t light = below.line.kind == LINE_REST ? 0 : end - count_heavy(tree, parent, end, least_notable(below.line.weight.period));
+	struct visit call = below, rest = { below.line };
+	call.line.kind = LINE_CALL;
+	call.line.index = 0;
+	rest.line.kind = LINE_REST;
+	rest.line.index = light > 1 && light < end ? light : 0;
+	rest.line.identity = identity_mix(below.line.identity, LINE_REST);
+	rest.line.weight = (struct weight){ 0 };
+	for (uint32_t i = first; i < end; i++) {
+		call.line.node = parent.first_child + i;
+		call.line.weight = call_tree_branch(tree, call.line.node)->all;
+		call.line.identity = identity_mix(below.line.identity, call_tree_identity(tree, call_tree_place(tree, call.line.node, 0)));
+		if (i < end - rest.line.index)
+			plan_visit(outline, call);
+		else
+			weight_add(&rest.line.weight, call.line.weight);
 	}
+	if (rest.line.index)
+		plan_visit(outline, rest);
 }
 
 static bool can_open(const struct outline *outline, const struct line *line)
@@ -159,12 +187,12 @@ static bool decide(const struct outline *outline, struct visit *visit)
 {
 	const struct line *line = &visit->line;
 	const struct rows *rows = outline_rows(outline, line);
-	uint64_t period = line->kind == LINE_ROW ? row_period(rows, line->row) : outline_branch(outline, line)->all.period;
+	uint64_t period = line->kind == LINE_ROW ? row_period(rows, line->row) : line->weight.period;
 	uint32_t choice = idmap_get(&outline->choices, line->identity), time = choice >> OPENING_BITS;
 	enum opening opening = time > visit->deep_since ? choice & (BIT(OPENING_BITS) - 1) : OPENING_UNSAID;
 	if (opening == OPENING_DEEP) {
 		visit->deep_since = time;
-		visit->least = chain_threshold(&(struct chain_options){ 0 }, period);
+		visit->least = least_notable(period);
 	}
 	if (opening != OPENING_UNSAID)
 		return opening != OPENING_CLOSED;
@@ -187,7 +215,7 @@ static void list_line(struct outline *outline, struct visit visit)
 	add_line(outline, *line);
 	if (line->sign != '-' || line->is_pending)
 		return;
-	for (struct line next = *line; ++next.index < outline_branch(outline, line)->length;) {
+	for (struct line next = *line; line->kind == LINE_CALL && ++next.index < outline_branch(outline, line)->length;) {
 		next.identity = identity_mix(line->identity, next.index);
 		next.sign = ' ';
 		add_line(outline, next);
@@ -221,7 +249,7 @@ void outline_list(struct outline *outline)
 	const struct rows *rows = &browser->sums->levels.items->rows;
 	const struct event *event = browser_event(browser);
 	struct visit top = { .deep_since = outline->opened_all_at,
-			     .least = chain_threshold(&(struct chain_options){ 0 }, rows_whole(rows, event)) };
+			     .least = least_notable(rows_whole(rows, event)) };
 	size_t left = browser->source.options->most_rows ?: SIZE_MAX;
 	outline->lines.len = outline->visits.len = 0;
 	for (size_t i = 0; i < rows->sorted.len && left; i++) {

@@ -11,13 +11,15 @@ enum line_kind {
 	LINE_ROW,
 	LINE_SIDE, /* the heading of a row's callers or callees */
 	LINE_CALL,
+	LINE_REST, /* stands for the light ones among a branch's children */
 };
 
 struct line {
 	const struct row *row; /* that it is, or is below */
 	uint64_t identity;
+	struct weight weight; /* unless it is a row */
 	uint64_t whole;	      /* what a call's share is of */
-	uint32_t node, index; /* a call: a branch, and one of its places */
+	uint32_t node, index; /* a branch; and a call's place in it, or how many of its children are the rest */
 	uint32_t depth;
 	uint8_t kind;
 	uint8_t level; /* of the row */

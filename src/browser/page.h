@@ -65,6 +65,7 @@ struct browser {
 	bool is_summed, shows_binaries;
 	struct prompt prompt;
 	struct text message; /* in place of the hints, until the next key */
+	size_t notices_read; /* bytes */
 	struct annotator *annotator;
 	bool failed;
 };
@@ -92,7 +93,7 @@ static inline const struct event *browser_event(const struct browser *browser)
 /* frame.c: all around the page. */
 void frame_draw(struct browser *browser, struct canvas *canvas);
 /* One line for each, the gravest first. */
-void frame_add_notices(const struct browser *browser, struct text *out);
+void frame_add_notices(struct browser *browser, struct text *out);
 
 /* zoom.c. A thread or binary of NULL, or empty text, takes that narrowing away. */
 void zoom_to_thread(struct browser *browser, enum zoom_scope scope, const struct origin *who);

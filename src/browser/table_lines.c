@@ -1,7 +1,5 @@
 #include "browser/table_lines.h"
 
-#include <inttypes.h>
-
 enum {
 	INDENT = 2,
 	KEY_GAP = 2,
@@ -156,7 +154,7 @@ static void draw_call(struct table_lines *lines, const struct line *line, struct
 {
 	const struct browser *browser = lines->outline->browser;
 	enum chain_value value = browser->sums->plan.chains.value;
-	struct weight weight = outline_branch(lines->outline, line)->all;
+	struct weight weight = line->weight;
 	uint32_t place = outline_place(lines->outline, line);
 	enum style style = pen->style;
 	struct text *text = &lines->cell;
@@ -166,18 +164,21 @@ static void draw_call(struct table_lines *lines, const struct line *line, struct
 	else
 		text_add_decimal(text, value == VALUE_PERIOD ? weight.period : weight.count, 0);
 	pen->style = style == STYLE_PLAIN ? style_of_share(percent_of(weight.period, line->whole)) : style;
-	pen_format(pen, "%*s ", (int)text->len, line->index ? "" : text_string(text));
+	pen_format(pen, "%*s ", (int)text->len, line->kind == LINE_CALL && line->index ? "" : text_string(text));
 	pen->style = style;
 	text->len = 0;
-	chain_tree_add_name(&lines->outline->trees->chains, place, text);
-	if (browser->shows_binaries)
+	if (line->kind == LINE_REST)
+		text_format(text, "[%u more]", line->index);
+	else
+		chain_tree_add_name(&lines->outline->trees->chains, place, text);
+	if (line->kind == LINE_CALL && browser->shows_binaries)
 		text_format(text, "  %s", place_module(browser->tally, tally_place(browser->tally, place))->short_label);
 	pen_write_field(pen, text_string(text), pen->end - pen->x);
 }
 
 void table_lines_draw(struct table_lines *lines, const struct line *line, uint32_t outdent, struct pen pen)
 {
-	uint32_t depth = line->depth - (line->kind == LINE_CALL ? MIN(outdent, line->depth) : 0);
+	uint32_t depth = line->depth - (line->kind >= LINE_CALL ? MIN(outdent, line->depth) : 0);
 	pen_fill(&pen, pen.x + (int)depth * INDENT);
 	pen_format(&pen, "%c ", line->sign);
 	if (line->kind == LINE_ROW)

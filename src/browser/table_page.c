@@ -16,6 +16,7 @@
 	"/\tshow only the symbols with some text in them\n"                                                  \
 	"t d k\tzoom into or out of the thread, the binary, the kernel\n"                                    \
 	"Esc\tundo the latest zoom or search\n"                                                              \
+	"Tab Shift-Tab\tthe next and the previous event\n" \
 	"F\tshares of all samples, or of those that the zoom leaves\n"                                       \
 	"L\thide the rows below a percentage\n"                                                              \
 	"0-9\tsort a group by that event\n"                                                                  \

@@ -152,7 +152,7 @@ static struct wick_error *take_turn(struct watcher *watcher, enum key key)
 	struct top *top = stage->top;
 	if ((watcher->has_left = key && !browser_press(watcher->browser, key)))
 		return NULL;
-	top->is_frozen = watcher->live.is_frozen;
+	top_freeze(top, watcher->live.is_frozen);
 	if (clock_now() >= watcher->due)
 		TRY(refresh(watcher));
 	if (!watcher->browser)

@@ -108,7 +108,8 @@ static void scan_live(struct scanner *scanner)
 		struct record record = scanner->held.len ? *vec_last(&scanner->held) : (struct record){ 0 };
 		bool fits = true;
 		while (record.type != RECORD_FINISHED_ROUND && fits && (goes_on = reader_next(scanner->reader, &record)))
-			fits = vec_push(&scanner->held, record);
+			if (!scanner->drops_samples || !record_makes_samples(&record))
+				fits = vec_push(&scanner->held, record);
 		scanner_hold(scanner);
 		scanner->machine->catalog->failed |= !fits;
 		take_held(scanner);

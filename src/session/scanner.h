@@ -60,9 +60,10 @@ void scanner_tell_trace(const struct scanner *scanner, const struct itrace_optio
  * then applies each round at once, and holds a lock from then until its batches have come back.
  */
 void scanner_go_live(struct scanner *scanner);
-/* Whoever holds that lock has the catalog and all that the batches go to, and may call the last three. */
+/* Whoever holds that lock has the catalog and all that the batches go to, and may call the rest. */
 void scanner_hold(struct scanner *scanner);
 void scanner_let_go(struct scanner *scanner);
+void scanner_drop_samples(struct scanner *scanner, bool drops);
 struct health scanner_health(const struct scanner *scanner);
 /* Once enough threads have ended, it drops those that had by the time before. Ids of tasks may be void then. */
 void scanner_forget_threads(struct scanner *scanner);

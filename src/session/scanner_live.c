@@ -21,6 +21,11 @@ void scanner_let_go(struct scanner *scanner)
 	pthread_mutex_unlock(&scanner->lock);
 }
 
+void scanner_drop_samples(struct scanner *scanner, bool drops)
+{
+	scanner->drops_samples = drops;
+}
+
 /* A scanner that has stopped has no unwinder, and has judged its chains already. */
 struct health scanner_health(const struct scanner *scanner)
 {

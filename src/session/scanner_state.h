@@ -23,6 +23,7 @@ struct scanner {
 	uint64_t reported; /* bytes */
 	struct time_range traced; /* the span of a trace's records */
 	bool is_live;
+	atomic_bool drops_samples;
 	pthread_mutex_t lock;
 	uint64_t latest, swept; /* the times of the newest record, and of the last sweep for ended threads */
 	uint64_t exits; /* up to that sweep */

@@ -21,7 +21,7 @@ static void *count(void *context)
 {
 	struct top *top = context;
 	for (const struct batch *batch; (batch = session_next(top->session));)
-		if (!top->is_frozen && !top->failed)
+		if (!top->failed)
 			top->failed = !tally_count(&top->counting, batch);
 	eventfd_write(top->ended, 1);
 	return NULL;
@@ -66,21 +66,29 @@ void top_let_go(struct top *top)
 	scanner_let_go(scanner_of(top));
 }
 
-static void examine(struct top *top)
+/* What has no name is counted among the samples that are shown. */
+static bool examine(struct top *top)
 {
+	const struct tally *tally = &top->sums.tally;
 	struct session *session = top->session;
+	AUTO(vec_drop) struct frame_counts counts = { 0 };
+	if (!vec_cover(&counts, session->catalog->frames.count))
+		return false;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++)
+		counts.items[tally_stack(tally, id)->leaf] += tally->stacks.weights.items[id].count;
 	struct health health = scanner_health(scanner_of(top));
 	diagnosis_release(&top->health);
 	health_examine_samples(&health, &top->health);
 	health_examine_stacks(&health, &top->health);
 	if (session->prefetches)
-		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts, &top->health);
+		health_examine_names(session->catalog, session->symbolizer, &counts, &top->health);
 	diagnosis_rank(&top->health);
+	return !top->health.failed;
 }
 
 static void measure(struct top *top)
 {
-	const struct session *session = top->session;
+	struct session *session = top->session;
 	uint64_t now = clock_now(), all = 0, in_kernel = 0;
 	for (uint32_t id = 0; id < session->frame_counts.len && id < session->catalog->frames.count; id++) {
 		const struct module *module = catalog_module(session->catalog, catalog_frame(session->catalog, id)->module);
@@ -90,6 +98,7 @@ static void measure(struct top *top)
 	top->rate = (uint64_t)((double)all * NS_PER_SECOND / (double)MAX(now - top->refreshed_at, 1));
 	top->kernel_percent = percent_of(in_kernel, all);
 	top->refreshed_at = now;
+	vec_release(&session->frame_counts);
 }
 
 /* Returns them as they were, by id. NULL if there are not too many yet, or if there is no memory for a copy. */
@@ -105,8 +114,15 @@ static struct frame *forget_frames(struct top *top)
 	scanner_forget_frames(scanner_of(top));
 	symbolizer_forget_frames(session->symbolizer);
 	vec_release(&top->sums.traits.line_by_frame);
-	vec_release(&session->frame_counts);
 	return frames;
+}
+
+static void forget_threads(struct top *top)
+{
+	scanner_forget_threads(scanner_of(top));
+	/* These go by the ids of tasks, and of frames. */
+	idmap_release(&top->counting.counting.origin_by_source);
+	filter_release(&top->session->filter);
 }
 
 struct wick_error *top_refresh(struct top *top, bool keeps_past)
@@ -118,13 +134,16 @@ struct wick_error *top_refresh(struct top *top, bool keeps_past)
 						  (struct tally_handover){ keeps_past, frames }));
 	if (frames)
 		top->frames_kept = session->catalog->frames.count;
-	else
-		examine(top);
-	vec_release(&session->frame_counts);
-	scanner_forget_threads(scanner_of(top));
-	filter_release(&session->filter); /* its verdicts go by ids */
-	TRY_ALLOC(!symbolizer_failed(session->symbolizer));
+	forget_threads(top);
+	TRY_ALLOC(examine(top) && !symbolizer_failed(session->symbolizer));
 	return NULL;
+}
+
+void top_freeze(struct top *top, bool is_frozen)
+{
+	scanner_drop_samples(scanner_of(top), is_frozen);
+	if (is_frozen)
+		forget_threads(top);
 }
 
 struct wick_error *top_stop(struct top *top)

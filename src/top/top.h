@@ -7,13 +7,12 @@
 #include "top/feed.h"
 #include "view/report_sums.h"
 
-/* Between top_hold and top_let_go, the first five fields are the caller's to use. It must not move. */
+/* Between top_hold and top_let_go, the first four fields are the caller's to use. It must not move. */
 struct top {
 	struct report_sums sums; /* counted as of the last refresh, and not added up */
 	struct diagnosis health; /* likewise, and ranked */
 	uint64_t rate;		 /* samples a second, between the last two refreshes */
 	double kernel_percent;	 /* of those */
-	bool is_frozen;		 /* samples are thrown away */
 
 	int ended; /* readable once no more samples will come */
 	struct feed feed;
@@ -35,6 +34,8 @@ void top_hold(struct top *top);
 void top_let_go(struct top *top);
 /* While it is held, or after top_stop: adds the new samples to the old, which fade or are dropped. */
 MUST_CHECK struct wick_error *top_refresh(struct top *top, bool keeps_past);
+/* While it is held: new samples are thrown away, or count again. Call it now and then in place of a refresh. */
+void top_freeze(struct top *top, bool is_frozen);
 /* Ends the sampling, and returns what has gone wrong with it. */
 MUST_CHECK struct wick_error *top_stop(struct top *top);
 /* Call it after top_stop, even if the start has failed. */
