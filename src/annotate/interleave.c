@@ -86,12 +86,13 @@ static bool add_scope(struct weaver *weaver, const struct scope *scope)
 					     [SOURCE_CHANGED] = " [changed]",
 					     [SOURCE_MISSING] = " [missing]" };
 	struct text *out = &weaver->scratch;
-	subject_add_symbol(weaver->subject, scope->inlined ?: weaver->subject->function->name, out);
+	subject_add_short_name(weaver->subject, scope->inlined ?: weaver->subject->function->name, out);
+	text_add_string(out, strchr(text_string(out), '(') ? "" : "()");
 	if (scope->file)
-		text_format(out, "() in %s%s", shown_path(weaver, scope->file->path),
+		text_format(out, " in %s%s", shown_path(weaver, scope->file->path),
 			    marks[scope->file->status]);
 	else
-		text_add_string(out, "(), without lines");
+		text_add_string(out, ", without lines");
 	if (scope->call.file)
 		text_format(out, ", inlined at %s:%u", shown_path(weaver, scope->call.file),
 			    scope->call.number);

@@ -46,5 +46,5 @@ struct source_line subject_find_lines(const struct subject *subject, uint64_t di
  */
 uint32_t subject_add_name(const struct subject *subject, const struct instruction *instruction,
 			  struct text *out);
-/* Appends a name from a binary, demangled unless the user has said otherwise. */
-void subject_add_symbol(const struct subject *subject, const char *name, struct text *out);
+/* Appends a name from a binary for a row that says more after it. A long one loses its template arguments. */
+void subject_add_short_name(const struct subject *subject, const char *name, struct text *out);

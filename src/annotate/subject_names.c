@@ -1,9 +1,14 @@
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "annotate/subject.h"
 #include "binary/demangle.h"
 
-void subject_add_symbol(const struct subject *subject, const char *name, struct text *out)
+enum {
+	LONG_NAME = 60
+};
+
+static void add_symbol(const struct subject *subject, const char *name, struct text *out)
 {
 	if (symbolizer_sources(subject->session->symbolizer)->options.mangled)
 		text_add_string(out, name);
@@ -11,15 +16,48 @@ void subject_add_symbol(const struct subject *subject, const char *name, struct 
 		demangle(name, out);
 }
 
+/* The bracket that closes the one at `open`, or NULL. */
+static const char *closing_of(const char *open)
+{
+	for (size_t depth = 0; *open; open++) {
+		depth += *open == '<';
+		if (*open == '>' && open[-1] != '-' && !--depth)
+			return open;
+	}
+	return NULL;
+}
+
+void subject_add_short_name(const struct subject *subject, const char *name, struct text *out)
+{
+	AUTO(text_release) struct text whole = { 0 };
+	add_symbol(subject, name, &whole);
+	size_t start = out->len;
+	for (const char *c = text_string(&whole); *c; c++) {
+		/* One that follows no word is an operator, or holds Rust's "T as Trait". */
+		bool opens = *c == '<' && whole.len > LONG_NAME && out->len > start &&
+			     (isalnum((unsigned char)c[-1]) || c[-1] == '_') &&
+			     !ends_with(text_string(out), "operator");
+		const char *end = opens ? closing_of(c) : NULL;
+		text_add(out, end ? "<...>" : c, end ? strlen("<...>") : 1);
+		c = end ?: c;
+	}
+	out->failed |= whole.failed;
+}
+
+static void end_label(uint64_t distance, struct text *out)
+{
+	if (distance)
+		text_format(out, "+0x%" PRIx64, distance);
+	text_add_char(out, '>');
+}
+
 static void add_label(const struct subject *subject, const char *name, const char *suffix, uint64_t distance,
 		      struct text *out)
 {
 	text_add_string(out, " <");
-	subject_add_symbol(subject, name, out);
+	add_symbol(subject, name, out);
 	text_add_string(out, suffix);
-	if (distance)
-		text_format(out, "+0x%" PRIx64, distance);
-	text_add_char(out, '>');
+	end_label(distance, out);
 }
 
 static uint32_t function_at(const struct subject *subject, struct frame place)
@@ -114,7 +152,9 @@ uint32_t subject_add_name(const struct subject *subject, const struct instructio
 	uint64_t address = instruction->address, distance = address - subject->address;
 	bool leaves = instruction->is_call || instruction->is_jump;
 	if (distance < cursor_left(&subject->code) && (distance || !instruction->is_call)) {
-		add_label(subject, subject->function->name, "", distance, out);
+		text_add_string(out, " <");
+		subject_add_short_name(subject, subject->function->name, out);
+		end_label(distance, out);
 		return 0;
 	}
 	if (subject->symbols->binary) {

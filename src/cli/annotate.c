@@ -1,6 +1,7 @@
 /* perfwick annotate */
 #include <errno.h>
 
+#include "cli/browse.h"
 #include "cli/input.h"
 #include "cli/source_options.h"
 #include "view/annotation.h"
@@ -9,7 +10,7 @@ struct annotate_arguments {
 	struct input_arguments input;
 	struct annotation_options view;
 	enum choice colours;
-	bool stdio;
+	struct browse_choice choice;
 };
 
 static struct wick_error *percent_type_option(void *field, const char *text)
@@ -67,7 +68,6 @@ static const struct option_spec annotate_options[] = {
 	  "leave out functions that have a smaller share", "PERCENT", percent_option },
 	{ 'k', "vmlinux", OPTION_VALUE, FIELD(input.session.symbols.search.vmlinux),
 	  "take the kernel's code and lines from this file", "FILE", kernel_option },
-	{ 0, "stdio", OPTION_FLAG, FIELD(stdio), "print text, even on a terminal" },
 	{ 0, "stdio-color", OPTION_OPTIONAL, FIELD(colours), "colour the figures: always, never or auto",
 	  "WHEN", colours_option },
 	{ 0, "no-source", OPTION_FLAG, FIELD(view.hides_source), "show only instructions" },
@@ -93,10 +93,13 @@ static const struct option_spec annotate_options[] = {
 	{ 0 },
 };
 
-static bool terminal_wants_colours(void)
+/* One that was given, and that the browser cannot honour; or NULL. */
+static const char *text_option(const struct annotate_arguments *arguments)
 {
-	const char *refusal = getenv("NO_COLOR"), *kind = getenv("TERM");
-	return isatty(STDOUT_FILENO) && !(refusal && *refusal) && kind && strcmp(kind, "dumb") != 0;
+	const struct annotation_options *view = &arguments->view;
+	if (view->shows_lines || view->tells_all)
+		return view->shows_lines ? "--print-line" : "--verbose";
+	return view->skips_missing ? "--skip-missing" : arguments->colours ? "--stdio-color" : NULL;
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)
@@ -108,9 +111,15 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		error = error_new("-n does not go with --show-total-period");
 	if (error)
 		return invocation_misuse(invocation, error_wrap(error, "annotate"));
-	view->has_colours = arguments->colours ? arguments->colours == CHOICE_YES : terminal_wants_colours();
+	view->has_colours = arguments->colours ? arguments->colours == CHOICE_YES : terminal_allows_colours();
+	AUTO(display_drop) struct display *display = NULL;
+	TRY(browse_choose(arguments->choice, text_option(arguments), invocation, &display));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	struct report_options table = { .groups = view->groups, .percent_limit = view->percent_limit };
+	if (display)
+		return browse_session(display, session,
+				      (struct browse_request){ &table, view, .annotates = true });
 	struct sink sink = invocation_paged_output(invocation);
 	error = annotation_print(session, view, &sink);
 	text_release(&sink.text);
@@ -132,6 +141,7 @@ const struct command annotate_command = {
 		    "  perfwick annotate --stdio -l --percent-limit 5\n"
 		    "  perfwick annotate --source-map /build/app=$HOME/app parse\n",
 	.syntax = { { { annotate_options },
+		      { browse_options, FIELD(choice) },
 		      { source_path_options, FIELD(view.paths) },
 		      { input_options, FIELD(input), "max-stack cut-stacks no-inline full-source-path" },
 		      { filter_options, FIELD(input), "symbols list-dlfilters verbose" } },

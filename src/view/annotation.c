@@ -71,6 +71,18 @@ static bool group_events(struct annotation *annotation)
 	return true;
 }
 
+bool annotation_is_meant(const char *symbol, const char *name)
+{
+	size_t size = strlen(symbol);
+	for (const char *word = name; *word; word += strcspn(word, " (") + 1) {
+		if (starts_with(word, symbol) && (word[size] == '(' || (word == name && !word[size])))
+			return true;
+		if (word[strcspn(word, " (")] != ' ')
+			break;
+	}
+	return false;
+}
+
 static bool add_stack(struct annotation *annotation, uint32_t id)
 {
 	const struct tally *tally = &annotation->tally;
@@ -83,7 +95,7 @@ static bool add_stack(struct annotation *annotation, uint32_t id)
 					       false);
 	const char *name = symbolizer_function(symbolizer, function)->name,
 		   *wanted = annotation->options->symbol;
-	if (!name || (wanted && strcmp(name, wanted) != 0))
+	if (!name || (wanted && !annotation_is_meant(wanted, name)))
 		return true;
 	uint32_t event = tally_origin(tally, stack->origin)->event->index,
 		 first = annotation->groups.items[event].first;
@@ -199,7 +211,8 @@ static const char *find_host(const struct annotation *annotation)
 		vec_each(location,
 			 symbolizer_describe(symbolizer, tally_stack(tally, id)->leaf, DESCRIBE_INLINES)) {
 			const struct function *function = symbolizer_function(symbolizer, location->function);
-			if (function->host && !strcmp(function->name, annotation->options->symbol)) {
+			if (function->host &&
+			    annotation_is_meant(annotation->options->symbol, function->name)) {
 				host = symbolizer_function(symbolizer, function->host)->name;
 				most = tally->stacks.weights.items[id].count;
 			}

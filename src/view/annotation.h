@@ -15,6 +15,9 @@ struct annotation_options {
 	bool skips_missing, tells_all;
 };
 
+/* Whether the user means this function by `symbol`. That may lack the parameters, and the type returned. */
+bool annotation_is_meant(const char *symbol, const char *name);
+
 /* Starts and concludes the session, and finishes the sink. */
 MUST_CHECK struct wick_error *annotation_print(struct session *session,
 					       const struct annotation_options *options, struct sink *sink);

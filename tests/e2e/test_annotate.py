@@ -147,6 +147,19 @@ class KnownSamples(ListingCase):
         self.assertEqual(self.wick(*words, "--skip-missing").err, "")
         self.assert_refused(self.attempt(*words, "work"), "cannot annotate work")
 
+    def test_a_name_without_its_parameters_is_each_overload(self) -> None:
+        names = {"churn": "_ZN2ns4workEi", "divide": "_ZN2ns4workEd", "main": "_Z6workerIiEbT_"}
+        renaming = (f"--redefine-sym={old}={new}" for old, new in names.items())
+        self.call(tool("objcopy"), *renaming, self.binary.path, "renamed")
+        self.sample_everywhere(self.folder / "renamed", list(names.values()))
+        for symbol, wanted in {
+            "ns::work": ["ns::work(double)", "ns::work(int)"],
+            "ns::work(int)": ["ns::work(int)"],
+            "worker<int>": ["bool worker<int>(int)"],
+        }.items():
+            self.assertCountEqual([one.name for one in self.annotate(symbol)], wanted)
+        self.assert_refused(self.attempt("annotate", "work"), "no samples in a function called work")
+
     def test_mistakes(self) -> None:
         self.save(*((address, 1, 0) for address in self.addresses))
         for words, cause in {

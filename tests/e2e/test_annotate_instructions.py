@@ -10,7 +10,8 @@ from programs import build
 
 X86_FORMS = """
 divl (%rcx); incq 8(%r13); shlb %cl,(%rax); sar %eax; movb $0x81,(%rbp); and $-16,%rsp; push $-1
-movabs $0x123456789a,%rax; movabs 0x123456789a,%al; movzbl (%rax,%rbx,4),%ecx; movswq %ax,%rbx; movslq %eax,%rdx
+movabs $0x123456789a,%rax; movabs 0x123456789a,%al; movzbl (%rax,%rbx,4),%ecx; movswq %ax,%rbx
+movslq %eax,%rdx
 cltq; cqto; lea 0(,%rbx,8),%r12; mov %fs:0x28,%rax; imul $-3,%rax,%rbx; enter $8,$1; lock cmpxchg %ecx,(%rdx)
 sete %al; cmovae %eax,%ebx; call *8(%rax); notrack jmp *%rax; nopl 0(%rax,%rax,1); crc32b (%rax),%ecx
 flds (%rax); fldt (%rax); fildll (%rax); fsubp; fsubrp; fdiv %st,%st(2); fdiv %st(2),%st; fnstcw (%rax)
@@ -125,3 +126,12 @@ class Instructions(ListingCase):
         self.call("ld", "--build-id", "-pie", "-e", "forms", "forms.o", "-o", "forms")
         self.sample_everywhere(self.folder / "forms")
         self.assertIn("<forms@got>", self.wick("annotate").out)
+
+    def test_long_names_lose_their_template_arguments_where_more_follows(self) -> None:
+        name = "_ZNSt3mapISt6vectorIiSaIiEES2_St4lessIS2_ESaIS2_EEltEv"
+        self.assemble("x86_64-linux-gnu-", "nop; 1: jmp 1b")
+        self.call(tool("objcopy"), f"--redefine-sym=forms={name}", "forms")
+        self.sample_everywhere(self.folder / "forms")
+        (listing,) = self.annotate()
+        self.assertRegex(listing.name, r"^std::map<std::vector<int, .* >::operator<\(\)$")
+        self.assertRegex(list(listing.instructions.values())[1], r" <std::map<\.\.\.>::operator<\(\)\+0x1>$")
