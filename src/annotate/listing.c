@@ -119,7 +119,7 @@ struct starts {
 static struct start start_around(const struct starts *starts, uint64_t offset)
 {
 	size_t count = vec_count_up_to(starts, offset);
-	return count ? starts->items[count - 1] : (struct start){ 0 };
+	return count && starts->items ? starts->items[count - 1] : (struct start){ 0 };
 }
 
 /* A jump over a lock prefix leads into an instruction. */

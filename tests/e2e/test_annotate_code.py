@@ -77,10 +77,13 @@ class Kernel(ListingCase):
         out.add(perfdata.MMAP2, perfdata.IN_KERNEL | perfdata.HAS_BUILD_ID, body, 0, 0)
         out.sample(1, 1, Entry(self.work), [])
         (self.folder / "perf.data").write_bytes(bytes(out))
+        self.out = out
 
-    def link(self, name: str, address: int, identity: str) -> readelf.Binary:
+    def link(self, name: str, address: int, identity: str, *more: str) -> readelf.Binary:
         flags = f"-O1 -g -nostdlib -static -Wl,-e,work,-Ttext={address:#x},--defsym=_text=helper"
-        self.call(tool("cc"), *flags.split(), f"-Wl,--build-id=0x{identity * 20}", "kernel.c", "-o", name)
+        self.call(
+            tool("cc"), *flags.split(), *more, f"-Wl,--build-id=0x{identity * 20}", "kernel.c", "-o", name
+        )
         return naming.describe(self.folder / name)
 
     def assert_shown(self, text: str) -> None:
@@ -110,6 +113,22 @@ class Kernel(ListingCase):
             result = self.wick("annotate", "-i", "run", *words)
             self.assert_shown(result.out)
             self.assertEqual((result.err, "return helper(n)" in result.out), ("", has_lines))
+
+    def test_a_module_that_calls_the_kernel(self) -> None:
+        folder, self.work = self.folder / "run/kcore_dir", 0xFFFF_FFFF_C000_0000
+        folder.mkdir(parents=True)
+        (self.folder / "kernel.c").write_text(
+            KERNEL.replace("int work", '__attribute__((section("own"))) int work')
+        )
+        self.link(str(folder / "kcore"), self.base, "ef", f"-Wl,--section-start=own={self.work:#x}")
+        (folder / "kallsyms").write_text(f"{self.base:x} T _text\n{self.work:x} t work\t[nat]\n")
+        (folder / "modules").write_text(f"nat 4096 0 - Live {self.work:#x}\n")
+        self.out.records.pop()
+        place = self.out.pack("iI3Q", -1, 0, self.work, 0x1000, 0)
+        self.out.add(perfdata.MMAP, perfdata.IN_KERNEL, place + padded(b"/nat.ko\0"), 0, 0)
+        self.out.sample(1, 1, Entry(self.work), [])
+        (self.folder / "run/data").write_bytes(bytes(self.out))
+        self.assert_shown(self.wick("annotate", "-i", "run", "-d", "[nat]").out)
 
 
 class Generated(GeneratedCase, ListingCase):
