@@ -1,26 +1,19 @@
-#include "binary/x86.h"
-
-#include <Zydis/Zydis.h>
 #include <dlfcn.h>
+
+#include "binary/x86_library.h"
 
 /* Its structures change between versions, so it is the one whose headers we were built with. */
 #define LIBRARY_FORMAT "libZydis.so.%u.%u"
 
-struct x86 {
-	__typeof__(ZydisDecoderInit) *DecoderInit;
-	__typeof__(ZydisDecoderEnableMode) *DecoderEnableMode;
-	__typeof__(ZydisDecoderDecodeInstruction) *DecoderDecodeInstruction;
-	__typeof__(ZydisDecoderDecodeFull) *DecoderDecodeFull;
-	__typeof__(ZydisFormatterInit) *FormatterInit;
-	__typeof__(ZydisFormatterSetProperty) *FormatterSetProperty;
-	__typeof__(ZydisFormatterFormatInstruction) *FormatterFormatInstruction;
-	ZydisDecoder quick[3], full[3]; /* by mode_of */
-	ZydisFormatter formatter;
-};
-
-static unsigned mode_of(unsigned bits)
+static void prepare_formatter(const struct x86 *x86, ZydisFormatter *formatter, ZydisFormatterStyle style)
 {
-	return bits / 32;
+	x86->FormatterInit(formatter, style);
+	x86->FormatterSetProperty(formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+							   ZYDIS_FORMATTER_PROP_DISP_PADDING,
+							   ZYDIS_FORMATTER_PROP_IMM_PADDING };
+	for (size_t i = 0; i < ARRAY_LEN(paddings); i++)
+		x86->FormatterSetProperty(formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 }
 
 static void prepare(struct x86 *x86)
@@ -35,13 +28,9 @@ static void prepare(struct x86 *x86)
 		x86->quick[i] = x86->full[i];
 		x86->DecoderEnableMode(&x86->quick[i], ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
 	}
-	x86->FormatterInit(&x86->formatter, ZYDIS_FORMATTER_STYLE_ATT);
-	x86->FormatterSetProperty(&x86->formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-	static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-							   ZYDIS_FORMATTER_PROP_DISP_PADDING,
-							   ZYDIS_FORMATTER_PROP_IMM_PADDING };
-	for (size_t i = 0; i < ARRAY_LEN(paddings); i++)
-		x86->FormatterSetProperty(&x86->formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+	prepare_formatter(x86, &x86->formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	prepare_formatter(x86, &x86->intel, ZYDIS_FORMATTER_STYLE_INTEL);
+	x86->FormatterSetProperty(&x86->intel, ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE);
 }
 
 /* The library stays loaded, since the program may be using it too. */
@@ -56,7 +45,7 @@ struct wick_error *x86_open(struct x86 **out)
 #define LOAD(function) (x86->function = dlsym(handle, "Zydis" #function))
 	if (!(handle && LOAD(DecoderInit) && LOAD(DecoderEnableMode) && LOAD(DecoderDecodeInstruction) &&
 	      LOAD(DecoderDecodeFull) && LOAD(FormatterInit) && LOAD(FormatterSetProperty) &&
-	      LOAD(FormatterFormatInstruction)))
+	      LOAD(FormatterFormatInstruction) && LOAD(MnemonicGetString) && LOAD(RegisterGetString)))
 		return error_new("reading x86 instructions needs %s, which cannot be loaded; install Zydis",
 				 text_string(&name));
 #undef LOAD
@@ -70,7 +59,7 @@ void x86_free(struct x86 *x86)
 	free(x86);
 }
 
-static enum x86_kind kind_of(const ZydisDecodedInstruction *decoded)
+enum x86_kind x86_kind_of(const ZydisDecodedInstruction *decoded)
 {
 	bool is_direct = decoded->raw.imm[0].is_relative;
 	uint8_t opcode = decoded->opcode;
@@ -121,15 +110,15 @@ struct x86_instruction x86_decode(const struct x86 *x86, struct cursor code, uns
 	if (bits == 64 && returns_from_event(code))
 		return (struct x86_instruction){ 4, X86_INTERRUPT_RETURN };
 	ZydisDecodedInstruction decoded;
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeInstruction(&x86->quick[mode_of(bits)], NULL, code.pos,
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeInstruction(&x86->quick[x86_mode_of(bits)], NULL, code.pos,
 							cursor_left(&code), &decoded)))
 		return (struct x86_instruction){ 0 };
 	int32_t displacement = decoded.raw.imm[0].is_relative ? (int32_t)decoded.raw.imm[0].value.s : 0;
-	return (struct x86_instruction){ decoded.length, (uint8_t)kind_of(&decoded), displacement };
+	return (struct x86_instruction){ decoded.length, (uint8_t)x86_kind_of(&decoded), displacement };
 }
 
 /* The library has Intel's first name for each condition. Linux's tools have others for some. */
-static void add_word(const char *word, size_t size, struct text *out)
+void x86_add_word(const char *word, size_t size, struct text *out)
 {
 	static const char *const stems[] = { "j", "set", "cmov" };
 	static const char *const conditions[][2] = { { "z", "e" },   { "nz", "ne" }, { "nb", "ae" },
@@ -154,7 +143,7 @@ static void add_line(const char *line, enum x86_kind kind, struct text *out)
 	bool lacks_star = (kind == X86_INDIRECT_JUMP || kind == X86_INDIRECT_CALL || kind == X86_FAR_CALL) &&
 			  !strpbrk(line, "*$");
 	for (size_t size; line[size = strcspn(line, " ")]; line += size + 1) {
-		add_word(line, size, out);
+		x86_add_word(line, size, out);
 		text_add_char(out, ' ');
 	}
 	text_add_string(out, lacks_star ? "*" : "");
@@ -166,12 +155,12 @@ bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64
 	ZydisDecodedInstruction decoded;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	char line[256];
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[mode_of(bits)], code.pos, cursor_left(&code),
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[x86_mode_of(bits)], code.pos, cursor_left(&code),
 						 &decoded, operands)) ||
 	    !ZYAN_SUCCESS(x86->FormatterFormatInstruction(&x86->formatter, &decoded, operands,
 							  decoded.operand_count_visible, line, sizeof(line),
 							  address, NULL)))
 		return false;
-	add_line(line, kind_of(&decoded), out);
+	add_line(line, x86_kind_of(&decoded), out);
 	return true;
 }
