@@ -1,10 +1,11 @@
-# Writes OUTPUT, a C file that holds each of the files in INPUTS as a string named after it.
+# Writes OUTPUT, a C file with the table page_files, which holds the name and the text of each file in INPUTS.
 set(source "#include \"view/page_files.h\"\n")
 foreach(input IN LISTS INPUTS)
 	cmake_path(GET input FILENAME name)
-	string(MAKE_C_IDENTIFIER "${name}" name)
+	string(MAKE_C_IDENTIFIER "${name}" identifier)
 	file(READ "${input}" bytes HEX)
 	string(REGEX REPLACE ".." "'\\\\x\\0'," bytes "${bytes}")
-	string(APPEND source "const char ${name}[] = { ${bytes} 0 };\n")
+	string(APPEND source "static const char ${identifier}[] = { ${bytes} 0 };\n")
+	string(APPEND table "{ \"${name}\", ${identifier} },\n")
 endforeach()
-file(WRITE "${OUTPUT}" "${source}")
+file(WRITE "${OUTPUT}" "${source}const struct page_file page_files[] = {\n${table}{ 0 } };\n")

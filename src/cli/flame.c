@@ -2,6 +2,7 @@
 #include "view/flame.h"
 
 #include "cli/sides.h"
+#include "cli/source_options.h"
 
 struct flame_arguments {
 	struct input_arguments input;
@@ -51,6 +52,8 @@ static const struct option_spec flame_options[] = {
 	  output_option },
 	{ 'e', "event", OPTION_VALUE, FIELD(view.event), "the event to draw (the one with the most samples)",
 	  "NAME", string_option },
+	{ 0, "no-source", OPTION_FLAG, FIELD(view.page.omits_source),
+	  "leave the text of hot source lines out of the page" },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(input.quiet), "print nothing but errors" },
 	{ 0 },
 };
@@ -68,6 +71,18 @@ static struct wick_error *protect_inputs(const struct flame_arguments *arguments
 	return NULL;
 }
 
+static struct wick_error *check_sources(const struct flame_arguments *arguments)
+{
+	const struct page_options *page = &arguments->view.page;
+	bool quotes = ends_with(arguments->view.output, ".html") && !arguments->sides.words[BEFORE].len &&
+		      !page->omits_source;
+	if (!quotes && (page->paths.maps.len || page->paths.prefix))
+		return error_new(
+			"%s would do nothing: only an .html page without --diff or --no-source shows source code",
+			page->paths.prefix ? "--prefix" : "--source-map");
+	return source_paths_check(&page->paths);
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct flame_arguments *arguments = parsed;
@@ -77,6 +92,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	/* To diff, two files are before and after. Here they would be two baselines for perf.data. */
 	if (sides->words[BEFORE].len > 1 && !sides->words[AFTER].len)
 		return error_new("which is the new side? Write --diff OLD... --vs NEW...");
+	TRY(check_sources(arguments));
 	if (!sides->words[AFTER].len)
 		TRY(input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
 	TRY(sides_list(sides, &arguments->input, &arguments->view.baselines));
@@ -94,6 +110,7 @@ static void release(void *parsed)
 	struct flame_arguments *arguments = parsed;
 	input_release(&arguments->input);
 	sides_release(&arguments->sides);
+	source_paths_release(&arguments->view.page.paths);
 }
 
 const struct command flame_command = {
@@ -104,6 +121,7 @@ const struct command flame_command = {
 		    "  perfwick flame --diff perf.data.old\n"
 		    "  perfwick flame --diff old*.data --vs new*.data\n",
 	.syntax = { { { flame_options },
+		      { source_path_options, FIELD(view.page.paths) },
 		      { input_options, FIELD(input), "input" },
 		      { filter_options, FIELD(input) } },
 		    .operand = operand },

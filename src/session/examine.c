@@ -6,6 +6,9 @@
 void session_examine(struct session *session)
 {
 	struct diagnosis *diagnosis = &session->diagnosis;
+	if (session->is_examined)
+		return;
+	session->is_examined = true;
 	vec_each(recording, &session->recordings)
 		scanner_tell_trace(recording->scanner, &session->options->itrace, &session->options->notifier,
 				   diagnosis);

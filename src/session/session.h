@@ -70,7 +70,7 @@ struct session {
 	struct resolver_options resolving;
 	struct frame_counts frame_counts;
 	struct wick_error *damage, *screen_failure;
-	bool sifts, prefetches, is_scanning;
+	bool sifts, prefetches, is_scanning, is_examined;
 };
 
 MUST_CHECK struct wick_error *session_open(const struct session_options *options, struct session **out);
@@ -87,7 +87,7 @@ const struct batch *session_next(struct session *session);
  * a view shows what could be read, and then returns the error.
  */
 MUST_CHECK struct wick_error *session_finish(struct session *session);
-/* Adds to the diagnosis all that the finished session knows. Call it once, or session_conclude. */
+/* Adds to the diagnosis all that the finished session knows. Only the first call does anything. */
 void session_examine(struct session *session);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */
 MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage,

@@ -110,13 +110,27 @@ static struct wick_error *grow(struct flame_tree *tree, const char *event_name, 
 	return tree->boxes.items->all.count ? NULL : settle_empty(tree, tally);
 }
 
-struct wick_error *flame_grow(struct session *session, const char *event_name, struct tally *tally,
-			      struct flame_tree *tree)
+struct wick_error *flame_grow(struct flame *flame, struct session *session,
+			      const struct flame_options *options)
 {
-	TRY(merge_cores(session, event_name));
-	TRY(tally_collect(tally, session, &needs));
-	*tree = (struct flame_tree){ tally };
-	return grow(tree, event_name, tally);
+	struct tally_options wanted = needs;
+	if (ends_with(options->output, ".html")) {
+		wanted.watcher = page_timeline_watcher(&flame->timeline, session);
+		wanted.keeps_stacks = wanted.needs.lines = true;
+	}
+	TRY(merge_cores(session, options->event));
+	TRY(tally_collect(&flame->tally, session, &wanted));
+	/* The timeline needs only the path of each, and the tree needs the room. */
+	weighted_keys_release(&flame->tally.stacks);
+	flame->tree.tally = &flame->tally;
+	return grow(&flame->tree, options->event, &flame->tally);
+}
+
+void flame_release(struct flame *flame)
+{
+	page_timeline_release(&flame->timeline);
+	flame_tree_release(&flame->tree);
+	tally_release(&flame->tally);
 }
 
 /* The recorder's arguments after "--" are the command that it ran. */
@@ -165,16 +179,17 @@ static void add_diff_subtitle(const struct flame_tree *tree, const struct flame_
 }
 
 /* If the recording has `damage`, that error comes to say where the picture is. */
-static struct wick_error *write_picture(const struct flame_tree *tree, const struct flame_diff *diff,
-					const char *path, struct wick_error **damage)
+static struct wick_error *write_picture(struct flame_picture picture, const char *path,
+					struct wick_error **damage)
 {
 	AUTO(text_release) struct text title = { 0 }, subtitle = { 0 };
-	add_title(tree, &title);
-	if (diff)
-		add_diff_subtitle(tree, diff, &subtitle);
+	add_title(picture.tree, &title);
+	if (picture.diff)
+		add_diff_subtitle(picture.tree, picture.diff, &subtitle);
 	else
-		flame_add_subtitle(tree, &subtitle);
-	struct flame_picture picture = { tree, diff, text_string(&title), text_string(&subtitle) };
+		flame_add_subtitle(picture.tree, &subtitle);
+	picture.title = text_string(&title);
+	picture.subtitle = text_string(&subtitle);
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(output_file_open(&file, path, 0666));
 	struct sink sink = { .fd = file.fd, .name = path };
@@ -192,9 +207,14 @@ static struct wick_error *write_picture(const struct flame_tree *tree, const str
 	return NULL;
 }
 
-struct wick_error *flame_write(const struct flame_tree *tree, const char *path)
+static struct flame_picture picture_of(struct flame *flame, const struct flame_options *options)
 {
-	return write_picture(tree, NULL, path, &(struct wick_error *){ NULL });
+	return (struct flame_picture){ &flame->tree, NULL, &options->page, &flame->timeline };
+}
+
+struct wick_error *flame_write(struct flame *flame, const struct flame_options *options)
+{
+	return write_picture(picture_of(flame, options), options->output, &(struct wick_error *){ NULL });
 }
 
 static struct wick_error *draw_diff(struct session *session, const struct flame_options *options)
@@ -207,16 +227,17 @@ static struct wick_error *draw_diff(struct session *session, const struct flame_
 			       needs));
 	TRY(grow(&tree, options->event, &comparison.tally));
 	TRY(flame_diff_build(&diff, &tree));
+	struct flame_picture picture = { &tree, &diff, &options->page };
 	return tally_conclude(&comparison.tally,
-			      write_picture(&tree, &diff, options->output, &comparison.tally.damage));
+			      write_picture(picture, options->output, &comparison.tally.damage));
 }
 
 struct wick_error *flame_draw(struct session *session, const struct flame_options *options)
 {
 	if (options->baselines)
 		return draw_diff(session, options);
-	AUTO(tally_release) struct tally tally = { 0 };
-	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
-	TRY(flame_grow(session, options->event, &tally, &tree));
-	return tally_conclude(&tally, write_picture(&tree, NULL, options->output, &tally.damage));
+	AUTO(flame_release) struct flame flame = { 0 };
+	TRY(flame_grow(&flame, session, options));
+	return tally_conclude(&flame.tally, write_picture(picture_of(&flame, options), options->output,
+							  &flame.tally.damage));
 }

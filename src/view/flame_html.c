@@ -1,22 +1,20 @@
-#include <inttypes.h>
+/* Fills in the page's template, and adds the graph to it. */
 #include <math.h>
 
 #include "base/escape.h"
-#include "view/flame.h"
 #include "view/page_files.h"
+#include "view/page_parts.h"
 
-static void add_labels(const struct flame_tree *tree, struct sink *sink)
+static void add_labels(const struct flame_tree *tree, struct text *out)
 {
-	struct text *out = &sink->text;
 	AUTO(text_release) struct text brief = { 0 };
-	for (uint32_t id = 1; id <= tree->labels.keys.len && sink_relieve(sink); id++) {
+	for (uint32_t id = 1; id <= tree->labels.keys.len; id++) {
 		const struct label *label = flame_label(tree, id);
-		text_add_string(out, id > 1 ? ",\n[" : "[");
+		text_add_string(out, id > 1 ? ",[" : "[");
 		text_add_json(out, label->name);
 		text_add_char(out, ',');
 		text_add_json(out, label->binary);
-		text_format(out, ",\"%s\",\"#%06x\"", label_kind_name((enum label_kind)label->kind),
-			    label_colour(label));
+		text_format(out, ",\"%s\"", label_kind_name((enum label_kind)label->kind));
 		brief.len = 0;
 		label_add_brief_name(label, &brief);
 		if (strcmp(text_string(&brief), label->name) != 0) {
@@ -28,46 +26,51 @@ static void add_labels(const struct flame_tree *tree, struct sink *sink)
 	out->failed |= brief.failed;
 }
 
-static uint64_t common_divisor(const struct flame_boxes *boxes)
+static void write_tree(const struct flame_tree *tree, struct sink *sink)
 {
-	uint64_t divisor = 0;
-	vec_each(box, boxes) {
-		for (uint64_t other = box->own.period, rest; other; other = rest) {
-			rest = divisor % other;
-			divisor = other;
+	struct page_column graph = { 0 }, drops = { 0 }, labels = { 0 };
+	text_format(&graph.bytes, "{\"isClock\":%s,\"labels\":[",
+		    attr_is_clock(&tree->event->attr) ? "true" : "false");
+	add_labels(tree, &graph.bytes);
+	text_add_string(&graph.bytes, "]}");
+	page_column_write(&graph, "graph", sink);
+
+	AUTO(vec_drop) VEC(uint32_t) label_by_depth = { 0 };
+	vec_each(box, &tree->boxes) {
+		if (!vec_cover(&label_by_depth, box->depth) || !label_by_depth.items) {
+			sink->text.failed = true;
+			break;
 		}
+		label_by_depth.items[box->depth] = box->label;
+		if (!box->depth)
+			continue;
+		page_column_add(&drops, box[-1].depth + 1 - box->depth);
+		page_column_recall(&labels, label_by_depth.items[box->depth - 1], box->label - 1);
 	}
-	return MAX(divisor, 1);
+	page_column_write(&drops, "box-drops", sink);
+	page_column_write(&labels, "box-labels", sink);
 }
 
-static void add_graph(const struct flame_boxes *boxes, struct sink *sink)
+static void write_side(const struct flame_boxes *boxes, const char *name, struct sink *sink)
 {
-	struct text *out = &sink->text;
-	uint64_t unit = common_divisor(boxes);
-	text_format(out, "{\"unit\":%" PRIu64 ",\"count\":%zu,\"boxes\":[", unit, boxes->len);
-	vec_each(box, boxes) {
-		uint64_t numbers[] = { box->label - 1, box->depth, box->own.count, box->own.period / unit };
-		for (size_t i = 0; i < ARRAY_LEN(numbers) - !box->own.count; i++) {
-			if (i || box->depth)
-				text_add_char(out, ',');
-			text_add_decimal(out, numbers[i], 0);
-		}
-		sink_relieve(sink);
-	}
-	text_add_string(out, "]}");
+	struct page_weights weights = { 0 };
+	vec_each(box, boxes)
+		weights.unit = page_common_unit(weights.unit, box->own.period);
+	vec_each(box, boxes)
+		page_weights_add(&weights, box->own.count, box->own.period);
+	page_weights_write(&weights, name, sink);
 }
 
-static void add_diff(const struct flame_diff *diff, struct sink *sink)
+static void write_diff(const struct flame_diff *diff, struct sink *sink)
 {
-	struct text *out = &sink->text;
+	struct page_column column = { 0 };
+	struct text *out = &column.bytes;
 	text_format(out, "{\"runs\":[%u,%u],\"isJudged\":%s,\"same\":%d,\"shades\":[", diff->runs[BEFORE],
 		    diff->runs[AFTER], diff->is_judged ? "true" : "false", SHADE_SAME);
 	for (enum shade shade = 0; shade < SHADES; shade++)
 		text_format(out, "%s[\"%s\",\"#%06x\"]", shade ? "," : "", shade_name(diff, shade),
 			    shade_colour(shade));
-	text_add_string(out, "],\n\"before\":");
-	add_graph(&diff->boxes[BEFORE], sink);
-	text_add_string(out, ",\n\"changes\":[");
+	text_add_string(out, "],\"changes\":[");
 	vec_each(change, &diff->changes) {
 		text_add_repeated(out, ',', change != diff->changes.items);
 		text_add_decimal(out, change->shade, 0);
@@ -76,31 +79,36 @@ static void add_diff(const struct flame_diff *diff, struct sink *sink)
 			text_add_char(out, ',');
 			text_add_signed(out, isfinite(fractions[i]) ? llround(1000.0 * fractions[i]) : 0, 0);
 		}
-		sink_relieve(sink);
 	}
 	text_add_string(out, "]}");
+	page_column_write(&column, "diff", sink);
+	write_side(&diff->boxes[BEFORE], "before", sink);
+	write_side(&diff->boxes[AFTER], "after", sink);
 }
 
-/* The layout is described in page.js. */
 static void add_data(const struct flame_picture *picture, struct sink *sink)
 {
-	struct text *out = &sink->text;
-	text_format(out, "{\"isClock\":%s,\"labels\":[",
-		    attr_is_clock(&picture->tree->event->attr) ? "true" : "false");
-	add_labels(picture->tree, sink);
-	text_add_string(out, "],\n\"graph\":");
-	add_graph(picture->diff ? &picture->diff->boxes[AFTER] : &picture->tree->boxes, sink);
-	if (picture->diff) {
-		text_add_string(out, ",\n\"diff\":");
-		add_diff(picture->diff, sink);
-	}
-	text_add_char(out, '}');
+	write_tree(picture->tree, sink);
+	if (picture->diff)
+		write_diff(picture->diff, sink);
+	else
+		page_add_samples(picture, sink);
+	page_add_health(picture, sink);
 }
 
-/* The template has slots such as {{title}}. */
+/* Goes by the start of the name. */
+static const char *page_file(const char *name)
+{
+	const struct page_file *file = page_files;
+	while (file->name && !starts_with(name, file->name))
+		file++;
+	return file->name ? file->text : "";
+}
+
+/* The template has slots such as {{title}}, and {{page.css}} for a file. */
 void flame_add_html(const struct flame_picture *picture, struct sink *sink)
 {
-	const char *rest = page_html;
+	const char *rest = page_file("page.html");
 	for (const char *slot; (slot = strstr(rest, "{{")); rest = strstr(slot, "}}") + 2) {
 		text_add(&sink->text, rest, (size_t)(slot - rest));
 		if (starts_with(slot, "{{title}}"))
@@ -110,7 +118,7 @@ void flame_add_html(const struct flame_picture *picture, struct sink *sink)
 		else if (starts_with(slot, "{{data}}"))
 			add_data(picture, sink);
 		else
-			text_add_string(&sink->text, starts_with(slot, "{{style}}") ? page_css : page_js);
+			text_add_string(&sink->text, page_file(slot + 2));
 	}
 	text_add_string(&sink->text, rest);
 }

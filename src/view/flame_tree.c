@@ -29,6 +29,8 @@ static const struct {
 	[LABEL_JIT] = { "generated", { 0x86c98a, 0xbfe09a } },
 	[LABEL_UNNAMED] = { "no symbol", { 0xbdb8b3, 0xd3cfca } },
 	[LABEL_COMMAND] = { "command", { 0xb9aee0, 0xcfc3e8 } },
+	[LABEL_CUT] = { "cut", { 0xef9aa6, 0xef9aa6 } },
+	[LABEL_WAITING] = { "waiting", { 0x7fd0c7, 0xa9e2db } },
 };
 
 const char *label_kind_name(enum label_kind kind)
@@ -79,6 +81,20 @@ static uint32_t add_label(struct flame_tree *tree, const char *name, const char 
 		    : 0;
 }
 
+static enum label_kind kind_of(const struct function *function, const struct module *module)
+{
+	if (function->is_stand_in)
+		return LABEL_UNNAMED;
+	if (function->host)
+		return LABEL_INLINED;
+	/* No code lies outside every mapping, so a name there is one of the session's marks. */
+	if (module->key.kind == MODULE_UNKNOWN)
+		return strcmp(function->name, CUT_NAME) ? LABEL_WAITING : LABEL_CUT;
+	if (cpumode_is_kernel(module->key.cpumode))
+		return LABEL_KERNEL;
+	return module->key.kind == MODULE_JIT ? LABEL_JIT : LABEL_USER;
+}
+
 static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 {
 	const struct function *function = place_function(tree->tally, place);
@@ -89,12 +105,7 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 	if (module->key.kind == MODULE_JIT && tree->tally->session->recordings.len > 1)
 		binary = ALL_GENERATED_CODE;
 	if (function->name)
-		return add_label(tree, function->name, binary,
-				 function->is_stand_in			  ? LABEL_UNNAMED
-				 : function->host			  ? LABEL_INLINED
-				 : cpumode_is_kernel(module->key.cpumode) ? LABEL_KERNEL
-				 : module->key.kind == MODULE_JIT	  ? LABEL_JIT
-									  : LABEL_USER);
+		return add_label(tree, function->name, binary, kind_of(function, module));
 	AUTO(text_release) struct text name = { 0 };
 	text_format(&name, *binary == '[' ? "%s" : "[%s]", binary);
 	return add_label(tree, interner_string(&tree->names, text_string(&name)), binary, LABEL_UNNAMED);
@@ -145,8 +156,7 @@ static bool add_path(struct builder *builder, uint32_t id)
 	if (!label || builder->stacks.failed || !vec_cover(&builder->nodes, builder->stacks.stacks.len))
 		return false;
 	weight_add(&builder->nodes.items[stack].own, tally_weight(tree->tally, id));
-	if (tree->comparison)
-		tree->box_by_path.items[id] = stack; /* until the boxes are laid out */
+	tree->box_by_path.items[id] = stack; /* until the boxes are laid out */
 	return true;
 }
 
@@ -222,7 +232,7 @@ struct wick_error *flame_tree_build(struct flame_tree *tree)
 	AUTO(builder_release) struct builder builder = { tree };
 	uint32_t root_label = add_label(tree, "all", "", LABEL_COMMAND);
 	TRY_ALLOC(root_label && label_places(tree) && vec_cover(&builder.nodes, 0));
-	TRY_ALLOC(!tree->comparison || vec_cover(&tree->box_by_path, tally_path_count(tally)));
+	TRY_ALLOC(vec_cover(&tree->box_by_path, tally_path_count(tally)));
 	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
 		if (tally_origin(tally, tally_path(tally, id)->origin)->event == tree->event)
 			TRY_ALLOC(add_path(&builder, id));

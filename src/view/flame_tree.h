@@ -10,6 +10,8 @@ enum label_kind {
 	LABEL_JIT,
 	LABEL_UNNAMED, /* stands for one such function, or else for all such code in one binary */
 	LABEL_COMMAND,
+	LABEL_CUT,     /* stands for the callers that a stack lacks */
+	LABEL_WAITING, /* on top of the stack of a thread that is not running */
 	LABEL_KINDS,
 };
 
@@ -39,7 +41,7 @@ struct flame_tree {
 	struct interner labels, names;
 	VEC(uint32_t) label_by_place;
 	struct flame_boxes boxes;
-	VEC(uint32_t) box_by_path; /* for a comparison: where each path of the event ends */
+	VEC(uint32_t) box_by_path; /* where each path of the event ends; 0 for any other */
 };
 
 MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "view/flame.h"
 
 enum {
 	MAX_ROWS = 15,
@@ -137,9 +136,10 @@ static void add_health(const struct costs *costs, uint64_t whole, const struct h
 	text_format(out, "%.1f%% of the time named\n", share(named, whole));
 }
 
-static struct wick_error *print_summary(const struct flame_tree *tree, const struct overview_options *options,
-					struct sink *sink)
+static struct wick_error *print_summary(struct flame *flame, const struct flame_options *drawing,
+					const struct overview_options *options, struct sink *sink)
 {
+	const struct flame_tree *tree = &flame->tree;
 	AUTO(vec_drop) struct costs costs = { 0 };
 	TRY_ALLOC(sum_costs(tree, &costs));
 	struct text *out = &sink->text;
@@ -152,7 +152,7 @@ static struct wick_error *print_summary(const struct flame_tree *tree, const str
 	text_add_string(out, "Recording:   ");
 	text_add_printable(out, tree->tally->session->name);
 	text_add_char(out, '\n');
-	struct wick_error *error = flame_write(tree, options->page);
+	struct wick_error *error = flame_write(flame, drawing);
 	if (!error) {
 		text_add_string(out, "Flame graph: ");
 		text_add_printable(out, options->page);
@@ -164,9 +164,9 @@ static struct wick_error *print_summary(const struct flame_tree *tree, const str
 struct wick_error *overview_print(struct session *session, const struct overview_options *options,
 				  struct sink *sink)
 {
-	AUTO(tally_release) struct tally tally = { 0 };
-	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
-	TRY(flame_grow(session, NULL, &tally, &tree));
-	TRY(print_summary(&tree, options, sink));
-	return tally_conclude(&tally, NULL);
+	AUTO(flame_release) struct flame flame = { 0 };
+	struct flame_options drawing = { options->page, .page = options->contents };
+	TRY(flame_grow(&flame, session, &drawing));
+	TRY(print_summary(&flame, &drawing, options, sink));
+	return tally_conclude(&flame.tally, NULL);
 }

@@ -1,13 +1,13 @@
 /* The first look at a fresh recording: its hottest functions, its health, and a flame graph. */
 #pragma once
 
-#include "base/file.h"
-#include "session/session.h"
+#include "view/flame.h"
 
 struct overview_options {
 	const char *page;	       /* where the flame graph goes */
 	const struct health *recorded; /* what the recorder counted */
 	size_t width;		       /* of a line, in characters */
+	struct page_options contents;
 };
 
 /* Takes a session that is open and not yet started. */

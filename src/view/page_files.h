@@ -1,4 +1,9 @@
 /* The files of the page folder, which the build turns into strings. */
 #pragma once
 
-extern const char page_html[], page_css[], page_js[];
+struct page_file {
+	const char *name, *text;
+};
+
+/* Ends with a zeroed entry. */
+extern const struct page_file page_files[];

@@ -1,0 +1,78 @@
+// The table of source lines, and beside it what the page quotes of one line's file.
+
+class LineView {
+	/**
+	 * @param {Page} page
+	 * @param {TimedProfile} profile
+	 */
+	constructor(page, profile) {
+		this.profile = profile;
+		const { labels, sources } = profile;
+		this.costs = { ...noWeights(0), labels: new Uint32Array() };
+		this.table = new Table(
+			"line-table",
+			[
+				shareColumn("Self", profile, (line) => this.costs.periods[line]),
+				samplesColumn((line) => this.costs.counts[line]),
+				textColumn("Line", "place", (line) => sources.lines[line].name),
+				nameColumn("Function", (line) => labels[this.costs.labels[line]]),
+			],
+			{ onMove: (line) => this.quote(line), onOpen: (line) => page.showFunction(this.costs.labels[line]) },
+		);
+	}
+
+	update() {
+		const { matches, costs, sources, sums } = this.profile;
+		this.costs = costs.lines(sources.lines.length);
+		const all = occupied(this.costs.periods, this.costs.counts);
+		/** @param {number} line */
+		const isMatch = (line) => matches?.byLabel[this.costs.labels[line]] || matches?.fits(sources.lines[line].name);
+		this.table.show(
+			matches ? all.filter(isMatch) : all,
+			all.length ? "No function or file matches the search." : "No lines are known here. They need a build with -g.",
+		);
+		const known = all.reduce((sum, line) => sum + this.costs.periods[line], 0);
+		element("lines-known").textContent = `Lines are known for ${percent(known, sums.period)} of the profile.`;
+		this.quote(this.table.settle());
+	}
+
+	/** @param {number} line */
+	remarkOn(line) {
+		const { isQuoted, lines } = this.profile.sources;
+		const { file, number } = lines[line];
+		if (!isQuoted) return "This page was made with --no-source, so it holds no source code.";
+		if (file.problem) return sentence(file.problem);
+		return file.texts.has(number) ? "" : "The page holds the text of only the hottest lines and their neighbours.";
+	}
+
+	/** @param {number | undefined} current */
+	quote(current) {
+		element("file").hidden = current === undefined;
+		if (current === undefined) return;
+		const { file, number: currentNumber } = this.profile.sources.lines[current];
+		element("file-name").textContent = file.path;
+		element("file-remark").textContent = this.remarkOn(current);
+		const numbers = [...new Set([...file.texts.keys(), currentNumber])].sort((a, b) => a - b);
+		const periods = numbers.map((number) => this.costs.periods[file.lines.get(number) ?? -1] ?? 0);
+		const hottest = Math.max(...periods);
+		const rows = numbers.map((number, at) => {
+			const row = make(
+				"div",
+				at && numbers[at - 1] < number - 1 ? "line after-gap" : "line",
+				make("span", "figure", periods[at] ? this.profile.share(periods[at]) : ""),
+				make("span", "number", String(number)),
+				make("span", "text", file.texts.get(number) ?? "…"),
+			);
+			row.style.setProperty("--heat", periods[at] ? String(0.15 + (0.85 * periods[at]) / hottest) : "0");
+			return row;
+		});
+		const [excerpt, row] = [element("excerpt"), rows[numbers.indexOf(currentNumber)]];
+		row.classList.add("current");
+		fill(excerpt, rows);
+		excerpt.scrollTop = row.offsetTop - excerpt.clientHeight / 3;
+	}
+
+	focus() {
+		this.table.list.body.focus();
+	}
+}

@@ -1,0 +1,150 @@
+#include "view/page_timeline.h"
+
+enum {
+	/* Widths are powers of 5 up to this and then double, which leads to 1, 2 and 4 milliseconds. */
+	LAST_ODD_WIDTH = 15625,
+	/* Slices are widened to keep within this many cells, or this many for each stack, */
+	LEAST_ROOM = 1 << 20,
+	CELLS_A_STACK = 4,
+	/* but not once they are this few. */
+	FEW_SLICES = 200
+};
+
+static uint64_t key_of(uint32_t task, uint64_t slice, uint32_t item)
+{
+	return ((uint64_t)task << PAGE_SLICE_BITS | slice % PAGE_SLICES) << 32 | item;
+}
+
+static uint64_t slice_of(const struct page_timeline *timeline, const struct page_cell *cell)
+{
+	return timeline->first + (page_cell_slice(cell) - timeline->first) % PAGE_SLICES;
+}
+
+static void widen(struct page_timeline *timeline)
+{
+	uint64_t factor = timeline->width < LAST_ODD_WIDTH ? 5 : 2;
+	vec_each(cell, &timeline->cells)
+		cell->key =
+			key_of(page_cell_task(cell), slice_of(timeline, cell) / factor, page_cell_item(cell));
+	timeline->width *= factor;
+	timeline->first /= factor;
+	timeline->last /= factor;
+}
+
+/* Returns the slice that the time has come to lie in. */
+static uint64_t cover(struct page_timeline *timeline, uint64_t time)
+{
+	for (;; widen(timeline)) {
+		uint64_t slice = time / timeline->width;
+		uint64_t first = MIN(timeline->first, slice), last = MAX(timeline->last, slice);
+		if (last - first < PAGE_SLICES) {
+			timeline->first = first;
+			timeline->last = last;
+			return slice;
+		}
+	}
+}
+
+static bool merge_cells(struct page_timeline *timeline)
+{
+	if (!vec_sort_by_key(&timeline->cells))
+		return false;
+	struct page_cell *kept = timeline->cells.items;
+	size_t count = 0;
+	vec_each(cell, &timeline->cells) {
+		if (count && kept[count - 1].key == cell->key)
+			weight_add(&kept[count - 1].weight, cell->weight);
+		else
+			kept[count++] = *cell;
+	}
+	timeline->cells.len = count;
+	return true;
+}
+
+static bool make_room(struct page_timeline *timeline)
+{
+	size_t allowed = MAX(LEAST_ROOM, CELLS_A_STACK * timeline->stacks.len);
+	if (!merge_cells(timeline))
+		return false;
+	/* Unless a good part is free afterwards, the sorting would soon come again. */
+	while (timeline->cells.len > allowed - allowed / 4 && timeline->last - timeline->first > FEW_SLICES) {
+		widen(timeline);
+		if (!merge_cells(timeline))
+			return false;
+	}
+	timeline->room = MAX(allowed, timeline->cells.len + timeline->cells.len / 3);
+	return true;
+}
+
+static bool add(struct page_timeline *timeline, uint32_t task, uint64_t slice, uint32_t stack,
+		struct weight weight)
+{
+	uint64_t key = key_of(MIN(task, PAGE_LAST_TASK), slice, stack);
+	uint32_t *last = &timeline->stacks.items[stack].last_cell;
+	if (*last < timeline->cells.len && timeline->cells.items[*last].key == key) {
+		weight_add(&timeline->cells.items[*last].weight, weight);
+		return true;
+	}
+	*last = (uint32_t)timeline->cells.len;
+	return vec_push(&timeline->cells, (struct page_cell){ key, weight });
+}
+
+/* Recordings may overlap, or lie days apart. */
+static uint64_t time_of(struct page_timeline *timeline, const struct sample *sample)
+{
+	if (UNLIKELY(!timeline->width)) {
+		timeline->width = 1;
+		timeline->first = timeline->last = sample->time;
+	} else if (UNLIKELY(timeline->recording != timeline->session->current)) {
+		timeline->shift = (timeline->last + 1) * timeline->width - sample->time;
+	}
+	timeline->recording = timeline->session->current;
+	return sample->time + timeline->shift;
+}
+
+static bool see(void *context, const struct batch *batch, const struct sample *sample, uint32_t stack)
+{
+	(void)batch;
+	struct page_timeline *timeline = context;
+	if (UNLIKELY(!vec_cover(&timeline->stacks, stack) ||
+		     (timeline->cells.len >= timeline->room && !make_room(timeline))))
+		return false;
+	timeline->stacks.items[stack].frame = sample->frame;
+	timeline->stacks.items[stack].period += sample->period;
+	uint64_t slice = cover(timeline, time_of(timeline, sample));
+	return add(timeline, sample->task, slice, stack, (struct weight){ sample->period, 1 });
+}
+
+struct tally_watcher page_timeline_watcher(struct page_timeline *timeline, const struct session *session)
+{
+	timeline->session = session;
+	return (struct tally_watcher){ see, timeline };
+}
+
+bool page_timeline_settle(struct page_timeline *timeline, const uint32_t *item_by_stack)
+{
+	uint64_t first = UINT64_MAX, last = 0;
+	vec_each(cell, &timeline->cells) {
+		if (!item_by_stack[page_cell_item(cell)])
+			continue;
+		first = MIN(first, slice_of(timeline, cell));
+		last = MAX(last, slice_of(timeline, cell));
+	}
+	size_t count = 0;
+	vec_each(cell, &timeline->cells) {
+		uint32_t item = item_by_stack[page_cell_item(cell)];
+		uint64_t key = key_of(page_cell_task(cell), slice_of(timeline, cell) - first, item);
+		if (item)
+			timeline->cells.items[count++] = (struct page_cell){ key, cell->weight };
+	}
+	timeline->cells.len = count;
+	timeline->first = MIN(first, last);
+	timeline->last = last;
+	return merge_cells(timeline);
+}
+
+void page_timeline_release(struct page_timeline *timeline)
+{
+	vec_release(&timeline->cells);
+	vec_release(&timeline->stacks);
+}
