@@ -16,8 +16,13 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --remote-debugging-pipe"
 ).split()
-KEY_CODES = {"Enter": 13, "Escape": 27}
-CONTROL = 2
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27}
+CONTROL, SHIFT = 2, 8
+# The page unpacks its data after it has loaded.
+READY = """new Promise((done) => {
+    const check = () => document.getElementById("status")?.innerText.endsWith("…") ? setTimeout(check, 5) : done();
+    check();
+})"""
 
 
 class Browser:
@@ -96,21 +101,30 @@ class Browser:
         self.send("Page.navigate", url=path.as_uri())
         while not self.seen("Page.loadEventFired"):
             self.receive()
+        self.evaluate(READY)
+        self.settle()
+
+    def prefer(self, scheme: str) -> None:
+        self.send("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.settle()
 
     def point(self, x: float, y: float) -> None:
         self.send("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
         self.settle()
 
-    def click(self, x: float, y: float) -> None:
-        self.point(x, y)
-        for kind in ("mousePressed", "mouseReleased"):
-            self.send("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+    def drag(self, x: float, y: float, to_x: float, modifiers: int = 0) -> None:
+        self.send("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        common = {"y": y, "button": "left", "clickCount": 1, "modifiers": modifiers}
+        for kind, at in (("mousePressed", x), ("mouseMoved", to_x), ("mouseReleased", to_x)):
+            self.send("Input.dispatchMouseEvent", type=kind, x=at, **common)
         self.settle()
+
+    def click(self, x: float, y: float, modifiers: int = 0) -> None:
+        self.drag(x, y, x, modifiers)
 
     def press(self, *keys: str, modifiers: int = 0) -> None:
         for key in keys:
-            text = key if len(key) == 1 and not modifiers else ""
+            text = "" if modifiers else key if len(key) == 1 else "\r" if key == "Enter" else ""
             common = {"key": key, "modifiers": modifiers, "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
             self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **common)
             self.send("Input.dispatchKeyEvent", type="keyUp", **common)
