@@ -4,6 +4,7 @@
 
 #include "perfdata/aux.h"
 #include "session/hybrid.h"
+#include "session/wall.h"
 
 enum {
 	LISTED_EVENTS = 8
@@ -159,9 +160,12 @@ void flame_add_subtitle(const struct flame_tree *tree, struct text *out)
 	struct weight all = tree->boxes.items->all;
 	text_format(out, "%" PRIu64 " sample%s of %s, ", all.count, all.count == 1 ? "" : "s",
 		    tree->event->name);
-	if (attr_is_clock(&tree->event->attr))
-		text_format(out, "%.*f s of CPU time", all.period < NS_PER_SECOND ? 3 : 2,
-			    (double)all.period / (double)NS_PER_SECOND);
+	const char *meaning = tree->event->waiting		       ? "of waiting"
+			      : !strcmp(tree->event->name, WALL_EVENT) ? "of running and waiting"
+								       : "of CPU time";
+	if (flame_is_of_time(tree->event))
+		text_format(out, "%.*f s %s", all.period < NS_PER_SECOND ? 3 : 2,
+			    (double)all.period / (double)NS_PER_SECOND, meaning);
 	else
 		text_format(out, "%" PRIu64 " events", all.period);
 }

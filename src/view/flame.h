@@ -10,6 +10,7 @@
 struct page_options {
 	bool omits_source; /* lines have their numbers, but no text */
 	struct source_paths paths;
+	bool is_own_recording; /* it was just made here, so the paths in it can be trusted */
 };
 
 struct flame_options {

@@ -10,7 +10,7 @@ enum label_kind {
 	LABEL_JIT,
 	LABEL_UNNAMED, /* stands for one such function, or else for all such code in one binary */
 	LABEL_COMMAND,
-	LABEL_CUT,     /* stands for the callers that a stack lacks */
+	LABEL_CUT,     /* stands for what a stack lacks */
 	LABEL_WAITING, /* on top of the stack of a thread that is not running */
 	LABEL_KINDS,
 };
@@ -50,6 +50,12 @@ void flame_tree_release(struct flame_tree *tree);
 static inline const struct label *flame_label(const struct flame_tree *tree, uint32_t id)
 {
 	return interner_key(&tree->labels, id);
+}
+
+/* Whether an event's periods are nanoseconds. */
+static inline bool flame_is_of_time(const struct event *event)
+{
+	return attr_is_clock(&event->attr) || event->waiting;
 }
 
 /* 0xRRGGBB: the hue tells the kind, and the name picks a shade of it. */

@@ -166,6 +166,7 @@ struct wick_error *overview_print(struct session *session, const struct overview
 {
 	AUTO(flame_release) struct flame flame = { 0 };
 	struct flame_options drawing = { options->page, .page = options->contents };
+	drawing.page.is_own_recording = true;
 	TRY(flame_grow(&flame, session, &drawing));
 	TRY(print_summary(&flame, &drawing, options, sink));
 	return tally_conclude(&flame.tally, NULL);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "view/page_lines.h"
 #include "view/page_parts.h"
 
 /* Where a sample was taken, which the top of its stack need not tell. */
@@ -41,8 +42,7 @@ static bool list_stacks(struct endings *endings)
 		if (!box)
 			continue;
 		struct spot spot = { tree->label_by_place.items[tally_path(tally, path)->leaf],
-				     page_lines_count(&endings->lines, tally->session->catalog,
-						      timeline->stacks.items[stack].frame,
+				     page_lines_count(&endings->lines, timeline->stacks.items[stack].frame,
 						      timeline->stacks.items[stack].period) };
 		uint32_t id = interner_add(&endings->spots, &spot, sizeof(spot));
 		if (!id ||
@@ -107,7 +107,7 @@ static void write_timeline(const struct page_timeline *timeline, struct sink *si
 		add_thread(session->catalog, page_cell_task(cell), out);
 	}
 	text_add_char(out, ']');
-	if (session->recordings.len == 1)
+	if (session->recordings.len == 1 && !timeline->spreads_waits)
 		text_format(out, ",\"start\":\"%" PRIu64 "\"", timeline->first * timeline->width);
 	text_add_char(out, '}');
 	page_column_write(&column, "timeline", sink);
@@ -142,15 +142,13 @@ static void write_cells(const struct page_timeline *timeline, struct sink *sink)
 
 void page_add_samples(const struct flame_picture *picture, struct sink *sink)
 {
-	const struct page_options *options = picture->page;
-	struct symbolizer *symbolizer = picture->tree->tally->session->symbolizer;
 	AUTO(endings_release) struct endings endings = { picture,
-							 { source_files_new(symbolizer, &options->paths) } };
-	if (!endings.lines.files || !list_stacks(&endings)) {
+							 { picture->tree->tally->session, picture->page } };
+	if (!list_stacks(&endings)) {
 		sink->text.failed = true;
 		return;
 	}
-	page_lines_write(&endings.lines, !options->omits_source, sink);
+	page_lines_write(&endings.lines, sink);
 	write_spots(&endings, sink);
 	write_endings(&endings, sink);
 	sink->text.failed |= !page_timeline_settle(picture->timeline, endings.by_stack.items);

@@ -4,11 +4,14 @@ enum {
 	/* Widths are powers of 5 up to this and then double, which leads to 1, 2 and 4 milliseconds. */
 	LAST_ODD_WIDTH = 15625,
 	/* Slices are widened to keep within this many cells, or this many for each stack, */
-	LEAST_ROOM = 1 << 20,
+	LEAST_ROOM = 1 << 19,
 	CELLS_A_STACK = 4,
 	/* but not once they are this few. */
 	FEW_SLICES = 200
 };
+
+/* perf's --off-cpu gives times from this on to its sums over the whole recording. */
+#define UNTIMED_WAIT (UINT64_MAX << 32)
 
 static uint64_t key_of(uint32_t task, uint64_t slice, uint32_t item)
 {
@@ -90,16 +93,41 @@ static bool add(struct page_timeline *timeline, uint32_t task, uint64_t slice, u
 }
 
 /* Recordings may overlap, or lie days apart. */
-static uint64_t time_of(struct page_timeline *timeline, const struct sample *sample)
+static uint64_t lined_up(struct page_timeline *timeline, uint64_t time)
 {
 	if (UNLIKELY(!timeline->width)) {
 		timeline->width = 1;
-		timeline->first = timeline->last = sample->time;
+		timeline->first = timeline->last = time;
 	} else if (UNLIKELY(timeline->recording != timeline->session->current)) {
-		timeline->shift = (timeline->last + 1) * timeline->width - sample->time;
+		timeline->shift = (timeline->last + 1) * timeline->width - time;
 	}
 	timeline->recording = timeline->session->current;
-	return sample->time + timeline->shift;
+	return time + timeline->shift;
+}
+
+/* A wait ends at its sample's time, and may be much longer than a slice. The sample counts in the last. */
+static bool add_wait(struct page_timeline *timeline, const struct sample *sample, uint32_t stack)
+{
+	uint64_t from, to;
+	if (sample->time < UNTIMED_WAIT || !timeline->width) {
+		uint64_t time = sample->time < UNTIMED_WAIT ? sample->time : 0;
+		from = lined_up(timeline, time - MIN(time, sample->period));
+		to = MAX(from, lined_up(timeline, time));
+		cover(timeline, from);
+	} else {
+		from = timeline->first * timeline->width;
+		to = timeline->last * timeline->width;
+	}
+	uint64_t last = cover(timeline, to), given = 0;
+	for (uint64_t slice = from / timeline->width; slice < last; slice++) {
+		long double share = (long double)((slice + 1) * timeline->width - from) / (to - from);
+		uint64_t due = share < 1 ? (uint64_t)(share * sample->period) : sample->period;
+		if (due > given && !add(timeline, sample->task, slice, stack, (struct weight){ due - given }))
+			return false;
+		given = MAX(given, due);
+	}
+	timeline->spreads_waits = true;
+	return add(timeline, sample->task, last, stack, (struct weight){ sample->period - given, 1 });
 }
 
 static bool see(void *context, const struct batch *batch, const struct sample *sample, uint32_t stack)
@@ -111,7 +139,10 @@ static bool see(void *context, const struct batch *batch, const struct sample *s
 		return false;
 	timeline->stacks.items[stack].frame = sample->frame;
 	timeline->stacks.items[stack].period += sample->period;
-	uint64_t slice = cover(timeline, time_of(timeline, sample));
+	/* --wall has changed the sample's own event. */
+	if (UNLIKELY(sample->layout->waiting))
+		return add_wait(timeline, sample, stack);
+	uint64_t slice = cover(timeline, lined_up(timeline, sample->time));
 	return add(timeline, sample->task, slice, stack, (struct weight){ sample->period, 1 });
 }
 

@@ -36,6 +36,7 @@ struct page_timeline {
 	size_t room;		       /* how many cells there may be before they are merged */
 	uint32_t recording;
 	uint64_t shift; /* added to that recording's times, so that it follows the one before */
+	bool spreads_waits;
 };
 
 /* For the options of the tally that reads this session. */

@@ -60,6 +60,7 @@ struct tally_key {
 struct streak {
 	struct weight weight;
 	uint32_t origin;
+	uint32_t stack; /* for a watcher */
 };
 
 /* What is needed only until the tally is finished. */

@@ -52,6 +52,19 @@ static ALWAYS_INLINE bool extend_streak(struct tally *tally, uint32_t origin, ui
 	return true;
 }
 
+/* Returns the id of the streak's stack, or 0. */
+static uint32_t extend_watched_streak(struct tally *tally, uint32_t origin, uint32_t frame,
+				      struct weight weight)
+{
+	if (!extend_streak(tally, origin, frame, weight))
+		return 0;
+	struct streak *streak = &tally->counting.streaks.items[frame];
+	uint32_t key[KEY_HEAD] = { origin, frame };
+	if (UNLIKELY(!streak->stack))
+		streak->stack = weighted_keys_add_now(&tally->stacks, key, KEY_HEAD, (struct weight){ 0 });
+	return streak->stack;
+}
+
 /* `seen` is NULL unless there are traits. */
 static ALWAYS_INLINE bool count_sample(struct tally *tally, const struct batch *batch,
 				       const struct sample *sample, const struct observation *seen,
@@ -85,7 +98,9 @@ static ALWAYS_INLINE bool count_sample(struct tally *tally, const struct batch *
 		key->items[KEY_HEAD + i] = chain[i].frame;
 	if (!is_watched)
 		return weighted_keys_add(&tally->stacks, key->items, KEY_HEAD + sample->depth, weight);
-	uint32_t stack = weighted_keys_add_now(&tally->stacks, key->items, KEY_HEAD + sample->depth, weight);
+	uint32_t stack = sample->depth ? weighted_keys_add_now(&tally->stacks, key->items,
+							       KEY_HEAD + sample->depth, weight)
+				       : extend_watched_streak(tally, origin, sample->frame, weight);
 	const struct tally_watcher *watcher = &tally->options.watcher;
 	return stack && watcher->see(watcher->context, batch, sample, stack);
 }

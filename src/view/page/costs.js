@@ -9,6 +9,7 @@ class Costs {
 	 */
 	constructor({ tree, labels, sums }, endings, byEnding) {
 		this.tree = tree;
+		this.isInlined = labels.map(({ kind }) => kind === "inlined");
 		this.sums = sums;
 		this.endings = endings;
 		this.byEnding = byEnding;
@@ -69,10 +70,11 @@ class Costs {
 			const line = endings.line[ending];
 			if (line < 0 || !(byEnding.periods[ending] || byEnding.counts[ending])) continue;
 			const top = tree.label[endings.box[ending]];
-			if (label !== undefined && top !== label && endings.leaf[ending] !== label) continue;
+			const innermost = this.isInlined[top] ? top : endings.leaf[ending];
+			if (label !== undefined && innermost !== label && endings.leaf[ending] !== label) continue;
 			counts[line] += byEnding.counts[ending];
 			periods[line] += byEnding.periods[ending];
-			labels[line] = top;
+			labels[line] = innermost;
 		}
 		return { counts, periods, labels };
 	}

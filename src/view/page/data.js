@@ -52,7 +52,7 @@
  * @typedef {object} TimelineData
  * @property {number} width Of a slice, in nanoseconds.
  * @property {number} slices
- * @property {string} [start] Of the first slice on the recording's clock, if there is only one recording.
+ * @property {string} [start] Of the first slice on the recording's clock, if --time would select the same.
  * @property {[name: string, pid: number, tid: number, machine: number][]} threads
  *
  * @typedef {{counts: Float64Array, periods: Float64Array}} Weights

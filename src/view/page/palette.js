@@ -27,7 +27,7 @@ function nameOf({ name, brief, kind }) {
 
 /** @param {Label} label */
 function originOf({ kind, binary }) {
-	if (kind === "cut") return "the callers of this stack are missing";
+	if (kind === "cut") return "stands for callers that were not recorded";
 	if (kind === "waiting") return "the thread was not running";
 	return binary ? `${KINDS[kind][1]}, in ${binary}` : KINDS[kind][1];
 }
