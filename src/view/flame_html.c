@@ -55,8 +55,6 @@ static void write_side(const struct flame_boxes *boxes, const char *name, struct
 {
 	struct page_weights weights = { 0 };
 	vec_each(box, boxes)
-		weights.unit = page_common_unit(weights.unit, box->own.period);
-	vec_each(box, boxes)
 		page_weights_add(&weights, box->own.count, box->own.period);
 	page_weights_write(&weights, name, sink);
 }

@@ -51,22 +51,13 @@ void page_column_write(struct page_column *column, const char *name, struct sink
 	release(column);
 }
 
-uint64_t page_common_unit(uint64_t unit, uint64_t period)
-{
-	while (unit && unit != period) {
-		uint64_t rest = period % unit;
-		period = unit;
-		unit = rest;
-	}
-	return period;
-}
-
 void page_weights_add(struct page_weights *weights, uint64_t count, uint64_t period)
 {
-	uint64_t units = period ? period / weights->unit : 0;
+	bool is_usual = period == count * weights->usual;
 	page_column_add(&weights->counts, count);
-	page_column_add(&weights->periods, units);
-	weights->periods_differ |= units != count;
+	page_column_add(&weights->periods, is_usual ? 0 : MIN(period, UINT64_MAX - 1) + 1);
+	if (!is_usual && count)
+		weights->usual = period / count;
 }
 
 void page_weights_write(struct page_weights *weights, const char *name, struct sink *sink)
@@ -74,9 +65,6 @@ void page_weights_write(struct page_weights *weights, const char *name, struct s
 	char full[32];
 	snprintf(full, sizeof(full), "%s-counts", name);
 	page_column_write(&weights->counts, full, sink);
-	if (!weights->periods_differ)
-		weights->periods.bytes.len = 0;
-	page_column_add(&weights->periods, weights->unit);
 	snprintf(full, sizeof(full), "%s-periods", name);
 	page_column_write(&weights->periods, full, sink);
 }

@@ -31,15 +31,13 @@ void page_column_recall(struct page_column *column, uint32_t context, uint32_t n
 /* Leaves the column empty. */
 void page_column_write(struct page_column *column, const char *name, struct sink *sink);
 
-/* Two columns. A zeroed one with a `unit` is empty. */
+/* Two columns. A zeroed one is empty. */
 struct page_weights {
-	uint64_t unit; /* divides every period */
 	struct page_column counts, periods;
-	bool periods_differ; /* from the counts, in that unit */
+	uint64_t usual; /* a sample's period */
 };
 
-/* Starts from 0. */
-uint64_t page_common_unit(uint64_t unit, uint64_t period);
+/* A period is stored as 0 if its samples weigh as the last did, and else as one more than it is. */
 void page_weights_add(struct page_weights *weights, uint64_t count, uint64_t period);
 /* Leaves them empty. */
 void page_weights_write(struct page_weights *weights, const char *name, struct sink *sink);

@@ -118,8 +118,6 @@ static void write_cells(const struct page_timeline *timeline, struct sink *sink)
 {
 	struct page_column runs = { 0 }, steps = { 0 };
 	struct page_weights weights = { 0 };
-	vec_each(cell, &timeline->cells)
-		weights.unit = page_common_unit(weights.unit, cell->weight.period);
 	const struct page_cell *cells = timeline->cells.items;
 	for (size_t start = 0, at = 0; start < timeline->cells.len; start = at) {
 		uint32_t item = 1;

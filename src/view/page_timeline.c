@@ -7,7 +7,12 @@ enum {
 	LEAST_ROOM = 1 << 19,
 	CELLS_A_STACK = 4,
 	/* but not once they are this few. */
-	FEW_SLICES = 200
+	FEW_SLICES = 200,
+	HINTS = 1 << 15
+};
+
+struct page_hint {
+	uint32_t check, cell;
 };
 
 /* perf's --off-cpu gives times from this on to its sums over the whole recording. */
@@ -23,12 +28,31 @@ static uint64_t slice_of(const struct page_timeline *timeline, const struct page
 	return timeline->first + (page_cell_slice(cell) - timeline->first) % PAGE_SLICES;
 }
 
+/* Cells come in order of time, so a small table of the latest finds nearly all that can be merged. */
+static bool put(struct page_timeline *timeline, struct page_cell cell)
+{
+	uint64_t hash = hash_word(cell.key);
+	struct page_hint *hint = &timeline->hints[hash % HINTS];
+	if (hint->check == hash >> 32 && hint->cell < timeline->cells.len &&
+	    timeline->cells.items[hint->cell].key == cell.key) {
+		weight_add(&timeline->cells.items[hint->cell].weight, cell.weight);
+		return true;
+	}
+	*hint = (struct page_hint){ (uint32_t)(hash >> 32), (uint32_t)timeline->cells.len };
+	return vec_push(&timeline->cells, cell);
+}
+
 static void widen(struct page_timeline *timeline)
 {
 	uint64_t factor = timeline->width < LAST_ODD_WIDTH ? 5 : 2;
-	vec_each(cell, &timeline->cells)
-		cell->key =
-			key_of(page_cell_task(cell), slice_of(timeline, cell) / factor, page_cell_item(cell));
+	size_t count = timeline->cells.len;
+	timeline->cells.len = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct page_cell cell = timeline->cells.items[i];
+		cell.key = key_of(page_cell_task(&cell), slice_of(timeline, &cell) / factor,
+				  page_cell_item(&cell));
+		put(timeline, cell); /* it has the room */
+	}
 	timeline->width *= factor;
 	timeline->first /= factor;
 	timeline->last /= factor;
@@ -67,29 +91,18 @@ static bool merge_cells(struct page_timeline *timeline)
 static bool make_room(struct page_timeline *timeline)
 {
 	size_t allowed = MAX(LEAST_ROOM, CELLS_A_STACK * timeline->stacks.len);
-	if (!merge_cells(timeline))
-		return false;
-	/* Unless a good part is free afterwards, the sorting would soon come again. */
-	while (timeline->cells.len > allowed - allowed / 4 && timeline->last - timeline->first > FEW_SLICES) {
+	while (timeline->cells.len >= allowed && timeline->last - timeline->first > FEW_SLICES)
 		widen(timeline);
-		if (!merge_cells(timeline))
-			return false;
-	}
+	if (timeline->cells.len >= allowed && !merge_cells(timeline))
+		return false;
 	timeline->room = MAX(allowed, timeline->cells.len + timeline->cells.len / 3);
-	return true;
+	return timeline->hints || (timeline->hints = calloc(HINTS, sizeof(*timeline->hints)));
 }
 
 static bool add(struct page_timeline *timeline, uint32_t task, uint64_t slice, uint32_t stack,
 		struct weight weight)
 {
-	uint64_t key = key_of(MIN(task, PAGE_LAST_TASK), slice, stack);
-	uint32_t *last = &timeline->stacks.items[stack].last_cell;
-	if (*last < timeline->cells.len && timeline->cells.items[*last].key == key) {
-		weight_add(&timeline->cells.items[*last].weight, weight);
-		return true;
-	}
-	*last = (uint32_t)timeline->cells.len;
-	return vec_push(&timeline->cells, (struct page_cell){ key, weight });
+	return put(timeline, (struct page_cell){ key_of(MIN(task, PAGE_LAST_TASK), slice, stack), weight });
 }
 
 /* Recordings may overlap, or lie days apart. */
@@ -178,4 +191,5 @@ void page_timeline_release(struct page_timeline *timeline)
 {
 	vec_release(&timeline->cells);
 	vec_release(&timeline->stacks);
+	free(MOVE(timeline->hints));
 }

@@ -21,8 +21,7 @@ struct page_cell {
 
 struct page_stack {
 	uint64_t period;
-	uint32_t frame;	    /* where its samples were taken */
-	uint32_t last_cell; /* a hint */
+	uint32_t frame; /* where its samples were taken */
 };
 
 /* A zeroed timeline is empty. */
@@ -33,7 +32,8 @@ struct page_timeline {
 	VEC(struct page_stack) stacks; /* by id */
 	uint64_t width;		       /* of a slice, in nanoseconds */
 	uint64_t first, last;	       /* slices, counted from time 0 */
-	size_t room;		       /* how many cells there may be before they are merged */
+	size_t room;		       /* how many cells there may be before slices are widened */
+	struct page_hint *hints;
 	uint32_t recording;
 	uint64_t shift; /* added to that recording's times, so that it follows the one before */
 	bool spreads_waits;

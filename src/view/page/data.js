@@ -142,16 +142,19 @@ class Columns {
 	}
 
 	/**
-	 * The periods' column ends with their unit, and has nothing else if they are the counts in that unit.
+	 * The other end of page_weights_add.
 	 * @param {string} name
 	 * @returns {Weights}
 	 */
 	weights(name) {
 		const counts = this.numbers(`${name}-counts`);
-		const stored = this.numbers(`${name}-periods`);
-		const unit = stored[stored.length - 1];
-		const periods = stored.length > 1 ? stored.subarray(0, -1) : counts.slice();
-		for (let at = 0; at < periods.length; at++) periods[at] *= unit;
+		const stored = this.reader(`${name}-periods`);
+		const periods = new Float64Array(counts.length);
+		for (let at = 0, usual = 0; at < counts.length; at++) {
+			const number = stored.next();
+			periods[at] = number ? number - 1 : counts[at] * usual;
+			if (number && counts[at]) usual = Math.floor(periods[at] / counts[at]);
+		}
 		return { counts, periods };
 	}
 }

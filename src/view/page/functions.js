@@ -38,7 +38,7 @@ class FunctionView {
 			"own-lines",
 			[
 				shareColumn("Self", profile, (line) => this.periods.lines[line]),
-				textColumn("Line", "place", (line) => sources.lines[line].name),
+				lineColumn(sources),
 				textColumn("Code", "code", (line) => sources.lines[line].text),
 			],
 			{ onOpen: (line) => page.showLine(line) },
@@ -72,13 +72,21 @@ class FunctionView {
 		const { profile } = this;
 		const { costs, labels, sources } = profile;
 		const [own, total] = [costs.own.periods[label], costs.total.periods[label]];
-		element("function-name").replaceChildren(nameOf({ ...labels[label], brief: labels[label].name }));
+		element("function-name").replaceChildren(nameOf(labels[label]));
+		element("function-signature").textContent =
+			labels[label].name === labels[label].brief ? "" : labels[label].name;
 		element("function-facts").textContent =
 			`${profile.amount(own)} self · ${profile.amount(total)} total · ${originOf(labels[label])}`;
 		this.periods = { ...costs.neighbours(label), lines: costs.lines(sources.lines.length, label).periods };
 		this.callers.show(this.functionsAmong(this.periods.callers), "No caller was recorded.");
-		this.callees.show(this.functionsAmong(this.periods.callees), "No sample was taken in a function that it calls.");
-		this.lines.show(occupied(this.periods.lines), own ? "No lines are known." : "No sample was taken in its own code.");
+		this.callees.show(
+			this.functionsAmong(this.periods.callees),
+			"No sample was taken in a function that it calls.",
+		);
+		this.lines.show(
+			occupied(this.periods.lines),
+			own ? "No lines are known." : "No sample was taken in its own code.",
+		);
 		element("find-inverted").hidden = !own && !this.lines.list.items.length;
 	}
 

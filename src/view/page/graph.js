@@ -157,7 +157,8 @@ class GraphView {
 		const { left, top } = this.outline.getBoundingClientRect();
 		const [x, y] = event ? [event.clientX, event.clientY] : [left, top + ROW / 2];
 		showTip(describe(this.page.profile, cell, this.zoomed), x, y);
-		if (!event) element("spoken").textContent = element("tip").innerText;
+		if (!event)
+			element("spoken").textContent = [...element("tip").children].map((line) => line.textContent).join(". ");
 	}
 
 	/** @param {Cell | undefined} cell */

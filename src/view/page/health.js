@@ -23,7 +23,10 @@ function vitalSigns(profile) {
 		health.unwound ? [flooredShare(health.whole, health.unwound), "of stacks whole"] : ["", "stacks not checked"],
 	];
 	if (unnamed !== undefined && sums.period)
-		signs.push([flooredShare(sums.period - unnamed, sums.period), `of the ${profile.isClock ? "time" : "events"} named`]);
+		signs.push([
+			flooredShare(sums.period - unnamed, sums.period),
+			`of the ${profile.isClock ? "time" : "events"} named`,
+		]);
 	return signs;
 }
 

@@ -106,6 +106,25 @@ class Charts {
 		return periods;
 	}
 
+	/**
+	 * The periods of one bar, by the functions that its samples were taken in, the hottest first.
+	 * @param {Lane} lane
+	 * @param {number} bar
+	 */
+	functionsAt(lane, bar) {
+		const { cells, cellEnding, endings, threads } = this.samples;
+		/** @type {Map<number, number>} */
+		const periods = new Map();
+		for (const { slice, first, end } of lane.threads.flatMap((thread) => threads[thread].runs)) {
+			if (Math.floor(slice / this.slicesABar) !== bar) continue;
+			for (let cell = first; cell < end; cell++) {
+				const label = endings.leaf[cellEnding[cell]];
+				periods.set(label, (periods.get(label) ?? 0) + cells.periods[cell]);
+			}
+		}
+		return [...periods].sort((a, b) => b[1] - a[1]);
+	}
+
 	/** @param {Lane} lane */
 	of(lane) {
 		if (this.drawn.size > 64) this.drawn.clear();

@@ -1,5 +1,8 @@
 // The table of source lines, and beside it what the page quotes of one line's file.
 
+/** How many are listed of a file that is not quoted. */
+const BARE_LINES = 20;
+
 class LineView {
 	/**
 	 * @param {Page} page
@@ -14,7 +17,7 @@ class LineView {
 			[
 				shareColumn("Self", profile, (line) => this.costs.periods[line]),
 				samplesColumn((line) => this.costs.counts[line]),
-				textColumn("Line", "place", (line) => sources.lines[line].name),
+				lineColumn(sources),
 				nameColumn("Function", (line) => labels[this.costs.labels[line]]),
 			],
 			{ onMove: (line) => this.quote(line), onOpen: (line) => page.showFunction(this.costs.labels[line]) },
@@ -29,7 +32,9 @@ class LineView {
 		const isMatch = (line) => matches?.byLabel[this.costs.labels[line]] || matches?.fits(sources.lines[line].name);
 		this.table.show(
 			matches ? all.filter(isMatch) : all,
-			all.length ? "No function or file matches the search." : "No lines are known here. They need a build with -g.",
+			all.length
+				? "No function or file matches the search."
+				: "No lines are known here. They need a build with -g.",
 		);
 		const known = all.reduce((sum, line) => sum + this.costs.periods[line], 0);
 		element("lines-known").textContent = `Lines are known for ${percent(known, sums.period)} of the profile.`;
@@ -52,16 +57,24 @@ class LineView {
 		const { file, number: currentNumber } = this.profile.sources.lines[current];
 		element("file-name").textContent = file.path;
 		element("file-remark").textContent = this.remarkOn(current);
-		const numbers = [...new Set([...file.texts.keys(), currentNumber])].sort((a, b) => a - b);
-		const periods = numbers.map((number) => this.costs.periods[file.lines.get(number) ?? -1] ?? 0);
+		/** @param {number} number */
+		const periodAt = (number) => this.costs.periods[file.lines.get(number) ?? -1] ?? 0;
+		const shown = file.texts.size
+			? file.texts.keys()
+			: [...file.lines.keys()]
+					.filter(periodAt)
+					.sort((a, b) => periodAt(b) - periodAt(a))
+					.slice(0, BARE_LINES);
+		const numbers = [...new Set([...shown, currentNumber])].sort((a, b) => a - b);
+		const periods = numbers.map(periodAt);
 		const hottest = Math.max(...periods);
 		const rows = numbers.map((number, at) => {
 			const row = make(
 				"div",
-				at && numbers[at - 1] < number - 1 ? "line after-gap" : "line",
+				at && file.texts.size && numbers[at - 1] < number - 1 ? "line after-gap" : "line",
 				make("span", "figure", periods[at] ? this.profile.share(periods[at]) : ""),
 				make("span", "number", String(number)),
-				make("span", "text", file.texts.get(number) ?? "…"),
+				make("span", "text", file.texts.get(number) ?? ""),
 			);
 			row.style.setProperty("--heat", periods[at] ? String(0.15 + (0.85 * periods[at]) / hottest) : "0");
 			return row;

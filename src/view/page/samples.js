@@ -122,7 +122,10 @@ class Samples {
 		const [start, width] = [BigInt(this.start), BigInt(this.sliceWidth)];
 		const ends = [start + BigInt(from) * width, start + BigInt(to) * width - 1n];
 		const seconds = ends.map((time) =>
-			String(time).padStart(10, "0").replace(/\d{9}$/, ".$&").replace(/\.?0*$/, ""),
+			String(time)
+				.padStart(10, "0")
+				.replace(/\d{9}$/, ".$&")
+				.replace(/\.?0*$/, ""),
 		);
 		return `--time ${seconds.join(",")}`;
 	}

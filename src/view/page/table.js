@@ -115,7 +115,37 @@ function shareColumn(title, profile, periodOf) {
  * @returns {Column}
  */
 function nameColumn(title, labelOf) {
-	return { title, style: "function", cell: (item) => nameOf(labelOf(item)), key: (item) => labelOf(item).brief };
+	/** @param {number} item */
+	const cell = (item) => {
+		const { brief } = labelOf(item);
+		const made = nameOf(labelOf(item));
+		made.replaceChildren(...elided(brief, brief.lastIndexOf("::")));
+		return made;
+	};
+	return { title, style: "function", cell, key: (item) => labelOf(item).brief };
+}
+
+/**
+ * @param {Sources} sources
+ * @returns {Column}
+ */
+function lineColumn({ lines }) {
+	return {
+		title: "Line",
+		style: "place",
+		cell: (line) => make("span", "name", ...elided(lines[line].name, lines[line].name.lastIndexOf(":"))),
+		key: (line) => `${lines[line].file.name} ${String(lines[line].number).padStart(10)}`,
+	};
+}
+
+/**
+ * The end tells most, so the style shortens what comes before it.
+ * @param {string} text
+ * @param {number} end Where that starts, or -1.
+ */
+function elided(text, end) {
+	const parts = end < 0 ? [text] : [text.slice(0, end), text.slice(end)];
+	return parts.map((part, at) => make("span", at ? "end" : "", part));
 }
 
 /**
@@ -154,7 +184,8 @@ class Table {
 		body.setAttribute("role", "grid");
 		body.setAttribute("aria-label", columns.map(({ title }) => title).join(", "));
 		/** @param {number} item */
-		const render = (item) => make("div", "row", ...columns.map(({ style, cell }) => make("div", style, cell(item))));
+		const render = (item) =>
+			make("div", "row", ...columns.map(({ style, cell }) => make("div", style, cell(item))));
 		this.list = new List(body, render, onMove);
 		element(id).append(make("div", "head", ...this.heads), this.note, body);
 		for (const [at, head] of this.heads.entries()) head.addEventListener("click", () => this.sortBy(columns[at]));

@@ -6,6 +6,7 @@ const SHORTEST_DRAG = 3;
 const LANES_IN_VIEW = 5.5;
 /** How many presses of a key cross the whole recording. */
 const KEY_STEPS = 20;
+const FUNCTIONS_IN_A_TIP = 3;
 
 class Timeline {
 	/**
@@ -47,6 +48,8 @@ class Timeline {
 				if (!event.button && event.clientX >= left && event.clientX <= right) this.drag(area, event);
 			});
 		}
+		body.addEventListener("mousemove", (event) => this.hover(event));
+		body.addEventListener("mouseleave", hideTip);
 		body.addEventListener("click", (event) => {
 			const lane = this.list.itemUnder(event);
 			const target = /** @type {Element} */ (event.target);
@@ -71,22 +74,53 @@ class Timeline {
 		});
 	}
 
+	/** @param {number} x In the window. */
+	sliceAt(x) {
+		const { left, width } = element("axis").getBoundingClientRect();
+		return Math.floor(((x - left) / width) * this.samples.slices);
+	}
+
+	/** @param {MouseEvent} event */
+	hover(event) {
+		const { charts, samples, profile } = this;
+		const [lane, slice] = [this.list.itemUnder(event), this.sliceAt(event.clientX)];
+		hideTip();
+		if (!charts || !lane || event.buttons || slice < 0 || slice >= samples.slices) return;
+		const functions = charts.functionsAt(lane, Math.floor(slice / charts.slicesABar));
+		const whole = functions.reduce((sum, [, period]) => sum + period, 0);
+		const lines = functions
+			.slice(0, FUNCTIONS_IN_A_TIP)
+			.map(([label, period]) =>
+				make(
+					"div",
+					"cost",
+					make("span", "", `${Math.round((100 * period) / (whole || 1))}%`),
+					nameOf(profile.labels[label]),
+				),
+			);
+		const when = moment(slice * samples.sliceWidth, this.span, samples.sliceWidth);
+		const heading = `${lane.name} at ${when}${lines.length ? "" : ": no samples"}`;
+		showTip(
+			[heading, ...lines, make("div", "faint", "Drag to select a range of time")],
+			event.clientX,
+			event.clientY,
+		);
+	}
+
 	/**
 	 * A click without a drag takes all the time again.
 	 * @param {HTMLElement} area
 	 * @param {PointerEvent} start
 	 */
 	drag(area, start) {
-		const { left, width } = element("axis").getBoundingClientRect();
 		const { slices } = this.samples;
 		/** @param {PointerEvent} event */
 		const follow = ({ clientX }) => {
-			const ends = [start.clientX, clientX].map((x) =>
-				clamp(Math.floor(((x - left) / width) * slices), 0, slices - 1),
-			);
+			const ends = [start.clientX, clientX].map((x) => clamp(this.sliceAt(x), 0, slices - 1));
 			if (Math.abs(clientX - start.clientX) < SHORTEST_DRAG) this.profile.choose({ from: 0, to: slices });
 			else this.profile.choose({ from: Math.min(...ends), to: Math.max(...ends) + 1 });
 		};
+		hideTip();
 		area.setPointerCapture(start.pointerId);
 		area.onpointermove = area.onpointerup = follow;
 		area.onlostpointercapture = () => {
@@ -142,7 +176,14 @@ class Timeline {
 		const { threads } = this.profile.choice;
 		const twist = make("span", "twist", !lane.members.length ? "" : lane.isOpen ? "▾" : "▸");
 		const share = make("span", "figure", `${((100 * lane.period) / (this.samples.period || 1)).toFixed(1)}%`);
-		const thread = make("div", "thread", twist, make("span", "name", lane.name), make("small", "", lane.detail), share);
+		const thread = make(
+			"div",
+			"thread",
+			twist,
+			make("span", "name", lane.name),
+			make("small", "", lane.detail),
+			share,
+		);
 		thread.title = `${lane.name} ${lane.detail}: ${this.profile.amount(lane.period)}`;
 		const row = make("div", "lane", thread, make("div", "track", this.charts?.of(lane) ?? ""));
 		row.classList.toggle("member", lane.isMember);

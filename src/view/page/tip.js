@@ -7,7 +7,8 @@
  */
 function describeCost(profile, { period, count, box, depth }, zoomed) {
 	const whole = profile instanceof TimedProfile && profile.isNarrowed ? "the selection" : "all";
-	const ofZoomed = zoomed.depth && depth > zoomed.depth ? `, ${percent(period, zoomed.period)} of the zoomed box` : "";
+	const ofZoomed =
+		zoomed.depth && depth > zoomed.depth ? `, ${percent(period, zoomed.period)} of the zoomed box` : "";
 	return [
 		`${profile.share(period)} of ${whole}${ofZoomed} · ${profile.amount(period)} · ${counted(count, "sample")}`,
 		box < 0 ? "" : `${profile.share(profile.sums.own.periods[box])} in itself`,
