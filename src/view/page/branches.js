@@ -30,8 +30,8 @@ class CalleeBranch {
 		this.box = box;
 		this.label = tree.label[box];
 		this.depth = parent ? parent.depth + 1 : 0;
-		this.period = sums.all.periods[box];
-		this.count = sums.all.counts[box];
+		this.period = sums.periodOf(box);
+		this.count = sums.countOf(box);
 		/** @type {Branch[] | undefined} */
 		this.made = undefined;
 	}
@@ -42,34 +42,33 @@ class CalleeBranch {
 		const { tree, sums } = this;
 		this.made = [];
 		for (let box = this.box + 1; box < tree.end[this.box]; box = tree.end[box])
-			if (sums.all.periods[box]) this.made.push(new CalleeBranch(tree, sums, this, box));
+			if (sums.periodOf(box)) this.made.push(new CalleeBranch(tree, sums, this, box));
 		return this.made;
 	}
 
 	/** @param {Matches} matches */
-	holdsMatch({ before }) {
-		return before[this.tree.end[this.box]] > before[this.box];
+	holdsMatch(matches) {
+		return matches.areWithin(this.box);
 	}
 }
 
 /** All stacks, each being followed from its top towards the root. A branch has a stretch of them. */
 class Descent {
-	/**
-	 * @param {Tree} tree
-	 * @param {Sums} sums
-	 * @param {number} labelCount
-	 */
-	constructor(tree, { own }, labelCount) {
+	/** @param {TimedProfile} profile */
+	constructor({ tree, sums, labels, samples: { endings } }) {
 		this.tree = tree;
-		this.own = own;
-		const tops = new Uint32Array(tree.size);
-		let size = 0;
-		for (let box = 1; box < tree.size; box++) if (own.periods[box]) tops[size++] = box;
-		this.top = tops.subarray(0, size);
-		this.reached = this.top.slice();
-		this.spare = new Uint32Array(2 * size);
+		this.own = sums.weights;
+		this.top = new Uint32Array(endings.size);
+		this.reached = new Uint32Array(endings.size);
+		this.size = 0;
+		for (let ending = 0; ending < endings.size; ending++) {
+			if (!this.own.periods[ending]) continue;
+			this.top[this.size] = ending;
+			this.reached[this.size++] = endings.box[ending];
+		}
+		this.spare = new Uint32Array(2 * this.size);
 		/** @type {(CallerBranch | undefined)[]} */
-		this.byLabel = new Array(labelCount + 1).fill(undefined);
+		this.byLabel = new Array(labels.length + 1).fill(undefined);
 	}
 
 	/**
@@ -148,10 +147,10 @@ class CallerBranch {
 		this.made = undefined;
 	}
 
-	/** @param {Profile} profile */
-	static root({ tree, sums, labels }) {
-		const root = new CallerBranch(new Descent(tree, sums, labels.length));
-		return Object.assign(root, { period: sums.period, count: sums.count, end: root.descent.top.length });
+	/** @param {TimedProfile} profile */
+	static root(profile) {
+		const root = new CallerBranch(new Descent(profile));
+		return Object.assign(root, { period: profile.sums.period, count: profile.sums.count, end: root.descent.size });
 	}
 
 	/** The widest first. */

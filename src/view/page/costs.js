@@ -2,34 +2,37 @@
 
 class Costs {
 	/**
-	 * As in `report`, a function's own cost includes what is inlined into it.
 	 * @param {Profile} profile
 	 * @param {Endings} endings
-	 * @param {Weights} byEnding
 	 */
-	constructor({ tree, labels, sums }, endings, byEnding) {
+	constructor({ tree, labels, sums }, endings) {
 		this.tree = tree;
-		this.isInlined = labels.map(({ kind }) => kind === "inlined");
+		this.labels = labels;
 		this.sums = sums;
 		this.endings = endings;
-		this.byEnding = byEnding;
+		/** As in `report`, a function's own cost includes what is inlined into it. */
 		this.own = noWeights(labels.length);
-		this.total = noWeights(labels.length);
-		const { own, total } = this;
-		for (let box = 1; box < tree.size; box++) {
-			if (tree.recurs[box]) continue;
-			total.counts[tree.label[box]] += sums.all.counts[box];
-			total.periods[tree.label[box]] += sums.all.periods[box];
-		}
 		for (let ending = 0; ending < endings.size; ending++) {
-			const leaf = endings.leaf[ending];
-			own.counts[leaf] += byEnding.counts[ending];
-			own.periods[leaf] += byEnding.periods[ending];
-			// A precise event may be taken in another function than its chain starts in.
-			if (tree.stackHas(endings.box[ending], leaf)) continue;
-			total.counts[leaf] += byEnding.counts[ending];
-			total.periods[leaf] += byEnding.periods[ending];
+			this.own.counts[endings.leaf[ending]] += sums.weights.counts[ending];
+			this.own.periods[endings.leaf[ending]] += sums.weights.periods[ending];
 		}
+		/** @type {Float64Array | undefined} */
+		this.summed = undefined;
+	}
+
+	/** The periods of the functions with their callees. */
+	get total() {
+		if (this.summed) return this.summed;
+		const { tree, sums, endings } = this;
+		const total = new Float64Array(this.labels.length);
+		for (let box = 1; box < tree.size; ) {
+			const period = sums.periodOf(box);
+			if (!tree.recurs[box]) total[tree.label[box]] += period;
+			box = period ? box + 1 : tree.end[box];
+		}
+		for (const ending of endings.strays) total[endings.leaf[ending]] += sums.weights.periods[ending];
+		this.summed = total;
+		return total;
 	}
 
 	/**
@@ -44,16 +47,17 @@ class Costs {
 			/** @type {(other: number, box: number) => void} */
 			const add = (other, box) => {
 				if (box < countedUpTo[other]) return;
-				periods[other] += sums.all.periods[box];
+				periods[other] += sums.periodOf(box);
 				countedUpTo[other] = tree.end[box];
 			};
 			return { periods, add };
 		});
-		for (let box = 1; box < tree.size; box++) {
-			const below = tree.label[tree.parent[box]];
-			if (tree.label[box] === label) callers.add(below, box);
-			if (below === label) callees.add(tree.label[box], box);
+		const called = [];
+		for (let box = tree.label.indexOf(label, 1); box > 0; box = tree.label.indexOf(label, box + 1)) {
+			callers.add(tree.label[tree.parent[box]], box);
+			for (let child = box + 1; child < tree.end[box]; child = tree.end[child]) called.push(child);
 		}
+		for (const box of Uint32Array.from(called).sort()) callees.add(tree.label[box], box);
 		return { callers: callers.periods, callees: callees.periods };
 	}
 
@@ -63,14 +67,16 @@ class Costs {
 	 * @param {number} [label] Only the samples that were taken in this function, be it inlined or real.
 	 */
 	lines(lineCount, label) {
-		const { tree, endings, byEnding } = this;
+		const { tree, endings } = this;
+		const byEnding = this.sums.weights;
+		const isInlined = this.labels.map(({ kind }) => kind === "inlined");
 		const { counts, periods } = noWeights(lineCount);
 		const labels = new Uint32Array(lineCount);
 		for (let ending = 0; ending < endings.size; ending++) {
 			const line = endings.line[ending];
 			if (line < 0 || !(byEnding.periods[ending] || byEnding.counts[ending])) continue;
 			const top = tree.label[endings.box[ending]];
-			const innermost = this.isInlined[top] ? top : endings.leaf[ending];
+			const innermost = isInlined[top] ? top : endings.leaf[ending];
 			if (label !== undefined && innermost !== label && endings.leaf[ending] !== label) continue;
 			counts[line] += byEnding.counts[ending];
 			periods[line] += byEnding.periods[ending];

@@ -14,7 +14,7 @@ class FunctionView {
 			"function-table",
 			[
 				shareColumn("Self", profile, (label) => profile.costs.own.periods[label]),
-				shareColumn("Total", profile, (label) => profile.costs.total.periods[label]),
+				shareColumn("Total", profile, (label) => profile.costs.total[label]),
 				samplesColumn((label) => profile.costs.own.counts[label]),
 				nameColumn("Function", labelOf),
 				textColumn("Binary", "binary", (label) => labels[label].binary),
@@ -57,7 +57,7 @@ class FunctionView {
 
 	update() {
 		const { matches, costs } = this.profile;
-		const all = this.functionsAmong(costs.total.periods, costs.total.counts);
+		const all = this.functionsAmong(costs.total, costs.own.counts);
 		this.table.show(
 			matches ? all.filter((label) => matches.byLabel[label]) : all,
 			all.length ? "No function matches the search." : "There are no samples here.",
@@ -71,7 +71,7 @@ class FunctionView {
 		if (label === undefined) return;
 		const { profile } = this;
 		const { costs, labels, sources } = profile;
-		const [own, total] = [costs.own.periods[label], costs.total.periods[label]];
+		const [own, total] = [costs.own.periods[label], costs.total[label]];
 		element("function-name").replaceChildren(nameOf(labels[label]));
 		element("function-signature").textContent =
 			labels[label].name === labels[label].brief ? "" : labels[label].name;

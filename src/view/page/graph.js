@@ -64,7 +64,10 @@ class GraphView {
 		const { profile } = this.page;
 		if (this.sums === profile.sums) return;
 		this.sums = profile.sums;
-		this.root = this.isInverted ? CallerBranch.root(profile) : new CalleeBranch(profile.tree, this.sums);
+		this.root =
+			this.isInverted && profile instanceof TimedProfile
+				? CallerBranch.root(profile)
+				: new CalleeBranch(profile.tree, this.sums);
 		this.zoomed = counterpart(this.root, this.wanted);
 		this.cursor = this.cursor && counterpart(this.root, this.cursor);
 	}

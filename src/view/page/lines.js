@@ -2,6 +2,8 @@
 
 /** How many are listed of a file that is not quoted. */
 const BARE_LINES = 20;
+/** And of one that is, on either side of the current one. */
+const LINES_AROUND = 60;
 
 class LineView {
 	/**
@@ -65,7 +67,9 @@ class LineView {
 					.filter(periodAt)
 					.sort((a, b) => periodAt(b) - periodAt(a))
 					.slice(0, BARE_LINES);
-		const numbers = [...new Set([...shown, currentNumber])].sort((a, b) => a - b);
+		const all = [...new Set([...shown, currentNumber])].sort((a, b) => a - b);
+		const middle = all.indexOf(currentNumber);
+		const numbers = all.slice(Math.max(0, middle - LINES_AROUND), middle + LINES_AROUND + 1);
 		const periods = numbers.map(periodAt);
 		const hottest = Math.max(...periods);
 		const rows = numbers.map((number, at) => {

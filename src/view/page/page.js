@@ -71,6 +71,8 @@ class Page {
 			warning: () => this.show("health"),
 		};
 		for (const [id, action] of Object.entries(actions)) element(id).addEventListener("click", action);
+		// These may vanish when they are used.
+		element("tools").addEventListener("click", () => this.views.get(this.shown)?.focus());
 		for (const id of this.views.keys()) element(`${id}-tab`).addEventListener("click", () => this.show(id));
 		searchField.addEventListener("input", () => profile.search(searchField.value));
 		prefersDark.addEventListener("change", () => this.switchTheme(prefersDark.matches));

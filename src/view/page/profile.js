@@ -44,7 +44,7 @@ class Profile {
 	}
 
 	/**
-	 * Another object whenever the weights change, which makes the earlier ones void.
+	 * Another object whenever the weights change.
 	 * @returns {Sums}
 	 */
 	get sums() {
@@ -94,8 +94,8 @@ class TimedProfile extends Profile {
 		this.samples = new Samples(columns, this.tree);
 		this.sources = new Sources(columns);
 		this.choice = this.samples.everything();
-		/** @type {{choice: Choice, sums: Sums, byEnding: Weights, costs?: Costs} | undefined} */
-		this.summed = undefined;
+		/** @type {{sums?: Sums, costs?: Costs}} Of that choice. */
+		this.summed = {};
 	}
 
 	get isNarrowed() {
@@ -112,28 +112,19 @@ class TimedProfile extends Profile {
 		const { from, to, threads } = this.choice;
 		if (choice.from === from && choice.to === to && choice.threads === threads) return;
 		this.choice = choice;
+		this.summed = {};
 		this.onChange();
-	}
-
-	/** Dragging a selection sums up anew for each frame, so the arrays are used again. */
-	sum() {
-		const { tree, samples, choice, summed } = this;
-		if (summed?.choice === choice) return summed;
-		const byEnding = noWeights(samples.endings.size, summed?.byEnding);
-		const own = noWeights(tree.size, summed?.sums.own);
-		samples.sum(choice, byEnding, own);
-		this.summed = { choice, byEnding, sums: new Sums(tree, own, summed?.sums.all) };
-		return this.summed;
 	}
 
 	/** @override */
 	get sums() {
-		return this.sum().sums;
+		const { tree, samples, summed } = this;
+		if (!summed.sums) summed.sums = new Sums(tree, samples.endings.first, samples.sum(this.choice));
+		return summed.sums;
 	}
 
 	get costs() {
-		const summed = this.sum();
-		if (!summed.costs) summed.costs = new Costs(this, this.samples.endings, summed.byEnding);
-		return summed.costs;
+		if (!this.summed.costs) this.summed.costs = new Costs(this, this.samples.endings);
+		return this.summed.costs;
 	}
 }

@@ -30,12 +30,18 @@ class Endings {
 		this.leaf = new Uint32Array(this.size);
 		/** -1 where it is not known. */
 		this.line = new Int32Array(this.size);
-		for (let ending = 0, box = 0; ending < this.size; ending++) {
+		/** By box, and for one more: its first ending, or else the first of a later box. */
+		this.first = new Uint32Array(tree.size + 1).fill(this.size);
+		/** @type {number[]} Those whose stacks lack their leaves, as a precise event's may. */
+		this.strays = [];
+		for (let ending = 0, box = 0, unset = 0; ending < this.size; ending++) {
 			box += steps[ending];
+			while (unset <= box) this.first[unset++] = ending;
 			const spot = reader.recall(tree.label[box]);
 			this.box[ending] = box;
 			this.leaf[ending] = spots[2 * spot];
 			this.line[ending] = spots[2 * spot + 1] - 1;
+			if (!tree.stackHas(box, this.leaf[ending])) this.strays.push(ending);
 		}
 	}
 }
@@ -90,14 +96,12 @@ class Samples {
 	}
 
 	/**
-	 * Adds the chosen samples to their endings, and to those endings' boxes.
+	 * The weights of the chosen samples, by ending.
 	 * @param {Choice} choice
-	 * @param {Weights} byEnding
-	 * @param {Weights} byBox
 	 */
-	sum({ from, to, threads }, byEnding, byBox) {
-		const { cellEnding, cells, endings } = this;
-		const { counts, periods } = byEnding;
+	sum({ from, to, threads }) {
+		const { cellEnding, cells } = this;
+		const { counts, periods } = noWeights(this.endings.size);
 		for (const thread of threads.size ? threads : this.threads.keys()) {
 			const { runs } = this.threads[thread];
 			const first = runs.find(({ slice }) => slice >= from)?.first;
@@ -107,10 +111,7 @@ class Samples {
 				periods[cellEnding[cell]] += cells.periods[cell];
 			}
 		}
-		for (let ending = 0; ending < endings.size; ending++) {
-			byBox.counts[endings.box[ending]] += counts[ending];
-			byBox.periods[endings.box[ending]] += periods[ending];
-		}
+		return { counts, periods };
 	}
 
 	/**

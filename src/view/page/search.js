@@ -33,24 +33,38 @@ class Matches {
 		this.byLabel = Uint8Array.from(labels, ({ name, brief }) =>
 			this.fits(name) || (brief !== name && this.fits(brief)) ? 1 : 0,
 		);
+		/** The boxes that match, in order. */
+		this.boxes = /** @type {number[]} */ ([]);
 		/** By box: it matches, or one below it does. */
 		this.inStack = new Uint8Array(tree.size);
-		/** By box: how many of those before it match. */
-		this.before = new Uint32Array(tree.size + 1);
 		for (let box = 1; box < tree.size; box++) {
-			const match = this.byLabel[tree.label[box]];
-			this.inStack[box] = match | this.inStack[tree.parent[box]];
-			this.before[box + 1] = this.before[box] + match;
+			if (!this.byLabel[tree.label[box]]) continue;
+			this.boxes.push(box);
+			if (!this.inStack[box]) this.inStack.fill(1, box, tree.end[box]);
 		}
+	}
+
+	/**
+	 * Whether a box matches, or any on top of it.
+	 * @param {number} box
+	 */
+	areWithin(box) {
+		let [low, high] = [0, this.boxes.length];
+		while (low < high) {
+			const middle = (low + high) >> 1;
+			if (this.boxes[middle] < box) low = middle + 1;
+			else high = middle;
+		}
+		return this.boxes[low] < this.tree.end[box];
 	}
 
 	/**
 	 * Of the samples that have a match in their stacks.
 	 * @param {Sums} sums
 	 */
-	period({ own }) {
+	period(sums) {
 		let period = 0;
-		for (let box = 1; box < this.tree.size; box++) period += this.inStack[box] * own.periods[box];
+		for (const box of this.boxes) if (!this.inStack[this.tree.parent[box]]) period += sums.periodOf(box);
 		return period;
 	}
 }

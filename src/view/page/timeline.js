@@ -48,6 +48,8 @@ class Timeline {
 				if (!event.button && event.clientX >= left && event.clientX <= right) this.drag(area, event);
 			});
 		}
+		// The view keeps the keys.
+		element("axis").addEventListener("mousedown", (event) => event.preventDefault());
 		body.addEventListener("mousemove", (event) => this.hover(event));
 		body.addEventListener("mouseleave", hideTip);
 		body.addEventListener("click", (event) => {

@@ -11,7 +11,7 @@ function describeCost(profile, { period, count, box, depth }, zoomed) {
 		zoomed.depth && depth > zoomed.depth ? `, ${percent(period, zoomed.period)} of the zoomed box` : "";
 	return [
 		`${profile.share(period)} of ${whole}${ofZoomed} · ${profile.amount(period)} · ${counted(count, "sample")}`,
-		box < 0 ? "" : `${profile.share(profile.sums.own.periods[box])} in itself`,
+		box < 0 ? "" : `${profile.share(profile.sums.ownPeriodOf(box))} in itself`,
 	];
 }
 
@@ -22,11 +22,11 @@ function describeCost(profile, { period, count, box, depth }, zoomed) {
 function describeChange(profile, box) {
 	const { data, sides } = profile.comparison;
 	const { shade, isSame, fate, raw, net, spreads } = profile.comparison.changeOf(box);
-	const [was, is] = sides.map(
-		({ all: { periods } }, side) =>
-			profile.amount(periods[box]) + (data.runs[side] > 1 && periods[box] ? ` ± ${spreads[side]}` : ""),
-	);
-	const [ownWas, ownIs] = sides.map(({ own }) => profile.amount(own.periods[box]));
+	const [was, is] = sides.map((sums, side) => {
+		const period = sums.periodOf(box);
+		return profile.amount(period) + (sums.runs > 1 && period ? ` ± ${spreads[side]}` : "");
+	});
+	const [ownWas, ownIs] = sides.map((sums) => profile.amount(sums.ownPeriodOf(box)));
 	const verdict = isSame ? shade : shade.endsWith("the rest") ? "beyond noise, with the rest" : "beyond noise";
 	return [
 		`${was} before · ${is} after`,

@@ -40,33 +40,54 @@ class Tree {
 
 /**
  * @param {number} size
- * @param {Weights} [spare] Its arrays are used again.
  * @returns {Weights}
  */
-function noWeights(size, spare) {
-	if (spare) return { counts: spare.counts.fill(0), periods: spare.periods.fill(0) };
+function noWeights(size) {
 	return { counts: new Float64Array(size), periods: new Float64Array(size) };
 }
 
-/** What each box weighs in a selection of the samples, or on one side of a comparison. */
+/**
+ * What each box weighs in a selection of the samples, or on one side of a comparison. The weights come in order of
+ * their boxes, so those of a box and of all on top of it are neighbours, and running totals give any box at once.
+ */
 class Sums {
 	/**
 	 * @param {Tree} tree
-	 * @param {Weights} own
-	 * @param {Weights} [spare]
+	 * @param {Uint32Array} first By box, and for one more: the index of its first weight.
+	 * @param {Weights} weights
+	 * @param {number} runs Periods become the mean of this many.
 	 */
-	constructor({ size, parent }, own, spare = noWeights(size)) {
-		const { counts, periods } = spare;
-		counts.set(own.counts);
-		periods.set(own.periods);
-		for (let box = size - 1; box > 0; box--) {
-			counts[parent[box]] += counts[box];
-			periods[parent[box]] += periods[box];
+	constructor(tree, first, weights, runs = 1) {
+		this.end = tree.end;
+		this.first = first;
+		this.weights = weights;
+		this.runs = runs;
+		this.before = noWeights(weights.counts.length + 1);
+		const { counts, periods } = this.before;
+		for (let at = 0; at < weights.counts.length; at++) {
+			counts[at + 1] = counts[at] + weights.counts[at];
+			periods[at + 1] = periods[at] + weights.periods[at];
 		}
-		this.own = own;
-		this.all = { counts, periods };
-		this.period = periods[0];
-		this.count = counts[0];
+		this.period = this.periodOf(0);
+		this.count = this.countOf(0);
+	}
+
+	/**
+	 * @param {number} box
+	 * @param {number} end The box after the last that is to count.
+	 */
+	periodOf(box, end = this.end[box]) {
+		return (this.before.periods[this.first[end]] - this.before.periods[this.first[box]]) / this.runs;
+	}
+
+	/** @param {number} box */
+	ownPeriodOf(box) {
+		return this.periodOf(box, box + 1);
+	}
+
+	/** @param {number} box */
+	countOf(box) {
+		return this.before.counts[this.first[this.end[box]]] - this.before.counts[this.first[box]];
 	}
 }
 
@@ -79,10 +100,10 @@ class Comparison {
 	constructor(columns, tree) {
 		/** @type {DiffData} */
 		this.data = columns.json("diff");
-		this.sides = ["before", "after"].map((name, side) => {
-			const { counts, periods } = columns.weights(name);
-			return new Sums(tree, { counts, periods: periods.map((period) => period / this.data.runs[side]) });
-		});
+		const first = new Uint32Array(tree.size + 1).map((_, box) => box);
+		this.sides = ["before", "after"].map(
+			(name, side) => new Sums(tree, first, columns.weights(name), this.data.runs[side]),
+		);
 	}
 
 	/** @param {number} box */
@@ -93,13 +114,13 @@ class Comparison {
 	/** @param {number} box */
 	changeOf(box) {
 		const [shade, net, ...spreads] = this.data.changes.slice(4 * box, 4 * box + 4);
-		const [before, after] = this.sides.map(({ all }) => all);
-		const fate = !before.counts[box] ? "new" : !after.counts[box] ? "gone" : "";
+		const [before, after] = this.sides;
+		const fate = !before.countOf(box) ? "new" : !after.countOf(box) ? "gone" : "";
 		return {
 			shade: this.data.shades[shade][0],
 			isSame: shade === this.data.same,
 			fate,
-			raw: fate || signed(after.periods[box] / before.periods[box] - 1),
+			raw: fate || signed(after.periodOf(box) / before.periodOf(box) - 1),
 			net: fate || signed(net / 1000),
 			spreads: spreads.map((spread) => `${(spread / 10).toFixed(1)}%`),
 		};
