@@ -66,14 +66,14 @@ static uint32_t add_label(struct flame_tree *tree, const char *name, const char 
 
 static enum label_kind kind_of(const struct function *function, const struct module *module)
 {
-	if (function->is_stand_in)
-		return LABEL_UNNAMED;
-	if (function->host)
-		return LABEL_INLINED;
 	const char *marker = marker_name_of(&module->key);
 	if (marker)
 		return strcmp(marker, "[blocked]") && strcmp(marker, "[preempted]") ? LABEL_CUT
 										    : LABEL_WAITING;
+	if (!function->name || function->is_stand_in)
+		return LABEL_UNNAMED;
+	if (function->host)
+		return LABEL_INLINED;
 	if (cpumode_is_kernel(module->key.cpumode))
 		return LABEL_KERNEL;
 	return module->key.kind == MODULE_JIT ? LABEL_JIT : LABEL_USER;
@@ -92,7 +92,8 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 		return add_label(tree, function->name, binary, kind_of(function, module));
 	AUTO(text_release) struct text name = { 0 };
 	text_format(&name, *binary == '[' ? "%s" : "[%s]", binary);
-	return add_label(tree, interner_string(&tree->names, text_string(&name)), binary, LABEL_UNNAMED);
+	return add_label(tree, interner_string(&tree->names, text_string(&name)), binary,
+			 kind_of(function, module));
 }
 
 static bool label_places(struct flame_tree *tree)

@@ -14,7 +14,7 @@ from samples import read_samples
 HOSTILE = "</script><b>&\"'<!--]]>\\{{data}}é"
 # The name, left edge, top edge and width.
 Box = tuple[str, float, float, float]
-BOXES = """[...document.querySelectorAll(%s)].map((box) => {
+BOXES = """[...document.querySelectorAll(%s)].filter((box) => !box.closest("[hidden]")).map((box) => {
     const { left, top, width } = box.getBoundingClientRect();
     return [box.textContent, left, top, width];
 })"""
@@ -75,6 +75,7 @@ class PageCase(GraphCase):
 
     def setUp(self) -> None:
         self.browser = shared_browser()
+        self.browser.events.clear()
         super().setUp()
 
     def tearDown(self) -> None:
@@ -97,6 +98,16 @@ class PageCase(GraphCase):
             (box for box in self.boxes(selector) if box[0] == text), key=lambda box: box[3]
         )
         return left + width / 2, top + 8
+
+    def rows(self, table: str) -> list[list[str]]:
+        """The cells of those that are in view."""
+        cells = "(row) => [...row.children].map((cell) => cell.textContent)"
+        return list(self.browser.evaluate(f"[...document.querySelectorAll('#{table} .row')].map({cells})"))
+
+    def assert_no_markup(self) -> None:
+        """No name has become an element, or a script beside the page's own."""
+        found = "document.querySelectorAll('b, script:not([data-column])').length"
+        self.assertEqual(self.browser.evaluate(found), 1)
 
     def text(self, identifier: str) -> Any:
         return self.browser.evaluate(

@@ -6,6 +6,7 @@ import signal
 import sys
 
 from harness import PERFWICK, Result, Word, tool
+from page_data import columns
 from programs import ENDLESS, SOURCES, build
 from running import RunningWorkloads, let_run
 from samples import assert_path, inside, read_samples
@@ -26,7 +27,7 @@ class Profile(RunningWorkloads):
         self.assertAlmostEqual(rows["light"][1], 25, delta=15)
         self.assertRegex(result.out, r"Health: +0 samples lost, (9\d|100)\.\d% of stacks whole")
         self.assertIn(f"Recording:   {stem}.data\nFlame graph: {stem}.html\n", result.out)
-        self.assertIn('"heavy"', (self.folder / f"{stem}.html").read_text())
+        self.assertIn(b'"heavy"', columns(self.folder / f"{stem}.html")["graph"])
         assert_path(self, read_samples(self, "-i", f"{stem}.data"), "_start", "main", "work", "heavy")
 
     def test_command(self) -> None:

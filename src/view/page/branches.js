@@ -52,19 +52,23 @@ class CalleeBranch {
 	}
 }
 
-/** All stacks, each being followed from its top towards the root. A branch has a stretch of them. */
+/** Stacks, each being followed from a box towards the root. A branch has a stretch of them. */
 class Descent {
-	/** @param {TimedProfile} profile */
-	constructor({ tree, sums, labels, samples: { endings } }) {
+	/**
+	 * @param {Profile} profile
+	 * @param {Uint32Array} starts The boxes.
+	 * @param {Weights} weights One for each of those.
+	 */
+	constructor({ tree, labels }, starts, weights) {
 		this.tree = tree;
-		this.own = sums.weights;
-		this.top = new Uint32Array(endings.size);
-		this.reached = new Uint32Array(endings.size);
+		this.own = weights;
+		this.top = new Uint32Array(starts.length);
+		this.reached = new Uint32Array(starts.length);
 		this.size = 0;
-		for (let ending = 0; ending < endings.size; ending++) {
-			if (!this.own.periods[ending]) continue;
-			this.top[this.size] = ending;
-			this.reached[this.size++] = endings.box[ending];
+		for (let start = 0; start < starts.length; start++) {
+			if (!weights.periods[start]) continue;
+			this.top[this.size] = start;
+			this.reached[this.size++] = starts[start];
 		}
 		this.spare = new Uint32Array(2 * this.size);
 		/** @type {(CallerBranch | undefined)[]} */
@@ -147,9 +151,21 @@ class CallerBranch {
 		this.made = undefined;
 	}
 
-	/** @param {TimedProfile} profile */
-	static root(profile) {
-		const root = new CallerBranch(new Descent(profile));
+	/**
+	 * @param {TimedProfile} profile
+	 * @param {number} [subject] A label. The stacks start where they enter that function, and not at their tops.
+	 */
+	static root(profile, subject) {
+		const { tree, sums, samples } = profile;
+		let [starts, weights] = [samples.endings.box, sums.weights];
+		if (subject !== undefined) {
+			starts = Uint32Array.from(tree.boxesOf(subject).filter((box) => !tree.recurs[box]));
+			weights = {
+				counts: Float64Array.from(starts, (box) => sums.countOf(box)),
+				periods: Float64Array.from(starts, (box) => sums.periodOf(box)),
+			};
+		}
+		const root = new CallerBranch(new Descent(profile, starts, weights));
 		return Object.assign(root, { period: profile.sums.period, count: profile.sums.count, end: root.descent.size });
 	}
 

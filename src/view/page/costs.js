@@ -53,7 +53,7 @@ class Costs {
 			return { periods, add };
 		});
 		const called = [];
-		for (let box = tree.label.indexOf(label, 1); box > 0; box = tree.label.indexOf(label, box + 1)) {
+		for (const box of tree.boxesOf(label)) {
 			callers.add(tree.label[tree.parent[box]], box);
 			for (let child = box + 1; child < tree.end[box]; child = tree.end[child]) called.push(child);
 		}

@@ -144,6 +144,7 @@ class Painter {
 		if (crumbs || width < NARROWEST_WITH_NAME) return made;
 		const room = width / LETTER - (kind === "function" ? 1 : 3);
 		const figure = this.figure(branch);
+		if (room < 3) made.classList.add("tight");
 		made.textContent = caption(brief, room);
 		if (brief.length + figure.length + 3 < room) made.dataset.figure = figure;
 		return made;

@@ -87,7 +87,6 @@ class FunctionView {
 			occupied(this.periods.lines),
 			own ? "No lines are known." : "No sample was taken in its own code.",
 		);
-		element("find-inverted").hidden = !own && !this.lines.list.items.length;
 	}
 
 	focus() {

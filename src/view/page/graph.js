@@ -24,6 +24,8 @@ class GraphView {
 		this.zoomed = this.root;
 		/** What the reader zoomed to. A selection that lacks it shows a caller, but it may come back. */
 		this.wanted = this.root;
+		/** @type {number | undefined} The label of the one function that the inverted graph is about. */
+		this.subject = undefined;
 		/** @type {Cell[][]} */
 		this.rows = [];
 		this.drawn = { first: 0, end: 0 };
@@ -66,7 +68,7 @@ class GraphView {
 		this.sums = profile.sums;
 		this.root =
 			this.isInverted && profile instanceof TimedProfile
-				? CallerBranch.root(profile)
+				? CallerBranch.root(profile, this.subject)
 				: new CalleeBranch(profile.tree, this.sums);
 		this.zoomed = counterpart(this.root, this.wanted);
 		this.cursor = this.cursor && counterpart(this.root, this.cursor);
@@ -115,8 +117,10 @@ class GraphView {
 		fill(this.boxes, made);
 	}
 
-	/** @param {Branch} branch */
-	zoom(branch) {
+	/** @param {Branch} wanted */
+	zoom(wanted) {
+		if (!wanted.parent && this.subject !== undefined) this.setSubject(undefined);
+		const branch = wanted.parent ? wanted : this.root;
 		this.wanted = this.zoomed = branch;
 		this.rows = layOut(branch, this.sheet.clientWidth);
 		this.sheet.style.height = `${this.rows.length * ROW}px`;
@@ -126,9 +130,17 @@ class GraphView {
 		this.page.updateTools();
 	}
 
-	/** @param {number} label One of the root's children. */
-	zoomToChild(label) {
-		this.zoom(this.root.children().find((child) => child.label === label) ?? this.root);
+	/** @param {number | undefined} label */
+	setSubject(label) {
+		this.subject = label;
+		this.sums = this.cursor = undefined;
+		this.grow();
+	}
+
+	/** @param {number} label */
+	showPathsTo(label) {
+		this.setSubject(label);
+		this.zoom(this.root.children()[0] ?? this.root);
 	}
 
 	/** @param {MouseEvent} event */

@@ -13,21 +13,37 @@ const SAMPLES_A_BAR = 4;
  * @property {string} detail
  * @property {number[]} threads
  * @property {number} period
+ * @property {number} running The part of that in which it did not wait.
  * @property {Lane[]} members Of a group.
  * @property {boolean} isMember
  * @property {boolean} isOpen
  */
 
+/** @param {TimedProfile} profile */
+function waitsOfThreads({ samples: { threads, cells, cellEnding, endings }, labels, tree }) {
+	const isWait = labels.map(({ kind }) => kind === "waiting");
+	const hasWaits = isWait.includes(true);
+	return threads.map(({ runs }) => {
+		let period = 0;
+		for (let cell = runs[0].first; hasWaits && cell < runs[runs.length - 1].end; cell++)
+			if (isWait[tree.label[endings.box[cellEnding[cell]]]]) period += cells.periods[cell];
+		return period;
+	});
+}
+
 /**
  * Threads of one name form a group, so that a build's thousand compilers are one row at first.
- * @param {Thread[]} threads
+ * @param {TimedProfile} profile
  * @returns {Lane[]} The busiest first.
  */
-function makeLanes(threads) {
+function makeLanes(profile) {
+	const { threads } = profile.samples;
+	const waits = waitsOfThreads(profile);
 	/** @type {(name: string, detail: string, indexes: number[], members: Lane[]) => Lane} */
 	const lane = (name, detail, indexes, members) => {
 		const period = indexes.reduce((sum, index) => sum + threads[index].period, 0);
-		return { name, detail, threads: indexes, period, members, isMember: false, isOpen: false };
+		const running = indexes.reduce((rest, index) => rest - waits[index], period);
+		return { name, detail, threads: indexes, period, running, members, isMember: false, isOpen: false };
 	};
 	/** @type {Map<string, Lane[]>} */
 	const byName = new Map();
@@ -36,7 +52,7 @@ function makeLanes(threads) {
 		byName.get(name)?.push(lane(name, machine ? `${machine}:${tid}` : String(tid), [index], []));
 	}
 	/** @type {(a: Lane, b: Lane) => number} */
-	const busiestFirst = (a, b) => b.period - a.period;
+	const busiestFirst = (a, b) => b.running - a.running || b.period - a.period;
 	const lanes = [...byName].map(([name, members]) => {
 		if (members.length === 1) return members[0];
 		for (const member of members) member.isMember = true;

@@ -148,7 +148,8 @@ class Page {
 
 	updateTools() {
 		const zoomed = this.graph?.zoomed;
-		element("reset").hidden = !zoomed?.parent;
+		element("reset").hidden = !this.graph?.wanted.parent;
+		element("reset").textContent = this.graph?.subject === undefined ? "Reset zoom" : "Back to all functions";
 		element("explain").hidden = !zoomed || !this.isFunction(zoomed.label);
 		element("side").hidden = !zoomed || !(this.profile instanceof ComparedProfile);
 	}
@@ -231,7 +232,7 @@ class Page {
 	/** @param {number} label */
 	findInverted(label) {
 		this.show("inverted");
-		this.inverted?.zoomToChild(label);
+		this.inverted?.showPathsTo(label);
 	}
 }
 

@@ -1,6 +1,15 @@
 // All that the page knows, and what the reader has chosen of it. The sums are made when they are first asked for.
 
-/** @typedef {{name: string, brief: string, binary: string, kind: string}} Label */
+/**
+ * @typedef {{name: string, brief: string, binary: string, kind: string}} Label
+ *
+ * @typedef {object} SourceFile
+ * @property {string} path
+ * @property {string} name
+ * @property {string} problem
+ * @property {Map<number, string>} texts Of the lines that are quoted, by number.
+ * @property {Map<number, number>} lines From the number of a line that has samples to its index among all lines.
+ */
 
 class Sources {
 	/** @param {Columns} columns */
@@ -8,21 +17,37 @@ class Sources {
 		/** @type {SourceData} */
 		const { isQuoted, files, quotations } = columns.json("sources");
 		this.isQuoted = isQuoted;
-		this.files = files.map(([path, problem]) => ({
-			path,
-			name: path.slice(path.lastIndexOf("/") + 1),
-			problem,
-			/** @type {Map<number, string>} */
-			texts: new Map(),
-			/** @type {Map<number, number>} From a line's number to its index among all lines. */
-			lines: new Map(),
-		}));
-		for (const [file, number, text] of quotations) this.files[file].texts.set(number, text);
+		/** @type {Map<string, SourceFile>} Binaries that agree about a file share it. */
+		const known = new Map();
+		const byIndex = files.map(([path, problem]) => {
+			const name = path.slice(path.lastIndexOf("/") + 1);
+			const file = known.get(`${path}\n${problem}`) ?? {
+				path,
+				name,
+				problem,
+				texts: new Map(),
+				lines: new Map(),
+			};
+			known.set(`${path}\n${problem}`, file);
+			return file;
+		});
+		this.files = [...known.values()];
+		for (const [file, number, text] of quotations) byIndex[file].texts.set(number, text);
+		/** @type {{file: SourceFile, number: number, name: string, text: string}[]} */
+		this.lines = [];
 		const pairs = columns.numbers("lines");
-		this.lines = Array.from({ length: pairs.length / 2 }, (_, line) => {
-			const [file, number] = [this.files[pairs[2 * line]], pairs[2 * line + 1]];
+		/** From a line in that column to its index here. */
+		this.lineByStored = Uint32Array.from({ length: pairs.length / 2 }, (_, stored) => {
+			const [file, number] = [byIndex[pairs[2 * stored]], pairs[2 * stored + 1]];
+			const line = file.lines.get(number) ?? this.lines.length;
 			file.lines.set(number, line);
-			return { file, number, name: `${file.name}:${number}`, text: file.texts.get(number)?.trim() ?? "" };
+			this.lines[line] = {
+				file,
+				number,
+				name: `${file.name}:${number}`,
+				text: file.texts.get(number)?.trim() ?? "",
+			};
+			return line;
 		});
 	}
 }
@@ -91,8 +116,8 @@ class TimedProfile extends Profile {
 	/** @param {Columns} columns */
 	constructor(columns) {
 		super(columns);
-		this.samples = new Samples(columns, this.tree);
 		this.sources = new Sources(columns);
+		this.samples = new Samples(columns, this.tree, this.sources);
 		this.choice = this.samples.everything();
 		/** @type {{sums?: Sums, costs?: Costs}} Of that choice. */
 		this.summed = {};

@@ -19,8 +19,9 @@ class Endings {
 	/**
 	 * @param {Columns} columns
 	 * @param {Tree} tree
+	 * @param {Sources} sources
 	 */
-	constructor(columns, tree) {
+	constructor(columns, tree, sources) {
 		const steps = columns.numbers("ending-boxes");
 		const spots = columns.numbers("spots");
 		const reader = columns.reader("ending-spots");
@@ -40,7 +41,7 @@ class Endings {
 			const spot = reader.recall(tree.label[box]);
 			this.box[ending] = box;
 			this.leaf[ending] = spots[2 * spot];
-			this.line[ending] = spots[2 * spot + 1] - 1;
+			this.line[ending] = spots[2 * spot + 1] ? sources.lineByStored[spots[2 * spot + 1] - 1] : -1;
 			if (!tree.stackHas(box, this.leaf[ending])) this.strays.push(ending);
 		}
 	}
@@ -50,8 +51,9 @@ class Samples {
 	/**
 	 * @param {Columns} columns
 	 * @param {Tree} tree
+	 * @param {Sources} sources
 	 */
-	constructor(columns, tree) {
+	constructor(columns, tree, sources) {
 		/** @type {TimelineData} */
 		const { width, slices, start, threads } = columns.json("timeline");
 		this.sliceWidth = width;
@@ -59,7 +61,7 @@ class Samples {
 		this.start = start;
 		/** @type {Thread[]} */
 		this.threads = threads.map(([name, pid, tid, machine]) => ({ name, pid, tid, machine, period: 0, runs: [] }));
-		this.endings = new Endings(columns, tree);
+		this.endings = new Endings(columns, tree, sources);
 		this.cells = columns.weights("cell");
 		this.cellEnding = new Uint32Array(this.cells.counts.length);
 		this.readRuns(columns.reader("runs"), columns.reader("cell-endings"));

@@ -19,7 +19,7 @@ class Timeline {
 		this.samples = profile.samples;
 		this.span = this.samples.slices * this.samples.sliceWidth;
 		this.sampleSpan = profile.isClock ? profile.sums.period / (profile.sums.count || 1) : 0;
-		this.lanes = makeLanes(this.samples.threads);
+		this.lanes = makeLanes(profile);
 		/** @type {Charts | undefined} */
 		this.charts = undefined;
 		/** @type {List<Lane>} */

@@ -28,6 +28,13 @@ class Tree {
 		}
 	}
 
+	/** @param {number} label */
+	boxesOf(label) {
+		const boxes = [];
+		for (let box = this.label.indexOf(label, 1); box > 0; box = this.label.indexOf(label, box + 1)) boxes.push(box);
+		return boxes;
+	}
+
 	/**
 	 * @param {number} box
 	 * @param {number} label
