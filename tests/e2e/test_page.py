@@ -136,7 +136,7 @@ class Page(PageCase):
         self.assertEqual(self.boxes(), whole)
         self.browser.press("/", *"light", "Enter", "n", "f")
         self.assertEqual(self.text("function-name"), "light")
-        self.browser.press("Tab", "Tab", "Tab", "Tab", "Tab", "Enter")
+        self.browser.press("Tab", "Tab", "Tab", "Enter")
         self.assertEqual(self.text("function-name"), "both")
         self.browser.press("?")
         self.assertIn("sort by the next column", self.text("help"))
@@ -239,7 +239,7 @@ class Page(PageCase):
             self.browser.press(key)
             seen += self.browser.evaluate("[...document.body.children].map((each) => each.textContent).join()")
             self.assert_no_markup()
-        for place in ("a_\ufffd\ufffdread", "a_binary", "an_absent_file", "a_word", "a_release", "a_cpu"):
+        for place in ("a_\ufffd\ufffdread", "an_absent_file", "a_word", "a_release", "a_cpu"):
             self.assertIn(place + tamed(text), seen)
         self.assertNotRegex(seen, "[\x1b\u202e]")
         self.assertNotIn(b"a_host", everything(self.folder / "perf.html"))

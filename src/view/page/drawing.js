@@ -86,6 +86,7 @@ class Painter {
 		this.palette = palette;
 		this.zoomed = zoomed;
 		this.comparison = profile instanceof ComparedProfile ? profile.comparison : undefined;
+		this.shades = this.comparison?.data.shades.map(([, colour]) => palette.shade(colour)) ?? [];
 		this.matchColour = palette.named("match");
 		this.crumbColour = palette.named("crumbs");
 	}
@@ -104,7 +105,7 @@ class Painter {
 	colour({ branch, crumbs }, isMatch) {
 		if (isMatch) return this.matchColour;
 		if (crumbs) return this.crumbColour;
-		if (this.comparison) return this.comparison.data.shades[this.comparison.shadeOf(branch.box)][1];
+		if (this.comparison) return this.shades[this.comparison.shadeOf(branch.box)];
 		return this.palette.of(this.profile.labels[branch.label]);
 	}
 
@@ -144,7 +145,7 @@ class Painter {
 		if (crumbs || width < NARROWEST_WITH_NAME) return made;
 		const room = width / LETTER - (kind === "function" ? 1 : 3);
 		const figure = this.figure(branch);
-		if (room < 3) made.classList.add("tight");
+		if (room < 2) made.classList.add("tight");
 		made.textContent = caption(brief, room);
 		if (brief.length + figure.length + 3 < room) made.dataset.figure = figure;
 		return made;

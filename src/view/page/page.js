@@ -9,25 +9,6 @@ function setTheme(isDark) {
 	document.documentElement.dataset.theme = isDark ? "dark" : "light";
 }
 
-/** @param {Profile} profile */
-function drawLegend(profile) {
-	const kinds = new Set(profile.labels.map(({ kind }) => kind));
-	const entries = Object.entries(KINDS)
-		.filter(([kind]) => kinds.has(kind))
-		.map(([, [style, phrase]]) => make("span", `kind-${style}`, phrase));
-	if (profile instanceof ComparedProfile) {
-		const { comparison, tree } = profile;
-		const used = new Set(tree.label.map((_, box) => comparison.shadeOf(box)));
-		entries.length = 0;
-		for (const [shade, [name, colour]] of comparison.data.shades.entries()) {
-			const entry = make("span", "", name);
-			entry.style.setProperty("--colour", colour);
-			if (used.has(shade)) entries.push(entry);
-		}
-	}
-	fill(element("legend"), entries);
-}
-
 class Page {
 	/** @param {Profile} profile */
 	constructor(profile) {
@@ -49,7 +30,7 @@ class Page {
 		}
 		this.views.set("health", new HealthView(profile));
 		this.shown = "flame";
-		drawLegend(profile);
+		drawLegend(profile, this.palette);
 		// A browser may fill in the search again when the page is reloaded.
 		profile.search(this.searchField.value);
 		profile.onChange = () => this.updateSoon();
@@ -194,9 +175,10 @@ class Page {
 		element("side").setAttribute("aria-pressed", String(this.profile.showsBefore));
 	}
 
-	switchTheme(isDark = document.documentElement.dataset.theme !== "dark") {
+	switchTheme(isDark = !this.palette.isDark) {
 		setTheme(isDark);
 		this.palette = new Palette();
+		drawLegend(this.profile, this.palette);
 		this.update();
 	}
 

@@ -36,6 +36,7 @@ function originOf({ kind, binary }) {
 class Palette {
 	constructor() {
 		const style = getComputedStyle(document.documentElement);
+		this.isDark = style.colorScheme === "dark";
 		/** @param {string} name */
 		this.named = (name) => style.getPropertyValue(`--${name}`).trim();
 		/** @type {Map<Label, string>} */
@@ -46,6 +47,17 @@ class Palette {
 				[name, `${name}-far`].map((end) => Number.parseInt(this.named(end).slice(1), 16)),
 			]),
 		);
+	}
+
+	/**
+	 * A comparison's colours are for light paper. In the dark, the palest must become the dimmest.
+	 * @param {string} colour As #rrggbb.
+	 */
+	shade(colour) {
+		if (!this.isDark) return colour;
+		const channels = [1, 3, 5].map((at) => Number.parseInt(colour.slice(at, at + 2), 16));
+		const shift = 305 - Math.max(...channels) - Math.min(...channels);
+		return `rgb(${channels.map((channel) => Math.round(0.72 * clamp(channel + shift, 0, 255)))})`;
 	}
 
 	/**
@@ -80,4 +92,37 @@ function prepare(canvas, width, height) {
 	const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 	context.scale(devicePixelRatio, devicePixelRatio);
 	return context;
+}
+
+/**
+ * @param {ComparedProfile} profile
+ * @param {Palette} palette
+ */
+function shadesInUse({ comparison, tree }, palette) {
+	const used = new Set(tree.label.map((_, box) => comparison.shadeOf(box)));
+	return comparison.data.shades
+		.filter((_, shade) => used.has(shade))
+		.map(([name, colour]) => {
+			const entry = make("span", "", name);
+			entry.style.setProperty("--colour", palette.shade(colour));
+			return entry;
+		});
+}
+
+/** @param {Profile} profile */
+function kindsInUse({ labels, tree }) {
+	const isUsed = new Uint8Array(labels.length);
+	for (let box = 0; box < tree.size; box++) isUsed[tree.label[box]] = 1;
+	const used = new Set(labels.filter((_, label) => isUsed[label]).map(({ kind }) => kind));
+	return Object.entries(KINDS)
+		.filter(([kind]) => used.has(kind))
+		.map(([, [style, phrase]]) => make("span", `kind-${style}`, phrase));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Palette} palette
+ */
+function drawLegend(profile, palette) {
+	fill(element("legend"), profile instanceof ComparedProfile ? shadesInUse(profile, palette) : kindsInUse(profile));
 }

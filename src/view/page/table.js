@@ -188,7 +188,13 @@ class Table {
 			make("div", "row", ...columns.map(({ style, cell }) => make("div", style, cell(item))));
 		this.list = new List(body, render, onMove);
 		element(id).append(make("div", "head", ...this.heads), this.note, body);
-		for (const [at, head] of this.heads.entries()) head.addEventListener("click", () => this.sortBy(columns[at]));
+		for (const [at, head] of this.heads.entries()) {
+			head.tabIndex = -1; // s and r sort, so Tab need not stop at each
+			head.addEventListener("click", () => {
+				this.sortBy(columns[at]);
+				body.focus();
+			});
+		}
 		body.addEventListener("click", (event) => {
 			const item = this.list.itemUnder(event);
 			if (item === undefined) return;
