@@ -68,8 +68,7 @@ static enum label_kind kind_of(const struct function *function, const struct mod
 {
 	const char *marker = marker_name_of(&module->key);
 	if (marker)
-		return strcmp(marker, "[blocked]") && strcmp(marker, "[preempted]") ? LABEL_CUT
-										    : LABEL_WAITING;
+		return has_word("[blocked] [preempted]", marker) ? LABEL_WAITING : LABEL_CUT;
 	if (!function->name || function->is_stand_in)
 		return LABEL_UNNAMED;
 	if (function->host)

@@ -125,7 +125,8 @@ static void add_health(const struct costs *costs, uint64_t whole, const struct h
 {
 	uint64_t named = 0;
 	vec_each(cost, costs)
-		named += cost->label->kind == LABEL_UNNAMED ? 0 : cost->self;
+		named +=
+			cost->label->kind == LABEL_UNNAMED || cost->label->kind == LABEL_CUT ? 0 : cost->self;
 	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(recorded));
 	if (health_unwound(read))
 		text_format(

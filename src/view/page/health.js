@@ -16,7 +16,10 @@ function flooredShare(part, whole) {
 function vitalSigns(profile) {
 	const { health, labels, sums } = profile;
 	const own = profile instanceof TimedProfile ? profile.costs.own.periods : undefined;
-	const unnamed = own?.reduce((sum, period, label) => sum + (labels[label].kind === "no symbol" ? period : 0), 0);
+	const unnamed = own?.reduce(
+		(sum, period, label) => sum + (["no symbol", "cut"].includes(labels[label].kind) ? period : 0),
+		0,
+	);
 	/** @type {[string, string][]} */
 	const signs = [
 		[grouped(health.lost), health.lost === 1 ? "sample lost" : "samples lost"],
