@@ -117,6 +117,7 @@ const struct command flame_command = {
 	.name = "flame",
 	.summary = "draw a recording as a flame graph",
 	.examples = "  perfwick flame -i perf.data -o perf.html\n"
+		    "  perfwick flame --no-source -o for-a-bug-report.html\n"
 		    "  perfwick flame --comms cc1 -o compiler.svg\n"
 		    "  perfwick flame --diff perf.data.old\n"
 		    "  perfwick flame --diff old*.data --vs new*.data\n",

@@ -20,7 +20,8 @@ KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27}
 CONTROL, SHIFT = 2, 8
 # The page unpacks its data after it has loaded.
 READY = """new Promise((done) => {
-    const check = () => document.getElementById("status")?.innerText.endsWith("…") ? setTimeout(check, 5) : done();
+    const isBusy = () => document.getElementById("status")?.innerText.endsWith("…");
+    const check = () => (isBusy() ? setTimeout(check, 5) : done());
     check();
 })"""
 

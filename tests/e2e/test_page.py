@@ -152,8 +152,10 @@ class Page(PageCase):
 
     def test_light_and_dark(self) -> None:
         def is_dark() -> list[bool]:
-            colours = self.browser.evaluate("""["body", ".box"].map(
-                (each) => getComputedStyle(document.querySelector(each)).backgroundColor)""")
+            colours = self.browser.evaluate(
+                """["body", ".box"].map(
+                (each) => getComputedStyle(document.querySelector(each)).backgroundColor)"""
+            )
             return [sum(map(int, re.findall(r"\d+", colour))) < 384 for colour in colours]
 
         self.addCleanup(self.browser.prefer, "light")
@@ -187,13 +189,19 @@ class Page(PageCase):
         shutil.copy(binary.path, self.folder / "root/shares")
         (self.folder / f"root/tmp/perf-{PID}.map").write_text("20000 100 compiled\n")
         names = {0: "_text", 1: "routine", 0x100: "_etext"}
-        (self.folder / "kallsyms").write_text("".join(f"{KERNEL_TEXT + at:x} T {names[at]}\n" for at in names))
+        (self.folder / "kallsyms").write_text(
+            "".join(f"{KERNEL_TEXT + at:x} T {names[at]}\n" for at in names)
+        )
         marks = """Object.fromEntries([...document.querySelectorAll(".box")].map(
             (box) => [box.textContent, getComputedStyle(box, "::before").content.replaceAll('"', "")]))"""
         self.show("--kallsyms", "kallsyms", "--no-inline")
         expected = {"[cut]": "×", "[absent]": "?", "compiled": "J", "routine": "K"}
-        self.assertEqual(self.browser.evaluate(marks), expected | dict.fromkeys(("all", "mixed", "heavy"), "none"))
-        self.assertEqual(self.text("legend").split("\n")[2:], ["JIT code", "kernel", "no symbol", "cut stack"])
+        self.assertEqual(
+            self.browser.evaluate(marks), expected | dict.fromkeys(("all", "mixed", "heavy"), "none")
+        )
+        self.assertEqual(
+            self.text("legend").split("\n")[2:], ["JIT code", "kernel", "no symbol", "cut stack"]
+        )
         self.show("-i", FIXTURES / "x86_64/fp.data", "--force")
         self.assertEqual(self.browser.evaluate(marks)["both"], "i")
 
@@ -237,7 +245,9 @@ class Page(PageCase):
         seen = ""
         for key in "12345":
             self.browser.press(key)
-            seen += self.browser.evaluate("[...document.body.children].map((each) => each.textContent).join()")
+            seen += self.browser.evaluate(
+                "[...document.body.children].map((each) => each.textContent).join()"
+            )
             self.assert_no_markup()
         for place in ("a_\ufffd\ufffdread", "an_absent_file", "a_word", "a_release", "a_cpu"):
             self.assertIn(place + tamed(text), seen)

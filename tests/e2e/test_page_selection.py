@@ -90,7 +90,9 @@ class Selection(KnownCase):
             for stack, share in stacks.items():
                 for depth in range(len(stack.split())):
                     expected[tuple(stack.split()[: depth + 1])] += share
-            boxes = [(name, left, top if key == "1" else -top, width) for name, left, top, width in self.boxes()]
+            boxes = [
+                (name, left, top if key == "1" else -top, width) for name, left, top, width in self.boxes()
+            ]
             self.assert_boxes(boxes, dict(expected))
 
     def test_the_zoom_and_the_search_outlast_a_selection(self) -> None:
@@ -105,7 +107,9 @@ class Selection(KnownCase):
 
     def test_threads(self) -> None:
         names = [name for name, *_ in self.boxes(".thread")]
-        self.assertEqual(names, ["All threads100.0%", "boss161.5%", "▾hand×238.5%", "hand230.8%", "hand37.7%"])
+        self.assertEqual(
+            names, ["All threads100.0%", "boss161.5%", "▾hand×238.5%", "hand230.8%", "hand37.7%"]
+        )
         self.browser.click(*self.middle(names[2], ".thread"))
         self.assertEqual(self.counts(), {"heavy": 80, "light": 80, "work": 40})
         self.browser.click(*self.middle(names[4], ".thread"))
@@ -158,7 +162,13 @@ class Selection(KnownCase):
         self.browser.press("3")
         self.browser.click(*self.middle("work", "#function-table .name"))
         self.browser.click(*self.middle("All paths to it", "button"))
-        shares = {"all": 1, "all work": 1, "all work main": 1, "all work main boss": 8 / 11, "all work main hand": 3 / 11}
+        shares = {
+            "all": 1,
+            "all work": 1,
+            "all work main": 1,
+            "all work main boss": 8 / 11,
+            "all work main hand": 3 / 11,
+        }
         boxes = [(name, left, -top, width) for name, left, top, width in self.boxes()]
         self.assert_boxes(boxes, {tuple(stack.split()): share for stack, share in shares.items()})
         self.browser.point(*self.middle("work"))

@@ -67,7 +67,9 @@ class Contents(ProgramCase):
     def test_a_file_that_is_no_source_code(self) -> None:
         for name in ("id_ed25519", "token.json", ".c"):
             self.make(name)
-            self.assertEqual(self.quoted(), ([], "this file is not quoted, since its name is not that of source code"))
+            self.assertEqual(
+                self.quoted(), ([], "this file is not quoted, since its name is not that of source code")
+            )
 
     def test_a_file_that_only_the_recording_names(self) -> None:
         self.make()
