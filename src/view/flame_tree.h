@@ -10,6 +10,8 @@ enum label_kind {
 	LABEL_JIT,
 	LABEL_UNNAMED, /* stands for one such function, or else for all such code in one binary */
 	LABEL_COMMAND,
+	LABEL_CUT,     /* stands for what a stack lacks */
+	LABEL_WAITING, /* on top of the stack of a thread that is not running */
 	LABEL_KINDS,
 };
 
@@ -39,7 +41,7 @@ struct flame_tree {
 	struct interner labels, names;
 	VEC(uint32_t) label_by_place;
 	struct flame_boxes boxes;
-	VEC(uint32_t) box_by_path; /* for a comparison: where each path of the event ends */
+	VEC(uint32_t) box_by_path; /* where each path of the event ends; 0 for any other */
 };
 
 MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree);
@@ -48,6 +50,12 @@ void flame_tree_release(struct flame_tree *tree);
 static inline const struct label *flame_label(const struct flame_tree *tree, uint32_t id)
 {
 	return interner_key(&tree->labels, id);
+}
+
+/* Whether an event's periods are nanoseconds. */
+static inline bool flame_is_of_time(const struct event *event)
+{
+	return attr_is_clock(&event->attr) || event->waiting;
 }
 
 /* 0xRRGGBB: the hue tells the kind, and the name picks a shade of it. */
