@@ -21,6 +21,8 @@ static const struct option_spec profile_options[] = {
 	  call_graph_option },
 	{ 0, "no-embed-symbols", OPTION_NOT, offsetof(struct recording_arguments, embeds),
 	  "leave the names and lines out of the recording" },
+	{ 0, "no-source", OPTION_FLAG, offsetof(struct recording_arguments, omits_source),
+	  "leave the text of hot source lines out of the page" },
 	{ 0 },
 };
 
@@ -35,14 +37,17 @@ static struct wick_error *check(const struct record_options *options, const stru
 	return NULL;
 }
 
-static struct wick_error *show(const struct record_options *options, const struct health *health,
+static struct wick_error *show(const struct recording_arguments *arguments, const struct health *health,
 			       const struct invocation *invocation)
 {
+	const struct record_options *options = &arguments->record;
 	const char *path = options->output;
 	AUTO(text_release) struct text page = { 0 };
 	text_add(&page, path, strlen(path) - (ends_with(path, ".data") ? strlen(".data") : 0));
 	text_add_string(&page, ".html");
-	struct overview_options overview = { text_string(&page), health, terminal_width() };
+	struct overview_options overview = {
+		text_string(&page), health, terminal_width(), { arguments->omits_source }
+	};
 	TRY_ALLOC(!page.failed);
 	if (!health->samples) {
 		notify(&options->notifier,
@@ -76,7 +81,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =
 		arguments->embeds ? recording_embed(options, invocation, &(struct notifier){ 0 }) : NULL;
-	return error_first(show(options, &totals.health, invocation), unembedded);
+	return error_first(show(arguments, &totals.health, invocation), unembedded);
 }
 
 const struct command profile_command = {
@@ -84,6 +89,7 @@ const struct command profile_command = {
 	.summary = "find out where a program spends its time, and draw a flame graph",
 	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.examples = "  perfwick profile -- python3 job.py\n"
+		    "  perfwick profile --off-cpu -- ./job   waiting time too\n"
 		    "  perfwick profile -p 1234              until Ctrl-C\n"
 		    "  perfwick profile -p 1234 -- sleep 10  for ten seconds\n",
 	.syntax = { { { profile_options }, RECORDING_OPTION_GROUPS } },

@@ -9,7 +9,7 @@ struct recording_arguments {
 	struct record_options record;
 	struct selection selection;
 	const char *control; /* the value of --control, or NULL */
-	bool quiet, embeds, stores_nothing, only_plans;
+	bool quiet, embeds, stores_nothing, only_plans, omits_source;
 };
 
 extern const struct option_spec sampling_options[];

@@ -7,6 +7,11 @@ static const char *const names[MARKERS] = {
 	[MARKER_PREEMPTED] = "[preempted]",
 };
 
+const char *marker_path(enum marker marker)
+{
+	return names[marker];
+}
+
 struct module *marker_module(struct catalog *catalog, enum marker marker)
 {
 	struct module_key key = { names[marker], .kind = MODULE_UNKNOWN, .cpumode = PERF_RECORD_MISC_USER };

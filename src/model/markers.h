@@ -14,6 +14,7 @@ enum marker {
 	MARKERS,
 };
 
+const char *marker_path(enum marker marker);
 struct module *marker_module(struct catalog *catalog, enum marker marker);
-/* NULL for the module of any other frames. */
+/* What marker_path gives; NULL for the module of any other frames. */
 const char *marker_name_of(const struct module_key *key);

@@ -115,8 +115,8 @@ uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, 
 static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	const struct module_key *key = &catalog_module(symbolizer->sources.catalog, frame->module)->key;
-	if (key->kind == MODULE_UNKNOWN && !strcmp(key->path, CUT_NAME))
-		return keep_function(symbolizer, (struct function){ CUT_NAME, 0, frame->module });
+	if (marker_name_of(key))
+		return keep_function(symbolizer, (struct function){ marker_name_of(key), 0, frame->module });
 	struct finding found = sources_find_name(&symbolizer->sources, frame);
 	return symbolizer_function_of(symbolizer, frame->module, &found);
 }

@@ -4,11 +4,8 @@
  */
 #pragma once
 
+#include "model/markers.h"
 #include "symbol/sources.h"
-
-/* The path of an unknown module, and the name of its one frame: it stands for the callers that a stack lacks.
- */
-#define CUT_NAME "[cut]"
 
 /* Id 0 is the unknown function, whose name is NULL. */
 struct function {

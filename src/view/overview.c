@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "view/wait_sites.h"
 
 enum {
 	MAX_ROWS = 15,
+	MAX_WAITS = 8,
 	NUMBERS_WIDTH = 18,
 	MIN_NAME_WIDTH = 24,
 	MAX_BINARY_WIDTH = 24
@@ -114,6 +116,28 @@ static void add_table(const struct costs *costs, uint64_t whole, size_t line_wid
 			    costs->len - rows);
 }
 
+static void add_waits(const struct wait_sites *sites, uint64_t whole, size_t line_width, struct text *out)
+{
+	AUTO(text_release) struct text words = { 0 };
+	const size_t lead = strlen("  100.0%  preempted  ");
+	if (sites->len)
+		text_add_string(out, "\n  Waited  How        Where\n");
+	for (size_t i = 0; i < MIN(sites->len, MAX_WAITS); i++) {
+		const struct wait_site *site = &sites->items[i];
+		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
+			    site->is_preempted ? "preempted" : "blocked");
+		words.len = 0;
+		label_add_brief_name(site->function, &words);
+		if (site->call) {
+			text_add_string(&words, " in ");
+			label_add_brief_name(site->call, &words);
+		}
+		add_fitted(out, text_string(&words), MAX(line_width, lead + MIN_NAME_WIDTH) - lead);
+		text_add_char(out, '\n');
+	}
+	out->failed |= words.failed;
+}
+
 /* Rounds down, so that 100.0 means all. */
 static double share(uint64_t part, uint64_t whole)
 {
@@ -142,13 +166,15 @@ static struct wick_error *print_summary(struct flame *flame, const struct flame_
 {
 	const struct flame_tree *tree = &flame->tree;
 	AUTO(vec_drop) struct costs costs = { 0 };
-	TRY_ALLOC(sum_costs(tree, &costs));
+	AUTO(vec_drop) struct wait_sites waits = { 0 };
+	TRY_ALLOC(sum_costs(tree, &costs) && wait_sites_find(tree, &waits));
 	struct text *out = &sink->text;
 	uint64_t whole = tree->boxes.items->all.period;
 	text_add_char(out, '\n');
 	flame_add_subtitle(tree, out);
 	text_add_string(out, "\n\n");
 	add_table(&costs, whole, options->width, out);
+	add_waits(&waits, whole, options->width, out);
 	add_health(&costs, whole, options->recorded, &tree->tally->session->totals.health, out);
 	text_add_string(out, "Recording:   ");
 	text_add_printable(out, tree->tally->session->name);

@@ -86,6 +86,8 @@ class Contents(ProgramCase):
         self.make()
         self.wick("profile", "--", "./program")
         self.assertIn(b"while (++n", everything(self.folder / "perf.html"))
+        self.wick("profile", "--no-source", "--", "./program")
+        self.assertNotIn(b"while (++n", everything(self.folder / "perf.html"))
 
     def test_paths_that_would_do_nothing(self) -> None:
         for words in (["-o", "a.svg"], ["--no-source"], ["--diff", "perf.data"]):
