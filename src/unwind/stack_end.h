@@ -63,7 +63,7 @@ enum {
 
 static ALWAYS_INLINE enum stack_end stack_end_of_misc(uint16_t misc)
 {
-	unsigned end = (misc & MISC_END_MASK) >> MISC_END_SHIFT;
+	unsigned end = ((unsigned)misc & MISC_END_MASK) >> MISC_END_SHIFT;
 	return (misc & MISC_END_VERSION_MASK) == MISC_END_VERSION_1 && end < STACK_ENDS ? (enum stack_end)end
 											: STACK_UNJUDGED;
 }
