@@ -7,6 +7,7 @@ struct call_node {
 	struct chain_branch branch;
 	uint32_t first_child, child_count; /* the heaviest first */
 	bool is_split;
+	uint64_t whole; /* of a root, for its maker to set */
 };
 
 /* Zero it and set the chain tree's own fields, where running out of memory sticks. Node 0 is empty. */

@@ -78,8 +78,11 @@ void outline_fetch(struct outline *outline, const struct line *line)
 {
 	for (int of_callees = 0; of_callees < 2; of_callees++) {
 		AUTO(vec_drop) struct passages passages = { 0 };
-		bool is_found = rows_find_neighbours(outline_rows(outline, line), line->row, of_callees, &passages);
+		uint64_t whole = 0;
+		bool is_found = rows_find_neighbours(outline_rows(outline, line), line->row, of_callees, &passages, &whole);
 		uint32_t root = is_found ? call_tree_add_root(&outline->trees[of_callees], &passages) : 0;
+		if (root)
+			outline->trees[of_callees].nodes.items[root].whole = whole;
 		outline->browser->failed |=
 			!root || !idmap_put(&outline->roots, root_key(outline, line, of_callees), root);
 	}
@@ -126,7 +129,9 @@ static uint64_t whole_below(const struct outline *outline, const struct line *li
 	const struct rows *rows = outline_rows(outline, line);
 	if (rows->plan->chains.style != CHAIN_FRACTAL)
 		return rows_whole(rows, line->row->key->origin.event);
-	return line->kind == LINE_REST ? line->whole : MAX(line->kind == LINE_SIDE ? row_period(rows, line->row) : 0, line->weight.period);
+	if (line->kind == LINE_SIDE)
+		return outline->trees[line->of_callees].nodes.items[line->node].whole;
+	return line->kind == LINE_REST ? line->whole : line->weight.period;
 }
 
 static uint64_t least_notable(uint64_t whole)

@@ -158,6 +158,11 @@ static bool press(struct page *page, enum key key)
 	if (scroll_press(&self->scroll, key, self->outline.lines.len)) {
 		self->is_moved = self->scroll.selected;
 		remember_selection(self);
+		if (key == PRESS_END && selected_line(self) && selected_line(self)->is_pending) {
+			relist(self);
+			scroll_press(&self->scroll, key, self->outline.lines.len);
+			remember_selection(self);
+		}
 	} else if (key == 'g') {
 		flame_page_open(page->browser);
 	} else if (key == 'H') {

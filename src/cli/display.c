@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <poll.h>
+#include <signal.h>
 #include <termios.h>
 
 #include "cli/palette.h"
@@ -12,6 +13,7 @@
 
 enum {
 	ESCAPE_DELAY_MS = 50,
+	BACKGROUND_DELAY_MS = 10,
 	LARGEST_SIDE = 2000,
 };
 
@@ -71,12 +73,26 @@ struct wick_error *display_open(struct display **out)
 	return NULL;
 }
 
+/* A parent that has stopped first has left the terminal to the shell, and SIGTTOU would keep us from it. */
 void display_give_back(struct display *display)
 {
-	if (display->is_taken)
-		display->curses.endwin();
+	const struct curses *curses = &display->curses;
+	if (!display->is_taken)
+		return;
+	sigset_t blocked, before;
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTTOU);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	/* Where there is only one screen, the prompt will be on its last line. */
+	if (!curses->tigetstr("rmcup")) {
+		curses->wmove(*curses->stdscr, display->canvas.height - 1, 0);
+		curses->wclrtoeol(*curses->stdscr);
+		curses->wrefresh(*curses->stdscr);
+	}
+	curses->endwin();
 	display->is_taken = false;
 	terminal_guard_arm(false);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void display_free(struct display *display)
@@ -198,6 +214,9 @@ struct display_wakeup display_wait(struct display *display, int first, int secon
 	poll(watched, ARRAY_LEN(watched), wakeup.key ? 0 : milliseconds);
 	wakeup.has_hung_up = watched[2].revents & (POLLHUP | POLLERR | POLLNVAL);
 	follow_news(display);
+	while (!display->is_taken && is_in_background(STDOUT_FILENO) && poll(watched, 2, BACKGROUND_DELAY_MS) <= 0)
+		if (is_in_background(STDOUT_FILENO))
+			raise(SIGTTOU);
 	wakeup.is_readable = poll(watched, 2, 0) > 0;
 	if (!wakeup.key && watched[2].revents && display->is_taken)
 		wakeup.key = read_key(display);

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "cli/terminal.h"
@@ -47,8 +46,7 @@ static void add_state(struct text *out)
 static void draw(uint64_t elapsed)
 {
 	struct winsize size;
-	pid_t owner = tcgetpgrp(line.terminal);
-	if ((owner >= 0 && owner != getpgrp()) || ioctl(line.terminal, TIOCGWINSZ, &size))
+	if (is_in_background(line.terminal) || ioctl(line.terminal, TIOCGWINSZ, &size))
 		return;
 	AUTO(text_release) struct text text = { 0 };
 	text_add_string(&text, "\rperfwick: ");

@@ -34,6 +34,12 @@ bool is_pipe(int fd)
 	return !fstat(fd, &status) && S_ISFIFO(status.st_mode);
 }
 
+bool is_in_background(int fd)
+{
+	pid_t owner = tcgetpgrp(fd);
+	return owner > 0 && owner != getpgrp();
+}
+
 size_t terminal_width(void)
 {
 	struct winsize size;

@@ -12,6 +12,8 @@ size_t terminal_height(void);
 bool terminal_takes_escapes(int fd);
 /* The same for standard output, unless NO_COLOR is set. */
 bool terminal_allows_colours(void);
+/* Whether another job has the terminal. */
+bool is_in_background(int fd);
 bool is_pipe(int fd);
 
 /* If standard output is a terminal, sends it through the user's pager. Returns the pager's pid, or 0. */

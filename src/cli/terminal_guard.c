@@ -25,8 +25,7 @@ static bool is_news(int number)
 
 static void give_back(void)
 {
-	pid_t owner = tcgetpgrp(STDOUT_FILENO);
-	if (!atomic_exchange(&guard.is_armed, false) || (owner >= 0 && owner != getpgrp()))
+	if (!atomic_exchange(&guard.is_armed, false))
 		return;
 	tcsetattr(STDOUT_FILENO, TCSANOW, &guard.modes);
 	(void)!write(STDOUT_FILENO, guard.reset, strlen(guard.reset));
@@ -58,6 +57,7 @@ static bool is_harmless(int number)
 static void take_signal(int number)
 {
 	struct sigaction ours = { .sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+	sigaddset(&ours.sa_mask, SIGTTOU); /* a parent that has died first has left the terminal to the shell */
 	guard.is_handled[number] = !sigaction(number, NULL, &guard.previous[number]) &&
 				   guard.previous[number].sa_handler != SIG_IGN && !sigaction(number, &ours, NULL);
 }

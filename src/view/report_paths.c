@@ -13,7 +13,7 @@ static bool *mark_places(const struct rows *rows, const struct row *row)
 	return marks;
 }
 
-bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool are_callees, struct passages *found)
+bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool are_callees, struct passages *found, uint64_t *period)
 {
 	AUTO(heap_drop) bool *marks = mark_places(rows, row);
 	uint32_t skipped = !!(rows->parts & NEEDS_FUNCTION);
@@ -24,6 +24,7 @@ bool rows_find_neighbours(const struct rows *rows, const struct row *row, bool a
 		uint32_t steps = 0;
 		while (steps < path->depth && !marks[path->places[are_callees ? steps : path->depth - 1 - steps]])
 			steps++;
+		*period += steps < path->depth ? tally_weight(rows->tally, id).period : 0;
 		steps += skipped;
 		if (steps < path->depth &&
 		    !vec_push(found, (struct passage){ id, are_callees ? steps : path->depth - 1 - steps }))

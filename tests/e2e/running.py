@@ -2,10 +2,11 @@
 
 import os
 import signal
+import unittest
 from pathlib import Path
 
-from harness import PERFWICK, Job, Word, wait_until
-from programs import ENDLESS, SamplingCase
+from harness import PERFWICK, Job, Word, tool, wait_until
+from programs import ENDLESS, SamplingCase, build
 from samples import Sample, read_samples
 
 
@@ -36,3 +37,24 @@ class RunningWorkloads(SamplingCase):
         result = recorder.finish()
         self.assertEqual(result.status, -signal.SIGINT, result.err)
         return read_samples(self)
+
+
+class InCgroup(RunningWorkloads):
+    """Whole CPUs are only ever sampled through a cgroup that holds nothing but the test's workloads."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+        roots = [m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3].split(",")]
+        roots += [m[1] for m in mounts if m[2] == "cgroup2"]
+        try:
+            self.cgroup = Path(roots[0]) / f"perfwick-test-{self.folder.name}"
+            self.cgroup.mkdir()
+        except (IndexError, OSError):
+            raise unittest.SkipTest("no cgroup can be made to limit -a and -C to") from None
+        self.addCleanup(self.cgroup.rmdir)
+
+    def begin_in_cgroup(self, cpu: int) -> int:
+        pid = self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid
+        (self.cgroup / "cgroup.procs").write_text(str(pid))
+        return pid

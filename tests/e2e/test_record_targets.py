@@ -2,12 +2,11 @@
 
 import os
 import re
-import unittest
 from pathlib import Path
 
 from harness import PERFWICK, Result, Word, tool
 from programs import ENDLESS, FRAME_POINTERS, SamplingCase, build
-from running import RunningWorkloads, let_run
+from running import InCgroup, RunningWorkloads, let_run
 from samples import assert_path, assert_shares, inside, read_samples
 
 NOBODY = 65534
@@ -67,26 +66,7 @@ class Tasks(RunningWorkloads):
         self.assertEqual(self.files(), [])
 
 
-class Cpus(RunningWorkloads):
-    """Whole CPUs are only ever sampled through a cgroup that holds nothing but the test's workloads."""
-
-    def setUp(self) -> None:
-        super().setUp()
-        mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-        roots = [m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3].split(",")]
-        roots += [m[1] for m in mounts if m[2] == "cgroup2"]
-        try:
-            self.cgroup = Path(roots[0]) / f"perfwick-test-{self.folder.name}"
-            self.cgroup.mkdir()
-        except (IndexError, OSError):
-            raise unittest.SkipTest("no cgroup can be made to limit -a and -C to") from None
-        self.addCleanup(self.cgroup.rmdir)
-
-    def begin_in_cgroup(self, cpu: int) -> int:
-        pid = self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid
-        (self.cgroup / "cgroup.procs").write_text(str(pid))
-        return pid
-
+class Cpus(InCgroup):
     def sampled_cpus(self) -> set[int]:
         return {int(cpu) for cpu in re.findall(r"\[(\d+)\]", self.wick("script", "-G", "-F", "cpu").out)}
 
