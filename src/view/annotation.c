@@ -1,5 +1,6 @@
 #include "view/annotation.h"
 
+#include "base/spelling.h"
 #include "view/annotation_text.h"
 
 enum {
@@ -70,6 +71,18 @@ static bool group_events(struct annotation *annotation)
 	return true;
 }
 
+bool annotation_is_meant(const char *symbol, const char *name)
+{
+	size_t size = strlen(symbol);
+	for (const char *word = name; *word; word += strcspn(word, " (") + 1) {
+		if (starts_with(word, symbol) && (word[size] == '(' || (word == name && !word[size])))
+			return true;
+		if (word[strcspn(word, " (")] != ' ')
+			break;
+	}
+	return false;
+}
+
 static bool add_stack(struct annotation *annotation, uint32_t id)
 {
 	const struct tally *tally = &annotation->tally;
@@ -82,7 +95,7 @@ static bool add_stack(struct annotation *annotation, uint32_t id)
 					       false);
 	const char *name = symbolizer_function(symbolizer, function)->name,
 		   *wanted = annotation->options->symbol;
-	if (!name || (wanted && strcmp(name, wanted) != 0))
+	if (!name || (wanted && !annotation_is_meant(wanted, name)))
 		return true;
 	uint32_t event = tally_origin(tally, stack->origin)->event->index,
 		 first = annotation->groups.items[event].first;
@@ -185,15 +198,56 @@ static struct wick_error *tell_refusals(struct annotation *annotation)
 	return fails ? MOVE(annotation->refusals.items[0].first) : NULL;
 }
 
+/* The function into which the one that the user has named was inlined, where it has most samples; or NULL. */
+static const char *find_host(const struct annotation *annotation)
+{
+	const struct tally *tally = &annotation->tally;
+	struct symbolizer *symbolizer = annotation->session->symbolizer;
+	const char *host = NULL;
+	uint64_t most = 0;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		if (!tally_path_of(tally, id) || tally->stacks.weights.items[id].count <= most)
+			continue;
+		vec_each(location,
+			 symbolizer_describe(symbolizer, tally_stack(tally, id)->leaf, DESCRIBE_INLINES)) {
+			const struct function *function = symbolizer_function(symbolizer, location->function);
+			if (function->host &&
+			    annotation_is_meant(annotation->options->symbol, function->name)) {
+				host = symbolizer_function(symbolizer, function->host)->name;
+				most = tally->stacks.weights.items[id].count;
+			}
+		}
+	}
+	return host;
+}
+
+static struct wick_error *blame_symbol(const struct annotation *annotation)
+{
+	const struct tally *tally = &annotation->tally;
+	const char *symbol = annotation->options->symbol, *host = find_host(annotation);
+	if (host)
+		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
+				 host);
+	struct speller speller = { symbol };
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const char *name =
+			place_function(tally, tally_place(tally, tally_path(tally, id)->leaf))->name;
+		if (name)
+			speller_offer(&speller, name);
+	}
+	return speller_advise(
+		&speller,
+		error_new("%s has no samples in a function called %s", annotation->session->name, symbol),
+		"report --no-children lists those that have some");
+}
+
 static struct wick_error *blame_emptiness(const struct annotation *annotation)
 {
 	const char *name = annotation->session->name, *symbol = annotation->options->symbol;
 	if (annotation->candidates.len)
 		return error_new("nothing to annotate: no function reaches the share of --percent-limit");
 	if (symbol)
-		return error_new(
-			"%s has no samples in a function called %s; report --no-children lists those that have some",
-			name, symbol);
+		return blame_symbol(annotation);
 	return error_new("nothing to annotate: %s has no samples%s", name,
 			 tally_path_count(&annotation->tally) ? " in a known function"
 			 : annotation->tally.totals.len	      ? " that pass the filters"
@@ -222,9 +276,10 @@ struct wick_error *annotation_print(struct session *session, const struct annota
 				    struct sink *sink)
 {
 	AUTO(annotation_release) struct annotation annotation = { options, session };
-	struct tally_options counting = {
-		.names = true, .filters_code = true, .needs.lines = true, .keeps_stacks = true
-	};
+	struct tally_options counting = { .names = true,
+					  .filters_code = true,
+					  .needs = { .lines = true, .all_inlines = true },
+					  .keeps_stacks = true };
 	TRY(tally_collect(&annotation.tally, session, &counting));
 	return tally_conclude(&annotation.tally, show_all(&annotation, sink));
 }
