@@ -5,8 +5,8 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import PERFWICK, Job, Word, tool, wait_until
-from programs import ENDLESS, SamplingCase, build
+from harness import PERFWICK, Job, Word, wait_until
+from programs import ENDLESS, SamplingCase
 from samples import Sample, read_samples
 
 
@@ -53,8 +53,3 @@ class InCgroup(RunningWorkloads):
         except (IndexError, OSError):
             raise unittest.SkipTest("no cgroup can be made to limit -a and -C to") from None
         self.addCleanup(self.cgroup.rmdir)
-
-    def begin_in_cgroup(self, cpu: int) -> int:
-        pid = self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid
-        (self.cgroup / "cgroup.procs").write_text(str(pid))
-        return pid

@@ -67,6 +67,11 @@ class Tasks(RunningWorkloads):
 
 
 class Cpus(InCgroup):
+    def begin_in_cgroup(self, cpu: int) -> int:
+        pid = self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid
+        (self.cgroup / "cgroup.procs").write_text(str(pid))
+        return pid
+
     def sampled_cpus(self) -> set[int]:
         return {int(cpu) for cpu in re.findall(r"\[(\d+)\]", self.wick("script", "-G", "-F", "cpu").out)}
 
