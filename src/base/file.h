@@ -70,8 +70,8 @@ struct sink {
 	const char *name; /* for messages; borrowed */
 	int error;
 	FILE *shared; /* NULL, or a stream by which others write to the descriptor; its text goes out first */
-	bool displaces; /* the file still holds what it did */
-	bool only_gathers; /* it is never flushed, and its owner takes the text */
+	bool displaces;		      /* the file still holds what it did */
+	bool only_gathers;	      /* it is never flushed, and its owner takes the text */
 	void (*before_writing)(void); /* may be NULL */
 };
 

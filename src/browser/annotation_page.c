@@ -8,7 +8,7 @@
 #define HELP                                                                                                 \
 	"Up Down\tmove; also PgUp, PgDn, Space, Home and End; Left and Right scroll sideways\n"              \
 	"H\tto the hottest instruction\n"                                                                    \
-	"Tab Shift-Tab\tto the next colder and hotter instruction\n"                                   \
+	"Tab Shift-Tab\tto the next colder and hotter instruction\n"                                         \
 	"Enter\tfollow a jump, or annotate what is called\n"                                                 \
 	"/ n\tsearch; go on searching\n"                                                                     \
 	"s k\tshow or hide the source, and its line numbers\n"                                               \
@@ -93,7 +93,8 @@ static void draw(struct page *page, struct area area)
 /* Above 0 if the first is the hotter. Of equals, the earlier is. */
 static int compare_heat(const struct listing *listing, size_t a, size_t b)
 {
-	return COMPARE(listing_weight(listing, a, 0).period, listing_weight(listing, b, 0).period) ?: COMPARE(b, a);
+	return COMPARE(listing_weight(listing, a, 0).period, listing_weight(listing, b, 0).period)
+		       ?: COMPARE(b, a);
 }
 
 /* `way` is 1 for the next colder one and -1 for the next hotter; past the last, it starts again. */
@@ -126,7 +127,8 @@ static void search_on(struct annotation_page *self)
 			return;
 		}
 	}
-	browser_say(self->page.browser, *self->search ? "No line has '%s'." : "/ asks what to search for.%s", self->search);
+	browser_say(self->page.browser, *self->search ? "No line has '%s'." : "/ asks what to search for.%s",
+		    self->search);
 }
 
 static void take_search(struct page *page, const char *text)
@@ -158,8 +160,9 @@ static bool change_looks(struct annotation_page *self, enum key key)
 	const struct {
 		enum key key;
 		bool *flag;
-	} toggles[] = { { 's', &options->hides_source }, { 'k', &lines->hides_numbers },   { 'o', &options->shows_bytes },
-			{ 'O', &lines->shows_offsets }, { 'j', &lines->hides_arrows },	   { 'p', &options->is_global },
+	} toggles[] = { { 's', &options->hides_source }, { 'k', &lines->hides_numbers },
+			{ 'o', &options->shows_bytes },	 { 'O', &lines->shows_offsets },
+			{ 'j', &lines->hides_arrows },	 { 'p', &options->is_global },
 			{ 'b', &options->counts_hits } };
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++) {
 		if (key == toggles[i].key) {
@@ -202,7 +205,14 @@ struct wick_error *annotation_page_open(struct browser *browser, uint32_t functi
 {
 	static const struct page_kind kind = {
 		"? help  H hottest  Tab next hottest  Enter follow  s source  / search  q back",
-		HELP, .shows_zoom = true, load, add_title, draw, press, release, add_notices
+		HELP,
+		.shows_zoom = true,
+		load,
+		add_title,
+		draw,
+		press,
+		release,
+		add_notices
 	};
 	struct annotation_page *self = browser_push(browser, &kind, sizeof(*self));
 	TRY_ALLOC(self);

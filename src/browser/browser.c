@@ -6,7 +6,7 @@
 #include "view/header_text.h"
 
 #define COMMON_HELP                                                                                          \
-	"\nT\tchoose a thread to zoom to\n"                                                                    \
+	"\nT\tchoose a thread to zoom to\n"                                                                  \
 	"!\tthe notices: what was lost, cut short or left unnamed\n"                                         \
 	"i\twhere and how this was recorded\n"                                                               \
 	"h ? F1\tthis help\n"                                                                                \

@@ -16,13 +16,13 @@ struct browser_live {
 
 /* All is borrowed. */
 struct browser_source {
-	struct report_sums *sums;	/* counted, with `is_browsed` */
-	struct report_options *options; /* those of its plan, which the user may change */
+	struct report_sums *sums;		     /* counted, with `is_browsed` */
+	struct report_options *options;		     /* those of its plan, which the user may change */
 	const struct annotation_options *annotation; /* how one looks at first */
-	void (*add_notices)(struct text *out); /* whole lines */
-	const struct diagnosis *health; /* ranked */
-	const char *damage;		/* or NULL */
-	struct browser_live *live;	/* or NULL */
+	void (*add_notices)(struct text *out);	     /* whole lines */
+	const struct diagnosis *health;		     /* ranked */
+	const char *damage;			     /* or NULL */
+	struct browser_live *live;		     /* or NULL */
 };
 
 struct browser;

@@ -40,7 +40,8 @@ uint64_t call_tree_identity(const struct call_tree *tree, uint32_t id)
 {
 	const struct place *place = tally_place(tree->chains.rows->tally, id);
 	const struct function *function = place_function(tree->chains.rows->tally, place);
-	uint64_t code = function->host ? (uintptr_t)function->name
-				       : identity_mix(place->offset, (uint64_t)place->function << 32 | place->module);
+	uint64_t code =
+		function->host ? (uintptr_t)function->name
+			       : identity_mix(place->offset, (uint64_t)place->function << 32 | place->module);
 	return identity_mix(code, tree->chains.by_line ? (uintptr_t)place->line : 0);
 }

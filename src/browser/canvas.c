@@ -19,7 +19,8 @@ static struct glyph next_glyph(const char *string)
 		point = point << 6 | ((uint8_t)string[i] & 0x3fU);
 	int columns = size ? wcwidth((wchar_t)point) : -1;
 	/* Only marks combine. The other characters without a width turn or join the text around them. */
-	bool is_format = !columns && ((point >= 0x2000 && point < 0x2070) || point == 0x61c || point == 0xfeff);
+	bool is_format =
+		!columns && ((point >= 0x2000 && point < 0x2070) || point == 0x61c || point == 0xfeff);
 	return columns < 0 || is_format ? (struct glyph){ L'?', 1, MAX(size, 1) }
 					: (struct glyph){ (wchar_t)point, columns, size };
 }

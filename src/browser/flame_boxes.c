@@ -45,7 +45,8 @@ static void add_children(struct flame_boxes *flame, size_t parent)
 static void lay_out(struct flame_boxes *flame, int width)
 {
 	flame->boxes.len = flame->selected = 0;
-	flame->tree.chains.failed |= !vec_push(&flame->boxes, (struct flame_box){ { flame->root }, .right = width });
+	flame->tree.chains.failed |=
+		!vec_push(&flame->boxes, (struct flame_box){ { flame->root }, .right = width });
 	for (size_t i = 0; i < flame->boxes.len; i++)
 		add_children(flame, i);
 	flame->trail.len = flame->boxes.len ? flame->boxes.items[flame->selected].depth : 0;

@@ -16,7 +16,7 @@
 	"v\tinvert: start from where the samples were taken\n"                                               \
 	"/ n\tmark the functions with some text in them; go to the next\n"                                   \
 	"a\tannotate the function\n"                                                                         \
-	"Tab Shift-Tab\tthe next and the previous event\n" \
+	"Tab Shift-Tab\tthe next and the previous event\n"                                                   \
 	"Colours\tyellow: user code; orange or red: kernel; blue: inlined; green: generated; grey: cut or unknown\n"
 
 struct flame_page {
@@ -80,7 +80,8 @@ static bool lay_out(struct flame_page *self)
 
 static double share_of(const struct flame_page *self, uint64_t period)
 {
-	return percent_of(period, rows_whole(self->flame.tree.chains.rows, browser_event(self->page.browser)));
+	return percent_of(period,
+			  rows_whole(self->flame.tree.chains.rows, browser_event(self->page.browser)));
 }
 
 static void add_title(struct page *page, struct text *out)
@@ -167,7 +168,8 @@ static void draw(struct page *page, struct area area)
 	int top = area.top - (int)self->scroll.first;
 	vec_each(box, &self->flame.boxes)
 		if (box->depth >= self->scroll.first && box->depth < end)
-			draw_box(self, box, pen_at(area.canvas, 0, top + (int)box->depth, STYLE_PLAIN), false);
+			draw_box(self, box, pen_at(area.canvas, 0, top + (int)box->depth, STYLE_PLAIN),
+				 false);
 	draw_box(self, selected, pen_at(area.canvas, 0, top + (int)selected->depth, STYLE_PLAIN), true);
 }
 
@@ -188,7 +190,8 @@ static size_t find_neighbour(const struct flame_boxes *flame, size_t at, enum ke
 
 static bool move(struct flame_page *self, enum key key)
 {
-	bool is_far = key == PRESS_HOME || key == PRESS_END, is_page = key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN;
+	bool is_far = key == PRESS_HOME || key == PRESS_END,
+	     is_page = key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN;
 	if (is_far || is_page)
 		key = key == PRESS_HOME || key == PRESS_PAGE_UP ? PRESS_UP : PRESS_DOWN;
 	if (key < PRESS_UP || key > PRESS_RIGHT)
@@ -238,7 +241,8 @@ static bool press(struct page *page, enum key key)
 	} else if (key == 'n') {
 		go_to_match(self);
 	} else if (key == 'a') {
-		annotation_page_try(page->browser, place ? tally_place(page->browser->tally, place)->function : 0);
+		annotation_page_try(page->browser,
+				    place ? tally_place(page->browser->tally, place)->function : 0);
 	} else if (key == 'g') {
 		browser_pop(page->browser);
 	} else {
@@ -259,10 +263,18 @@ void flame_page_open(struct browser *browser)
 {
 	static const struct page_kind kind = {
 		"? help  Arrows move  Enter zoom  Esc out  v invert  / search  a annotate  q back",
-		HELP, .shows_zoom = true, load, add_title, draw, press, release
+		HELP,
+		.shows_zoom = true,
+		load,
+		add_title,
+		draw,
+		press,
+		release
 	};
-	if (!browser->tally->options.chains || !(header_sample_types(browser->tally->session->header) & SAMPLE_ANY_CHAIN))
-		browser_say(browser, "A flame graph needs call chains, and these samples were taken or read without them.");
+	if (!browser->tally->options.chains)
+		browser_say(
+			browser,
+			"A flame graph needs call chains, and these samples were taken or read without them.");
 	else
 		browser_push(browser, &kind, sizeof(struct flame_page));
 }

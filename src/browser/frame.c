@@ -63,9 +63,11 @@ static void draw_notice(const struct browser *browser, struct area *area)
 static void draw_message(struct canvas *canvas, const char *text)
 {
 	int count = 0;
-	for (const char *rest = text; *rest && count < canvas->height && string_fit(rest, canvas->width); count++)
+	for (const char *rest = text; *rest && count < canvas->height && string_fit(rest, canvas->width);
+	     count++)
 		rest += string_fit(rest, canvas->width);
-	for (int y = canvas->height - count; y < canvas->height; y++, text += string_fit(text, canvas->width)) {
+	for (int y = canvas->height - count; y < canvas->height;
+	     y++, text += string_fit(text, canvas->width)) {
 		struct pen pen = pen_at(canvas, 0, y, STYLE_SELECTED);
 		pen_write(&pen, text);
 		pen_fill(&pen, pen.end);

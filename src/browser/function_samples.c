@@ -28,7 +28,8 @@ struct wick_error *function_samples_list(struct browser *browser, uint32_t funct
 			continue;
 		struct weight weight = tally->stacks.weights.items[id];
 		uint32_t frame = tally_stack(tally, id)->leaf;
-		TRY_ALLOC(vec_push(&hits, (struct listing_hit){ frame, origin->event->index - browser->event,
+		TRY_ALLOC(vec_push(&hits, (struct listing_hit){ frame,
+								origin->event->index - browser->event,
 								{ weight.period, weight.count } }));
 		if (weight.period > most)
 			request.function = symbolizer_function_at(symbolizer, frame) ?: function;
@@ -82,7 +83,8 @@ struct wick_error *browser_annotate(struct browser *browser, const char *functio
 	const char *name = browser->tally->session->name;
 	if (!found.len)
 		return function ? error_new("%s has no samples in a function called %s", name, function)
-				: error_new("nothing to annotate: %s has no samples in a known function", name);
+				: error_new("nothing to annotate: %s has no samples in a known function",
+					    name);
 	struct wick_error *first = NULL;
 	for (size_t i = 0; i < MIN(found.len, MOST_TRIED); i++) {
 		struct wick_error *error = annotation_page_open(browser, found.items[i].function);

@@ -15,18 +15,21 @@ double listing_lines_share(const struct listing_lines *lines, size_t row, uint32
 			      local = lines->listing.totals.items[column];
 	struct weight whole =
 		lines->options.is_global
-			? tally_total(browser->tally, browser->tally->session->header->events.items[browser->event + column])
+			? tally_total(browser->tally,
+				      browser->tally->session->header->events.items[browser->event + column])
 			: (struct weight){ local.period, local.count };
-	return lines->options.counts_hits ? percent_of(part.count, whole.count) : percent_of(part.period, whole.period);
+	return lines->options.counts_hits ? percent_of(part.count, whole.count)
+					  : percent_of(part.period, whole.period);
 }
 
 void listing_lines_add_title(const struct listing_lines *lines, struct text *out)
 {
 	const struct annotation_options *options = &lines->options;
 	const struct listing *listing = &lines->listing;
-	struct event *const *events = lines->browser->tally->session->header->events.items + lines->browser->event;
-	text_format(out, "%s  %s  %" PRIu64 " samples of '", listing->function->name, listing->module->short_label,
-		    listing->totals.items->count);
+	struct event *const *events =
+		lines->browser->tally->session->header->events.items + lines->browser->event;
+	text_format(out, "%s  %s  %" PRIu64 " samples of '", listing->function->name,
+		    listing->module->short_label, listing->totals.items->count);
 	for (uint32_t column = 0; column < listing->columns; column++)
 		text_format(out, "%s%s", column ? ", " : "", events[column]->name);
 	if (options->shows_counts || options->shows_periods)
@@ -48,7 +51,8 @@ static void draw_figures(const struct listing_lines *lines, size_t row, struct p
 		if (!weight.period && !weight.count)
 			pen_fill(pen, pen->x + width);
 		else if (options->shows_periods || options->shows_counts)
-			pen_format(pen, "%*" PRIu64, width, options->shows_periods ? weight.period : weight.count);
+			pen_format(pen, "%*" PRIu64, width,
+				   options->shows_periods ? weight.period : weight.count);
 		else
 			pen_format(pen, "%*.2f", width, share);
 	}
@@ -59,8 +63,10 @@ static void draw_figures(const struct listing_lines *lines, size_t row, struct p
 /* The selected jump is joined to its target. Any other only points the way. */
 static void draw_arrow(const struct listing_lines *lines, size_t row, size_t selected, struct pen *pen)
 {
-	const struct listing_row *at = &lines->listing.rows.items[row], *jump = &lines->listing.rows.items[selected];
-	size_t target = jump->kind == LISTING_INSTRUCTION && !lines->hides_arrows ? jump->target : LISTING_NO_ROW;
+	const struct listing_row *at = &lines->listing.rows.items[row],
+				 *jump = &lines->listing.rows.items[selected];
+	size_t target =
+		jump->kind == LISTING_INSTRUCTION && !lines->hides_arrows ? jump->target : LISTING_NO_ROW;
 	size_t first = MIN(selected, target), last = MAX(selected, target);
 	if (target == LISTING_NO_ROW || row < first || row > last)
 		pen_write(pen, " ");

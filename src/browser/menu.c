@@ -64,7 +64,8 @@ static bool press(struct page *page, enum key key)
 {
 	struct menu *menu = (struct menu *)page;
 	vec_each(item, &menu->items) {
-		if (key == PRESS_ENTER ? item == &menu->items.items[menu->scroll.selected] : key == item->key) {
+		if (key == PRESS_ENTER ? item == &menu->items.items[menu->scroll.selected]
+				       : key == item->key) {
 			choose(page->browser, *item);
 			return true;
 		}

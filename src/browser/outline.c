@@ -21,8 +21,8 @@ void outline_forget(struct outline *outline)
 	idmap_release(&outline->roots);
 	for (int of_callees = 0; of_callees < 2; of_callees++) {
 		call_tree_release(&outline->trees[of_callees]);
-		outline->trees[of_callees] =
-			(struct call_tree){ { &vec_last(&sums->levels)->rows, sums->plan.chains.by_line, of_callees } };
+		outline->trees[of_callees] = (struct call_tree){ { &vec_last(&sums->levels)->rows,
+								   sums->plan.chains.by_line, of_callees } };
 	}
 }
 
@@ -38,7 +38,8 @@ void outline_release(struct outline *outline)
 
 void outline_choose(struct outline *outline, uint64_t identity, enum opening opening)
 {
-	outline->browser->failed |= !idmap_put(&outline->choices, identity, ++outline->clock << OPENING_BITS | opening);
+	outline->browser->failed |=
+		!idmap_put(&outline->choices, identity, ++outline->clock << OPENING_BITS | opening);
 }
 
 void outline_choose_all(struct outline *outline, bool opens)
@@ -79,7 +80,8 @@ void outline_fetch(struct outline *outline, const struct line *line)
 	for (int of_callees = 0; of_callees < 2; of_callees++) {
 		AUTO(vec_drop) struct passages passages = { 0 };
 		uint64_t whole = 0;
-		bool is_found = rows_find_neighbours(outline_rows(outline, line), line->row, of_callees, &passages, &whole);
+		bool is_found = rows_find_neighbours(outline_rows(outline, line), line->row, of_callees,
+						     &passages, &whole);
 		uint32_t root = is_found ? call_tree_add_root(&outline->trees[of_callees], &passages) : 0;
 		if (root)
 			outline->trees[of_callees].nodes.items[root].whole = whole;
@@ -116,7 +118,8 @@ static void plan_sides(struct outline *outline, struct visit below)
 	below.line.kind = LINE_SIDE;
 	for (int side = 0; side < 2; side++, below.deep_since = 0) {
 		below.line.of_callees = outline->browser->sums->plan.callers_first != side;
-		below.line.node = idmap_get(&outline->roots, root_key(outline, &below.line, below.line.of_callees));
+		below.line.node =
+			idmap_get(&outline->roots, root_key(outline, &below.line, below.line.of_callees));
 		below.line.identity = identity_mix(row, below.line.of_callees);
 		below.line.weight = outline_branch(outline, &below.line)->all;
 		if (outline_branch(outline, &below.line)->count)
@@ -140,7 +143,8 @@ static uint64_t least_notable(uint64_t whole)
 }
 
 /* How many of the first `count` children have at least that period. */
-static uint32_t count_heavy(const struct call_tree *tree, struct call_node parent, uint32_t count, uint64_t least)
+static uint32_t count_heavy(const struct call_tree *tree, struct call_node parent, uint32_t count,
+			    uint64_t least)
 {
 	while (count && call_tree_branch(tree, parent.first_child + count - 1)->all.period < least)
 		count--;
@@ -153,10 +157,14 @@ static void plan_calls(struct outline *outline, struct visit below)
 	struct call_tree *tree = &outline->trees[below.line.of_callees];
 	struct call_node parent = call_tree_split(tree, below.line.node);
 	below.line.whole = whole_below(outline, &below.line);
-	uint32_t end = count_heavy(tree, parent, (uint32_t)MIN(parent.child_count, options->print_limit ?: UINT32_MAX),
+	uint32_t end = count_heavy(tree, parent,
+				   (uint32_t)MIN(parent.child_count, options->print_limit ?: UINT32_MAX),
 				   options->has_threshold ? chain_threshold(options, below.line.whole) : 0);
 	uint32_t first = below.line.kind == LINE_REST ? end - below.line.index : 0;
-	uint32_t light = below.line.kind == LINE_REST ? 0 : end - count_heavy(tree, parent, end, least_notable(below.line.weight.period));
+	uint32_t light =
+		below.line.kind == LINE_REST
+			? 0
+			: end - count_heavy(tree, parent, end, least_notable(below.line.weight.period));
 	struct visit call = below, rest = { below.line };
 	call.line.kind = LINE_CALL;
 	call.line.index = 0;
@@ -167,7 +175,9 @@ static void plan_calls(struct outline *outline, struct visit below)
 	for (uint32_t i = first; i < end; i++) {
 		call.line.node = parent.first_child + i;
 		call.line.weight = call_tree_branch(tree, call.line.node)->all;
-		call.line.identity = identity_mix(below.line.identity, call_tree_identity(tree, call_tree_place(tree, call.line.node, 0)));
+		call.line.identity =
+			identity_mix(below.line.identity,
+				     call_tree_identity(tree, call_tree_place(tree, call.line.node, 0)));
 		if (i < end - rest.line.index)
 			plan_visit(outline, call);
 		else
@@ -202,7 +212,8 @@ static bool decide(const struct outline *outline, struct visit *visit)
 	if (opening != OPENING_UNSAID)
 		return opening != OPENING_CLOSED;
 	return line->kind == LINE_SIDE ||
-	       (visit->deep_since && (period >= visit->least || line->level + 1U < outline->browser->sums->levels.len));
+	       (visit->deep_since &&
+		(period >= visit->least || line->level + 1U < outline->browser->sums->levels.len));
 }
 
 static void add_line(struct outline *outline, struct line line)
@@ -220,7 +231,8 @@ static void list_line(struct outline *outline, struct visit visit)
 	add_line(outline, *line);
 	if (line->sign != '-' || line->is_pending)
 		return;
-	for (struct line next = *line; line->kind == LINE_CALL && ++next.index < outline_branch(outline, line)->length;) {
+	for (struct line next = *line;
+	     line->kind == LINE_CALL && ++next.index < outline_branch(outline, line)->length;) {
 		next.identity = identity_mix(line->identity, next.index);
 		next.sign = ' ';
 		add_line(outline, next);

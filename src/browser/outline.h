@@ -19,7 +19,8 @@ struct line {
 	uint64_t identity;
 	struct weight weight; /* unless it is a row */
 	uint64_t whole;	      /* what a call's share is of */
-	uint32_t node, index; /* a branch; and a call's place in it, or how many of its children are the rest */
+	uint32_t node,
+		index; /* a branch; and a call's place in it, or how many of its children are the rest */
 	uint32_t depth;
 	uint8_t kind;
 	uint8_t level; /* of the row */
@@ -63,7 +64,8 @@ static inline struct rows *outline_rows(const struct outline *outline, const str
 	return &outline->browser->sums->levels.items[line->level].rows;
 }
 
-static inline const struct chain_branch *outline_branch(const struct outline *outline, const struct line *line)
+static inline const struct chain_branch *outline_branch(const struct outline *outline,
+							const struct line *line)
 {
 	return call_tree_branch(&outline->trees[line->of_callees], line->node);
 }
@@ -71,6 +73,7 @@ static inline const struct chain_branch *outline_branch(const struct outline *ou
 /* That of a call, or else one that stands for the row. */
 static inline uint32_t outline_place(const struct outline *outline, const struct line *line)
 {
-	return line->kind == LINE_CALL ? call_tree_place(&outline->trees[line->of_callees], line->node, line->index)
-				       : line->row->place;
+	return line->kind == LINE_CALL
+		       ? call_tree_place(&outline->trees[line->of_callees], line->node, line->index)
+		       : line->row->place;
 }

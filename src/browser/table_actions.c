@@ -57,12 +57,14 @@ static const char *find_kernel(const struct tally *tally)
 
 static void offer_actions(struct browser *browser, const struct subject *subject)
 {
-	const char *function = symbolizer_function(browser->tally->session->symbolizer, subject->function)->name;
+	const char *function =
+		symbolizer_function(browser->tally->session->symbolizer, subject->function)->name;
 	struct menu *menu = menu_open(browser);
 	if (function)
 		menu_add(menu, (struct menu_item){ 'a' }, "Annotate %s", function);
 	if (browser->zoom.scope || subject->zoom.scope)
-		menu_add(menu, (struct menu_item){ 't' }, browser->zoom.scope ? "Zoom out of the thread" : "Zoom into this thread");
+		menu_add(menu, (struct menu_item){ 't' },
+			 browser->zoom.scope ? "Zoom out of the thread" : "Zoom into this thread");
 	if (browser->zoom.dso || subject->zoom.dso)
 		menu_add(menu, (struct menu_item){ 'd' }, "Zoom %s %s", browser->zoom.dso ? "out of" : "into",
 			 browser->zoom.dso ?: subject->zoom.dso);

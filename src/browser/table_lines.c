@@ -21,8 +21,9 @@ void table_lines_load(struct table_lines *lines, const struct outline *outline)
 {
 	const struct browser *browser = outline->browser;
 	table_lines_release(lines);
-	*lines = (struct table_lines){ outline,
-				       { &browser->sums->plan, browser->tally, browser_events(browser), &lines->cell } };
+	*lines = (struct table_lines){
+		outline, { &browser->sums->plan, browser->tally, browser_events(browser), &lines->cell }
+	};
 	report_table_start(&lines->table);
 	vec_each(level, &browser->sums->levels)
 		vec_each(row, &level->rows.sorted)
@@ -104,8 +105,10 @@ void table_lines_draw_headings(struct table_lines *lines, struct pen pen)
 		if (!table->level_count || !is_key(lines, i))
 			draw_heading(lines, i, &pen);
 	const char *joint = " ";
-	for (size_t level = 0; table->level_count && level < table->plan->level_count; level++, joint = " / ") {
-		for (const struct table_column *at = table->columns; at < table->columns + table->count; at++) {
+	for (size_t level = 0; table->level_count && level < table->plan->level_count;
+	     level++, joint = " / ") {
+		for (const struct table_column *at = table->columns; at < table->columns + table->count;
+		     at++) {
 			if (!at->spec->form && table->plan->levels[at->column] == level) {
 				pen_format(&pen, "%s%s", joint, at->heading + strspn(at->heading, " "));
 				joint = "+";
@@ -147,7 +150,8 @@ static void draw_side(const struct table_lines *lines, const struct line *line, 
 	if (outline_rows(lines->outline, line)->parts & NEEDS_FUNCTION)
 		pen_write(pen, line->of_callees ? "Callees" : "Callers");
 	else
-		pen_write(pen, line->of_callees ? "From the outermost function" : "From the innermost function");
+		pen_write(pen,
+			  line->of_callees ? "From the outermost function" : "From the innermost function");
 }
 
 static void draw_call(struct table_lines *lines, const struct line *line, struct pen *pen)
@@ -164,7 +168,8 @@ static void draw_call(struct table_lines *lines, const struct line *line, struct
 	else
 		text_add_decimal(text, value == VALUE_PERIOD ? weight.period : weight.count, 0);
 	pen->style = style == STYLE_PLAIN ? style_of_share(percent_of(weight.period, line->whole)) : style;
-	pen_format(pen, "%*s ", (int)text->len, line->kind == LINE_CALL && line->index ? "" : text_string(text));
+	pen_format(pen, "%*s ", (int)text->len,
+		   line->kind == LINE_CALL && line->index ? "" : text_string(text));
 	pen->style = style;
 	text->len = 0;
 	if (line->kind == LINE_REST)
@@ -172,7 +177,8 @@ static void draw_call(struct table_lines *lines, const struct line *line, struct
 	else
 		chain_tree_add_name(&lines->outline->trees->chains, place, text);
 	if (line->kind == LINE_CALL && browser->shows_binaries)
-		text_format(text, "  %s", place_module(browser->tally, tally_place(browser->tally, place))->short_label);
+		text_format(text, "  %s",
+			    place_module(browser->tally, tally_place(browser->tally, place))->short_label);
 	pen_write_field(pen, text_string(text), pen->end - pen->x);
 }
 

@@ -16,7 +16,7 @@
 	"/\tshow only the symbols with some text in them\n"                                                  \
 	"t d k\tzoom into or out of the thread, the binary, the kernel\n"                                    \
 	"Esc\tundo the latest zoom or search\n"                                                              \
-	"Tab Shift-Tab\tthe next and the previous event\n" \
+	"Tab Shift-Tab\tthe next and the previous event\n"                                                   \
 	"F\tshares of all samples, or of those that the zoom leaves\n"                                       \
 	"L\thide the rows below a percentage\n"                                                              \
 	"0-9\tsort a group by that event\n"                                                                  \
@@ -40,7 +40,9 @@ struct table_page {
 
 static const struct line *selected_line(const struct table_page *self)
 {
-	return self->scroll.selected < self->outline.lines.len ? &self->outline.lines.items[self->scroll.selected] : NULL;
+	return self->scroll.selected < self->outline.lines.len
+		       ? &self->outline.lines.items[self->scroll.selected]
+		       : NULL;
 }
 
 static void remember_selection(struct table_page *self)
@@ -129,10 +131,12 @@ static void draw(struct page *page, struct area area)
 					: "No row is left.");
 		return;
 	}
-	uint32_t outdent = selected->depth - MIN(selected->depth, (uint32_t)area.canvas->width / COLUMNS_FOR_A_LEVEL);
+	uint32_t outdent =
+		selected->depth - MIN(selected->depth, (uint32_t)area.canvas->width / COLUMNS_FOR_A_LEVEL);
 	for (size_t i = scroll->first; i < end; i++)
 		table_lines_draw(&self->lines, &self->outline.lines.items[i], outdent,
-				 pen_at(area.canvas, x, area.top++, i == scroll->selected ? STYLE_SELECTED : STYLE_PLAIN));
+				 pen_at(area.canvas, x, area.top++,
+					i == scroll->selected ? STYLE_SELECTED : STYLE_PLAIN));
 }
 
 static bool fold(struct table_page *self, enum key key)
@@ -143,7 +147,8 @@ static bool fold(struct table_page *self, enum key key)
 		outline_choose_all(&self->outline, key == 'E');
 	} else if (is_for_one && line && line->sign != ' ') {
 		enum opening opening = key == 'e' ? OPENING_DEEP : OPENING_OPEN;
-		outline_choose(&self->outline, line->identity, line->sign == '-' || key == 'c' ? OPENING_CLOSED : opening);
+		outline_choose(&self->outline, line->identity,
+			       line->sign == '-' || key == 'c' ? OPENING_CLOSED : opening);
 		self->is_moved = true;
 	} else {
 		return is_for_one && key != PRESS_ENTER;
@@ -186,7 +191,13 @@ void table_page_open(struct browser *browser)
 {
 	static const struct page_kind kind = {
 		"? help  Enter open  a annotate  g flame  / search  t d zoom  Esc out  q quit",
-		HELP, .shows_zoom = true, load, add_title, draw, press, release
+		HELP,
+		.shows_zoom = true,
+		load,
+		add_title,
+		draw,
+		press,
+		release
 	};
 	struct table_page *self = browser_push(browser, &kind, sizeof(*self));
 	if (self)

@@ -35,7 +35,8 @@ void zoom_to_names(struct browser *browser, const char *part)
 bool zoom_out(struct browser *browser)
 {
 	const uint64_t *times = browser->narrowed_at;
-	uint64_t latest = MAX(times[NARROWED_TO_THREAD], MAX(times[NARROWED_TO_BINARY], times[NARROWED_TO_NAMES]));
+	uint64_t latest =
+		MAX(times[NARROWED_TO_THREAD], MAX(times[NARROWED_TO_BINARY], times[NARROWED_TO_NAMES]));
 	if (!latest)
 		return false;
 	if (latest == times[NARROWED_TO_THREAD])
@@ -87,8 +88,9 @@ void zoom_offer_threads(struct browser *browser)
 		uint64_t key = (uint64_t)(uint32_t)origin->machine_pid << 32 | (uint32_t)origin->tid;
 		if (origin->event != browser_event(browser))
 			continue;
-		if (!idmap_get(&known, key) && (!vec_push(&threads, (struct busy_thread){ UINT64_MAX, origin }) ||
-						!idmap_put(&known, key, (uint32_t)threads.len)))
+		if (!idmap_get(&known, key) &&
+		    (!vec_push(&threads, (struct busy_thread){ UINT64_MAX, origin }) ||
+		     !idmap_put(&known, key, (uint32_t)threads.len)))
 			browser->failed = true;
 		else if (threads.items)
 			threads.items[idmap_get(&known, key) - 1].lightness -= tally_weight(tally, id).period;

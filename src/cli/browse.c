@@ -4,7 +4,8 @@
 
 const struct option_spec browse_options[] = {
 	{ 0, "stdio", OPTION_FLAG, offsetof(struct browse_choice, stdio), "print text, even on a terminal" },
-	{ 0, "tui", OPTION_FLAG, offsetof(struct browse_choice, tui), "open the browser (the default on a terminal)" },
+	{ 0, "tui", OPTION_FLAG, offsetof(struct browse_choice, tui),
+	  "open the browser (the default on a terminal)" },
 	{ 0 },
 };
 
@@ -14,7 +15,8 @@ struct wick_error *browse_choose(struct browse_choice choice, const char *text_o
 	*out = NULL;
 	text_option = choice.stdio ? "--stdio" : text_option;
 	if (choice.tui && text_option)
-		return invocation_misuse(invocation, error_new("--tui does not go with %s, which prints text", text_option));
+		return invocation_misuse(
+			invocation, error_new("--tui does not go with %s, which prints text", text_option));
 	if (text_option || (!choice.tui && !isatty(STDOUT_FILENO)))
 		return NULL;
 	struct wick_error *obstacle = display_open(out);
@@ -28,7 +30,9 @@ struct wick_error *browse_choose(struct browse_choice choice, const char *text_o
 const char *browse_chain_option(const struct report_options *view)
 {
 	enum chain_style style = view->chains.style;
-	return style == CHAIN_FLAT ? "--call-graph flat" : style == CHAIN_FOLDED ? "--call-graph folded" : NULL;
+	return style == CHAIN_FLAT     ? "--call-graph flat"
+	       : style == CHAIN_FOLDED ? "--call-graph folded"
+				       : NULL;
 }
 
 struct wick_error *browse_draw(struct display *display, struct browser *browser)
@@ -40,7 +44,8 @@ struct wick_error *browse_draw(struct display *display, struct browser *browser)
 	return NULL;
 }
 
-static struct wick_error *converse(struct display *display, const struct browser_source *source, bool annotates)
+static struct wick_error *converse(struct display *display, const struct browser_source *source,
+				   bool annotates)
 {
 	AUTO(browser_drop) struct browser *browser = NULL;
 	TRY(browser_open(source, &browser));
@@ -55,7 +60,8 @@ static struct wick_error *converse(struct display *display, const struct browser
 }
 
 /* The health is told before the browser opens, and so is still on the terminal afterwards. */
-struct wick_error *browse_session(struct display *display, struct session *session, struct browse_request request)
+struct wick_error *browse_session(struct display *display, struct session *session,
+				  struct browse_request request)
 {
 	AUTO(report_sums_release) struct report_sums sums = { { request.view, session }, .is_browsed = true };
 	notices_set_mode(NOTICES_KEPT);
@@ -64,12 +70,14 @@ struct wick_error *browse_session(struct display *display, struct session *sessi
 	TRY(session_conclude(session, NULL, NULL));
 	struct wick_error *damage = MOVE(sums.tally.damage);
 	if (!tally_path_count(&sums.tally) && !request.annotates) {
-		notify(&session->options->notifier, "there is nothing to browse: %s has no samples%s", session->name,
-		       session->totals.health.samples ? " that pass the filters" : "");
+		notify(&session->options->notifier, "there is nothing to browse: %s has no samples%s",
+		       session->name, session->totals.health.samples ? " that pass the filters" : "");
 		return damage;
 	}
-	struct browser_source source = { &sums,	  request.view,	       request.annotation,
-					 notices_copy, &session->diagnosis, damage ? error_message(damage) : NULL };
+	struct browser_source source = {
+		&sums,	      request.view,	   request.annotation,
+		notices_copy, &session->diagnosis, damage ? error_message(damage) : NULL
+	};
 	notices_set_mode(NOTICES_HELD);
 	struct wick_error *error = converse(display, &source, request.annotates);
 	display_give_back(display);

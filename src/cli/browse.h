@@ -13,8 +13,8 @@ struct browse_choice {
 extern const struct option_spec browse_options[];
 
 /*
- * Sets *out to NULL if the command is to print text. `text_option` is NULL, or one that was given and that only
- * text can honour. Where a browser is wanted and cannot be had, a notice says why.
+ * Sets *out to NULL if the command is to print text. `text_option` is NULL, or one that was given and that
+ * only text can honour. Where a browser is wanted and cannot be had, a notice says why.
  */
 MUST_CHECK struct wick_error *browse_choose(struct browse_choice choice, const char *text_option,
 					    struct invocation *invocation, struct display **out);

@@ -142,7 +142,8 @@ struct wick_error *display_begin(struct display *display, struct canvas **canvas
 	const struct curses *curses = &display->curses;
 	if (!display->screen)
 		TRY(start(display));
-	int width = (int)MIN(terminal_width(), LARGEST_SIDE), height = (int)MIN(terminal_height(), LARGEST_SIDE);
+	int width = (int)MIN(terminal_width(), LARGEST_SIDE),
+	    height = (int)MIN(terminal_height(), LARGEST_SIDE);
 	bool is_resized = width != display->canvas.width || height != display->canvas.height;
 	if (is_resized)
 		curses->resize_term(height, width);
@@ -150,7 +151,8 @@ struct wick_error *display_begin(struct display *display, struct canvas **canvas
 		curses->clearok(*curses->stdscr, true);
 	display->is_taken = true;
 	terminal_guard_arm(true);
-	TRY_ALLOC(canvas_reset(&display->canvas, width, height) && vec_reserve(&display->line, (size_t)width));
+	TRY_ALLOC(canvas_reset(&display->canvas, width, height) &&
+		  vec_reserve(&display->line, (size_t)width));
 	*canvas = &display->canvas;
 	return NULL;
 }
@@ -164,7 +166,8 @@ void display_show(struct display *display)
 			const struct canvas_cell *cell = canvas_at(&display->canvas, x, y);
 			struct ink ink = display->palette.by_style[cell->style];
 			if (cell->character)
-				curses->setcchar(&display->line.items[count++], (wchar_t[]){ cell->character, cell->accent, 0 },
+				curses->setcchar(&display->line.items[count++],
+						 (wchar_t[]){ cell->character, cell->accent, 0 },
 						 ink.attributes, ink.pair, NULL);
 		}
 		curses->mvwadd_wchnstr(*curses->stdscr, y, 0, display->line.items, count);
@@ -177,10 +180,18 @@ static enum key read_key(struct display *display)
 	static const struct {
 		wint_t code;
 		enum key key;
-	} keys[] = { { KEY_UP, PRESS_UP },	   { KEY_DOWN, PRESS_DOWN },	   { KEY_LEFT, PRESS_LEFT },
-		     { KEY_RIGHT, PRESS_RIGHT },   { KEY_PPAGE, PRESS_PAGE_UP },   { KEY_NPAGE, PRESS_PAGE_DOWN },
-		     { KEY_HOME, PRESS_HOME },	   { KEY_END, PRESS_END },	   { KEY_BTAB, PRESS_BACK_TAB },
-		     { KEY_ENTER, PRESS_ENTER },   { KEY_BACKSPACE, PRESS_BACKSPACE }, { KEY_F(1), PRESS_F1 } };
+	} keys[] = { { KEY_UP, PRESS_UP },
+		     { KEY_DOWN, PRESS_DOWN },
+		     { KEY_LEFT, PRESS_LEFT },
+		     { KEY_RIGHT, PRESS_RIGHT },
+		     { KEY_PPAGE, PRESS_PAGE_UP },
+		     { KEY_NPAGE, PRESS_PAGE_DOWN },
+		     { KEY_HOME, PRESS_HOME },
+		     { KEY_END, PRESS_END },
+		     { KEY_BTAB, PRESS_BACK_TAB },
+		     { KEY_ENTER, PRESS_ENTER },
+		     { KEY_BACKSPACE, PRESS_BACKSPACE },
+		     { KEY_F(1), PRESS_F1 } };
 	wint_t code;
 	int kind = display->curses.wget_wch(*display->curses.stdscr, &code);
 	for (size_t i = 0; kind == KEY_CODE_YES && i < ARRAY_LEN(keys); i++)
@@ -208,13 +219,15 @@ static void follow_news(struct display *display)
 struct display_wakeup display_wait(struct display *display, int first, int second, int milliseconds)
 {
 	struct display_wakeup wakeup = { read_key(display) };
-	struct pollfd watched[] = {
-		{ first, POLLIN }, { second, POLLIN }, { fileno(display->keyboard), POLLIN }, { display->wakeup, POLLIN }
-	};
+	struct pollfd watched[] = { { first, POLLIN },
+				    { second, POLLIN },
+				    { fileno(display->keyboard), POLLIN },
+				    { display->wakeup, POLLIN } };
 	poll(watched, ARRAY_LEN(watched), wakeup.key ? 0 : milliseconds);
 	wakeup.has_hung_up = watched[2].revents & (POLLHUP | POLLERR | POLLNVAL);
 	follow_news(display);
-	while (!display->is_taken && is_in_background(STDOUT_FILENO) && poll(watched, 2, BACKGROUND_DELAY_MS) <= 0)
+	while (!display->is_taken && is_in_background(STDOUT_FILENO) &&
+	       poll(watched, 2, BACKGROUND_DELAY_MS) <= 0)
 		if (is_in_background(STDOUT_FILENO))
 			raise(SIGTTOU);
 	wakeup.is_readable = poll(watched, 2, 0) > 0;

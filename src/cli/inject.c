@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/interrupts.h"
+#include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/terminal.h"
 #include "inject/correlate.h"
@@ -144,7 +145,10 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	options->hold_signals = interrupts_hold;
 	if (!strcmp(options->input, "-") && is_pipe(STDIN_FILENO))
 		interrupts_spare_one();
-	return arguments->correlation.is_given ? correlate(arguments, invocation) : inject_run(options);
+	if (arguments->correlation.is_given)
+		return correlate(arguments, invocation);
+	options->progress = progress_follow_copy(options->input, options->output, &options->notifier);
+	return inject_run(options);
 }
 
 static void release(void *parsed)

@@ -11,8 +11,14 @@ struct look {
 	short text, few, many;	/* the background among 8 colours, and among 256 */
 };
 
-#define LETTERS(plain, coloured, colour) { plain, coloured, colour, DEFAULT, DEFAULT }
-#define BOX(plain, few, many) { plain, 0, COLOR_BLACK, few, many }
+#define LETTERS(plain, coloured, colour)                                                                     \
+	{                                                                                                    \
+		plain, coloured, colour, DEFAULT, DEFAULT                                                    \
+	}
+#define BOX(plain, few, many)                                                                                \
+	{                                                                                                    \
+		plain, 0, COLOR_BLACK, few, many                                                             \
+	}
 
 static const struct look looks[STYLES] = {
 	[STYLE_PLAIN] = LETTERS(0, 0, DEFAULT),
@@ -44,6 +50,7 @@ void palette_mix(struct palette *palette, const struct curses *curses)
 		const struct look *look = &looks[style];
 		short ground = (short)(colours == 256 ? look->many : look->few);
 		bool is_mixed = has_colours && style && curses->init_pair(style, look->text, ground) == OK;
-		palette->by_style[style] = is_mixed ? (struct ink){ look->coloured, style } : (struct ink){ look->plain };
+		palette->by_style[style] =
+			is_mixed ? (struct ink){ look->coloured, style } : (struct ink){ look->plain };
 	}
 }

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "cli/terminal.h"
@@ -64,7 +65,8 @@ static void *tick(void *context)
 	pthread_mutex_lock(&line.lock);
 	while (!line.is_over) {
 		struct timespec until = { (time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND) };
-		if (pthread_cond_clockwait(&line.ended, &line.lock, CLOCK_MONOTONIC, &until) && !line.is_over) {
+		if (pthread_cond_clockwait(&line.ended, &line.lock, CLOCK_MONOTONIC, &until) &&
+		    !line.is_over) {
 			draw(clock_now() - start);
 			due = clock_now() + TICK_NS;
 		}
@@ -73,29 +75,15 @@ static void *tick(void *context)
 	return context;
 }
 
-/* A pipe lasts as long as its writer, which has the terminal too. So has a plug-in. */
-static bool is_wanted(const struct session *session)
+static bool start(uint64_t bytes, uint32_t recordings)
 {
-	if (!session->options->notifier.emit || session->options->screen || !terminal_takes_escapes(STDERR_FILENO))
+	if (line.is_running || !terminal_takes_escapes(STDERR_FILENO) ||
+	    (line.terminal = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3)) < 0)
 		return false;
-	vec_each(recording, &session->recordings)
-		if (!scanner_maps_file(recording->scanner))
-			return false;
-	return true;
-}
-
-void progress_follow(struct session *session)
-{
-	if (line.is_running || !is_wanted(session) || (line.terminal = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3)) < 0)
-		return;
 	line.is_over = false;
 	line.progress = (struct progress){ 0 };
-	line.bytes = 0;
-	line.recordings = (uint32_t)session->recordings.len;
-	vec_each(recording, &session->recordings) {
-		line.bytes += recording->header->data_offset + recording->header->data_size;
-		scanner_report_to(recording->scanner, &line.progress);
-	}
+	line.bytes = bytes;
+	line.recordings = recordings;
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -103,6 +91,43 @@ void progress_follow(struct session *session)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!line.is_running)
 		close(line.terminal);
+	return line.is_running;
+}
+
+/* A pipe lasts as long as its writer, which has the terminal too. So has a plug-in. */
+void progress_follow(struct session *session)
+{
+	uint64_t bytes = 0;
+	vec_each(recording, &session->recordings) {
+		if (!scanner_maps_file(recording->scanner))
+			return;
+		bytes += recording->header->data_offset + recording->header->data_size;
+	}
+	if (session->options->notifier.emit && !session->options->screen &&
+	    start(bytes, (uint32_t)session->recordings.len))
+		vec_each(recording, &session->recordings)
+			scanner_report_to(recording->scanner, &line.progress);
+}
+
+static bool may_reach_terminal(const char *output)
+{
+	bool is_standard = !strcmp(output, "-") || starts_with(output, "/dev/");
+	return is_standard && terminal_may_get_output();
+}
+
+struct progress *progress_follow_copy(const char *input, const char *output, const struct notifier *notifier)
+{
+	struct stat status;
+	bool is_file = strcmp(input, "-") != 0 && !stat(input, &status) && S_ISREG(status.st_mode);
+	return is_file && notifier->emit && !may_reach_terminal(output) && start((uint64_t)status.st_size, 1)
+		       ? &line.progress
+		       : NULL;
+}
+
+void progress_yield_to(const char *output)
+{
+	if (may_reach_terminal(output))
+		progress_end();
 }
 
 void progress_step_aside(void)

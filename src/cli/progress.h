@@ -5,6 +5,10 @@
 
 /* For a session that is open. The line comes only if the work goes on for a while. */
 void progress_follow(struct session *session);
+/* The same for a command that copies one file. It is to report to the result, unless that is NULL. */
+struct progress *progress_follow_copy(const char *input, const char *output, const struct notifier *notifier);
+/* Ends it, if what is written to that path may come out on the terminal. terminal_sink needs no such call. */
+void progress_yield_to(const char *output);
 /* Erases it for good. Call it before the terminal gets anything else but a notice. */
 void progress_end(void);
 /* Between these two, the line is erased and stays away. */

@@ -1,6 +1,7 @@
 /* perfwick repair */
 #include "cli/input.h"
 #include "cli/interrupts.h"
+#include "cli/progress.h"
 #include "cli/recording.h"
 #include "inject/inject.h"
 #include "perfdata/output_folder.h"
@@ -42,6 +43,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(input_prepare(&arguments->input, invocation));
 	options->symbols = arguments->input.session.symbols;
 	options->notifier = arguments->input.session.notifier;
+	options->progress = progress_follow_copy(options->input, options->output, &options->notifier);
 	return inject_run(options);
 }
 

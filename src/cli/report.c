@@ -47,9 +47,7 @@ static struct wick_error *inverted_option(void *field, const char *text)
 
 #define FIELD(name) offsetof(struct report_arguments, name)
 static const struct option_spec report_options[] = {
-	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields),
-	  FIELDS_HELP,
-	  "FIELDS", string_option },
+	{ 'F', "fields", OPTION_VALUE, FIELD(view.fields), FIELDS_HELP, "FIELDS", string_option },
 	{ 0, "group", OPTION_ACTION, FIELD(view.groups),
 	  "show all events side by side, as recorded groups are", NULL, yes_option },
 	{ 0, "no-group", OPTION_ACTION, FIELD(view.groups), "give each event a table of its own", NULL,
@@ -127,9 +125,10 @@ static const char *find_text_option(const struct report_arguments *arguments)
 	const struct {
 		bool is_given;
 		const char *name;
-	} options[] = { { arguments->header, "--header" }, { arguments->header_only, "--header-only" },
-			{ arguments->in_full, "-I" }, { arguments->stats, "--stats" }, { arguments->mappings, "--mmaps" },
-			{ arguments->tasks, "--tasks" }, { arguments->dumps, "-D" }, { arguments->view.quiet, "-q" },
+	} options[] = { { arguments->header, "--header" },  { arguments->header_only, "--header-only" },
+			{ arguments->in_full, "-I" },	    { arguments->stats, "--stats" },
+			{ arguments->mappings, "--mmaps" }, { arguments->tasks, "--tasks" },
+			{ arguments->dumps, "-D" },	    { arguments->view.quiet, "-q" },
 			{ arguments->view.separator, "-t" } };
 	for (size_t i = 0; i < ARRAY_LEN(options); i++)
 		if (options[i].is_given)
@@ -191,7 +190,12 @@ const struct command report_command = {
 		    "  perfwick report -s dso,symbol --percent-limit 2\n"
 		    "  perfwick report -H -s comm,dso,symbol -g none\n"
 		    "  perfwick report -F sample,period,srcline -t ,\n",
-	.syntax = { { { browse_options, FIELD(choice) }, { table_options, FIELD(view) }, { report_options }, { source_path_options, FIELD(annotation.paths) }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
+	.syntax = { { { browse_options, FIELD(choice) },
+		      { table_options, FIELD(view) },
+		      { report_options },
+		      { source_path_options, FIELD(annotation.paths) },
+		      { input_options, FIELD(input) },
+		      { filter_options, FIELD(input) } },
 		    &perf_report_flags,
 		    input_operand },
 	.arguments_size = sizeof(struct report_arguments),

@@ -21,11 +21,18 @@ struct notifier terminal_notifier(bool quiet)
 	return (struct notifier){ quiet ? NULL : notices_take };
 }
 
+/* What goes into a pipe may well come out there. */
+bool terminal_may_get_output(void)
+{
+	return isatty(STDOUT_FILENO) || is_pipe(STDOUT_FILENO);
+}
+
 struct sink terminal_sink(void)
 {
-	/* What goes into a pipe may well come out on the terminal. */
-	bool may_show = isatty(STDOUT_FILENO) || is_pipe(STDOUT_FILENO);
-	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output", .shared = stdout, .before_writing = may_show ? progress_end : NULL };
+	return (struct sink){ .fd = STDOUT_FILENO,
+			      .name = "standard output",
+			      .shared = stdout,
+			      .before_writing = terminal_may_get_output() ? progress_end : NULL };
 }
 
 bool is_pipe(int fd)

@@ -6,6 +6,7 @@
 /* Prints notices as lines on standard error, unless `quiet`. */
 struct notifier terminal_notifier(bool quiet);
 struct sink terminal_sink(void);
+bool terminal_may_get_output(void);
 size_t terminal_width(void);
 size_t terminal_height(void);
 /* Whether it is a terminal, and not a dumb one. */

@@ -51,15 +51,18 @@ static void handle(int number, siginfo_t *info, void *context)
 
 static bool is_harmless(int number)
 {
-	return number == SIGCHLD || number == SIGURG || number == SIGXFSZ || number == SIGTTIN || number == SIGTTOU;
+	return number == SIGCHLD || number == SIGURG || number == SIGXFSZ || number == SIGTTIN ||
+	       number == SIGTTOU;
 }
 
 static void take_signal(int number)
 {
 	struct sigaction ours = { .sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-	sigaddset(&ours.sa_mask, SIGTTOU); /* a parent that has died first has left the terminal to the shell */
+	sigaddset(&ours.sa_mask,
+		  SIGTTOU); /* a parent that has died first has left the terminal to the shell */
 	guard.is_handled[number] = !sigaction(number, NULL, &guard.previous[number]) &&
-				   guard.previous[number].sa_handler != SIG_IGN && !sigaction(number, &ours, NULL);
+				   guard.previous[number].sa_handler != SIG_IGN &&
+				   !sigaction(number, &ours, NULL);
 }
 
 struct wick_error *terminal_guard_start(const char *reset, int *wakeup)

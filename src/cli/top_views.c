@@ -57,8 +57,8 @@ static void tell_health(const struct top_stage *stage)
 {
 	vec_each(symptom, &stage->top->health.symptoms)
 		if (symptom->gravity != GRAVITY_REMARK)
-			notify(&stage->top->session->options->notifier, "%s%s%s", symptom->what, symptom->remedy ? "; " : "",
-			       symptom->remedy ? symptom->remedy : "");
+			notify(&stage->top->session->options->notifier, "%s%s%s", symptom->what,
+			       symptom->remedy ? "; " : "", symptom->remedy ? symptom->remedy : "");
 }
 
 /* Leaves room for notices, and lets no line wrap. */
@@ -97,11 +97,13 @@ static struct wick_error *print_tables(struct top_view *view, const struct top_s
 {
 	struct pollfd watched[] = { { stage->signals, POLLIN }, { stage->top->ended, POLLIN } };
 	bool fills_screen = terminal_takes_escapes(STDOUT_FILENO);
-	for (uint64_t due = next_refresh(view); poll(watched, ARRAY_LEN(watched), milliseconds_until(due)) <= 0;) {
+	for (uint64_t due = next_refresh(view);
+	     poll(watched, ARRAY_LEN(watched), milliseconds_until(due)) <= 0;) {
 		if (clock_now() < due)
 			continue;
 		top_hold(stage->top);
-		struct wick_error *error = top_refresh(stage->top, !view->zeroes) ?: print_table(view, stage->top, fills_screen);
+		struct wick_error *error =
+			top_refresh(stage->top, !view->zeroes) ?: print_table(view, stage->top, fills_screen);
 		top_let_go(stage->top);
 		TRY(error);
 		if (fills_screen)
@@ -156,8 +158,9 @@ static struct wick_error *take_turn(struct watcher *watcher, enum key key)
 	if (clock_now() >= watcher->due)
 		TRY(refresh(watcher));
 	if (!watcher->browser)
-		TRY(browser_open(&(struct browser_source){ &top->sums, &watcher->view->table, &watcher->view->annotation,
-							   notices_copy, &top->health, .live = &watcher->live },
+		TRY(browser_open(&(struct browser_source){ &top->sums, &watcher->view->table,
+							   &watcher->view->annotation, notices_copy,
+							   &top->health, .live = &watcher->live },
 				 &watcher->browser));
 	return browse_draw(stage->display, watcher->browser);
 }
@@ -172,7 +175,8 @@ static struct wick_error *browse(struct top_view *view, const struct top_stage *
 		top_let_go(stage->top);
 		if (error || watcher.has_left)
 			return error;
-		wakeup = display_wait(stage->display, stage->signals, stage->top->ended, milliseconds_until(watcher.due));
+		wakeup = display_wait(stage->display, stage->signals, stage->top->ended,
+				      milliseconds_until(watcher.due));
 	}
 	return NULL;
 }

@@ -14,7 +14,7 @@ struct top_view {
 struct top_stage {
 	struct top *top;	 /* started */
 	struct display *display; /* NULL for text */
-	int signals; /* readable when it is to end */
+	int signals;		 /* readable when it is to end */
 };
 
 /* Stops the top, whatever happens. */

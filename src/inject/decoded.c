@@ -15,6 +15,7 @@ struct wick_error *decoded_open(struct decoded *decoded, const struct inject_opt
 	decoded->reading.itrace.fallback = ITRACE_FOR_INJECT;
 	decoded->reading.itrace.spill_folder = options->scratch_folder;
 	TRY(session_open(&decoded->reading, &decoded->session));
+	scanner_report_to(decoded->session->recordings.items->scanner, options->progress);
 	if (header_sample_types(decoded->session->header) & PERF_SAMPLE_AUX)
 		return error_new(
 			"--itrace cannot replace the pieces of trace that the samples of %s hold; record with a whole trace or snapshots, not --aux-sample",

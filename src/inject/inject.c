@@ -89,6 +89,7 @@ static struct wick_error *open_input(struct injection *injection, const char *pa
 		return decoded_adapt_header(&injection->decoded, &injection->input);
 	}
 	struct undecoded *source = &injection->undecoded;
+	source->progress = options->progress;
 	TRY(undecoded_open(source, path, options->force, options->repairs));
 	TRY(copy_header(reader_header(source->reader), &injection->input));
 	if (options->repairs)

@@ -1,6 +1,7 @@
 /* Copies a recording, and changes its form on the way. */
 #pragma once
 
+#include "base/progress.h"
 #include "inject/guest_data.h"
 #include "pt/itrace.h"
 #include "symbol/module_symbols.h"
@@ -25,6 +26,7 @@ struct inject_options {
 	void (*hold_signals)(bool holds);
 	struct symbol_options symbols;
 	struct notifier notifier;
+	struct progress *progress; /* or NULL */
 };
 
 /*

@@ -63,8 +63,11 @@ struct wick_error *undecoded_copy(struct undecoded *source, struct insertion *in
 		TRY(copy_record(source, record, insertion, rewriter, writer));
 	for (struct record record; reader_next(source->reader, &record);) {
 		TRY(copy_record(source, &record, insertion, rewriter, writer));
-		if (record.type == RECORD_FINISHED_ROUND)
-			reader_end_round(source->reader);
+		if (record.type != RECORD_FINISHED_ROUND)
+			continue;
+		reader_end_round(source->reader);
+		if (source->progress)
+			source->progress->bytes = reader_position(source->reader);
 	}
 	return insertion ? insertion_advance(insertion, NULL, rewriter) : NULL;
 }

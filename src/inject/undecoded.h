@@ -1,6 +1,7 @@
 /* The records of a recording as they are, with the pieces of its hardware trace if it has one. */
 #pragma once
 
+#include "base/progress.h"
 #include "inject/insertion.h"
 #include "perfdata/reader.h"
 
@@ -8,7 +9,8 @@
 struct undecoded {
 	const char *name;
 	struct reader *reader;
-	VEC(struct record) early; /* those that were read to complete the header, and to look for a trace */
+	struct progress *progress; /* the caller may set it */
+	VEC(struct record) early;  /* those that were read to complete the header, and to look for a trace */
 	size_t event_count;
 	unsigned bad_features; /* how many a repair has left out */
 	bool has_trace, is_compressed;

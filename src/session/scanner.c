@@ -11,7 +11,8 @@ static void report(struct scanner *scanner, uint64_t position)
 static void end_round(struct scanner *scanner, bool is_last)
 {
 	struct timed_records ready;
-	scanner->machine->catalog->failed |= !order_end_round(&scanner->order, is_last || scanner->is_live, &ready);
+	scanner->machine->catalog->failed |=
+		!order_end_round(&scanner->order, is_last || scanner->is_live, &ready);
 	if (ready.len)
 		scanner->latest = vec_last(&ready)->time;
 	if (scanner->intake.pairs)
@@ -97,8 +98,8 @@ static void scan_with_trace(struct scanner *scanner)
 	size_t untimed = vec_count_up_to(&all, 0);
 	if (untimed < all.len)
 		scanner->traced = (struct time_range){ all.items[untimed].time, vec_last(&all)->time };
-	scanner->failure = tracing_run(&scanner->tracing, &scanner->intake, all,
-					       scanner->plan.symbols, scanner->plan.scope);
+	scanner->failure = tracing_run(&scanner->tracing, &scanner->intake, all, scanner->plan.symbols,
+				       scanner->plan.scope);
 }
 
 /* It waits for the pipe without the lock. */
@@ -107,7 +108,8 @@ static void scan_live(struct scanner *scanner)
 	for (bool goes_on = true; goes_on && !scanner->intake.unwanted;) {
 		struct record record = scanner->held.len ? *vec_last(&scanner->held) : (struct record){ 0 };
 		bool fits = true;
-		while (record.type != RECORD_FINISHED_ROUND && fits && (goes_on = reader_next(scanner->reader, &record)))
+		while (record.type != RECORD_FINISHED_ROUND && fits &&
+		       (goes_on = reader_next(scanner->reader, &record)))
 			if (!scanner->drops_samples || !record_makes_samples(&record))
 				fits = vec_push(&scanner->held, record);
 		scanner_hold(scanner);
@@ -176,7 +178,8 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 void scanner_read_ahead(struct scanner *scanner, const struct binary_search *search)
 {
 	scanner->machine->search = search;
-	if (scanner->tracing.decoder || scanner->is_live || (!scanner->header->is_pipe && scanner->machine->source->recording))
+	if (scanner->tracing.decoder || scanner->is_live ||
+	    (!scanner->header->is_pipe && scanner->machine->source->recording))
 		return;
 	struct record record;
 	bool has_stopped = scanner->held.len && record_makes_samples(vec_last(&scanner->held));

@@ -31,7 +31,8 @@ struct health scanner_health(const struct scanner *scanner)
 {
 	struct health health = scanner->intake.totals.health;
 	if (scanner->intake.resolver.unwinder)
-		survey_judge(&scanner->intake.resolver.survey, *scanner->machine->search, health.without_frame_pointers);
+		survey_judge(&scanner->intake.resolver.survey, *scanner->machine->search,
+			     health.without_frame_pointers);
 	return health;
 }
 
@@ -54,6 +55,6 @@ void scanner_forget_frames(struct scanner *scanner)
 {
 	if (scanner->intake.resolver.unwinder)
 		unwinder_forget_frames(scanner->intake.resolver.unwinder);
-	scanner->intake.resolver.cut_frame = 0;
+	memset(scanner->intake.resolver.marker_frames, 0, sizeof(scanner->intake.resolver.marker_frames));
 	catalog_forget_frames(scanner->machine->catalog);
 }

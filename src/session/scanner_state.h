@@ -19,14 +19,14 @@ struct scanner {
 	struct tracing tracing;
 	struct scan_plan plan;
 	struct wick_error *failure; /* of the decoding as a whole */
-	struct progress *progress; /* or NULL */
-	uint64_t reported; /* bytes */
-	struct time_range traced; /* the span of a trace's records */
+	struct progress *progress;  /* or NULL */
+	uint64_t reported;	    /* bytes */
+	struct time_range traced;   /* the span of a trace's records */
 	bool is_live;
 	atomic_bool drops_samples;
 	pthread_mutex_t lock;
 	uint64_t latest, swept; /* the times of the newest record, and of the last sweep for ended threads */
-	uint64_t exits; /* up to that sweep */
+	uint64_t exits;		/* up to that sweep */
 	/* For the consuming thread. */
 	struct batch *lent;
 	pthread_t thread;

@@ -21,5 +21,6 @@ struct feed {
 MUST_CHECK struct wick_error *feed_start(struct feed *feed, struct record_options *options);
 /* Asks for the end. The recorder still writes what it has. */
 void feed_stop(struct feed *feed);
-/* Waits for the end, and returns the recorder's error. The pipe must have been read up, or have no other reader. */
+/* Waits for the end, and returns the recorder's error. The pipe must have been read up, or have no other
+ * reader. */
 MUST_CHECK struct wick_error *feed_finish(struct feed *feed);

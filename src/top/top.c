@@ -35,8 +35,8 @@ static struct wick_error *open_session(struct top *top, struct session_options *
 	return error ? error_first(feed_finish(&top->feed), error) : NULL;
 }
 
-struct wick_error *top_start(struct top *top, struct record_options *sampling, struct session_options *reading,
-			     const struct report_options *view)
+struct wick_error *top_start(struct top *top, struct record_options *sampling,
+			     struct session_options *reading, const struct report_options *view)
 {
 	if ((top->ended = eventfd(0, EFD_CLOEXEC)) < 0)
 		return error_from_errno(errno, "cannot start sampling");
@@ -91,9 +91,11 @@ static void measure(struct top *top)
 	struct session *session = top->session;
 	uint64_t now = clock_now(), all = 0, in_kernel = 0;
 	for (uint32_t id = 0; id < session->frame_counts.len && id < session->catalog->frames.count; id++) {
-		const struct module *module = catalog_module(session->catalog, catalog_frame(session->catalog, id)->module);
+		const struct module *module =
+			catalog_module(session->catalog, catalog_frame(session->catalog, id)->module);
 		all += session->frame_counts.items[id];
-		in_kernel += module->key.cpumode == PERF_RECORD_MISC_KERNEL ? session->frame_counts.items[id] : 0;
+		in_kernel +=
+			module->key.cpumode == PERF_RECORD_MISC_KERNEL ? session->frame_counts.items[id] : 0;
 	}
 	top->rate = (uint64_t)((double)all * NS_PER_SECOND / (double)MAX(now - top->refreshed_at, 1));
 	top->kernel_percent = percent_of(in_kernel, all);
@@ -101,12 +103,14 @@ static void measure(struct top *top)
 	vec_release(&session->frame_counts);
 }
 
-/* Returns them as they were, by id. NULL if there are not too many yet, or if there is no memory for a copy. */
+/* Returns them as they were, by id. NULL if there are not too many yet, or if there is no memory for a copy.
+ */
 static struct frame *forget_frames(struct top *top)
 {
 	struct session *session = top->session;
 	uint32_t count = session->catalog->frames.count;
-	struct frame *frames = count > 2 * (uint64_t)top->frames_kept + SPARE_FRAMES ? calloc(count, sizeof(*frames)) : NULL;
+	struct frame *frames =
+		count > 2 * (uint64_t)top->frames_kept + SPARE_FRAMES ? calloc(count, sizeof(*frames)) : NULL;
 	if (!frames)
 		return NULL;
 	for (uint32_t id = 0; id < count; id++)
@@ -155,7 +159,8 @@ struct wick_error *top_stop(struct top *top)
 	}
 	pthread_join(top->counter, NULL);
 	top->is_counting = false;
-	struct wick_error *damage = error_first(session_finish(top->session), traits_finish(&top->sums.traits));
+	struct wick_error *damage =
+		error_first(session_finish(top->session), traits_finish(&top->sums.traits));
 	return error_first(feed_finish(&top->feed), damage);
 }
 

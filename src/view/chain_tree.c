@@ -43,14 +43,15 @@ struct chain_branch chain_tree_graft(struct chain_tree *tree, const struct passa
 	size_t count = passages->len, places = placer_place_count(&tally->placer);
 	struct chain_branch root = { .start = tree->strands.len };
 	tree->failed |= !vec_cover(&tree->twig_by_place, places) || !vec_cover(&tree->twigs, places) ||
-			!vec_reserve(&tree->met, places) || !vec_reserve(&tree->strands, root.start + count) ||
-			!vec_reserve(&tree->moved, count);
+			!vec_reserve(&tree->met, places) ||
+			!vec_reserve(&tree->strands, root.start + count) || !vec_reserve(&tree->moved, count);
 	for (; !tree->failed && root.count < count; root.count++) {
 		struct passage passage = passages->items[root.count];
 		const struct path *path = tally_path(tally, passage.path);
 		tree->strands.items[tree->strands.len++] =
 			(struct strand){ &path->places[passage.index],
-					 passage_length(tree->callers_first, path, passage.index), passage.path };
+					 passage_length(tree->callers_first, path, passage.index),
+					 passage.path };
 		weight_add(&root.all, tally_weight(tally, passage.path));
 	}
 	return root;

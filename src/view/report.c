@@ -101,11 +101,13 @@ static void add_node(struct report *report, struct report_table *table, const st
 static void add_table(struct report *report, struct section_events events)
 {
 	AUTO(report_table_release)
-	struct report_table table = { &report->sums->plan, &report->sums->tally, events, &report->sink->text };
+	struct report_table table = { &report->sums->plan, &report->sums->tally, events,
+				      &report->sink->text };
 	report_table_start(&table);
 	struct span top = { 0 };
 	vec_each(level, &report->sums->levels) {
-		struct span span = take_span(&level->rows, &report->next[level - report->sums->levels.items], report_table_event(&table, 0));
+		struct span span = take_span(&level->rows, &report->next[level - report->sums->levels.items],
+					     report_table_event(&table, 0));
 		for (size_t i = 0; i < span.count; i++)
 			report_table_measure(&table, &level->rows, span_row(span, i));
 		top = level == report->sums->levels.items ? span : top;

@@ -14,10 +14,10 @@ struct report_options {
 	bool children; /* where the recording has call chains */
 	bool memory, hierarchy, prefers_latency, raw_trace;
 	bool shows_counts, shows_periods, shows_modes;
-	bool quiet; /* rows only */
+	bool quiet;	 /* rows only */
 	bool omits_comm; /* from the usual keys */
 	double percent_limit;
-	uint64_t most_rows; /* of each table; 0 for all */
+	uint64_t most_rows;	   /* of each table; 0 for all */
 	const char *symbol_filter; /* a part of the names that are shown, or NULL */
 	const char *separator;	   /* or NULL */
 	VEC(uint16_t) widths;	   /* of the first columns; 0 leaves one as it is */

@@ -59,7 +59,8 @@ static void add_totals(const struct report_table *table)
 	text_add_string(out, "# ");
 	report_table_add_samples(table);
 	text_format(out, "\n# %s %" PRIu64 "\n",
-		    plan->mode == MODE_MEMORY ? "Total weight :" : "Event count (approx.):", report_table_period(table));
+		    plan->mode == MODE_MEMORY ? "Total weight :" : "Event count (approx.):",
+		    report_table_period(table));
 	if (plan->mode == MODE_MEMORY && plan->sort.len)
 		text_format(out, "# Sort order   : %.*s\n", (int)plan->sort.len, plan->sort.data);
 	text_add_string(out, "#\n");

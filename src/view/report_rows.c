@@ -55,7 +55,8 @@ static bool narrow(struct rows *rows, struct origin *origin)
 	return id;
 }
 
-/* A browser's tally tells all threads apart. Taking those that share their rows for one spares most look-ups. */
+/* A browser's tally tells all threads apart. Taking those that share their rows for one spares most look-ups.
+ */
 static bool find_twins(struct rows *rows)
 {
 	AUTO(interner_release) struct interner narrowed = { 0 };
@@ -168,7 +169,8 @@ static ALWAYS_INLINE bool visit_paths(struct rows *rows, visitor *visit)
 		row->last_path = 0;
 	for (uint32_t id = 1; id <= tally_path_count(rows->tally); id++) {
 		const struct path *path = tally_path(rows->tally, id);
-		uint32_t start = rows->callers_first ? 0 : path->depth - 1, origin = rows_origin_of(rows, path);
+		uint32_t start = rows->callers_first ? 0 : path->depth - 1,
+			 origin = rows_origin_of(rows, path);
 		if (!origin)
 			continue;
 		struct row *row = row_of(rows, origin, path->leaf);
@@ -219,7 +221,8 @@ static bool add_weight(struct rows *rows, struct row *row, struct passage passag
 		weight_add(&row->self, weight);
 	row->children += weight.period;
 	row->longest =
-		MAX(row->longest, passage_length(rows->callers_first, tally_path(rows->tally, passage.path), passage.index));
+		MAX(row->longest, passage_length(rows->callers_first, tally_path(rows->tally, passage.path),
+						 passage.index));
 	return true;
 }
 
@@ -267,7 +270,8 @@ static bool sum_kept(struct rows *rows)
 	if (!vec_cover(&rows->kept, rows->tally->session->header->events.len))
 		return false;
 	for (size_t id = 1; id < rows->by_id.len; id++)
-		rows->kept.items[rows->by_id.items[id].key->origin.event->index] += rows->by_id.items[id].self.period;
+		rows->kept.items[rows->by_id.items[id].key->origin.event->index] +=
+			rows->by_id.items[id].self.period;
 	return true;
 }
 
@@ -278,7 +282,8 @@ bool rows_sum(struct rows *rows)
 		rows->has[rows->columns.items[i]] = true;
 	return vec_cover(&rows->by_id, 0) &&
 	       vec_cover(&rows->by_place, placer_place_count(&rows->tally->placer)) &&
-	       (!rows->zoom || find_twins(rows)) && visit_paths(rows, add_weight) && (!rows->zoom || sum_kept(rows)) &&
+	       (!rows->zoom || find_twins(rows)) && visit_paths(rows, add_weight) &&
+	       (!rows->zoom || sum_kept(rows)) &&
 	       (!needs_rare_sums(&rows->plan->order) || visit_paths(rows, add_rare_weight)) &&
 	       (!rows->plan->has_groups || add_leaders_rows(rows)) && rows_sort(rows);
 }

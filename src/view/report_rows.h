@@ -20,7 +20,7 @@ struct row {
 	uint32_t last_path; /* so that a path adds to the row once */
 	uint32_t longest;   /* of its passages */
 	uint32_t place;	    /* one of those that it stands for */
-	uint32_t origin; /* likewise; 0 if it has no samples */
+	uint32_t origin;    /* likewise; 0 if it has no samples */
 	bool wants_passages;
 	struct passages passages;
 };
@@ -51,16 +51,16 @@ struct rows {
 	bool children;
 	bool callers_first;
 	const struct row_zoom *zoom; /* or NULL */
-	struct column_list columns; /* some or all of the plan's keys */
-	bool has[COLUMNS];	    /* the same by column */
-	unsigned parts;		    /* and what they need */
+	struct column_list columns;  /* some or all of the plan's keys */
+	bool has[COLUMNS];	     /* the same by column */
+	unsigned parts;		     /* and what they need */
 	struct interner keys, traits;
 	VEC(struct rare_sums) rare_sums;  /* by id */
 	VEC(struct row) by_id;		  /* id 0 takes what the filter rejects */
 	VEC(struct row_memo) by_place;	  /* for the origin that was asked about last */
 	struct idmap by_origin_and_place; /* to id + 1; takes what by_place gives up */
-	VEC(uint32_t) twin_by_origin; /* with a zoom: the first with the same keys; 0 if it is left out */
-	VEC(uint64_t) kept; /* with a zoom, by event: the period that it leaves */
+	VEC(uint32_t) twin_by_origin;	  /* with a zoom: the first with the same keys; 0 if it is left out */
+	VEC(uint64_t) kept;		  /* with a zoom, by event: the period that it leaves */
 	VEC(struct row *) sorted;	  /* by event, in the plan's order; of a group, only the leader's */
 };
 

@@ -109,9 +109,9 @@ static ALWAYS_INLINE void add_figure(const struct report_table *table, const str
 	if ((spec->sum == SUM_CHILDREN || spec->sum == SUM_CHILDREN_LATENCY) && !rows->children)
 		text_format(table->out, "%*s", (int)room - 1, "N/A");
 	else if (is_share)
-		text_add_percent(
-			table->out,
-			sum ? percent_of(sum, whole_of(rows, row->key->origin.event, spec->sum)) : 0, width);
+		text_add_percent(table->out,
+				 sum ? percent_of(sum, whole_of(rows, row->key->origin.event, spec->sum)) : 0,
+				 width);
 	else if (spec->form == FIGURE_NUMBER)
 		text_add_decimal(table->out, sum, width);
 	else

@@ -70,7 +70,8 @@ static uint64_t thread_key(int32_t machine_pid, int32_t tid)
 bool tally_name_thread(struct tally *tally, int32_t machine_pid, int32_t tid, const char *name)
 {
 	return vec_push(&tally->thread_names, name) &&
-	       idmap_put(&tally->name_by_tid, thread_key(machine_pid, tid), (uint32_t)tally->thread_names.len);
+	       idmap_put(&tally->name_by_tid, thread_key(machine_pid, tid),
+			 (uint32_t)tally->thread_names.len);
 }
 
 static bool list_threads(struct tally *tally)

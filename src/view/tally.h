@@ -81,7 +81,7 @@ struct tally {
 	struct weighted_keys paths, stacks;
 	VEC(uint32_t) path_by_stack;
 	VEC(const char *) thread_names; /* if threads or processes are told apart */
-	struct idmap name_by_tid; /* to index + 1 */
+	struct idmap name_by_tid;	/* to index + 1 */
 	/* By event. Samples that a filter other than time or CPU leaves out still count here. */
 	VEC(struct weight) totals;
 	VEC(struct tally_part) parts; /* by recording, if they are told apart */

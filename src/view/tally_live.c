@@ -97,7 +97,8 @@ static struct tally take_contents(struct tally *tally, bool forgets_places)
 	struct tally old = *tally;
 	struct placer none = { old.session, old.placer.names, old.placer.lines, old.placer.wants_stand_ins };
 	*tally = (struct tally){ old.session, old.traits, old.options,
-				 .placer = forgets_places ? none : old.placer, .handovers = old.handovers + 1 };
+				 .placer = forgets_places ? none : old.placer,
+				 .handovers = old.handovers + 1 };
 	old.placer = forgets_places ? old.placer : none;
 	return old;
 }

@@ -7,8 +7,9 @@
 #include "view/tally.h"
 
 struct tally_handover {
-	bool keeps_past;	    /* at 7/8 of its weight; else it is dropped */
-	const struct frame *frames; /* NULL, or by id: those of both tallies, which the catalog has forgotten */
+	bool keeps_past; /* at 7/8 of its weight; else it is dropped */
+	const struct frame
+		*frames; /* NULL, or by id: those of both tallies, which the catalog has forgotten */
 };
 
 /* Makes a zeroed tally the empty companion of one that has been started with `keeps_stacks`. */

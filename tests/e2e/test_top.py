@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import PERFWICK, Job, Word, wait_until
+from harness import PERFWICK, Job, Word, tool, wait_until
 from peaks import assert_flat
 from programs import build, need_sampling
 from running import InCgroup, RunningWorkloads
@@ -157,7 +157,9 @@ class Memory(Watching):
 class Cpus(Watching, InCgroup):
     def test_all_and_one(self) -> None:
         cpus = os.sched_getaffinity(0)
-        pids = [self.begin_in_cgroup(cpu) for cpu in (min(cpus), max(cpus))]
+        pids = [self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid for cpu in (min(cpus), max(cpus))]
+        for pid in pids:
+            (self.cgroup / "cgroup.procs").write_text(str(pid))
         self.begin(build("shares.c"))
         for words, seen in ((["-a"], pids), ([], pids), (["-C", max(cpus)], pids[len(cpus) > 1 :])):
             top = self.top(*words, "-G", self.cgroup.name, "-s", "pid", "-F", 999)

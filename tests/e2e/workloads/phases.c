@@ -1,4 +1,5 @@
-/* phases: for each line that it reads, it faults as many pages as the line says: in first(), then in later(). */
+/* phases: for each line that it reads, it faults as many pages as the line says: in first(), then in later().
+ */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
