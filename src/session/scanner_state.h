@@ -32,3 +32,8 @@ struct scanner {
 	pthread_t thread;
 	bool running;
 };
+
+/* The thread's function, which is given the scanner. */
+void *scanner_run(void *context);
+/* Tells whoever watches the progress that it has come so many bytes into the recording. */
+void scanner_advance(struct scanner *scanner, uint64_t position);
