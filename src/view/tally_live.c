@@ -2,9 +2,12 @@
 
 #include "view/tally_count.h"
 
+#define KEPT (7.0 / 8)
+
 enum {
-	EIGHTHS_KEPT = 7,
-	LIGHT_FRACTION = 4, /* a stack is light below this part of a usual sample */
+	LIGHT_FRACTION = 4,   /* a stack is light below this part of a usual sample */
+	STACK_OVERHEAD = 8,   /* what a stack costs beside its frames, in frames */
+	MOST_FRAMES = 1 << 19 /* in all the stacks of the past, about */
 };
 
 void tally_accompany(struct tally *shown, const struct tally *counting)
@@ -13,18 +16,45 @@ void tally_accompany(struct tally *shown, const struct tally *counting)
 				 .placer = counting->placer };
 }
 
-/* Rounds by lot: rounding down would make a function with many light stacks fade sooner than one with few. */
-static uint64_t fade(uint64_t value, uint64_t lot)
+/* From 0 to below 1. */
+static double draw_lot(uint64_t *state)
 {
-	return value / 8 * EIGHTHS_KEPT + (value % 8 * EIGHTHS_KEPT + lot % 8) / 8;
+	*state = hash_word(hash_word(*state) + 1);
+	return (double)(*state >> 11) / (double)BIT(53);
 }
 
-/* Of light stacks one in eight goes and the rest stay as they are. That loses as much, and frees memory. */
-static struct weight fade_stack(struct weight weight, struct weight total, uint64_t lot)
+/*
+ * A stack that would fall below `least` is raised to that, or else dropped, by lot. That loses as much
+ * weight, and frees memory. Rounding is by lot too, or a function with many light stacks would fade sooner
+ * than one with few.
+ */
+static struct weight fade(struct weight weight, double least, uint64_t seed)
 {
-	if (weight.period >= total.period / MAX(total.count, 1) / LIGHT_FRACTION)
-		return (struct weight){ fade(weight.period, lot), fade(weight.count, lot) };
-	return lot % 8 ? (struct weight){ weight.period, fade(weight.count, lot / 8) } : (struct weight){ 0 };
+	double period = (double)weight.period, scale = KEPT;
+	if (period * KEPT < least) {
+		if (draw_lot(&seed) * least >= period * KEPT)
+			return (struct weight){ 0 };
+		scale = least / period;
+	}
+	double lot = draw_lot(&seed);
+	return (struct weight){ (uint64_t)(period * scale + lot),
+				(uint64_t)((double)weight.count * scale + lot) };
+}
+
+static bool is_crowded(const struct tally *tally)
+{
+	uint64_t frames = 0;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++)
+		frames += tally_stack(tally, id)->depth + STACK_OVERHEAD;
+	return frames > MOST_FRAMES;
+}
+
+/* In a crowd, a stack has to weigh as much of the total as it takes of the room. */
+static double least_period(const struct path *stack, struct weight total, bool is_in_crowd)
+{
+	double light = (double)total.period / (double)MAX(total.count, 1) / LIGHT_FRACTION;
+	double fair = (double)total.period * (stack->depth + STACK_OVERHEAD) / MOST_FRAMES;
+	return is_in_crowd ? MAX(light, fair) : light;
 }
 
 static uint32_t restore_frame(struct catalog *catalog, const struct frame *frames, uint32_t id)
@@ -58,11 +88,13 @@ static bool carry_past(struct tally *to, const struct tally *past, const struct 
 	AUTO(vec_drop) VEC(struct weight) in_stacks = { 0 };
 	if (!vec_cover(&in_stacks, past->totals.len) || !vec_cover(&to->totals, past->totals.len))
 		return false;
+	bool is_in_crowd = is_crowded(past);
 	for (uint32_t id = 1; id <= tally_stack_count(past); id++) {
-		uint32_t event = tally_origin(past, tally_stack(past, id)->origin)->event->index;
+		const struct path *stack = tally_stack(past, id);
+		uint32_t event = tally_origin(past, stack->origin)->event->index;
 		struct weight old = past->stacks.weights.items[id];
-		struct weight faded = fade_stack(old, past->totals.items[event],
-						 hash_word(hash_word(to->handovers << 32 | id)));
+		struct weight faded = fade(old, least_period(stack, past->totals.items[event], is_in_crowd),
+					   to->handovers << 32 | id);
 		weight_add(&in_stacks.items[event], old);
 		if (!faded.period)
 			continue;
@@ -72,8 +104,10 @@ static bool carry_past(struct tally *to, const struct tally *past, const struct 
 	}
 	for (size_t i = 0; i < past->totals.len; i++) {
 		struct weight all = past->totals.items[i], *total = &to->totals.items[i];
-		weight_add(total, (struct weight){ fade(all.period - in_stacks.items[i].period, 0),
-						   fade(all.count - in_stacks.items[i].count, 0) });
+		struct weight rest = { all.period - in_stacks.items[i].period,
+				       all.count - in_stacks.items[i].count };
+		weight_add(total, (struct weight){ (uint64_t)((double)rest.period * KEPT),
+						   (uint64_t)((double)rest.count * KEPT) });
 		total->count = MAX(total->count, total->period != 0);
 	}
 	return true;

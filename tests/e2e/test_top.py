@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import PERFWICK, Job, Word, tool, wait_until
 from peaks import assert_flat
-from programs import build, need_sampling
+from programs import FRAME_POINTERS, build, need_sampling
 from running import InCgroup, RunningWorkloads
 from terminal import Terminal
 
@@ -124,34 +124,40 @@ class Text(Watching):
 
 
 class Memory(Watching):
-    def peak(self, program: Path, amount: int, *words: Word) -> tuple[float, list[Table]]:
-        """The shell starts the program once top is watching, and ends once it has been told to."""
-        shell = self.waiting("sh", "-c", f'echo begun; read go; "$0" {amount}; echo over; read end', program)
-        top = self.top("-p", shell.pid, "-e", "page-faults:u", *words)
-        shell.process.stdin.write(b"\n")
-        shell.wait_for("over")
+    def await_refreshes(self, top: Job, count: int) -> float:
+        """Returns the most memory that it has held, in MiB."""
         seen = len(tables(top))
-        wait_until(lambda: len(tables(top)) > seen + 3, "top has caught up")
-        peak = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{top.pid}/status").read_text())
-        shown = tables(top)
-        shell.process.stdin.close()
-        self.assertEqual(top.finish().status, 0)
-        return int(peak[0]) / 1024, shown
+        wait_until(lambda: len(tables(top)) >= seen + count, "top has refreshed")
+        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{top.pid}/status").read_text())[0]) / 1024
 
     def test_processes_that_have_ended_are_forgotten(self) -> None:
-        (short, _), (long, shown) = (self.peak(build("churn.c"), n, "-c", 50, "-s", "pid,sym") for n in (1200, 4000))
-        assert_flat(self, short, long, 16)
-        self.assertTrue(any("survivor" in table for table in shown))
+        script = 'echo begun; while read count; do "$0" $count; echo over $count; done'
+        shell = self.waiting("sh", "-c", script, build("churn.c"))
+        top, peaks = self.top("-p", shell.pid, "-e", "page-faults:u", "-c", 50, "-s", "symbol"), []
+        for count in (1500, 3000):
+            shell.process.stdin.write(b"%d\n" % count)
+            shell.wait_for(f"over {count}")
+            peaks.append(self.await_refreshes(top, 3))
+        assert_flat(self, *peaks, 16)
+        self.await_table(top, lambda table: "survivor" in table)
 
-    def test_frames_are_forgotten_and_made_again(self) -> None:
-        if platform.machine() != "x86_64":
-            self.skipTest("the code is assembled for x86-64")
-        words: list[Word] = ["-c", 1, "--call-graph", "live,9216,none"]
-        _, shown = self.peak(build("call_sites.c"), 300, *words)
-        deep = [table for table in shown if "sites" in table]
-        self.assertTrue(deep)
-        for table in deep:
-            self.assertGreaterEqual(table["main"][0], table["sites"][0])
+    def test_stray_addresses_are_forgotten_and_others_keep_their_names(self) -> None:
+        if platform.machine() not in ("x86_64", "aarch64"):
+            self.skipTest("the workload does not know this machine's frames")
+        workload, peaks = self.waiting(build("strays.c", *FRAME_POINTERS)), []
+        words: list[Word] = ["-p", workload.pid, *FAULTS, "--call-graph", "fp,none", "-s", "symbol"]
+        zeroing, fading = self.top(*words, "-z"), self.top(*words, "--no-children", "-n")
+        for _ in range(3):
+            workload.process.stdin.write(b"500\n")
+            self.await_refreshes(fading, 2)
+        self.await_table(fading, lambda table: table.get("stray", [0, 0])[1] > 600)
+        late = [table["stray"][0] for table in tables(fading) if sum(row[1] for row in table.values()) > 200]
+        self.assertGreater(min(late), 90)
+        fading.close()
+        for _ in range(20):
+            workload.process.stdin.write(b"400\n")
+            peaks.append(self.await_refreshes(zeroing, 1))
+        assert_flat(self, peaks[6], peaks[-1], 40)
 
 
 class Cpus(Watching, InCgroup):
