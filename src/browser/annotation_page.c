@@ -13,6 +13,7 @@
 	"/ n\tsearch; go on searching\n"                                                                     \
 	"s k\tshow or hide the source, and its line numbers\n"                                               \
 	"o O j\tshow or hide the bytes, offsets in place of addresses, and the arrows of jumps\n"            \
+	"M\tAT&T or Intel syntax\n"                                                                          \
 	"t\tpercentages, periods or numbers of samples\n"                                                    \
 	"p b\tpercentages of this function or of all; of the period or of the samples\n"                     \
 	"l\tsay which file and line this is\n"
@@ -163,11 +164,11 @@ static bool change_looks(struct annotation_page *self, enum key key)
 	} toggles[] = { { 's', &options->hides_source }, { 'k', &lines->hides_numbers },
 			{ 'o', &options->shows_bytes },	 { 'O', &lines->shows_offsets },
 			{ 'j', &lines->hides_arrows },	 { 'p', &options->is_global },
-			{ 'b', &options->counts_hits } };
+			{ 'b', &options->counts_hits },	 { 'M', &options->is_intel_syntax } };
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++) {
 		if (key == toggles[i].key) {
 			*toggles[i].flag = !*toggles[i].flag;
-			self->page.is_loaded &= key != 's';
+			self->page.is_loaded &= key != 's' && key != 'M';
 			return true;
 		}
 	}

@@ -20,7 +20,7 @@ struct call_tree {
 /* Returns a node without places, whose children are the passages' starts. */
 uint32_t call_tree_add_root(struct call_tree *tree, const struct passages *passages);
 /* Nodes move when another is asked for in this way. */
-struct call_node call_tree_split(struct call_tree *tree, uint32_t node);
+struct call_node call_tree_split(struct call_tree *tree, uint32_t id);
 void call_tree_release(struct call_tree *tree);
 
 static inline const struct chain_branch *call_tree_branch(const struct call_tree *tree, uint32_t node)
@@ -34,8 +34,8 @@ static inline uint32_t call_tree_place(const struct call_tree *tree, uint32_t no
 	return *chain_tree_step(&tree->chains, call_tree_branch(tree, node)->first, index);
 }
 
-/* Tells a place from its siblings, and stays the same when the tally's ids do not. */
-uint64_t call_tree_identity(const struct call_tree *tree, uint32_t place);
+/* Tells the place with that id from its siblings, and stays the same when the tally's ids do not. */
+uint64_t call_tree_identity(const struct call_tree *tree, uint32_t id);
 
 static inline uint64_t identity_mix(uint64_t identity, uint64_t word)
 {

@@ -26,7 +26,7 @@ struct flame_boxes {
 
 /* Cuts the trail where it leaves the tree, and lays out all that is at least a column wide. */
 void flame_boxes_lay_out(struct flame_boxes *flame, int width);
-void flame_boxes_select(struct flame_boxes *flame, size_t box);
+void flame_boxes_select(struct flame_boxes *flame, size_t index);
 void flame_boxes_release(struct flame_boxes *flame);
 
 static inline uint32_t flame_box_place(const struct flame_boxes *flame, const struct flame_box *box)

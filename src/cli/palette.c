@@ -46,11 +46,12 @@ void palette_mix(struct palette *palette, const struct curses *curses)
 {
 	int colours = terminal_allows_colours() ? curses->tigetnum("colors") : 0;
 	bool has_colours = colours >= 8 && curses->start_color() == OK && curses->use_default_colors() == OK;
-	for (short style = 0; style < STYLES; style++) {
+	for (enum style style = 0; style < STYLES; style++) {
 		const struct look *look = &looks[style];
 		short ground = (short)(colours == 256 ? look->many : look->few);
-		bool is_mixed = has_colours && style && curses->init_pair(style, look->text, ground) == OK;
+		bool is_mixed =
+			has_colours && style && curses->init_pair((short)style, look->text, ground) == OK;
 		palette->by_style[style] =
-			is_mixed ? (struct ink){ look->coloured, style } : (struct ink){ look->plain };
+			is_mixed ? (struct ink){ look->coloured, (short)style } : (struct ink){ look->plain };
 	}
 }

@@ -66,7 +66,7 @@ static void cut_to_screen(struct text *table, struct text *out)
 {
 	char *rest = (char *)text_string(table);
 	text_add_string(out, CLEAR_SCREEN);
-	size_t room = MAX(terminal_height(), 2 * LINES_FOR_NOTICES) - LINES_FOR_NOTICES;
+	size_t room = terminal_height() - MIN(terminal_height() / 2, LINES_FOR_NOTICES);
 	for (const char *line; room-- && !table->failed && (line = next_line(&rest));)
 		text_format(out, "%.*s\n", (int)utf8_prefix(line, terminal_width() - 1), line);
 	out->failed |= table->failed;
