@@ -4,6 +4,7 @@
  */
 #include "cli/interrupts.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -53,10 +54,12 @@ static void clean_up_and_die(int number)
 	} else if (is_holding) {
 		held_signal = number;
 	} else {
+		int saved = errno;
 		progress_abandon();
 		remove_temporary_files();
 		signal(number, SIG_DFL);
 		raise(number);
+		errno = saved;
 	}
 }
 
