@@ -37,7 +37,9 @@ class Terminal:
         """The screen, the cursor, the keypad and the line discipline."""
         descriptor = os.open(self.ask("#{pane_tty}"), os.O_RDONLY | os.O_NOCTTY)
         try:
-            return self.ask("#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}"), termios.tcgetattr(descriptor)
+            return self.ask("#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}"), termios.tcgetattr(
+                descriptor
+            )
         finally:
             os.close(descriptor)
 
@@ -55,13 +57,18 @@ class Terminal:
     def expect(self, *patterns: str, absent: str = r"(?!)") -> str:
         """Waits for one screen that has them all."""
         return self.wait(
-            lambda screen: all(re.search(p, screen, re.MULTILINE) for p in patterns) and not re.search(absent, screen),
+            lambda screen: all(re.search(p, screen, re.MULTILINE) for p in patterns)
+            and not re.search(absent, screen),
             f"{patterns} without {absent}",
         )
 
     def expect_cursor(self, pattern: str) -> None:
         """The line or box under it is in reverse video."""
-        self.wait(lambda screen: re.search(rf"\x1b\[(?:\d+;)*7m(?:\x1b\[\d+m)*[^\x1b\n]*{pattern}", screen), pattern, "-e")
+        self.wait(
+            lambda screen: re.search(rf"\x1b\[(?:\d+;)*7m(?:\x1b\[\d+m)*[^\x1b\n]*{pattern}", screen),
+            pattern,
+            "-e",
+        )
 
     def press(self, *keys: str) -> None:
         self.tmux("send-keys", "--", *keys)

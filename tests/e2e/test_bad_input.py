@@ -122,7 +122,7 @@ class CommandLines(Case):
         for command, flag in (
             ("record", "--off-cpu-thresh"),
             ("record", "--aio"),
-            ("report", "--tui"),
+            ("report", "--total-cycles"),
             ("script", "--gen-script"),
         ):
             self.assert_refused(

@@ -41,9 +41,13 @@ def write_recording(folder: Path, stacks: list[tuple[int, str, int]], lost: int 
         lines = (f"{CODE + 16 * at:x} 10 {name}\n" for at, name in enumerate(names))
         (folder / f"root/tmp/perf-{tid}.map").write_text("".join(lines))
     kernel = {0: "_text", 16: "sys_read", 256: "_etext"}
-    (folder / "kallsyms").write_text("".join(f"{perfdata.KERNEL_TEXT + at:x} T {n}\n" for at, n in kernel.items()))
+    (folder / "kallsyms").write_text(
+        "".join(f"{perfdata.KERNEL_TEXT + at:x} T {n}\n" for at, n in kernel.items())
+    )
     for event, (tid, stack, period) in [(0, s) for s in stacks] + [(1, (LEFT, stacks[0][1].split()[0], 7))]:
-        user = [Entry(CODE + 16 * names.index(name) + 4) for name in stack.split()[::-1] if name != "sys_read"]
+        user = [
+            Entry(CODE + 16 * names.index(name) + 4) for name in stack.split()[::-1] if name != "sys_read"
+        ]
         inner = [Entry(perfdata.KERNEL_TEXT + 20)] * ("sys_read" in stack)
         chain = [perfdata.KERNEL] * len(inner) + inner + [perfdata.USER, *user]
         out.sample(tid, period, (inner + user)[0], chain, event=event)
@@ -111,7 +115,9 @@ class Table(Browsing):
         self.leave()
 
     def test_light_calls_are_folded(self) -> None:
-        write_recording(self.folder, [(LEFT, "main big", 997), *((LEFT, f"main small{n}", 1) for n in range(3))])
+        write_recording(
+            self.folder, [(LEFT, "main big", 997), *((LEFT, f"main small{n}", 1) for n in range(3))]
+        )
         self.browse()
         self.press("Enter")
         self.expect(r"99.70% big\n +\+ 0.30% \[3 more\]\n\+")
@@ -153,7 +159,9 @@ class Table(Browsing):
         self.expect(rf"^Thread: 右right \({RIGHT}\)", "serve", absent="parse")
         self.press("P")
         self.expect("Wrote perf.hist.0")
-        self.assertEqual(re.findall(r"\] (parse|serve)", (self.folder / "perf.hist.0").read_text()), ["serve"])
+        self.assertEqual(
+            re.findall(r"\] (parse|serve)", (self.folder / "perf.hist.0").read_text()), ["serve"]
+        )
 
     def test_events_help_and_header(self) -> None:
         self.browse()
@@ -182,12 +190,18 @@ class Table(Browsing):
 class Flame(Browsing):
     def boxes(self, *patterns: str) -> list[list[tuple[int, str]]]:
         lines = [line for line in self.expect(*patterns).splitlines() if "▏" in line]
-        return [[(columns(line[: m.start()]), m[1]) for m in re.finditer(r"▏([^▏ ]*)", line)] for line in lines]
+        return [
+            [(columns(line[: m.start()]), m[1]) for m in re.finditer(r"▏([^▏ ]*)", line)] for line in lines
+        ]
 
     def test_widths_zoom_search_and_inverse(self) -> None:
         self.browse()
         self.press("g")
-        graph = [[(0, "all")], [(0, "main"), (70, "loop")], [(0, "parse"), (50, "emit"), (70, "serve"), (95, "日本")]]
+        graph = [
+            [(0, "all")],
+            [(0, "main"), (70, "loop")],
+            [(0, "parse"), (50, "emit"), (70, "serve"), (95, "日本")],
+        ]
         self.assertEqual(self.boxes("^Flame graph", "q back")[:3], graph)
         self.press("Down", "Right", "Enter")
         zoomed = self.boxes("^30.00% +3 samples +loop", "^▏loop$", "^▏send.*sys_read")
@@ -198,7 +212,9 @@ class Flame(Browsing):
         self.press("/", "se", "Enter", "n")
         self.expect("75.00% match 'se'", "^50.00% +2 samples +parse")
         self.press("v")
-        self.assertEqual(self.boxes("^Inverted", "^▏lex +▏copy")[1][:3], [(0, "lex"), (40, "copy"), (60, "send")])
+        self.assertEqual(
+            self.boxes("^Inverted", "^▏lex +▏copy")[1][:3], [(0, "lex"), (40, "copy"), (60, "send")]
+        )
         self.press("q", "t", "g")
         self.expect("^Command: left", "^▏main$")
 
@@ -257,7 +273,13 @@ class Screens(Browsing):
         (folder / "command").symlink_to("../command")
         self.terminal.run("report", *NAMES, "-s", "pid,dso,symbol,srcline", before="env -C evil")
         self.expect(r"a_thread\?\[2J\?+;\|", r"a_method\?\[2J", r"Fn\?\?;", HINTS)
-        for keys, mark in ("E V", "Callers"), ("T", "All threads"), ("q g", "a_routine"), ("q i", "a_host"), ("q !", "absent_file"):
+        for keys, mark in (
+            ("E V", "Callers"),
+            ("T", "All threads"),
+            ("q g", "a_routine"),
+            ("q i", "a_host"),
+            ("q !", "absent_file"),
+        ):
             self.press(*keys.split())
             self.expect(mark)
         self.press("q", "/", "Fn", "Enter", "a")
@@ -265,12 +287,26 @@ class Screens(Browsing):
         self.press("q")
         self.leave()
         wait_until(lambda: b"status 0" in (self.folder / "bytes").read_bytes(), "tmux has passed all on")
-        self.assertNotRegex((self.folder / "bytes").read_bytes().decode(), "[\x07\x9b\u202e\u2028]|\\w\x1b\\[2J")
+        self.assertNotRegex(
+            (self.folder / "bytes").read_bytes().decode(), "[\x07\x9b\u202e\u2028]|\\w\x1b\\[2J"
+        )
 
     def test_random_keys(self) -> None:
-        keys = [*"+eEcCagvntdkTFLVHm/i!?0159x", "Up", "Down", "Down", "Left", "Right", "Enter", "Enter", "Tab"]
+        keys = [
+            *"+eEcCagvntdkTFLVHm/i!?0159x",
+            "Up",
+            "Down",
+            "Down",
+            "Left",
+            "Right",
+            "Enter",
+            "Enter",
+            "Tab",
+        ]
         keys += ["NPage", "PPage", "Home", "End", "Escape", "Escape", "Escape"]
-        for seed, words in enumerate(([], ["-H", "--group", "-g", "fractal"], ["-s", "dso", "--no-children"])):
+        for seed, words in enumerate(
+            ([], ["-H", "--group", "-g", "fractal"], ["-s", "dso", "--no-children"])
+        ):
             dice = random.Random(seed)
             self.browse(*words)
             for _ in range(4):
@@ -290,7 +326,14 @@ class Endings(Browsing):
         self.press("C-c")
         self.terminal.expect_end(128 + signal.SIGINT)
         options = "handle_segv=0:handle_sigbus=0"
-        for number in (signal.SIGTERM, signal.SIGQUIT, signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGUSR1):
+        for number in (
+            signal.SIGTERM,
+            signal.SIGQUIT,
+            signal.SIGSEGV,
+            signal.SIGABRT,
+            signal.SIGBUS,
+            signal.SIGUSR1,
+        ):
             self.browse(before=f"ASAN_OPTIONS={options} TSAN_OPTIONS={options}")
             os.kill(self.terminal.pid(), number)
             self.terminal.expect_end(128 + number)
@@ -335,7 +378,11 @@ class Endings(Browsing):
 
 class Text(Browsing):
     def test_where_there_is_no_browser(self) -> None:
-        for name, reason in (("dumb", "cannot move its cursor"), ("nonesuch", "does not know"), ("", "not set")):
+        for name, reason in (
+            ("dumb", "cannot move its cursor"),
+            ("nonesuch", "does not know"),
+            ("", "not set"),
+        ):
             self.terminal.run("report", *NAMES, "-g", "none", "-S", "lex", before=f"TERM={name}")
             self.expect(f"in place of the browser: .*{reason}", "40.00%")
             self.terminal.expect_end()
@@ -362,7 +409,9 @@ class Text(Browsing):
         unseen = self.start(PERFWICK, "flame", *NAMES, "-o", "unseen.folded", env={"TERM": "xterm"})
         self.terminal.run("flame", *NAMES, "-o", "seen.folded")
         self.expect(r"^perfwick: (reading|naming).* \([1-9]\d* s\)$")
-        self.assertEqual((self.folder / "seen.folded").read_text(), (self.folder / "unseen.folded").read_text())
+        self.assertEqual(
+            (self.folder / "seen.folded").read_text(), (self.folder / "unseen.folded").read_text()
+        )
         self.assertNotRegex(self.terminal.expect_end(), r" s\)")
         self.assertNotRegex(unseen.finish().err, r" s\)|\r")
 

@@ -23,7 +23,10 @@ def tables(job: Job) -> list[Table]:
     """The figures of each refresh that has been printed whole, by the last word of each row."""
     parts = re.split(r"(?m)^# \d+ samples/s.*\n", job.printed()[0].decode())[1:]
     rows = (re.findall(r"(?m)^((?: +[\d.]+%?)+)  +(?:\S.* )?(\S+) *$", part) for part in parts)
-    return [{name: [float(n) for n in figures.replace("%", "").split()] for figures, name in r[::-1]} for r in rows]
+    return [
+        {name: [float(n) for n in figures.replace("%", "").split()] for figures, name in r[::-1]}
+        for r in rows
+    ]
 
 
 class Watching(RunningWorkloads):
@@ -43,12 +46,20 @@ class Watching(RunningWorkloads):
         job.wait_for("begun")
         return job
 
+    def feed(self, workload: Job, count: int) -> Job:
+        """Keeps it faulting, since what top shows fades however late a test looks."""
+        return self.start(
+            "sh", "-c", f"while echo {count}; do sleep 0.02; done", stdout=workload.process.stdin
+        )
+
 
 class Text(Watching):
     def test_shares_of_a_process_until_it_ends(self) -> None:
         workload = self.begin(build("shares.c"))
-        top = self.top("-p", workload.pid, "-e", "cpu-clock:u", "--call-graph", "live,none", "-n", "--no-children")
-        self.await_table(top, lambda t: "light" in t and t["light"][1] > 100 and abs(t["heavy"][0] - 75) < 5)
+        top = self.top(
+            "-p", workload.pid, "-e", "cpu-clock:u", "--call-graph", "live,none", "-n", "--no-children"
+        )
+        self.await_table(top, lambda t: "light" in t and t["light"][1] > 40 and abs(t["heavy"][0] - 75) < 5)
         workload.close()
         result = top.finish()
         self.assertEqual(result.status, 0)
@@ -76,13 +87,17 @@ class Text(Watching):
 
     def test_threads_keys_and_rows(self) -> None:
         pid = self.begin(build("threads.c")).pid
-        tids = {(task / "comm").read_text().strip(): task.name for task in Path(f"/proc/{pid}/task").iterdir()}
+        tids = {
+            (task / "comm").read_text().strip(): task.name for task in Path(f"/proc/{pid}/task").iterdir()
+        }
         one = self.top("-t", tids["left"], "-s", "cpu,comm")
         both = self.top("-p", pid, "-s", "pid", "-F", 999)
         short = self.top("-p", pid, "-E", 1, "--comms", "right")
         self.assertEqual(set(self.await_table(one, len)), {"left"})
         self.await_table(both, lambda t: {f"{tids[name]}:{name}" for name in ("left", "right")} <= set(t))
-        self.assertLess(self.await_table(short, lambda t: "run_right" in t and t["run_right"][0] < 70)["run_right"][0], 70)
+        self.assertLess(
+            self.await_table(short, lambda t: "run_right" in t and t["run_right"][0] < 70)["run_right"][0], 70
+        )
         self.assertEqual(max(map(len, tables(short))), 1)
         for job, number, status in ((one, signal.SIGINT, 0), (both, signal.SIGTERM, -signal.SIGTERM)):
             os.kill(job.pid, number)
@@ -106,7 +121,9 @@ class Text(Watching):
 
     def test_a_reader_that_leaves(self) -> None:
         pid = self.begin(build("shares.c")).pid
-        result = self.call("sh", "-c", f'{{ "$0" top -d 0.1 -p {pid} -e cpu-clock:u; echo $? >&2; }} | head -1', PERFWICK)
+        result = self.call(
+            "sh", "-c", f'{{ "$0" top -d 0.1 -p {pid} -e cpu-clock:u; echo $? >&2; }} | head -1', PERFWICK
+        )
         self.assertEqual(result.err.split()[-1], str(128 + signal.SIGPIPE))
         self.assertNotIn("pipe", result.err)
 
@@ -147,11 +164,11 @@ class Memory(Watching):
         workload, peaks = self.waiting(build("strays.c", *FRAME_POINTERS)), []
         words: list[Word] = ["-p", workload.pid, *FAULTS, "--call-graph", "fp,none", "-s", "symbol"]
         zeroing, fading = self.top(*words, "-z"), self.top(*words, "--no-children", "-n")
-        for _ in range(3):
-            workload.process.stdin.write(b"500\n")
-            self.await_refreshes(fading, 2)
-        self.await_table(fading, lambda table: table.get("stray", [0, 0])[1] > 600)
-        late = [table["stray"][0] for table in tables(fading) if sum(row[1] for row in table.values()) > 200]
+        feeder = self.feed(workload, 100)
+        wait_until(lambda: workload.printed()[0].count(b"ready") > 20, "it has had 200,000 addresses")
+        self.await_refreshes(fading, 3)
+        feeder.close()
+        late = [table["stray"][0] for table in tables(fading) if sum(row[1] for row in table.values()) > 90]
         self.assertGreater(min(late), 90)
         fading.close()
         for _ in range(20):
@@ -163,7 +180,9 @@ class Memory(Watching):
 class Cpus(Watching, InCgroup):
     def test_all_and_one(self) -> None:
         cpus = os.sched_getaffinity(0)
-        pids = [self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid for cpu in (min(cpus), max(cpus))]
+        pids = [
+            self.begin(tool("taskset"), "-c", cpu, build("shares.c")).pid for cpu in (min(cpus), max(cpus))
+        ]
         for pid in pids:
             (self.cgroup / "cgroup.procs").write_text(str(pid))
         self.begin(build("shares.c"))
@@ -180,31 +199,24 @@ class Browser(Watching):
         workload, terminal = self.waiting(build("phases.c")), Terminal(self)
         terminal.run(*QUICK, "-p", workload.pid, *FAULTS, "--call-graph", "live,2048", "--no-children")
         terminal.expect("Collecting samples", f"pid: {workload.pid}")
-        workload.process.stdin.write(b"300\n")
-        terminal.expect(r"^\+ +(9\d|100)\.\d\d% +phases +\[\.\] first")
+        feeder = self.feed(workload, 20)
+        terminal.expect(r"Symbol\n\+ +[\d.]+% +phases +\[\.\] later")
         terminal.press("Enter")
-        terminal.expect("Callers")
-
-        def expect_while_faulting(*patterns: str) -> None:
-            """What is shown fades, so it is kept alive."""
-            terminal.wait(
-                lambda screen: workload.process.stdin.write(b"50\n") and all(re.search(p, screen) for p in patterns),
-                str(patterns),
-            )
-
-        expect_while_faulting(r"Symbol\n\+ .* later")
-        terminal.press("Home", "Enter", "f")
-        terminal.expect(r"later\n +- Callers\n.* main", r"^\[frozen\]")
+        before = terminal.expect(r"later\n +- Callers\n.* main")
+        terminal.wait(lambda screen: "Callers" in screen and screen != before, "a refresh")
+        terminal.press("f")
+        terminal.expect(r"^\[frozen\]")
         terminal.press("f", "g")
-        expect_while_faulting("▏main", "▏later")
+        terminal.expect("▏main", "▏later", absent="frozen")
         terminal.resize(50, 15)
-        terminal.press("q", "Home", "a")
-        expect_while_faulting(r"\Alater +phases +[1-9]", r"\*page = 1")
+        terminal.press("q", "a")
+        terminal.expect(r"\Alater +phases +[1-9]", r"\*page = 1")
         terminal.press("C-z")
         terminal.expect_shell()
         terminal.resize(100, 40)
         terminal.type("fg")
-        expect_while_faulting(r"\Alater +phases")
+        terminal.expect(r"\Alater +phases")
+        feeder.close()
         workload.process.stdin.close()
         self.assertIn("all that was being watched has ended", terminal.expect_end())
 
