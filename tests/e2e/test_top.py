@@ -142,26 +142,26 @@ class Text(Watching):
 
 class Memory(Watching):
     def await_refreshes(self, top: Job, count: int) -> float:
-        """Returns the most memory that it has held, in MiB."""
+        """Returns the memory that it then holds, in MiB."""
         seen = len(tables(top))
         wait_until(lambda: len(tables(top)) >= seen + count, "top has refreshed")
-        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{top.pid}/status").read_text())[0]) / 1024
+        return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{top.pid}/status").read_text())[0]) / 1024
 
     def test_processes_that_have_ended_are_forgotten(self) -> None:
         script = 'echo begun; while read count; do "$0" $count; echo over $count; done'
         shell = self.waiting("sh", "-c", script, build("churn.c"))
-        top, peaks = self.top("-p", shell.pid, "-e", "page-faults:u", "-c", 50, "-s", "symbol"), []
+        top, sizes = self.top("-p", shell.pid, "-e", "page-faults:u", "-c", 50, "-s", "symbol"), []
         for count in (1500, 3000):
             shell.process.stdin.write(b"%d\n" % count)
             shell.wait_for(f"over {count}")
-            peaks.append(self.await_refreshes(top, 3))
-        assert_flat(self, *peaks, 16)
+            sizes.append(self.await_refreshes(top, 3))
+        assert_flat(self, *sizes, 10)
         self.await_table(top, lambda table: "survivor" in table)
 
     def test_stray_addresses_are_forgotten_and_others_keep_their_names(self) -> None:
         if platform.machine() not in ("x86_64", "aarch64"):
             self.skipTest("the workload does not know this machine's frames")
-        workload, peaks = self.waiting(build("strays.c", *FRAME_POINTERS)), []
+        workload, sizes = self.waiting(build("strays.c", *FRAME_POINTERS)), []
         words: list[Word] = ["-p", workload.pid, *FAULTS, "--call-graph", "fp,none", "-s", "symbol"]
         zeroing, fading = self.top(*words, "-z"), self.top(*words, "--no-children", "-n")
         feeder = self.feed(workload, 100)
@@ -173,8 +173,8 @@ class Memory(Watching):
         fading.close()
         for _ in range(20):
             workload.process.stdin.write(b"400\n")
-            peaks.append(self.await_refreshes(zeroing, 1))
-        assert_flat(self, peaks[6], peaks[-1], 40)
+            sizes.append(self.await_refreshes(zeroing, 1))
+        assert_flat(self, max(sizes[:7]), min(sizes[-5:]), 15)
 
 
 class Cpus(Watching, InCgroup):
