@@ -7,13 +7,12 @@
 
 #include "base/error.h"
 
-#define CURSES_FUNCTIONS(X)                                                                                  \
-	X(newterm)                                                                                           \
-	X(delscreen)                                                                                         \
-	X(endwin) X(cbreak) X(noecho) X(keypad) X(nodelay) X(curs_set) X(typeahead) X(set_escdelay)          \
-		X(start_color) X(use_default_colors) X(init_pair) X(tigetstr) X(tigetnum) X(resize_term)     \
-			X(clearok) X(wrefresh) X(setcchar) X(mvwadd_wchnstr) X(wget_wch) X(wmove)            \
-				X(wclrtoeol)
+/* clang-format off */
+#define CURSES_FUNCTIONS(X) \
+	X(newterm) X(delscreen) X(endwin) X(cbreak) X(noecho) X(keypad) X(nodelay) X(curs_set) X(typeahead) \
+	X(set_escdelay) X(start_color) X(use_default_colors) X(init_pair) X(tigetstr) X(tigetnum) \
+	X(resize_term) X(clearok) X(wrefresh) X(setcchar) X(mvwadd_wchnstr) X(wget_wch) X(wmove) X(wclrtoeol)
+/* clang-format on */
 
 struct curses {
 #define CURSES_POINTER(name) __typeof__(name) *name;
