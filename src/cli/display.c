@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <poll.h>
+#include <signal.h>
 #include <termios.h>
 
 #include "cli/palette.h"
@@ -12,6 +13,7 @@
 
 enum {
 	ESCAPE_DELAY_MS = 50,
+	BACKGROUND_DELAY_MS = 10,
 	LARGEST_SIDE = 2000,
 };
 
@@ -71,12 +73,26 @@ struct wick_error *display_open(struct display **out)
 	return NULL;
 }
 
+/* A parent that has stopped first has left the terminal to the shell, and SIGTTOU would keep us from it. */
 void display_give_back(struct display *display)
 {
-	if (display->is_taken)
-		display->curses.endwin();
+	const struct curses *curses = &display->curses;
+	if (!display->is_taken)
+		return;
+	sigset_t blocked, before;
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTTOU);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	/* Where there is only one screen, the prompt will be on its last line. */
+	if (!curses->tigetstr("rmcup")) {
+		curses->wmove(*curses->stdscr, display->canvas.height - 1, 0);
+		curses->wclrtoeol(*curses->stdscr);
+		curses->wrefresh(*curses->stdscr);
+	}
+	curses->endwin();
 	display->is_taken = false;
 	terminal_guard_arm(false);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void display_free(struct display *display)
@@ -126,7 +142,8 @@ struct wick_error *display_begin(struct display *display, struct canvas **canvas
 	const struct curses *curses = &display->curses;
 	if (!display->screen)
 		TRY(start(display));
-	int width = (int)MIN(terminal_width(), LARGEST_SIDE), height = (int)MIN(terminal_height(), LARGEST_SIDE);
+	int width = (int)MIN(terminal_width(), LARGEST_SIDE),
+	    height = (int)MIN(terminal_height(), LARGEST_SIDE);
 	bool is_resized = width != display->canvas.width || height != display->canvas.height;
 	if (is_resized)
 		curses->resize_term(height, width);
@@ -134,7 +151,8 @@ struct wick_error *display_begin(struct display *display, struct canvas **canvas
 		curses->clearok(*curses->stdscr, true);
 	display->is_taken = true;
 	terminal_guard_arm(true);
-	TRY_ALLOC(canvas_reset(&display->canvas, width, height) && vec_reserve(&display->line, (size_t)width));
+	TRY_ALLOC(canvas_reset(&display->canvas, width, height) &&
+		  vec_reserve(&display->line, (size_t)width));
 	*canvas = &display->canvas;
 	return NULL;
 }
@@ -148,7 +166,8 @@ void display_show(struct display *display)
 			const struct canvas_cell *cell = canvas_at(&display->canvas, x, y);
 			struct ink ink = display->palette.by_style[cell->style];
 			if (cell->character)
-				curses->setcchar(&display->line.items[count++], (wchar_t[]){ cell->character, cell->accent, 0 },
+				curses->setcchar(&display->line.items[count++],
+						 (wchar_t[]){ cell->character, cell->accent, 0 },
 						 ink.attributes, ink.pair, NULL);
 		}
 		curses->mvwadd_wchnstr(*curses->stdscr, y, 0, display->line.items, count);
@@ -161,10 +180,18 @@ static enum key read_key(struct display *display)
 	static const struct {
 		wint_t code;
 		enum key key;
-	} keys[] = { { KEY_UP, PRESS_UP },	   { KEY_DOWN, PRESS_DOWN },	   { KEY_LEFT, PRESS_LEFT },
-		     { KEY_RIGHT, PRESS_RIGHT },   { KEY_PPAGE, PRESS_PAGE_UP },   { KEY_NPAGE, PRESS_PAGE_DOWN },
-		     { KEY_HOME, PRESS_HOME },	   { KEY_END, PRESS_END },	   { KEY_BTAB, PRESS_BACK_TAB },
-		     { KEY_ENTER, PRESS_ENTER },   { KEY_BACKSPACE, PRESS_BACKSPACE }, { KEY_F(1), PRESS_F1 } };
+	} keys[] = { { KEY_UP, PRESS_UP },
+		     { KEY_DOWN, PRESS_DOWN },
+		     { KEY_LEFT, PRESS_LEFT },
+		     { KEY_RIGHT, PRESS_RIGHT },
+		     { KEY_PPAGE, PRESS_PAGE_UP },
+		     { KEY_NPAGE, PRESS_PAGE_DOWN },
+		     { KEY_HOME, PRESS_HOME },
+		     { KEY_END, PRESS_END },
+		     { KEY_BTAB, PRESS_BACK_TAB },
+		     { KEY_ENTER, PRESS_ENTER },
+		     { KEY_BACKSPACE, PRESS_BACKSPACE },
+		     { KEY_F(1), PRESS_F1 } };
 	wint_t code;
 	int kind = display->curses.wget_wch(*display->curses.stdscr, &code);
 	for (size_t i = 0; kind == KEY_CODE_YES && i < ARRAY_LEN(keys); i++)
@@ -192,12 +219,17 @@ static void follow_news(struct display *display)
 struct display_wakeup display_wait(struct display *display, int first, int second, int milliseconds)
 {
 	struct display_wakeup wakeup = { read_key(display) };
-	struct pollfd watched[] = {
-		{ first, POLLIN }, { second, POLLIN }, { fileno(display->keyboard), POLLIN }, { display->wakeup, POLLIN }
-	};
+	struct pollfd watched[] = { { first, POLLIN },
+				    { second, POLLIN },
+				    { fileno(display->keyboard), POLLIN },
+				    { display->wakeup, POLLIN } };
 	poll(watched, ARRAY_LEN(watched), wakeup.key ? 0 : milliseconds);
 	wakeup.has_hung_up = watched[2].revents & (POLLHUP | POLLERR | POLLNVAL);
 	follow_news(display);
+	while (!display->is_taken && is_in_background(STDOUT_FILENO) &&
+	       poll(watched, 2, BACKGROUND_DELAY_MS) <= 0)
+		if (is_in_background(STDOUT_FILENO))
+			raise(SIGTTOU);
 	wakeup.is_readable = poll(watched, 2, 0) > 0;
 	if (!wakeup.key && watched[2].revents && display->is_taken)
 		wakeup.key = read_key(display);

@@ -21,17 +21,30 @@ struct notifier terminal_notifier(bool quiet)
 	return (struct notifier){ quiet ? NULL : notices_take };
 }
 
+/* What goes into a pipe may well come out there. */
+bool terminal_may_get_output(void)
+{
+	return isatty(STDOUT_FILENO) || is_pipe(STDOUT_FILENO);
+}
+
 struct sink terminal_sink(void)
 {
-	/* What goes into a pipe may well come out on the terminal. */
-	bool may_show = isatty(STDOUT_FILENO) || is_pipe(STDOUT_FILENO);
-	return (struct sink){ .fd = STDOUT_FILENO, .name = "standard output", .shared = stdout, .before_writing = may_show ? progress_end : NULL };
+	return (struct sink){ .fd = STDOUT_FILENO,
+			      .name = "standard output",
+			      .shared = stdout,
+			      .before_writing = terminal_may_get_output() ? progress_end : NULL };
 }
 
 bool is_pipe(int fd)
 {
 	struct stat status;
 	return !fstat(fd, &status) && S_ISFIFO(status.st_mode);
+}
+
+bool is_in_background(int fd)
+{
+	pid_t owner = tcgetpgrp(fd);
+	return owner > 0 && owner != getpgrp();
 }
 
 size_t terminal_width(void)
