@@ -1,4 +1,4 @@
-# A thin layer over CMake. Each target first installs the Debian packages that it lacks.
+# A thin layer over CMake. Each target first installs what it lacks of packages.txt.
 #
 #   make          build an optimised build/perfwick, and the libraries
 #   make demo     profile the bundled example
