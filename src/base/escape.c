@@ -28,6 +28,16 @@ static const char *add_character(struct text *text, const char *string)
 	return string + MAX(size, 1);
 }
 
+void text_add_utf8(struct text *text, const char *string)
+{
+	size_t plain = 0;
+	while (string[plain] && (uint8_t)string[plain] < 0x80)
+		plain++;
+	text_add(text, string, plain);
+	for (string += plain; *string;)
+		string = add_character(text, string);
+}
+
 void text_add_json(struct text *text, const char *string)
 {
 	text_add_char(text, '"');

@@ -172,6 +172,9 @@ struct itrace_options itrace_options_settled(const struct itrace_options *option
 	case ITRACE_FOR_INJECT:
 		settled.kinds |= ITRACE_BRANCHES | PERIODIC_KINDS;
 		break;
+	case ITRACE_FOR_SPANS:
+		settled.kinds = ITRACE_BRANCHES | ITRACE_PTWRITES | ITRACE_ERRORS;
+		break;
 	case ITRACE_UNDECODED:
 		settled.kinds = 0;
 	}

@@ -27,6 +27,7 @@ enum itrace_default {
 	ITRACE_FOR_PROFILE, /* samples of instructions, with their callers */
 	ITRACE_FOR_SCRIPT,  /* calls */
 	ITRACE_FOR_INJECT,  /* both, without callers */
+	ITRACE_FOR_SPANS,   /* all branches, and ptwrite */
 };
 
 /* Zeroed options leave a trace undecoded. */

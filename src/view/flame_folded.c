@@ -8,7 +8,7 @@
 static void add_frame(struct text *stack, const char *name)
 {
 	size_t start = stack->len;
-	text_add_string(stack, name);
+	text_add_utf8(stack, name);
 	text_mask(stack, start, ';', ':');
 	size_t end = stack->len;
 	while (end > start && (isdigit((unsigned char)stack->data[end - 1]) || stack->data[end - 1] == '.'))

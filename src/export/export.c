@@ -1,0 +1,143 @@
+#include "export/formats.h"
+#include "session/hybrid.h"
+
+enum {
+	LISTED_EVENTS = 8
+};
+
+const struct export_format export_formats[] = {
+	{ "folded", export_folded },
+	{ "pprof", export_pprof, .is_binary = true },
+	{ "firefox", export_firefox },
+	{ "speedscope", export_speedscope },
+	{ "trace", export_trace, .follows_calls = true },
+	{ "jsonl", export_jsonl },
+	{ 0 },
+};
+
+/* "cycles" also names "cycles:u" and "cycles/period=1000/". */
+bool export_wants(const struct export *export, const struct event *event)
+{
+	const char *name = export->event;
+	return !name || (starts_with(event->name, name) && strchr(":/", event->name[strlen(name)]));
+}
+
+/* What a trace says of itself and of power may outnumber its samples of code, but makes no profile. */
+static uint64_t merit_of(const struct export *export, const struct event *event)
+{
+	uint64_t count = tally_total(&export->tally, event).count;
+	return count | (count && event->attr.type != SYNTH_EVENT_TYPE ? BIT(63) : 0);
+}
+
+const struct event *export_main_event(const struct export *export)
+{
+	const struct event *best = NULL;
+	vec_each(event, &export->session->header->events)
+		if (export_wants(export, *event) &&
+		    (!best || merit_of(export, *event) > merit_of(export, best)))
+			best = *event;
+	return best ? best : export->session->header->events.items[0];
+}
+
+static void list_event(struct text *list, size_t *count, const struct event *event)
+{
+	if (*count <= LISTED_EVENTS)
+		text_format(list, *count ? ", %s" : "%s", *count < LISTED_EVENTS ? event->name : "...");
+	++*count;
+}
+
+void export_tell_left_out(const struct export *export, const struct event *only)
+{
+	AUTO(text_release) struct text others = { 0 };
+	size_t count = 0;
+	vec_each(event, &export->session->header->events)
+		if (*event != only && export_wants(export, *event) && merit_of(export, *event))
+			list_event(&others, &count, *event);
+	if (count)
+		notify(&export->session->options->notifier,
+		       "this format holds one event, so it is %s; --event picks one of the others: %s",
+		       only->name, text_string(&others));
+}
+
+/* The kinds of core count as one, unless one of them is asked for by name. */
+static struct wick_error *settle_events(const struct export *export)
+{
+	struct session *session = export->session;
+	vec_each(event, &session->header->events)
+		if (export->event && export_wants(export, *event) &&
+		    hybrid_prefix_length(session->header, *event))
+			return NULL;
+	TRY(session_merge_cores(session));
+	AUTO(text_release) struct text all = { 0 };
+	size_t count = 0;
+	vec_each(event, &session->header->events) {
+		if (export_wants(export, *event))
+			return NULL;
+		list_event(&all, &count, *event);
+	}
+	return error_new("%s has no event named '%s', only %s", session->name, export->event,
+			 text_string(&all));
+}
+
+struct wick_error *export_start(struct export *export, struct tally_options options)
+{
+	const struct session_options *given = export->session->options;
+	options.chains = options.names = options.filters_code = true;
+	options.cut_stacks = CUT_STACKS_JOIN;
+	/* A line means little without the inlined function that it is of. */
+	options.needs.all_inlines = options.lines && given->symbols.inlines;
+	TRY(tally_start(&export->tally, export->session, &options));
+	/* Unlike a report by lines, these formats have no way to show an address in place of a function. */
+	export->tally.placer.wants_stand_ins = !filter_lists_addresses(&given->filter);
+	return NULL;
+}
+
+struct wick_error *export_finish(struct export *export)
+{
+	for (const struct batch *batch; !export->sink.error && (batch = session_next(export->session));)
+		TRY_ALLOC(tally_count(&export->tally, batch));
+	TRY(tally_finish(&export->tally));
+	export->damage = MOVE(export->tally.damage);
+	return NULL;
+}
+
+static void tell_of_nothing(const struct export *export)
+{
+	const struct session *session = export->session;
+	if (!export->has_samples && !export->damage)
+		notify(&session->options->notifier, "%s has no samples%s, so the export is empty",
+		       session->name, session->totals.health.samples ? " that pass the filters" : "");
+}
+
+static struct wick_error *publish(struct export *export, struct output_file *file)
+{
+	const char *wanted = file->path;
+	TRY(sink_finish(&export->sink));
+	tell_of_nothing(export);
+	if (export->damage)
+		TRY(output_file_spare_earlier(file, strchr(path_base(wanted), '.') ?: ""));
+	TRY(output_file_publish(file));
+	if (export->damage && strcmp(wanted, "-") != 0)
+		export->damage = output_file_blame_partial(file, wanted, export->damage);
+	return NULL;
+}
+
+static void export_release(struct export *export)
+{
+	text_release(&export->sink.text);
+	tally_release(&export->tally);
+	error_free(export->damage);
+}
+
+struct wick_error *export_run(struct session *session, const struct export_options *options,
+			      struct output_file *file)
+{
+	const char *name = strcmp(file->path, "-") ? file->path : "standard output";
+	AUTO(export_release) struct export export = { session,
+						      options->event,
+						      { .fd = file->fd, .name = name } };
+	TRY(settle_events(&export));
+	TRY(options->format->write(&export));
+	struct wick_error *error = publish(&export, file);
+	return session_conclude(session, MOVE(export.damage), error);
+}

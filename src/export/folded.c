@@ -1,0 +1,15 @@
+/* Folded stacks: the boxes of the flame graph, as lines. */
+#include "export/formats.h"
+#include "view/flame.h"
+
+struct wick_error *export_folded(struct export *export)
+{
+	TRY(export_start(export, (struct tally_options){ .by_comm = true, .by_machine = true }));
+	TRY(export_finish(export));
+	AUTO(flame_tree_release) struct flame_tree tree = { &export->tally, export_main_event(export) };
+	export_tell_left_out(export, tree.event);
+	TRY(flame_tree_build(&tree));
+	flame_add_folded(&(struct flame_picture){ &tree }, &export->sink);
+	export->has_samples = tree.boxes.items->all.count;
+	return NULL;
+}
