@@ -1,28 +1,15 @@
 #include "export/code.h"
 
-#include "base/escape.h"
-
 bool chain_lacks_leaf(struct session *session, uint32_t innermost, uint32_t leaf)
 {
 	if (LIKELY(innermost == leaf))
 		return false;
-	uint32_t function = symbolizer_function_at(session->symbolizer, leaf);
-	return function != symbolizer_function_at(session->symbolizer, innermost) ||
-	       catalog_frame(session->catalog, leaf)->module !=
-		       catalog_frame(session->catalog, innermost)->module;
-}
-
-bool list_frames(const struct tally *tally, uint32_t id, struct id_list *frames)
-{
-	const struct path *stack = tally_stack(tally, id);
-	if (!vec_reserve(frames, (size_t)stack->depth + 1))
-		return false;
-	frames->len = 0;
-	for (uint32_t i = stack->depth; i--;)
-		frames->items[frames->len++] = stack->places[i];
-	if (!stack->depth || chain_lacks_leaf(tally->session, stack->places[0], stack->leaf))
-		frames->items[frames->len++] = stack->leaf;
-	return true;
+	const struct frame *a = catalog_frame(session->catalog, innermost),
+			   *b = catalog_frame(session->catalog, leaf);
+	if (a->module != b->module || a->offset == b->offset)
+		return a->module != b->module;
+	return symbolizer_function_at(session->symbolizer, innermost) !=
+	       symbolizer_function_at(session->symbolizer, leaf);
 }
 
 uint32_t line_number(const char *file, const char *line)
@@ -30,45 +17,54 @@ uint32_t line_number(const char *file, const char *line)
 	return file && line ? (uint32_t)strtoul(line + strlen(file) + 1, NULL, 10) : 0;
 }
 
-void add_code_name(struct text *out, const char *function, const struct module *module)
-{
-	const char *name = function ? function : module->short_label;
-	bool needs_brackets = !function && *name != '[';
-	text_add_repeated(out, '[', needs_brackets);
-	text_add_string(out, name);
-	text_add_repeated(out, ']', needs_brackets);
-}
-
 void routines_release(struct routines *routines)
 {
+	vec_release(&routines->all);
 	interner_release(&routines->keys);
+	arena_release(&routines->names);
 	vec_release(&routines->by_place);
-	vec_release(&routines->first_places);
 	vec_release(&routines->frames);
 }
 
-uint32_t routines_at(struct routines *routines, uint32_t id)
+/* NULL when memory runs out. */
+static const char *bracketed(struct routines *routines, const char *binary)
 {
-	if (!vec_cover(&routines->by_place, id))
+	AUTO(text_release) struct text name = { 0 };
+	text_format(&name, *binary == '[' ? "%s" : "[%s]", binary);
+	return name.failed ? NULL : arena_copy(&routines->names, name.data, name.len);
+}
+
+static uint32_t add_routine(struct routines *routines, const struct place *place)
+{
+	const struct session *session = routines->placer->session;
+	const struct module *module = catalog_module(session->catalog, place->module);
+	const char *name = symbolizer_function(session->symbolizer, place->function)->name;
+	const char *key[] = { name, module->label };
+	uint32_t id = interner_add(&routines->keys, key, sizeof(key));
+	if (id <= routines->all.len)
+		return id;
+	name = name ? name : bracketed(routines, module->short_label);
+	return name && vec_push(&routines->all, (struct routine){ name, module }) ? id : 0;
+}
+
+uint32_t routines_at(struct routines *routines, uint32_t place)
+{
+	if (!vec_cover(&routines->by_place, place))
 		return 0;
-	uint32_t *known = &routines->by_place.items[id];
-	if (LIKELY(*known))
-		return *known;
-	const struct place *place = tally_place(routines->tally, id);
-	struct routine key = { place_function(routines->tally, place)->name,
-			       place_module(routines->tally, place)->label };
-	*known = interner_add(&routines->keys, &key, sizeof(key));
-	return *known <= routines->first_places.len || vec_push(&routines->first_places, id) ? *known : 0;
+	uint32_t *id = &routines->by_place.items[place];
+	return LIKELY(*id) ? *id : (*id = add_routine(routines, placer_place(routines->placer, place)));
 }
 
 bool routines_list(struct routines *routines, uint32_t stack, struct id_list *list)
 {
-	struct placer *placer = &routines->tally->placer;
-	list->len = 0;
-	if (!list_frames(routines->tally, stack, &routines->frames))
-		return false;
-	vec_each(frame, &routines->frames) {
-		const struct expansion *expansion = placer_expand(placer, *frame);
+	const struct stack *nodes = routines->tree->nodes.items;
+	struct placer *placer = routines->placer;
+	list->len = routines->frames.len = 0;
+	for (; stack; stack = nodes[stack].parent)
+		if (!vec_push(&routines->frames, nodes[stack].item))
+			return false;
+	for (size_t depth = routines->frames.len; depth--;) {
+		const struct expansion *expansion = placer_expand(placer, routines->frames.items[depth]);
 		if (!expansion)
 			return false;
 		for (uint32_t i = 0; i < expansion->count; i++) {
@@ -79,14 +75,4 @@ bool routines_list(struct routines *routines, uint32_t stack, struct id_list *li
 		}
 	}
 	return true;
-}
-
-void routines_add_name(const struct routines *routines, uint32_t id, struct text *out)
-{
-	const struct place *place = routines_place(routines, id);
-	AUTO(text_release) struct text name = { 0 };
-	add_code_name(&name, place_function(routines->tally, place)->name,
-		      place_module(routines->tally, place));
-	text_add_json(out, text_string(&name));
-	out->failed |= name.failed;
 }

@@ -25,7 +25,7 @@ bool export_wants(const struct export *export, const struct event *event)
 /* What a trace says of itself and of power may outnumber its samples of code, but makes no profile. */
 static uint64_t merit_of(const struct export *export, const struct event *event)
 {
-	uint64_t count = tally_total(&export->tally, event).count;
+	uint64_t count = export_total(export, event).count;
 	return count | (count && event->attr.type != SYNTH_EVENT_TYPE ? BIT(63) : 0);
 }
 
@@ -79,32 +79,45 @@ static struct wick_error *settle_events(const struct export *export)
 			 text_string(&all));
 }
 
-struct wick_error *export_start(struct export *export, struct tally_options options)
+/* A line means little without the inlined function that it is of, so lines bring those even without chains.
+ */
+struct session_needs export_needs(const struct export *export, bool lines)
 {
-	const struct session_options *given = export->session->options;
+	return (struct session_needs){ .chains = true,
+				       .cut_stacks = CUT_STACKS_JOIN,
+				       .names = true,
+				       .lines = lines,
+				       .all_inlines = lines && export->session->options->symbols.inlines };
+}
+
+struct wick_error *export_start_tally(struct export *export, struct tally *tally,
+				      struct tally_options options)
+{
 	options.chains = options.names = options.filters_code = true;
-	options.cut_stacks = CUT_STACKS_JOIN;
-	/* A line means little without the inlined function that it is of. */
-	options.needs.all_inlines = options.lines && given->symbols.inlines;
-	TRY(tally_start(&export->tally, export->session, &options));
-	/* Unlike a report by lines, these formats have no way to show an address in place of a function. */
-	export->tally.placer.wants_stand_ins = !filter_lists_addresses(&given->filter);
+	options.needs = export_needs(export, options.lines);
+	options.cut_stacks = options.needs.cut_stacks;
+	TRY(tally_start(tally, export->session, &options));
+	/* Unlike a report by lines, a viewer cannot show an address in place of a function. */
+	tally->placer.wants_stand_ins = !filter_lists_addresses(&export->session->options->filter);
 	return NULL;
 }
 
-struct wick_error *export_finish(struct export *export)
+struct wick_error *export_finish_tally(struct export *export, struct tally *tally)
 {
-	for (const struct batch *batch; !export->sink.error && (batch = session_next(export->session));)
-		TRY_ALLOC(tally_count(&export->tally, batch));
-	TRY(tally_finish(&export->tally));
-	export->damage = MOVE(export->tally.damage);
+	for (const struct batch *batch; (batch = session_next(export->session));)
+		TRY_ALLOC(tally_count(tally, batch));
+	TRY(tally_finish(tally));
+	export->damage = MOVE(tally->damage);
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
+		TRY_ALLOC(export_count(export, tally_origin(tally, tally_path(tally, id)->origin)->event,
+				       tally_weight(tally, id)));
 	return NULL;
 }
 
 static void tell_of_nothing(const struct export *export)
 {
 	const struct session *session = export->session;
-	if (!export->has_samples && !export->damage)
+	if (!export->damage && !merit_of(export, export_main_event(export)))
 		notify(&session->options->notifier, "%s has no samples%s, so the export is empty",
 		       session->name, session->totals.health.samples ? " that pass the filters" : "");
 }
@@ -125,7 +138,7 @@ static struct wick_error *publish(struct export *export, struct output_file *fil
 static void export_release(struct export *export)
 {
 	text_release(&export->sink.text);
-	tally_release(&export->tally);
+	vec_release(&export->totals);
 	error_free(export->damage);
 }
 

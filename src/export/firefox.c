@@ -31,8 +31,7 @@ static bool find_starts(struct writer *writer)
 		if (!vec_push(&writer->starts, UINT64_MAX))
 			return false;
 	vec_each(lane, &lanes->all) {
-		uint64_t *start =
-			&writer->starts.items[threads_at(lanes->threads, lane->thread)->key.recording];
+		uint64_t *start = &writer->starts.items[lanes_thread(lanes, lane)->key.recording];
 		*start = MIN(*start, lane->beats.items->time);
 	}
 	return true;
@@ -104,14 +103,14 @@ static void add_id(struct text *out, const char *key, struct thread_key thread, 
 
 static void add_names(const struct lanes *lanes, const struct lane *lane, struct text *out)
 {
-	const struct shown_thread *thread = threads_at(lanes->threads, lane->thread);
+	const struct shown_thread *thread = lanes_thread(lanes, lane);
 	bool is_main_event = lane->event == lanes->all.items->event;
 	AUTO(text_release) struct text name = { 0 };
 	lanes_add_name(lanes, lane, &name);
 	json_add_string(out, "{\"name\":", text_string(&name));
 	name.len = 0;
 	text_add_string(&name, thread->process_name);
-	threads_add_whereabouts(lanes->threads, thread, &name);
+	threads_add_whereabouts(&lanes->threads, thread, &name);
 	json_add_string(out, ",\"processName\":", text_string(&name));
 	out->failed |= name.failed;
 	add_id(out, ",\"pid\":", thread->key, thread->key.pid);
@@ -139,8 +138,7 @@ static void add_thread_end(uint64_t first, uint64_t last, struct text *out)
 
 static void add_thread(struct writer *writer, const struct lane *lane)
 {
-	uint64_t start =
-		writer->starts.items[threads_at(writer->lanes->threads, lane->thread)->key.recording];
+	uint64_t start = writer->starts.items[lanes_thread(writer->lanes, lane)->key.recording];
 	add_names(writer->lanes, lane, &writer->sink->text);
 	add_samples(writer, lane, start);
 	add_thread_end(lane->beats.items->time - start, vec_last(&lane->beats)->time - start,
@@ -159,14 +157,12 @@ static void add_empty_thread(struct text *out)
 
 struct wick_error *export_firefox(struct export *export)
 {
-	AUTO(threads_release) struct threads threads = { export->session };
-	AUTO(lanes_release) struct lanes lanes = { export, &threads };
-	TRY(lanes_start(&lanes, (struct tally_options){ .lines = true }));
-	TRY(lanes_finish(&lanes));
+	AUTO(lanes_release) struct lanes lanes = { export };
+	TRY(lanes_collect(&lanes, export_needs(export, true)));
 	lanes_tell_of_times(&lanes);
 
 	struct sink *sink = &export->sink;
-	AUTO(writer_release) struct writer writer = { &lanes, { { &export->tally } }, sink };
+	AUTO(writer_release) struct writer writer = { &lanes, { { &lanes.placer, &lanes.tree } }, sink };
 	TRY_ALLOC(find_starts(&writer));
 	add_meta(&lanes, &sink->text);
 	JSON_COLUMN(sink, "threads", i, MAX(lanes.all.len, 1),

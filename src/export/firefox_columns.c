@@ -51,16 +51,14 @@ static ALWAYS_INLINE void add_row(struct text *out, uint32_t row)
 
 static void add_stacks(const struct firefox_tables *tables, struct sink *sink)
 {
-	size_t count = MAX(tables->stacks.len, 1) - 1;
-	const struct firefox_stack *stacks = tables->stacks.items;
-	json_add_number(&sink->text, "\"stackTable\":{\"length\":", count);
-	JSON_COLUMN(sink, "prefix", i, count, add_row(&sink->text, stacks[i + 1].parent));
-	JSON_COLUMN(sink, "frame", i, count, add_row(&sink->text, stacks[i + 1].frame));
+	json_add_number(&sink->text, "\"stackTable\":{\"length\":", tables->stacks.len);
+	ROW_COLUMN(sink, "prefix", tables->stacks, parent);
+	ROW_COLUMN(sink, "frame", tables->stacks, item);
 }
 
 static void add_frames(const struct firefox_tables *tables, struct sink *sink)
 {
-	const struct session *session = tables->routines.tally->session;
+	const struct session *session = tables->routines.placer->session;
 	const struct firefox_frame *frames = tables->frames.items;
 	size_t count = tables->frames.len;
 	struct text *out = &sink->text;
@@ -99,7 +97,7 @@ static void add_symbols(const struct firefox_tables *tables, struct sink *sink)
 	ROW_COLUMN(sink, "name", tables->symbols, name);
 	ROW_COLUMN(sink, "libIndex", tables->symbols, binary);
 	JSON_COLUMN(sink, "address", i, count,
-		    text_add_signed(&sink->text, tables->symbols.items[i].address, 0));
+		    text_add_decimal(&sink->text, tables->symbols.items[i].address, 0));
 	add_constant(sink, "functionSize", count, "null");
 }
 
@@ -145,7 +143,7 @@ void firefox_tables_write(const struct firefox_tables *tables, struct sink *sink
 {
 	struct text *out = &sink->text;
 	JSON_COLUMN(sink, "libs", i, tables->binaries.len,
-		    add_library(tables->routines.tally->session, tables->binaries.items[i], out));
+		    add_library(tables->routines.placer->session, tables->binaries.items[i], out));
 	text_add_string(out, ",\"shared\":{");
 	add_stacks(tables, sink);
 	add_frames(tables, sink);

@@ -10,10 +10,9 @@ void firefox_tables_release(struct firefox_tables *tables)
 	vec_release(&tables->symbols);
 	struct id_list *lists[] = { &tables->binaries,	  &tables->binary_names, &tables->sources,
 				    &tables->stack_rows,  &tables->frame_rows,	 &tables->symbol_rows,
-				    &tables->binary_rows, &tables->source_rows };
+				    &tables->binary_rows, &tables->source_rows,	 &tables->pending };
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		vec_release(lists[i]);
-	idmap_release(&tables->later_children);
 }
 
 static uint32_t fail(struct firefox_tables *tables)
@@ -51,19 +50,15 @@ static uint32_t source_row(struct firefox_tables *tables, const char *file)
 	return *row ? *row : (*row = ADD_ROW(tables, sources, name));
 }
 
-static uint32_t function_row(struct firefox_tables *tables, uint32_t place_id)
+static uint32_t function_row(struct firefox_tables *tables, uint32_t place)
 {
-	const struct tally *tally = tables->routines.tally;
-	const struct place *place = tally_place(tally, place_id);
-	uint32_t row = routines_at(&tables->routines, place_id);
+	uint32_t row = routines_at(&tables->routines, place);
 	if (row <= tables->functions.len)
 		return row ? row : fail(tables);
-	AUTO(text_release) struct text name = { 0 };
-	add_code_name(&name, place_function(tally, place)->name, place_module(tally, place));
-	struct firefox_function function = { string_row(tables, text_string(&name)),
-					     binary_row(tables, place_module(tally, place)),
-					     place->file ? source_row(tables, place->file) : 0 };
-	return name.failed ? fail(tables) : ADD_ROW(tables, functions, function);
+	const struct routine *routine = routines_get(&tables->routines, row);
+	struct firefox_function function = { string_row(tables, routine->name),
+					     binary_row(tables, routine->module) };
+	return tables->failed ? 0 : ADD_ROW(tables, functions, function);
 }
 
 int64_t firefox_address(const struct session *session, uint32_t id)
@@ -76,24 +71,21 @@ int64_t firefox_address(const struct session *session, uint32_t id)
 	return has_binary(module) && address <= INT32_MAX ? (int64_t)address : -1;
 }
 
-/* The real function at a frame. */
-static uint32_t symbol_row(struct firefox_tables *tables, uint32_t frame_id, const struct place *place)
+/* The real function at a frame. The profiler needs it to mark the inlined ones. */
+static uint32_t symbol_row(struct firefox_tables *tables, uint32_t frame, const struct place *place)
 {
-	const struct tally *tally = tables->routines.tally;
-	const struct function *function = place_function(tally, place);
-	if (!place->function)
-		return 0;
+	const struct session *session = tables->routines.placer->session;
+	const struct function *function = symbolizer_function(session->symbolizer, place->function);
 	if (!vec_cover(&tables->symbol_rows, place->function))
 		return fail(tables);
 	uint32_t *row = &tables->symbol_rows.items[place->function];
-	if (*row)
+	if (*row || !place->function)
 		return *row;
-	const struct frame *frame = catalog_frame(tally->session->catalog, frame_id);
-	uint64_t start = (uint64_t)firefox_address(tally->session, frame_id) -
-			 (frame_lookup_offset(frame) - function->start);
+	uint64_t within = frame_lookup_offset(catalog_frame(session->catalog, frame)) - function->start;
+	uint64_t start = (uint64_t)firefox_address(session, frame) - within;
 	struct firefox_symbol symbol = { string_row(tables, function->name),
-					 binary_row(tables, place_module(tally, place)),
-					 start <= INT32_MAX ? (int64_t)start : 0 };
+					 binary_row(tables, catalog_module(session->catalog, place->module)),
+					 start <= INT32_MAX ? start : 0 };
 	return *row = ADD_ROW(tables, symbols, symbol);
 }
 
@@ -102,77 +94,56 @@ static uint32_t line_in(struct firefox_tables *tables, uint32_t function, const 
 {
 	if (!place->file || !function)
 		return 0;
-	uint32_t *source = &tables->functions.items[function - 1].source;
-	*source = *source ? *source : source_row(tables, place->file);
-	return place->file == routines_place(&tables->routines, function)->file ||
-			       *source == source_row(tables, place->file)
-		       ? line_number(place->file, place->line)
-		       : 0;
+	uint32_t source = source_row(tables, place->file),
+		 *own = &tables->functions.items[function - 1].source;
+	*own = *own ? *own : source;
+	return *own == source ? line_number(place->file, place->line) : 0;
 }
 
 /* Adds a row for the frame's function and for each that is inlined there, and returns the first. */
 static uint32_t add_frame_rows(struct firefox_tables *tables, uint32_t frame,
 			       const struct expansion *expansion)
 {
-	const struct tally *tally = tables->routines.tally;
-	const uint32_t *places = tally->placer.expanded.items + expansion->first;
+	const struct placer *placer = tables->routines.placer;
+	const uint32_t *places = placer->expanded.items + expansion->first;
 	uint32_t first = (uint32_t)tables->frames.len + 1;
-	uint32_t symbol = symbol_row(tables, frame, tally_place(tally, places[0]));
+	uint32_t symbol = symbol_row(tables, frame, placer_place(placer, places[0]));
 	for (uint32_t depth = 0; depth < expansion->count; depth++) {
 		uint32_t function = function_row(tables, places[depth]);
-		uint32_t line = line_in(tables, function, tally_place(tally, places[depth]));
+		uint32_t line = line_in(tables, function, placer_place(placer, places[depth]));
 		ADD_ROW(tables, frames, (struct firefox_frame){ function, symbol, line, frame, depth });
 	}
 	return first;
 }
 
-/*
- * The stack of `parent` and the `count` frames from `first` on. Most stacks have one child, in the next row,
- * so only the others need a place in the hash map.
- */
-static ALWAYS_INLINE uint32_t child_row(struct firefox_tables *tables, uint32_t parent, uint32_t first,
-					uint32_t count)
+/* Returns the last. */
+static uint32_t add_stack_rows(struct firefox_tables *tables, uint32_t parent, uint32_t frame)
 {
-	size_t next = tables->stacks.len;
-	if (parent + 1 < next) {
-		const struct firefox_stack *following = &tables->stacks.items[parent + 1];
-		if (following->parent == parent && following->frame == first)
-			return parent + count;
-		uint64_t key = (uint64_t)parent << 32 | first;
-		uint32_t known = idmap_get(&tables->later_children, key);
-		if (known)
-			return known;
-		if (!idmap_put(&tables->later_children, key, (uint32_t)next + count - 1))
-			return fail(tables);
-	}
-	if (next + count >= UINT32_MAX || !vec_reserve(&tables->stacks, next + count))
+	const struct expansion *expansion = placer_expand(tables->routines.placer, frame);
+	if (!expansion || !vec_cover(&tables->frame_rows, frame))
 		return fail(tables);
-	for (uint32_t i = 0; i < count; i++) {
-		tables->stacks.items[tables->stacks.len] = (struct firefox_stack){ parent, first + i };
-		parent = (uint32_t)tables->stacks.len++;
-	}
+	uint32_t *first = &tables->frame_rows.items[frame];
+	if (UNLIKELY(!*first))
+		*first = add_frame_rows(tables, frame, expansion);
+	for (uint32_t i = 0; i < expansion->count; i++)
+		parent = ADD_ROW(tables, stacks, (struct stack){ parent, *first + i });
 	return parent;
 }
 
-uint32_t firefox_tables_stack(struct firefox_tables *tables, uint32_t stack)
+uint32_t firefox_tables_stack(struct firefox_tables *tables, uint32_t node)
 {
-	struct tally *tally = tables->routines.tally;
-	struct id_list *frames = &tables->routines.frames;
-	if (!vec_cover(&tables->stack_rows, stack) || !vec_cover(&tables->stacks, 0))
+	const struct stack_tree *tree = tables->routines.tree;
+	struct id_list *pending = &tables->pending;
+	if (!vec_cover(&tables->stack_rows, tree->nodes.len))
 		return fail(tables);
-	uint32_t *row = &tables->stack_rows.items[stack];
-	if (*row)
-		return *row;
-	if (!list_frames(tally, stack, frames))
-		return fail(tables);
-	vec_each(frame, frames) {
-		const struct expansion *expansion = placer_expand(&tally->placer, *frame);
-		if (!expansion || !vec_cover(&tables->frame_rows, *frame))
+	uint32_t *rows = tables->stack_rows.items;
+	for (; node && !rows[node]; node = tree->nodes.items[node].parent)
+		if (!vec_push(pending, node))
 			return fail(tables);
-		uint32_t *first = &tables->frame_rows.items[*frame];
-		if (UNLIKELY(!*first))
-			*first = add_frame_rows(tables, *frame, expansion);
-		*row = child_row(tables, *row, *first, expansion->count);
+	uint32_t row = rows[node];
+	while (pending->len) {
+		node = pending->items[--pending->len];
+		row = rows[node] = add_stack_rows(tables, row, tree->nodes.items[node].item);
 	}
-	return *row;
+	return row;
 }

@@ -4,12 +4,13 @@
 
 struct wick_error *export_folded(struct export *export)
 {
-	TRY(export_start(export, (struct tally_options){ .by_comm = true, .by_machine = true }));
-	TRY(export_finish(export));
-	AUTO(flame_tree_release) struct flame_tree tree = { &export->tally, export_main_event(export) };
+	AUTO(tally_release) struct tally tally = { 0 };
+	TRY(export_start_tally(export, &tally,
+			       (struct tally_options){ .by_comm = true, .by_machine = true }));
+	TRY(export_finish_tally(export, &tally));
+	AUTO(flame_tree_release) struct flame_tree tree = { &tally, export_main_event(export) };
 	export_tell_left_out(export, tree.event);
 	TRY(flame_tree_build(&tree));
 	flame_add_folded(&(struct flame_picture){ &tree }, &export->sink);
-	export->has_samples = tree.boxes.items->all.count;
 	return NULL;
 }

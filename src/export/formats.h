@@ -9,9 +9,9 @@ struct export
 	struct session *session;
 	const char *event; /* as in the options */
 	struct sink sink;
-	struct tally tally;	   /* for the writer's use */
+	/* The writer sets these. */
+	VEC(struct weight) totals; /* by event, of the samples that pass the filters */
 	struct wick_error *damage; /* of the finished session */
-	bool has_samples;	   /* the writer sets it */
 };
 
 /* Each starts and finishes the session, and adds to the sink. */
@@ -24,15 +24,34 @@ MUST_CHECK struct wick_error *export_jsonl(struct export *export);
 
 /* Whether the user has asked for this event, or for all. */
 bool export_wants(const struct export *export, const struct event *event);
-/* Tells of the others, if the tally has samples of more wanted events than `only`. */
-void export_tell_left_out(const struct export *export, const struct event *only);
-/* The wanted event that makes the best profile. The tally must be finished. */
+/* The wanted event that makes the best profile, by the totals. */
 const struct event *export_main_event(const struct export *export);
+/* Tells of the others, if more wanted events than this one have samples. */
+void export_tell_left_out(const struct export *export, const struct event *only);
 
-/* Starts the tally, with names, stacks and the filters on top of these options. */
-MUST_CHECK struct wick_error *export_start(struct export *export, struct tally_options options);
-/* Counts whatever batches are left, and finishes the tally. */
-MUST_CHECK struct wick_error *export_finish(struct export *export);
+/* What any format needs of the samples. */
+struct session_needs export_needs(const struct export *export, bool lines);
+
+/* For a format that sums: starts a tally with names, stacks and the filters on top of these options. */
+MUST_CHECK struct wick_error *export_start_tally(struct export *export, struct tally *tally,
+						 struct tally_options options);
+/* Counts whatever batches are left, finishes the tally, and sets the totals and the damage. */
+MUST_CHECK struct wick_error *export_finish_tally(struct export *export, struct tally *tally);
+
+/* Adds to the totals. Returns false when memory runs out. */
+static ALWAYS_INLINE MUST_CHECK bool export_count(struct export *export, const struct event *event,
+						  struct weight weight)
+{
+	if (UNLIKELY(!vec_cover(&export->totals, event->index)))
+		return false;
+	weight_add(&export->totals.items[event->index], weight);
+	return true;
+}
+
+static inline struct weight export_total(const struct export *export, const struct event *event)
+{
+	return event->index < export->totals.len ? export->totals.items[event->index] : (struct weight){ 0 };
+}
 
 /* Whether an event's periods are nanoseconds. */
 static inline bool event_is_timed(const struct event *event)

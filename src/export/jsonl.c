@@ -130,7 +130,7 @@ static void add_sample(struct printer *printer, const struct batch *batch, const
 	text_add_string(out, ",\"stack\":[");
 	add_stack(printer, batch, sample);
 	text_add_string(out, "]}\n");
-	printer->export->has_samples = true;
+	out->failed |= !export_count(printer->export, sample->event, (struct weight){ sample->period, 1 });
 }
 
 /* Returns false once output has failed. */
@@ -150,12 +150,7 @@ struct wick_error *export_jsonl(struct export *export)
 {
 	struct session *session = export->session;
 	AUTO(printer_release) struct printer printer = { export };
-	TRY(session_start(session,
-			  (struct session_needs){ .chains = true,
-						  .cut_stacks = CUT_STACKS_JOIN,
-						  .names = true,
-						  .lines = true,
-						  .all_inlines = session->options->symbols.inlines }));
+	TRY(session_start(session, export_needs(export, true)));
 	for (const struct batch *batch; (batch = session_next(session)) && add_batch(&printer, batch);)
 		continue;
 	export->damage = session_finish(session);

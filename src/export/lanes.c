@@ -9,10 +9,24 @@ enum {
 
 void lanes_release(struct lanes *lanes)
 {
-	vec_each(lane, &lanes->all)
+	threads_release(&lanes->threads);
+	stack_tree_release(&lanes->tree);
+	placer_release(&lanes->placer);
+	vec_each(lane, &lanes->all) {
 		vec_release(&lane->beats);
+		vec_release(&lane->trail);
+	}
 	vec_release(&lanes->all);
 	idmap_release(&lanes->by_source);
+}
+
+struct wick_error *lanes_start(struct lanes *lanes, struct session_needs needs)
+{
+	struct session *session = lanes->export->session;
+	lanes->threads.session = session;
+	lanes->placer = (struct placer){ session, true, needs.lines,
+					 !filter_lists_addresses(&session->options->filter) };
+	return session_start(session, needs);
 }
 
 /* Returns what `by_source` holds, or 0 when memory runs out. */
@@ -29,25 +43,59 @@ static uint32_t lane_of(struct lanes *lanes, uint32_t thread, const struct event
 	return idmap_put(&lanes->by_source, source, number) ? number : 0;
 }
 
-static bool see(void *context, const struct batch *batch, const struct sample *sample, uint32_t stack)
+static uint32_t stack_of(struct lanes *lanes, struct lane *lane, const struct batch *batch,
+			 const struct sample *sample)
 {
-	(void)batch;
-	struct lanes *lanes = context;
-	if (lanes->skips_branches && is_traced_branch(sample))
+	const struct chain_link *chain = sample_chain(batch, sample);
+	if (!chain)
+		return stack_tree_add(&lanes->tree, 0, sample->frame);
+	uint32_t stack = stack_tree_add_chain(&lanes->tree, &lane->trail, chain, sample->depth);
+	return stack && chain_lacks_leaf(lanes->export->session, chain->frame, sample->frame)
+		       ? stack_tree_add(&lanes->tree, stack, sample->frame)
+		       : stack;
+}
+
+bool lanes_add(struct lanes *lanes, const struct batch *batch, const struct sample *sample)
+{
+	struct filter *filter = &lanes->export->session->filter;
+	if (!filter_in_scope(filter, sample) ||
+	    (filter_is_of_tasks(filter->options) && !filter_admits_task(filter, sample->task)))
 		return true;
-	uint32_t thread = threads_of(lanes->threads, sample);
+	uint32_t thread = threads_of(&lanes->threads, sample);
 	uint32_t number = thread ? lane_of(lanes, thread, sample->event) : 0;
 	if (!number || number == UNWANTED)
 		return number;
 	struct lane *lane = &lanes->all.items[number - 1];
-	return vec_push(&lane->beats, (struct beat){ sample->time, sample->period, stack });
+	uint32_t stack = stack_of(lanes, lane, batch, sample);
+	return stack &&
+	       vec_push(&lane->beats, (struct beat){ sample->time, sample->period, stack, sample->frame });
 }
 
-struct wick_error *lanes_start(struct lanes *lanes, struct tally_options options)
+/* Reading lines takes about as long as the scan, so it goes on beside it. Stand-ins must wait for its end. */
+static bool name_ahead(struct lanes *lanes, const struct batch *batch)
 {
-	options.keeps_stacks = true;
-	options.watcher = (struct tally_watcher){ see, lanes };
-	return export_start(lanes->export, options);
+	struct placer *placer = &lanes->placer;
+	if (!placer_cover(placer, batch->frame_count))
+		return false;
+	for (size_t node = MAX(lanes->named, 1); node < lanes->tree.nodes.len; node++) {
+		uint32_t frame = lanes->tree.nodes.items[node].item;
+		if (symbolizer_function_at(placer->session->symbolizer, frame) &&
+		    !placer_expand(placer, frame))
+			return false;
+	}
+	lanes->named = lanes->tree.nodes.len;
+	return true;
+}
+
+struct wick_error *lanes_collect(struct lanes *lanes, struct session_needs needs)
+{
+	TRY(lanes_start(lanes, needs));
+	for (const struct batch *batch; (batch = session_next(lanes->export->session));) {
+		vec_each(sample, &batch->samples)
+			TRY_ALLOC(lanes_add(lanes, batch, sample));
+		TRY_ALLOC(name_ahead(lanes, batch));
+	}
+	return lanes_finish(lanes);
 }
 
 static void make_up_times(struct lane *lane)
@@ -65,16 +113,33 @@ static int compare_times(const void *left, const void *right)
 	return COMPARE(a->time, b->time);
 }
 
+/* Code without a name may be asked for by its stand-in's. */
+static bool admits_leaf(struct session *session, uint32_t id)
+{
+	struct filter *filter = &session->filter;
+	if (!filter_is_of_code(filter->options) || filter_admits_frame(filter, id))
+		return true;
+	if (!filter->options->symbols.strings.len || symbolizer_function_at(session->symbolizer, id))
+		return false;
+	const struct frame *frame = catalog_frame(session->catalog, id);
+	uint32_t stand_in = symbolizer_stand_in(session->symbolizer, frame, false);
+	return filter_admits_code(filter, frame, symbolizer_function(session->symbolizer, stand_in)->name);
+}
+
 /* Drops what the filter of code leaves out, and puts the rest in order. */
 static bool settle(struct lanes *lanes, struct lane *lane)
 {
 	size_t kept = 0;
 	bool is_ordered = true;
 	vec_each(beat, &lane->beats) {
-		if (!tally_path_of(&lanes->export->tally, beat->stack))
+		if (!admits_leaf(lanes->export->session, beat->leaf))
 			continue;
 		is_ordered &= !kept || beat->time >= lane->beats.items[kept - 1].time;
-		weight_add(&lane->weight, (struct weight){ beat->period, 1 });
+		if (__builtin_add_overflow(lane->period, beat->period, &lane->period) &&
+		    !lanes->export->damage)
+			lanes->export->damage = error_new(
+				"%s is damaged: a thread's periods add up to more than 64 bits can hold",
+				lanes->export->session->name);
 		lane->beats.items[kept++] = *beat;
 	}
 	lane->beats.len = kept;
@@ -84,7 +149,7 @@ static bool settle(struct lanes *lanes, struct lane *lane)
 		make_up_times(lane);
 		lanes->has_made_up_times = true;
 	}
-	return true;
+	return export_count(lanes->export, lane->event, (struct weight){ lane->period, kept });
 }
 
 static int compare_lanes(const void *left, const void *right, void *main_event)
@@ -93,24 +158,27 @@ static int compare_lanes(const void *left, const void *right, void *main_event)
 	int order = COMPARE(!a->beats.len, !b->beats.len);
 	order = order ? order : COMPARE(a->event != main_event, b->event != main_event);
 	order = order ? order : COMPARE(a->event->index, b->event->index);
-	order = order ? order : COMPARE(b->weight.period, a->weight.period);
+	order = order ? order : COMPARE(b->period, a->period);
 	return order ? order : COMPARE(a->thread, b->thread);
 }
 
 struct wick_error *lanes_finish(struct lanes *lanes)
 {
-	TRY(export_finish(lanes->export));
-	TRY_ALLOC(threads_finish(lanes->threads));
-	lanes->main_event = export_main_event(lanes->export);
-	vec_each(lane, &lanes->all)
+	struct export *export = lanes->export;
+	export->damage = session_finish(export->session);
+	TRY_ALLOC(threads_finish(&lanes->threads) &&
+		  placer_cover(&lanes->placer, export->session->catalog->frames.count));
+	vec_each(lane, &lanes->all) {
+		vec_release(&lane->trail);
 		TRY_ALLOC(settle(lanes, lane));
+	}
+	lanes->main_event = export_main_event(export);
 	if (lanes->all.len)
 		qsort_r(lanes->all.items, lanes->all.len, sizeof(struct lane), compare_lanes,
 			(void *)lanes->main_event);
 	for (; lanes->all.len && !vec_last(&lanes->all)->beats.len; lanes->all.len--)
 		free(vec_last(&lanes->all)->beats.items);
 	lanes->has_several_events = lanes->all.len && lanes->all.items->event != vec_last(&lanes->all)->event;
-	lanes->export->has_samples |= lanes->all.len > 0;
 	return NULL;
 }
 
@@ -139,7 +207,7 @@ uint64_t lane_interval(const struct lane *lane)
 
 void lanes_add_name(const struct lanes *lanes, const struct lane *lane, struct text *out)
 {
-	const struct shown_thread *thread = threads_at(lanes->threads, lane->thread);
+	const struct shown_thread *thread = lanes_thread(lanes, lane);
 	text_add_string(out, thread->name);
 	if (thread->key.cpu >= 0)
 		text_format(out, "/%d", thread->key.cpu);

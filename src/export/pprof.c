@@ -37,9 +37,9 @@ static void pprof_release(struct pprof *pprof)
 }
 
 /* Adds up, over the recordings, the time from the first sample to the last. */
-static struct wick_error *count_and_time(struct export *export, uint64_t *duration)
+static struct wick_error *count_and_time(struct tally *tally, uint64_t *duration)
 {
-	struct session *session = export->session;
+	struct session *session = tally->session;
 	uint32_t recording = 0;
 	uint64_t latest = 0;
 	for (const struct batch *batch; (batch = session_next(session));) {
@@ -51,7 +51,7 @@ static struct wick_error *count_and_time(struct export *export, uint64_t *durati
 				latest = sample->time;
 			}
 		}
-		TRY_ALLOC(tally_count(&export->tally, batch));
+		TRY_ALLOC(tally_count(tally, batch));
 	}
 	return NULL;
 }
@@ -113,50 +113,50 @@ static void add_sample(struct pprof *pprof, const struct event_list *events, uin
 	proto_move_in(&pprof->gzip.text, PROFILE_SAMPLE, &pprof->message);
 }
 
-static bool add_samples(struct pprof *pprof, struct export *export, const struct event_list *events)
+static void add_samples(struct pprof *pprof, const struct export *export, const struct event_list *events)
 {
 	const struct tally *tally = pprof->tally;
-	AUTO(vec_drop) struct id_list frames = { 0 };
 	AUTO(text_release) struct text locations = { 0 };
 	for (uint32_t id = 1; id <= tally_stack_count(tally) && gzip_relieve(&pprof->gzip); id++) {
+		const struct path *stack = tally_stack(tally, id);
+		uint64_t count = tally->stacks.weights.items[id].count;
 		if (!tally_path_of(tally, id) ||
-		    !export_wants(export, tally_origin(tally, tally_stack(tally, id)->origin)->event))
+		    !export_wants(export, tally_origin(tally, stack->origin)->event))
 			continue;
-		if (!list_frames(tally, id, &frames))
-			return false;
-		for (size_t i = frames.len; i--;)
-			proto_add_varint(&locations, pprof_location(pprof, frames.items[i],
-								    tally->stacks.weights.items[id].count));
+		if (!stack->depth || chain_lacks_leaf(tally->session, stack->places[0], stack->leaf))
+			proto_add_varint(&locations, pprof_location(pprof, stack->leaf, count));
+		for (uint32_t i = 0; i < stack->depth; i++)
+			proto_add_varint(&locations, pprof_location(pprof, stack->places[i], count));
 		add_sample(pprof, events, id, &locations);
-		export->has_samples = true;
 	}
-	return true;
 }
 
 struct wick_error *export_pprof(struct export *export)
 {
 	uint64_t duration = 0;
-	TRY(export_start(export, (struct tally_options){ .by_comm = true,
-							 .by_pid = true,
-							 .by_tid = true,
-							 .lines = true,
-							 .keeps_stacks = true }));
-	TRY(count_and_time(export, &duration));
-	TRY(export_finish(export));
+	AUTO(tally_release) struct tally tally = { 0 };
+	TRY(export_start_tally(export, &tally,
+			       (struct tally_options){ .by_comm = true,
+						       .by_pid = true,
+						       .by_tid = true,
+						       .lines = true,
+						       .keeps_stacks = true }));
+	TRY(count_and_time(&tally, &duration));
+	TRY(export_finish_tally(export, &tally));
 
 	const struct event *main_event = export_main_event(export);
 	AUTO(vec_drop) struct event_list events = { 0 };
 	vec_each(event, &export->session->header->events)
 		if (*event == main_event ||
-		    (export_wants(export, *event) && tally_total(&export->tally, *event).count))
+		    (export_wants(export, *event) && export_total(export, *event).count))
 			TRY_ALLOC(vec_push(&events, *event));
 
-	AUTO(pprof_release) struct pprof pprof = { &export->tally, { &export->sink } };
+	AUTO(pprof_release) struct pprof pprof = { &tally, { &export->sink } };
 	TRY_ALLOC(gzip_start(&pprof.gzip));
 	pprof_string(&pprof, "");
 	add_types(&pprof, &events, main_event);
 	proto_add_number(&pprof.gzip.text, PROFILE_DURATION, duration);
-	TRY_ALLOC(add_samples(&pprof, export, &events));
+	add_samples(&pprof, export, &events);
 	pprof_add_mappings(&pprof);
 	gzip_finish(&pprof.gzip);
 	return NULL;

@@ -1,5 +1,4 @@
 /* speedscope's own format: a sampled profile for each lane, over one list of frames. */
-#include "export/code.h"
 #include "export/json.h"
 #include "export/lanes.h"
 
@@ -30,13 +29,13 @@ static bool add_stacks(const struct lane *lane, struct routines *routines, struc
 static bool add_profile(const struct lanes *lanes, const struct lane *lane, struct routines *routines,
 			struct sink *sink)
 {
-	const struct shown_thread *thread = threads_at(lanes->threads, lane->thread);
+	const struct shown_thread *thread = lanes_thread(lanes, lane);
 	struct text *out = &sink->text;
 	AUTO(text_release) struct text name = { 0 };
 	lanes_add_name(lanes, lane, &name);
 	text_format(&name, " %d/%d", thread->key.pid, thread->key.tid);
-	threads_add_whereabouts(lanes->threads, thread, &name);
-	add_profile_head(lane->event, text_string(&name), lane->weight.period, out);
+	threads_add_whereabouts(&lanes->threads, thread, &name);
+	add_profile_head(lane->event, text_string(&name), lane->period, out);
 	text_add_string(out, ",\"samples\":[");
 	if (name.failed || !add_stacks(lane, routines, sink))
 		return false;
@@ -47,26 +46,19 @@ static bool add_profile(const struct lanes *lanes, const struct lane *lane, stru
 	return true;
 }
 
-static void add_frames(const struct routines *routines, struct sink *sink)
+/* Its binary keeps a function apart from its namesakes. */
+static void add_frame(const struct routine *routine, struct text *out)
 {
-	struct text *out = &sink->text;
-	for (uint32_t id = 1; id <= routines->first_places.len && sink_relieve(sink); id++) {
-		json_add_separator(out, id - 1);
-		text_add_string(out, "{\"name\":");
-		routines_add_name(routines, id, out);
-		json_add_string(out, ",\"file\":",
-				place_module(routines->tally, routines_place(routines, id))->label);
-		text_add_char(out, '}');
-	}
+	json_add_string(out, "{\"name\":", routine->name);
+	json_add_string(out, ",\"file\":", routine->module->label);
+	text_add_char(out, '}');
 }
 
 struct wick_error *export_speedscope(struct export *export)
 {
-	AUTO(threads_release) struct threads threads = { export->session };
-	AUTO(lanes_release) struct lanes lanes = { export, &threads };
-	AUTO(routines_release) struct routines routines = { &export->tally };
-	TRY(lanes_start(&lanes, (struct tally_options){ 0 }));
-	TRY(lanes_finish(&lanes));
+	AUTO(lanes_release) struct lanes lanes = { export };
+	AUTO(routines_release) struct routines routines = { &lanes.placer, &lanes.tree };
+	TRY(lanes_collect(&lanes, export_needs(export, false)));
 
 	struct text *out = &export->sink.text;
 	/* speedscope knows its files by this address, and does not fetch it. */
@@ -83,7 +75,10 @@ struct wick_error *export_speedscope(struct export *export)
 		text_add_string(out, ",\"samples\":[],\"weights\":[]}");
 	}
 	text_add_string(out, "],\"shared\":{\"frames\":[");
-	add_frames(&routines, &export->sink);
+	for (size_t i = 0; i < routines.all.len && sink_relieve(&export->sink); i++) {
+		json_add_separator(out, i);
+		add_frame(&routines.all.items[i], out);
+	}
 	text_add_string(out, "]}}\n");
 	return NULL;
 }

@@ -1,5 +1,4 @@
 /* Chrome's trace events: spans from a hardware trace, or else from samples, and instants for the rest. */
-#include "export/code.h"
 #include "export/lanes.h"
 #include "export/trace_calls.h"
 #include "view/dump.h"
@@ -31,12 +30,8 @@ static void open_span_event(struct writer *writer, enum phase phase, uint32_t th
 			    uint32_t routine)
 {
 	if (UNLIKELY(!snippets_have(&writer->names, routine))) {
-		const struct routines *routines = &writer->routines;
-		text_add_string(&writer->names.text, ",\"name\":");
-		routines_add_name(routines, routine, &writer->names.text);
-		json_add_string(
-			&writer->names.text, ",\"cat\":",
-			place_module(routines->tally, routines_place(routines, routine))->short_label);
+		const struct routine *named = routines_get(&writer->routines, routine);
+		trace_add_name(&writer->names.text, named->name, named->module->short_label);
 		snippets_keep(&writer->names, routine);
 	}
 	trace_events_open(&writer->events, phase, thread, time);
@@ -108,7 +103,7 @@ static bool add_instants(struct writer *writer, const struct lane *lane)
 		for (size_t depth = writer->stack.len; depth--;) {
 			uint32_t routine = writer->stack.items[depth];
 			if (!snippets_have(&quoted, routine)) {
-				routines_add_name(&writer->routines, routine, &quoted.text);
+				text_add_json(&quoted.text, routines_get(&writer->routines, routine)->name);
 				snippets_keep(&quoted, routine);
 			}
 			snippets_copy(&quoted, routine, &sink->text);
@@ -140,28 +135,34 @@ static void note_exec(struct call_spans *calls, const struct batch *batch, const
 										 task->pid, task->tid }));
 }
 
-/* Branches are too many to keep, so their spans are written as they come. */
-static bool follow_branches(struct export *export, struct call_spans *calls)
+static bool is_traced_branch(const struct sample *sample)
 {
+	const struct event_attr *attr = &sample->event->attr;
+	return sample->flow && attr->type == PERF_TYPE_HARDWARE &&
+	       attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+}
+
+/* Branches are too many to keep, so their spans are written as they come. */
+static bool take_batches(struct lanes *lanes, struct call_spans *calls)
+{
+	struct export *export = lanes->export;
 	const struct event *wanted = NULL;
 	for (const struct batch *batch; !export->sink.error && (batch = session_next(export->session));) {
-		bool has_others = false;
 		for (struct batch_walk walk = { batch }; batch_walk_on(&walk); sink_relieve(&export->sink)) {
 			const struct sample *sample = walk.sample;
 			if (!sample) {
 				note_exec(calls, batch, walk.record);
 			} else if (!is_traced_branch(sample)) {
-				has_others = true;
+				if (!lanes_add(lanes, batch, sample))
+					return false;
 			} else if (sample->event == wanted || export_wants(export, sample->event)) {
 				wanted = sample->event;
 				call_spans_follow(calls, sample, sample_flow(batch, sample));
 			}
 		}
-		if (has_others && !tally_count(&export->tally, batch))
-			return false;
 	}
 	call_spans_end_all(calls);
-	return true;
+	return !wanted || export_count(export, wanted, (struct weight){ 0, calls->has_any });
 }
 
 static bool has_trace(const struct session *session)
@@ -176,19 +177,19 @@ static bool has_trace(const struct session *session)
 struct wick_error *export_trace(struct export *export)
 {
 	struct session *session = export->session;
-	AUTO(threads_release) struct threads threads = { session };
-	AUTO(lanes_release) struct lanes lanes = { export, &threads, .skips_branches = true };
-	AUTO(writer_release) struct writer writer = { { &threads, &export->sink }, { &export->tally } };
-	AUTO(call_spans_release) struct call_spans calls = { session, &threads, &writer.events };
-	struct tally_options options = { .needs.call_depths = has_trace(session) };
-	if (options.needs.call_depths)
-		record_set_add(&options.needs.records, PERF_RECORD_COMM);
-	TRY(lanes_start(&lanes, options));
+	AUTO(lanes_release) struct lanes lanes = { export };
+	AUTO(writer_release) struct writer writer = { { &lanes.threads, &export->sink },
+						      { &lanes.placer, &lanes.tree } };
+	AUTO(call_spans_release) struct call_spans calls = { session, &lanes.threads, &writer.events };
+	struct session_needs needs = export_needs(export, false);
+	needs.call_depths = has_trace(session);
+	if (needs.call_depths)
+		record_set_add(&needs.records, PERF_RECORD_COMM);
+	TRY(lanes_start(&lanes, needs));
 	trace_events_start(&writer.events);
-	TRY_ALLOC(!options.needs.call_depths || follow_branches(export, &calls));
+	TRY_ALLOC(take_batches(&lanes, &calls));
 	TRY(lanes_finish(&lanes));
 
-	export->has_samples |= calls.has_any;
 	lanes.has_made_up_times |= calls.lacks_times;
 	lanes_tell_of_times(&lanes);
 	vec_each(lane, &lanes.all) {
