@@ -1,5 +1,7 @@
 #include "binary/decompress.h"
 
+#include <dlfcn.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -12,6 +14,28 @@
 static size_t limit_of(struct cursor packed)
 {
 	return MIB(16) + 128 * cursor_left(&packed);
+}
+
+/*
+ * libdeflate takes less than half of zlib's time, which is worth loading it for the DWARF of a large binary.
+ * Returns whether it has filled the room. Else zlib has the last word.
+ */
+static bool inflate_quickly(struct cursor packed, char *room, size_t size)
+{
+	void *handle = size >= KIB(256) ? dlopen("libdeflate.so.0", RTLD_LAZY | RTLD_LOCAL) : NULL;
+#define LOAD(name) __typeof__(libdeflate_##name) *(name) = handle ? dlsym(handle, "libdeflate_" #name) : NULL
+	LOAD(alloc_decompressor);
+	LOAD(zlib_decompress);
+	LOAD(free_decompressor);
+#undef LOAD
+	struct libdeflate_decompressor *state =
+		alloc_decompressor && zlib_decompress && free_decompressor ? alloc_decompressor() : NULL;
+	if (!state)
+		return false;
+	bool is_full = zlib_decompress(state, packed.pos, cursor_left(&packed), room, size, NULL) ==
+		       LIBDEFLATE_SUCCESS;
+	free_decompressor(state);
+	return is_full;
 }
 
 const char *decompress_sized(enum packing method, struct cursor packed, uint64_t size, struct text *out)
@@ -28,7 +52,8 @@ const char *decompress_sized(enum packing method, struct cursor packed, uint64_t
 	uLongf made = size;
 	if (method == PACKING_ZSTD)
 		made = ZSTD_decompress(room, size, packed.pos, cursor_left(&packed));
-	else if (uncompress((Bytef *)room, &made, packed.pos, cursor_left(&packed)) != Z_OK)
+	else if (!inflate_quickly(packed, room, size) &&
+		 uncompress((Bytef *)room, &made, packed.pos, cursor_left(&packed)) != Z_OK)
 		return DAMAGED;
 	if (made != size)
 		return DAMAGED;
