@@ -113,20 +113,39 @@ static void add_sample(struct pprof *pprof, const struct event_list *events, uin
 	proto_move_in(&pprof->gzip.text, PROFILE_SAMPLE, &pprof->message);
 }
 
+static bool is_exported(const struct export *export, const struct tally *tally, uint32_t stack)
+{
+	return tally_path_of(tally, stack) &&
+	       export_wants(export, tally_origin(tally, tally_stack(tally, stack)->origin)->event);
+}
+
+/* A program is at one end of its stacks or the other. */
+static void find_program(struct pprof *pprof, const struct export *export)
+{
+	const struct tally *tally = pprof->tally;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		const struct path *stack = tally_stack(tally, id);
+		if (!is_exported(export, tally, id))
+			continue;
+		pprof_weigh(pprof, stack->leaf, tally->stacks.weights.items[id].count);
+		if (stack->depth)
+			pprof_weigh(pprof, stack->places[stack->depth - 1],
+				    tally->stacks.weights.items[id].count);
+	}
+}
+
 static void add_samples(struct pprof *pprof, const struct export *export, const struct event_list *events)
 {
 	const struct tally *tally = pprof->tally;
 	AUTO(text_release) struct text locations = { 0 };
 	for (uint32_t id = 1; id <= tally_stack_count(tally) && gzip_relieve(&pprof->gzip); id++) {
 		const struct path *stack = tally_stack(tally, id);
-		uint64_t count = tally->stacks.weights.items[id].count;
-		if (!tally_path_of(tally, id) ||
-		    !export_wants(export, tally_origin(tally, stack->origin)->event))
+		if (!is_exported(export, tally, id))
 			continue;
 		if (!stack->depth || chain_lacks_leaf(tally->session, stack->places[0], stack->leaf))
-			proto_add_varint(&locations, pprof_location(pprof, stack->leaf, count));
+			proto_add_varint(&locations, pprof_location(pprof, stack->leaf));
 		for (uint32_t i = 0; i < stack->depth; i++)
-			proto_add_varint(&locations, pprof_location(pprof, stack->places[i], count));
+			proto_add_varint(&locations, pprof_location(pprof, stack->places[i]));
 		add_sample(pprof, events, id, &locations);
 	}
 }
@@ -156,6 +175,7 @@ struct wick_error *export_pprof(struct export *export)
 	pprof_string(&pprof, "");
 	add_types(&pprof, &events, main_event);
 	proto_add_number(&pprof.gzip.text, PROFILE_DURATION, duration);
+	find_program(&pprof, export);
 	add_samples(&pprof, export, &events);
 	pprof_add_mappings(&pprof);
 	gzip_finish(&pprof.gzip);

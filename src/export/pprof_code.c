@@ -65,11 +65,15 @@ static uint32_t function_at(struct pprof *pprof, const struct place *place)
 	return id ? id : fail(pprof);
 }
 
-/* A file is one mapping, whole and at an address of its own, wherever and however often it was loaded. */
-static uint64_t address_in(const struct module *module, uint64_t offset)
+/*
+ * A file is one mapping, wherever and however often it was loaded. The program lies where it was linked,
+ * since Go's own pprof can disassemble it nowhere else. Other files lie far from it and from each other.
+ */
+static uint64_t address_in(const struct pprof *pprof, const struct module *module, uint64_t offset)
 {
-	return module->key.kind == MODULE_FILE ? ((uint64_t)module->id << 40) + offset
-					       : module_shown_offset(module, offset);
+	if (module->key.kind != MODULE_FILE)
+		return module_shown_offset(module, offset);
+	return offset + (module->id == pprof->program ? pprof->program_start : (uint64_t)module->id << 40);
 }
 
 static void add_location(struct pprof *pprof, uint32_t id, const struct expansion *expansion)
@@ -86,7 +90,7 @@ static void add_location(struct pprof *pprof, uint32_t id, const struct expansio
 	proto_add_number(message, LOCATION_ID, (uint64_t)id + 1);
 	proto_add_number(message, LOCATION_MAPPING, (uint64_t)frame->module + 1);
 	proto_add_number(message, LOCATION_ADDRESS,
-			 address_in(catalog_module(tally->session->catalog, frame->module), offset));
+			 address_in(pprof, catalog_module(tally->session->catalog, frame->module), offset));
 	for (uint32_t i = expansion->count; i--;) {
 		const struct place *place =
 			tally_place(tally, tally->placer.expanded.items[expansion->first + i]);
@@ -101,13 +105,12 @@ static void add_location(struct pprof *pprof, uint32_t id, const struct expansio
 	proto_move_in(&pprof->gzip.text, PROFILE_LOCATION, message);
 }
 
-uint64_t pprof_location(struct pprof *pprof, uint32_t frame, uint64_t samples)
+uint64_t pprof_location(struct pprof *pprof, uint32_t frame)
 {
 	uint32_t module = catalog_frame(pprof->tally->session->catalog, frame)->module;
 	const struct expansion *expansion = placer_expand(&pprof->tally->placer, frame);
 	if (!expansion || !vec_cover(&pprof->has_location, frame) || !vec_cover(&pprof->extents, module))
 		return fail(pprof);
-	pprof->extents.items[module].samples += samples;
 	if (!pprof->has_location.items[frame])
 		add_location(pprof, frame, expansion);
 	pprof->has_location.items[frame] = true;
@@ -121,9 +124,10 @@ static void add_mapping(struct pprof *pprof, uint32_t id)
 	const struct module *module = catalog_module(session->catalog, id);
 	const struct extent *extent = &pprof->extents.items[id];
 	struct text *message = &pprof->message;
-	uint64_t last = address_in(module, extent->last);
+	uint64_t last = address_in(pprof, module, extent->last);
 	proto_add_number(message, MAPPING_ID, (uint64_t)id + 1);
-	proto_add_number(message, MAPPING_START, address_in(module, has_binary(module) ? 0 : extent->first));
+	proto_add_number(message, MAPPING_START,
+			 address_in(pprof, module, has_binary(module) ? 0 : extent->first));
 	proto_add_number(message, MAPPING_LIMIT, MAX(last + 1, last));
 	proto_add_number(message, MAPPING_FILE, pprof_string(pprof, module->label));
 	proto_add_number(message, MAPPING_BUILD_ID,
@@ -136,24 +140,37 @@ static void add_mapping(struct pprof *pprof, uint32_t id)
 	proto_move_in(&pprof->gzip.text, PROFILE_MAPPING, message);
 }
 
-static uint64_t claim_to_be_program(const struct pprof *pprof, uint32_t id)
+static bool may_be_program(const struct module *module)
 {
-	const struct module *module = catalog_module(pprof->tally->session->catalog, id);
-	bool may_be = module->key.kind == MODULE_FILE && *module->label != '[' &&
-		      !strstr(module->short_label, ".so");
-	return pprof->extents.items[id].is_used ? 1 + (may_be ? pprof->extents.items[id].samples : 0) : 0;
+	return module->key.kind == MODULE_FILE && *module->label != '[' &&
+	       !strstr(module->short_label, ".so");
+}
+
+void pprof_weigh(struct pprof *pprof, uint32_t frame_id, uint64_t samples)
+{
+	const struct session *session = pprof->tally->session;
+	const struct frame *frame = catalog_frame(session->catalog, frame_id);
+	if (!vec_cover(&pprof->extents, frame->module)) {
+		fail(pprof);
+		return;
+	}
+	struct extent *extents = pprof->extents.items;
+	extents[frame->module].samples += samples;
+	if (extents[frame->module].samples <= (pprof->program ? extents[pprof->program].samples : 0) ||
+	    !may_be_program(catalog_module(session->catalog, frame->module)))
+		return;
+	pprof->program = frame->module;
+	uint64_t address = symbolizer_link_address(session->symbolizer, frame_id);
+	pprof->program_start =
+		address >= frame->offset && address <= UINT32_MAX ? address - frame->offset : 0;
 }
 
 /* pprof takes the first for the program. */
 void pprof_add_mappings(struct pprof *pprof)
 {
-	uint32_t program = 0;
-	for (uint32_t id = 1; id < pprof->extents.len; id++)
-		if (claim_to_be_program(pprof, id) > claim_to_be_program(pprof, program))
-			program = id;
-	if (pprof->extents.len)
-		add_mapping(pprof, program);
+	if (pprof->program)
+		add_mapping(pprof, pprof->program);
 	for (uint32_t id = 0; id < pprof->extents.len; id++)
-		if (id != program && pprof->extents.items[id].is_used)
+		if (pprof->extents.items[id].is_used && !(id && id == pprof->program))
 			add_mapping(pprof, id);
 }

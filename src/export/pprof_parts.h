@@ -22,7 +22,7 @@ enum {
 /* What the samples have shown of a module. */
 struct extent {
 	uint64_t first, last; /* offsets */
-	uint64_t samples;     /* with it on their stacks */
+	uint64_t samples;     /* see pprof_weigh */
 	bool is_used, has_lines;
 };
 
@@ -34,11 +34,15 @@ struct pprof {
 	struct interner strings, functions;
 	VEC(bool) has_location;	    /* by frame */
 	VEC(struct extent) extents; /* by module */
+	uint32_t program;	    /* a module, or 0 */
+	uint64_t program_start;
 };
 
 /* The string's index. */
 uint32_t pprof_string(struct pprof *pprof, const char *string);
+/* Before the first location: so many samples speak for the frame's binary being the program. */
+void pprof_weigh(struct pprof *pprof, uint32_t frame, uint64_t samples);
 /* The id of a frame's location. It uses `message` and `part`. */
-uint64_t pprof_location(struct pprof *pprof, uint32_t frame, uint64_t samples);
+uint64_t pprof_location(struct pprof *pprof, uint32_t frame);
 /* Call it after the last location. */
 void pprof_add_mappings(struct pprof *pprof);
