@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import agreement, churn, forms, growth, live, timing, traces
+from bench import agreement, churn, exports, forms, growth, live, timing, traces
 from bench.process import Failure
 from bench.profilers import Lineup, line_up
 from bench.recordings import SAMPLING, Recordings
@@ -17,7 +17,9 @@ AGREEMENT_CASES = {f"{name}-agree": name for name in SAMPLING}
 FORM_CASES = {f"{name}-forms": name for name in SAMPLING}
 CHURN_CASE = "record-churn"
 GROWTH_CASES = {f"{name}-growth": name for name in growth.NAMES}
+EXPORT_CASES = {f"{name}-export": name for name in exports.NAMES}
 CASES = [*timing.JOBS, LIVE_CASE, CHURN_CASE, *AGREEMENT_CASES, *FORM_CASES, *traces.JOBS, *GROWTH_CASES]
+CASES += EXPORT_CASES
 
 
 def selects(word: str, case: str) -> bool:
@@ -66,6 +68,8 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
         cases[case] = partial(traces.run, trace_job, lineup, recordings, arguments.runs)
     for case, name in GROWTH_CASES.items():
         cases[case] = partial(growth.run, name, lineup, recordings, arguments.runs, folder)
+    for case, name in EXPORT_CASES.items():
+        cases[case] = partial(exports.run, name, lineup, recordings, arguments.runs)
     return cases
 
 

@@ -66,6 +66,14 @@ class Recordings(NamedTuple):
                 unfinished.rename(path)
         return path
 
+    def get_cached(self, name: str) -> Path:
+        """Reads it once, or whoever goes first would pay for the disk."""
+        path = self.get(name)
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+        return path
+
     def _workload(self, name: str, scratch: Path) -> Command:
         match name:
             case "fp":

@@ -60,9 +60,5 @@ def print_costs(title: str, lineup: Lineup, costs: dict[Profiler, Cost], runs: i
 def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
     arguments: Command = job.arguments.split()
     if job.recording:
-        path = recordings.get(job.recording)
-        with path.open("rb") as file:  # or whoever goes first would pay for the disk
-            while file.read(1 << 20):
-                pass
-        arguments = [*arguments, "-i", path]
+        arguments = [*arguments, "-i", recordings.get_cached(job.recording)]
     print_costs(job.arguments, lineup, race(lineup, arguments, runs), runs)
