@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from exports import READERS, reported_totals, stacks_in
 from harness import Case, new_perf
 
 # Not the thread's name, which perf forgets when it exits, nor the event's, which it makes up if it can.
@@ -81,3 +82,18 @@ class Corpus(Case):
                     self.assertRegex(result.err, r"\A(perfwick: .*\n)*\Z")
                     self.assertEqual(result.status, 0, result.err)
                     self.assertTrue(result.data)
+
+    def test_every_export_has_the_totals_of_report(self) -> None:
+        """The formats take turns, two to a recording."""
+        for turn, (path, row) in enumerate(self.recordings()):
+            words = ["-f", "--max-stack", "8", "-i", path]
+            report = self.wick("report", "--no-group", "--no-branch-stack", "-g", "none", "-s", "comm", *words)
+            totals = reported_totals(report.out)
+            for name in list(READERS)[turn % 3 :: 3]:
+                with self.subTest(f"{name} {row['file']}"):
+                    # Of a hardware trace it would otherwise have calls, and no samples.
+                    letters = ["--itrace=iy100usg16xwpoIe"] * (name == "trace")
+                    result = self.wick("export", "--format", name, *words, *letters)
+                    self.assertRegex(result.err, r"\A(perfwick: .*\n)*\Z")
+                    total = stacks_in(name, result.data).total()
+                    self.assertIn(total, [sum(totals), *totals] if name == "folded" else [sum(totals)])

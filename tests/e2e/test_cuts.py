@@ -7,6 +7,7 @@ import struct
 import subprocess
 from collections.abc import Callable, Iterator
 
+from exports import READERS, reported_totals, stacks_in
 from harness import FIXTURES, PERFWICK, Case, Result, Word, new_perf, old_perf
 from programs import FRAME_POINTERS, SamplingCase, build
 from whole_records import SAMPLE, Layout
@@ -103,6 +104,7 @@ class Fixtures(Cutting):
             ["report", "--tasks"],
             ["report", "-D"],
             ["flame", "-o", "-", *search],
+            *(["export", "--format", name, *search] for name in READERS),
             ["diff", *search, X86 / "fp.data", "perf.data"],
             ["inject", "-i", "perf.data"],
             ["evlist"],
@@ -116,6 +118,16 @@ class Fixtures(Cutting):
                     self.assertRegex(result.err, "perf.data: it is incomplete.*perfwick repair")
                     self.assertEqual(result.status, 1)
                     self.assertTrue(result.data or words == ["buildid-list"])
+
+    def test_exports_are_whole_files_of_the_whole_records(self) -> None:
+        for name in ("fp", "dwarf-zstd", "flat-zstd-pipe"):
+            data = (X86 / f"{name}.data").read_bytes()
+            (self.folder / "perf.data").write_bytes(data[: Layout(data).spans[-3].end - 3])
+            total = sum(reported_totals(self.attempt("report").out))
+            for format_name in READERS:
+                with self.subTest(name, format=format_name):
+                    result = self.attempt("export", "--format", format_name)
+                    self.assertEqual((result.status, stacks_in(format_name, result.data).total()), (1, total))
 
     def test_archive_packs_what_the_rest_needs(self) -> None:
         (self.folder / "perf.data").write_bytes((X86 / "fp.data").read_bytes()[:-1])

@@ -1,4 +1,5 @@
 /* Whole recordings, through the session and every view, and through inject. */
+#include "export/export.h"
 #include "inject/inject.h"
 #include "inquirer.h"
 #include "recording_seeds.h"
@@ -17,6 +18,7 @@ static const struct view {
 		STATS,
 		TASKS,
 		FLAME,
+		EXPORT,
 		OVERVIEW
 	} kind;
 	const char *argument, *chains, *time;
@@ -46,6 +48,12 @@ static const struct view {
 	{ FLAME, "flame.svg" },
 	{ FLAME, "flame.html" },
 	{ OVERVIEW, "flame.html" },
+	{ EXPORT, "folded" },
+	{ EXPORT, "pprof" },
+	{ EXPORT, "firefox" },
+	{ EXPORT, "speedscope" },
+	{ EXPORT, "trace" },
+	{ EXPORT, "jsonl" },
 };
 
 /* Those that name no output write a file. */
@@ -91,6 +99,16 @@ static struct symbol_options symbol_sources(void)
 	return options;
 }
 
+static struct wick_error *export_as(struct session *session, const char *name)
+{
+	const struct export_format *format = export_formats;
+	while (strcmp(format->name, name) != 0)
+		format++;
+	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
+	TRY(output_file_open(&file, "/dev/null", 0666));
+	return export_run(session, &(struct export_options){ format }, &file);
+}
+
 static struct wick_error *show(struct session *session, const struct view *view, struct sink *sink)
 {
 	struct script_options script = { 0 };
@@ -117,6 +135,8 @@ static struct wick_error *show(struct session *session, const struct view *view,
 		return report_print_tasks(session, true, sink);
 	case FLAME:
 		return flame_draw(session, &(struct flame_options){ scratch_path(view->argument) });
+	case EXPORT:
+		return export_as(session, view->argument);
 	default:
 		return overview_print(
 			session,
