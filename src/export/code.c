@@ -1,15 +1,22 @@
 #include "export/code.h"
 
+/* A wait counts for the function that it began in. Its chain goes on into the kernel, or to a marker. */
+static bool goes_on_from(const struct module *innermost, const struct module *leaf)
+{
+	return cpumode_is_user(leaf->key.cpumode) &&
+	       (innermost->key.kind == MODULE_UNKNOWN || cpumode_is_kernel(innermost->key.cpumode));
+}
+
 bool chain_lacks_leaf(struct session *session, uint32_t innermost, uint32_t leaf)
 {
 	if (LIKELY(innermost == leaf))
 		return false;
-	const struct frame *a = catalog_frame(session->catalog, innermost),
-			   *b = catalog_frame(session->catalog, leaf);
-	if (a->module != b->module || a->offset == b->offset)
-		return a->module != b->module;
-	return symbolizer_function_at(session->symbolizer, innermost) !=
-	       symbolizer_function_at(session->symbolizer, leaf);
+	const struct catalog *catalog = session->catalog;
+	const struct frame *a = catalog_frame(catalog, innermost), *b = catalog_frame(catalog, leaf);
+	if (a->module != b->module)
+		return !goes_on_from(catalog_module(catalog, a->module), catalog_module(catalog, b->module));
+	return a->offset != b->offset && symbolizer_function_at(session->symbolizer, innermost) !=
+						 symbolizer_function_at(session->symbolizer, leaf);
 }
 
 uint32_t line_number(const char *file, const char *line)

@@ -86,7 +86,7 @@ static void add_samples(struct writer *writer, const struct lane *lane, uint64_t
 	JSON_COLUMN(sink, "weight", i, count,
 		    json_add_fixed(out, beats[i].period, is_timed ? MILLISECOND_DIGITS : 0));
 	/* The graph of a thread's activity is as high as this says. */
-	if (attr_is_clock(&lane->event->attr))
+	if (attr_is_clock(&lane->event->attr) && !writer->lanes->export->session->options->wall)
 		JSON_COLUMN(sink, "threadCPUDelta", i, count, text_add_decimal(out, beats[i].period, 0));
 	text_add_char(out, '}');
 }

@@ -56,5 +56,5 @@ static inline struct weight export_total(const struct export *export, const stru
 /* Whether an event's periods are nanoseconds. */
 static inline bool event_is_timed(const struct event *event)
 {
-	return attr_is_clock(&event->attr);
+	return attr_is_clock(&event->attr) || event->waiting;
 }

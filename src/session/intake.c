@@ -178,12 +178,22 @@ void intake_apply(struct intake *intake, const struct record *record)
 	apply(intake, record);
 }
 
+/* Each word that unwinding reads from a copy of a stack leads to the next, so each would wait for memory. */
+static ALWAYS_INLINE void prefetch_if_large(struct record record)
+{
+	if (UNLIKELY(record.size > KIB(2)))
+		for (size_t at = 0; at < MIN(record.size, KIB(9)); at += 64)
+			__builtin_prefetch(record.bytes + at);
+}
+
 void intake_apply_all(struct intake *intake, struct timed_records ready)
 {
 	for (size_t i = 0; i < ready.len && !intake->unwanted; i++) {
 		if (i + PREFETCH_DISTANCE < ready.len)
 			__builtin_prefetch(ready.items[i + PREFETCH_DISTANCE].bytes);
 		struct record record = record_at(ready.items[i].bytes, intake->header->swap);
+		if (i + 1 < ready.len && intake->resolver.options.chains)
+			prefetch_if_large(record_at(ready.items[i + 1].bytes, intake->header->swap));
 		if (UNLIKELY(intake->delivers))
 			intake_apply_and_deliver(intake, &record);
 		else

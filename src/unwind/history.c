@@ -151,6 +151,8 @@ void stack_history_add_whole(struct stack_history *history, const struct calls *
 	open->len = at;
 	if (!vec_reserve(open, at + left))
 		left = 0;
+	for (size_t i = 0; i < left; i++)
+		idmap_prefetch(&history->caller_by_call, digest(&seen->items[i]));
 	while (left) {
 		struct call *call = &open->items[open->len++];
 		*call = seen->items[--left];

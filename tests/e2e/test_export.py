@@ -145,6 +145,19 @@ class Contents(Exporting):
         for name in READERS:
             self.assertEqual(stacks_in(name, self.export(name, *words)), expected, name)
 
+    def test_waiting_time(self) -> None:
+        for recording in ("sampled", "seen"):
+            words: list[Word] = ["-f", "-i", FIXTURES / f"waiting-1/{recording}.data", "--wall"]
+            expected = stacks_in("folded", self.export("folded", *words))
+            self.assertIn("[blocked]", by_leaf(expected))
+            self.assertEqual([expected.total()], reported_totals(self.wick("report", *words).out))
+            for name in READERS:
+                found = stacks_in(name, self.export(name, *words))
+                self.assertEqual(found.total(), expected.total(), name)
+                self.assertLessEqual({item for item in expected.items() if item[0][-1] == "[blocked]"}, set(found.items()))
+            profiles = exports.parse(self.export("speedscope", *words[:-1]))["profiles"]
+            self.assertEqual({profile["unit"] for profile in profiles}, {"nanoseconds"})
+
     def test_a_chain_that_lacks_the_place_of_its_sample(self) -> None:
         out = self.writer()
         out.sample(7, 5, self.at["heavy"], [perfdata.USER, self.at["main"]])
