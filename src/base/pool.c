@@ -106,6 +106,16 @@ void pool_submit(struct pool *pool, struct job *job)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+bool pool_has_run(struct pool *pool, struct job *job)
+{
+	if (!job->collected) {
+		pthread_mutex_lock(&pool->lock);
+		job->collected = job->state == JOB_DONE;
+		pthread_mutex_unlock(&pool->lock);
+	}
+	return job->collected;
+}
+
 void pool_finish(struct pool *pool, struct job *job)
 {
 	if (job->collected)

@@ -32,5 +32,7 @@ unsigned pool_width(const struct pool *pool);
 
 /* Does nothing for a job that was submitted or finished before. */
 void pool_submit(struct pool *pool, struct job *job);
+/* Whether pool_finish would return at once. */
+bool pool_has_run(struct pool *pool, struct job *job);
 /* Returns once the job has run, whether or not it was submitted. */
 void pool_finish(struct pool *pool, struct job *job);

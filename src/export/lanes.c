@@ -71,19 +71,26 @@ bool lanes_add(struct lanes *lanes, const struct batch *batch, const struct samp
 	       vec_push(&lane->beats, (struct beat){ sample->time, sample->period, stack, sample->frame });
 }
 
-/* Reading lines takes about as long as the scan, so it goes on beside it. Stand-ins must wait for its end. */
+/*
+ * Reading lines takes about half as long as the scan, so it goes on beside it, as far as that holds up no
+ * batch. Stand-ins must wait for the end.
+ */
 static bool name_ahead(struct lanes *lanes, const struct batch *batch)
 {
 	struct placer *placer = &lanes->placer;
+	const struct session *session = placer->session;
 	if (!placer_cover(placer, batch->frame_count))
 		return false;
-	for (size_t node = MAX(lanes->named, 1); node < lanes->tree.nodes.len; node++) {
-		uint32_t frame = lanes->tree.nodes.items[node].item;
-		if (symbolizer_function_at(placer->session->symbolizer, frame) &&
-		    !placer_expand(placer, frame))
+	for (lanes->named = MAX(lanes->named, 1); lanes->named < lanes->tree.nodes.len; lanes->named++) {
+		uint32_t frame = lanes->tree.nodes.items[lanes->named].item;
+		if (placer->expansions.items[frame].count)
+			continue;
+		if (sources_are_loading(symbolizer_sources(session->symbolizer),
+					catalog_frame(session->catalog, frame)))
+			break;
+		if (symbolizer_function_at(session->symbolizer, frame) && !placer_expand(placer, frame))
 			return false;
 	}
-	lanes->named = lanes->tree.nodes.len;
 	return true;
 }
 

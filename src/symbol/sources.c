@@ -157,6 +157,12 @@ void sources_prefetch(struct sources *sources, uint32_t frame_count)
 	}
 }
 
+bool sources_are_loading(struct sources *sources, const struct frame *frame)
+{
+	struct module_source *source = source_of(sources, frame->module);
+	return source && source->is_submitted && !pool_has_run(sources->pool, &source->owner->job);
+}
+
 void sources_prefetch_kernel(struct sources *sources)
 {
 	if (sources->embedded->modules.len)

@@ -37,6 +37,9 @@ void sources_prefetch(struct sources *sources, uint32_t frame_count);
  * modules. */
 void sources_prefetch_kernel(struct sources *sources);
 
+/* Whether asking about a prefetched frame now would have to wait for its files. */
+bool sources_are_loading(struct sources *sources, const struct frame *frame);
+
 struct finding sources_find_name(struct sources *sources, const struct frame *frame);
 /* Returns the innermost line. `calls` may be NULL; the lines are optional work. */
 struct source_line sources_find_lines(struct sources *sources, const struct frame *frame, bool want_lines,
