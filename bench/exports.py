@@ -40,11 +40,23 @@ def run(name: str, lineup: Lineup, recordings: Recordings, runs: int) -> None:
                 made[label] = made.get(label) or (output.stat().st_size, samples_in(output))
 
     ours, theirs = map(typical, costs.values())
-    rows = [["export --format firefox", f"median of {runs}", "CPU", "peak memory", "file", "samples", "against samply"]]
+    rows = [
+        [
+            "export --format firefox",
+            f"median of {runs}",
+            "CPU",
+            "peak memory",
+            "file",
+            "samples",
+            "against samply",
+        ]
+    ]
     for label, cost, ratio in zip(commands, (ours, theirs), (f"{theirs.seconds / ours.seconds:.1f}x", "")):
         size, samples = made[label]
         times = [f"{seconds:.3f} s" for seconds in (cost.seconds, cost.cpu_seconds)]
-        rows.append([label, *times, f"{cost.peak_mib:.0f} MiB", f"{size / 1e6:.1f} MB", f"{samples:,}", ratio])
+        rows.append(
+            [label, *times, f"{cost.peak_mib:.0f} MiB", f"{size / 1e6:.1f} MB", f"{samples:,}", ratio]
+        )
     print_table(rows)
     (_, our_samples), (_, their_samples) = made.values()
     if our_samples < their_samples:

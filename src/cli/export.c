@@ -54,7 +54,8 @@ static struct wick_error *open_output(const struct export_arguments *arguments, 
 		return error_new("%s is not text, and is not written to a terminal; name a file with -o",
 				 format->name);
 	/* What a plug-in prints must stay out of the export. */
-	if (file->is_stream && arguments->input.session.screen && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+	if (output_is_written_in_place(arguments->output) && arguments->input.session.screen &&
+	    dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return error_from_errno(errno, "cannot set the plug-in's output apart");
 	return NULL;
 }

@@ -15,23 +15,24 @@ struct writer {
 	const struct lanes *lanes;
 	struct firefox_tables tables;
 	struct sink *sink;
-	VEC(uint64_t) starts; /* by recording: each begins at 0, so that runs lie side by side */
+	uint64_t *starts; /* by recording: each begins at 0, so that runs lie side by side */
 };
 
 static void writer_release(struct writer *writer)
 {
 	firefox_tables_release(&writer->tables);
-	vec_release(&writer->starts);
+	free(writer->starts);
 }
 
 static bool find_starts(struct writer *writer)
 {
 	const struct lanes *lanes = writer->lanes;
-	for (size_t i = 0; i < lanes->export->session->recordings.len; i++)
-		if (!vec_push(&writer->starts, UINT64_MAX))
-			return false;
+	size_t count = lanes->export->session->recordings.len;
+	if (!(writer->starts = calloc(count, sizeof(*writer->starts))))
+		return false;
+	memset(writer->starts, 0xff, count * sizeof(*writer->starts));
 	vec_each(lane, &lanes->all) {
-		uint64_t *start = &writer->starts.items[lanes_thread(lanes, lane)->key.recording];
+		uint64_t *start = &writer->starts[lanes_thread(lanes, lane)->key.recording];
 		*start = MIN(*start, lane->beats.items->time);
 	}
 	return true;
@@ -138,7 +139,7 @@ static void add_thread_end(uint64_t first, uint64_t last, struct text *out)
 
 static void add_thread(struct writer *writer, const struct lane *lane)
 {
-	uint64_t start = writer->starts.items[lanes_thread(writer->lanes, lane)->key.recording];
+	uint64_t start = writer->starts[lanes_thread(writer->lanes, lane)->key.recording];
 	add_names(writer->lanes, lane, &writer->sink->text);
 	add_samples(writer, lane, start);
 	add_thread_end(lane->beats.items->time - start, vec_last(&lane->beats)->time - start,

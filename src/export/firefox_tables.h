@@ -42,5 +42,5 @@ uint32_t firefox_tables_stack(struct firefox_tables *tables, uint32_t node);
 void firefox_tables_write(const struct firefox_tables *tables, struct sink *sink);
 /* Adds the list that the frames' categories refer to. */
 void firefox_add_categories(struct text *out);
-/* A frame's address within its binary, or -1. */
-int64_t firefox_address(const struct session *session, uint32_t frame);
+/* The address of the frame with this id within its binary, or -1. */
+int64_t firefox_address(const struct session *session, uint32_t id);

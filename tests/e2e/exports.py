@@ -87,7 +87,9 @@ FIREFOX_TABLES = {
 
 def check_firefox_tables(profile: Any) -> None:
     shared = profile["shared"]
-    lists = dict(libs=profile["libs"], categories=profile["meta"]["categories"], stringArray=shared["stringArray"])
+    lists = dict(
+        libs=profile["libs"], categories=profile["meta"]["categories"], stringArray=shared["stringArray"]
+    )
     sizes = {name: shared[name]["length"] for name in FIREFOX_TABLES} | {k: len(v) for k, v in lists.items()}
     for name, description in FIREFOX_TABLES.items():
         columns = dict(word.partition(":")[::2] for word in description.split())
@@ -111,7 +113,9 @@ def firefox(data: bytes) -> Stacks:
     main_threads = [thread["pid"] for thread in profile["threads"] if thread["isMainThread"]]
     assert len(main_threads) == len(set(main_threads))
     for samples in (thread["samples"] for thread in profile["threads"]):
-        assert all(len(column) == samples["length"] for column in samples.values() if isinstance(column, list))
+        assert all(
+            len(column) == samples["length"] for column in samples.values() if isinstance(column, list)
+        )
         assert all(delta >= 0 for delta in samples["timeDeltas"])
         for stack, weight in zip(samples["stack"], samples["weight"]):
             stacks[paths[stack]] += int(weight * {"tracing-ms": 10**6, "samples": 1}[samples["weightType"]])
@@ -137,7 +141,7 @@ class Span(NamedTuple):
 
 
 def spans(data: bytes) -> list[Span]:
-    """In the order in which they end. Of events at one time, Perfetto takes the ends first, and so does this."""
+    """In the order in which they end. Of events at one time the ends come first, as in Perfetto."""
     events, found = parse(data)["traceEvents"], []
     named = {(event["pid"], event["tid"]) for event in events if event["name"] == "thread_name"}
     opened: dict[tuple[int, int], list[Any]] = {thread: [] for thread in named}
@@ -148,7 +152,9 @@ def spans(data: bytes) -> list[Span]:
         elif event["ph"] == "E":
             path, begin = tuple(each["name"] for each in stack), stack.pop()
             assert (begin["name"], begin["cat"]) == (event["name"], event["cat"]), (begin, event)
-            found.append(Span(thread, path, int(begin["ts"] * 1000), int(event["ts"] * 1000), event.get("args", {})))
+            found.append(
+                Span(thread, path, int(begin["ts"] * 1000), int(event["ts"] * 1000), event.get("args", {}))
+            )
     assert not any(opened.values())
     return found
 

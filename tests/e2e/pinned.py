@@ -8,7 +8,9 @@ TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 
 def installed(path: Path, installer: str) -> Path:
     if not path.exists():
-        raise unittest.SkipTest(f"{path.name} is not in .tools; `make test` puts it there if it has {installer}")
+        raise unittest.SkipTest(
+            f"{path.name} is not in .tools; `make test` puts it there if it has {installer}"
+        )
     return path
 
 

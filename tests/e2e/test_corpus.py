@@ -87,7 +87,9 @@ class Corpus(Case):
         """The formats take turns, two to a recording."""
         for turn, (path, row) in enumerate(self.recordings()):
             words = ["-f", "--max-stack", "8", "-i", path]
-            report = self.wick("report", "--no-group", "--no-branch-stack", "-g", "none", "-s", "comm", *words)
+            report = self.wick(
+                "report", "--no-group", "--no-branch-stack", "-g", "none", "-s", "comm", *words
+            )
             totals = reported_totals(report.out)
             for name in list(READERS)[turn % 3 :: 3]:
                 with self.subTest(f"{name} {row['file']}"):

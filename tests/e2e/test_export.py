@@ -1,5 +1,6 @@
 """Every export holds the samples that `report` counts, whatever the recording."""
 
+import gzip
 import os
 import pty
 import re
@@ -18,6 +19,7 @@ from plugins import plugin
 from programs import build
 from readelf import describe
 from records import FieldWriter
+from test_hostile_names import CONTROLS, HOSTILE, NAMES, Planter
 
 X86, PT = FIXTURES / "x86_64", FIXTURES / "intel-pt"
 BASE = 0x7F00_0000_0000
@@ -25,7 +27,12 @@ FIELDS = Field.IDENTIFIER | Field.TID | Field.TIME | Field.PERIOD | perfdata.ADD
 
 
 def fixture(*names: str) -> list[Word]:
-    return ["--symfs", FIXTURES / names[0].split("/")[0] / "symfs", "-i", *(FIXTURES / f"{n}.data" for n in names)]
+    return [
+        "--symfs",
+        FIXTURES / names[0].split("/")[0] / "symfs",
+        "-i",
+        *(FIXTURES / f"{n}.data" for n in names),
+    ]
 
 
 def by_leaf(stacks: Stacks) -> Counter[str]:
@@ -44,7 +51,9 @@ class Exporting(Case):
         binary, out = describe(build("shares.c")), FieldWriter(Form(), *(events or [Event(FIELDS)]))
         out.name(7, "seven")
         out.map(7, BASE, 0x10000, str(binary.path), binary.build_id)
-        self.at = {name: Entry(BASE + offsets[2]) for name, offsets in binary.functions.items() if len(offsets) > 2}
+        self.at = {
+            name: Entry(BASE + offsets[2]) for name, offsets in binary.functions.items() if len(offsets) > 2
+        }
         return out
 
     def sample(self, out: Writer, time: int, *path: str, tid: int = 7, event: int = 0) -> None:
@@ -60,13 +69,17 @@ class Totals(Exporting):
         """Each function has the period that the report gives it."""
         columns = ["--no-children", "-g", "none", "-F", "period,sym", "-t", "\t", "--no-group"]
         expected = Counter[str]()
-        for period, name in re.findall(r"^ *(\d+) *\t\[.\] (.*?) *$", self.wick("report", *columns, *words).out, re.M):
+        for period, name in re.findall(
+            r"^ *(\d+) *\t\[.\] (.*?) *$", self.wick("report", *columns, *words).out, re.M
+        ):
             expected[name if not name.startswith("0x") else ""] += int(period)
         self.assertTrue(expected)
         for name in READERS:
             with self.subTest(name, words=words):
                 found = Counter[str]()
-                for leaf, period in by_leaf(stacks_in(name, self.export(name, "--no-inline", *words))).items():
+                for leaf, period in by_leaf(
+                    stacks_in(name, self.export(name, "--no-inline", *words))
+                ).items():
                     found[leaf if not leaf.startswith("[") else ""] += period
                 self.assertEqual(found, expected)
 
@@ -129,7 +142,15 @@ class Contents(Exporting):
 
     def test_stacks_are_those_that_were_written(self) -> None:
         out, expected = self.writer(), Stacks()
-        paths = ["main heavy", "main light", "main heavy", "main", "light", "main main heavy", "main light heavy"]
+        paths = [
+            "main heavy",
+            "main light",
+            "main heavy",
+            "main",
+            "light",
+            "main main heavy",
+            "main light heavy",
+        ]
         for time, path in enumerate(paths * 2, 1):
             self.sample(out, time * 1000, *path.split())
             expected[tuple(path.split())] += time * 1000
@@ -154,7 +175,9 @@ class Contents(Exporting):
             for name in READERS:
                 found = stacks_in(name, self.export(name, *words))
                 self.assertEqual(found.total(), expected.total(), name)
-                self.assertLessEqual({item for item in expected.items() if item[0][-1] == "[blocked]"}, set(found.items()))
+                self.assertLessEqual(
+                    {item for item in expected.items() if item[0][-1] == "[blocked]"}, set(found.items())
+                )
             profiles = exports.parse(self.export("speedscope", *words[:-1]))["profiles"]
             self.assertEqual({profile["unit"] for profile in profiles}, {"nanoseconds"})
 
@@ -164,6 +187,16 @@ class Contents(Exporting):
         self.save(out)
         for name in READERS.keys() - {"folded"}:
             self.assertEqual(stacks_in(name, self.export(name, "--no-inline")), {("main", "heavy"): 5}, name)
+
+    def test_no_name_breaks_a_file(self) -> None:
+        Planter(f'{HOSTILE}"\\').plant(self.folder)
+        (self.folder / "perf.data").rename(self.folder / HOSTILE)
+        for name in READERS:
+            data = self.export(name, *NAMES, "-i", HOSTILE, HOSTILE)
+            self.assertEqual(stacks_in(name, data).total(), 24 if name == "folded" else 42, name)
+            text = b"".join(exports.message(gzip.decompress(data))[6]) if name == "pprof" else data
+            self.assertNotRegex(text.decode(), CONTROLS, name)
+            self.assertIn(b"a_method", text)
 
     def test_several_events(self) -> None:
         out = self.writer(Event(FIELDS), Event(FIELDS, ids=(12,), config=2))
@@ -176,7 +209,9 @@ class Contents(Exporting):
             self.assertEqual(stacks_in(name, result.data).total(), 320 if name == "folded" else 321, name)
             self.assertEqual("it is page-faults" in result.err, name == "folded", result.err)
         self.assert_everywhere({("heavy",): 1}, "-e", "cpu-clock")
-        self.assert_refused(self.attempt("export", "--format", "jsonl", "-e", "cpu"), "only cpu-clock.*page-faults")
+        self.assert_refused(
+            self.attempt("export", "--format", "jsonl", "-e", "cpu"), "only cpu-clock.*page-faults"
+        )
 
     def test_no_times_threads_or_chains(self) -> None:
         out = self.writer(Event(Field.IP))
@@ -205,7 +240,10 @@ class Contents(Exporting):
             self.sample(out, time, "main", leaf)
         self.save(out)
         found = [(s.path[-1], s.start, s.end) for s in exports.spans(self.export("trace", "--no-inline"))]
-        first, second = [("light", 1110, 1200), ("main", 900, 1200)], [("light", 4900, 5000), ("main", 4900, 5000)]
+        first, second = [("light", 1110, 1200), ("main", 900, 1200)], [
+            ("light", 4900, 5000),
+            ("main", 4900, 5000),
+        ]
         self.assertEqual(found, [("heavy", 900, 1110), *first, *second])
 
     def test_threads_of_merged_recordings_stay_apart(self) -> None:
@@ -219,10 +257,15 @@ class Contents(Exporting):
         lines = self.wick("script", "-G", "--ns", "-F", "comm,pid,tid,time,period,event,ip,sym", *words).out
         found = exports.objects(self.export("jsonl", *words))
         layout = "{comm} {pid}/{tid} {0}.{1:09}: {period} {event}: {2} {3}"
-        ours = [layout.format(*divmod(o["time"], 10**9), o["ip"][2:], o["function"] or "[unknown]", **o) for o in found]
+        ours = [
+            layout.format(*divmod(o["time"], 10**9), o["ip"][2:], o["function"] or "[unknown]", **o)
+            for o in found
+        ]
         self.assertEqual(" ".join(ours).split(), lines.split())
         manual = (PROJECT / "docs/exporting.md").read_text().partition("## jsonl")[2]
-        documented = [key for row in re.findall(r"^\| (`.*?) \|", manual, re.M) for key in re.findall(r"\w+", row)]
+        documented = [
+            key for row in re.findall(r"^\| (`.*?) \|", manual, re.M) for key in re.findall(r"\w+", row)
+        ]
         self.assertEqual(documented, [*found[0], *found[0]["stack"][0]])
 
 
@@ -245,7 +288,9 @@ class Outputs(Exporting):
         ends = pty.openpty()
         for end in ends:
             self.addCleanup(os.close, end)
-        self.assert_refused(self.attempt("export", "--format", "pprof", *fixture("x86_64/fp"), stdout=ends[1]), "-o")
+        self.assert_refused(
+            self.attempt("export", "--format", "pprof", *fixture("x86_64/fp"), stdout=ends[1]), "-o"
+        )
 
     def test_a_partial_export_displaces_nothing(self) -> None:
         (self.folder / "perf.data").write_bytes((X86 / "fp.data").read_bytes()[:6000])

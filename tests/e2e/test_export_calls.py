@@ -25,7 +25,11 @@ def calls(data: bytes) -> list[exports.Span]:
 
 def innermost(data: bytes) -> Iterator[tuple[int, str]]:
     """Each thread's innermost span, whenever that is another."""
-    events = [event for event in exports.parse(data)["traceEvents"] if event["ph"] in "BE" and event["cat"] != "trace"]
+    events = [
+        event
+        for event in exports.parse(data)["traceEvents"]
+        if event["ph"] in "BE" and event["cat"] != "trace"
+    ]
     stacks: dict[int, list[str]] = {}
     for (tid, _), at_once in itertools.groupby(events, lambda event: (event["tid"], event["ts"])):
         stack = stacks.setdefault(tid, [])
@@ -47,7 +51,9 @@ class Calls(SteppedCase):
     def stepped_calls(self) -> list[tuple[str, ...]]:
         """The stack of each call as it ends, from the stepper's addresses and objdump's listing."""
         listing = self.call(tool("objdump"), "-d", "--no-show-raw-insn", WORK).out
-        kinds = {int(at, 16): kind for at, kind in re.findall(r"^ *(\w+):\t(?:rep\w* )?(call|ret)", listing, re.M)}
+        kinds = {
+            int(at, 16): kind for at, kind in re.findall(r"^ *(\w+):\t(?:rep\w* )?(call|ret)", listing, re.M)
+        }
         addresses = [int(word, 16) for word in (PT / "truth/work.ips").read_text().split()]
         stack, ended = [describe(WORK).function_at(addresses[0] - START)], []
         for address, following in itertools.pairwise(addresses):
@@ -69,11 +75,22 @@ class Calls(SteppedCase):
             self.assert_same([span.path for span in found], expected, name)
             self.assertTrue(all(span.start < span.end for span in found))
 
+    def test_calls_and_returns_alone_miss_only_tail_calls(self) -> None:
+        found = calls(self.export(*fixture("timing"), "--itrace=cr"))
+        expected = [path for path in self.stepped_calls() if "fib" in path]
+        self.assertEqual([span.path for span in found if "fib" in span.path], expected)
+
     def test_times_are_those_of_the_branches(self) -> None:
-        lines = self.wick("script", *fixture("timing"), "--itrace=cr", "--ns", "-F", "time,flags,addr,sym").out
+        lines = self.wick(
+            "script", *fixture("timing"), "--itrace=cr", "--ns", "-F", "time,flags,addr,sym"
+        ).out
         times = [int(a + b) for a, b in re.findall(r"(\d+)\.(\d+): +call +.* fib$", lines, re.M)]
-        starts = sorted(span.start for span in calls(self.export(*fixture("timing"))) if span.path[-1] == "fib")
-        self.assertLessEqual({start - time for start, time in zip(starts, times, strict=True)}, set(range(40)))
+        starts = sorted(
+            span.start for span in calls(self.export(*fixture("timing"))) if span.path[-1] == "fib"
+        )
+        self.assertLessEqual(
+            {start - time for start, time in zip(starts, times, strict=True)}, set(range(40))
+        )
 
     def test_the_innermost_span_is_the_function_that_runs(self) -> None:
         """Through PLTs, tail calls, retpolines, interrupts, threads and exec."""
@@ -89,7 +106,8 @@ class Calls(SteppedCase):
                 self.assert_same(found, visits((int(tid), name) for tid, name in ran), "functions")
 
     def test_no_span_crosses_a_gap(self) -> None:
-        for words in (fixture("overflow"), ["-i", self.record("bare", Settings(incidents=("overflow", "truncation"), incident_distance=100))[1]]):
+        lossy = Settings(incidents=("overflow", "truncation"), incident_distance=100)
+        for words in (fixture("overflow"), ["-i", self.record("bare", lossy)[1]]):
             data = self.export(*words)
             gaps = [int(e["ts"] * 1000) for e in exports.parse(data)["traceEvents"] if e["name"] == "[gap]"]
             self.assertTrue(gaps)
@@ -98,7 +116,9 @@ class Calls(SteppedCase):
     def test_filters(self) -> None:
         everything = calls(self.export(*fixture("timing")))
         chosen = calls(self.export(*fixture("timing"), "-S", "fib"))
-        self.assertEqual([span.path for span in chosen], [s.path[2:] for s in everything if s.path[-1] == "fib"])
+        self.assertEqual(
+            [span.path for span in chosen], [s.path[2:] for s in everything if s.path[-1] == "fib"]
+        )
         first, last = everything[10].start, everything[-20].end
         part = calls(self.export(*fixture("timing"), "--time", f"{first / 1e9:.9f},{last / 1e9:.9f}"))
         self.assertTrue(10 < len(part) < len(everything))
@@ -106,6 +126,10 @@ class Calls(SteppedCase):
 
     def test_guests_have_threads_of_their_own(self) -> None:
         data = self.export("-i", PT / "guest-injected", "--guestmount", PT / "guest/mnt")
-        names = {e["pid"]: e["args"]["name"] for e in exports.parse(data)["traceEvents"] if e["name"] == "process_name"}
+        names = {
+            e["pid"]: e["args"]["name"]
+            for e in exports.parse(data)["traceEvents"]
+            if e["name"] == "process_name"
+        }
         self.assertEqual(names.keys(), {span.thread[0] for span in exports.spans(data)})
         self.assertRegex(" ".join(names.values()), r"\(guest \d+\)")

@@ -55,9 +55,15 @@ class FlameGraph(Readers):
     def boxes(self, *words: Word) -> Counter[str]:
         if not FLAMEGRAPH.exists():
             self.skipTest("libdevel-nytprof-perl is not installed")
-        picture = ElementTree.fromstring(self.call(tool("perl"), FLAMEGRAPH, self.export("folded", *words)).data)
-        titles = (re.match(r"(.*) \(([\d,]+) samples", title.text) for title in picture.findall(".//{*}title"))
-        return sum((Counter({title[1]: int(title[2].replace(",", "")) // 10**6}) for title in titles), Counter())
+        picture = ElementTree.fromstring(
+            self.call(tool("perl"), FLAMEGRAPH, self.export("folded", *words)).data
+        )
+        titles = (
+            re.match(r"(.*) \(([\d,]+) samples", title.text) for title in picture.findall(".//{*}title")
+        )
+        return sum(
+            (Counter({title[1]: int(title[2].replace(",", "")) // 10**6}) for title in titles), Counter()
+        )
 
     def test_totals(self) -> None:
         boxes, expected = self.boxes(*RECORDING, "--no-inline"), self.reported("total", "--no-inline")
@@ -67,7 +73,9 @@ class FlameGraph(Readers):
 
     def test_names(self) -> None:
         """The script itself turns angle brackets into round ones."""
-        self.assertEqual(self.boxes(*self.hostile()), {"all": 1, TAMED.translate(str.maketrans(";<>", ":()")): 2})
+        self.assertEqual(
+            self.boxes(*self.hostile()), {"all": 1, TAMED.translate(str.maketrans(";<>", ":()")): 2}
+        )
 
 
 class Pprof(Readers):
@@ -79,26 +87,38 @@ class Pprof(Readers):
     def top(self, *words: Word) -> tuple[Counter[str], Counter[str]]:
         text = self.pprof("-top", "-unit=ms", "-nodefraction=0", *words)
         rows = re.findall(r"^ *(\d+)m?s? +\S+% +\S+% +(\d+)ms +\S+% +(.*?)(?: \(inline\))?$", text, re.M)
-        return +Counter({name: int(own) for own, _, name in rows}), Counter({name: int(all) for _, all, name in rows})
+        return +Counter({name: int(own) for own, _, name in rows}), Counter(
+            {name: int(all) for _, all, name in rows}
+        )
 
     def test_totals_labels_mappings_and_lines(self) -> None:
         self.export("pprof")
-        self.assertEqual(self.top("-noinlines"), (self.reported("self"), self.reported("total", "--no-inline")))
+        self.assertEqual(
+            self.top("-noinlines"), (self.reported("self"), self.reported("total", "--no-inline"))
+        )
         self.assertEqual(self.top()[1], self.reported("total"))
-        self.assertEqual(self.top("-noinlines", "-tagfocus=comm=child")[0], self.reported("self", "-c", "child"))
+        self.assertEqual(
+            self.top("-noinlines", "-tagfocus=comm=child")[0], self.reported("self", "-c", "child")
+        )
         self.assertRegex(self.pprof("-tags"), r"(?s)pid: Total.*tid: Total")
         lines = Counter[str]()
         for name, time in self.top("-lines")[0].items():
             lines[name.rsplit("/")[-1]] += time
-        rows = self.wick("report", *RECORDING, "-q", "--no-children", "-g", "none", "-F", "sample,srcline").out
+        rows = self.wick(
+            "report", *RECORDING, "-q", "--no-children", "-g", "none", "-F", "sample,srcline"
+        ).out
         self.assertEqual(lines, {line: int(count) for count, line in re.findall(r"(\d+) +(\S+)", rows)})
         parent = describe(FIXTURES / "x86_64/symfs/tmp/fixture/parent")
-        self.assertRegex(self.pprof("-raw"), rf"Mappings\n1: \S+ /tmp/fixture/parent {parent.build_id.hex()} ")
+        self.assertRegex(
+            self.pprof("-raw"), rf"Mappings\n1: \S+ /tmp/fixture/parent {parent.build_id.hex()} "
+        )
 
     def test_addresses_fit_the_binary(self) -> None:
         self.export("pprof", *RECORDING, "-c", "parent")
         listing = self.pprof("-disasm=heavy", "-unit=ms", FIXTURES / "x86_64/symfs/tmp/fixture/parent")
-        found = {address: int(time) for time, address in re.findall(r"^ +(\d+)ms +\d+ms +(\w+):", listing, re.M)}
+        found = {
+            address: int(time) for time, address in re.findall(r"^ +(\d+)ms +\d+ms +(\w+):", listing, re.M)
+        }
         sampled = self.wick("script", *RECORDING, "-G", "-F", "ip", "-c", "parent", "-S", "heavy").out
         self.assertEqual(found, Counter(sampled.split()))
 
@@ -112,20 +132,27 @@ class Firefox(Readers):
     def load(self, *words: Word) -> None:
         """`profiler-cli load` gives its daemon only half a second to start, so that is run here."""
         self.program = [tool("node"), from_npm(".bin/profiler-cli")]
-        sessions = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/tmp")))  # a socket's path is short
+        sessions = Path(
+            self.enterContext(tempfile.TemporaryDirectory(dir="/tmp"))
+        )  # a socket's path is short
         self.environment = {"PROFILER_CLI_SESSION_DIR": str(sessions)}
         path = self.export("firefox", *words)
         daemon = self.start(*self.program, "--daemon", path, "--session", "one", env=self.environment)
         log = sessions / "one.log"
         wait_until(
-            lambda: daemon.process.poll() is not None or log.exists() and re.search("loaded|ERROR", log.read_text()),
+            lambda: daemon.process.poll() is not None
+            or log.exists()
+            and re.search("loaded|ERROR", log.read_text()),
             "the profile is loaded",
         )
 
     def functions(self, thread: int) -> tuple[str, Counter[str], Counter[str]]:
         words = ["thread", "functions", "--json", "--session", "one", "--thread", f"t-{thread}"]
         answer = json.loads(self.call(*self.program, *words, env=self.environment).out)
-        own, total = (Counter({f["name"]: f[key] for f in answer["functions"]}) for key in ("selfSamples", "totalSamples"))
+        own, total = (
+            Counter({f["name"]: f[key] for f in answer["functions"]})
+            for key in ("selfSamples", "totalSamples")
+        )
         return answer["friendlyThreadName"], +own, total
 
     def test_totals(self) -> None:
@@ -148,13 +175,17 @@ class Speedscope(Readers):
         cls.addClassCleanup(cls.browser.close)
 
     def text_with(self, wanted: str) -> str:
-        wait_until(lambda: wanted in (self.browser.evaluate("document.body?.innerText") or ""), f"{wanted} shows")
+        wait_until(
+            lambda: wanted in (self.browser.evaluate("document.body?.innerText") or ""), f"{wanted} shows"
+        )
         return self.browser.evaluate("document.body.innerText")
 
     def table(self, path: Path) -> dict[str, tuple[str, str]]:
         """Hands the file over as speedscope's command does. Returns each function's total and own time."""
         script = self.folder / f"{path.name}.js"
-        script.write_text(f"speedscope.loadFileFromBase64('x.json', '{base64.b64encode(path.read_bytes()).decode()}')")
+        script.write_text(
+            f"speedscope.loadFileFromBase64('x.json', '{base64.b64encode(path.read_bytes()).decode()}')"
+        )
         (blank := self.folder / "blank.html").touch()
         self.browser.open(blank)
         self.browser.send("Page.navigate", url=f"{self.page.as_uri()}#localProfilePath={script}")
@@ -166,7 +197,9 @@ class Speedscope(Readers):
 
     def test_totals(self) -> None:
         found = {name: total for name, (total, _) in self.table(self.export("speedscope")).items()}
-        self.assertEqual(found, {name: f"{n}.00ms" for name, n in self.reported("total", "-c", "parent").items()})
+        self.assertEqual(
+            found, {name: f"{n}.00ms" for name, n in self.reported("total", "-c", "parent").items()}
+        )
 
     def test_names(self) -> None:
         words = self.hostile()
@@ -177,7 +210,9 @@ class Speedscope(Readers):
         words = fixture("intel-pt/timing")
         ran = set(self.wick("script", *words, "--itrace=i1i", "-F", "ip,sym").out.split()[1::2])
         self.assertEqual(self.table(self.export("trace", *words)).keys(), ran | {"[not traced]"})
-        self.assertEqual([each for each in self.browser.seen("Runtime.consoleAPICalled") if each["type"] == "warning"], [])
+        self.assertEqual(
+            [each for each in self.browser.seen("Runtime.consoleAPICalled") if each["type"] == "warning"], []
+        )
 
 
 class Queries(Readers):
@@ -189,13 +224,17 @@ class Queries(Readers):
         self.export("jsonl")
         query = "select function as name, sum(period) // 1000000 as ms from 'out.jsonl' group by 1"
         self.assertEqual(self.duckdb(query), self.reported("self"))
-        frames = "(select period, unnest(list_distinct([f.function for f in stack])) as function from 'out.jsonl')"
+        frames = (
+            "(select period, unnest(list_distinct([f.function for f in stack])) as function from 'out.jsonl')"
+        )
         self.assertEqual(self.duckdb(query.replace("'out.jsonl'", frames)), self.reported("total"))
         self.export("jsonl", *self.hostile())
         self.assertEqual(self.duckdb(query), {TAMED: 1})
 
     def test_jq(self) -> None:
         program = "reduce inputs as $sample ({}; .[$sample.function] += $sample.period / 1e6)"
-        self.assertEqual(json.loads(self.call(tool("jq"), "-n", program, self.export("jsonl")).out), self.reported("self"))
+        self.assertEqual(
+            json.loads(self.call(tool("jq"), "-n", program, self.export("jsonl")).out), self.reported("self")
+        )
         names = self.call(tool("jq"), "-r", ".comm, .function, .path", self.export("jsonl", *self.hostile()))
         self.assertEqual(names.out, f"{TAMED}\n{TAMED}\n/{TAMED}\n")
