@@ -22,11 +22,12 @@ bool export_wants(const struct export *export, const struct event *event)
 	return !name || (starts_with(event->name, name) && strchr(":/", event->name[strlen(name)]));
 }
 
-/* What a trace says of itself and of power may outnumber its samples of code, but makes no profile. */
+/* Samples of running code come before waits, and those before what a trace says of itself and of power. */
 static uint64_t merit_of(const struct export *export, const struct event *event)
 {
 	uint64_t count = export_total(export, event).count;
-	return count | (count && event->attr.type != SYNTH_EVENT_TYPE ? BIT(63) : 0);
+	uint64_t rank = event->attr.type == SYNTH_EVENT_TYPE ? 0 : event->waiting ? 1 : 2;
+	return count ? rank << 62 | count : 0;
 }
 
 const struct event *export_main_event(const struct export *export)

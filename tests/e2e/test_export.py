@@ -180,6 +180,7 @@ class Contents(Exporting):
                 )
             profiles = exports.parse(self.export("speedscope", *words[:-1]))["profiles"]
             self.assertEqual({profile["unit"] for profile in profiles}, {"nanoseconds"})
+            self.assertIn("[cpu-clock", profiles[0]["name"])
 
     def test_a_chain_that_lacks_the_place_of_its_sample(self) -> None:
         out = self.writer()
