@@ -67,9 +67,13 @@ class Recordings(NamedTuple):
         return path
 
     def get_cached(self, name: str) -> Path:
-        """Reads it once, or whoever goes first would pay for the disk."""
+        """Reads it afresh, or whoever goes first would pay for the disk.
+
+        What mapping a file costs depends on the size of the pieces that it was cached in, and so on its past.
+        """
         path = self.get(name)
         with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             while file.read(1 << 20):
                 pass
         return path
