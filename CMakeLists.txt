@@ -66,7 +66,7 @@ set_target_properties(wick_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
 	Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS} ${PFM_HEADERS} ${ZYDIS_HEADERS}
-	${CAPSTONE_HEADERS} ${CURSES_HEADERS})
+	${CAPSTONE_HEADERS})
 
 file(GLOB dlfilter_sources CONFIGURE_DEPENDS src/dlfilter/*.c)
 set_source_files_properties(${dlfilter_sources} src/cli/plugins.c PROPERTIES
@@ -75,6 +75,7 @@ set_source_files_properties(${dlfilter_sources} src/cli/plugins.c PROPERTIES
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perfwick ${cli_sources})
 target_link_libraries(perfwick PRIVATE wick_core)
+target_include_directories(perfwick SYSTEM PRIVATE ${CURSES_HEADERS})
 install(TARGETS perfwick)
 install(FILES LICENSE NOTICE TYPE DOC)
 

@@ -1,5 +1,7 @@
 #include "browser/function_samples.h"
 
+#include "view/annotation.h"
+
 enum {
 	MOST_TRIED = 20 /* of the hottest functions, for one whose code is to be had */
 };
@@ -67,7 +69,8 @@ static bool find_candidates(const struct browser *browser, const char *wanted, s
 	}
 	for (uint32_t id = 1; id < periods.len; id++)
 		if (periods.items[id] &&
-		    (!wanted || !strcmp(wanted, symbolizer_function(tally->session->symbolizer, id)->name)) &&
+		    (!wanted || annotation_is_meant(
+					wanted, symbolizer_function(tally->session->symbolizer, id)->name)) &&
 		    !vec_push(found, (struct candidate){ ~periods.items[id], id }))
 			return false;
 	return vec_sort_by_key(found);

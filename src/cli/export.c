@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 #include "cli/outputs.h"
+#include "cli/progress.h"
 
 #define FORMAT_NAMES "folded, pprof, firefox, speedscope, trace or jsonl"
 
@@ -70,6 +71,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		itrace->fallback = ITRACE_FOR_SPANS;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	progress_yield_to(arguments->output);
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(open_output(arguments, &file));
 	TRY(export_run(session, &arguments->export, &file));

@@ -1,6 +1,7 @@
 /* perfwick flame */
 #include "view/flame.h"
 
+#include "cli/progress.h"
 #include "cli/sides.h"
 #include "cli/source_options.h"
 
@@ -99,6 +100,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(protect_inputs(arguments));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	progress_yield_to(arguments->view.output);
 	TRY(flame_draw(session, &arguments->view));
 	if (strcmp(arguments->view.output, "-") != 0)
 		notify(&arguments->input.session.notifier, "wrote %s", arguments->view.output);
