@@ -1,6 +1,7 @@
 /* perfwick flame */
 #include "view/flame.h"
 
+#include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/sides.h"
 #include "cli/source_options.h"
@@ -59,19 +60,6 @@ static const struct option_spec flame_options[] = {
 	{ 0 },
 };
 
-static struct wick_error *protect_inputs(const struct flame_arguments *arguments)
-{
-	const char *output = arguments->view.output;
-	AUTO(text_release) struct text old = { 0 };
-	text_format(&old, "%s.old", output);
-	vec_each(path, &arguments->input.session.paths)
-		if (files_are_one(*path, output) ||
-		    (files_are_one(*path, text_string(&old)) && !access(output, F_OK)))
-			return error_new("cannot write %s: it would take the place of the input, %s", output,
-					 *path);
-	return NULL;
-}
-
 static struct wick_error *check_sources(const struct flame_arguments *arguments)
 {
 	const struct page_options *page = &arguments->view.page;
@@ -97,7 +85,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (!sides->words[AFTER].len)
 		TRY(input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
 	TRY(sides_list(sides, &arguments->input, &arguments->view.baselines));
-	TRY(protect_inputs(arguments));
+	TRY(output_spare_inputs(arguments->view.output, &arguments->input));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	progress_yield_to(arguments->view.output);

@@ -1,5 +1,5 @@
 #include "export/formats.h"
-#include "session/hybrid.h"
+#include "view/event_choice.h"
 
 enum {
 	LISTED_EVENTS = 8
@@ -15,19 +15,14 @@ const struct export_format export_formats[] = {
 	{ 0 },
 };
 
-/* "cycles" also names "cycles:u" and "cycles/period=1000/". */
 bool export_wants(const struct export *export, const struct event *event)
 {
-	const char *name = export->event;
-	return !name || (starts_with(event->name, name) && strchr(":/", event->name[strlen(name)]));
+	return event_is_called(event, export->event);
 }
 
-/* Samples of running code come before waits, and those before what a trace says of itself and of power. */
 static uint64_t merit_of(const struct export *export, const struct event *event)
 {
-	uint64_t count = export_total(export, event).count;
-	uint64_t rank = event->attr.type == SYNTH_EVENT_TYPE ? 0 : event->waiting ? 1 : 2;
-	return count ? rank << 62 | count : 0;
+	return event_merit(event, export_total(export, event).count);
 }
 
 const struct event *export_main_event(const struct export *export)
@@ -60,15 +55,10 @@ void export_tell_left_out(const struct export *export, const struct event *only)
 		       only->name, text_string(&others));
 }
 
-/* The kinds of core count as one, unless one of them is asked for by name. */
 static struct wick_error *settle_events(const struct export *export)
 {
 	struct session *session = export->session;
-	vec_each(event, &session->header->events)
-		if (export->event && export_wants(export, *event) &&
-		    hybrid_prefix_length(session->header, *event))
-			return NULL;
-	TRY(session_merge_cores(session));
+	TRY(event_choice_merge_cores(session, export->event));
 	AUTO(text_release) struct text all = { 0 };
 	size_t count = 0;
 	vec_each(event, &session->header->events) {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "perfdata/aux.h"
-#include "session/hybrid.h"
 #include "session/wall.h"
+#include "view/event_choice.h"
 
 enum {
 	LISTED_EVENTS = 8
@@ -19,23 +19,9 @@ struct wick_error *flame_check_output(const char *path)
 			 path);
 }
 
-/* "cycles" also names "cycles:u" and "cycles/period=1000/". */
-static bool is_called(const struct event *event, const char *name)
+static uint64_t merit_of(const struct flame_tree *tree, const struct event *event)
 {
-	return starts_with(event->name, name) && strchr(":/", event->name[strlen(name)]);
-}
-
-/* What a trace says of itself and of power may outnumber its samples of code, but makes no profile. */
-static bool is_incident(const struct event *event)
-{
-	return event->attr.type == SYNTH_EVENT_TYPE;
-}
-
-static bool is_better(const struct flame_tree *tree, const struct event *event)
-{
-	if (!tree->event || is_incident(event) != is_incident(tree->event))
-		return !tree->event || !is_incident(event);
-	return tally_total(tree->tally, event).count > tally_total(tree->tally, tree->event).count;
+	return event ? event_merit(event, tally_total(tree->tally, event).count) : 0;
 }
 
 /* Periods of different events have different units, so a graph shows one. */
@@ -50,7 +36,7 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 			continue;
 		if (events++ < LISTED_EVENTS)
 			text_format(&sampled, events > 1 ? ", %s" : "%s", (*event)->name);
-		if ((!name || is_called(*event, name)) && is_better(tree, *event))
+		if (event_is_called(*event, name) && merit_of(tree, *event) > merit_of(tree, tree->event))
 			tree->event = *event;
 	}
 	if (events > LISTED_EVENTS)
@@ -60,7 +46,7 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 	if (!tree->event && events)
 		return error_new("%s has no samples of %s, only of %s", session->name, name,
 				 text_string(&sampled));
-	if (!name && events && is_incident(tree->event))
+	if (!name && events && tree->event->attr.type == SYNTH_EVENT_TYPE)
 		notify(&session->options->notifier,
 		       "the trace gave no samples of instructions, so %s is drawn; a shorter period, as in --itrace=i1000ig, gives some",
 		       tree->event->name);
@@ -68,15 +54,6 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
 		       tree->event->name, text_string(&sampled));
 	return NULL;
-}
-
-/* One kind of core is drawn alone only if it is asked for by name. */
-static struct wick_error *merge_cores(struct session *session, const char *name)
-{
-	vec_each(event, &session->header->events)
-		if (name && is_called(*event, name) && hybrid_prefix_length(session->header, *event))
-			return NULL;
-	return session_merge_cores(session);
 }
 
 static const struct tally_options needs = { .by_comm = true,
@@ -119,7 +96,7 @@ struct wick_error *flame_grow(struct flame *flame, struct session *session,
 		wanted.watcher = page_timeline_watcher(&flame->timeline, session);
 		wanted.keeps_stacks = wanted.needs.lines = true;
 	}
-	TRY(merge_cores(session, options->event));
+	TRY(event_choice_merge_cores(session, options->event));
 	TRY(tally_collect(&flame->tally, session, &wanted));
 	/* The timeline needs only the path of each, and the tree needs the room. */
 	weighted_keys_release(&flame->tally.stacks);
@@ -226,7 +203,7 @@ static struct wick_error *draw_diff(struct session *session, const struct flame_
 	AUTO(comparison_release) struct comparison comparison = { 0 };
 	AUTO(flame_tree_release) struct flame_tree tree = { &comparison.tally, .comparison = &comparison };
 	AUTO(flame_diff_release) struct flame_diff diff = { 0 };
-	TRY(merge_cores(session, options->event));
+	TRY(event_choice_merge_cores(session, options->event));
 	TRY(comparison_collect(&comparison, session, (struct comparison_options){ options->baselines, true },
 			       needs));
 	TRY(grow(&tree, options->event, &comparison.tally));

@@ -10,6 +10,7 @@ from listings import Listing, ListingCase, parse
 from perfdata import Entry, Event, Field
 from perfdata_writer import Form, Writer
 from programs import build
+from terminal import Terminal
 from with_perf import PerfCase
 
 BASE = naming.BASE
@@ -159,6 +160,9 @@ class KnownSamples(ListingCase):
         }.items():
             self.assertCountEqual([one.name for one in self.annotate(symbol)], wanted)
         self.assert_refused(self.attempt("annotate", "work"), "no samples in a function called work")
+        terminal = Terminal(self)
+        terminal.run("annotate", "--symfs", "/", "worker<int>")
+        terminal.expect(r"\Abool worker<int>\(int\)")
 
     def test_mistakes(self) -> None:
         self.save(*((address, 1, 0) for address in self.addresses))

@@ -218,6 +218,10 @@ class Stored(Case):
             report = self.wick(*words, "-f", "-i", folder / f"{name}.data").out
             self.assertEqual(report, (folder / f"{name}.txt").read_text())
 
+    def test_flame_draws_running_time_though_waits_have_more_samples(self) -> None:
+        path = FIXTURES / "waiting-1" / "seen.data"
+        self.assertRegex(self.wick("flame", "-f", "-i", path).err, "drawing cpu-clock.*preempted-time")
+
     def test_merging_an_ordinary_user_s_with_root_s(self) -> None:
         inputs = [("-i", FIXTURES / "waiting-1" / f"{name}.data") for name in ("sampled", "seen")]
         apart = sum(sum(totals(self.wick("report", "-f", *one).out).values()) for one in inputs)
