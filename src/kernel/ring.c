@@ -1,5 +1,6 @@
 #include "kernel/ring.h"
 
+#include "base/clock.h"
 #include "perfdata/aux.h"
 #include "perfdata/encode.h"
 #include "perfdata/header.h"
@@ -135,12 +136,17 @@ static uint64_t read_head(const struct ring *ring)
 
 void ring_drain(struct ring *ring, const struct header *header, struct text *out)
 {
-	uint64_t head = read_head(ring), tail = ring->page->data_tail;
+	uint64_t head = read_head(ring), tail = ring->page->data_tail, first = tail;
 	for (struct record record; header && tail != head && find_record(ring, tail, head - tail, &record);
 	     tail += record.size)
 		copy_trimmed(ring, tail, &record, header, out);
 	copy_out(ring, tail, MIN(head - tail, ring->size), out);
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
+	if (ring->headroom && head != first && read_head(ring) - first > ring->size - ring->headroom) {
+		size_t start = record_begin(out, RECORD_RING_WAS_FULL, 0);
+		put_u64(out, clock_now());
+		record_end(out, start);
+	}
 }
 
 /* The head moves down, and the oldest record that is in reach may have lost its end to the newest. */

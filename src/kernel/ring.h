@@ -10,6 +10,16 @@ struct ring {
 	size_t size; /* of the data: a power of two */
 	bool overwrites;
 	uint64_t copied; /* then, where the head was at the latest copy */
+	size_t headroom; /* if not 0: with less than this free, the ring counts as full */
+};
+
+/*
+ * The kernel tells of a loss only with the next record that fits, which may never come. So the records of a
+ * ring that counts as full are followed by one of this type, which is never stored. It holds CLOCK_MONOTONIC
+ * at the moment when there was room again.
+ */
+enum {
+	RECORD_RING_WAS_FULL = 0x7fff0000
 };
 
 /* Returns 0 or an errno. */

@@ -1,7 +1,8 @@
 /* Lets the events count and stops them: at the start, by the schedule, and on command. */
 #pragma once
 
-#include "record/waits.h"
+#include "record/coverage.h"
+#include "record/plan.h"
 
 /* Zero it and set the first three fields, which are borrowed. */
 struct gate {

@@ -159,7 +159,7 @@ static struct wick_error *prepare(struct recorder *recorder)
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(recording_file_open(&file, options->output));
 	TRY(open_events(recorder));
-	wait_plan_tell(&recorder->plan, options);
+	wait_plan_complete(&recorder->plan, options, &recorder->rings);
 	TRY(turns_open(&recorder->turns));
 	if (options->copies_kernel)
 		TRY(copy_kernel(recorder));

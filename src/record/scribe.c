@@ -156,7 +156,8 @@ static struct wick_error *add_records(struct scribe *scribe, const struct text *
 	TRY_ALLOC(!records->failed);
 	struct cursor rest = cursor_over(records->data, records->len, false);
 	for (struct record record; record_take(&rest, &record);)
-		TRY(rewriter_add(scribe->piece.rewriter, &record));
+		if (record.type != RECORD_RING_WAS_FULL)
+			TRY(rewriter_add(scribe->piece.rewriter, &record));
 	return NULL;
 }
 
@@ -254,7 +255,7 @@ static struct wick_error *write_pass(struct scribe *scribe, struct pass *pass)
 	TRY(write_trace(scribe, &pass->trace));
 	TRY(add_losses(scribe, &pass->losses));
 	if (scribe->waits)
-		TRY(waits_begin_round(scribe->waits, &pass->wait_turns));
+		TRY(waits_begin_round(scribe->waits, &pass->wait_turns, &pass->records));
 	TRY(write_round(scribe, &pass->records));
 	if (scribe->waits)
 		TRY(waits_end_round(scribe->waits, pass->time));

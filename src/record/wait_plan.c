@@ -5,6 +5,8 @@
 
 /* The kernel counts its ids up from 1, so it never gives one of these. */
 #define OWN_ID_BIT BIT(62)
+/* A record with a chain, or a mapping with the longest path. */
+#define LARGEST_WITHOUT_STACK KIB(5)
 
 static enum call_graph_method whole_stacks(void)
 {
@@ -60,9 +62,13 @@ struct wick_error *wait_plan_choose_attr(struct event_spec *spec, struct role *r
 	return NULL;
 }
 
-void wait_plan_tell(const struct plan *plan, const struct record_options *options)
+void wait_plan_complete(const struct plan *plan, const struct record_options *options, struct ring_set *rings)
 {
-	if (plan->switch_event && !plan_samples_switches(plan))
+	if (!plan->switch_event)
+		return;
+	vec_each(ring, &rings->rings)
+		ring->headroom = MIN(plan->stack_size + LARGEST_WITHOUT_STACK, ring->size / 2);
+	if (!plan_samples_switches(plan))
 		notify(&options->notifier,
 		       "waits are timed, but short ones will have no stack; that needs CAP_PERFMON, or "
 		       "kernel.perf_event_paranoid of 1 or less");

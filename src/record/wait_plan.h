@@ -2,6 +2,7 @@
  * return. */
 #pragma once
 
+#include "kernel/ring_set.h"
 #include "perfdata/header.h"
 #include "record/plan.h"
 
@@ -12,8 +13,9 @@ MUST_CHECK struct wick_error *wait_plan_add_event(struct plan *plan, const struc
 /* In place of attr_choose, for that event. */
 MUST_CHECK struct wick_error *wait_plan_choose_attr(struct event_spec *spec, struct role *role,
 						    const struct record_options *options);
-/* Once it is open: says what this user cannot have. */
-void wait_plan_tell(const struct plan *plan, const struct record_options *options);
+/* Once it is open: has the rings tell when they are full, and says what this user cannot have. */
+void wait_plan_complete(const struct plan *plan, const struct record_options *options,
+			struct ring_set *rings);
 /* Makes the header's event the one of blocked threads, and adds that of preempted ones as the last. */
 MUST_CHECK struct wick_error *wait_plan_describe(const struct plan *plan, struct header *header);
 

@@ -1,7 +1,7 @@
 #include "record/waits.h"
 
 #include "base/clock.h"
-#include "kernel/event_clock.h"
+#include "kernel/tasks.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
 #include "record/sleeper.h"
@@ -11,7 +11,6 @@
 /* A long wait is written in slices, so that it has its place in time and outlives a killed recorder. */
 #define SLICE_NS (NS_PER_SECOND / 10)
 #define SLICE_NS_PER_THREAD (NS_PER_SECOND / 5000)
-#define CALIBRATION_NS NS_PER_SECOND
 
 enum {
 	LOOKS_A_ROUND = 64
@@ -21,17 +20,15 @@ struct waits {
 	const struct kernel *kernel;
 	const struct event *events[WAITING_KINDS];
 	struct rewriter *const *rewriter;
-	bool follows_threads; /* so /proc is asked about them */
+	bool follows_threads; /* each is watched wherever it runs, so no news of it means that it lay still */
+	bool may_look;	      /* /proc numbers the threads as the records do */
 	bool inherits, is_sampled;
 
 	struct waiters waiters;
 	size_t next_look;
-	struct wait_turns turns; /* by the records' clock */
-	size_t next_turn;
-	bool is_on;
-	uint64_t known_since; /* no switch has gone unseen since */
+	struct coverage coverage;
+	uint64_t known_since; /* no switch has gone unseen since; UINT64_MAX while they may */
 
-	uint64_t clock_offset, calibrated; /* from CLOCK_MONOTONIC to the records' clock, and when; or 0 */
 	uint64_t previous_pass;
 	struct text draft;
 	bool is_writing;
@@ -69,7 +66,10 @@ struct waits *waits_new(const struct kernel *kernel, const struct plan *plan, co
 		rewriter,
 		.follows_threads = plan->kind != TARGET_CPUS,
 		.inherits = blocked->attr.flags & ATTR_INHERIT,
-		.is_sampled = plan_samples_switches(plan)
+		.may_look = plan->kind != TARGET_CPUS && !tasks_are_numbered_otherwise(kernel),
+		.is_sampled = plan_samples_switches(plan),
+		.coverage = { kernel, sampled, &blocked->attr },
+		.known_since = UINT64_MAX,
 	};
 	/* A command that is watched from its exec on is running then. */
 	bool is_running = plan->kind == TARGET_COMMAND && blocked->attr.flags & ATTR_ENABLE_ON_EXEC;
@@ -86,7 +86,7 @@ void waits_free(struct waits *waits)
 	if (!waits)
 		return;
 	waiters_release(&waits->waiters);
-	vec_release(&waits->turns);
+	coverage_release(&waits->coverage);
 	text_release(&waits->draft);
 	error_free(waits->failure);
 	free(waits);
@@ -153,15 +153,14 @@ static void lose_track(struct waits *waits, uint64_t time)
 
 static void take_turns(struct waits *waits, uint64_t time)
 {
-	for (; waits->next_turn < waits->turns.len && waits->turns.items[waits->next_turn].time <= time;
-	     waits->next_turn++) {
-		const struct wait_turn *turn = &waits->turns.items[waits->next_turn];
-		uint64_t at = MAX(turn->time, rewriter_time(*waits->rewriter));
-		if (waits->is_on && !turn->is_on)
-			lose_track(waits, at);
-		if (waits->is_on != turn->is_on)
-			waits->known_since = turn->is_on ? turn->time : UINT64_MAX;
-		waits->is_on = turn->is_on;
+	bool was_whole = coverage_is_whole(&waits->coverage);
+	for (uint64_t when; coverage_advance(&waits->coverage, time, &when);
+	     was_whole = coverage_is_whole(&waits->coverage)) {
+		if (was_whole == coverage_is_whole(&waits->coverage))
+			continue;
+		if (was_whole)
+			lose_track(waits, MAX(when, rewriter_time(*waits->rewriter)));
+		waits->known_since = was_whole ? UINT64_MAX : when;
 	}
 }
 
@@ -214,11 +213,12 @@ static void take_life(struct waits *waits, const struct record *record, uint64_t
 {
 	struct task_record task;
 	struct comm_record comm;
-	enum waiter_state born = waits->is_on || !waits->follows_threads ? WAITER_RUNS : WAITER_UNHEARD;
+	enum waiter_state born =
+		coverage_is_whole(&waits->coverage) || !waits->follows_threads ? WAITER_RUNS : WAITER_UNHEARD;
 	if (record->type == PERF_RECORD_EXIT && task_decode(record, &task))
 		set_state(waits, task.tid, WAITER_ENDED, time);
 	else if (record->type == PERF_RECORD_FORK && (waits->inherits || !waits->follows_threads) &&
-		 task_decode(record, &task))
+		 task_decode(record, &task) && !task.is_made_up)
 		set_state(waits, task.tid, born, time);
 	else if (record->type == PERF_RECORD_COMM && comm_decode(record, &comm) && comm.is_exec)
 		set_state(waits, comm.tid, born, time);
@@ -233,40 +233,23 @@ bool waits_admit(struct waits *waits, const struct event *event, const struct re
 	if (event == waits->events[WAITING_BLOCKED] &&
 	    (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH ||
 	     record->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
-		take_own(waits, event, record);
+		if (coverage_is_whole(&waits->coverage))
+			take_own(waits, event, record);
 		return false;
 	}
-	if (record->type == PERF_RECORD_LOST) {
+	/* A record may be larger than the room that a ring is to keep. */
+	if (record->type == PERF_RECORD_LOST && coverage_is_whole(&waits->coverage)) {
 		lose_track(waits, 0);
-		waits->known_since = waits->is_on ? time : UINT64_MAX;
+		waits->known_since = time;
 	}
 	take_life(waits, record, time);
 	return true;
 }
 
-/* The two clocks drift apart by less than a thousandth. */
-static struct wick_error *calibrate(struct waits *waits)
+struct wick_error *waits_begin_round(struct waits *waits, const struct wait_turns *turns,
+				     const struct text *records)
 {
-	struct event_moment moment;
-	if (waits->calibrated && clock_now() - waits->calibrated < CALIBRATION_NS)
-		return NULL;
-	if (event_clock_read(waits->kernel, attr_of(waits), &moment)) {
-		waits->clock_offset = moment.time - moment.after;
-		waits->calibrated = moment.after;
-	}
-	return waits->calibrated ? NULL
-				 : error_new("cannot time the waits: the kernel's clock cannot be read");
-}
-
-struct wick_error *waits_begin_round(struct waits *waits, const struct wait_turns *turns)
-{
-	TRY(calibrate(waits));
-	if (waits->next_turn == waits->turns.len)
-		waits->next_turn = waits->turns.len = 0;
-	vec_each(turn, turns)
-		TRY_ALLOC(vec_push(&waits->turns,
-				   (struct wait_turn){ turn->time + waits->clock_offset, turn->is_on }));
-	return NULL;
+	return coverage_add(&waits->coverage, turns, records);
 }
 
 static bool is_worth_a_look(const struct waits *waits, const struct waiter *waiter)
@@ -285,10 +268,10 @@ static void look_for_sleepers(struct waits *waits)
 		if (!is_worth_a_look(waits, waiter))
 			continue;
 		struct sighting *sighting = &waiter->sighting;
-		sighting->from = clock_now() + waits->clock_offset;
+		sighting->from = coverage_time(&waits->coverage, clock_now());
 		bool sleeps = sleeper_put_seen(waits->kernel, attr_of(waits), waiter->pid, waiter->tid,
 					       &sighting->sample);
-		sighting->to = clock_now() + waits->clock_offset;
+		sighting->to = coverage_time(&waits->coverage, clock_now());
 		/* One that has slept since the start needs only this look, which must not come too late. */
 		looks += !sleeps || waiter->state != WAITER_UNHEARD;
 	}
@@ -296,8 +279,8 @@ static void look_for_sleepers(struct waits *waits)
 
 struct wick_error *waits_start(struct waits *waits)
 {
-	TRY(calibrate(waits));
-	if (waits->follows_threads)
+	TRY(coverage_calibrate(&waits->coverage));
+	if (waits->may_look)
 		look_for_sleepers(waits);
 	return NULL;
 }
@@ -307,7 +290,7 @@ struct wick_error *waits_end_round(struct waits *waits, uint64_t time)
 	/* What the pass before this one took is now in order, and it took all that was there when it began.
 	 */
 	uint64_t now = MAX(waits->previous_pass, rewriter_time(*waits->rewriter));
-	waits->previous_pass = time + waits->clock_offset;
+	waits->previous_pass = coverage_time(&waits->coverage, time);
 	take_turns(waits, now);
 	uint64_t slice = MAX(SLICE_NS, waits->waiters.len * SLICE_NS_PER_THREAD);
 	vec_each(waiter, &waits->waiters) {
@@ -317,7 +300,7 @@ struct wick_error *waits_end_round(struct waits *waits, uint64_t time)
 			write_wait(waits, waiter, now);
 	}
 	TRY_ALLOC(waiters_sweep(&waits->waiters, now));
-	if (waits->follows_threads)
+	if (waits->may_look && waits->coverage.will_be_enabled)
 		look_for_sleepers(waits);
 	return MOVE(waits->failure);
 }

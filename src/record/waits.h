@@ -5,19 +5,9 @@
  */
 #pragma once
 
+#include "record/coverage.h"
 #include "record/plan.h"
 #include "rewrite/rewriter.h"
-
-/* A moment, by CLOCK_MONOTONIC, from which switches are recorded or are not. */
-struct wait_turn {
-	uint64_t time;
-	bool is_on;
-};
-
-struct wait_turns {
-	struct wait_turn *items;
-	size_t len, cap;
-};
 
 struct waits;
 
@@ -28,8 +18,9 @@ void waits_free(struct waits *waits);
 
 /* Call it first, and soon after the events have started: it looks for threads that are asleep already. */
 MUST_CHECK struct wick_error *waits_start(struct waits *waits);
-/* Before the records of a pass: the turns since the pass before it. */
-MUST_CHECK struct wick_error *waits_begin_round(struct waits *waits, const struct wait_turns *turns);
+/* Before the records of a pass, which it only looks through. The turns are those since the last pass. */
+MUST_CHECK struct wick_error *waits_begin_round(struct waits *waits, const struct wait_turns *turns,
+						const struct text *records);
 /* Sees each record in time order. Returns false for those that it uses up. */
 bool waits_admit(struct waits *waits, const struct event *event, const struct record *record);
 /*

@@ -88,7 +88,7 @@ class Naps(SamplingCase):
         self.assertAlmostEqual(weight(waits) / self.slept, 1, delta=0.02)
 
     def test_a_long_wait_is_shared_out_among_files(self) -> None:
-        self.record("--switch-output=1s", shape=(1, 400))
+        self.record("--switch-output=1s", "--tail-synthesize", shape=(1, 400))
         parts = [read_samples(self, "-i", name) for name in self.files()]
         self.assertGreater(sum(bool(inside(part, "nap")) for part in parts), 1)
         self.assert_naps([sample for part in parts for sample in part], "main", "live", "nap")
@@ -107,15 +107,17 @@ class Naps(SamplingCase):
         self.assertRegex(out, r"\d% +blocked +nap ")
 
     def test_lost_records_invent_no_waits(self) -> None:
-        job = self.start(PERFWICK, "record", "--off-cpu", "-m", "512K", "--", build("naps.c"), 12, 20)
-        wait_until((self.folder / "perf.data").exists, "the recording has begun")
-        os.kill(job.pid, signal.SIGSTOP)
-        time.sleep(0.4)
-        os.kill(job.pid, signal.SIGCONT)
-        result = job.finish()
-        self.assertIn("were lost", result.err)
-        waits = of_event(read_samples(self), "offcpu-time")
-        self.assertLessEqual(weight(waits, "nap"), int(result.out.split()[0]))
+        for options in ("-m 512K", "-g -m 8", "-g -m 8 --threads"):
+            words = [tool("taskset"), "-c", min(os.sched_getaffinity(0)), build("overflow.c")]
+            result = self.wick("record", "--off-cpu", *options.split(), "--", *words)
+            self.assertIn("were lost", result.err)
+            samples = read_samples(self, "--comms", "overflow")
+            self.assertLess(weight(of_event(samples, "offcpu-time")), int(result.out) + 0.1 * SECOND, options)
+
+    def test_a_delay_is_not_waited_for(self) -> None:
+        start = time.monotonic_ns()
+        self.wick("record", "--off-cpu", "-D", 700, "--", "sleep", 0.8)
+        self.assertLess(weight(read_samples(self)), time.monotonic_ns() - start - 0.6 * SECOND)
 
 
 class Asleep(SamplingCase):
