@@ -30,11 +30,16 @@ static void add_intel(const struct x86_decoded *decoded, bool has_target, struct
 	const struct x86 *x86 = decoded->x86;
 	const char *mnemonic = x86->MnemonicGetString(decoded->instruction.mnemonic);
 	/* The library shows a register that a long nop does not have. */
-	uint8_t count =
-		MIN(decoded->instruction.operand_count_visible, strcmp(mnemonic, "nop") ? UINT8_MAX : 1);
+	ZydisDecodedInstruction shown = decoded->instruction;
+	if (shown.mnemonic == ZYDIS_MNEMONIC_NOP)
+		shown.operand_count_visible = MIN(shown.operand_count_visible, 1);
 	char line[256] = "";
-	x86->FormatterFormatInstruction(&x86->intel, &decoded->instruction, decoded->operands, count, line,
-					sizeof(line), ZYDIS_RUNTIME_ADDRESS_NONE, NULL);
+	if (!ZYAN_SUCCESS(x86->FormatterFormatInstruction(&x86->intel, &shown, decoded->operands,
+							  shown.operand_count_visible, line, sizeof(line),
+							  ZYDIS_RUNTIME_ADDRESS_NONE, NULL))) {
+		text_add_string(out, mnemonic);
+		return;
+	}
 	const char *at = strstr(line, mnemonic) ?: line, *operands = strchrnul(at, ' ');
 	size_t start = out->len;
 	text_add(out, line, (size_t)(at - line));

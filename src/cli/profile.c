@@ -37,6 +37,17 @@ static struct wick_error *check(const struct record_options *options, const stru
 	return NULL;
 }
 
+static struct wick_error *check_clock(const struct record_options *options)
+{
+	bool has_clock = !options->events.len;
+	vec_each(spec, &options->events)
+		has_clock |= attr_is_clock(&spec->attr);
+	return options->off_cpu && !has_clock
+		       ? error_new(
+				 "--off-cpu weighs waiting against running time, so -e must include cpu-clock")
+		       : NULL;
+}
+
 static struct wick_error *show(const struct recording_arguments *arguments, const struct health *health,
 			       const struct invocation *invocation)
 {
@@ -51,7 +62,8 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 	TRY_ALLOC(!page.failed);
 	if (!health->samples) {
 		notify(&options->notifier,
-		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling");
+		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling%s",
+		       options->off_cpu ? "" : "; --off-cpu shows where it waits");
 		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
 	}
 
@@ -77,6 +89,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct record_totals totals = { 0 };
 	TRY(recording_prepare(arguments, invocation));
 	TRY(event_specs_refuse_traces(&options->events));
+	TRY(check_clock(options));
 	TRY(recording_make(arguments, invocation, &totals));
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =

@@ -62,6 +62,8 @@ static struct wick_error *settle_events(const struct export *export)
 	AUTO(text_release) struct text all = { 0 };
 	size_t count = 0;
 	vec_each(event, &session->header->events) {
+		if (session_hides_event(session, *event))
+			continue;
 		if (export_wants(export, *event))
 			return NULL;
 		list_event(&all, &count, *event);

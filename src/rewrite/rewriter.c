@@ -100,7 +100,11 @@ static void take_sample(void *context, const struct paired_sample *sample)
 	if (result == MALFORMED)
 		return;
 	uint64_t time = record_time(sample->event, sample->record);
-	totals->first_time = totals->health.samples++ ? MIN(totals->first_time, time) : time;
+	struct sample_head head;
+	bool is_wait = UNLIKELY(sample->event->waiting) &&
+		       sample_decode_head(&sample->event->attr, sample->record, &head);
+	uint64_t start = is_wait ? time - MIN(time, head.period) : time;
+	totals->first_time = totals->health.samples++ ? MIN(totals->first_time, start) : start;
 	totals->last_time = MAX(totals->last_time, time);
 	binaries_note_samples(&rewriter->binaries, totals->health.samples);
 }

@@ -311,6 +311,10 @@ const struct batch *session_next(struct session *session)
 		vec_each(sample, &batch->samples)
 			if (!(sample->event = counted_as(session, sample->event)))
 				return NULL;
+	if (session->filter.times.len)
+		vec_each(sample, &batch->samples)
+			if (sample->layout->waiting)
+				time_ranges_clip(&session->filter.times, &sample->time, &sample->period);
 	if (session->sifts)
 		screen_sift(session, batch);
 	return batch;

@@ -78,6 +78,12 @@ MUST_CHECK struct wick_error *session_open(const struct session_options *options
 void session_free(struct session *session);
 DEFINE_DROP(session)
 
+/* Whether the event's samples count as another's. */
+static inline bool session_hides_event(const struct session *session, const struct event *event)
+{
+	return event->index < session->leads.len && session->leads.items[event->index] != event;
+}
+
 /* Before the start: the samples that each kind of core took of an event are to count as one event's. */
 MUST_CHECK struct wick_error *session_merge_cores(struct session *session);
 MUST_CHECK struct wick_error *session_start(struct session *session, struct session_needs needs);

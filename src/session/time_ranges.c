@@ -82,3 +82,20 @@ struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *tex
 	}
 	return NULL;
 }
+
+/* The ranges may overlap, and are in no order. */
+void time_ranges_clip(const struct time_ranges *ranges, uint64_t *end, uint64_t *length)
+{
+	uint64_t held = 0, last = 0;
+	for (uint64_t at = *end - MIN(*end, *length); at < *end;) {
+		struct time_range next = { *end, *end };
+		vec_each(range, ranges)
+			if (range->last > at && MAX(range->first, at) < next.first)
+				next = (struct time_range){ MAX(range->first, at), MIN(range->last, *end) };
+		held += next.last - next.first;
+		last = next.last > next.first ? next.last : last;
+		at = next.last;
+	}
+	*end = held ? last : *end;
+	*length = held;
+}

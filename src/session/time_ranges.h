@@ -19,6 +19,12 @@ struct time_ranges {
 MUST_CHECK struct wick_error *time_ranges_parse(struct time_ranges *ranges, const char *text,
 						const struct header *header);
 
+/*
+ * For a span of `*length` nanoseconds that ends at `*end`: makes them the length of what the ranges hold of
+ * it, and the end of that, if there is any.
+ */
+void time_ranges_clip(const struct time_ranges *ranges, uint64_t *end, uint64_t *length);
+
 /* The least range that holds them all. */
 static inline struct time_range time_ranges_span(const struct time_ranges *ranges)
 {

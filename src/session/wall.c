@@ -37,13 +37,19 @@ static bool is_first_clock_of_one(const struct session *session, const struct ev
 
 struct wick_error *wall_merge(struct session *session)
 {
-	vec_each(recording, &session->recordings)
+	bool lacks_kernel = false;
+	vec_each(recording, &session->recordings) {
 		TRY(wall_check(recording->header, recording->path));
+		lacks_kernel |= !!(first_clock(recording->header)->attr.flags & ATTR_EXCLUDE_KERNEL);
+	}
 	struct event *clock = first_clock(session->header);
 	vec_each(event, &session->header->events) {
 		bool is_time = (*event)->waiting || is_first_clock_of_one(session, *event);
 		TRY_ALLOC(vec_push(&session->leads, is_time ? clock : *event));
 	}
 	clock->name = WALL_EVENT;
+	if (lacks_kernel)
+		notify(&session->options->notifier,
+		       "the time that threads ran in the kernel, as in system calls, is missing: only user space was sampled");
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "view/annotation_text.h"
+#include "view/flame_name.h"
 
 enum {
 	MOST_TOLD = 5 /* notes, and refusals */
@@ -74,6 +75,11 @@ static bool group_events(struct annotation *annotation)
 bool annotation_is_meant(const char *symbol, const char *name)
 {
 	size_t size = strlen(symbol);
+	AUTO(text_release) struct text brief = { 0 };
+	flame_add_brief_name(&brief, name);
+	if (!strcmp(symbol, text_string(&brief)) ||
+	    (starts_with(name, symbol) && name[size] == '@' && !ends_with(name, "@plt")))
+		return true;
 	for (const char *word = name; *word; word += strcspn(word, " (") + 1) {
 		if (starts_with(word, symbol) && (word[size] == '(' || (word == name && !word[size])))
 			return true;
@@ -229,12 +235,17 @@ static struct wick_error *blame_symbol(const struct annotation *annotation)
 		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
 				 host);
 	struct speller speller = { symbol };
+	const char *longer = NULL;
 	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
 		const char *name =
 			place_function(tally, tally_place(tally, tally_path(tally, id)->leaf))->name;
 		if (name)
 			speller_offer(&speller, name);
+		longer = !longer && name && strstr(name, symbol) ? name : longer;
 	}
+	if (longer)
+		return error_new("%s has no samples in a function called %s; did you mean '%s'?",
+				 annotation->session->name, symbol, longer);
 	return speller_advise(
 		&speller,
 		error_new("%s has no samples in a function called %s", annotation->session->name, symbol),

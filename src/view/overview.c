@@ -127,12 +127,16 @@ static void add_waits(const struct wait_sites *sites, uint64_t whole, size_t lin
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");
 		words.len = 0;
-		label_add_brief_name(site->function, &words);
+		size_t room = MAX(line_width, lead + MIN_NAME_WIDTH) - lead;
+		if (utf8_count(site->function->name) <= room / 2)
+			text_add_string(&words, site->function->name);
+		else
+			label_add_brief_name(site->function, &words);
 		if (site->call) {
 			text_add_string(&words, " in ");
 			label_add_brief_name(site->call, &words);
 		}
-		add_fitted(out, text_string(&words), MAX(line_width, lead + MIN_NAME_WIDTH) - lead);
+		add_fitted(out, text_string(&words), room);
 		text_add_char(out, '\n');
 	}
 	out->failed |= words.failed;

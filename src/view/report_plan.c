@@ -130,6 +130,10 @@ struct wick_error *report_plan_make(struct report_plan *plan)
 	if (column_list_has(&plan->keys, COLUMN_PARENT) &&
 	    !(header_sample_types(plan->session->header) & SAMPLE_ANY_CHAIN))
 		return refuse_without_chains(plan->session);
+	if (plan->session->options->wall &&
+	    (column_list_has(&plan->shown, COLUMN_USER) || column_list_has(&plan->shown, COLUMN_KERNEL)))
+		return error_new(
+			"waiting is neither the user's nor the system's CPU time, so --wall has no such columns");
 	if (plan->options->hierarchy && !plan->level_count)
 		return error_new("a hierarchy needs a key");
 	return check_group_index(plan);

@@ -156,10 +156,11 @@ class KnownSamples(ListingCase):
         for symbol, wanted in {
             "ns::work": ["ns::work(double)", "ns::work(int)"],
             "ns::work(int)": ["ns::work(int)"],
+            "worker": ["bool worker<int>(int)"],
             "worker<int>": ["bool worker<int>(int)"],
         }.items():
             self.assertCountEqual([one.name for one in self.annotate(symbol)], wanted)
-        self.assert_refused(self.attempt("annotate", "work"), "no samples in a function called work")
+        self.assert_refused(self.attempt("annotate", "work"), "no samples in a function called work; did you mean")
         terminal = Terminal(self)
         terminal.run("annotate", "--symfs", "/", "worker<int>")
         terminal.expect(r"\Abool worker<int>\(int\)")

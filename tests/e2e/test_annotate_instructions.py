@@ -106,12 +106,13 @@ class Instructions(ListingCase):
         self.assertIn("only the instructions of x86, arm64 and s390x can be read", result.err)
 
     def test_intel_syntax_and_bytes(self) -> None:
-        forms = "movl $1,8(%rax); lock addq %rbx,(%rcx); 1: je 1b; ret"
+        forms = "movl $1,8(%rax); lock addq %rbx,(%rcx); 1: je 1b; nopl (%rax); ret"
         self.sample_everywhere(self.assemble("x86_64-linux-gnu-", forms))
         texts = list(self.annotate("-M", "intel", "--asm-raw")[0].instructions.values())
         self.assertEqual(texts[0], "c7 40 08 01 00 00 00    mov    dword ptr [rax+0x8], 0x1")
         self.assertEqual(texts[1], "f0 48 01 19             lock add qword ptr [rcx], rbx")
         self.assertRegex(texts[2], r"^74 fe +je +\w+ <forms\+0xb>$")
+        self.assertRegex(texts[3], r"^0f 1f 00 +nop +dword ptr \[rax\]$")
 
     def test_names_of_variables_and_of_calls_through_the_got(self) -> None:
         if "x86_64" not in self.call("cc", "-dumpmachine").out:

@@ -30,7 +30,7 @@ def of_event(samples: Sequence[Sample], event: str) -> list[Sample]:
 
 
 def totals(report: str) -> dict[str, int]:
-    return {name: int(count) for name, count in re.findall(r"of event '(.*)'\n.*: (\d+)", report)}
+    return {name: int(count) for name, count in re.findall(r"of event '(.*)'.*\n.*: (\d+)", report)}
 
 
 class Naps(SamplingCase):
@@ -143,6 +143,19 @@ class Asleep(SamplingCase):
         for path in (("main", "idle", "[blocked]"), ("want_lock", "[blocked]")):
             self.assertTrue(0.29 * SECOND < weight(samples, *path) < most, samples)
 
+    def test_a_range_of_time_takes_its_part_of_a_wait(self) -> None:
+        self.wick("record", "--off-cpu", "-t", self.stuck.pid, "--", "sleep", 0.3)
+        whole = weight(read_samples(self))
+        for ranges, share in (("52%-57%", 0.05), ("0%-50%", 0.5), ("10%-30%,20%-40%,90%-100%", 0.4)):
+            part = totals(self.wick("report", "--wall", "--time", ranges).out)["wall-clock"]
+            self.assertAlmostEqual(part / whole, share, places=4)
+
+    def test_profile_names_its_target_and_points_to_waits(self) -> None:
+        words = ("-p", self.stuck.pid, "--", "sleep", 0.1)
+        self.assertIn("--off-cpu shows where it waits", self.wick("profile", *words).err)
+        self.wick("profile", "--off-cpu", *words)
+        self.assertIn(f"<title>record -p {self.stuck.pid} ", (self.folder / "perf.html").read_text())
+
     def test_one_thread(self) -> None:
         self.wick("record", "--off-cpu", "-t", self.stuck.pid, "--", "sleep", 0.1)
         self.assertEqual({sample.tid for sample in read_samples(self)}, {self.stuck.pid})
@@ -205,6 +218,11 @@ class Refusals(SamplingCase):
         for words, cause in (("-C 0", "may wake on any CPU"), ("--overwrite", "between two records")):
             self.assert_refused(self.attempt("record", "--off-cpu", *words.split(), "--", "true"), cause)
 
+    def test_profile_without_a_clock_runs_nothing(self) -> None:
+        result = self.attempt("profile", "--off-cpu", "-e", "page-faults", "--", "touch", "ran")
+        self.assert_refused(result, "must include cpu-clock")
+        self.assertEqual(self.files(), [])
+
     def test_wall_needs_both_kinds_of_time(self) -> None:
         self.wick("record", "-e", "cpu-clock", "--", "true")
         self.assert_refused(self.attempt("report", "--wall"), "perf.data lacks; record with --off-cpu")
@@ -223,6 +241,14 @@ class Stored(Case):
     def test_flame_draws_running_time_though_waits_have_more_samples(self) -> None:
         path = FIXTURES / "waiting-1" / "seen.data"
         self.assertRegex(self.wick("flame", "-f", "-i", path).err, "drawing cpu-clock.*preempted-time")
+
+    def test_what_wall_cannot_show(self) -> None:
+        words = ("--wall", "-f", "-i", FIXTURES / "waiting-1" / "sampled.data")
+        self.assert_refused(self.attempt("export", *words, "--format", "jsonl", "-e", "offcpu-time"), "only wall-clock")
+        self.assert_refused(self.attempt("report", *words, "--show-cpu-utilization"), "neither")
+        self.assertEqual(self.wick("report", *words).err, "")
+        seen = self.wick("report", *words[:-1], FIXTURES / "waiting-1" / "seen.data")
+        self.assertIn("in system calls, is missing", seen.err)
 
     def test_merging_an_ordinary_user_s_with_root_s(self) -> None:
         inputs = [("-i", FIXTURES / "waiting-1" / f"{name}.data") for name in ("sampled", "seen")]
