@@ -3,25 +3,16 @@
 #pragma once
 
 #include "annotate/source_files.h"
+#include "base/weight.h"
 #include "session/session.h"
 
 #define LISTING_NO_ROW UINT32_MAX
-
-struct listing_weight {
-	uint64_t period, count;
-};
-
-static inline void listing_weight_add(struct listing_weight *sum, struct listing_weight more)
-{
-	sum->period += more.period;
-	sum->count += more.count;
-}
 
 /* Samples that were taken at a frame. Several may have the same frame and column. */
 struct listing_hit {
 	uint32_t frame;
 	uint32_t column; /* for events that are shown side by side; else 0 */
-	struct listing_weight weight;
+	struct weight weight;
 };
 
 struct listing_request {
@@ -60,15 +51,15 @@ struct listing {
 	const struct module *module;
 	VEC(struct listing_row) rows;
 	uint32_t columns;
-	uint32_t hottest; /* the row with the largest period in column 0, or LISTING_NO_ROW */
-	VEC(struct listing_weight) weights; /* see listing_weight */
-	VEC(struct listing_weight) totals;  /* by column */
-	VEC(const char *) notes; /* printable sentences on missing or changed source, and other doubts */
+	uint32_t hottest;	    /* the row with the largest period in column 0, or LISTING_NO_ROW */
+	VEC(struct weight) weights; /* see listing_weight */
+	VEC(struct weight) totals;  /* by column */
+	VEC(const char *) notes;    /* printable sentences on missing or changed source, and other doubts */
 	struct arena texts;
 };
 
 /* Zero for any row but an instruction. */
-static inline struct listing_weight listing_weight(const struct listing *listing, size_t row, uint32_t column)
+static inline struct weight listing_weight(const struct listing *listing, size_t row, uint32_t column)
 {
 	return listing->weights.items[row * listing->columns + column];
 }

@@ -30,9 +30,8 @@ struct wick_error *function_samples_list(struct browser *browser, uint32_t funct
 			continue;
 		struct weight weight = tally->stacks.weights.items[id];
 		uint32_t frame = tally_stack(tally, id)->leaf;
-		TRY_ALLOC(vec_push(&hits, (struct listing_hit){ frame,
-								origin->event->index - browser->event,
-								{ weight.period, weight.count } }));
+		TRY_ALLOC(vec_push(
+			&hits, (struct listing_hit){ frame, origin->event->index - browser->event, weight }));
 		if (weight.period > most)
 			request.function = symbolizer_function_at(symbolizer, frame) ?: function;
 		most = MAX(most, weight.period);

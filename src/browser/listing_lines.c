@@ -11,13 +11,13 @@ enum {
 double listing_lines_share(const struct listing_lines *lines, size_t row, uint32_t column)
 {
 	const struct browser *browser = lines->browser;
-	struct listing_weight part = listing_weight(&lines->listing, row, column),
-			      local = lines->listing.totals.items[column];
+	struct weight part = listing_weight(&lines->listing, row, column),
+		      local = lines->listing.totals.items[column];
 	struct weight whole =
 		lines->options.is_global
 			? tally_total(browser->tally,
 				      browser->tally->session->header->events.items[browser->event + column])
-			: (struct weight){ local.period, local.count };
+			: local;
 	return lines->options.counts_hits ? percent_of(part.count, whole.count)
 					  : percent_of(part.period, whole.period);
 }
@@ -44,7 +44,7 @@ static void draw_figures(const struct listing_lines *lines, size_t row, struct p
 	const struct annotation_options *options = &lines->options;
 	enum style style = pen->style;
 	for (uint32_t column = 0; column < lines->listing.columns; column++) {
-		struct listing_weight weight = listing_weight(&lines->listing, row, column);
+		struct weight weight = listing_weight(&lines->listing, row, column);
 		double share = listing_lines_share(lines, row, column);
 		int width = options->shows_periods ? PERIOD_WIDTH : FIGURE_WIDTH;
 		pen->style = style == STYLE_PLAIN ? style_of_share(share) : style;

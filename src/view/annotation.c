@@ -114,8 +114,7 @@ static bool add_stack(struct annotation *annotation, uint32_t id)
 	struct candidate *candidate = &annotation->candidates.items[found - 1];
 	struct weight weight = tally->stacks.weights.items[id];
 	candidate->period += event == first ? weight.period : 0;
-	return vec_push(&candidate->hits,
-			(struct listing_hit){ stack->leaf, event - first, { weight.period, weight.count } });
+	return vec_push(&candidate->hits, (struct listing_hit){ stack->leaf, event - first, weight });
 }
 
 static int compare_candidates(const void *a, const void *b)

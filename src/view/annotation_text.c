@@ -17,12 +17,10 @@ static const struct event *event_of(const struct annotation_text *text, uint32_t
 	return text->tally->session->header->events.items[text->events.first + column];
 }
 
-static double share_of(const struct annotation_text *text, struct listing_weight weight, uint32_t column)
+static double share_of(const struct annotation_text *text, struct weight weight, uint32_t column)
 {
 	struct weight all = tally_total(text->tally, event_of(text, column));
-	struct listing_weight whole = text->options->is_global
-					      ? (struct listing_weight){ all.period, all.count }
-					      : text->listing->totals.items[column];
+	struct weight whole = text->options->is_global ? all : text->listing->totals.items[column];
 	return text->options->counts_hits ? percent_of(weight.count, whole.count)
 					  : percent_of(weight.period, whole.period);
 }
@@ -104,11 +102,10 @@ static int compare_sums(const void *a, const void *b)
 static double line_share(const struct annotation_text *text, const struct listing_row *const *rows,
 			 const struct line_sum *line, uint32_t column)
 {
-	struct listing_weight sum = { 0 };
+	struct weight sum = { 0 };
 	for (size_t i = line->first; i < line->first + line->count; i++)
-		listing_weight_add(
-			&sum,
-			listing_weight(text->listing, (size_t)(rows[i] - text->listing->rows.items), column));
+		weight_add(&sum, listing_weight(text->listing, (size_t)(rows[i] - text->listing->rows.items),
+						column));
 	return share_of(text, sum, column);
 }
 
@@ -188,7 +185,7 @@ static void add_heading(const struct annotation_text *text)
 static void add_figures(const struct annotation_text *text, size_t row)
 {
 	for (uint32_t column = 0; column < text->events.count; column++) {
-		struct listing_weight weight = listing_weight(text->listing, row, column);
+		struct weight weight = listing_weight(text->listing, row, column);
 		double share = share_of(text, weight, column);
 		start_colour(text, share);
 		if (text->options->shows_periods)

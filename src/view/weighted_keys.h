@@ -5,16 +5,7 @@
 #pragma once
 
 #include "base/interner.h"
-
-struct weight {
-	uint64_t period, count;
-};
-
-static ALWAYS_INLINE void weight_add(struct weight *sum, struct weight more)
-{
-	sum->period += more.period;
-	sum->count += more.count;
-}
+#include "base/weight.h"
 
 struct queued_weight {
 	struct weight weight;
