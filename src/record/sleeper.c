@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "kernel/host.h"
+#include "kernel/tasks.h"
 #include "perfdata/encode.h"
 #include "perfdata/header.h"
 #include "unwind/arch.h"
@@ -87,12 +88,12 @@ static void read_stack(const struct kernel *kernel, const struct event_attr *att
 	at->stack = cursor_over(copy->data, (size_t)MAX(got, 0), false);
 }
 
-static bool status_value(const struct kernel *kernel, int32_t tid, const char *key, struct text *value)
+static bool is_said_to_sleep(const struct kernel *kernel, int32_t tid)
 {
-	AUTO(text_release) struct text file = { 0 };
+	AUTO(text_release) struct text file = { 0 }, state = { 0 };
 	text_format(&file, "%d/status", tid);
-	value->len = 0;
-	return host_keyed_value(kernel, text_string(&file), key, value);
+	return host_keyed_value(kernel, text_string(&file), "State", &state) &&
+	       strchr("SDTt", *text_string(&state));
 }
 
 bool sleeper_put_seen(const struct kernel *kernel, const struct event_attr *attr, int32_t pid, int32_t tid,
@@ -104,11 +105,12 @@ bool sleeper_put_seen(const struct kernel *kernel, const struct event_attr *attr
 		if (!line.len || !parse_position(line.data, &at))
 			return false;
 		read_stack(kernel, attr, tid, &at, &copy);
-	} else if (!status_value(kernel, tid, "State", &line) || !strchr("SDTt", *text_string(&line))) {
+	} else if (!is_said_to_sleep(kernel, tid)) {
 		return false;
 	}
-	if (!pid && status_value(kernel, tid, "Tgid", &line))
-		pid = (int32_t)strtol(text_string(&line), NULL, 10);
+	struct task_status status;
+	if (!pid && !task_read_status(kernel, tid, &status))
+		pid = status.pid;
 	if (pid)
 		put_sample(attr, (struct sample_head){ .pid = pid, .tid = tid, .cpu = -1 }, &at, out);
 	return pid;
