@@ -22,7 +22,8 @@ struct invocation {
 };
 
 struct command {
-	const char *name, *summary;
+	const char *name; /* all its words, as in "stat record" */
+	const char *summary;
 	const char *operands;	  /* for the usage line; NULL if it takes none */
 	const char *operand_hint; /* then, what to tell a user who gives one; NULL for a word on -i */
 	const char *examples;	  /* whole lines */
@@ -32,7 +33,14 @@ struct command {
 	const void *defaults;
 	struct wick_error *(*run)(void *arguments, struct invocation *invocation);
 	void (*release)(void *arguments); /* may be NULL */
+	/*
+	 * NULL, or the commands that the next word can name, up to a NULL; they have none of their own. If
+	 * that is all that this one is for, it needs only a name, a summary and examples besides.
+	 */
+	const struct command *const *subcommands;
 };
+
+extern const struct command *const all_commands[]; /* up to a NULL */
 
 extern const struct command profile_command, record_command, report_command, script_command, flame_command,
 	diff_command;
@@ -42,6 +50,15 @@ extern const struct command check_command, version_command;
 extern const struct command doctor_command, list_command;
 extern const struct command stat_command, repair_command;
 extern const struct command annotate_command, export_command, top_command;
+
+/* The last word of the name. */
+const char *command_word(const struct command *command);
+/* NULL if the list lacks the word, or if either is NULL. */
+const struct command *command_find(const struct command *const *commands, const char *word);
+/* With the options that main takes on the command's behalf. */
+struct command command_with_shared_options(const struct command *command);
+/* The command's arguments are followed by the value of --buildid-dir. */
+size_t command_store_offset(const struct command *command);
 
 /* Makes the error one of the command line's. */
 static inline struct wick_error *invocation_misuse(struct invocation *invocation, struct wick_error *error)

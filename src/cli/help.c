@@ -5,12 +5,17 @@ enum {
 	HELP_COLUMN = 34
 };
 
+static void add_summaries(const struct command *const *commands, struct text *out)
+{
+	for (; *commands; commands++)
+		text_format(out, "  %-14s %s\n", command_word(*commands), (*commands)->summary);
+}
+
 void help_add_overview(const struct command *const *commands, struct text *out)
 {
 	text_add_string(out,
 			"usage: perfwick [--version] [--no-pager] [--buildid-dir DIR] COMMAND [OPTIONS]\n\n");
-	for (; *commands; commands++)
-		text_format(out, "  %-14s %s\n", (*commands)->name, (*commands)->summary);
+	add_summaries(commands, out);
 	text_add_string(out, "\nTo see why a program is slow:  perfwick profile -- PROGRAM [ARGUMENTS]\n"
 			     "To see a command's options:    perfwick COMMAND --help\n");
 }
@@ -39,8 +44,8 @@ static void add_option(const struct option_spec *spec, struct text *out)
 
 void help_add_command(const struct command *command, struct text *out)
 {
-	text_format(out, "perfwick %s: %s\n\nusage: perfwick %s [OPTIONS]", command->name, command->summary,
-		    command->name);
+	text_format(out, "perfwick %s: %s\n\nusage: perfwick %s %s[OPTIONS]", command->name, command->summary,
+		    command->name, command->run ? "" : "COMMAND ");
 	if (command->operands)
 		text_format(out, " %s", command->operands);
 	text_add_char(out, '\n');
@@ -49,6 +54,10 @@ void help_add_command(const struct command *command, struct text *out)
 		for (const struct option_spec *spec = group->specs; spec->help; spec++)
 			if (option_is_offered(group, spec))
 				add_option(spec, out);
+	}
+	if (command->subcommands) {
+		text_format(out, "\ncommands (perfwick %s COMMAND --help):\n", command->name);
+		add_summaries(command->subcommands, out);
 	}
 	text_format(out, "\nexamples:\n%s", command->examples);
 }

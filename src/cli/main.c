@@ -8,62 +8,13 @@
 #include "cli/interrupts.h"
 #include "cli/shrinking.h"
 
-/* clang-format off */
-static const struct command *const commands[] = {
-	&profile_command,
-	&record_command,
-	&stat_command,
-	&report_command,
-	&top_command,
-	&annotate_command,
-	&script_command,
-	&flame_command,
-	&export_command,
-	&diff_command,
-	&inject_command,
-	&doctor_command,
-	&repair_command,
-	&list_command,
-	&evlist_command,
-	&buildid_list_command,
-	&buildid_cache_command,
-	&archive_command,
-	&check_command,
-	&version_command,
-	NULL,
-};
-/* clang-format on */
-
-static const struct option_spec store_options[] = {
-	{ 0, "buildid-dir", OPTION_VALUE, 0, "the folder that stores binaries by build ID (~/.debug)", "DIR",
-	  string_option },
-	{ 0 },
-};
-
-/* The command's arguments are followed by the value of --buildid-dir. */
-static size_t store_offset(const struct command *command)
-{
-	return ALIGN_UP(command->arguments_size, sizeof(char *));
-}
-
-static struct command with_shared_options(const struct command *command)
-{
-	struct command whole = *command;
-	struct option_group *end = whole.syntax.groups;
-	for (; end->specs; end++)
-		whole.uses_store |= end->specs == input_options;
-	if (whole.uses_store)
-		*end = (struct option_group){ store_options, store_offset(command) };
-	return whole;
-}
-
 static struct wick_error *print_help(const struct command *command)
 {
 	struct sink sink = terminal_sink();
 	if (command)
 		help_add_command(command, &sink.text);
 	else
-		help_add_overview(commands, &sink.text);
+		help_add_overview(all_commands, &sink.text);
 	return sink_finish(&sink);
 }
 
@@ -82,8 +33,9 @@ static struct wick_error *run_with_plugins(const struct command *command, void *
 struct wick_error *command_parse_and_run(const struct command *command, void *arguments,
 					 struct invocation *invocation)
 {
-	const char **store = command->uses_store ? (const char **)((char *)arguments + store_offset(command))
-						 : &invocation->store;
+	const char **store = command->uses_store
+				     ? (const char **)((char *)arguments + command_store_offset(command))
+				     : &invocation->store;
 	*store = invocation->store;
 	bool wants_help;
 	struct wick_error *error =
@@ -109,13 +61,45 @@ struct wick_error *command_parse_and_run(const struct command *command, void *ar
 
 static struct wick_error *run_command(const struct command *command, struct invocation *invocation)
 {
-	AUTO(heap_drop) void *arguments = malloc(store_offset(command) + sizeof(char *));
+	AUTO(heap_drop) void *arguments = malloc(command_store_offset(command) + sizeof(char *));
 	TRY_ALLOC(arguments);
 	memcpy(arguments, command->defaults, command->arguments_size);
 	struct wick_error *error = command_parse_and_run(command, arguments, invocation);
 	if (command->release)
 		command->release(arguments);
 	return error;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return has_word("help --help -h", word);
+}
+
+/* For a command that only holds others, when `word` names none of them. */
+static struct wick_error *run_group(const struct command *group, const char *word,
+				    struct invocation *invocation)
+{
+	if (!word)
+		return invocation_misuse(invocation, print_help(group));
+	return invocation_misuse(invocation,
+				 error_new("%s: unknown %s '%s'; see perfwick %s --help", group->name,
+					   *word == '-' ? "option" : "command", word, group->name));
+}
+
+/* `words` are those after the command's name. */
+static struct wick_error *enter(const struct command *command, char *const *words, bool wants_help,
+				struct invocation *invocation)
+{
+	if (!command->run && *words && asks_for_help(*words)) {
+		wants_help = true;
+		words++;
+	}
+	const struct command *inner = command_find(command->subcommands, *words);
+	struct command whole = command_with_shared_options(inner ? inner : command);
+	invocation->operands = words + (inner != NULL);
+	if (wants_help && (whole.run || !*words))
+		return print_help(&whole);
+	return whole.run ? run_command(&whole, invocation) : run_group(&whole, *words, invocation);
 }
 
 /* Takes the options in front of the command's name. */
@@ -141,16 +125,13 @@ static struct wick_error *dispatch(char *const *words, struct invocation *invoca
 	TRY(take_global_options(&words, invocation));
 	if (!*words)
 		return invocation_misuse(invocation, print_help(NULL));
-	bool wants_help = has_word("help --help -h", *words);
+	bool wants_help = asks_for_help(*words);
 	const char *name = has_word("--version -v", *words) ? "version" : words[wants_help];
 	if (!name)
 		return print_help(NULL);
-	invocation->operands = words + 1;
-	for (const struct command *const *listed = commands; *listed; listed++) {
-		struct command command = with_shared_options(*listed);
-		if (!strcmp(name, command.name))
-			return wants_help ? print_help(&command) : run_command(&command, invocation);
-	}
+	const struct command *command = command_find(all_commands, name);
+	if (command)
+		return enter(command, words + wants_help + 1, wants_help, invocation);
 	if (has_word(perf_commands, name))
 		return invocation_misuse(
 			invocation,

@@ -250,7 +250,10 @@ static const struct command stat_record_command = {
 	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.examples = "  perfwick stat record -I 1000 -o counts.data -- ./program\n",
 	.syntax = COUNTING_SYNTAX,
+	.arguments_size = sizeof(struct stat_arguments),
+	.defaults = &defaults,
 	.run = run_recording,
+	.release = release,
 };
 
 static const struct perf_flags perf_stat_report_flags = {
@@ -266,10 +269,13 @@ static const struct command stat_report_command = {
 		      { stat_output_options, 0,
 			"metric-only table summary no-csv-summary interval-clear verbose quiet" } },
 		    &perf_stat_report_flags },
+	.arguments_size = sizeof(struct stat_arguments),
+	.defaults = &defaults,
 	.run = run_report,
+	.release = release,
 };
 
-/* perf takes any start of these words, from three letters on, for a command of stat's own. */
+/* perf takes any start of a subcommand's word, from three letters on, and takes it after options too. */
 static bool names(const char *command, char *const *operands)
 {
 	const char *word = *operands;
@@ -294,7 +300,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "count events",
-	.operands = "[record] [-- COMMAND [ARGUMENTS]]\n       perfwick stat report [OPTIONS]",
+	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.examples = "  perfwick stat -r 10 -- ./program\n"
 		    "  perfwick stat -e page-faults,context-switches -I 1000 -p 1234\n",
 	.syntax = COUNTING_SYNTAX,
@@ -302,4 +308,5 @@ const struct command stat_command = {
 	.defaults = &defaults,
 	.run = run,
 	.release = release,
+	.subcommands = (const struct command *const[]){ &stat_record_command, &stat_report_command, NULL },
 };
