@@ -21,7 +21,7 @@ LAYERS = [
     ["session"],
     ["annotate", "rewrite"],
     ["buildid", "dlfilter", "doctor", "inject", "record", "stat", "view"],
-    ["browser", "export"],
+    ["browser", "export", "fleet"],
     ["top"],
     ["cli", "libperf", "libperfwick"],
 ]

@@ -58,7 +58,8 @@ size_t diagnosis_rank(struct diagnosis *diagnosis)
 	return faults;
 }
 
-void diagnosis_tell(struct diagnosis *diagnosis, const char *recording, const struct notifier *notifier)
+void diagnosis_tell_with_pointer(struct diagnosis *diagnosis, const char *pointer,
+				 const struct notifier *notifier)
 {
 	size_t faults = diagnosis_rank(diagnosis);
 	for (size_t i = 0; i < MIN(faults, MAX_LINES_TOLD); i++) {
@@ -68,10 +69,16 @@ void diagnosis_tell(struct diagnosis *diagnosis, const char *recording, const st
 		if (symptom->remedy)
 			text_format(&line, "; %s", symptom->remedy);
 		if (i + 1 == MAX_LINES_TOLD && faults > MAX_LINES_TOLD)
-			text_format(&line, " (%zu more: perfwick doctor %s)", faults - MAX_LINES_TOLD,
-				    recording ? recording : "FILE");
+			text_format(&line, " (%zu more: %s)", faults - MAX_LINES_TOLD, pointer);
 		notify(notifier, "%s", text_string(&line));
 	}
+}
+
+void diagnosis_tell(struct diagnosis *diagnosis, const char *recording, const struct notifier *notifier)
+{
+	AUTO(text_release) struct text pointer = { 0 };
+	text_format(&pointer, "perfwick doctor %s", recording ? recording : "FILE");
+	diagnosis_tell_with_pointer(diagnosis, text_string(&pointer), notifier);
 }
 
 void diagnosis_release(struct diagnosis *diagnosis)

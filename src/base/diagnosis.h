@@ -45,4 +45,7 @@ void diagnosis_add(struct diagnosis *diagnosis, struct symptom symptom, const ch
 size_t diagnosis_rank(struct diagnosis *diagnosis);
 /* At most two lines. If there is more, they point to doctor, and to `recording` unless that is NULL. */
 void diagnosis_tell(struct diagnosis *diagnosis, const char *recording, const struct notifier *notifier);
+/* The same, with other words on where the rest can be seen. */
+void diagnosis_tell_with_pointer(struct diagnosis *diagnosis, const char *pointer,
+				 const struct notifier *notifier);
 void diagnosis_release(struct diagnosis *diagnosis);

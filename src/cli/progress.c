@@ -99,7 +99,7 @@ void progress_follow(struct session *session)
 {
 	uint64_t bytes = 0;
 	vec_each(recording, &session->recordings) {
-		if (!scanner_maps_file(recording->scanner))
+		if (!recording->scanner || !scanner_maps_file(recording->scanner))
 			return;
 		bytes += recording->header->data_offset + recording->header->data_size;
 	}

@@ -98,6 +98,8 @@ static void add_id(struct text *out, const char *key, struct thread_key thread, 
 	text_format(out, "%s\"%d", key, id);
 	if (thread.machine_pid)
 		text_format(out, "@%d", thread.machine_pid);
+	if (id < 0 && thread.task)
+		text_format(out, ":%u", thread.task);
 	if (thread.recording)
 		text_format(out, ".%u", thread.recording);
 }

@@ -116,12 +116,14 @@ static void add_stack(struct printer *printer, const struct batch *batch, const 
 static void add_sample(struct printer *printer, const struct batch *batch, const struct sample *sample)
 {
 	struct text *out = &printer->export->sink.text;
+	struct weight weight = sample_weight(batch, sample);
 	if (sample->time)
 		json_add_number(out, "{\"time\":", sample->time);
 	else
 		text_add_string(out, "{\"time\":null");
 	snippets_copy(&printer->events, sample->event->index, out);
-	json_add_number(out, ",\"period\":", sample->period);
+	json_add_number(out, ",\"period\":", weight.period);
+	json_add_number(out, ",\"samples\":", weight.count);
 	add_rendered(printer, &printer->tasks, sample->task, render_task);
 	json_add_optional(out, ",\"cpu\":", sample->cpu);
 	json_add_number(out, ",\"recording\":", printer->export->session->current);
@@ -130,7 +132,7 @@ static void add_sample(struct printer *printer, const struct batch *batch, const
 	text_add_string(out, ",\"stack\":[");
 	add_stack(printer, batch, sample);
 	text_add_string(out, "]}\n");
-	out->failed |= !export_count(printer->export, sample->event, (struct weight){ sample->period, 1 });
+	out->failed |= !export_count(printer->export, sample->event, weight);
 }
 
 /* Returns false once output has failed. */

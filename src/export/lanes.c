@@ -7,15 +7,20 @@ enum {
 	GAPS_LOOKED_AT = 255,
 };
 
+static void lane_release(struct lane *lane)
+{
+	vec_release(&lane->beats);
+	vec_release(&lane->counts);
+	vec_release(&lane->trail);
+}
+
 void lanes_release(struct lanes *lanes)
 {
 	threads_release(&lanes->threads);
 	stack_tree_release(&lanes->tree);
 	placer_release(&lanes->placer);
-	vec_each(lane, &lanes->all) {
-		vec_release(&lane->beats);
-		vec_release(&lane->trail);
-	}
+	vec_each(lane, &lanes->all)
+		lane_release(lane);
 	vec_release(&lanes->all);
 	idmap_release(&lanes->by_source);
 }
@@ -67,7 +72,7 @@ bool lanes_add(struct lanes *lanes, const struct batch *batch, const struct samp
 		return number;
 	struct lane *lane = &lanes->all.items[number - 1];
 	uint32_t stack = stack_of(lanes, lane, batch, sample);
-	return stack &&
+	return stack && (!batch->counts.len || vec_push(&lane->counts, sample_weight(batch, sample).count)) &&
 	       vec_push(&lane->beats, (struct beat){ sample->time, sample->period, stack, sample->frame });
 }
 
@@ -137,6 +142,7 @@ static bool admits_leaf(struct session *session, uint32_t id)
 static bool settle(struct lanes *lanes, struct lane *lane)
 {
 	size_t kept = 0;
+	uint64_t count = 0;
 	bool is_ordered = true;
 	vec_each(beat, &lane->beats) {
 		if (!admits_leaf(lanes->export->session, beat->leaf))
@@ -147,6 +153,10 @@ static bool settle(struct lanes *lanes, struct lane *lane)
 			lanes->export->damage = error_new(
 				"%s is damaged: a thread's periods add up to more than 64 bits can hold",
 				lanes->export->session->name);
+		/* Sums have no times, so they are never sorted. */
+		if (lane->counts.len)
+			lane->counts.items[kept] = lane->counts.items[beat - lane->beats.items];
+		count += lane_count(lane, kept);
 		lane->beats.items[kept++] = *beat;
 	}
 	lane->beats.len = kept;
@@ -156,7 +166,7 @@ static bool settle(struct lanes *lanes, struct lane *lane)
 		make_up_times(lane);
 		lanes->has_made_up_times = true;
 	}
-	return export_count(lanes->export, lane->event, (struct weight){ lane->period, kept });
+	return export_count(lanes->export, lane->event, (struct weight){ lane->period, count });
 }
 
 static int compare_lanes(const void *left, const void *right, void *main_event)
@@ -184,7 +194,7 @@ struct wick_error *lanes_finish(struct lanes *lanes)
 		qsort_r(lanes->all.items, lanes->all.len, sizeof(struct lane), compare_lanes,
 			(void *)lanes->main_event);
 	for (; lanes->all.len && !vec_last(&lanes->all)->beats.len; lanes->all.len--)
-		free(vec_last(&lanes->all)->beats.items);
+		lane_release(vec_last(&lanes->all));
 	lanes->has_several_events = lanes->all.len && lanes->all.items->event != vec_last(&lanes->all)->event;
 	return NULL;
 }

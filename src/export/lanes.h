@@ -16,6 +16,7 @@ struct lane {
 	uint32_t thread;
 	VEC(struct beat) beats; /* once finished: never empty, and never going back in time */
 	uint64_t period;	/* likewise their sum */
+	VEC(uint64_t) counts;	/* empty unless the beats are sums; see lane_count */
 	struct trail trail;
 };
 
@@ -48,6 +49,12 @@ void lanes_tell_of_times(const struct lanes *lanes);
 uint64_t lane_interval(const struct lane *lane);
 /* Adds the name of its thread, and of its event if there are several. */
 void lanes_add_name(const struct lanes *lanes, const struct lane *lane, struct text *out);
+
+/* How many samples a beat stands for. */
+static inline uint64_t lane_count(const struct lane *lane, size_t beat)
+{
+	return lane->counts.len ? lane->counts.items[beat] : 1;
+}
 
 static inline const struct shown_thread *lanes_thread(const struct lanes *lanes, const struct lane *lane)
 {

@@ -1,8 +1,8 @@
 /* What the two halves of the writer of pprof's profile.proto share. */
 #pragma once
 
+#include "base/gzip.h"
 #include "export/formats.h"
-#include "export/gzip.h"
 #include "export/protobuf.h"
 
 /* The numbers of a Profile's fields. The entries of its lists may be mixed, so each is added when needed. */

@@ -18,7 +18,8 @@ static struct thread_key completed(const struct threads *threads, struct thread_
 
 static bool add_thread(struct threads *threads, struct thread_key key)
 {
-	struct thread_key whole = { key.recording, key.machine_pid, key.pid };
+	struct thread_key whole = { key.recording, key.machine_pid, key.pid,
+				    .task = key.pid < 0 ? key.task : 0 };
 	uint32_t process = interner_add(&threads->processes, &whole, sizeof(whole));
 	return process && vec_push(&threads->all, (struct shown_thread){ key, .process = process });
 }
@@ -27,7 +28,8 @@ uint32_t threads_look_up(struct threads *threads, uint32_t task_id, int32_t cpu)
 {
 	const struct task *task = catalog_task(threads->session->catalog, task_id);
 	struct thread_key key =
-		completed(threads, (struct thread_key){ 0, task->machine_pid, task->pid, task->tid, cpu });
+		completed(threads, (struct thread_key){ 0, task->machine_pid, task->pid, task->tid, cpu,
+							task->tid < 0 ? task_id : 0 });
 	uint32_t id = interner_add(&threads->keys, &key, sizeof(key));
 	if (!id || (id > threads->all.len && !add_thread(threads, key)))
 		return 0;

@@ -6,7 +6,8 @@
 struct thread_key {
 	uint32_t recording;
 	int32_t machine_pid, pid, tid;
-	int32_t cpu; /* for thread 0, which each CPU has; else -1 */
+	int32_t cpu;   /* for thread 0, which each CPU has; else -1 */
+	uint32_t task; /* for threads without a number, which only their names tell apart; else 0 */
 };
 
 struct shown_thread {

@@ -80,7 +80,7 @@ static bool add_spans(struct writer *writer, const struct lane *lane)
 			text_add_char(&writer->events.sink->text, '}');
 		}
 		end = MAX(beat->time, start + 1);
-		weight_add(&so_far, (struct weight){ beat->period, 1 });
+		weight_add(&so_far, (struct weight){ beat->period, lane_count(lane, i) });
 	}
 	end_stays(writer, 0, lane->thread, end, so_far);
 	return true;

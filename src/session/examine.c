@@ -10,8 +10,9 @@ void session_examine(struct session *session)
 		return;
 	session->is_examined = true;
 	vec_each(recording, &session->recordings)
-		scanner_tell_trace(recording->scanner, &session->options->itrace, &session->options->notifier,
-				   diagnosis);
+		if (recording->scanner)
+			scanner_tell_trace(recording->scanner, &session->options->itrace,
+					   &session->options->notifier, diagnosis);
 	health_examine_samples(&session->totals.health, diagnosis);
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
@@ -23,7 +24,12 @@ static void tell_health(struct session *session)
 {
 	session_examine(session);
 	bool is_one_file = session->recordings.len == 1 && strcmp(session->name, "-") != 0;
-	diagnosis_tell(&session->diagnosis, is_one_file ? session->name : NULL, &session->options->notifier);
+	if (session->options->aggregate)
+		diagnosis_tell_with_pointer(&session->diagnosis, "see Health in the page that flame draws",
+					    &session->options->notifier);
+	else
+		diagnosis_tell(&session->diagnosis, is_one_file ? session->name : NULL,
+			       &session->options->notifier);
 }
 
 struct wick_error *session_conclude(struct session *session, struct wick_error *damage,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/conveyor.h"
+#include "base/weight.h"
 #include "model/stack.h"
 #include "perfdata/aux.h"
 #include "perfdata/header.h"
@@ -99,6 +100,7 @@ struct batch {
 	VEC(struct sample_flow) flows;
 	VEC(struct branch_frames) branches;
 	VEC(struct batch_record) records;
+	VEC(uint64_t) counts; /* empty unless the samples are sums; see sample_weight */
 	struct surroundings_list surroundings;
 	struct text raw;
 	bool swap;	      /* the byte order of the raw records */
@@ -109,6 +111,14 @@ struct batch {
 static inline const struct chain_link *sample_chain(const struct batch *batch, const struct sample *sample)
 {
 	return sample->depth ? batch->links.items + sample->first_link : NULL;
+}
+
+/* A sum stands for several samples, and its period is that of them all. */
+static ALWAYS_INLINE struct weight sample_weight(const struct batch *batch, const struct sample *sample)
+{
+	return (struct weight){ sample->period, UNLIKELY(batch->counts.len)
+							? batch->counts.items[sample - batch->samples.items]
+							: 1 };
 }
 
 static inline const struct sample_details *sample_details(const struct batch *batch,

@@ -1,42 +1,10 @@
 #include "session/session.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "embedded/section.h"
 #include "session/health_unread.h"
 #include "session/hybrid.h"
-#include "session/tracepoint_names.h"
-#include "session/wall.h"
-
-static struct wick_error *name_recordings(struct session *session)
-{
-	const char *const *paths = session->options->paths.items;
-	size_t count = session->options->paths.len;
-	int size = count == 1 ? asprintf(&session->name, "%s", paths[0])
-		   : count == 2
-			   ? asprintf(&session->name, "the merger of %s and %s", paths[0], paths[1])
-			   : asprintf(&session->name, "the merger of %s and %zu more", paths[0], count - 1);
-	if (size < 0)
-		session->name = NULL;
-	TRY_ALLOC(session->name);
-	return NULL;
-}
-
-static struct wick_error *add_recording(struct session *session, const char *path)
-{
-	vec_each(earlier, &session->recordings)
-		if (!strcmp(path, "-") && !strcmp(earlier->path, "-"))
-			return error_new("standard input can be read only once");
-	TRY_ALLOC(vec_push(&session->recordings, (struct recording){ path }));
-	struct recording *recording = vec_last(&session->recordings);
-	const struct session_options *options = session->options;
-	uint32_t index = (uint32_t)session->recordings.len - 1;
-	TRY(scanner_open(path, options->descriptors ? options->descriptors[index] : -1, options->force,
-			 session->catalog, index, &recording->scanner));
-	recording->header = scanner_header(recording->scanner);
-	return NULL;
-}
 
 static void tell_repetition(const struct session *session)
 {
@@ -53,73 +21,6 @@ static void tell_repetition(const struct session *session)
 			return;
 		}
 	}
-}
-
-static struct wick_error *prepare_recording(struct session *session, struct recording *recording)
-{
-	const struct filter_options *filter = &session->options->filter;
-	TRY(scanner_complete_header(recording->scanner, &session->options->itrace));
-	name_tracepoints(recording->header, session->catalog);
-	struct wick_error *error =
-		filter->time ? time_ranges_parse(&recording->times, filter->time, recording->header) : NULL;
-	if (error)
-		return session->recordings.len > 1 ? error_wrap(error, "in %s", recording->path) : error;
-	if (filter->cpus.len && !(header_sample_types(recording->header) & PERF_SAMPLE_CPU))
-		return error_new("cannot select CPUs: the samples in %s do not say where they were taken",
-				 recording->path);
-	if (session->header == &session->merged)
-		vec_each(event, &recording->header->events)
-			TRY(merged_header_add(&session->merged, &recording->events, *event));
-	return NULL;
-}
-
-struct wick_error *session_open(const struct session_options *options, struct session **out)
-{
-	AUTO(session_drop) struct session *session = calloc(1, sizeof(*session));
-	TRY_ALLOC(session);
-	session->options = options;
-	TRY_ALLOC(session->catalog = catalog_new());
-	TRY(name_recordings(session));
-	session->catalog->merges = options->paths.len > 1;
-	/* Every list of binaries is taken in first, so that a module is made with its best path. */
-	vec_each(path, &options->paths)
-		TRY(add_recording(session, *path));
-	session->header = &session->merged;
-	if (session->recordings.len == 1)
-		session->header = session->recordings.items->header;
-	vec_each(recording, &session->recordings)
-		TRY(prepare_recording(session, recording));
-	if (options->wall)
-		TRY(wall_merge(session));
-	*out = MOVE(session);
-	return NULL;
-}
-
-void session_free(struct session *session)
-{
-	if (!session)
-		return;
-	screen_stop(session);
-	error_free(session->screen_failure);
-	symbolizer_free(session->symbolizer);
-	vec_each(recording, &session->recordings) {
-		scanner_free(recording->scanner);
-		vec_release(&recording->times);
-		event_map_release(&recording->events);
-	}
-	vec_release(&session->recordings);
-	header_release(&session->merged);
-	vec_release(&session->totals.by_event);
-	vec_release(&session->frame_counts);
-	error_free(session->damage);
-	diagnosis_release(&session->diagnosis);
-	filter_release(&session->filter);
-	vec_release(&session->leads);
-	embedded_release(&session->embedded);
-	device_symbols_release(&session->device);
-	catalog_free(session->catalog);
-	free(session->name);
-	free(session);
 }
 
 static bool samples_kernel(const struct header *header)
@@ -167,9 +68,28 @@ static void read_embedded(struct session *session)
 	}
 }
 
+static void prepare_scans(struct session *session, const struct session_needs *needs)
+{
+	if (!needs->tells_apart)
+		tell_repetition(session);
+	if (record_set_is_empty(&needs->records) && !needs->unordered)
+		vec_each(recording, &session->recordings)
+			scanner_read_ahead(recording->scanner, &session->options->symbols.search);
+	read_embedded(session);
+}
+
 static struct wick_error *start_scan(struct session *session)
 {
 	struct recording *recording = &session->recordings.items[session->current];
+	struct aggregate *aggregate = session->options->aggregate;
+	if (aggregate) {
+		session->summed =
+			(struct aggregate_reader){ aggregate, &aggregate->summaries.items[session->current],
+						   session->catalog, &session->resolving,
+						   .batch = session->summed.batch };
+		session->is_scanning = true;
+		return NULL;
+	}
 	session->filter.times = recording->times;
 	struct time_range span = time_ranges_span(&recording->times);
 	struct scan_plan plan = { &session->resolving,
@@ -206,12 +126,11 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	needs.raw |= !!options->screen;
 	needs.code |= !!options->screen;
 	session->sifts = options->screen && !needs.screens_itself;
-	if (!needs.tells_apart)
-		tell_repetition(session);
-	if (record_set_is_empty(&needs.records) && !needs.unordered)
-		vec_each(recording, &session->recordings)
-			scanner_read_ahead(recording->scanner, &options->symbols.search);
-	read_embedded(session);
+	if (!options->aggregate)
+		prepare_scans(session, &needs);
+	else if (needs.raw || needs.branches || !record_set_is_empty(&needs.records))
+		return error_new("that needs each single sample, but %s has only sums by command and stack",
+				 session->name);
 	session->symbolizer = symbolizer_new(session->catalog, &session->embedded, &symbols);
 	TRY_ALLOC(session->symbolizer);
 	session->prefetches = needs.names || needs.lines;
@@ -255,15 +174,13 @@ static const struct event *counted_as(struct session *session, const struct even
 	return event && event->index < session->leads.len ? session->leads.items[event->index] : event;
 }
 
-static bool add_totals(struct session *session, const struct recording *recording)
+static bool add_totals(struct session *session, const struct recording *recording,
+		       const struct scan_totals *part)
 {
 	struct scan_totals *sum = &session->totals;
-	const struct scan_totals *part = scanner_totals(recording->scanner);
 	sum->records.total += part->records.total;
 	for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
 		sum->records.by_type[type] += part->records.by_type[type];
-	sum->records.total -= recording->header->unread->made_up_rounds;
-	sum->records.by_type[RECORD_FINISHED_ROUND] -= recording->header->unread->made_up_rounds;
 	health_add(&sum->health, &part->health);
 	for (size_t i = 0; i < part->by_event.len; i++) {
 		const struct event *event = counted_as(session, recording->header->events.items[i]);
@@ -279,16 +196,27 @@ static void stop_scan(struct session *session)
 {
 	const struct recording *recording = &session->recordings.items[session->current];
 	session->is_scanning = false;
+	if (session->options->aggregate) {
+		if (session->summed.failed ||
+		    !add_totals(session, recording, &session->summed.summary->totals))
+			note_damage(session, error_no_memory());
+		return;
+	}
 	struct wick_error *damage = scanner_stop(recording->scanner);
 	note_damage(session, error_first(MOVE(session->screen_failure), damage));
-	note_damage(session, add_totals(session, recording) ? NULL : error_no_memory());
+	if (!add_totals(session, recording, scanner_totals(recording->scanner)))
+		note_damage(session, error_no_memory());
+	session->totals.records.total -= recording->header->unread->made_up_rounds;
+	session->totals.records.by_type[RECORD_FINISHED_ROUND] -= recording->header->unread->made_up_rounds;
 	health_examine_unread(recording->header, &session->diagnosis);
 }
 
 static struct batch *next_batch(struct session *session)
 {
 	while (session->is_scanning && !session->screen_failure) {
-		struct batch *batch = scanner_next(session->recordings.items[session->current].scanner);
+		struct scanner *scanner = session->recordings.items[session->current].scanner;
+		struct batch *batch =
+			scanner ? scanner_next(scanner) : aggregate_reader_next(&session->summed);
 		if (batch)
 			return batch;
 		stop_scan(session);

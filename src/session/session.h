@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pt/itrace.h"
+#include "session/aggregate.h"
 #include "session/filter.h"
 #include "session/merged_header.h"
 #include "session/scanner.h"
@@ -20,7 +21,8 @@ struct session_options {
 	uint32_t max_frames;	    /* 0 for no limit */
 	enum cut_stacks cut_stacks; /* in place of the view's own choice */
 	struct notifier notifier;
-	const int *descriptors; /* NULL, or one for each path, as for reader_open_from */
+	const int *descriptors;	     /* NULL, or one for each path, as for reader_open_from */
+	struct aggregate *aggregate; /* NULL, or what is read in place of any paths */
 };
 
 /* What a view needs of each sample. */
@@ -42,7 +44,7 @@ struct session_needs {
 struct recording {
 	const char *path;
 	const struct header *header; /* not to be used between session_start and session_finish */
-	struct scanner *scanner;
+	struct scanner *scanner;     /* NULL for sums */
 	struct time_ranges times;
 	struct event_map events; /* empty if it is the only recording */
 };
@@ -69,6 +71,7 @@ struct session {
 	struct embedded embedded;
 	struct device_symbols device;
 	struct resolver_options resolving;
+	struct aggregate_reader summed;
 	struct frame_counts frame_counts;
 	struct wick_error *damage, *screen_failure;
 	bool sifts, prefetches, is_scanning, is_examined;

@@ -54,6 +54,7 @@ static struct wick_error *print_tables(const struct comparison *comparison,
 struct wick_error *diff_print(struct session *session, const struct diff_options *options, struct sink *sink)
 {
 	AUTO(comparison_release) struct comparison comparison = { 0 };
+	TRY(column_list_check(&options->columns, session));
 	struct tally_options needs = column_list_needs(&options->columns);
 	/* A program that was renamed is known by its functions. */
 	needs.names |= options->sides.of_runs || session->options->filter.symbols.strings.len;

@@ -85,7 +85,7 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 	const char *binary = tree->comparison ? renamed(&tree->comparison->binaries, module->short_label)
 					      : module->short_label;
 	/* Generated code goes by the number of its process, which is another in each run. */
-	if (module->key.kind == MODULE_JIT && tree->tally->session->recordings.len > 1)
+	if (module->key.kind == MODULE_JIT && tree->tally->session->catalog->merges)
 		binary = ALL_GENERATED_CODE;
 	if (function->name)
 		return add_label(tree, function->name, binary, kind_of(function, module));
@@ -110,7 +110,7 @@ static bool label_places(struct flame_tree *tree)
 static uint32_t label_guest(struct flame_tree *tree, int32_t machine_pid)
 {
 	char name[24] = "[guest]";
-	if (tree->tally->session->recordings.len == 1)
+	if (!tree->tally->session->catalog->merges)
 		snprintf(name, sizeof(name), "[guest/%d]", machine_pid);
 	return add_label(tree, interner_string(&tree->names, name), "", LABEL_COMMAND);
 }

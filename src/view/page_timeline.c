@@ -119,7 +119,8 @@ static uint64_t lined_up(struct page_timeline *timeline, uint64_t time)
 }
 
 /* A wait ends at its sample's time, and may be much longer than a slice. The sample counts in the last. */
-static bool add_wait(struct page_timeline *timeline, const struct sample *sample, uint32_t stack)
+static bool add_wait(struct page_timeline *timeline, const struct sample *sample, uint64_t count,
+		     uint32_t stack)
 {
 	uint64_t from, to;
 	if (sample->time < UNTIMED_WAIT || !timeline->width) {
@@ -140,12 +141,12 @@ static bool add_wait(struct page_timeline *timeline, const struct sample *sample
 		given = MAX(given, due);
 	}
 	timeline->spreads_waits = true;
-	return add(timeline, sample->task, last, stack, (struct weight){ sample->period - given, 1 });
+	return add(timeline, sample->task, last, stack, (struct weight){ sample->period - given, count });
 }
 
 static bool see(void *context, const struct batch *batch, const struct sample *sample, uint32_t stack)
 {
-	(void)batch;
+	struct weight weight = sample_weight(batch, sample);
 	struct page_timeline *timeline = context;
 	if (UNLIKELY(!vec_cover(&timeline->stacks, stack) ||
 		     (timeline->cells.len >= timeline->room && !make_room(timeline))))
@@ -154,9 +155,9 @@ static bool see(void *context, const struct batch *batch, const struct sample *s
 	timeline->stacks.items[stack].period += sample->period;
 	/* --wall has changed the sample's own event. */
 	if (UNLIKELY(sample->layout->waiting))
-		return add_wait(timeline, sample, stack);
+		return add_wait(timeline, sample, weight.count, stack);
 	uint64_t slice = cover(timeline, lined_up(timeline, sample->time));
-	return add(timeline, sample->task, slice, stack, (struct weight){ sample->period, 1 });
+	return add(timeline, sample->task, slice, stack, weight);
 }
 
 struct tally_watcher page_timeline_watcher(struct page_timeline *timeline, const struct session *session)

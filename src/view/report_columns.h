@@ -65,6 +65,9 @@ bool column_list_has(const struct column_list *list, enum column column);
 void column_list_add(struct column_list *list, enum column column);
 /* What a tally has to tell apart for these columns, but for their traits. */
 struct tally_options column_list_needs(const struct column_list *list);
+/* Fails if the session's samples cannot tell what one of the columns shows. */
+MUST_CHECK struct wick_error *column_list_check(const struct column_list *list,
+						const struct session *session);
 struct row_key column_list_key(const struct column_list *list, const struct tally *tally,
 			       const struct origin *origin, const struct place *place);
 /* The order of rows that weigh the same. */

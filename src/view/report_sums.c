@@ -22,6 +22,7 @@ struct wick_error *report_sums_prepare(struct report_sums *sums, struct tally_op
 {
 	const struct report_plan *plan = &sums->plan;
 	TRY(report_plan_make(&sums->plan));
+	TRY(column_list_check(&plan->keys, plan->session));
 	TRY(report_plan_start_traits(plan, &sums->traits));
 
 	*needs = column_list_needs(&plan->keys);

@@ -71,7 +71,7 @@ static ALWAYS_INLINE bool count_sample(struct tally *tally, const struct batch *
 				       bool is_watched)
 {
 	struct filter *filter = &tally->session->filter;
-	struct weight weight = { sample->period, 1 };
+	struct weight weight = seen ? (struct weight){ sample->period, 1 } : sample_weight(batch, sample);
 	if (!filter_in_scope(filter, sample))
 		return true;
 	struct tally_key *key = &tally->counting.key;
@@ -139,8 +139,9 @@ static bool count_part(struct tally_part *part, const struct filter *filter, con
 			continue;
 		if (!vec_cover(&part->totals, sample->event->index))
 			return false;
-		weight_add(&part->totals.items[sample->event->index], (struct weight){ sample->period, 1 });
-		part->fingerprint = hash_word(part->fingerprint + hash_word(sample->time) + sample->task) | 1;
+		weight_add(&part->totals.items[sample->event->index], sample_weight(batch, sample));
+		uint64_t mark = hash_word(sample->time ? sample->time : sample->period) + sample->task;
+		part->fingerprint = hash_word(part->fingerprint + mark) | 1;
 	}
 	return true;
 }

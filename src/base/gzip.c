@@ -1,4 +1,4 @@
-#include "export/gzip.h"
+#include "base/gzip.h"
 
 #define PIECE KIB(64)
 
