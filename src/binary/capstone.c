@@ -1,10 +1,10 @@
 #include "binary/capstone.h"
 
 #include <capstone/capstone.h>
-#include <dlfcn.h>
 #include <elf.h>
 
 #include "base/parse.h"
+#include "base/shared_library.h"
 #include "binary/arm64_text.h"
 
 /* Its structures change between versions, so it is the one whose headers we were built with. */
@@ -83,13 +83,15 @@ struct wick_error *capstone_open(uint16_t machine, struct capstone **out)
 	AUTO(text_release) struct text name = { 0 };
 	text_format(&name, LIBRARY_FORMAT, CS_API_MAJOR);
 	TRY_ALLOC(capstone && !name.failed);
-	void *library = dlopen(text_string(&name), RTLD_LAZY | RTLD_LOCAL);
-#define LOAD(function) (capstone->function = dlsym(library, "cs_" #function))
-	if (!(library && LOAD(open) && LOAD(close) && LOAD(malloc) && LOAD(free) && LOAD(disasm_iter)))
-		return error_new(
-			"reading its instructions needs %s, which cannot be loaded; install Capstone",
-			text_string(&name));
+	struct shared_library library = shared_library_open(text_string(&name));
+#define LOAD(function) capstone->function = shared_library_find(&library, "cs_" #function)
+	LOAD(open);
+	LOAD(close);
+	LOAD(malloc);
+	LOAD(free);
+	LOAD(disasm_iter);
 #undef LOAD
+	TRY(shared_library_check(&library, "reading its instructions", "Capstone"));
 	if (capstone->open(architecture->arch, architecture->mode, &capstone->handle))
 		return error_new("%s was built without its architecture", text_string(&name));
 	capstone->architecture = architecture;

@@ -1,10 +1,11 @@
 #include "binary/decompress.h"
 
-#include <dlfcn.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+
+#include "base/shared_library.h"
 
 #define DAMAGED "is damaged"
 #define TOO_LARGE "would unpack to more than 16 MiB plus 128 times its size"
@@ -22,14 +23,15 @@ static size_t limit_of(struct cursor packed)
  */
 static bool inflate_quickly(struct cursor packed, char *room, size_t size)
 {
-	void *handle = size >= KIB(256) ? dlopen("libdeflate.so.0", RTLD_LAZY | RTLD_LOCAL) : NULL;
-#define LOAD(name) __typeof__(libdeflate_##name) *(name) = handle ? dlsym(handle, "libdeflate_" #name) : NULL
+	if (size < KIB(256))
+		return false;
+	struct shared_library library = shared_library_open("libdeflate.so.0");
+#define LOAD(name) __typeof__(libdeflate_##name) *(name) = shared_library_find(&library, "libdeflate_" #name)
 	LOAD(alloc_decompressor);
 	LOAD(zlib_decompress);
 	LOAD(free_decompressor);
 #undef LOAD
-	struct libdeflate_decompressor *state =
-		alloc_decompressor && zlib_decompress && free_decompressor ? alloc_decompressor() : NULL;
+	struct libdeflate_decompressor *state = library.failed ? NULL : alloc_decompressor();
 	if (!state)
 		return false;
 	bool is_full = zlib_decompress(state, packed.pos, cursor_left(&packed), room, size, NULL) ==

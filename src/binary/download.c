@@ -5,9 +5,10 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/stat.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/interner.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 
 #define SECONDS_TO_FIRST_NOTICE 0.9
@@ -18,6 +19,7 @@ enum {
 
 /* The library brings some thirty others with it, which no command should wait for unless it must. */
 struct library {
+	struct shared_library file; /* without a name until it has been tried */
 	__typeof__(debuginfod_begin) *begin;
 	__typeof__(debuginfod_end) *end;
 	__typeof__(debuginfod_find_executable) *find_executable, *find_debuginfo;
@@ -68,21 +70,23 @@ void downloader_free(struct downloader *downloader)
 	free(downloader);
 }
 
-/* It stays loaded, since the libraries below it leave handlers for the exit. */
-static bool load_library(struct library *library)
+static void load_library(struct library *library)
 {
-	void *handle = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY | RTLD_LOCAL);
-#define LOAD(name) (library->name = dlsym(handle, "debuginfod_" #name))
-	return handle && LOAD(end) && LOAD(find_executable) && LOAD(find_debuginfo) && LOAD(set_progressfn) &&
-	       LOAD(get_url) && LOAD(set_user_data) && LOAD(begin);
+	library->file = shared_library_open(DEBUGINFOD_SONAME);
+#define LOAD(name) library->name = shared_library_find(&library->file, "debuginfod_" #name)
+	LOAD(begin);
+	LOAD(end);
+	LOAD(find_executable);
+	LOAD(find_debuginfo);
+	LOAD(set_progressfn);
+	LOAD(get_url);
+	LOAD(set_user_data);
 #undef LOAD
 }
 
 static double seconds_now(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	return (double)clock_now() / NS_PER_SECOND;
 }
 
 /* The hook is handed only the client, and the way from there to our data is itself in the library. */
@@ -129,7 +133,9 @@ static int ask_servers(struct downloader *downloader, enum download_kind kind, c
 		       const char *name, char **path)
 {
 	const struct library *library = &downloader->library;
-	if (!library->begin && !load_library(&downloader->library))
+	if (!library->file.name)
+		load_library(&downloader->library);
+	if (library->file.failed)
 		return ELIBACC;
 	debuginfod_client *client = library->begin();
 	if (!client)
@@ -158,7 +164,9 @@ static void give_up(struct downloader *downloader, int code)
 		       "going on without debuginfod, which has stalled for %g s; DEBUGINFOD_TIMEOUT sets how long to wait",
 		       downloader->options.patience);
 	else if (code == ELIBACC)
-		notify(notifier, "going on without debuginfod: " DEBUGINFOD_SONAME " is not installed");
+		notify(notifier, "going on without debuginfod: %s",
+		       *downloader->library.file.cause ? downloader->library.file.cause
+						       : DEBUGINFOD_SONAME " is not installed");
 	else
 		notify(notifier, "going on without debuginfod: %s; check DEBUGINFOD_URLS", strerror(code));
 }

@@ -1,5 +1,4 @@
-#include <dlfcn.h>
-
+#include "base/shared_library.h"
 #include "binary/x86_library.h"
 
 /* Its structures change between versions, so it is the one whose headers we were built with. */
@@ -33,7 +32,6 @@ static void prepare(struct x86 *x86)
 	x86->FormatterSetProperty(&x86->intel, ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE);
 }
 
-/* The library stays loaded, since the program may be using it too. */
 struct wick_error *x86_open(struct x86 **out)
 {
 	AUTO(x86_drop) struct x86 *x86 = calloc(1, sizeof(*x86));
@@ -41,14 +39,19 @@ struct wick_error *x86_open(struct x86 **out)
 	text_format(&name, LIBRARY_FORMAT, ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
 		    ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
 	TRY_ALLOC(x86 && !name.failed);
-	void *handle = dlopen(text_string(&name), RTLD_LAZY | RTLD_LOCAL);
-#define LOAD(function) (x86->function = dlsym(handle, "Zydis" #function))
-	if (!(handle && LOAD(DecoderInit) && LOAD(DecoderEnableMode) && LOAD(DecoderDecodeInstruction) &&
-	      LOAD(DecoderDecodeFull) && LOAD(FormatterInit) && LOAD(FormatterSetProperty) &&
-	      LOAD(FormatterFormatInstruction) && LOAD(MnemonicGetString) && LOAD(RegisterGetString)))
-		return error_new("reading x86 instructions needs %s, which cannot be loaded; install Zydis",
-				 text_string(&name));
+	struct shared_library library = shared_library_open(text_string(&name));
+#define LOAD(function) x86->function = shared_library_find(&library, "Zydis" #function)
+	LOAD(DecoderInit);
+	LOAD(DecoderEnableMode);
+	LOAD(DecoderDecodeInstruction);
+	LOAD(DecoderDecodeFull);
+	LOAD(FormatterInit);
+	LOAD(FormatterSetProperty);
+	LOAD(FormatterFormatInstruction);
+	LOAD(MnemonicGetString);
+	LOAD(RegisterGetString);
 #undef LOAD
+	TRY(shared_library_check(&library, "reading x86 instructions", "Zydis"));
 	prepare(x86);
 	*out = MOVE(x86);
 	return NULL;

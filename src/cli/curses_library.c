@@ -1,6 +1,6 @@
 #include "cli/curses_library.h"
 
-#include <dlfcn.h>
+#include "base/shared_library.h"
 
 #define LIBRARY_OF(version) "libncursesw.so." #version
 #define LIBRARY_FOR(version) LIBRARY_OF(version)
@@ -8,13 +8,12 @@
 
 struct wick_error *curses_load(struct curses *curses)
 {
-	void *handle = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-	bool is_whole = handle;
-#define LOAD(name) is_whole = is_whole && (curses->name = dlsym(handle, #name));
+	struct shared_library library = shared_library_open(LIBRARY);
+#define LOAD(name) curses->name = shared_library_find(&library, #name);
 	CURSES_FUNCTIONS(LOAD)
 	LOAD(stdscr)
 	LOAD(setupterm)
 	LOAD(set_curterm)
 	LOAD(del_curterm)
-	return is_whole ? NULL : error_new(LIBRARY " cannot be loaded");
+	return shared_library_check(&library, "it", "ncurses");
 }

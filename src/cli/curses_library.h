@@ -24,5 +24,4 @@ struct curses {
 	int (*del_curterm)(void *terminal);
 };
 
-/* The library stays loaded. */
 MUST_CHECK struct wick_error *curses_load(struct curses *curses);

@@ -281,7 +281,7 @@ struct wick_error *known_events_collect(struct known_events *known, unsigned kin
 	if (wants_vendor && vendor_load(&collection.vendor))
 		TRY(vendor_visit(&collection.vendor, add_vendor_event, &collection));
 	else if (needed & KNOWN_VENDOR)
-		return vendor_absence();
+		return vendor_absence(&collection.vendor);
 	return collection.failed ? error_no_memory() : NULL;
 }
 

@@ -1,6 +1,5 @@
 #include "event/vendor.h"
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 
 #define LIBRARY "libpfm.so.4"
@@ -24,20 +23,26 @@ struct encoding {
 	int index, cpu, flags, padding;
 };
 
-/* It stays loaded, since the program may be using it too. */
 bool vendor_load(struct vendor *vendor)
 {
-	if (vendor->has_tried)
+	if (vendor->library.name)
 		return vendor->calls;
-	vendor->has_tried = true;
+	vendor->library = shared_library_open(LIBRARY);
 	AUTO(heap_drop) struct vendor_calls *calls = malloc(sizeof(*calls));
-	void *handle = calls ? dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL) : NULL;
-#define LOAD(name) (calls->name = dlsym(handle, "pfm_" #name))
-	if (handle && LOAD(initialize) && LOAD(strerror) && LOAD(find_event) && LOAD(get_os_event_encoding) &&
-	    LOAD(get_pmu_info) && LOAD(get_event_next) && LOAD(get_event_info) && LOAD(get_event_attr_info) &&
-	    calls->initialize() == PFM_SUCCESS)
-		vendor->calls = MOVE(calls);
+	if (!calls)
+		return false;
+#define LOAD(name) calls->name = shared_library_find(&vendor->library, "pfm_" #name)
+	LOAD(initialize);
+	LOAD(strerror);
+	LOAD(find_event);
+	LOAD(get_os_event_encoding);
+	LOAD(get_pmu_info);
+	LOAD(get_event_next);
+	LOAD(get_event_info);
+	LOAD(get_event_attr_info);
 #undef LOAD
+	if (!vendor->library.failed && calls->initialize() == PFM_SUCCESS)
+		vendor->calls = MOVE(calls);
 	return vendor->calls;
 }
 
@@ -46,10 +51,11 @@ void vendor_release(struct vendor *vendor)
 	free(MOVE(vendor->calls));
 }
 
-struct wick_error *vendor_absence(void)
+struct wick_error *vendor_absence(const struct vendor *vendor)
 {
-	return error_new("vendors' names for events need " LIBRARY
-			 ", which cannot be loaded; install libpfm4");
+	return shared_library_check(&vendor->library, "a vendor's name for an event", "libpfm4")
+		       ?: error_new(
+				  "libpfm4, which knows the vendors' names for events, does not start here");
 }
 
 struct wick_error *vendor_encode(const struct vendor *vendor, const char *name, bool counts_hypervisor,

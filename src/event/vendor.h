@@ -1,13 +1,13 @@
 /* The names that CPU vendors give their events, through libpfm4. */
 #pragma once
 
-#include "base/error.h"
+#include "base/shared_library.h"
 #include "perfdata/attr.h"
 
 /* Zero it. The library has state of its own, so only one thread at a time may use any of these. */
 struct vendor {
-	struct vendor_calls *calls; /* NULL until the library has been loaded */
-	bool has_tried;
+	struct vendor_calls *calls;    /* NULL until the library has been loaded */
+	struct shared_library library; /* without a name until it has been tried */
 };
 
 struct vendor_event {
@@ -29,7 +29,8 @@ typedef struct wick_error *vendor_visitor(void *context, const struct vendor_ent
 /* Loads the library the first time, which takes milliseconds. False if it is not installed. */
 bool vendor_load(struct vendor *vendor);
 void vendor_release(struct vendor *vendor);
-MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *vendor_absence(void);
+/* Why vendor_load has failed. */
+MUST_CHECK __attribute__((returns_nonnull)) struct wick_error *vendor_absence(const struct vendor *vendor);
 
 /* These need it loaded. An unknown event is no error, but a known one with the wrong attributes is. */
 MUST_CHECK struct wick_error *vendor_encode(const struct vendor *vendor, const char *name,

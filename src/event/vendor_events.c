@@ -55,7 +55,7 @@ struct wick_error *vendor_events_add(struct lookup *lookup, struct phrase *phras
 struct wick_error *vendor_events_add_verbatim(struct lookup *lookup, const struct phrase *phrase)
 {
 	if (!vendor_load(&lookup->vendor))
-		return vendor_absence();
+		return vendor_absence(&lookup->vendor);
 	TRY(lookup_load_pmus(lookup));
 	struct vendor_event event;
 	struct wick_error *error = vendor_encode(&lookup->vendor, phrase->whole.text, false, &event);
