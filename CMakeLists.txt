@@ -50,6 +50,7 @@ find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED)
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED)
 find_path(ZYDIS_HEADERS Zydis/Zydis.h REQUIRED)
 find_path(CAPSTONE_HEADERS capstone/capstone.h REQUIRED)
+find_path(CURL_HEADERS curl/curl.h REQUIRED)
 find_path(DEFLATE_HEADERS libdeflate.h REQUIRED)
 find_path(CURSES_HEADERS curses.h PATH_SUFFIXES ncursesw REQUIRED)
 
@@ -67,7 +68,7 @@ set_target_properties(wick_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(wick_core PUBLIC wick_settings PkgConfig::LIBRARIES ${LIBIBERTY} BZip2::BZip2
 	Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(wick_core SYSTEM PRIVATE ${DEBUGINFOD_HEADERS} ${PFM_HEADERS} ${ZYDIS_HEADERS}
-	${CAPSTONE_HEADERS} ${DEFLATE_HEADERS})
+	${CAPSTONE_HEADERS} ${CURL_HEADERS} ${DEFLATE_HEADERS})
 
 file(GLOB dlfilter_sources CONFIGURE_DEPENDS src/dlfilter/*.c)
 set_source_files_properties(${dlfilter_sources} src/cli/plugins.c PROPERTIES

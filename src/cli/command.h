@@ -49,7 +49,7 @@ extern const struct command inject_command, archive_command, buildid_cache_comma
 extern const struct command check_command, version_command;
 extern const struct command doctor_command, list_command;
 extern const struct command stat_command, repair_command;
-extern const struct command annotate_command, export_command, top_command;
+extern const struct command annotate_command, export_command, top_command, fleet_command;
 
 /* The last word of the name. */
 const char *command_word(const struct command *command);

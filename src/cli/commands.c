@@ -13,6 +13,7 @@ const struct command *const all_commands[] = {
 	&flame_command,
 	&export_command,
 	&diff_command,
+	&fleet_command,
 	&inject_command,
 	&doctor_command,
 	&repair_command,

@@ -62,11 +62,18 @@ static struct wick_error *percentage_option(void *parsed, const char *text)
 	return NULL;
 }
 
+static struct wick_error *turn_option(void *parsed, const char *text)
+{
+	(void)text;
+	struct diff_arguments *arguments = parsed;
+	return sides_turn(&arguments->sides, &arguments->input);
+}
+
 #define FIELD(name) offsetof(struct diff_arguments, name)
 static const struct option_spec diff_options[] = {
-	{ 0, "vs", OPTION_ACTION, FIELD(sides),
-	  "the recordings in front of it are runs from before a change,\nand those behind it runs from after",
-	  NULL, sides_turn_option },
+	{ 0, "vs", OPTION_ACTION, 0,
+	  "the recordings in front of it are runs from before a change,\nand those behind it runs from after; with --url, the\noptions behind it say what differs",
+	  NULL, turn_option },
 	{ 's', "sort", OPTION_VALUE, FIELD(view.columns),
 	  "what makes a row (dso,symbol):\ncomm pid tgid cpu dso symbol srcfile srcline\nmachine_pid vcpu",
 	  "KEYS", sort_option },
@@ -130,10 +137,14 @@ static struct wick_error *choose_table(struct diff_arguments *arguments)
 {
 	struct diff_options *view = &arguments->view;
 	struct sides *sides = &arguments->sides;
-	TRY(split_operands(sides));
-	bool has_folder = is_folder_of_runs(*sides->words[BEFORE].items);
-	vec_each(word, &sides->words[AFTER])
-		has_folder |= is_folder_of_runs(*word);
+	if (!fleet_input_is_given(&arguments->input.fleet))
+		TRY(split_operands(sides));
+	else if (!sides->has_turned)
+		return error_new("say what to compare, as in --where release=1 --vs --where release=2");
+	bool has_folder = false;
+	for (enum side side = BEFORE; side < SIDES; side++)
+		vec_each(word, &sides->words[side])
+			has_folder |= is_folder_of_runs(*word);
 	if (has_folder && !sides->has_turned && sides->words[AFTER].len > 1)
 		return error_new("a folder of runs is one side of two; put --vs between the sides");
 	view->sides.of_runs = has_folder || sides->has_turned;
@@ -146,7 +157,7 @@ static struct wick_error *choose_table(struct diff_arguments *arguments)
 	if (view->sides.of_runs && perfs_own)
 		return error_new("%s is for the table of single files, and does not go with --vs or folders",
 				 perfs_own);
-	if (view->order > sides->words[AFTER].len)
+	if (!view->sides.of_runs && view->order > sides->words[AFTER].len)
 		return error_new("--order: there is no file %" PRIu64 "; they count from 0 to %zu",
 				 view->order, sides->words[AFTER].len);
 	return NULL;
@@ -175,11 +186,13 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return error_wrap(misuse, "diff");
 	}
 	TRY(sides_list(&arguments->sides, &arguments->input, &arguments->view.sides.baselines));
-	bool has_time_for_each = arguments->time && strchr(arguments->time, ':');
+	bool has_time_for_each = !fleet_input_is_given(&arguments->input.fleet) && arguments->time &&
+				 strchr(arguments->time, ':');
 	arguments->input.session.filter.time = has_time_for_each ? NULL : arguments->time;
 	arguments->input.quiet = arguments->view.quiet;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	arguments->view.sides.baselines += arguments->input.fleet.baselines;
 	if (has_time_for_each)
 		TRY(set_times(session, arguments->time));
 	struct sink sink = invocation_paged_output(invocation);
@@ -201,12 +214,14 @@ const struct command diff_command = {
 		"  perfwick diff                            perf.data.old against perf.data\n"
 		"  perfwick diff a.data b.data c.data       a column for each, against a.data\n"
 		"  perfwick diff old*.data --vs new*.data   several runs a side: what changed beyond noise\n"
-		"  perfwick diff before/ after/             the same, for the runs in two folders\n",
+		"  perfwick diff before/ after/             the same, for the runs in two folders\n"
+		"  perfwick diff --url http://db:8123 --where release=1 --vs --where release=2\n",
 	.syntax = { { { diff_options },
 		      { file_options },
 		      { input_options, FIELD(input), "input max-stack no-inline" },
 		      { own_filter_options },
-		      { filter_options, FIELD(input), "comms dsos cpu time" } },
+		      { filter_options, FIELD(input), "comms dsos cpu time" },
+		      FLEET_INPUT_GROUPS(FIELD(input.fleet)) },
 		    &perf_diff_flags,
 		    operand },
 	.arguments_size = sizeof(struct diff_arguments),

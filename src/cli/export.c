@@ -99,7 +99,10 @@ const struct command export_command = {
 		    "  perfwick export --format firefox -i run*.data -o profile.json\n"
 		    "  perfwick export --format folded | flamegraph.pl >flame.svg\n"
 		    "  perfwick export --format jsonl | jq -r .function\n",
-	.syntax = { { { export_options }, { input_options, FIELD(input) }, { filter_options, FIELD(input) } },
+	.syntax = { { { export_options },
+		      { input_options, FIELD(input) },
+		      { filter_options, FIELD(input) },
+		      FLEET_INPUT_GROUPS(FIELD(input.fleet)) },
 		    .operand = input_operand },
 	.arguments_size = sizeof(struct export_arguments),
 	.defaults = &defaults,

@@ -39,6 +39,13 @@ static struct wick_error *operand(void *parsed, const char *text)
 	return sides_word_option(sides, text);
 }
 
+static struct wick_error *turn_option(void *parsed, const char *text)
+{
+	(void)text;
+	struct flame_arguments *arguments = parsed;
+	return sides_turn(&arguments->sides, &arguments->input);
+}
+
 #define FIELD(name) offsetof(struct flame_arguments, name)
 static const struct option_spec flame_options[] = {
 	{ 'i', "input", OPTION_VALUE, FIELD(sides),
@@ -47,8 +54,9 @@ static const struct option_spec flame_options[] = {
 	{ 0, "diff", OPTION_VALUE, FIELD(sides),
 	  "colour the boxes by their change since this recording,\nor since several runs, or a folder of them",
 	  "BASELINE...", diff_option },
-	{ 0, "vs", OPTION_ACTION, FIELD(sides), "ends the baseline, as in diff; what follows is as for -i",
-	  NULL, sides_turn_option },
+	{ 0, "vs", OPTION_ACTION, 0,
+	  "ends the baseline, as in diff; what follows is as for -i,\nor with --url says what differs", NULL,
+	  turn_option },
 	{ 'o', "output", OPTION_VALUE, FIELD(view.output),
 	  "NAME.html, NAME.svg, NAME.folded, or - for SVG\non standard output (perf.html)", "FILE",
 	  output_option },
@@ -64,7 +72,7 @@ static struct wick_error *check_sources(const struct flame_arguments *arguments)
 {
 	const struct page_options *page = &arguments->view.page;
 	bool quotes = ends_with(arguments->view.output, ".html") && !arguments->sides.words[BEFORE].len &&
-		      !page->omits_source;
+		      !arguments->sides.has_turned && !page->omits_source;
 	if (!quotes && (page->paths.maps.len || page->paths.prefix))
 		return error_new(
 			"%s would do nothing: only an .html page without --diff or --no-source shows source code",
@@ -72,22 +80,29 @@ static struct wick_error *check_sources(const struct flame_arguments *arguments)
 	return source_paths_check(&page->paths);
 }
 
-static struct wick_error *run(void *parsed, struct invocation *invocation)
+static struct wick_error *complete_sides(struct sides *sides)
 {
-	struct flame_arguments *arguments = parsed;
-	struct sides *sides = &arguments->sides;
 	if (sides->has_turned && !(sides->words[BEFORE].len && sides->words[AFTER].len))
 		return error_new("--vs needs --diff and recordings in front of it, and recordings behind it");
 	/* To diff, two files are before and after. Here they would be two baselines for perf.data. */
 	if (sides->words[BEFORE].len > 1 && !sides->words[AFTER].len)
 		return error_new("which is the new side? Write --diff OLD... --vs NEW...");
+	return sides->words[AFTER].len ? NULL
+				       : input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data");
+}
+
+static struct wick_error *run(void *parsed, struct invocation *invocation)
+{
+	struct flame_arguments *arguments = parsed;
+	const struct fleet_input *fleet = &arguments->input.fleet;
+	if (!fleet_input_is_given(fleet))
+		TRY(complete_sides(&arguments->sides));
 	TRY(check_sources(arguments));
-	if (!sides->words[AFTER].len)
-		TRY(input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
-	TRY(sides_list(sides, &arguments->input, &arguments->view.baselines));
+	TRY(sides_list(&arguments->sides, &arguments->input, &arguments->view.baselines));
 	TRY(output_spare_inputs(arguments->view.output, &arguments->input));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	arguments->view.baselines += fleet->baselines;
 	progress_yield_to(arguments->view.output);
 	TRY(flame_draw(session, &arguments->view));
 	if (strcmp(arguments->view.output, "-") != 0)
@@ -110,11 +125,13 @@ const struct command flame_command = {
 		    "  perfwick flame --no-source -o for-a-bug-report.html\n"
 		    "  perfwick flame --comms cc1 -o compiler.svg\n"
 		    "  perfwick flame --diff perf.data.old\n"
-		    "  perfwick flame --diff old*.data --vs new*.data\n",
+		    "  perfwick flame --diff old*.data --vs new*.data\n"
+		    "  perfwick flame --url http://db:8123 --where release=1 --vs --where release=2\n",
 	.syntax = { { { flame_options },
 		      { source_path_options, FIELD(view.page.paths) },
 		      { input_options, FIELD(input), "input" },
-		      { filter_options, FIELD(input) } },
+		      { filter_options, FIELD(input) },
+		      FLEET_INPUT_GROUPS(FIELD(input.fleet)) },
 		    .operand = operand },
 	.arguments_size = sizeof(struct flame_arguments),
 	.defaults = &(const struct flame_arguments){ PROFILE_INPUT_DEFAULTS, .view.output = "perf.html" },

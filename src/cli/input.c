@@ -194,8 +194,7 @@ bool input_leave_undecoded(struct input_arguments *input)
 	return was_asked_for;
 }
 
-struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
-			      struct session **out)
+struct wick_error *input_list_paths(struct input_arguments *input)
 {
 	struct session_options *options = &input->session;
 	if (!options->paths.len)
@@ -205,8 +204,21 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 	options->paths.len = options->paths.cap = 0;
 	for (size_t i = 0; i < count; i++)
 		TRY(runs_add(input, words[i]));
+	return NULL;
+}
+
+struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
+			      struct session **out)
+{
+	struct session_options *options = &input->session;
+	bool is_fleet = fleet_input_is_given(&input->fleet);
+	if (!is_fleet)
+		TRY(input_list_paths(input));
 	TRY(input_prepare(input, invocation));
 	TRY(plugins_load(&input->plugins, &options->screen));
+	TRY(fleet_input_check(&input->fleet, options));
+	if (is_fleet)
+		TRY(fleet_input_fetch(&input->fleet, options));
 	TRY(session_open(options, out));
 	progress_follow(*out);
 	return NULL;
@@ -216,6 +228,7 @@ void input_release(struct input_arguments *input)
 {
 	progress_end();
 	plugins_release(&input->plugins);
+	fleet_input_release(&input->fleet);
 	filter_options_release(&input->session.filter);
 	vec_release(&input->session.paths);
 	arena_release(&input->found_paths);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/fleet_input.h"
 #include "cli/plugins.h"
 #include "session/session.h"
 
 struct input_arguments {
 	struct session_options session;
 	struct plugin_arguments plugins;
+	struct fleet_input fleet;
 	struct string_list symbol_paths;
 	struct arena found_paths; /* those in a folder that was named */
 	bool quiet;
@@ -32,7 +34,9 @@ extern const struct option_spec source_options[], search_options[], guestmount_o
 /* For a command whose arguments start with its input: words after -i FILE are further recordings. */
 option_parser input_operand;
 
-/* Completes the options from the environment. input_open does that itself. */
+/* Puts the usual recording where none is named, and a folder's in its place. input_open does that itself. */
+MUST_CHECK struct wick_error *input_list_paths(struct input_arguments *input);
+/* Completes the options from the environment. So it does too. */
 MUST_CHECK struct wick_error *input_prepare(struct input_arguments *input,
 					    const struct invocation *invocation);
 MUST_CHECK struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,

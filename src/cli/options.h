@@ -35,8 +35,8 @@ struct option_group {
 };
 
 struct syntax {
-	struct option_group groups[8]; /* up to the first zeroed one */
-	const struct perf_flags *perf; /* NULL for a command that perf lacks */
+	struct option_group groups[12]; /* up to the first zeroed one */
+	const struct perf_flags *perf;	/* NULL for a command that perf lacks */
 	/* If set, operands may stand among the options. It is given each of them, with all the arguments. */
 	option_parser *operand;
 };

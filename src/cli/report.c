@@ -108,7 +108,8 @@ static struct wick_error *print(const struct report_arguments *arguments, struct
 {
 	if (arguments->in_full || arguments->header || arguments->header_only)
 		header_text_add(session, arguments->in_full, &sink->text);
-	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks)
+	else if (!arguments->view.quiet && !arguments->stats && !arguments->tasks &&
+		 !session->options->aggregate)
 		text_add_string(&sink->text, "# Add --header to see where and how this was recorded.\n#\n");
 	if (arguments->header_only)
 		return sink_finish(sink) ?: session_check_whole(session);
@@ -120,7 +121,8 @@ static struct wick_error *print(const struct report_arguments *arguments, struct
 				: report_print(session, &arguments->view, sink);
 }
 
-static const char *find_text_option(const struct report_arguments *arguments)
+/* Those that show a recording itself, and not what its samples add up to. */
+static const char *find_file_option(const struct report_arguments *arguments)
 {
 	const struct {
 		bool is_given;
@@ -128,12 +130,20 @@ static const char *find_text_option(const struct report_arguments *arguments)
 	} options[] = { { arguments->header, "--header" },  { arguments->header_only, "--header-only" },
 			{ arguments->in_full, "-I" },	    { arguments->stats, "--stats" },
 			{ arguments->mappings, "--mmaps" }, { arguments->tasks, "--tasks" },
-			{ arguments->dumps, "-D" },	    { arguments->view.quiet, "-q" },
-			{ arguments->view.separator, "-t" } };
+			{ arguments->dumps, "-D" } };
 	for (size_t i = 0; i < ARRAY_LEN(options); i++)
 		if (options[i].is_given)
 			return options[i].name;
-	return browse_chain_option(&arguments->view);
+	return NULL;
+}
+
+static const char *find_text_option(const struct report_arguments *arguments)
+{
+	const struct report_options *view = &arguments->view;
+	return find_file_option(arguments)
+		       ?: view->quiet ? "-q"
+		  : view->separator   ? "-t"
+				      : browse_chain_option(view);
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)
@@ -156,6 +166,11 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return invocation_misuse(
 			invocation,
 			error_new("report: --dlfilter goes with none of --tasks, --stats and -D"));
+	if (fleet_input_is_given(&arguments->input.fleet) && find_file_option(arguments))
+		return invocation_misuse(
+			invocation,
+			error_new("report: %s is for recordings; a fleet has only sums by command and stack",
+				  find_file_option(arguments)));
 	arguments->input.quiet = arguments->view.quiet;
 	if (arguments->dumps || arguments->stats || arguments->tasks)
 		arguments->hides_packets = input_leave_undecoded(&arguments->input);
@@ -189,13 +204,15 @@ const struct command report_command = {
 	.examples = "  perfwick report --no-children -g none\n"
 		    "  perfwick report -s dso,symbol --percent-limit 2\n"
 		    "  perfwick report -H -s comm,dso,symbol -g none\n"
-		    "  perfwick report -F sample,period,srcline -t ,\n",
+		    "  perfwick report -F sample,period,srcline -t ,\n"
+		    "  perfwick report --url http://db:8123 --where service=web --since 1h\n",
 	.syntax = { { { browse_options, FIELD(choice) },
 		      { table_options, FIELD(view) },
 		      { report_options },
 		      { source_path_options, FIELD(annotation.paths) },
 		      { input_options, FIELD(input) },
-		      { filter_options, FIELD(input) } },
+		      { filter_options, FIELD(input) },
+		      FLEET_INPUT_GROUPS(FIELD(input.fleet)) },
 		    &perf_report_flags,
 		    input_operand },
 	.arguments_size = sizeof(struct report_arguments),

@@ -9,14 +9,12 @@ struct wick_error *sides_word_option(void *field, const char *text)
 	return NULL;
 }
 
-struct wick_error *sides_turn_option(void *field, const char *text)
+struct wick_error *sides_turn(struct sides *sides, struct input_arguments *input)
 {
-	(void)text;
-	struct sides *sides = field;
 	if (sides->has_turned)
 		return error_new("there can be only two sides");
 	sides->current = AFTER;
-	sides->has_turned = true;
+	sides->has_turned = input->fleet.has_turned = true;
 	return NULL;
 }
 

@@ -11,8 +11,10 @@ struct sides {
 	bool has_turned; /* by --vs */
 };
 
-/* The first adds a word to the current side. The second, for --vs, goes on to the later side. */
-option_parser sides_word_option, sides_turn_option;
+/* Adds a word to the current side. */
+option_parser sides_word_option;
+/* For --vs: recordings, and the options that pick a fleet's samples, are of the later side from here on. */
+MUST_CHECK struct wick_error *sides_turn(struct sides *sides, struct input_arguments *input);
 
 /* Replaces the input's paths by those of the sides. The baseline's come first. */
 MUST_CHECK struct wick_error *sides_list(struct sides *sides, struct input_arguments *input,

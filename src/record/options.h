@@ -123,6 +123,7 @@ struct record_options {
 	bool copies_kernel; /* and so the output is a folder */
 	bool dates_output;  /* a finished file's name ends in the time */
 	struct switching switching;
+	bool hook_takes_files; /* it moves each finished file away, and so none gets the time in its name */
 	uint64_t most_files, most_bytes;
 	int zstd_level;
 	bool build_id_offsets, lists_nothing, lists_all;

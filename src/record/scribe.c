@@ -229,6 +229,8 @@ static struct wick_error *finish_file(struct scribe *scribe)
 	piece_close(&scribe->piece);
 	if (scribe->hook.run)
 		TRY(scribe->hook.run(scribe->hook.context));
+	if (options->hook_takes_files)
+		return NULL;
 	const char *path;
 	TRY(shelf_add(&scribe->shelf, options, &path));
 	notify(&options->notifier, "finished %s", path);

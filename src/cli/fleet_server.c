@@ -1,0 +1,126 @@
+#include "cli/fleet_server.h"
+
+#include <errno.h>
+
+#include "fleet/labels.h"
+#include "fleet/moments.h"
+
+enum {
+	USUAL_TIMEOUT = 120,
+	LONGEST_CREDENTIALS = 4096
+};
+
+static struct wick_error *url_option(void *field, const char *text)
+{
+	struct server_arguments *arguments = field;
+	struct fleet_address address;
+	TRY(fleet_address_parse(&address, text));
+	TRY_ALLOC(vec_push(&arguments->addresses, address));
+	return NULL;
+}
+
+/* Somebody will give the secret itself, so this says nothing of what was given. */
+static struct wick_error *credentials_option(void *field, const char *text)
+{
+	if (access(text, R_OK))
+		return error_from_errno(
+			errno, "it takes the name of a file that holds USER:PASSWORD, and cannot read that");
+	return string_option(field, text);
+}
+
+struct wick_error *label_option(void *field, const char *text)
+{
+	return labels_add(field, text, false);
+}
+
+struct wick_error *duration_option(void *field, const char *text)
+{
+	return duration_parse(field, text);
+}
+
+static struct wick_error *timeout_option(void *field, const char *text)
+{
+	TRY(duration_parse(field, text));
+	return *(uint64_t *)field <= UINT64_C(24) * 60 * 60 ? NULL
+							    : error_new("'%s' is more than a day", text);
+}
+
+#define FIELD(name) offsetof(struct server_arguments, name)
+const struct option_spec server_options[] = {
+	{ 0, "url", OPTION_VALUE, 0,
+	  "a fleet's ClickHouse server, such as http://db:8123;\n?database=NAME picks another than perfwick",
+	  "URL", url_option },
+	{ 0, "credentials", OPTION_VALUE, FIELD(credentials),
+	  "a file that holds USER:PASSWORD for it; else\nCLICKHOUSE_USER and CLICKHOUSE_PASSWORD are used",
+	  "FILE", credentials_option },
+	{ 0, "timeout", OPTION_VALUE, FIELD(timeout), "how long to wait for each of its answers (120s)",
+	  "DURATION", timeout_option },
+	{ 0 },
+};
+
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+	return value && *value ? value : NULL;
+}
+
+static struct wick_error *read_credentials(struct server_arguments *arguments, struct http_options *http)
+{
+	struct text *secrets = &arguments->secrets;
+	if (!secrets->len) {
+		int code = file_read(arguments->credentials, LONGEST_CREDENTIALS, secrets);
+		if (code)
+			return error_from_errno(code, "cannot read %s", arguments->credentials);
+		text_add_char(secrets, 0);
+		TRY_ALLOC(!secrets->failed);
+		char *rest = secrets->data, *line = next_line(&rest),
+		     *colon = line ? strchr(line, ':') : NULL;
+		if (!colon || colon == line)
+			return error_new("%s does not start with a line USER:PASSWORD",
+					 arguments->credentials);
+		size_t size = strlen(line) + 1;
+		*colon = 0;
+		memmove(secrets->data, line, size);
+	}
+	http->user = secrets->data;
+	http->password = http->user + strlen(http->user) + 1;
+	return NULL;
+}
+
+struct wick_error *server_prepare(struct server_arguments *arguments, size_t index, struct notifier notifier,
+				  struct clickhouse_options *out)
+{
+	const char *password = variable("CLICKHOUSE_PASSWORD");
+	*out = (struct clickhouse_options){ arguments->addresses.items[index],
+					    { variable("CLICKHOUSE_USER")
+						      ?: password ? "default"
+								  : NULL,
+					      password, variable("SSL_CERT_FILE"),
+					      arguments->timeout ?: USUAL_TIMEOUT },
+					    notifier };
+	return arguments->credentials ? read_credentials(arguments, &out->http) : NULL;
+}
+
+struct wick_error *server_check_one(const struct server_arguments *arguments)
+{
+	if (arguments->addresses.len > 1)
+		return error_new("--url can be given only once; any one server of a cluster speaks for all");
+	return arguments->addresses.len
+		       ? NULL
+		       : error_new("name the server with --url, as in --url http://localhost:8123");
+}
+
+struct wick_error *server_open(struct server_arguments *arguments, struct notifier notifier,
+			       struct clickhouse *out)
+{
+	struct clickhouse_options options;
+	TRY(server_check_one(arguments));
+	TRY(server_prepare(arguments, 0, notifier, &options));
+	return clickhouse_open(out, &options);
+}
+
+void server_arguments_release(struct server_arguments *arguments)
+{
+	vec_release(&arguments->addresses);
+	text_release(&arguments->secrets);
+}

@@ -1,0 +1,262 @@
+#include "fleet/courier.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "fleet/moments.h"
+#include "inject/inject.h"
+#include "kernel/tasks.h"
+#include "session/embed.h"
+
+#define TIME_TO_FINISH (5 * NS_PER_SECOND)
+
+struct courier {
+	struct courier_options options;
+	struct clickhouse server;
+	struct pusher pusher;
+	pthread_t thread;
+	bool is_running;
+	sem_t news;
+	_Atomic uint64_t deadline; /* 0 until it is to finish */
+
+	/* The thread's own. */
+	struct number_list containers;
+	uint64_t embedded_up_to; /* the number of an entry */
+	bool has_remarked, is_away;
+};
+
+static const struct notifier *notifier_of(const struct courier *courier)
+{
+	return &courier->options.server.notifier;
+}
+
+/* Takes over the error, which may be NULL. */
+static void tell(const struct courier *courier, struct wick_error *error)
+{
+	if (error)
+		notify(notifier_of(courier), "%s", error_message(error));
+	error_free(error);
+}
+
+/* One process for each root folder other than ours. */
+static bool list_containers(const struct kernel *kernel, struct number_list *found)
+{
+	AUTO(vec_drop) struct number_list pids = { 0 };
+	AUTO(interner_release) struct interner roots = { 0 };
+	if (!vec_push(&pids, getpid()) || tasks_list_processes(kernel, &pids) == ENOMEM)
+		return false;
+	vec_each(pid, &pids) {
+		char path[sizeof("/proc/2147483647/root") + 1];
+		struct stat root;
+		size_t known = roots.keys.len;
+		snprintf(path, sizeof(path), "/proc/%d/root", *pid);
+		if (stat(path, &root))
+			continue;
+		uint32_t id =
+			interner_add(&roots, (uint64_t[]){ root.st_dev, root.st_ino }, 2 * sizeof(uint64_t));
+		if (!id || (known && id > known && !vec_push(found, *pid)))
+			return false;
+	}
+	return true;
+}
+
+/* The agent keeps no copies of binaries, so those in containers are read through processes that run there. */
+static struct symbol_options symbols_of(const struct courier *courier)
+{
+	struct symbol_options symbols = courier->options.symbols;
+	symbols.search.processes = courier->containers;
+	return symbols;
+}
+
+static struct wick_error *repair(const struct courier *courier, const char *path)
+{
+	AUTO(text_release) struct text copy = { 0 };
+	text_format(&copy, "%s.repaired", path);
+	TRY_ALLOC(!copy.failed);
+	unlink(text_string(&copy));
+	TRY(inject_run(&(struct inject_options){ path, text_string(&copy), .force = true, .repairs = true,
+						 .symbols = symbols_of(courier) }));
+	return rename(text_string(&copy), path) ? error_from_errno(errno, "cannot replace %s", path) : NULL;
+}
+
+static struct wick_error *push_file(struct courier *courier, const char *path, const struct spool_note *note,
+				    enum push_outcome *outcome)
+{
+	struct session_options options = { .paths = { &path, 1, 1 },
+					   .force = true,
+					   .symbols = symbols_of(courier) };
+	AUTO(session_drop) struct session *session = NULL;
+	AUTO(haul_release) struct haul haul = { 0 };
+	TRY(session_open(&options, &session));
+	TRY(haul_collect(&haul, session, note->span));
+	if (!haul.samples)
+		return NULL;
+	TRY(pusher_push(&courier->pusher, &haul, &note->labels, outcome));
+	options.notifier = courier->has_remarked ? options.notifier : *notifier_of(courier);
+	courier->has_remarked = true;
+	return session_conclude(session, NULL, NULL);
+}
+
+/* Returns false if the others had better wait too. */
+static bool deliver(struct courier *courier, struct spool_entry *entry)
+{
+	const struct agent_spool *spool = courier->options.spool;
+	AUTO(spool_note_release) struct spool_note note = { 0 };
+	AUTO(text_release) struct text path = { 0 };
+	enum push_outcome outcome = PUSH_REJECTED;
+	agent_spool_add_path(spool, entry, &path);
+	struct wick_error *error = agent_spool_read_note(spool, entry, &note);
+	if (!error && !note.span.end)
+		error = repair(courier, text_string(&path));
+	if (!error)
+		error = push_file(courier, text_string(&path), &note, &outcome);
+	if (error && outcome == PUSH_FAILED) {
+		if (!courier->is_away)
+			notify(notifier_of(courier), "%s; recordings wait in %s", error_message(error),
+			       spool->folder);
+		error_free(error);
+		courier->is_away = true;
+		return false;
+	}
+	if (courier->is_away && outcome != PUSH_REJECTED)
+		notify(notifier_of(courier), "%s takes pushes again", courier->options.server.address.url);
+	courier->is_away &= outcome == PUSH_REJECTED;
+	bool is_rejected = error && outcome == PUSH_REJECTED;
+	tell(courier, is_rejected ? error_wrap(error, "a recording is set aside as NUMBER.rejected") : error);
+	tell(courier, is_rejected ? agent_spool_reject(spool, entry) : agent_spool_remove(spool, entry));
+	return true;
+}
+
+/* By the time that the server is back, the binaries may be gone. */
+static void embed_names(struct courier *courier, const struct spool_entries *entries)
+{
+	struct symbol_options symbols = symbols_of(courier);
+	vec_each(entry, entries) {
+		if (entry->is_rejected || entry->number <= courier->embedded_up_to ||
+		    (courier->deadline && entry != vec_last(entries)))
+			continue;
+		AUTO(text_release) struct text path = { 0 };
+		agent_spool_add_path(courier->options.spool, entry, &path);
+		error_free(embed_symbols(text_string(&path), &symbols, &(struct notifier){ 0 }));
+		courier->embedded_up_to = entry->number;
+	}
+}
+
+static void drop_oldest(const struct courier *courier, const struct spool_entries *entries)
+{
+	const struct courier_options *options = &courier->options;
+	uint64_t bytes = 0;
+	vec_each(entry, entries)
+		bytes += entry->bytes;
+	size_t count = 0;
+	for (; bytes > options->most_bytes; bytes -= entries->items[count++].bytes)
+		tell(courier, agent_spool_remove(options->spool, &entries->items[count]));
+	if (count)
+		notify(notifier_of(courier),
+		       "the spool is over its limit of %" PRIu64
+		       " bytes, so %zu recording%s from %s on %s dropped; --spool-size allows more",
+		       options->most_bytes, count, count == 1 ? "" : "s",
+		       moment_format((uint32_t)(entries->items->number / 1000)).text,
+		       count == 1 ? "was" : "were");
+}
+
+static struct wick_error *do_round(struct courier *courier)
+{
+	AUTO(vec_drop) struct spool_entries entries = { 0 };
+	courier->containers.len = 0;
+	TRY_ALLOC(list_containers(courier->options.symbols.search.kernel, &courier->containers));
+	TRY(agent_spool_list(courier->options.spool, &entries));
+	vec_each(entry, &entries)
+		if (!entry->is_rejected &&
+		    ((courier->deadline && clock_now() >= courier->deadline) || !deliver(courier, entry)))
+			break;
+	TRY(agent_spool_list(courier->options.spool, &entries));
+	if (courier->is_away) {
+		embed_names(courier, &entries);
+		TRY(agent_spool_list(courier->options.spool, &entries));
+	}
+	drop_oldest(courier, &entries);
+	return NULL;
+}
+
+static void *run(void *context)
+{
+	struct courier *courier = context;
+	for (bool is_last = false; !is_last;) {
+		while (sem_wait(&courier->news))
+			continue;
+		while (!sem_trywait(&courier->news))
+			continue;
+		is_last = courier->deadline;
+		tell(courier, do_round(courier));
+		malloc_trim(0);
+	}
+	return NULL;
+}
+
+/* A server that is away is what the spool is for. One that refuses is a mistake, best told at once. */
+static struct wick_error *check_server(struct courier *courier)
+{
+	struct fleet_settings settings;
+	struct wick_error *error = fleet_settings_read(&courier->server, false, &settings);
+	if (!error || (courier->server.reply.status && !courier->server.may_pass))
+		return error;
+	notify(notifier_of(courier), "%s; recordings wait in %s", error_message(error),
+	       courier->options.spool->folder);
+	error_free(error);
+	courier->is_away = true;
+	return NULL;
+}
+
+static void courier_free(struct courier *courier)
+{
+	if (!courier)
+		return;
+	pusher_release(&courier->pusher);
+	clickhouse_close(&courier->server);
+	vec_release(&courier->containers);
+	sem_destroy(&courier->news);
+	free(courier);
+}
+DEFINE_DROP(courier)
+
+struct wick_error *courier_new(const struct courier_options *options, struct courier **out)
+{
+	AUTO(courier_drop) struct courier *courier = malloc(sizeof(*courier));
+	TRY_ALLOC(courier);
+	*courier = (struct courier){ *options, .pusher.server = &courier->server };
+	sem_init(&courier->news, 0, 1);
+	courier->options.server.http.deadline = &courier->deadline;
+	TRY(clickhouse_open(&courier->server, &courier->options.server));
+	TRY(check_server(courier));
+	*out = MOVE(courier);
+	return NULL;
+}
+
+struct wick_error *courier_start(struct courier *courier)
+{
+	int code = pthread_create(&courier->thread, NULL, run, courier);
+	courier->is_running = !code;
+	return code ? error_from_errno(code, "cannot start a thread") : NULL;
+}
+
+void courier_wake(struct courier *courier)
+{
+	sem_post(&courier->news);
+}
+
+void courier_finish(struct courier *courier)
+{
+	if (!courier)
+		return;
+	courier->deadline = clock_now() + TIME_TO_FINISH;
+	courier_wake(courier);
+	if (courier->is_running)
+		pthread_join(courier->thread, NULL);
+	courier_free(courier);
+}
