@@ -13,10 +13,10 @@ enum {
 	TRIES = 5
 };
 
-/* A user's profile may turn any limit into a result that is silently cut short. */
-#define WHOLE_OR_NOTHING                                                                                     \
-	"&read_overflow_mode=throw&result_overflow_mode=throw&timeout_overflow_mode=throw"                   \
-	"&group_by_overflow_mode=throw&sort_overflow_mode=throw&distinct_overflow_mode=throw"                \
+/* A user's profile may turn any limit, or a shard that is away, into a result that is silently cut short. */
+#define WHOLE_OR_NOTHING                                                                                             \
+	"&skip_unavailable_shards=0&read_overflow_mode=throw&result_overflow_mode=throw&timeout_overflow_mode=throw" \
+	"&group_by_overflow_mode=throw&sort_overflow_mode=throw&distinct_overflow_mode=throw"                        \
 	"&set_overflow_mode=throw&transfer_overflow_mode=throw&fallback_to_stale_replicas_for_distributed_queries=0"
 
 struct wick_error *clickhouse_open(struct clickhouse *server, const struct clickhouse_options *options)
@@ -181,8 +181,7 @@ static struct wick_error *run_query(struct clickhouse *server, const struct quer
 	AUTO(text_release) struct text url = { 0 };
 	text_add_string(sql, " FORMAT RowBinary");
 	start_url(server, text_string(sql), &url);
-	text_format(&url, WHOLE_OR_NOTHING "&skip_unavailable_shards=%d&max_execution_time=%" PRIu64,
-		    query->passes_over_shards, server->options.http.timeout);
+	text_format(&url, WHOLE_OR_NOTHING "&max_execution_time=%" PRIu64, server->options.http.timeout);
 	if (in_database)
 		text_format(&url, "&database=%s", server->options.address.database);
 	struct http_part parts[ARRAY_LEN(query->tables)];

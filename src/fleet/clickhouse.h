@@ -72,7 +72,6 @@ struct query_table {
 
 struct query {
 	struct query_table tables[2];
-	bool passes_over_shards; /* those that cannot be reached; otherwise they are an error */
 	/* Reads one row, past its mark. Returns false when memory runs out. */
 	bool (*take_row)(void *context, struct cursor *row);
 	void *context;

@@ -173,6 +173,8 @@ static struct wick_error *attempt(void *context)
 	AUTO(text_release) struct text name = { 0 };
 	selection_add_name(fetch->request.selection, &name);
 	TRY_ALLOC((aggregate->name = strdup(text_string(&name))) && (aggregate->catalog = catalog_new()));
+	aggregate->naming_remedy =
+		"'perfwick fleet symbols' adds them from a machine that has the debug files";
 	aggregate->catalog->merges = aggregate->names.merges = true;
 	AUTO(fetching_release) struct fetching fetching = { fetch, .lookup = { aggregate, fetch->server },
 							    .first_date = UINT16_MAX };

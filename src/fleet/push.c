@@ -117,12 +117,11 @@ static bool take_precedent(void *context, struct cursor *row)
 	return !precedent->labels.failed;
 }
 
-/* This only saves work and finds mistakes, so another host's shard need not be there for it. */
+/* This only saves work and finds mistakes: readers would count one attempt of several in any case. */
 static struct wick_error *find_precedent(const struct push *push, struct precedent *precedent)
 {
 	return clickhouse_query(
-		push->pusher->server,
-		&(struct query){ .passes_over_shards = true, take_precedent, precedent },
+		push->pusher->server, &(struct query){ .take_row = take_precedent, precedent },
 		"SELECT " ROW_MARK ", generation, attempt, any(digest), any(series), any(date), "
 		"any(arrayStringConcat(labels, ' ')), sum(arraySum(bucket_samples)), max(event) FROM pushes_v1 "
 		"WHERE shard = %" PRIu64 " AND recording = %" PRIu64 " AND date >= '%s' "
@@ -134,10 +133,11 @@ static struct wick_error *find_precedent(const struct push *push, struct precede
 static struct wick_error *judge_precedent(struct push *push, struct precedent *precedent, bool *is_whole)
 {
 	if (precedent->digest != push->haul->digest)
-		return reject(push,
-			      error_new("another version of %s, with %" PRIu64
-					" samples, has been pushed for that host, and they would count twice",
-					name_of(push), precedent->samples));
+		return reject(
+			push,
+			error_new("another version of %s, with %" PRIu64
+				  " sample%s, has been pushed for that host, and they would count twice",
+				  name_of(push), precedent->samples, precedent->samples == 1 ? "" : "s"));
 	if (precedent->series != push->series)
 		return reject(push, error_new("%s has been pushed with other labels, and keeps them: %s",
 					      name_of(push), text_string(&precedent->labels)));

@@ -77,7 +77,7 @@ struct wick_error *fleet_settings_read(struct clickhouse *server, bool may_lack,
 	const struct fleet_address *address = &server->options.address;
 	*settings = (struct fleet_settings){ 0 };
 	struct wick_error *error = clickhouse_query(
-		server, &(struct query){ .passes_over_shards = true, take_settings, settings },
+		server, &(struct query){ .take_row = take_settings, settings },
 		"SELECT " ROW_MARK
 		", generation, format_version, retention_days, cluster_name, spreads_statements, now() "
 		"FROM settings ORDER BY generation DESC LIMIT 1");

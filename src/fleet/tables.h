@@ -61,7 +61,7 @@ struct fleet_settings {
 	uint16_t today;			    /* by the server's clock */
 };
 
-/* Any shard that answers will do. Fails for a format of a later version, and unless `may_lack`, without any.
+/* Fails for a format of a later version, and unless `may_lack`, without any.
  */
 MUST_CHECK struct wick_error *fleet_settings_read(struct clickhouse *server, bool may_lack,
 						  struct fleet_settings *settings);

@@ -31,7 +31,8 @@ struct summary {
 /* A zeroed one is empty. */
 struct aggregate {
 	char *name;
-	struct catalog *catalog; /* a session takes over these two */
+	const char *naming_remedy; /* static; what to do about a binary that has no names */
+	struct catalog *catalog;   /* a session takes over these two */
 	struct embedded names;
 	VEC(struct summed_stack) stacks;
 	VEC(uint32_t) frames;

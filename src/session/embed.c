@@ -45,7 +45,7 @@ static void tell_names(struct session *session, const char *name, const struct n
 	for (uint32_t id = 1; id < session->catalog->frames.count; id++)
 		sources_find_name(symbolizer_sources(session->symbolizer),
 				  catalog_frame(session->catalog, id));
-	health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,
+	health_examine_names(session->catalog, session->symbolizer, &session->frame_counts, NULL,
 			     &session->diagnosis);
 	diagnosis_tell(&session->diagnosis, name, notifier);
 }

@@ -6,6 +6,7 @@
 void session_examine(struct session *session)
 {
 	struct diagnosis *diagnosis = &session->diagnosis;
+	const struct aggregate *aggregate = session->options->aggregate;
 	if (session->is_examined)
 		return;
 	session->is_examined = true;
@@ -17,7 +18,7 @@ void session_examine(struct session *session)
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,
-				     diagnosis);
+				     aggregate ? aggregate->naming_remedy : NULL, diagnosis);
 }
 
 static void tell_health(struct session *session)

@@ -66,7 +66,7 @@ struct frame_counts {
 
 /*
  * Adds the modules that could not be named, among those that have been asked about. No thread may be adding
- * to the catalog.
+ * to the catalog. `remedy` is NULL, or takes the place of the usual one for binaries with a build ID.
  */
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
-			  const struct frame_counts *counts, struct diagnosis *diagnosis);
+			  const struct frame_counts *counts, const char *remedy, struct diagnosis *diagnosis);

@@ -34,7 +34,7 @@ static void add_debug_problem(const struct module *module, const char *problem, 
 }
 
 static void add_module(const struct module *module, struct naming_outcome outcome, uint64_t unnamed,
-		       uint64_t total, struct diagnosis *diagnosis)
+		       uint64_t total, const char *remedy, struct diagnosis *diagnosis)
 {
 	if (outcome.debug_problem)
 		add_debug_problem(module, outcome.debug_problem, diagnosis);
@@ -46,6 +46,8 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 	struct symptom symptom = { TOPIC_NAMES, is_slight ? GRAVITY_BY_SHARE : GRAVITY_FAULT,
 				   percent_of(unnamed, total) };
 	int reason_size = take_remedy(problem, &symptom);
+	if (remedy && module_filing_id(&module->key).size && (outcome.problem || outcome.is_stripped))
+		symptom.remedy = remedy;
 	if (unnamed)
 		diagnosis_add(diagnosis, symptom, "no names for %" PRIu64 " samples (%.1f%%) in %s: %.*s",
 			      unnamed, symptom.percent, module->label, reason_size, problem);
@@ -70,7 +72,7 @@ static bool is_in_doubt(const struct module *module)
 }
 
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
-			  const struct frame_counts *counts, struct diagnosis *diagnosis)
+			  const struct frame_counts *counts, const char *remedy, struct diagnosis *diagnosis)
 {
 	AUTO(heap_drop) uint64_t *unnamed = calloc(catalog->modules.count, sizeof(*unnamed));
 	if (!unnamed) {
@@ -93,6 +95,7 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 		if (is_in_doubt(module) && unnamed[id])
 			add_doubt(module, unnamed[id], total, diagnosis);
 		else
-			add_module(module, sources_outcome(sources, id), unnamed[id], total, diagnosis);
+			add_module(module, sources_outcome(sources, id), unnamed[id], total, remedy,
+				   diagnosis);
 	}
 }

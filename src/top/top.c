@@ -81,7 +81,7 @@ static bool examine(struct top *top)
 	health_examine_samples(&health, &top->health);
 	health_examine_stacks(&health, &top->health);
 	if (session->prefetches)
-		health_examine_names(session->catalog, session->symbolizer, &counts, &top->health);
+		health_examine_names(session->catalog, session->symbolizer, &counts, NULL, &top->health);
 	diagnosis_rank(&top->health);
 	return !top->health.failed;
 }
