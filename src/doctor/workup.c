@@ -26,9 +26,10 @@ static void note_sample(struct workup *workup, const struct catalog *catalog, co
 			const struct sample *sample)
 {
 	workup->samples++;
-	widen(&workup->span, sample->time);
-	workup->disordered += sample->time && sample->time < workup->newest;
-	workup->newest = MAX(workup->newest, sample->time);
+	uint64_t time = event_real_time(sample->layout, sample->time);
+	widen(&workup->span, time);
+	workup->disordered += time && time < workup->newest;
+	workup->newest = MAX(workup->newest, time);
 	struct module_use *own = use_of(workup, catalog, sample->frame);
 	if (own)
 		own->samples++;

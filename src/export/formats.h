@@ -52,9 +52,3 @@ static inline struct weight export_total(const struct export *export, const stru
 {
 	return event->index < export->totals.len ? export->totals.items[event->index] : (struct weight){ 0 };
 }
-
-/* Whether an event's periods are nanoseconds. */
-static inline bool event_is_timed(const struct event *event)
-{
-	return attr_is_clock(&event->attr) || event->waiting;
-}

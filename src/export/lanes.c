@@ -169,6 +169,37 @@ static int compare_lanes(const void *left, const void *right, void *main_event)
 	return order ? order : COMPARE(a->thread, b->thread);
 }
 
+/* How many of a settled lane's beats come before its sums of waits. */
+static size_t count_timed(const struct lane *lane)
+{
+	size_t count = lane->beats.len;
+	while (count && event_is_timed(lane->event) && lane->beats.items[count - 1].time >= UNTIMED_WAIT)
+		count--;
+	return count;
+}
+
+/* Where they are, they would stretch the time line over centuries. */
+static bool move_untimed_waits(struct lanes *lanes)
+{
+	AUTO(heap_drop) uint64_t *ends = calloc(lanes->export->session->recordings.len, sizeof(*ends));
+	if (!ends)
+		return false;
+	vec_each(lane, &lanes->all) {
+		uint64_t *end = &ends[lanes_thread(lanes, lane)->key.recording];
+		size_t count = count_timed(lane);
+		*end = MAX(*end, count ? lane->beats.items[count - 1].time : 0);
+	}
+	vec_each(lane, &lanes->all) {
+		uint64_t time = ends[lanes_thread(lanes, lane)->key.recording];
+		for (size_t i = count_timed(lane); i < lane->beats.len; i++) {
+			struct beat *beat = &lane->beats.items[i];
+			beat->time = time += MIN(beat->period, UINT64_MAX - time);
+			lanes->has_moved_waits = true;
+		}
+	}
+	return true;
+}
+
 struct wick_error *lanes_finish(struct lanes *lanes)
 {
 	struct export *export = lanes->export;
@@ -179,6 +210,7 @@ struct wick_error *lanes_finish(struct lanes *lanes)
 		vec_release(&lane->trail);
 		TRY_ALLOC(settle(lanes, lane));
 	}
+	TRY_ALLOC(move_untimed_waits(lanes));
 	lanes->main_event = export_main_event(export);
 	if (lanes->all.len)
 		qsort_r(lanes->all.items, lanes->all.len, sizeof(struct lane), compare_lanes,
@@ -195,6 +227,10 @@ void lanes_tell_of_times(const struct lanes *lanes)
 	if (lanes->has_made_up_times)
 		notify(&session->options->notifier,
 		       "samples in %s have no times, so each thread's are laid end to end", session->name);
+	if (lanes->has_moved_waits)
+		notify(&session->options->notifier,
+		       "perf has summed up waits in %s without their times, so each thread's are laid end to end after the last sample",
+		       session->name);
 }
 
 uint64_t lane_interval(const struct lane *lane)

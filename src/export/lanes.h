@@ -28,7 +28,7 @@ struct lanes {
 	/* Once finished: those of the main event first, and the heaviest of an event first. */
 	VEC(struct lane) all;
 	const struct event *main_event;
-	bool has_several_events, has_made_up_times;
+	bool has_several_events, has_made_up_times, has_moved_waits;
 
 	struct idmap by_source; /* from a thread and an event, to an index + 1 */
 	size_t named;		/* of the tree's nodes */

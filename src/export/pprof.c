@@ -46,9 +46,10 @@ static struct wick_error *count_and_time(struct tally *tally, uint64_t *duration
 		latest = recording == session->current ? latest : 0;
 		recording = session->current;
 		vec_each(sample, &batch->samples) {
-			if (sample->time > latest && filter_in_scope(&session->filter, sample)) {
-				*duration += latest ? sample->time - latest : 0;
-				latest = sample->time;
+			uint64_t time = event_real_time(sample->layout, sample->time);
+			if (time > latest && filter_in_scope(&session->filter, sample)) {
+				*duration += latest ? time - latest : 0;
+				latest = time;
 			}
 		}
 		TRY_ALLOC(tally_count(tally, batch));

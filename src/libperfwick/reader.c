@@ -68,7 +68,7 @@ static const struct wick_event *add_event(struct wick_reader *reader, const stru
 		.index = (uint32_t)reader->events.len - 1,
 		.type = own->attr.type,
 		.config = own->attr.config,
-		.flags = (fields & SAMPLE_ANY_CHAIN ? WICK_EVENT_STACK : 0U) |
+		.flags = (event_has_chains(own) ? WICK_EVENT_STACK : 0U) |
 			 (fields & PERF_SAMPLE_CPU ? WICK_EVENT_CPU : 0U) |
 			 (fields & PERF_SAMPLE_ADDR ? WICK_EVENT_DATA_ADDRESS : 0U),
 		.name = own->name,
@@ -235,7 +235,7 @@ static ALWAYS_INLINE bool present(struct wick_reader *reader, const struct sampl
 	reader->sample = (struct wick_sample){
 		.size = sizeof(reader->sample),
 		.event = event,
-		.time = own->time,
+		.time = event_real_time(own->layout, own->time),
 		.period = own->period,
 		.pid = task->pid,
 		.tid = task->tid,

@@ -184,6 +184,14 @@ uint64_t header_sample_types(const struct header *header)
 	return types;
 }
 
+bool header_has_chains(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if (event_has_chains(*event))
+			return true;
+	return false;
+}
+
 struct wick_error *header_set_feature(struct header *header, unsigned feature, const void *bytes, size_t size)
 {
 	const void *copy = arena_copy(&header->storage, bytes, size);

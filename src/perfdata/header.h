@@ -31,6 +31,18 @@ static ALWAYS_INLINE bool event_has_chains(const struct event *event)
 	return event->attr.sample_type & SAMPLE_ANY_CHAIN || event_packs_waits(event);
 }
 
+/* Whether its periods are nanoseconds. */
+static inline bool event_is_timed(const struct event *event)
+{
+	return attr_is_clock(&event->attr) || event->waiting;
+}
+
+/* When a sample that this event has written was taken, or 0 if that is not known. */
+static ALWAYS_INLINE uint64_t event_real_time(const struct event *event, uint64_t time)
+{
+	return UNLIKELY(time >= UNTIMED_WAIT) && event->waiting ? 0 : time;
+}
+
 struct header {
 	bool swap, is_pipe;
 	bool may_hide_cut;	     /* a cut between two records would not show; settled with the rest */
@@ -66,6 +78,7 @@ MUST_CHECK struct wick_error *header_add_id(struct header *header, struct event 
 struct event *header_event_by_id(const struct header *header, uint64_t id);
 /* The union of every event's sample_type. */
 uint64_t header_sample_types(const struct header *header);
+bool header_has_chains(const struct header *header);
 
 /* Copies the bytes. */
 MUST_CHECK struct wick_error *header_set_feature(struct header *header, unsigned feature, const void *bytes,

@@ -7,6 +7,9 @@
 #define BLOCKED_EVENT "offcpu-time"
 #define PREEMPTED_EVENT "preempted-time"
 
+/* perf's --off-cpu gives times from this on to its sums over the whole recording. */
+#define UNTIMED_WAIT (UINT64_MAX << 32)
+
 enum waiting {
 	WAITING_NONE,
 	WAITING_BLOCKED,

@@ -154,7 +154,7 @@ void flame_add_subtitle(const struct flame_tree *tree, struct text *out)
 	const char *meaning = tree->event->waiting		       ? "of waiting"
 			      : !strcmp(tree->event->name, WALL_EVENT) ? "of running and waiting"
 								       : "of CPU time";
-	if (flame_is_of_time(tree->event))
+	if (event_is_timed(tree->event))
 		text_format(out, "%.*f s %s", all.period < NS_PER_SECOND ? 3 : 2,
 			    (double)all.period / (double)NS_PER_SECOND, meaning);
 	else

@@ -205,7 +205,7 @@ void flame_diff_add_change(const struct flame_diff *diff, const struct event *ev
 {
 	double means[] = { flame_diff_mean(diff, BEFORE, box), flame_diff_mean(diff, AFTER, box) };
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		if (!flame_is_of_time(event))
+		if (!event_is_timed(event))
 			text_format(out, "%.*f events", diff->runs[side] > 1, means[side]);
 		else if (means[side] < 1e9)
 			text_format(out, "%.1f ms", means[side] / 1e6);

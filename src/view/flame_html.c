@@ -30,7 +30,7 @@ static void write_tree(const struct flame_tree *tree, struct sink *sink)
 {
 	struct page_column graph = { 0 }, drops = { 0 }, labels = { 0 };
 	text_format(&graph.bytes, "{\"isClock\":%s,\"labels\":[",
-		    flame_is_of_time(tree->event) ? "true" : "false");
+		    event_is_timed(tree->event) ? "true" : "false");
 	add_labels(tree, &graph.bytes);
 	text_add_string(&graph.bytes, "]}");
 	page_column_write(&graph, "graph", sink);

@@ -52,12 +52,6 @@ static inline const struct label *flame_label(const struct flame_tree *tree, uin
 	return interner_key(&tree->labels, id);
 }
 
-/* Whether an event's periods are nanoseconds. */
-static inline bool flame_is_of_time(const struct event *event)
-{
-	return attr_is_clock(&event->attr) || event->waiting;
-}
-
 /* 0xRRGGBB: the hue tells the kind, and the name picks a shade of it. */
 uint32_t label_colour(const struct label *label);
 /* Adds the name, shortened if it is that of a compiled function. */

@@ -15,9 +15,6 @@ struct page_hint {
 	uint32_t check, cell;
 };
 
-/* perf's --off-cpu gives times from this on to its sums over the whole recording. */
-#define UNTIMED_WAIT (UINT64_MAX << 32)
-
 static uint64_t key_of(uint32_t task, uint64_t slice, uint32_t item)
 {
 	return ((uint64_t)task << PAGE_SLICE_BITS | slice % PAGE_SLICES) << 32 | item;

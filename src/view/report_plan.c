@@ -48,7 +48,7 @@ static struct wick_error *refuse_without_chains(const struct session *session)
 static struct wick_error *choose_chains(struct report_plan *plan)
 {
 	const struct report_options *options = plan->options;
-	bool has_chains = header_sample_types(plan->session->header) & SAMPLE_ANY_CHAIN;
+	bool has_chains = header_has_chains(plan->session->header);
 	bool are_wanted = options->chains.is_given && options->chains.style != CHAIN_NONE;
 	if (are_wanted && !has_chains)
 		return refuse_without_chains(plan->session);
@@ -127,8 +127,7 @@ struct wick_error *report_plan_make(struct report_plan *plan)
 	TRY(choose_mode(plan));
 	TRY(choose_chains(plan));
 	TRY(report_plan_choose_columns(plan));
-	if (column_list_has(&plan->keys, COLUMN_PARENT) &&
-	    !(header_sample_types(plan->session->header) & SAMPLE_ANY_CHAIN))
+	if (column_list_has(&plan->keys, COLUMN_PARENT) && !header_has_chains(plan->session->header))
 		return refuse_without_chains(plan->session);
 	if (plan->session->options->wall &&
 	    (column_list_has(&plan->shown, COLUMN_USER) || column_list_has(&plan->shown, COLUMN_KERNEL)))

@@ -1,5 +1,6 @@
 """--off-cpu and --wall, judged by programs that time their own waits, and by perf."""
 
+import gzip
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import exports
 import perfdata
 from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, tool, wait_until
 from perfdata import Event, Field
@@ -19,6 +21,7 @@ from samples import Sample, inside, read_samples
 NOBODY = 65534
 SECOND = 10**9
 EVENT_DESC, BPF_OUTPUT, USER_CONTEXT = 12, 10, 2**64 - 512
+UNTIMED = 2**64 - 2**32
 
 
 def weight(samples: Sequence[Sample], *path: str) -> int:
@@ -256,7 +259,7 @@ class Stored(Case):
         merged = totals(self.wick("report", "-f", "--wall", *inputs[0], *inputs[1]).out)
         self.assertEqual(merged, {"wall-clock": apart})
 
-    def write_packed(self, entries: int) -> None:
+    def write_packed(self, entries: int, times: Sequence[int] = (99,)) -> None:
         """As perf's BPF program writes them."""
         fields = Field.IP | Field.TID | Field.TIME | Field.PERIOD | Field.RAW
         writer = Writer(Form(), event := Event(fields, config=BPF_OUTPUT))
@@ -265,8 +268,9 @@ class Stored(Case):
         writer.features[EVENT_DESC] = writer.pack("II", 1, len(attr)) + attr + named
         writer.name(7, "sleeper")
         raw = writer.pack("II", 7, 7) + writer.words(5000, entries, USER_CONTEXT, 0x1234, 0x5678, 0) + bytes(4)
-        body = writer.words(0, 0, 99, 0) + writer.pack("I", len(raw)) + raw
-        writer.records.append(writer.framed(perfdata.SAMPLE, perfdata.IN_USER, body))
+        for moment in times:
+            body = writer.words(0, 0, moment, 0) + writer.pack("I", len(raw)) + raw
+            writer.records.append(writer.framed(perfdata.SAMPLE, perfdata.IN_USER, body))
         (self.folder / "perf.data").write_bytes(bytes(writer))
 
     def test_perf_s_packed_waits(self) -> None:
@@ -275,6 +279,25 @@ class Stored(Case):
         self.assertEqual(sample[:5], ("sleeper", 7, 7, 5000, "offcpu-time"))
         self.assertEqual([frame.address for frame in sample.frames], [0x1234, 0x5678])
         self.assertEqual(read_samples(self, reader=new_perf()), [sample])
+
+    def test_report_has_the_chains_of_packed_waits(self) -> None:
+        self.write_packed(3)
+        report = self.wick("report", "-q", "--no-children", "-g", "folded,0,caller,period", "-s", "comm").out
+        self.assertRegex(report, r"5000 0x0*5678;0x0*1234")
+        self.assertIn("Children", self.wick("report").out)
+
+    def test_perf_s_sums_of_waits_do_not_stretch_the_time(self) -> None:
+        self.write_packed(3, [SECOND, 2 * SECOND, UNTIMED, UNTIMED + 1])
+        self.assertRegex(self.attempt("doctor", "perf.data").out, r"Duration +1\.000 s")
+        export = lambda name: self.wick("export", "--format", name)
+        self.assertEqual(exports.message(gzip.decompress(export("pprof").data))[10], [SECOND])
+        firefox = export("firefox")
+        self.assertIn("laid end to end after the last sample", firefox.err)
+        deltas = exports.parse(firefox.data)["threads"][0]["samples"]["timeDeltas"]
+        self.assertEqual([delta * 10**6 for delta in deltas], [0, SECOND, 5000, 5000])
+        self.assertEqual(max(span.end for span in exports.spans(export("trace").data)), 2 * SECOND + 10000)
+        for name in exports.READERS:
+            self.assertEqual(exports.stacks_in(name, export(name).data).total(), 4 * 5000, name)
 
     def test_a_packed_chain_beyond_its_field(self) -> None:
         self.write_packed(50)
