@@ -14,12 +14,9 @@
 #include "buildid/inventory.h"
 #include "buildid/tar.h"
 #include "kernel/host.h"
+#include "perfdata/output_folder.h"
 
 #define ENDING ".tar.bz2"
-
-enum {
-	PRIVATE_MODE = 0600
-};
 
 struct packer {
 	const struct session *session;
@@ -85,7 +82,7 @@ static void pack_kernel(struct packer *packer, const struct used_binary *binary)
 				     : "that kernel is not the one running, and the store lacks its symbols");
 		return;
 	}
-	add_item(packer, STORE_KERNEL_NAME, &binary->id, STORE_KALLSYMS, PRIVATE_MODE,
+	add_item(packer, STORE_KERNEL_NAME, &binary->id, STORE_KALLSYMS, PRIVATE_FILE,
 		 cursor_over(list.data, list.len, false));
 	add_link(packer, STORE_KERNEL_NAME, &binary->id);
 	packer->packed++;
@@ -218,9 +215,10 @@ static void add_archive_name(const char *recording, bool with_recording, struct 
 	localtime_r(&(time_t){ time(NULL) }, &local);
 	strftime(date, sizeof(date), "%Y%m%d-%H%M%S", &local);
 	if (with_recording)
-		text_format(name, "perf.all-%s-%s" ENDING, path_base(host.nodename), date);
+		text_format(name, "perf.all-%s-%s", path_base(host.nodename), date);
 	else
-		text_format(name, "%s" ENDING, recording);
+		path_add_trimmed(name, recording);
+	text_add_string(name, ENDING);
 }
 
 static struct wick_error *write_archive(struct packer *packer, const struct inventory *inventory,
@@ -231,7 +229,7 @@ static struct wick_error *write_archive(struct packer *packer, const struct inve
 	add_archive_name(recording, packer->options->with_recording, &name);
 	TRY_ALLOC(!name.failed);
 	AUTO(output_file_close) struct output_file output = OUTPUT_FILE_INIT;
-	TRY(output_file_open(&output, text_string(&name), PRIVATE_MODE));
+	TRY(output_file_open(&output, text_string(&name), PRIVATE_FILE));
 	int code = packer->options->with_recording ? write_all_parts(packer, inventory, recording, output.fd)
 						   : write_binaries(packer, inventory, output.fd);
 	if (code)

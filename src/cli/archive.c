@@ -65,7 +65,7 @@ static struct wick_error *check(const struct archive_arguments *arguments, char 
 	const struct input_arguments *input = &arguments->input;
 	if (arguments->unpacks &&
 	    (arguments->archive.with_recording || arguments->archive.excluded.strings.len ||
-	     input->session.symbols.search.symfs || input->symbol_paths.strings.len))
+	     input->session.force || input->session.symbols.search.symfs || input->symbol_paths.strings.len))
 		return error_new("archive: --unpack goes with no option but --buildid-dir");
 	return NULL;
 }

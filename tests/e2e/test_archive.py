@@ -111,6 +111,7 @@ class Archives(SamplingCase):
 
     def test_damaged_archives(self) -> None:
         self.assert_refused(self.attempt("archive", "--unpack"), "no file here")
+        self.assert_refused(self.attempt("archive", "--unpack", "-f"), "goes with no option")
         self.record_and_pack()
         whole = (self.folder / "perf.data.tar.bz2").read_bytes()
         for contents, cause in (

@@ -106,6 +106,8 @@ class Written(DialectCase):
         (self.folder / "perf.data/kcore_dir").mkdir()
         (self.folder / "perf.data/kcore_dir/modules").write_text("none\n")
         (self.folder / "perf.data/notes").write_text("private\n")
+        self.wick("archive", "perf.data/")
+        (self.folder / "perf.data.tar.bz2").unlink()
         self.wick("archive", "--all", "perf.data/")
         (archive,) = self.folder.glob("perf.all-*")
         self.assertIn("here already", self.attempt("archive", "--unpack", archive).err)
