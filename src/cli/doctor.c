@@ -43,6 +43,16 @@ static struct wick_error *examine_machine(const struct invocation *invocation, s
 	return NULL;
 }
 
+static bool has_reading_option(const struct input_arguments *input)
+{
+	const struct session_options *session = &input->session;
+	const struct binary_search *search = &session->symbols.search;
+	return session->force || search->symfs || input->symbol_paths.strings.len || search->kallsyms ||
+	       search->guests.mount || search->guests.kallsyms || search->guests.modules ||
+	       search->guests.vmlinux || search->guests.runs_host_code || session->itrace.is_given ||
+	       session->itrace.fallback == ITRACE_UNDECODED;
+}
+
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct doctor_arguments *arguments = parsed;
@@ -52,6 +62,10 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (arguments->input.session.paths.len) {
 		TRY(input_open(&arguments->input, invocation, &session));
 		TRY(doctor_examine_recording(session, arguments->is_unabridged, &account));
+	} else if (has_reading_option(&arguments->input)) {
+		return invocation_misuse(
+			invocation,
+			error_new("doctor: the options for reading need a recording, such as perf.data"));
 	} else {
 		TRY(examine_machine(invocation, &account));
 	}

@@ -153,6 +153,10 @@ class Machine(SamplingCase):
 
 
 class Forbidden(Case):
+    def test_options_for_reading_need_a_recording(self) -> None:
+        for option in ("-f", "--symfs=/", "--symbol-path=.", "--guest-code", "--itrace=i1", "--no-itrace"):
+            self.assert_refused(self.attempt("doctor", option), "need a recording")
+
     def test_a_filter_is_named(self) -> None:
         result = self.start(build("forbid.c"), PERFWICK, "doctor").finish()
         self.assertEqual(result.status, UNWELL)
