@@ -1,6 +1,7 @@
 /* Reading whole files, and writing new ones without harming what was there. */
 #pragma once
 
+#include <dirent.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -11,6 +12,14 @@ MUST_CHECK int file_read(const char *path, size_t limit, struct text *into);
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* Cuts the next line, without that mark and its LF or CRLF, from the string at *rest. NULL at the end. */
 char *next_line(char **rest);
+
+/* The guard for a listing. */
+static inline void folder_close(DIR **folder)
+{
+	if (*folder)
+		closedir(*folder);
+}
+
 /* Whether both paths lead to one ordinary file. */
 bool files_are_one(const char *a, const char *b);
 /* Returns 0 or an errno. */

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <math.h>
-
-#include "base/text.h"
 
 enum {
 	MAX_CPU = 65535
@@ -25,6 +25,15 @@ bool parse_real(const char *string, double *out)
 	char *end;
 	*out = strtod(string, &end);
 	return end != string && !*end && isfinite(*out) && *out >= 0;
+}
+
+struct wick_error *parse_descriptor(const char *string, int *fd)
+{
+	uint64_t number;
+	if (!parse_uint(string, &number) || number > INT_MAX || fcntl((int)number, F_GETFD) < 0)
+		return error_new("'%s' is not the number of an open descriptor", string);
+	*fd = (int)number;
+	return NULL;
 }
 
 bool string_list_split(struct string_list *list, const char *string, const char *separators)
@@ -107,4 +116,16 @@ const int32_t *number_list_find(const struct number_list *list, int32_t number)
 bool number_list_has(const struct number_list *list, int32_t number)
 {
 	return number_list_find(list, number);
+}
+
+void number_list_format(const struct number_list *list, bool has_ranges, struct text *out)
+{
+	for (size_t first = 0, last; first < list->len; first = last + 1) {
+		for (last = first;
+		     has_ranges && last + 1 < list->len && list->items[last + 1] == list->items[last] + 1;)
+			last++;
+		text_format(out, "%s%d", first ? "," : "", list->items[first]);
+		if (last > first)
+			text_format(out, "-%d", list->items[last]);
+	}
 }

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 /* A flag that the user may also leave open. */
@@ -16,6 +17,8 @@ enum choice {
 MUST_CHECK bool parse_uint(const char *string, uint64_t *out);
 /* A whole string that is a finite number and not negative. */
 MUST_CHECK bool parse_real(const char *string, double *out);
+/* The number of a descriptor that is open. */
+MUST_CHECK struct wick_error *parse_descriptor(const char *string, int *fd);
 
 struct string_list {
 	VEC(const char *) strings;
@@ -40,3 +43,5 @@ MUST_CHECK struct wick_error *number_list_parse_cpus(struct number_list *list, c
 const int32_t *number_list_find(const struct number_list *list, int32_t number);
 bool number_list_has(const struct number_list *list, int32_t number);
 void number_list_sort(struct number_list *list);
+/* Appends "0,1,2,3,8", or with ranges "0-3,8". */
+void number_list_format(const struct number_list *list, bool has_ranges, struct text *out);

@@ -5,14 +5,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/vec.h"
 #include "binary/store.h"
-
-static void folder_close(DIR **folder)
-{
-	if (*folder)
-		closedir(*folder);
-}
 
 static int by_bytes(const void *left, const void *right)
 {

@@ -22,7 +22,7 @@ static int by_build(const void *left, const void *right)
 
 static enum module_kind kind_of(const struct build_id_record *entry)
 {
-	if (entry->cpumode != PERF_RECORD_MISC_KERNEL && entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL)
+	if (!cpumode_is_kernel(entry->cpumode))
 		return MODULE_FILE;
 	return !strcmp(entry->path, KERNEL_NAME) || starts_with(path_base(entry->path), "vmlinux")
 		       ? MODULE_KERNEL

@@ -61,8 +61,7 @@ void attr_log_add_specs(const struct event_specs *specs, struct text *out)
 		add_line("cgroup", spec->cgroup, out);
 		add_line("file", spec->probed_file, out);
 		AUTO(text_release) struct text cpus = { 0 }, pmu = { 0 };
-		vec_each(cpu, &spec->cpus)
-			text_format(&cpus, "%s%d", cpus.len ? "," : "", *cpu);
+		number_list_format(&spec->cpus, false, &cpus);
 		add_line("cpus", cpus.len ? text_string(&cpus) : NULL, out);
 		text_add_printable(&pmu, spec->pmu ? spec->pmu : "");
 		add_attr(spec->attr, (struct attr_names){ pmu.len ? text_string(&pmu) : NULL }, out);

@@ -33,7 +33,7 @@ const struct option_spec selection_options[] = {
 struct event_scope events_scope(const struct target_options *target, struct notifier notifier,
 				const struct invocation *invocation)
 {
-	const struct number_list *tasks = target->pids.len ? &target->pids : &target->tids;
+	const struct number_list *tasks = target_tasks(target);
 	return (struct event_scope){ command_kernel(),
 				     target->command ? *target->command : NULL,
 				     notifier,

@@ -71,8 +71,7 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 	TRY_ALLOC(vec_push(&input.session.paths, path));
 	input.session.wall = options->off_cpu;
 	input.session.force = true; /* some file systems give every file another owner */
-	input.session.symbols.search.processes =
-		options->target.pids.len ? options->target.pids : options->target.tids;
+	input.session.symbols.search.processes = *target_tasks(&options->target);
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&input, invocation, &session));
 	struct sink sink = terminal_sink();

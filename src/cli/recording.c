@@ -146,8 +146,7 @@ struct wick_error *recording_embed(const struct record_options *options, const s
 				   const struct notifier *notifier)
 {
 	AUTO(input_release) struct input_arguments input = { .quiet = !notifier->emit };
-	input.session.symbols.search.processes =
-		options->target.pids.len ? options->target.pids : options->target.tids;
+	input.session.symbols.search.processes = *target_tasks(&options->target);
 	TRY(input_prepare(&input, invocation));
 	return embed_symbols(options->output, &input.session.symbols, notifier);
 }

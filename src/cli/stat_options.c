@@ -37,11 +37,7 @@ static struct wick_error *channel_option(void *field, const char *text)
 
 static struct wick_error *descriptor_option(void *field, const char *text)
 {
-	uint64_t number;
-	if (!parse_uint(text, &number) || number > INT_MAX || fcntl((int)number, F_GETFD) < 0)
-		return error_new("'%s' is not the number of an open descriptor", text);
-	*(int *)field = (int)number;
-	return NULL;
+	return parse_descriptor(text, field);
 }
 
 static struct wick_error *separator_option(void *field, const char *text)

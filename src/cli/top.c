@@ -108,8 +108,7 @@ static struct wick_error *prepare(struct top_arguments *arguments, struct invoca
 	TRY(event_specs_refuse_traces(&sampling->events));
 	sampling->contents.cpu = true;
 	reading->max_frames = (uint32_t)MIN(arguments->max_frames, UINT32_MAX);
-	reading->symbols.search.processes =
-		sampling->target.pids.len ? sampling->target.pids : sampling->target.tids;
+	reading->symbols.search.processes = *target_tasks(&sampling->target);
 	table->omits_comm = true;
 	return input_prepare(&arguments->input, invocation);
 }

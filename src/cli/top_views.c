@@ -35,8 +35,8 @@ static bool is_readable(int fd)
 
 static void add_numbers(struct text *out, const char *name, const struct number_list *list)
 {
-	vec_each(number, list)
-		text_format(out, "%s%d", number == list->items ? name : ",", *number);
+	text_add_string(out, list->len ? name : "");
+	number_list_format(list, false, out);
 }
 
 static void add_status(const struct top *top, struct text *out)

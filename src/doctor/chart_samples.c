@@ -34,18 +34,6 @@ static void add_events(const struct chart *chart)
 	chart_abridge(chart, count, "events");
 }
 
-/* "0-3,8" */
-static void add_cpus(const struct number_list *cpus, struct text *out)
-{
-	for (size_t first = 0, last; first < cpus->len; first = last + 1) {
-		for (last = first; last + 1 < cpus->len && cpus->items[last + 1] - 1 == cpus->items[last];)
-			last++;
-		text_format(out, "%s%d", first ? "," : "", cpus->items[first]);
-		if (last > first)
-			text_format(out, "-%d", cpus->items[last]);
-	}
-}
-
 /* Times count from the first sample. */
 static void add_when_and_where(const struct workup *workup, const struct gaps *gaps, struct text *out)
 {
@@ -57,7 +45,7 @@ static void add_when_and_where(const struct workup *workup, const struct gaps *g
 		text_format(out, " to %.3f s", seconds(gaps->span.last - start));
 	if (gaps->cpus.len)
 		text_format(out, ", on CPU%s ", plural(gaps->cpus.len));
-	add_cpus(&gaps->cpus, out);
+	number_list_format(&gaps->cpus, true, out);
 }
 
 static void add_gaps(const struct chart *chart)

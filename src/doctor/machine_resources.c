@@ -6,11 +6,6 @@
 #include "kernel/host.h"
 #include "kernel/ring.h"
 
-/* The recorder asks for rings between these sizes when it copies stacks, and for no more than this in all. */
-#define AMPLE_RING MIB(8)
-#define DECENT_RING MIB(1)
-#define ALL_RINGS MIB(128)
-
 enum {
 	SPARE_DESCRIPTORS = 64, /* for what is no event */
 	DECENT_THREADS = 1000,
@@ -46,16 +41,14 @@ static bool rings_fit(const struct checkup *checkup, size_t size)
 static void check_rings(const struct checkup *checkup)
 {
 	const char *label = "Buffers";
-	size_t wanted = AMPLE_RING, cpus = checkup->cpus.len, page = (size_t)sysconf(_SC_PAGESIZE);
-	while (wanted > DECENT_RING && wanted * cpus > ALL_RINGS)
-		wanted /= 2;
+	size_t wanted = ring_size_for_stacks(checkup->cpus.len), page = (size_t)sysconf(_SC_PAGESIZE);
 	size_t size = wanted;
 	while (size >= page && !rings_fit(checkup, size))
 		size /= 2;
 	rlim_t limit = checkup->facts->lockable.rlim_cur;
 	struct size_text lockable =
 		limit == RLIM_INFINITY ? (struct size_text){ "unlimited" } : size_in_words(limit);
-	if (size >= DECENT_RING) {
+	if (size >= DECENT_STACK_RING) {
 		account_row(checkup->account, VERDICT_GOOD, label, "%s for each CPU%s (ulimit -l is %s)",
 			    size_in_words(size).text,
 			    size == wanted ? ", which is all that is asked for" : "", lockable.text);

@@ -6,6 +6,15 @@
 #include "perfdata/header.h"
 
 #define MOST_PAGE_READS 1000000
+#define ALL_STACK_RINGS MIB(128)
+
+size_t ring_size_for_stacks(size_t rings)
+{
+	size_t size = AMPLE_STACK_RING;
+	while (size > DECENT_STACK_RING && size * rings > ALL_STACK_RINGS)
+		size /= 2;
+	return size;
+}
 
 static size_t page_size(void)
 {

@@ -22,6 +22,14 @@ enum {
 	RECORD_RING_WAS_FULL = 0x7fff0000
 };
 
+/* Rings whose samples hold copies of the stack should have the second size. They may lose some below the
+ * first. */
+#define DECENT_STACK_RING MIB(1)
+#define AMPLE_STACK_RING MIB(8)
+
+/* What to ask for in each of so many such rings. */
+size_t ring_size_for_stacks(size_t rings);
+
 /* Returns 0 or an errno. */
 MUST_CHECK int ring_map(struct ring *ring, const struct kernel *kernel, int fd, size_t size);
 /* For events that write backward: the newest records replace the oldest. */

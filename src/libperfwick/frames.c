@@ -35,8 +35,7 @@ static bool add_frame(struct frame_table *table, const struct frame *place, cons
 	const char *name = symbolizer_function(table->session->symbolizer, location->function)->name;
 	uint64_t key[] = { (uintptr_t)name, module->id };
 	uint32_t function = interner_add(&table->functions, key, sizeof(key));
-	bool is_kernel = module->key.cpumode == PERF_RECORD_MISC_KERNEL ||
-			 module->key.cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+	bool is_kernel = cpumode_is_kernel(module->key.cpumode);
 	*frame = (struct wick_frame){
 		.size = sizeof(*frame),
 		.id = (uint32_t)table->by_id.len,

@@ -9,12 +9,6 @@
 
 #include "perfdata/reader.h"
 
-static void listing_close(DIR **listing)
-{
-	if (*listing)
-		closedir(*listing);
-}
-
 /* NULL at the end, and for a listing that is NULL. */
 static const char *next_name(DIR *listing)
 {
@@ -54,7 +48,7 @@ static bool is_folder(const char *path)
 
 bool has_kernel_copies(const char *recording)
 {
-	AUTO(listing_close) DIR *listing = strcmp(recording, "-") ? opendir(recording) : NULL;
+	AUTO(folder_close) DIR *listing = strcmp(recording, "-") ? opendir(recording) : NULL;
 	for (const char *name; (name = next_name(listing));)
 		if (starts_with(name, FOLDER_KERNEL))
 			return true;
@@ -75,7 +69,7 @@ static bool is_file(const char *path)
 
 static bool is_kernel_copy(const char *path)
 {
-	AUTO(listing_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
+	AUTO(folder_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
 	for (const char *name; (name = next_name(listing));)
 		if (strcmp(name, "kallsyms") != 0 && strcmp(name, "kcore") != 0 &&
 		    strcmp(name, "modules") != 0)
@@ -96,7 +90,7 @@ static bool is_part_of_recording(const char *folder, const char *name)
 
 static struct wick_error *check_displaceable(const char *path, const char *output)
 {
-	AUTO(listing_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
+	AUTO(folder_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
 	for (const char *name; (name = next_name(listing));)
 		if (!is_part_of_recording(path, name))
 			return error_new(
@@ -143,7 +137,7 @@ static struct wick_error *copy_files(const char *from, const char *to)
 {
 	AUTO(text_release) struct text source = { 0 };
 	AUTO(text_release) struct text target = { 0 };
-	AUTO(listing_close) DIR *listing = opendir(from);
+	AUTO(folder_close) DIR *listing = opendir(from);
 	if (!listing || mkdir(to, 0700))
 		return error_from_errno(errno, "cannot copy %s", from);
 	for (const char *name; (name = next_name(listing));)
@@ -156,7 +150,7 @@ struct wick_error *output_folder_copy_kernels(const struct output_folder *folder
 {
 	AUTO(text_release) struct text from = { 0 };
 	AUTO(text_release) struct text to = { 0 };
-	AUTO(listing_close) DIR *listing = strcmp(recording, "-") ? opendir(recording) : NULL;
+	AUTO(folder_close) DIR *listing = strcmp(recording, "-") ? opendir(recording) : NULL;
 	for (const char *name; (name = next_name(listing));) {
 		if (machine_pid ? strcmp(name, FOLDER_KERNEL) != 0 : !starts_with(name, FOLDER_KERNEL))
 			continue;
@@ -171,7 +165,7 @@ struct wick_error *output_folder_copy_kernels(const struct output_folder *folder
 /* What cannot be removed is noticed by whoever needs the name. Links are never followed. */
 static void remove_files(const char *folder)
 {
-	AUTO(listing_close) DIR *listing = is_folder(folder) ? opendir(folder) : NULL;
+	AUTO(folder_close) DIR *listing = is_folder(folder) ? opendir(folder) : NULL;
 	for (const char *name; listing && (name = next_name(listing));)
 		unlinkat(dirfd(listing), name, 0);
 	remove(folder);
@@ -180,7 +174,7 @@ static void remove_files(const char *folder)
 static void remove_recording(const char *path)
 {
 	AUTO(text_release) struct text part = { 0 };
-	AUTO(listing_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
+	AUTO(folder_close) DIR *listing = is_folder(path) ? opendir(path) : NULL;
 	for (const char *name; (name = next_name(listing));)
 		remove_files(joined(&part, path, name));
 	remove(path);

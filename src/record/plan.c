@@ -5,6 +5,7 @@
 #include "event/aux_output.h"
 #include "event/syntax.h"
 #include "kernel/host.h"
+#include "kernel/ring.h"
 #include "perfdata/code.h"
 #include "record/conflicts.h"
 #include "record/probe.h"
@@ -22,10 +23,8 @@ enum {
 };
 
 #define PLAIN_RING_SIZE KIB(512)
-#define STACK_RING_SIZE MIB(8)
 #define AMPLE_RING_SIZE MIB(2)
 #define SIDEBAND_RING_SIZE KIB(256)
-#define ALL_RINGS_SIZE MIB(128)
 #define MIN_RING_SIZE MAX(KIB(8), (size_t)getpagesize())
 
 static struct wick_error *limit_frequencies(struct plan *plan, const struct record_options *options)
@@ -133,13 +132,11 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 
 static size_t default_ring_size(const struct plan *plan, const struct record_options *options)
 {
-	size_t size = PLAIN_RING_SIZE;
-	vec_each(role, &plan->roles)
-		size = call_graph_copies_stack(&role->call_graph) ? STACK_RING_SIZE : size;
 	size_t rings = options->per_thread ? plan->target.threads.len : plan->target.cpus.len;
-	while (size > 2 * PLAIN_RING_SIZE && size * rings > ALL_RINGS_SIZE)
-		size /= 2;
-	return size;
+	vec_each(role, &plan->roles)
+		if (call_graph_copies_stack(&role->call_graph))
+			return ring_size_for_stacks(rings);
+	return PLAIN_RING_SIZE;
 }
 
 static struct wick_error *choose_events(struct plan *plan, const struct record_options *options)

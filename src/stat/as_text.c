@@ -42,28 +42,16 @@ static size_t unit_width(const struct sheet *sheet)
 	return width;
 }
 
-static void add_numbers(const struct number_list *list, bool has_ranges, struct text *out)
-{
-	for (size_t first = 0, last; first < list->len; first = last + 1) {
-		for (last = first;
-		     has_ranges && last + 1 < list->len && list->items[last + 1] == list->items[last] + 1;)
-			last++;
-		text_format(out, "%s%d", first ? "," : "", list->items[first]);
-		if (last > first)
-			text_format(out, "-%d", list->items[last]);
-	}
-}
-
 static void add_title(const struct sheet *sheet, struct text *out)
 {
 	const struct target_options *target = &sheet->options->target;
 	text_add_string(out, "\n Performance counter stats for ");
 	if (sheet->agenda->kind == TARGET_TASKS) {
 		text_add_string(out, target->pids.len ? "process id '" : "thread id '");
-		add_numbers(target->pids.len ? &target->pids : &target->tids, false, out);
+		number_list_format(target_tasks(target), false, out);
 	} else if (sheet->agenda->kind == TARGET_CPUS) {
 		text_add_string(out, target->cpus.len ? "'CPU(s) " : "'system wide");
-		add_numbers(&target->cpus, true, out);
+		number_list_format(&target->cpus, true, out);
 	} else {
 		for (char *const *word = target->command; *word; word++) {
 			text_add_char(out, word == target->command ? '\'' : ' ');

@@ -5,13 +5,8 @@
 #include <fcntl.h>
 #include <regex.h>
 
+#include "base/file.h"
 #include "kernel/host.h"
-
-static void folder_close(DIR **folder)
-{
-	if (*folder)
-		closedir(*folder);
-}
 
 static struct wick_error *add_children(int root, const char *parent, struct string_list *all)
 {

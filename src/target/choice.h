@@ -22,6 +22,13 @@ void target_options_release(struct target_options *options);
 MUST_CHECK struct wick_error *target_add_cgroups(struct target_options *options, const char *list);
 
 enum target_kind target_kind_of(const struct target_options *options);
+
+/* The processes that were named, or else the threads. */
+static inline const struct number_list *target_tasks(const struct target_options *options)
+{
+	return options->pids.len ? &options->pids : &options->tids;
+}
+
 /* The target gets every online CPU. Release it even after a failure. */
 MUST_CHECK struct wick_error *target_choose(const struct target_options *options, const struct kernel *kernel,
 					    struct event_target *target);

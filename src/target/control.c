@@ -21,15 +21,6 @@ static struct wick_error *open_fifo(const char *path, int *fd)
 	return S_ISFIFO(status.st_mode) ? NULL : error_new("%s is not a FIFO; mkfifo makes one", path);
 }
 
-static struct wick_error *take_descriptor(const char *text, int *fd)
-{
-	uint64_t number;
-	if (!parse_uint(text, &number) || number > INT_MAX || fcntl((int)number, F_GETFD) < 0)
-		return error_new("'%s' is not the number of an open descriptor", text);
-	*fd = (int)number;
-	return NULL;
-}
-
 struct wick_error *control_open(struct control *control, const char *text)
 {
 	bool is_fifo = starts_with(text, "fifo:");
@@ -43,7 +34,7 @@ struct wick_error *control_open(struct control *control, const char *text)
 	for (size_t i = 0; i < ends.strings.len; i++) {
 		int *fd = i ? &control->answers : &control->commands;
 		TRY(is_fifo ? open_fifo(ends.strings.items[i], fd)
-			    : take_descriptor(ends.strings.items[i], fd));
+			    : parse_descriptor(ends.strings.items[i], fd));
 	}
 	struct stat in, out;
 	if (!fstat(control->commands, &in) && !fstat(control->answers, &out) && S_ISFIFO(in.st_mode) &&
