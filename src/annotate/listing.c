@@ -125,12 +125,9 @@ static struct start start_around(const struct starts *starts, uint64_t offset)
 /* A jump over a lock prefix leads into an instruction. */
 static void link_jumps(struct listing *listing, const struct starts *starts)
 {
-	vec_each(row, &listing->rows) {
-		if (row->target == LISTING_NO_ROW)
-			continue;
-		row->target = start_around(starts, row->target).row;
-		listing->rows.items[row->target].is_target = true;
-	}
+	vec_each(row, &listing->rows)
+		if (row->target != LISTING_NO_ROW)
+			row->target = start_around(starts, row->target).row;
 }
 
 static PRINTF_LIKE(2, 3) bool add_note(struct listing *listing, const char *format, ...)

@@ -42,7 +42,7 @@ struct listing_row {
 	uint32_t size;
 	uint32_t target; /* the row that a jump within the function leads to, or LISTING_NO_ROW */
 	uint32_t callee; /* the function that a call or a jump out leads to, or 0 */
-	bool is_target, is_return;
+	bool is_return;
 };
 
 /* Release it before its annotator. */

@@ -225,11 +225,3 @@ const struct source_file *source_files_find(struct source_files *files, const st
 	}
 	return file;
 }
-
-const struct source_file *source_files_at(struct source_files *files, const struct frame *place,
-					  uint32_t *number)
-{
-	struct source_line line = sources_find_lines(files->sources, place, true, NULL);
-	*number = line.number;
-	return source_files_find(files, place, line);
-}

@@ -52,6 +52,3 @@ bool source_files_failed(const struct source_files *files);
  */
 const struct source_file *source_files_find(struct source_files *files, const struct frame *place,
 					    struct source_line line);
-/* The same for the innermost line at a place, to which it sets *number. */
-const struct source_file *source_files_at(struct source_files *files, const struct frame *place,
-					  uint32_t *number);

@@ -8,7 +8,7 @@ enum {
 	BYTES_WIDTH = 24,
 };
 
-double listing_lines_share(const struct listing_lines *lines, size_t row, uint32_t column)
+static double share_of(const struct listing_lines *lines, size_t row, uint32_t column)
 {
 	const struct browser *browser = lines->browser;
 	struct weight part = listing_weight(&lines->listing, row, column),
@@ -45,7 +45,7 @@ static void draw_figures(const struct listing_lines *lines, size_t row, struct p
 	enum style style = pen->style;
 	for (uint32_t column = 0; column < lines->listing.columns; column++) {
 		struct weight weight = listing_weight(&lines->listing, row, column);
-		double share = listing_lines_share(lines, row, column);
+		double share = share_of(lines, row, column);
 		int width = options->shows_periods ? PERIOD_WIDTH : FIGURE_WIDTH;
 		pen->style = style == STYLE_PLAIN ? style_of_share(share) : style;
 		if (!weight.period && !weight.count)

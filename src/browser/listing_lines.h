@@ -11,7 +11,6 @@ struct listing_lines {
 	bool shows_offsets, hides_numbers, hides_arrows;
 };
 
-double listing_lines_share(const struct listing_lines *lines, size_t row, uint32_t column);
 void listing_lines_add_title(const struct listing_lines *lines, struct text *out);
 /* The pen's x is where the text starts, or less if that is scrolled. The figures stay. */
 void listing_lines_draw(const struct listing_lines *lines, size_t row, size_t selected, struct pen pen);

@@ -101,7 +101,6 @@ void zoom_to_binary(struct browser *browser, const char *dso);
 void zoom_to_names(struct browser *browser, const char *part);
 /* Takes the latest away. False if there is none. */
 bool zoom_out(struct browser *browser);
-void zoom_add_thread(const struct row_zoom *zoom, struct text *out);
 /* Nothing if there is no zoom. */
 void zoom_add_description(const struct browser *browser, struct text *out);
 void zoom_offer_threads(struct browser *browser);

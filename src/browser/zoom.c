@@ -48,7 +48,7 @@ bool zoom_out(struct browser *browser)
 	return true;
 }
 
-void zoom_add_thread(const struct row_zoom *zoom, struct text *out)
+static void add_thread(const struct row_zoom *zoom, struct text *out)
 {
 	if (zoom->scope == ZOOM_COMMAND)
 		text_format(out, "Command: %s", zoom->who.comm);
@@ -62,7 +62,7 @@ void zoom_add_description(const struct browser *browser, struct text *out)
 {
 	const struct report_options *options = browser->source.options;
 	size_t start = out->len;
-	zoom_add_thread(&browser->zoom, out);
+	add_thread(&browser->zoom, out);
 	if (browser->zoom.dso)
 		text_format(out, "%sDSO: %s", out->len > start ? ", " : "", browser->zoom.dso);
 	if (options->symbol_filter)

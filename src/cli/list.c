@@ -62,11 +62,6 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	return sink_finish(&sink);
 }
 
-static void release(void *arguments)
-{
-	(void)arguments;
-}
-
 const struct command list_command = {
 	.name = "list",
 	.summary = "list the events that this machine has",
@@ -77,5 +72,4 @@ const struct command list_command = {
 	.arguments_size = sizeof(struct list_arguments),
 	.defaults = &(const struct list_arguments){ .output = NULL },
 	.run = run,
-	.release = release,
 };

@@ -1,6 +1,6 @@
 /*
- * The stacks of a stream of samples, as a tree of frames. It is a stack_table made for that: most of a
- * stack is that of its thread's previous sample, and most nodes have one child, which is the next node.
+ * The stacks of a stream of samples, as a tree of frames. It seldom needs to hash: most of a stack is that of
+ * its thread's previous sample, and most nodes have one child, which is the next node.
  */
 #pragma once
 

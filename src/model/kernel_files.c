@@ -30,7 +30,8 @@ const char *kernel_anchor(const struct module *kernel)
 	return kernel->key.anchor && *kernel->key.anchor ? kernel->key.anchor : "_text";
 }
 
-bool source_kernel_folder(const struct source *source, struct text *path)
+/* Appends the folder in which a recording would keep a machine's kernel. False if it is a plain file. */
+static bool source_kernel_folder(const struct source *source, struct text *path)
 {
 	const char *folder = source ? (source->host ?: source)->folder : NULL;
 	if (folder)
@@ -81,7 +82,8 @@ static bool runs_other_kernel(struct text *root, const struct module *kernel)
 	return running.size && kernel->key.build_id.size && !build_id_equal(&running, &kernel->key.build_id);
 }
 
-bool kernel_is_of_this_boot(const struct module *kernel, const struct binary_search *search)
+/* Whether it is the running kernel, and nothing says that the computer has been booted since. */
+static bool kernel_is_of_this_boot(const struct module *kernel, const struct binary_search *search)
 {
 	if (!kernel_is_running(kernel, search) || !module_search(kernel, *search).same_kernel)
 		return false;

@@ -34,13 +34,9 @@ void kernel_files_release(struct kernel_files *files);
 
 /* Whether nothing says that another kernel ran than the one that runs now. */
 bool kernel_is_running(const struct module *kernel, const struct binary_search *search);
-/* The same, and nothing says that the computer has been booted since. */
-bool kernel_is_of_this_boot(const struct module *kernel, const struct binary_search *search);
 /* Whether the running kernel's list can name its addresses. */
 bool kernel_running_list_fits(const struct module *kernel, const struct binary_search *search);
 /* The symbol from which a kernel's offsets count. */
 const char *kernel_anchor(const struct module *kernel);
 /* The kernel's own ELF file: the one given for guests, or else one with its build ID. May be NULL. */
 struct elf_file *kernel_open_vmlinux(const struct module *kernel, const struct binary_search *search);
-/* Appends the folder in which a recording would keep a machine's kernel. False if it is a plain file. */
-bool source_kernel_folder(const struct source *source, struct text *path);

@@ -26,7 +26,7 @@ struct instruction {
 	uint8_t size;
 };
 
-struct thread_history *sampler_history(struct sampler *sampler, bool in_guest)
+static struct thread_history *sampler_history(struct sampler *sampler, bool in_guest)
 {
 	if (LIKELY(sampler->histories[in_guest]))
 		return sampler->histories[in_guest];

@@ -18,7 +18,6 @@ struct sample_extras {
 struct traced_sample sampler_describe(struct sampler *sampler, const struct passage *passage);
 /* Passes it on, unless it is among the first that are skipped. `extras` may be NULL. */
 void sampler_send(struct sampler *sampler, struct traced_sample *sample, const struct sample_extras *extras);
-struct thread_history *sampler_history(struct sampler *sampler, bool in_guest);
 
 /* Those that come before an instruction's sample, and those between that and a branch's. */
 void sampler_send_leading(struct sampler *sampler, const struct incident *incident);

@@ -8,7 +8,7 @@ static bool is_shown(enum cut_stacks wish, const struct sample *sample)
 	return wish == CUT_STACKS_MARK || wish == CUT_STACKS_JOIN;
 }
 
-uint32_t resolver_marker(struct resolver *resolver, enum marker marker)
+static uint32_t resolver_marker(struct resolver *resolver, enum marker marker)
 {
 	struct catalog *catalog = resolver->machine->catalog;
 	uint32_t *frame = &resolver->marker_frames[marker];

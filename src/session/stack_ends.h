@@ -10,7 +10,6 @@ static ALWAYS_INLINE void sample_set_stack_end(struct sample *sample, enum stack
 	sample->stack_end = end & 0x7f; /* the field has seven bits */
 }
 
-uint32_t resolver_marker(struct resolver *resolver, enum marker marker);
 /* For the sample that is being added, whose chain is complete. */
 void resolver_mark_wait(struct resolver *resolver, struct sample *sample, struct chain *links);
 void resolver_mark_cut(struct resolver *resolver, struct sample *sample, struct chain *links);

@@ -1,7 +1,7 @@
 /* The containers, each against a plain array. */
 #include "base/interner.h"
 #include "base/stable.h"
-#include "model/stack.h"
+#include "export/stack_tree.h"
 #include "support/check.h"
 #include "support/random.h"
 
@@ -124,18 +124,18 @@ TEST(sorting_by_key_is_stable_and_searching_counts)
 
 TEST(equal_stacks_get_equal_ids)
 {
-	AUTO(stack_table_release) struct stack_table table = { 0 };
+	AUTO(stack_tree_release) struct stack_tree tree = { 0 };
 	uint32_t id_of[256] = { 0 };
 	struct random random = { 4 };
 	for (unsigned i = 0; i < COUNT; i++) {
 		/* The bits of `path` below its highest are the items. */
 		uint32_t path = 2 + random_below(&random, 254), id = 0;
 		for (int bit = 30 - __builtin_clz(path); bit >= 0; bit--)
-			id = stack_table_add(&table, id, path >> bit & 1);
+			id = stack_tree_add(&tree, id, path >> bit & 1);
 		assert_true(!id_of[path] || id_of[path] == id);
 		id_of[path] = id;
-		for (; id; id = table.stacks.items[id].parent, path >>= 1)
-			assert_int_equal(table.stacks.items[id].item, path & 1);
+		for (; id; id = tree.nodes.items[id].parent, path >>= 1)
+			assert_int_equal(tree.nodes.items[id].item, path & 1);
 		assert_int_equal(path, 1);
 	}
 }
