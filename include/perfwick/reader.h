@@ -75,12 +75,12 @@ struct wick_frame {
 struct wick_sample {
 	size_t size;
 	const struct wick_event *event;
-	uint64_t time;	  /* in nanoseconds, or 0 if it was not recorded */
-	uint64_t period;  /* how much of the event it stands for, and so its weight in any sum */
-	int32_t pid, tid; /* -1 if they were not recorded */
-	int32_t cpu;	  /* likewise */
-	uint32_t input;	  /* which of several files it is from */
-	const char *comm; /* the thread's name at that time */
+	uint64_t time;	    /* in nanoseconds, or 0 if it was not recorded */
+	uint64_t period;    /* how much of the event it stands for, and so its weight in any sum */
+	int32_t pid, tid;   /* -1 if they were not recorded */
+	int32_t cpu;	    /* likewise */
+	uint32_t recording; /* which of several it is from, counted from 0 */
+	const char *comm;   /* the thread's name at that time */
 	/* Innermost first, and never empty: without a call chain, it is where the sample was taken. */
 	const struct wick_frame *const *stack;
 	size_t depth;

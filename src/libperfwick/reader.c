@@ -240,7 +240,7 @@ static ALWAYS_INLINE bool present(struct wick_reader *reader, const struct sampl
 		.pid = task->pid,
 		.tid = task->tid,
 		.cpu = own->cpu,
-		.input = reader->session->current,
+		.recording = reader->session->current,
 		.comm = task->comm,
 		.stack = reader->stack.items,
 		.depth = reader->stack.len,

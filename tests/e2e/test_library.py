@@ -55,7 +55,7 @@ class Sample(NamedTuple):
     event: str
     ip: str
     data_address: str
-    input: int
+    recording: int
     trace: str
     stack: list[Frame]
 
@@ -187,7 +187,7 @@ class Reading(Case):
         words = ["-i", paths[0], "-i", paths[1], "--symfs", X86 / "symfs"]
         self.assertEqual(dump.as_script(), script_reading(self, *words, inline=True))
         sizes = [len(Dump(self, path).samples) for path in paths]
-        self.assertEqual([sample.input for sample in dump.samples], [0] * sizes[0] + [1] * sizes[1])
+        self.assertEqual([sample.recording for sample in dump.samples], [0] * sizes[0] + [1] * sizes[1])
 
     def test_a_directory(self) -> None:
         writer = Dialect(Form(), PLAIN)

@@ -13,7 +13,7 @@ static void print_sample(const struct wick_sample *sample)
 {
 	printf("sample\t%s\t%d\t%d\t%d\t%" PRIu64 "\t%" PRIu64 "\t%s\t%" PRIx64 "\t%" PRIx64 "\t%u\t%s\n",
 	       sample->comm, sample->pid, sample->tid, sample->cpu, sample->time, sample->period,
-	       sample->event->name, sample->ip, sample->data_address, sample->input, sample->trace);
+	       sample->event->name, sample->ip, sample->data_address, sample->recording, sample->trace);
 	for (size_t i = 0; i < sample->depth; i++) {
 		const struct wick_frame *frame = sample->stack[i];
 		printf("frame\t%s\t%s\t%s\t%" PRIu64 "\t%s\t%" PRIu64 "\t%" PRIu64 "\t%u\n", frame->function,
