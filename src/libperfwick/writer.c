@@ -1,11 +1,8 @@
-#include <inttypes.h>
 #include <limits.h>
 #include <perfwick/writer.h>
-#include <sys/mman.h>
 
 #include "base/interner.h"
-#include "binary/elf_file.h"
-#include "event/syntax.h"
+#include "libperfwick/additions.h"
 #include "libperfwick/arguments.h"
 #include "perfdata/encode.h"
 #include "perfdata/sideband.h"
@@ -14,11 +11,8 @@
 
 /* A reader holds two rounds at a time. */
 #define ROUND_SIZE KIB(256)
-/* A software event that no kernel has, so that no reader takes the periods for cycles or time. */
-#define OWN_EVENT_CONFIG UINT32_MAX
 enum {
-	MAX_DEPTH = 8000,
-	MOST_CPUS_OF_PERF = 4096,
+	MOST_CPUS_OF_PERF = 4096
 };
 
 struct wick_writer {
@@ -81,39 +75,6 @@ static struct wick_error *note_failure(struct wick_writer *writer, struct wick_e
 	return error;
 }
 
-static struct wick_error *parse_kind(const char *kind, struct event_specs *specs)
-{
-	TRY(event_specs_parse(specs, &(struct event_scope){ &running_kernel }, kind));
-	TRY(event_specs_refuse_traces(specs));
-	/* Two kinds of core make two events of one name. */
-	const struct event_spec *first = specs->items;
-	if (!first || (specs->len > 1 && (!first->origin || vec_last(specs)->origin != first->origin)))
-		return misuse("the kind '%s' is not one event", kind);
-	uint32_t type = first->attr.type;
-	if (type != PERF_TYPE_HARDWARE && type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_HW_CACHE &&
-	    type != PERF_TYPE_RAW)
-		return misuse("the kind '%s' is neither a hardware nor a software event", kind);
-	return NULL;
-}
-
-static struct event_attr attr_for(uint64_t flags, const struct event_attr *kind)
-{
-	return (struct event_attr){
-		.type = kind ? kind->type : PERF_TYPE_SOFTWARE,
-		.config = !kind				? OWN_EVENT_CONFIG
-			  : kind->type == PERF_TYPE_RAW ? kind->config
-							: (uint32_t)kind->config,
-		.period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_PERIOD | (flags & WICK_EVENT_STACK ? PERF_SAMPLE_CALLCHAIN : 0U) |
-			       (flags & WICK_EVENT_CPU ? PERF_SAMPLE_CPU : 0U) |
-			       (flags & WICK_EVENT_DATA_ADDRESS ? PERF_SAMPLE_ADDR : 0U),
-		.read_format = PERF_FORMAT_ID,
-		.flags = ATTR_SAMPLE_ID_ALL | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_MMAP | ATTR_MMAP2 |
-			 ATTR_BUILD_ID | ATTR_COMM,
-	};
-}
-
 static uint64_t id_of(uint32_t index)
 {
 	return (uint64_t)index + 1;
@@ -132,10 +93,8 @@ struct wick_error *wick_writer_add_event(struct wick_writer *writer, const struc
 	const char *name = own.name ? own.name : own.kind;
 	if (!name || !*name || strlen(name) >= PATH_MAX)
 		return misuse("an event needs a kind, or a name of fewer than %d bytes", PATH_MAX);
-	AUTO(event_specs_release) struct event_specs kinds = { 0 };
-	if (own.kind)
-		TRY(parse_kind(own.kind, &kinds));
-	struct event_attr attr = attr_for(own.flags, kinds.items ? &kinds.items->attr : NULL);
+	struct event_attr attr;
+	TRY(new_event_describe(&own, &attr));
 	struct event *added;
 	TRY(header_add_event(&writer->header, &attr, name, &added));
 	TRY(note_failure(writer, header_add_id(&writer->header, added, id_of(added->index))));
@@ -216,25 +175,6 @@ struct wick_error *wick_writer_name_thread(struct wick_writer *writer, int32_t p
 	return end_record(writer);
 }
 
-static struct wick_error *find_build_id(const struct wick_new_mapping *mapping, struct build_id *id)
-{
-	if (!(mapping->flags & WICK_MAPPING_READ_BUILD_ID)) {
-		if (!mapping->build_id || !*mapping->build_id)
-			return NULL;
-		*id = build_id_parse(mapping->build_id, strlen(mapping->build_id));
-		return id->size ? NULL : misuse("'%s' is not a build ID", mapping->build_id);
-	}
-	if (mapping->build_id)
-		return misuse("the build ID of %s is both given and to be read", mapping->path);
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	int code = strcmp(mapping->path, VDSO_NAME) ? elf_file_open(mapping->path, &file)
-						    : elf_file_open_own_vdso(&file);
-	if (code)
-		return error_from_errno(code, "cannot read the build ID of %s", mapping->path);
-	*id = file->build_id;
-	return NULL;
-}
-
 /* For `buildid-list` and `archive`. perf can hold one ID for each path. */
 static void list_binary(struct wick_writer *writer, const struct mmap_record *map)
 {
@@ -252,20 +192,8 @@ struct wick_error *wick_writer_add_mapping(struct wick_writer *writer, const str
 	REQUIRE(mapping);
 	TAKE_SIZED(wick_new_mapping, build_id, own, mapping);
 	TRY(flags_check(own.flags, WICK_MAPPING_READ_BUILD_ID, "wick_new_mapping"));
-	if (!own.path || (*own.path != '/' && *own.path != '[') || strlen(own.path) >= PATH_MAX)
-		return misuse("a mapping needs an absolute path, or a label in square brackets");
-	if (own.pid < 0 || !own.length || own.start + own.length < own.start)
-		return misuse("the mapping of %s has an impossible pid or length", own.path);
-	struct mmap_record map = { own.pid,
-				   own.pid,
-				   own.start,
-				   own.length,
-				   own.offset,
-				   .protection = PROT_READ | PROT_EXEC,
-				   .flags = MAP_PRIVATE,
-				   .cpumode = PERF_RECORD_MISC_USER,
-				   .path = own.path };
-	TRY(find_build_id(&own, &map.build_id));
+	struct mmap_record map;
+	TRY(new_mapping_describe(&own, &map));
 	TRY(begin_record(writer));
 	struct sample_head moment = moment_of(writer, map.pid, map.tid);
 	mmap_encode_at(&writer->round, tracker_of(writer), &map, &moment);
@@ -274,35 +202,12 @@ struct wick_error *wick_writer_add_mapping(struct wick_writer *writer, const str
 	return end_record(writer);
 }
 
-static struct wick_error *check_sample(const struct wick_writer *writer, const struct wick_new_sample *sample)
-{
-	if (sample->event >= writer->header.events.len)
-		return misuse("a sample is of event %" PRIu32 ", which was not added", sample->event);
-	if (sample->time < writer->time || sample->time == UINT64_MAX)
-		return misuse("a sample's time, %" PRIu64 ", is out of order: the previous one's is %" PRIu64,
-			      sample->time, writer->time);
-	if (sample->pid < 0 || sample->tid < 0 || sample->cpu < 0)
-		return misuse("a sample's pid, tid or CPU is negative");
-	if (!sample->stack || !sample->depth || sample->depth > MAX_DEPTH)
-		return misuse("a sample's stack needs from 1 to %d addresses", MAX_DEPTH);
-	for (size_t i = 0; i < sample->depth; i++)
-		if (sample->stack[i] >= PERF_CONTEXT_MAX)
-			return misuse("%#" PRIx64 " is not the address of any code", sample->stack[i]);
-	const struct event *event = writer->header.events.items[sample->event];
-	uint64_t lacking = ~event->attr.sample_type;
-	const char *flag = sample->depth > 1 && lacking & PERF_SAMPLE_CALLCHAIN ? "STACK"
-			   : sample->cpu && lacking & PERF_SAMPLE_CPU		? "CPU"
-			   : sample->data_address && lacking & PERF_SAMPLE_ADDR ? "DATA_ADDRESS"
-										: NULL;
-	return flag ? misuse("a sample needs WICK_EVENT_%s, which %s lacks", flag, event->name) : NULL;
-}
-
 struct wick_error *wick_writer_add_sample(struct wick_writer *writer, const struct wick_new_sample *sample)
 {
 	REQUIRE(writer);
 	REQUIRE(sample);
 	TAKE_SIZED(wick_new_sample, data_address, own, sample);
-	TRY(check_sample(writer, &own));
+	TRY(new_sample_check(&own, &writer->header, writer->time));
 	TRY(begin_record(writer));
 	uint64_t fields = writer->header.events.items[own.event]->attr.sample_type;
 	size_t start = record_begin(&writer->round, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);

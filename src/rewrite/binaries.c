@@ -1,3 +1,4 @@
+/* Holds the binaries that run, and copies the sampled ones to the store. */
 #include "rewrite/binaries.h"
 
 #include <fcntl.h>
@@ -6,7 +7,7 @@
 #include "binary/store.h"
 #include "binary/vdso32.h"
 #include "kernel/file_limit.h"
-#include "kernel/host.h"
+#include "rewrite/binaries_ids.h"
 #include "rewrite/mapped_file.h"
 #include "rewrite/shelter.h"
 
@@ -179,15 +180,6 @@ static bool hold(struct binaries *binaries, struct binary *binary)
 	return true;
 }
 
-static struct identifier *identifier_of(struct binaries *binaries)
-{
-	const struct rewrite_options *options = binaries->options;
-	if (!binaries->identifier.is_ready)
-		identifier_start(&binaries->identifier, binaries->machine->header, options->kernel,
-				 options->store);
-	return &binaries->identifier;
-}
-
 /* The shelter's copy comes first, since nothing can write to that while it is in use. */
 static struct elf_file *open_running(struct binaries *binaries, const struct module *module)
 {
@@ -197,7 +189,7 @@ static struct elf_file *open_running(struct binaries *binaries, const struct mod
 	if (!file && binary && hold(binaries, binary))
 		file = open_held(binary);
 	bool is_proven = file && (module_filing_id(&module->key).size ||
-				  (binary && identifier_is_current(identifier_of(binaries), file,
+				  (binary && identifier_is_current(binaries_identifier(binaries), file,
 								   binary->latest.path, binary->first_time)));
 	return is_proven ? MOVE(file) : NULL;
 }
@@ -226,65 +218,13 @@ static void begin_copying(struct binaries *binaries, struct binary *binary)
 	pool_submit(binaries->pool, &binary->copying);
 }
 
-static bool identify_running(struct binaries *binaries, struct mmap_record *map)
-{
-	const struct rewrite_options *options = binaries->options;
-	AUTO(elf_file_drop) struct elf_file *file = mapped_file_open_running(options->kernel->proc, map);
-	return (file && identifier_identify(identifier_of(binaries), file, map)) ||
-	       shelter_identify(options->shelter, map);
-}
-
-bool binaries_identify(struct binaries *binaries, struct mmap_record *map)
-{
-	const struct rewrite_options *options = binaries->options;
-	const struct source *source = binaries->machine->source;
-	if (options->listing == LIST_NONE || !machine_lacks_id(binaries->machine, map))
-		return false;
-	if (map->cpumode == PERF_RECORD_MISC_KERNEL) {
-		if (source->same_kernel && !options->search.symfs)
-			map->build_id = host_kernel_build_id(options->kernel);
-		return map->build_id.size;
-	}
-	if (options->is_live)
-		return identify_running(binaries, map);
-	struct binary_search search = options->search;
-	search.recorded_by = source->recorded_by;
-	search.same_kernel = source->same_kernel;
-	AUTO(elf_file_drop) struct elf_file *file = mapped_file_open_recorded(&search, map);
-	if (file)
-		map->build_id = file->build_id;
-	if (map->build_id.size)
-		map->fingerprint = elf_file_fingerprint(file);
-	return map->build_id.size;
-}
-
-static void note_path(struct binaries *binaries, const struct module_key *key)
-{
-	uint32_t id = interner_add(&binaries->paths, key->path, strlen(key->path));
-	if (!id || !vec_cover(&binaries->first_ids, id))
-		binaries->machine->catalog->failed = true;
-	else if (!binaries->first_ids.items[id].size)
-		binaries->first_ids.items[id] = key->build_id;
-}
-
-bool binaries_cannot_list(const struct binaries *binaries, const struct module *module)
-{
-	const struct module_key *key = &module->key;
-	uint32_t id = interner_find(&binaries->paths, key->path, strlen(key->path));
-	if (!id || id >= binaries->first_ids.len || !key->build_id.size)
-		return false;
-	const struct known_binary *known = catalog_find_binary(binaries->machine->catalog, &key->build_id);
-	return !build_id_equal(&binaries->first_ids.items[id], &key->build_id) ||
-	       (known && known->module && known->module->key.path != key->path);
-}
-
 /* A process that has ended may lead to no file, where a later one with the same binary does. */
 void binaries_note_mapping(struct binaries *binaries, const struct module *module,
 			   const struct mmap_record *map)
 {
 	const struct rewrite_options *options = binaries->options;
 	if (options->is_live && options->mappings == MAPPINGS_KEPT && module_goes_by_id(&module->key))
-		note_path(binaries, &module->key);
+		binaries_note_path(binaries, &module->key);
 	bool is_stored = options->store && module_filing_id(&module->key).size;
 	bool is_wanted =
 		options->is_live && module->key.kind == MODULE_FILE && (is_stored || options->unwinds);
@@ -299,28 +239,6 @@ void binaries_note_mapping(struct binaries *binaries, const struct module *modul
 		begin_copying(binaries, binary);
 }
 
-/* An ID goes under the first path that it ran as. The mappings of any other are kept. */
-static void list(struct binaries *binaries, const struct build_id *id)
-{
-	struct catalog *catalog = binaries->machine->catalog;
-	const struct known_binary *known = catalog_find_binary(catalog, id);
-	if (!known || known->path || !known->module)
-		return;
-	const struct module_key *key = &known->module->key;
-	/* perf looks for a vDSO that is listed in its store alone, and for another in its own memory too. */
-	if (starts_with(key->path, UNNAMED_BINARY) ||
-	    (binaries->options->form != FORM_BUILD_IDS && !binaries->options->keeps_code_of_trace &&
-	     !strcmp(key->path, VDSO_NAME)))
-		return;
-	/* The mappings or the samples of user space carry the ID themselves. */
-	bool is_name_only = key->kind == MODULE_FILE && (binaries->options->mappings != MAPPINGS_KEPT ||
-							 fingerprint_is_known(&key->fingerprint) ||
-							 binaries_cannot_list(binaries, known->module));
-	build_id_encode(&binaries->listing,
-			&(struct build_id_record){ *id, key->cpumode, key->path, is_name_only });
-	catalog_list_binary(catalog, id, key->path);
-}
-
 void binaries_note_first_use(struct binaries *binaries, const struct module *module)
 {
 	const struct module_key *key = &module->key;
@@ -332,7 +250,7 @@ void binaries_note_first_use(struct binaries *binaries, const struct module *mod
 	if (!module_filing_id(key).size || binaries->options->listing == LIST_NONE)
 		return;
 	if (key->build_id.size)
-		list(binaries, &key->build_id);
+		binaries_list(binaries, &key->build_id);
 	struct binary *binary = binaries->options->store ? binary_of(binaries, module) : NULL;
 	if (binary && key->kind == MODULE_FILE && hold(binaries, binary))
 		begin_copying(binaries, binary);
