@@ -90,9 +90,7 @@ static bool add_module_maps(const struct kernel *kernel, struct text *list, stru
 		struct mmap_record map;
 		if (!task_parse_kernel_module(line, &map))
 			continue;
-		AUTO(text_release) struct text notes = { 0 };
-		if (!host_read(&notes, KIB(4), kernel->sys, "module/%s/notes/.note.gnu.build-id", map.path))
-			map.build_id = build_id_from_notes(cursor_over(notes.data, notes.len, false), 4);
+		map.build_id = host_module_build_id(kernel, map.path);
 		if (!vec_push(maps, map))
 			return false;
 	}
