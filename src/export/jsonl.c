@@ -117,7 +117,7 @@ static void add_sample(struct printer *printer, const struct batch *batch, const
 {
 	struct text *out = &printer->export->sink.text;
 	struct weight weight = sample_weight(batch, sample);
-	if (sample->time)
+	if (event_real_time(sample->layout, sample->time))
 		json_add_number(out, "{\"time\":", sample->time);
 	else
 		text_add_string(out, "{\"time\":null");

@@ -1,7 +1,5 @@
 #include "export/threads.h"
 
-#include "pt/spaces.h"
-
 void threads_release(struct threads *threads)
 {
 	vec_release(&threads->all);

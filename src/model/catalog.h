@@ -82,6 +82,12 @@ struct task {
 	int32_t machine_pid, vcpu; /* 0 and -1 on the host; a guest's vCPU may be unknown too */
 };
 
+/* Tells a process or thread from those of other machines, which have ids of their own. */
+static inline uint64_t process_key(int32_t machine_pid, int32_t pid)
+{
+	return (uint64_t)(uint32_t)machine_pid << 32 | (uint32_t)pid;
+}
+
 /* What goes by a build ID. */
 struct known_binary {
 	struct module *module; /* the first one */

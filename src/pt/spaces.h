@@ -19,13 +19,7 @@ struct space_history {
 	VEC(struct space_era *) eras;
 };
 
-/* What stands for a process below. */
-static inline uint64_t process_key(int32_t machine_pid, int32_t pid)
-{
-	return (uint64_t)(uint32_t)machine_pid << 32 | (uint32_t)pid;
-}
-
-/* These four return false when memory runs out. */
+/* A process is its process_key. These four return false when memory runs out. */
 MUST_CHECK bool space_history_map(struct space_history *history, uint64_t process, uint64_t time,
 				  const struct mapping *mapping);
 MUST_CHECK bool space_history_exec(struct space_history *history, uint64_t process, uint64_t time);

@@ -296,6 +296,8 @@ class Stored(Case):
         deltas = exports.parse(firefox.data)["threads"][0]["samples"]["timeDeltas"]
         self.assertEqual([delta * 10**6 for delta in deltas], [0, SECOND, 5000, 5000])
         self.assertEqual(max(span.end for span in exports.spans(export("trace").data)), 2 * SECOND + 10000)
+        times = [line["time"] for line in exports.objects(export("jsonl").data)]
+        self.assertEqual(times, [SECOND, 2 * SECOND, None, None])
         for name in exports.READERS:
             self.assertEqual(exports.stacks_in(name, export(name).data).total(), 4 * 5000, name)
 
