@@ -11,6 +11,7 @@ from pathlib import Path
 
 import exports
 import perfdata
+import test_library
 from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, tool, wait_until
 from perfdata import Event, Field
 from perfdata_writer import Form, Writer
@@ -285,6 +286,12 @@ class Stored(Case):
         report = self.wick("report", "-q", "--no-children", "-g", "folded,0,caller,period", "-s", "comm").out
         self.assertRegex(report, r"5000 0x0*5678;0x0*1234")
         self.assertIn("Children", self.wick("report").out)
+
+    def test_the_library_knows_perf_s_waits(self) -> None:
+        self.write_packed(3, [SECOND, UNTIMED])
+        dump = test_library.Dump(self, "perf.data")
+        self.assertEqual(dump.rest["event"], [["offcpu-time", "1"]])
+        self.assertEqual([sample.time for sample in dump.samples], [SECOND, 0])
 
     def test_perf_s_sums_of_waits_do_not_stretch_the_time(self) -> None:
         self.write_packed(3, [SECOND, 2 * SECOND, UNTIMED, UNTIMED + 1])
