@@ -5,6 +5,7 @@
 #include "perfdata/aux.h"
 #include "session/wall.h"
 #include "view/event_choice.h"
+#include "view/flame_title.h"
 
 enum {
 	LISTED_EVENTS = 8
@@ -111,35 +112,13 @@ void flame_release(struct flame *flame)
 	tally_release(&flame->tally);
 }
 
-static bool names_a_target(const char *word)
-{
-	static const char *const names[] = { "--pid", "--tid", "--all-cpus", "--cpu", "--cgroup", "--uid" };
-	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		if (starts_with(word, names[i]))
-			return true;
-	return word[0] == '-' && word[1] != '-' && strpbrk(word, "ptaCGu");
-}
-
-/* The recorder's arguments after "--" are the command that it ran. Beside a target, that only kept the time.
- */
 static void add_title(const struct flame_tree *tree, struct text *out)
 {
 	const struct session *session = tree->tally->session;
 	const struct recording *shown =
 		&session->recordings.items[tree->comparison ? tree->comparison->options.baselines : 0];
-	struct cursor c = header_feature(shown->header, FEATURE_CMDLINE);
 	size_t start = out->len;
-	bool is_shown = false;
-	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
-		const char *word = cursor_counted_string(&c);
-		if (!is_shown && names_a_target(word)) {
-			text_add_string(out, "record");
-			is_shown = true;
-		}
-		text_add_repeated(out, ' ', out->len > start);
-		text_add_printable(out, is_shown ? word : "");
-		is_shown |= !strcmp(word, "--");
-	}
+	flame_add_subject(shown->header, session->catalog, out);
 	if (out->len == start)
 		text_add_printable(out, tree->comparison ? shown->path : session->name);
 	else if (session->recordings.len > 1 && !tree->comparison)

@@ -1,5 +1,6 @@
 """`flame` draws what the samples say, here as SVG."""
 
+import re
 import shutil
 from collections import Counter
 from xml.etree import ElementTree
@@ -7,11 +8,13 @@ from xml.etree import ElementTree
 from graphs import HOSTILE, Box, GraphCase
 from dialects import CODE, PLAIN, Dialect
 from harness import FIXTURES, Word
+from perfdata import Entry
 from perfdata_writer import Form
 from programs import build, need_sampling
 from samples import read_samples
 
 SVG = "{http://www.w3.org/2000/svg}"
+CMDLINE = 11
 
 
 class Svg(GraphCase):
@@ -29,6 +32,28 @@ class Svg(GraphCase):
         for option in ("--inline", "--comms=child", "--time=0%-50%", "--max-stack=3"):
             with self.subTest(option):
                 self.assert_boxes(self.boxes(option), self.shares(option))
+
+    def test_the_title_is_the_command_that_ran(self) -> None:
+        for options, title in (
+            ("-g -- ./app -t 4", "./app -t 4"),
+            ("./app -t 4", "./app -t 4"),
+            ("./app -- x", "./app -- x"),
+            ("-gF 99 -o app ./app", "./app"),
+            ("-ecpu-clock -Iax -z ./app", "./app"),
+            ("--call-graph dwarf --overwrite ./app", "./app"),
+            ("--output app -- ./app", "./app"),
+            ("-e cycles -gp 7 sleep 1", "record -gp 7 sleep 1"),
+            ("-ag", "record -ag"),
+            ("-g", "perf.data"),
+        ):
+            writer, words = Dialect(Form(), PLAIN), ["/bin/perf", "record", *options.split()]
+            writer.features[CMDLINE] = writer.pack("I", len(words))
+            writer.features[CMDLINE] += b"".join(writer.counted(word.encode()) for word in words)
+            writer.name(7, "app")
+            writer.sample(7, 1, Entry(CODE), [])
+            (self.folder / "perf.data").write_bytes(bytes(writer))
+            self.wick("flame")
+            self.assertEqual(re.findall("<title>(.*) · ", (self.folder / "perf.html").read_text()), [title])
 
     def test_samples_weigh_as_much_as_their_periods(self) -> None:
         need_sampling()
