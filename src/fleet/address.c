@@ -1,9 +1,8 @@
 #include "fleet/address.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <stdio.h>
-
-#include "base/text.h"
 
 #define USUAL_DATABASE "perfwick"
 #define DATABASE_KEY "?database="
@@ -49,4 +48,14 @@ bool fleet_address_is_exposed(const struct fleet_address *address)
 		!strcmp(name, "localhost") || starts_with(host, "[::1]") ||
 		(inet_pton(AF_INET, name, &number) == 1 && ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET);
 	return !is_loopback && !starts_with(address->url, "https:");
+}
+
+void url_add_escaped(struct text *url, const char *text)
+{
+	for (; *text; text++) {
+		if ((isascii(*text) && isalnum(*text)) || strchr("-._", *text))
+			text_add_char(url, *text);
+		else
+			text_format(url, "%%%02X", (unsigned char)*text);
+	}
 }

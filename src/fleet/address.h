@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum {
 	LONGEST_SQL_NAME = 64
@@ -19,3 +20,5 @@ MUST_CHECK struct wick_error *fleet_address_parse(struct fleet_address *address,
 bool fleet_address_is_exposed(const struct fleet_address *address);
 /* A name that passes can stand between any quotes in SQL. `kind` is for the message. */
 MUST_CHECK struct wick_error *sql_name_check(const char *kind, const char *name);
+/* Appends text as a part of a URL's query. */
+void url_add_escaped(struct text *url, const char *text);

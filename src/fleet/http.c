@@ -1,7 +1,6 @@
 #include "fleet/http.h"
 
 #define CURL_DISABLE_TYPECHECK /* its macros would call the functions by name */
-#include <ctype.h>
 #include <curl/curl.h>
 #include <inttypes.h>
 
@@ -196,14 +195,4 @@ struct wick_error *http_post(struct http *http, const struct http_request *reque
 	reply->may_pass = may_pass(code);
 	TRY_ALLOC(!reply->body.failed);
 	return code ? failure_of(http, code) : NULL;
-}
-
-void url_add_escaped(struct text *url, const char *text)
-{
-	for (; *text; text++) {
-		if ((isascii(*text) && isalnum(*text)) || strchr("-._", *text))
-			text_add_char(url, *text);
-		else
-			text_format(url, "%%%02X", (unsigned char)*text);
-	}
 }

@@ -42,6 +42,3 @@ void http_free(struct http *http);
 /* Any status counts as success, and no redirection is followed. The reply's body is emptied first. */
 MUST_CHECK struct wick_error *http_post(struct http *http, const struct http_request *request,
 					struct http_reply *reply);
-
-/* Appends text as a part of a URL's query. */
-void url_add_escaped(struct text *url, const char *text);

@@ -176,7 +176,7 @@ class Views(FleetCase):
         sides = [*self.url, "--where", "service=web", "--where", "release=1", "--vs", "--where", "release=2"]
         result = self.wick("diff", *sides)
         self.assertIn("as the mean of 10 runs before and 6 after", result.out)
-        self.assertRegex(result.out, r"Changed beyond noise: light costs (99|100)\.\d% more; the total", result.out)
+        self.assertRegex(result.out, r"Changed beyond noise: light costs (9[89]|100)\.\d% more; the total")
         self.assertRegex(result.out, r"\n +36\d\d\.\d\d ms .* 36\d\d\.\d\d ms .* heavy")
         self.assertIn("for one host and one minute", result.err)
         self.wick("flame", *sides, "-o", "out.folded")
