@@ -74,11 +74,16 @@ set_source_files_properties(${dlfilter_sources} src/cli/plugins.c PROPERTIES
 	INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(perfwick ${cli_sources})
-target_link_libraries(perfwick PRIVATE wick_core)
-target_include_directories(perfwick SYSTEM PRIVATE ${CURSES_HEADERS})
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(wick_cli OBJECT ${cli_sources})
+target_link_libraries(wick_cli PUBLIC wick_core)
+target_include_directories(wick_cli SYSTEM PRIVATE ${CURSES_HEADERS})
+
+add_executable(perfwick src/cli/main.c)
+target_link_libraries(perfwick PRIVATE wick_cli)
 install(TARGETS perfwick)
-install(FILES LICENSE NOTICE TYPE DOC)
+install(FILES LICENSE NOTICE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # The program finds its plug-ins from where it lies, so that an installed tree can be moved.
 set(plugin_folder ${CMAKE_INSTALL_LIBEXECDIR}/perfwick/dlfilters)
@@ -90,10 +95,12 @@ add_subdirectory(plugins)
 
 if(WICK_LTO)
 	include(cmake/lto.cmake)
-	optimise_at_link_time(wick_core perfwick)
+	optimise_at_link_time(wick_core wick_cli perfwick)
 endif()
 
-# All that is installed.
+include(cmake/manual.cmake)
+
+# All that is installed, but for the manual.
 add_custom_target(products DEPENDS perfwick)
 include(cmake/libraries.cmake)
 

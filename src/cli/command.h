@@ -88,6 +88,8 @@ static inline struct wick_error *invocation_need_store(const struct invocation *
 	return *store ? NULL : error_new("HOME is not set; name the store of binaries with --buildid-dir");
 }
 
+/* Runs the command that `words` name. They are those after the program's name. */
+MUST_CHECK struct wick_error *command_dispatch(char *const *words, struct invocation *invocation);
 /* Parses the operands as the options of a command within a command, and runs that on the same arguments. */
 MUST_CHECK struct wick_error *command_parse_and_run(const struct command *command, void *arguments,
 						    struct invocation *invocation);
