@@ -75,7 +75,7 @@ struct wick_error *correlation_options_parse(struct correlation_options *options
 	*options = (struct correlation_options){ .is_given = true };
 	struct words words = { text, text ? text : "" };
 	peek(&words);
-	options->is_dry_run = starts_with(words.next, DRY_RUN);
+	options->is_dry_run = text && starts_with(words.next, DRY_RUN);
 	words.next += options->is_dry_run ? strlen(DRY_RUN) : 0;
 	while (peek(&words))
 		TRY(take_offset(&words, options));

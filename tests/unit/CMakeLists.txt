@@ -32,6 +32,10 @@ add_library(test_fakes STATIC ${fakes})
 target_link_libraries(test_fakes PUBLIC test_support PkgConfig::CMOCKA)
 
 file(GLOB tests CONFIGURE_DEPENDS *_test.c)
+# libipt, its judge, is made for x86 alone.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+	list(FILTER tests EXCLUDE REGEX /packet_test.c$)
+endif()
 foreach(source ${tests})
 	get_filename_component(name ${source} NAME_WE)
 	add_executable(${name} ${source})
@@ -43,4 +47,6 @@ target_link_libraries(unwind_stepped_test PRIVATE PkgConfig::LIBUNWIND ${CMAKE_D
 foreach(name reader writer self)
 	target_link_libraries(library_${name}_test PRIVATE wick_library_objects)
 endforeach()
-target_link_libraries(packet_test PRIVATE ipt)
+if(TARGET packet_test)
+	target_link_libraries(packet_test PRIVATE ipt)
+endif()
