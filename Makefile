@@ -6,6 +6,7 @@
 #   make fuzz     run the parsers under libFuzzer
 #   make bench    time perfwick beside perf, and check that they agree
 #   make install  install below DESTDIR and PREFIX
+#   make package  make a Debian package in build-package
 #   make clean    remove the build folder
 
 BUILD ?= build
@@ -25,6 +26,11 @@ bench_flags = $(addprefix --perf=,$(PERF)) $(addprefix --case=,$(CASES)) $(addpr
 SECONDS := brief
 FUZZ_BUILD ?= $(BUILD)-fuzz
 
+# Which tests `make test` runs, by parts of their names, such as TESTS="unit/ test_profile". Empty for all.
+TESTS ?=
+
+PACKAGE_BUILD ?= $(BUILD)-package
+
 need = tools/install-packages
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
 # CMake's own makefiles must not inherit our flags and variables.
@@ -32,7 +38,7 @@ compile = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 quick_build = -DCMAKE_BUILD_TYPE=Quick -DCMAKE_C_FLAGS_QUICK='-O1 -g1'
 demo_dir = $(BUILD)/demo
 
-.PHONY: all demo test fuzz bench install clean
+.PHONY: all demo test fuzz bench install package clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -55,7 +61,7 @@ test:
 	$(need) build test
 	$(configure) -DWICK_TESTS=ON
 	$(compile)
-	python3 tests/run.py "$(BUILD)"
+	python3 tests/run.py "$(BUILD)" $(TESTS)
 
 fuzz: override BUILD := $(FUZZ_BUILD)
 fuzz:
@@ -69,7 +75,22 @@ bench: all
 	python3 -m bench --build="$(BUILD)" $(bench_flags)
 
 install: all
-	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	$(compile) --target manual
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)" >/dev/null
+	# The loader finds the libraries in these prefixes through its cache.
+	case "$$(id -u):$(DESTDIR):$(PREFIX)" in 0::/usr | 0::/usr/local) ldconfig ;; esac
+	echo "Installed $(DESTDIR)$(PREFIX)/bin/perfwick. $(BUILD)/install_manifest.txt lists all the files."
+
+# With Debian's folders, and its flags for hardening.
+package: override BUILD := $(PACKAGE_BUILD)
+package: export DEB_BUILD_MAINT_OPTIONS = hardening=+all
+package:
+	$(need) build package
+	CFLAGS="$$(dpkg-buildflags --get CPPFLAGS) $$(dpkg-buildflags --get CFLAGS)" \
+		LDFLAGS="$$(dpkg-buildflags --get LDFLAGS)" $(configure) -DCMAKE_INSTALL_PREFIX=/usr \
+		-DWICK_ZSH_FOLDER=share/zsh/vendor-completions
+	$(compile) --target products manual
+	tools/make-package "$(BUILD)"
 
 clean:
 	if [ -e "$(BUILD)/CMakeCache.txt" ]; then rm -rf "$(BUILD)"; fi

@@ -8,6 +8,8 @@ of public recordings with a manifest.tsv.
 import argparse
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import unittest
@@ -114,16 +116,30 @@ def run_all(build: Path, filters: list[str]) -> Iterator[Outcome]:
             yield from run()
 
 
+def emulate(build: Path, emulator: str) -> Path:
+    """Makes a folder like the build's, whose programs are scripts that run the real ones in the emulator."""
+    folder = build / "emulated"
+    shutil.rmtree(folder, ignore_errors=True)
+    for program in [build / "perfwick", *build.glob("tests/unit/*_test"), *build.glob("tests/fuzz/*_fuzz")]:
+        script = folder / program.relative_to(build)
+        script.parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(f'#!/bin/sh\nexec {emulator} {shlex.quote(str(program))} "$@"\n')
+        script.chmod(0o755)
+    return folder
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("filters", nargs="*", help="only names that hold one of these, such as unit/")
+    parser.add_argument("--emulator", help="the command that runs a cross build's programs")
     arguments = parser.parse_args()
     if not (arguments.build / "perfwick").is_file():
         parser.error(f"{arguments.build} holds no perfwick; build it first")
 
+    build = arguments.build.resolve()
     outcomes = []
-    for outcome in run_all(arguments.build.resolve(), arguments.filters):
+    for outcome in run_all(emulate(build, arguments.emulator) if arguments.emulator else build, arguments.filters):
         outcomes.append(outcome)
         if outcome.verdict == "failed":
             print(f"\nFAILED {outcome.name}\n{outcome.detail.rstrip()}", flush=True)

@@ -35,6 +35,8 @@ function __perfwick_value -a kind name
             string match -q -- '-*' "$typed"; or complete -C "$typed"
             __fish_complete_path "$typed"
         case word list
+            # Of the words that start with a dash, only script's fields are not options.
+            string match -q -- '-*' "$typed"; and test $name != script_fields; and return
             set -l kept ''
             test $kind = list; and set kept (string match -r -- '^(?:.*,)?[+-]?' "$typed")
             set -l script __perfwick_script_$name

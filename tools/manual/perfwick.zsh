@@ -37,7 +37,10 @@ _perfwick_command() {
 
 	_arguments -s -S : "$@" '(-)*:: :->rest' && return
 	[[ $state == rest ]] || return
-	if ((CURRENT > 1 && $+functions[${caller}_$words[1]])); then
+	if [[ $words[1] == -- ]] && ((CURRENT > 1)); then
+		compset -n 2
+		_normal
+	elif ((CURRENT > 1 && $+functions[${caller}_$words[1]])); then
 		${caller}_$words[1]
 	elif ((CURRENT > 1)) || ! _describe command commands_here; then
 		[[ $operands == program ]] && _normal

@@ -143,7 +143,10 @@ static void fish_add_value(const struct value *value, struct text *out)
 {
 	if (value && value->kind == VALUE_FILE) {
 		text_add_string(out, " -F");
-	} else if (value) {
+		return;
+	}
+	text_add_string(out, " -f");
+	if (value) {
 		text_add_string(out, " -a '(__perfwick_value ");
 		add_value(value, out);
 		text_add_string(out, ")'");
@@ -155,6 +158,30 @@ static void fish_end_rule(const char *description, struct text *out)
 	text_add_string(out, " -d '");
 	add_quotable(description, "\\", out);
 	text_add_string(out, "'\n");
+}
+
+static void fish_add_option(const struct command *command, const struct option_spec *spec, struct text *out)
+{
+	fish_start_rule(command, out);
+	if (spec->letter)
+		text_format(out, " -s %c", spec->letter);
+	if (spec->name)
+		text_format(out, " -l %s", spec->name);
+	text_add_string(out, needs_value(spec) ? " -r" : "");
+	if (spec->value_name)
+		fish_add_value(value_of(command, spec), out);
+	fish_end_rule(spec->help, out);
+	if (spec->kind != OPTION_OPTIONAL)
+		return;
+	/* fish looks for an optional value only in the option's own word. */
+	char spellings[2][64];
+	fish_start_rule(command, out);
+	text_add_string(out, " -n '__fish_prev_arg_in");
+	for (size_t i = 0, count = spell(spec, spellings); i < count; i++)
+		text_format(out, " %s", spellings[i]);
+	text_add_char(out, '\'');
+	fish_add_value(value_of(command, spec), out);
+	text_add_char(out, '\n');
 }
 
 static void fish_add_command(const struct page *page, struct text *out)
@@ -171,17 +198,8 @@ static void fish_add_command(const struct page *page, struct text *out)
 		text_format(out, " -a %s", command_word(*inner));
 		fish_end_rule((*inner)->summary, out);
 	}
-	vec_each(listed, &page->options) {
-		const struct option_spec *spec = *listed;
-		fish_start_rule(command, out);
-		if (spec->letter)
-			text_format(out, " -s %c", spec->letter);
-		if (spec->name)
-			text_format(out, " -l %s", spec->name);
-		text_add_string(out, needs_value(spec) ? " -x" : "");
-		fish_add_value(value_of(command, spec), out);
-		fish_end_rule(spec->help, out);
-	}
+	vec_each(spec, &page->options)
+		fish_add_option(command, *spec, out);
 }
 
 void fish_add_tables(const struct manual *manual, struct text *out)
