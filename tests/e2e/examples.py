@@ -10,8 +10,8 @@ from typing import NamedTuple
 from harness import PERFWICK, common_folder, succeed
 
 PROJECT = Path(__file__).resolve().parents[2]
-# fleet.md needs servers, and has a test of its own.
-PAGES = [PROJECT / "README.md", *sorted(set(PROJECT.glob("docs/*.md")) - {PROJECT / "docs/fleet.md"})]
+# The fleet's pages need servers, and have a test of their own.
+PAGES = [PROJECT / "README.md", *sorted(set(PROJECT.glob("docs/*.md")) - set(PROJECT.glob("docs/fleet*.md")))]
 
 # An example may start only these. Add one after making sure that it stays in the test's folder.
 HARMLESS = """perfwick perf cc ./print_stacks duckdb jq flamegraph.pl stackcollapse-perf.pl
@@ -21,6 +21,7 @@ NOT_FOR_TESTS = {
     "make": "it builds the project, as the steps of .ci/run do",
     "tools/run-perf-tests": "it runs perf's own tests, some of which watch the whole machine",
     "build-fuzz/tests/fuzz/cfi_fuzz": "it needs the build of `make fuzz`",
+    "tools/local_clickhouse.py": "it starts a server",
 }
 WATCHERS = ("profile", "record", "stat", "stat record", "top")
 SYSTEM_WIDE = {"--all-cpus", "--cpu", "--uid", "--cgroup", "--for-each-cgroup"}
@@ -79,7 +80,7 @@ def blocks() -> Iterator[Block]:
 
 def simple_commands(text: str) -> Iterator[list[str]]:
     """The words of each, without assignments and redirections."""
-    lexer = shlex.shlex(text.replace("\n", " ; "), posix=True, punctuation_chars=";&|<>")
+    lexer = shlex.shlex(text.replace("\\\n", " ").replace("\n", " ; "), posix=True, punctuation_chars=";&|<>")
     lexer.whitespace_split = True
     words: list[str] = []
     tokens = iter([*lexer, ";"])
@@ -140,7 +141,7 @@ def call_in(words: list[str]) -> Call | None:
 
 
 def objection_to_call(call: Call) -> str | None:
-    if call.command.startswith("fleet"):
+    if call.command.startswith("fleet") or "--url" in call.options:
         return "it needs a server"
     if call.command == "stat report" and "--per-core" in call.options:
         return "it needs counts of the whole machine"

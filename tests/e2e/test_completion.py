@@ -42,6 +42,9 @@ perfwick stat record -o x -- sha512s|um
 perfwick profile -- ./exec|utable
 perfwick profile -- cat rec|orded.data
 perfwick profile -- perfwick report --hier|archy
+perfwick fleet pu|sh
+perfwick fleet push --lab|el
+perfwick fleet agent -e task-c|lock
 perfwick record -F rec|
 perfwick evlist --hier|"""
 

@@ -36,7 +36,8 @@ class ManPages(Case):
                 self.assertTrue((examples.PROJECT / "docs" / topic).exists(), topic)
 
     def test_perfwick_takes_the_options_on_its_own_page(self) -> None:
-        options = re.findall(r"--[\w-]+(?: DIR)?", self.read("perfwick").partition("\nOPTIONS")[2])
+        section = self.read("perfwick").partition("\nOPTIONS")[2].partition("\nEXAMPLES")[0]
+        options = re.findall(r"--[\w-]+(?: DIR)?", section)
         self.assertEqual(len(options), 4)
         for option in options:
             self.wick(*option.split(), *["version"] * (option != "--version"))

@@ -67,21 +67,22 @@ const struct value all_values[] = {
 	{ 0 },
 };
 
+#define WATCHERS "profile record stat top fleet"
+
 /* The first that fits counts. An option without one gets files or folders if its value's name says so. */
 static const struct rule {
 	const char *commands; /* the first words of their names; NULL for any */
 	const char *option;   /* empty for the operands */
 	const char *value;
 } rules[] = {
-	{ "profile record stat", "", "program" },
 	{ "annotate", "", "function" },
 	{ "list", "", "kind_of_event" },
 	{ "check", "", "features" },
 
-	{ "profile record stat top", "event", "events" },
-	{ "profile record stat top", "pid", "processes" },
-	{ "profile record stat top", "tid", "threads" },
-	{ "profile record top", "call-graph", "call_graph" },
+	{ WATCHERS, "event", "events" },
+	{ WATCHERS, "pid", "processes" },
+	{ WATCHERS, "tid", "threads" },
+	{ "profile record top fleet", "call-graph", "call_graph" },
 	{ "report", "call-graph", "call_graph_style" },
 	{ "flame export", "event", "recorded_event" },
 	{ "report top", "sort", "report_keys" },
@@ -138,6 +139,8 @@ const struct value *value_of(const struct command *command, const struct option_
 	for (const struct rule *rule = rules; rule < rules + ARRAY_LEN(rules); rule++)
 		if (fits(rule, command, spec))
 			return find_value(rule->value);
+	if (!spec && command->operands && strstr(command->operands, "COMMAND"))
+		return find_value("program");
 	if (!spec)
 		return command->operands || command->syntax.operand ? find_value("file") : NULL;
 	const char *name = spec->value_name ?: "";
