@@ -138,8 +138,10 @@ def main() -> int:
         parser.error(f"{arguments.build} holds no perfwick; build it first")
 
     build = arguments.build.resolve()
+    if arguments.emulator:
+        build = emulate(build, arguments.emulator)
     outcomes = []
-    for outcome in run_all(emulate(build, arguments.emulator) if arguments.emulator else build, arguments.filters):
+    for outcome in run_all(build, arguments.filters):
         outcomes.append(outcome)
         if outcome.verdict == "failed":
             print(f"\nFAILED {outcome.name}\n{outcome.detail.rstrip()}", flush=True)

@@ -37,6 +37,8 @@ perfwick report -i recorded.data --comms pare|nt
 perfwick flame -i recorded.data -e page-f|aults/period=1/u
 perfwick record -- sha512s|um
 perfwick record -e cs:u --freq=9 -- sha512s|um
+perfwick record -gF 99 -o x -- sha512s|um
+perfwick help annot|ate
 perfwick stat -r 3 sha512s|um
 perfwick stat record -o x -- sha512s|um
 perfwick profile -- ./exec|utable
@@ -104,12 +106,13 @@ class Words(Case):
         shutil.copy(FIXTURES / "x86_64/fp.data", self.folder / "perf.data")
         shutil.copy(FIXTURES / "x86_64/fp.data", self.folder / "perf.data.old")
         offered = self.offered()
-        for line in ("report --sort", "diff --sort", "script --fields", "export --format", "report --cut-stacks",
-                     "annotate --percent-type", "record --branch-filter", "stat --metrics"):  # fmt: skip
-            command, option = line.split()
+        pairs = """report --sort  diff --sort  script --fields  export --format  report --cut-stacks
+            annotate --percent-type  record --branch-filter  stat --metrics"""
+        for command, option in re.findall(r"(\w+) (--\S+)", pairs):
             refusal = self.attempt(command, f"{option}=?", *["true"] * (command in ("record", "stat"))).err
             listed = re.split(r"are:|known:|one of:?|choose|are only", refusal)[-1].partition(", and the")[0]
-            self.assertCountEqual(set(re.findall(r"[\w-]+", listed)) - {"and", "or"}, offered[command, option])
+            words = set(re.findall(r"[\w-]+", listed)) - {"and", "or"}
+            self.assertCountEqual(words, offered[command, option])
 
     def test_every_option_is_offered_in_every_shell(self) -> None:
         bash, zsh = (COMPLETION / "perfwick").read_text(), (COMPLETION / "_perfwick").read_text()

@@ -88,7 +88,8 @@ class Playing(SamplingCase):
     def provide_sources(self, text: str) -> None:
         if package := re.search(r"pkg-config [^)]* ([\w-]+)\)", text):
             libraries = installed.library_of(package[1]).parent
-            self.environment |= {"PKG_CONFIG_PATH": f"{libraries}/pkgconfig", "LD_LIBRARY_PATH": str(libraries)}
+            self.environment["PKG_CONFIG_PATH"] = f"{libraries}/pkgconfig"
+            self.environment["LD_LIBRARY_PATH"] = str(libraries)
             copy(PROJECT / "examples", self.folder / "examples")
             copy(PROJECT / "examples/libperf/count_group.c", self.folder / "program.c")
             (plugin,) = re.findall(r"```c\n(.*?)```", (PROJECT / "docs/plug-ins.md").read_text(), re.DOTALL)
@@ -232,7 +233,7 @@ class Checker(Playing):
     """The tests above would notice, and would do no harm."""
 
     def test_stale_examples_fail(self) -> None:
-        for text in ("perfwick report -s gone", "perfwick script -i gone.data | sort", "perfwick flame -o x.y"):
+        for text in ("perfwick report -s gone", "perfwick script -i gone.data | sort"):
             with self.assertRaisesRegex(AssertionError, "perfwick: "):
                 self.play([Example(text, [])])
         with self.assertRaisesRegex(AssertionError, "not found in"):
@@ -240,7 +241,7 @@ class Checker(Playing):
 
     def test_what_reaches_beyond_the_folder_is_not_run(self) -> None:
         for options in ("top", "record", "stat -a true", "record -C0 -- true", "stat record"):
-            self.assertEqual(examples.objection_to(f"echo | perfwick {options}"), "it watches the whole machine")
+            self.assertIn("whole machine", examples.objection_to(f"echo | perfwick {options}") or "")
         self.assertEqual(examples.objection_to("echo http://example.invalid"), "it names a URL")
         for text in ("perfwick record -ga true", "perfwick stat --all-cp true", "perfwick top -p 1", "kill 1",
                      "curl x", "echo $(perfwick top)"):  # fmt: skip

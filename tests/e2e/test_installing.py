@@ -69,6 +69,7 @@ class UnderTheNamePerf(SamplingCase):
         self.assertRegex(" ".join(re.findall("<title>(.*?)<", picture)), r"count_visitors\S* \(\d+ samples")
         # This collapser keeps the offsets, so the two must agree on each frame's address too.
         ours, theirs = (self.pipe(f"{perf} script --no-inline | {collapse}") for perf in ("perf", old_perf()))
+        self.assertIn("count_visitors+0x", str(self.own_frames(ours)))
         self.assertEqual(self.own_frames(ours), self.own_frames(theirs))
 
     @staticmethod
@@ -76,5 +77,6 @@ class UnderTheNamePerf(SamplingCase):
         """The program's own, since perf 6.1 picks other aliases in the C library."""
         counts: Counter[tuple[str, ...]] = Counter()
         for stack, count in re.findall(r"(.*) (\d+)", folded):
-            counts[tuple(re.findall(r"`((?:main|count_visitors|churn|parse_line)\+\w+)", stack))] += int(count)
+            frames = re.findall(r"\b(?:main|count_visitors|churn|parse_line)\+\w+", stack)
+            counts[tuple(frames)] += int(count)
         return counts

@@ -57,6 +57,8 @@ _perfwick() {
 			return
 		else
 			if [[ $word == --input=* ]]; then input=${word#*=}; fi
+			# Of several letters, the last may take the next word, unless an earlier one takes the rest.
+			while [[ $word == -[!-]?* && ! ${_perfwick_table[$command:${word:0:2}]-} ]]; do word=-${word:2}; done
 			read -r how kind name <<<"${_perfwick_table[$command:$word]-}"
 			if [[ $word != -* ]]; then how=""; fi
 		fi

@@ -49,5 +49,6 @@ _perfwick_command() {
 
 _perfwick() {
 	local perfwick_path=${${(Q)words[1]}/#\~\//$HOME/}
+	[[ $words[2] == help ]] && ((CURRENT > 2)) && compset -n 2
 	__perfwick
 }
