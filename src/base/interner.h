@@ -25,8 +25,10 @@ struct interner {
 MUST_CHECK uint32_t interner_add(struct interner *interner, const void *bytes, size_t size);
 /* Returns 0 when the key was never added. */
 uint32_t interner_find(const struct interner *interner, const void *bytes, size_t size);
-/* Starts to fetch what adding or finding the key will need. */
-void interner_prefetch(const struct interner *interner, const void *bytes, size_t size);
+/* Starts to fetch what adding or finding the key will need first. Returns the key's hash. */
+uint64_t interner_prefetch(const struct interner *interner, const void *bytes, size_t size);
+MUST_CHECK uint32_t interner_add_hashed(struct interner *interner, const void *bytes, size_t size,
+					uint64_t hash);
 /* Makes room for `count` keys in all. */
 MUST_CHECK bool interner_reserve(struct interner *interner, size_t count);
 void interner_release(struct interner *interner);
@@ -34,6 +36,12 @@ void interner_release(struct interner *interner);
 static inline const void *interner_key(const struct interner *interner, uint32_t id)
 {
 	return interner->keys.items[id - 1].bytes;
+}
+
+/* The id that a key with this hash most likely has, or 0. Good only for prefetching. */
+static inline uint32_t interner_guess(const struct interner *interner, uint64_t hash)
+{
+	return idmap_get(&interner->by_hash, hash);
 }
 
 /* The one copy of `string`, so that equal strings are equal pointers. NULL when memory runs out. */

@@ -20,6 +20,15 @@ static char *skip_blanks(char *at)
 	return at;
 }
 
+/* A branch on the kind of each digit would be mispredicted several times a line. */
+/* clang-format off */
+static const uint8_t digit_plus_one[256] = {
+	['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+	['A'] = 11, 12, 13, 14, 15, 16,
+	['a'] = 11, 12, 13, 14, 15, 16,
+};
+/* clang-format on */
+
 /* Reads a hex number and the blanks around it. There must be some after it. */
 static bool take_hex(char **line, uint64_t *out)
 {
@@ -31,12 +40,8 @@ static bool take_hex(char **line, uint64_t *out)
 		at += 2;
 	const char *start = at;
 	uint64_t value = 0;
-	for (;; at++) {
-		unsigned digit = (unsigned)(*at - '0'), letter = (unsigned)((*at | 0x20) - 'a');
-		if (digit > 9 && letter > 5)
-			break;
-		value = value << 4 | (digit > 9 ? letter + 10 : digit);
-	}
+	for (unsigned digit; (digit = digit_plus_one[(uint8_t)*at]); at++)
+		value = value << 4 | (digit - 1);
 	if (at == start || at - start > 16 || !is_blank(*at))
 		return false;
 	*line = skip_blanks(at);
@@ -49,6 +54,16 @@ static uint64_t pages_on(uint64_t address, uint64_t count)
 {
 	uint64_t start = (address / PAGE + count) * PAGE;
 	return start > address ? start : UINT64_MAX;
+}
+
+static bool is_code(char type)
+{
+	return (type | 0x20) == 't' || (type | 0x20) == 'w';
+}
+
+static bool is_data(char type)
+{
+	return (type | 0x20) == 'd' || (type | 0x20) == 'b';
 }
 
 static uint8_t binding_of(char type)
@@ -97,7 +112,7 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 	for (char *line; (line = next_line(&text));) {
 		uint64_t address;
 		char type, *name = take_kallsyms_start(line, &address, &type);
-		if (!name || !address || !strchr("TtWwDdBb", type))
+		if (!name || !address || !(is_code(type) || is_data(type)))
 			continue;
 		if (!is_whole(line, text, has_ended)) {
 			nameless = address;
@@ -105,7 +120,7 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 		}
 		bool in_module = cut_name(name);
 		struct symbol symbol = { address, UINT64_MAX, name,
-					 .merit = strchr("TtWw", type) ? SYMBOL_TYPED : 0,
+					 .merit = is_code(type) ? SYMBOL_TYPED : 0,
 					 .binding = binding_of(type) };
 		if (*name && *name != '$' &&
 		    !vec_push(in_module ? &modules->symbols : &kernel->symbols, symbol))

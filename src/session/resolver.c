@@ -343,7 +343,11 @@ void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
 	struct frame_counts *counts = resolver->options.frame_counts;
 	catalog->failed |= !vec_cover(counts, catalog->frames.count);
 	/* Where a trace begins, and for some of its events, there is no address to miss a name for. */
-	for (const struct sample *sample = batch->samples.items; count-- && !catalog->failed; sample++)
-		counts->items[sample->frame] +=
-			!sample->is_deferred_chain && (sample->address || !sample->flow);
+	const struct sample *samples = batch->samples.items;
+	for (size_t i = 0; i < count && !catalog->failed; i++) {
+		if (i + PREFETCH_DISTANCE < count)
+			__builtin_prefetch(&counts->items[samples[i + PREFETCH_DISTANCE].frame]);
+		counts->items[samples[i].frame] +=
+			!samples[i].is_deferred_chain && (samples[i].address || !samples[i].flow);
+	}
 }

@@ -10,6 +10,7 @@ struct symbolizer {
 	struct idmap name_by_source;	 /* from the address of a mangled name to a string's id */
 	struct idmap function_by_symbol; /* from a finding's identity */
 	struct stand_ins stand_ins;
+	uint32_t latest_stand_in;
 	struct description description;
 	struct inlined_calls calls;
 	struct text scratch, printable;
@@ -121,6 +122,13 @@ static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame
 	return symbolizer_function_of(symbolizer, frame->module, &found);
 }
 
+void symbolizer_prefetch(const struct symbolizer *symbolizer, uint32_t frame)
+{
+	__builtin_prefetch(catalog_frame(symbolizer->sources.catalog, frame));
+	if (frame < symbolizer->function_by_frame.len)
+		__builtin_prefetch(&symbolizer->function_by_frame.items[frame]);
+}
+
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame)
 {
 	if (!vec_cover(&symbolizer->function_by_frame, frame)) {
@@ -140,10 +148,13 @@ uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *
 	if (!found.is_delimited ||
 	    (must_match && stand_ins_are_ambiguous(&symbolizer->stand_ins, catalog, frame->module)))
 		return 0;
+	const struct function *latest = symbolizer_function(symbolizer, symbolizer->latest_stand_in);
+	if (latest->name && latest->start == found.start && latest->module == frame->module)
+		return symbolizer->latest_stand_in;
 	stand_ins_add_label(&symbolizer->stand_ins, catalog, frame->module, found.start,
 			    &symbolizer->scratch);
 	const char *label = string_of(symbolizer, keep_scratch(symbolizer));
-	return keep_function(symbolizer,
+	return symbolizer->latest_stand_in = keep_function(symbolizer,
 			     (struct function){ label, found.start, frame->module, .is_stand_in = true });
 }
 

@@ -46,6 +46,9 @@ void symbolizer_forget_frames(struct symbolizer *symbolizer);
 /* Where the names come from. Lives as long as the symbolizer. */
 struct sources *symbolizer_sources(struct symbolizer *symbolizer);
 
+/* Starts to fetch into the processor's cache what is known of a frame. */
+void symbolizer_prefetch(const struct symbolizer *symbolizer, uint32_t frame);
+
 /* The real function around a frame. */
 uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame);
 /* The same for what the sources have found at a place that need not be a frame. */

@@ -37,6 +37,11 @@ static ALWAYS_INLINE uint32_t twig_at(struct chain_tree *tree, const uint32_t *p
 	return LIKELY(twig) ? twig : add_twig(tree, *place);
 }
 
+static ALWAYS_INLINE bool are_one_twig(struct chain_tree *tree, const uint32_t *a, const uint32_t *b)
+{
+	return *a == *b || twig_at(tree, a) == twig_at(tree, b);
+}
+
 struct chain_branch chain_tree_graft(struct chain_tree *tree, const struct passages *passages)
 {
 	const struct tally *tally = tree->rows->tally;
@@ -70,8 +75,8 @@ static void stretch(struct chain_tree *tree, struct chain_branch *branch)
 	uint32_t length = strands->left;
 	for (size_t i = 1; i < branch->count && length > 1; i++) {
 		uint32_t same = 1, most = MIN(length, strands[i].left);
-		while (same < most && twig_at(tree, chain_tree_step(tree, strands[i].next, same)) ==
-					      twig_at(tree, chain_tree_step(tree, strands->next, same)))
+		while (same < most && are_one_twig(tree, chain_tree_step(tree, strands[i].next, same),
+						   chain_tree_step(tree, strands->next, same)))
 			same++;
 		length = same;
 	}

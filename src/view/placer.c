@@ -26,6 +26,12 @@ static bool is_made_at_run_time(const struct module *module)
 	return module->key.kind == MODULE_JIT || module->key.is_registered;
 }
 
+static bool has_namesakes(const struct catalog *catalog, const struct module *module)
+{
+	/* Each guest has modules of its own, even for one binary. */
+	return catalog->merges || module_machine_pid(module) || is_made_at_run_time(module);
+}
+
 /* The place that stands for all of this one's namesakes in other modules. 0 when memory runs out. */
 static uint32_t first_namesake(struct placer *placer, uint32_t id)
 {
@@ -60,10 +66,9 @@ static uint32_t add_place(struct placer *placer, uint32_t frame_id, const struct
 	struct place place = { location->file, location->line, placer->names && !function ? frame->offset : 0,
 			       function, frame->module };
 	uint32_t id = interner_add(&placer->places, &place, sizeof(place));
-	const struct module *module = catalog_module(catalog, frame->module);
-	/* Each guest has modules of its own, even for one binary. */
-	bool has_namesakes = catalog->merges || module_machine_pid(module) || is_made_at_run_time(module);
-	return id && place.function && has_namesakes ? first_namesake(placer, id) : id;
+	return id && function && has_namesakes(catalog, catalog_module(catalog, frame->module))
+		       ? first_namesake(placer, id)
+		       : id;
 }
 
 /* Without names, every frame is at one location, which has nothing. */
@@ -98,5 +103,43 @@ bool placer_name_inlines(struct placer *placer, uint32_t frame)
 	}
 	placer->expansions.items[frame].first = (uint32_t)first;
 	placer->expansions.items[frame].count = (uint32_t)count;
+	return true;
+}
+
+struct turn {
+	uint64_t rank;
+	uint32_t frame;
+};
+
+/* Roughly by module and offset, in few bits, which sort sooner. The kernel's names come last, as they load. */
+static uint64_t rank_of(const struct module *module, const struct frame *frame)
+{
+	uint64_t is_late = module->key.kind == MODULE_KERNEL || module->key.kind == MODULE_KERNEL_MODULE;
+	return is_late << 32 | frame->module % BIT(10) << 22 | frame->offset / 16 % BIT(22);
+}
+
+bool placer_prepare(struct placer *placer, const uint8_t *questions, uint32_t frame_count)
+{
+	const struct catalog *catalog = placer->session->catalog;
+	AUTO(vec_drop) VEC(struct turn) turns = { 0 };
+	for (uint32_t id = 0; id < frame_count; id++) {
+		const struct frame *frame = catalog_frame(catalog, id);
+		const struct module *module = catalog_module(catalog, frame->module);
+		/* Among namesakes, the one that is asked about first stands for all. */
+		if (questions[id] && module->key.kind != MODULE_UNKNOWN && !has_namesakes(catalog, module) &&
+		    !vec_push(&turns, (struct turn){ rank_of(module, frame), id }))
+			return false;
+	}
+	if (!vec_sort_by_key(&turns))
+		return false;
+	for (size_t i = 0; i < turns.len; i++) {
+		uint32_t frame = turns.items[i].frame;
+		uint32_t later = turns.items[MIN(i + PREFETCH_DISTANCE, turns.len - 1)].frame;
+		__builtin_prefetch(&placer->expansions.items[later]);
+		symbolizer_prefetch(placer->session->symbolizer, later);
+		if ((questions[frame] & PLACER_EXPANSION && !placer_expand(placer, frame)) ||
+		    (questions[frame] & PLACER_LEAF && !placer_leaf(placer, frame)))
+			return false;
+	}
 	return true;
 }

@@ -33,6 +33,18 @@ void placer_release(struct placer *placer);
 /* Makes room for the frames below this id, which the next two need. */
 MUST_CHECK bool placer_cover(struct placer *placer, uint32_t frame_count);
 
+/* What will be asked about a frame. */
+enum placer_question {
+	PLACER_LEAF = 1,
+	PLACER_EXPANSION = 2,
+};
+
+/*
+ * Answers the questions, given by frame, ahead of time. That is faster, since it can go in the order of the
+ * code, where neighbours share their symbol and their debug information. False when memory runs out.
+ */
+MUST_CHECK bool placer_prepare(struct placer *placer, const uint8_t *questions, uint32_t frame_count);
+
 uint32_t placer_name_leaf(struct placer *placer, uint32_t frame);
 bool placer_name_inlines(struct placer *placer, uint32_t frame);
 

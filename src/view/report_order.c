@@ -9,6 +9,13 @@ struct standing {
 	struct row *row;
 };
 
+/* Likewise for rows whose standings are the same. */
+struct tie {
+	uint64_t offset;
+	const char *comm, *dso;
+	uint32_t function, row;
+};
+
 /* The columns that decide between rows whose standings are the same. */
 struct ranking {
 	const struct rows *rows;
@@ -18,7 +25,17 @@ struct ranking {
 	} judges[COLUMNS];
 	size_t count;
 	unsigned parts; /* of all the judges */
+	VEC(struct tie) ties;
 };
+
+enum {
+	MANY_TIES = 2048
+};
+
+static void ranking_release(struct ranking *ranking)
+{
+	vec_release(&ranking->ties);
+}
 
 /* Stands for all but the usual keys, and is always taken to differ. */
 #define OTHER_PARTS (1U << 31)
@@ -62,12 +79,12 @@ static int compare_figures(const struct rows *rows, const struct row *a, const s
 	return order || sum != SUM_CHILDREN ? order : COMPARE(remoteness_of(rows, a), remoteness_of(rows, b));
 }
 
-static unsigned differing_parts(const struct row_key *a, const struct row_key *b)
+static unsigned differing_parts(const struct tie *a, const struct tie *b)
 {
 	unsigned parts = OTHER_PARTS;
-	parts |= a->origin.comm != b->origin.comm ? NEEDS_COMM : 0;
+	parts |= a->comm != b->comm ? NEEDS_COMM : 0;
 	parts |= a->dso != b->dso ? NEEDS_DSO : 0;
-	return parts | (a->place.function != b->place.function ? NEEDS_FUNCTION : 0);
+	return parts | (a->function != b->function ? NEEDS_FUNCTION : 0);
 }
 
 static __attribute__((noinline)) int ask_judges(const struct ranking *ranking, const struct row *a,
@@ -86,14 +103,34 @@ static __attribute__((noinline)) int ask_judges(const struct ranking *ranking, c
 }
 
 /* Most ties are between unnamed addresses of one binary, in which no judge has a say. */
-static int compare_rows(const void *left, const void *right, void *context)
+static int compare_ties(const void *left, const void *right, void *context)
 {
 	const struct ranking *ranking = context;
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	unsigned parts = differing_parts(a->key, b->key) & ranking->parts;
-	int order = parts ? ask_judges(ranking, a, b, parts) : 0;
-	order = order ? order : COMPARE(a->key->place.offset, b->key->place.offset);
-	return order ? order : COMPARE(a, b);
+	const struct row *rows = ranking->rows->by_id.items;
+	const struct tie *a = left, *b = right;
+	unsigned parts = differing_parts(a, b) & ranking->parts;
+	int order = parts ? ask_judges(ranking, &rows[a->row], &rows[b->row], parts) : 0;
+	order = order ? order : COMPARE(a->offset, b->offset);
+	return order ? order : COMPARE(a->row, b->row);
+}
+
+/* Appends the rows to the sorted ones. */
+static bool break_ties(struct rows *rows, struct ranking *ranking, const struct standing *equals, size_t count)
+{
+	ranking->ties.len = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct row_key *key = equals[i].row->key;
+		if (!vec_push(&ranking->ties, (struct tie){ key->place.offset, key->origin.comm, key->dso,
+							    key->place.function, row_id(rows, equals[i].row) }))
+			return false;
+	}
+	/* Many are far sooner put in order of offset, which leaves the comparisons little to move. */
+	if (count > MANY_TIES && !vec_sort_by_key(&ranking->ties))
+		return false;
+	qsort_r(ranking->ties.items, count, sizeof(struct tie), compare_ties, ranking);
+	vec_each(tie, &ranking->ties)
+		rows->sorted.items[rows->sorted.len++] = &rows->by_id.items[tie->row];
+	return true;
 }
 
 static void appoint_judges(struct ranking *ranking, size_t first)
@@ -121,7 +158,7 @@ static size_t count_packed(const struct rows *rows)
 
 bool rows_sort(struct rows *rows)
 {
-	struct ranking ranking = { rows };
+	AUTO(ranking_release) struct ranking ranking = { rows };
 	size_t packed = count_packed(rows);
 	appoint_judges(&ranking, packed);
 	AUTO(heap_drop) struct standing *standings = calloc(rows->by_id.len, sizeof(*standings));
@@ -138,12 +175,12 @@ bool rows_sort(struct rows *rows)
 			standings[count++] = (struct standing){ event, .row = row };
 	}
 	qsort(standings, count, sizeof(*standings), compare_standings);
-	struct row **sorted = rows->sorted.items;
+	rows->sorted.len = 0;
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		for (; end < count && !compare_standings(&standings[first], &standings[end]); end++)
-			sorted[end] = standings[end].row;
-		qsort_r(sorted + first, end - first, sizeof(struct row *), compare_rows, &ranking);
+		while (end < count && !compare_standings(&standings[first], &standings[end]))
+			end++;
+		if (!break_ties(rows, &ranking, standings + first, end - first))
+			return false;
 	}
-	rows->sorted.len = count;
 	return true;
 }

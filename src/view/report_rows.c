@@ -280,8 +280,10 @@ bool rows_sum(struct rows *rows)
 	rows->parts = column_list_parts(&rows->columns);
 	for (size_t i = 0; i < rows->columns.len; i++)
 		rows->has[rows->columns.items[i]] = true;
-	return vec_cover(&rows->by_id, 0) &&
-	       vec_cover(&rows->by_place, placer_place_count(&rows->tally->placer)) &&
+	size_t places = placer_place_count(&rows->tally->placer);
+	size_t expected = rows->children && rows->parts & NEEDS_FUNCTION ? places : 0;
+	return vec_cover(&rows->by_id, 0) && vec_cover(&rows->by_place, places) &&
+	       interner_reserve(&rows->keys, expected) && vec_reserve(&rows->by_id, expected) &&
 	       (!rows->zoom || find_twins(rows)) && visit_paths(rows, add_weight) &&
 	       (!rows->zoom || sum_kept(rows)) &&
 	       (!needs_rare_sums(&rows->plan->order) || visit_paths(rows, add_rare_weight)) &&

@@ -23,6 +23,24 @@ struct code_printer {
 void code_printer_release(struct code_printer *printer);
 bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out);
 
+/* Start to fetch a frame's entry, and once that has come, its text. */
+static ALWAYS_INLINE void code_printer_prefetch_entry(const struct code_printer *printer, uint32_t frame)
+{
+	if (LIKELY(frame < printer->by_frame.len))
+		__builtin_prefetch(&printer->by_frame.items[frame]);
+}
+
+static ALWAYS_INLINE void code_printer_prefetch_text(const struct code_printer *printer, uint32_t frame)
+{
+	const struct rendered_frame *known =
+		LIKELY(frame < printer->by_frame.len) ? &printer->by_frame.items[frame] : NULL;
+	if (LIKELY(known && known->text)) {
+		__builtin_prefetch(known->text);
+		__builtin_prefetch(known->text + known->size / 2);
+		__builtin_prefetch(known->text + known->size);
+	}
+}
+
 /* Returns whether a chain goes on after the frame. */
 static ALWAYS_INLINE bool code_printer_print(struct code_printer *printer, uint32_t frame, uint64_t address,
 					     struct text *out)

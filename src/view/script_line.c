@@ -290,9 +290,21 @@ void line_printer_print(struct line_printer *printer, const struct batch *batch,
 	add_sample(printer, batch, sample, out);
 }
 
+/* The samples' own frames are too many to stay in the cache. Nearly always all events print them alike. */
+static ALWAYS_INLINE void prefetch_later(const struct line_printer *printer, const struct batch *batch,
+					 const struct sample *sample)
+{
+	if (!printer->renderings.len || vec_last(&batch->samples) - sample < PREFETCH_DISTANCE)
+		return;
+	const struct code_printer *code = &printer->renderings.items[0]->code;
+	code_printer_prefetch_entry(code, sample[PREFETCH_DISTANCE].frame);
+	code_printer_prefetch_text(code, sample[PREFETCH_DISTANCE / 2].frame);
+}
+
 bool line_printer_print_batch(struct line_printer *printer, const struct batch *batch, struct sink *sink)
 {
 	vec_each(sample, &batch->samples) {
+		prefetch_later(printer, batch, sample);
 		if (filter_admits(&printer->session->filter, sample))
 			add_sample(printer, batch, sample, &sink->text);
 		if (!sink_relieve(sink))

@@ -129,18 +129,44 @@ struct wick_error *tally_start(struct tally *tally, struct session *session,
 	return NULL;
 }
 
+/* A filter of code would leave most of the questions unasked. */
+static bool prepare_places(struct tally *tally, uint32_t frame_count)
+{
+	if (!tally->options.names ||
+	    (tally->options.filters_code && filter_is_of_code(tally->session->filter.options)))
+		return true;
+	AUTO(heap_drop) uint8_t *questions = calloc(frame_count, 1);
+	for (uint32_t id = 1; questions && id <= tally_stack_count(tally); id++) {
+		const struct path *stack = tally_stack(tally, id);
+		questions[stack->leaf] |= PLACER_LEAF;
+		for (uint32_t i = 0; i < stack->depth; i++)
+			questions[stack->places[i]] |= PLACER_EXPANSION;
+	}
+	return questions && placer_prepare(&tally->placer, questions, frame_count);
+}
+
+static void prefetch_expansions(const struct tally *tally, const struct path *stack)
+{
+	const struct expansion *expansions = tally->placer.expansions.items;
+	__builtin_prefetch(&expansions[stack->leaf]);
+	for (uint32_t i = 0; i < MIN(stack->depth, 4); i++)
+		__builtin_prefetch(&expansions[stack->places[i]]);
+}
+
 bool tally_name(struct tally *tally)
 {
 	const struct tally_options *options = &tally->options;
-	uint32_t count = tally_stack_count(tally);
-	if (!placer_cover(&tally->placer, tally->session->catalog->frames.count) ||
+	uint32_t count = tally_stack_count(tally), frame_count = tally->session->catalog->frames.count;
+	if (!placer_cover(&tally->placer, frame_count) || !prepare_places(tally, frame_count) ||
 	    ((options->by_pid || options->by_tid) && !list_threads(tally)) ||
 	    !interner_reserve(&tally->paths.keys, count) ||
 	    (options->keeps_stacks && !vec_cover(&tally->path_by_stack, count)))
 		return false;
-	for (uint32_t id = 1; id <= count; id++)
+	for (uint32_t id = 1; id <= count; id++) {
+		prefetch_expansions(tally, tally_stack(tally, MIN(id + PREFETCH_DISTANCE, count)));
 		if (!add_path(tally, id))
 			return false;
+	}
 	return weighted_keys_settle(&tally->paths);
 }
 

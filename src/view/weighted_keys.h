@@ -10,6 +10,7 @@
 struct queued_weight {
 	struct weight weight;
 	size_t words;
+	uint64_t hash;
 };
 
 struct weighted_keys {
