@@ -1,6 +1,49 @@
 #include "base/idmap.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+/*
+ * A large table is touched all over, so with small pages it would fault hundreds of times, and miss the
+ * TLB at nearly every probe. From this size on it asks for huge ones.
+ */
+#define LARGE_TABLE KIB(768)
+#define HUGE_PAGE MIB(2)
+
+static struct idmap_slot *new_large_slots(size_t size)
+{
+	size = ALIGN_UP(size, HUGE_PAGE);
+	char *room = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (room == MAP_FAILED)
+		return NULL;
+	size_t lead = -(uintptr_t)room % HUGE_PAGE;
+	if (lead)
+		munmap(room, lead);
+	munmap(room + lead + size, HUGE_PAGE - lead);
+	madvise(room + lead, size, MADV_HUGEPAGE);
+	return (void *)(room + lead);
+}
+
+static struct idmap_slot *new_slots(size_t count)
+{
+	size_t size;
+	if (__builtin_mul_overflow(count, sizeof(struct idmap_slot), &size) || size > SIZE_MAX / 2)
+		return NULL;
+	struct idmap_slot *slots = size < LARGE_TABLE ? malloc(size) : new_large_slots(size);
+	/* A fresh page that is read before it is written faults twice, and interrupts other threads. */
+	if (slots)
+		explicit_bzero(slots, size);
+	return slots;
+}
+
+static void free_slots(const struct idmap *map)
+{
+	size_t size = (map->mask + 1) * sizeof(struct idmap_slot);
+	if (size < LARGE_TABLE)
+		free(map->slots);
+	else
+		munmap(map->slots, ALIGN_UP(size, HUGE_PAGE));
+}
 
 bool idmap_reserve(struct idmap *map, size_t count)
 {
@@ -9,16 +52,13 @@ bool idmap_reserve(struct idmap *map, size_t count)
 		size *= 2;
 	if (size == old_size)
 		return true;
-	struct idmap grown = { reallocarray(NULL, size, sizeof(struct idmap_slot)), size - 1, map->count };
+	struct idmap grown = { new_slots(size), size - 1, map->count };
 	if (!grown.slots)
 		return false;
-	/* Not calloc: a fresh page that is read before it is written faults twice, and interrupts other
-	 * threads. */
-	explicit_bzero(grown.slots, size * sizeof(struct idmap_slot));
 	for (size_t i = 0; i < old_size; i++)
 		if (map->slots[i].id)
 			*idmap_probe(&grown, map->slots[i].key) = map->slots[i];
-	free(map->slots);
+	free_slots(map);
 	*map = grown;
 	return true;
 }
@@ -35,6 +75,6 @@ bool idmap_put(struct idmap *map, uint64_t key, uint32_t id)
 
 void idmap_release(struct idmap *map)
 {
-	free(map->slots);
+	free_slots(map);
 	*map = (struct idmap){ 0 };
 }

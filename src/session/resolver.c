@@ -206,6 +206,7 @@ static ALWAYS_INLINE bool add_sample(struct resolver *resolver, const struct eve
 	resolver->sites.items[index] =
 		is_coded ? machine_code_site(machine, process, cpumode, &resolver->code.ip)
 			 : machine_site(machine, process, cpumode, head->ip);
+	catalog_prefetch_frame(resolver->sites.items[index]);
 	struct sample *sample = &batch->samples.items[index];
 	begin_sample(sample, event, record, head, thread, batch);
 	sample->has_chain = resolver->options.chains && event_has_chains(event);

@@ -95,14 +95,23 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 			 kind_of(function, module));
 }
 
+static ALWAYS_INLINE bool label_once(struct flame_tree *tree, uint32_t place)
+{
+	uint32_t *label = &tree->label_by_place.items[place];
+	return LIKELY(*label) || (*label = label_place(tree, tally_place(tree->tally, place)));
+}
+
+/* Labels are numbered as the paths come to them. */
 static bool label_places(struct flame_tree *tree)
 {
-	size_t count = placer_place_count(&tree->tally->placer);
-	if (!vec_cover(&tree->label_by_place, count))
+	if (!vec_cover(&tree->label_by_place, placer_place_count(&tree->tally->placer)))
 		return false;
-	for (uint32_t id = 1; id <= count; id++)
-		if (!(tree->label_by_place.items[id] = label_place(tree, tally_place(tree->tally, id))))
-			return false;
+	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
+		const struct path *path = tally_path(tree->tally, id);
+		for (uint32_t i = 0; i <= path->depth; i++)
+			if (!label_once(tree, i < path->depth ? path->places[i] : path->leaf))
+				return false;
+	}
 	return true;
 }
 

@@ -28,10 +28,6 @@ struct ranking {
 	VEC(struct tie) ties;
 };
 
-enum {
-	MANY_TIES = 2048
-};
-
 static void ranking_release(struct ranking *ranking)
 {
 	vec_release(&ranking->ties);
@@ -124,9 +120,6 @@ static bool break_ties(struct rows *rows, struct ranking *ranking, const struct 
 							    key->place.function, row_id(rows, equals[i].row) }))
 			return false;
 	}
-	/* Many are far sooner put in order of offset, which leaves the comparisons little to move. */
-	if (count > MANY_TIES && !vec_sort_by_key(&ranking->ties))
-		return false;
 	qsort_r(ranking->ties.items, count, sizeof(struct tie), compare_ties, ranking);
 	vec_each(tie, &ranking->ties)
 		rows->sorted.items[rows->sorted.len++] = &rows->by_id.items[tie->row];
