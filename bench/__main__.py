@@ -7,23 +7,26 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import agreement, churn, exports, forms, growth, live, timing, traces
+from bench import agreement, churn, exports, forms, generated, growth, live, memory, timing, traces
 from bench.process import Failure
 from bench.profilers import Lineup, line_up
 from bench.recordings import SAMPLING, Recordings
 
-LIVE_CASE = "record-live"
+LIVE_CASE, RATE_CASE, JIT_CASE = "record-live", "record-20khz", "jit"
+MEMORY_CASES = {f"{name}-memory": name for name in [*SAMPLING, "huge"]}
 AGREEMENT_CASES = {f"{name}-agree": name for name in SAMPLING}
 FORM_CASES = {f"{name}-forms": name for name in SAMPLING}
 CHURN_CASE = "record-churn"
 GROWTH_CASES = {f"{name}-growth": name for name in growth.NAMES}
 EXPORT_CASES = {f"{name}-export": name for name in exports.NAMES}
 CASES = [*timing.JOBS, LIVE_CASE, CHURN_CASE, *AGREEMENT_CASES, *FORM_CASES, *traces.JOBS, *GROWTH_CASES]
-CASES += EXPORT_CASES
+CASES += [*EXPORT_CASES, RATE_CASE, JIT_CASE, *MEMORY_CASES]
+# All that has a target.
+TARGET_CASES = [*(case for case, job in timing.JOBS.items() if job.target), RATE_CASE, *MEMORY_CASES]
 
 
 def selects(word: str, case: str) -> bool:
-    return word == case or word in case.split("-")
+    return word == case or word in case.split("-") or (word == "targets" and case in TARGET_CASES)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--build", type=Path, default=Path("build"), help="the folder that holds perfwick (build)")
     add("--perf", action="append", help="a perf to run beside it; may be repeated (the one on PATH)")
-    add("--case", action="append", dest="cases", help="a case, or half of its name; may be repeated (all)")
+    add("--case", action="append", dest="cases", help="a case, half of its name, or targets; may be repeated (all)")
     add("--scale", type=float, default=1, help="multiplies the length of recordings; 0.05 is quick (1)")
     add("--runs", type=int, default=3, help="how often to time each command (3)")
     add("--recordings", type=Path, help="a ready-made set (made once in BUILD/bench/scale-SCALE)")
@@ -58,6 +61,10 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
 
     cases: dict[str, Callable[[], None]] = {LIVE_CASE: partial(live.run, lineup, arguments.scale, folder)}
     cases[CHURN_CASE] = partial(churn.run, lineup, arguments.scale, folder)
+    cases[RATE_CASE] = partial(live.run_at_high_rate, lineup, arguments.scale, folder)
+    cases[JIT_CASE] = partial(generated.run, lineup, arguments.scale, arguments.runs, folder)
+    for case, name in MEMORY_CASES.items():
+        cases[case] = partial(memory.run, name, lineup, recordings, arguments.runs)
     for case, job in timing.JOBS.items():
         cases[case] = partial(timing.run, job, lineup, recordings, arguments.runs)
     for case, name in AGREEMENT_CASES.items():

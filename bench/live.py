@@ -1,11 +1,13 @@
 """Records the Python workload with perfwick's live unwinding, and with perf's copied stacks."""
 
+import os
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.process import Failure, output_of, streaming
+from bench.process import PATIENT_LIMIT, Command, Failure, output_of, running, streaming
 from bench.profilers import Lineup, Profiler, perf_privilege_options
 from bench.recordings import python_workload
 from bench.script_diff import split_samples
@@ -14,6 +16,7 @@ from bench.table import print_table
 IN_MAIN = re.compile(rb"^\t *[0-9a-f]+ main$", re.MULTILINE)
 LOST_RECORD = re.compile(rb"PERF_RECORD_LOST lost (\d+)")
 LOST_TOTAL = re.compile(r"^# Total Lost Samples: (\d+)", re.MULTILINE)
+HIGH_RATE, MOST_SHARE_OF_CORE, MOST_BYTES = 20_000, 0.08, 25
 
 
 class Quality(NamedTuple):
@@ -53,4 +56,31 @@ def run(lineup: Lineup, scale: float, scratch: Path) -> None:
             size = path.stat().st_size
         figures = [f"{samples:,}", f"{lost:,}", f"{reach_main / samples:.2%}", f"{size / samples:,.1f}"]
         rows.append([f"{recorder.label} {' '.join(options)}", *figures])
+    print_table(rows)
+
+
+def share_of_core(recording: Command) -> float:
+    """The recorder's CPU time over that of its workload, which keeps one core busy."""
+    with running(recording, PATIENT_LIMIT, subprocess.DEVNULL) as child:
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        fields = Path(f"/proc/{child.pid}/stat").read_text().rpartition(") ")[2].split()
+    user, system, children_user, children_system = map(int, fields[11:15])
+    return (user + system) / max(children_user + children_system, 1)
+
+
+def run_at_high_rate(lineup: Lineup, scale: float, scratch: Path) -> None:
+    words = f"record -F {HIGH_RATE} --call-graph live -z"
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        path = Path(folder) / "perf.data"
+        share = share_of_core([lineup.perfwick.path, *words.split(), "-o", path, "--", *python_workload(scale)])
+        samples, lost, reach_main = assess(lineup.newest_perf, path)
+        size = path.stat().st_size / samples
+    print(f"  {samples:,} samples, of which {reach_main / samples:.2%} reach main")
+    rows = [[words, "measured", "target", ""]]
+    for label, form, figure, most in (
+        ("lost", "{:,}", lost, 0),
+        ("of a core", "{:.1%}", share, MOST_SHARE_OF_CORE),
+        ("bytes a sample", "{:.1f}", size, MOST_BYTES),
+    ):
+        rows.append([label, form.format(figure), form.format(most), "met" if figure <= most else "MISSED"])
     print_table(rows)

@@ -1,4 +1,4 @@
-"""Makes the five recordings with perf, each when it is first needed.
+"""Makes the recordings with perf, each when it is first needed.
 
   name   workload                                  stacks  samples at scale 1
   fp     generated C, 4,000 functions, 2 threads   fp      600,000
@@ -6,8 +6,10 @@
   build  a parallel gcc build, 1,200 processes     fp      200,000
   flat   the C program and Python side by side     none    1,200,000
   cxx    C++ templates and inlining, -O2 -g        dwarf   15,000
+  huge   that many times over, in one binary       dwarf   15,000
+  jit    node, which compiles thousands of rules   fp      100,000
 
-The whole set takes about three minutes and 770 MB. Workloads run for a given CPU time, which keeps the sample
+The whole set takes about four minutes and 1.3 GB. Workloads run for a given CPU time, which keeps the sample
 counts alike on fast, slow and busy machines. A recording names its programs by path, so do not move the
 folder, and remove it after upgrading libc, Python, gcc or the kernel.
 """
@@ -19,7 +21,7 @@ from typing import NamedTuple
 
 from bench.process import Command, Failure, output_of
 from bench.profilers import Profiler, perf_privilege_options
-from bench.workloads import project, stacks
+from bench.workloads import copies, project, stacks
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 DEBUG_PYTHON = "python3.11-dbg"
@@ -38,6 +40,9 @@ SAMPLING = {
     "flat": Sampling(20000, None),
     "cxx": Sampling(4000, "dwarf"),
 }
+# These are only timed.
+FURTHER_SAMPLING = {"huge": Sampling(4000, "dwarf"), "jit": Sampling(20000, "fp")}
+HUGE_COPIES = 64
 
 
 def scaled(amount: int, scale: float) -> int:
@@ -62,7 +67,8 @@ class Recordings(NamedTuple):
             (self.folder / "bin").mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
                 unfinished = Path(scratch) / path.name
-                record(self.recorder, SAMPLING[name], self._workload(name, Path(scratch)), unfinished)
+                sampling = (SAMPLING | FURTHER_SAMPLING)[name]
+                record(self.recorder, sampling, self._workload(name, Path(scratch)), unfinished)
                 unfinished.rename(path)
         return path
 
@@ -93,6 +99,13 @@ class Recordings(NamedTuple):
                 return ["sh", "-c", both, "sh", *programs, str(scaled(20000, self.scale))]
             case "cxx":
                 return [self._templates_program(), str(scaled(3750, self.scale))]
+            case "huge":
+                program = self.folder / "bin/huge"
+                copies.link(program, scaled(HUGE_COPIES, self.scale), scratch)
+                return [program, str(scaled(3750, self.scale))]
+            case "jit":
+                script: Command = [WORKLOADS / "rules.js", str(scaled(5000, self.scale))]
+                return ["node", "--perf-basic-prof", *script, self.folder / "node.pid"]
         raise KeyError(name)
 
     def _stacks_program(self) -> Path:

@@ -11,7 +11,7 @@ from bench.agreement import REFERENCE_VERSION
 from bench.process import PATIENT_LIMIT, Command, Failure, measure, output_of, streaming
 from bench.profilers import Lineup
 from bench.recordings import Recordings, scaled
-from bench.timing import print_costs, race
+from bench.timing import entrants_for, print_race, race
 
 MAKER = Path(__file__).resolve().parent.parent / "tests/pt/make.py"
 INSTRUCTIONS = 100_000_000
@@ -83,10 +83,10 @@ def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
         check_walk(lineup, path, buffers)
     else:
         check_output(lineup, arguments, len(buffers))
-    costs = race(lineup, arguments, runs)
-    print_costs(f"script --itrace={job.letters}", lineup, costs, runs)
+    result = race(entrants_for(lineup, arguments), runs, recordings.scale)
+    print_race(f"script --itrace={job.letters}", result)
     if job.only_walks:
         rounds = ([measure(buffer.libipt, PATIENT_LIMIT).seconds for buffer in buffers] for _ in range(runs))
         seconds = median(sum(times) for times in rounds)
-        ratio = seconds / costs[lineup.perfwick].seconds
+        ratio = seconds / result.ours
         print(f"  libipt's block decoder takes {seconds:.3f} s, which is {ratio:.1f}x perfwick's time")
