@@ -42,7 +42,7 @@ SAMPLING = {
 }
 # These are only timed.
 FURTHER_SAMPLING = {"huge": Sampling(4000, "dwarf"), "jit": Sampling(20000, "fp")}
-HUGE_COPIES = 64
+HUGE_COPIES = 100
 
 
 def scaled(amount: int, scale: float) -> int:
@@ -101,7 +101,7 @@ class Recordings(NamedTuple):
                 return [self._templates_program(), str(scaled(3750, self.scale))]
             case "huge":
                 program = self.folder / "bin/huge"
-                copies.link(program, scaled(HUGE_COPIES, self.scale), scratch)
+                copies.link(program, self._templates_object(), scaled(HUGE_COPIES, self.scale), scratch)
                 return [program, str(scaled(3750, self.scale))]
             case "jit":
                 script: Command = [WORKLOADS / "rules.js", str(scaled(5000, self.scale))]
@@ -117,10 +117,17 @@ class Recordings(NamedTuple):
             output_of(["gcc", *flags, "-o", program, graph, WORKLOADS / "stacks_main.c"])
         return program
 
+    def _templates_object(self) -> Path:
+        unit = self.folder / "templates.o"
+        if not unit.exists():
+            flags = ["-std=c++17", "-O2", "-g", "-fno-gnu-unique", "-c"]
+            output_of(["g++", *flags, "-o", unit, WORKLOADS / "templates.cc"])
+        return unit
+
     def _templates_program(self) -> Path:
         program = self.folder / "bin/templates"
         if not program.exists():
-            output_of(["g++", "-std=c++17", "-O2", "-g", "-o", program, WORKLOADS / "templates.cc"])
+            output_of(["g++", "-o", program, self._templates_object()])
         return program
 
 

@@ -111,4 +111,5 @@ def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
     if command == "record":  # perf spends most of a short recording on its thread for BPF events
         spared = [command, "--no-bpf-event", *options]
         entrants += [Entrant(f"{perf.label} --no-bpf-event", [perf.path, *spared]) for perf in lineup.perfs]
-    print_race(job.arguments, race(entrants, runs, recordings.scale), job.target)
+    target = job.target if recordings.scale == 1 else None
+    print_race(job.arguments, race(entrants, runs, recordings.scale), target)

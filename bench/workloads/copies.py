@@ -1,10 +1,9 @@
-"""Links templates.cc many times over into one program, each copy with its own code and debug information."""
+"""Links one compiled program many times over into one program, each copy with its own code and debug information."""
 
 from pathlib import Path
 
 from bench.process import output_of
 
-SOURCE = Path(__file__).resolve().parent / "templates.cc"
 ENTRY = "typedef int entry(int, char **);\n"
 MEMBER = ENTRY + 'entry main;\nstatic entry *member __attribute__((used, section("copies"))) = main;\n'
 # A copy runs until the process has had the CPU time that it is given.
@@ -21,11 +20,10 @@ int main(int argc, char **argv) {
 """
 
 
-def link(program: Path, count: int, scratch: Path) -> None:
-    unit, member, driver, copy = (scratch / name for name in ("unit.o", "member.c", "driver.c", "copy.o"))
+def link(program: Path, unit: Path, count: int, scratch: Path) -> None:
+    member, driver, copy = (scratch / name for name in ("member.c", "driver.c", "copy.o"))
     member.write_text(MEMBER)
     driver.write_text(ENTRY + DRIVER)
-    output_of(["g++", "-std=c++17", "-O2", "-g", "-fno-gnu-unique", "-c", "-o", unit, SOURCE])
     output_of(["gcc", "-r", "-Wl,--force-group-allocation", "-o", copy, unit, member])
     # With no global symbols left, the linker keeps every copy.
     output_of(["objcopy", "--keep-global-symbol=none", copy])

@@ -28,7 +28,8 @@ bool vec_grow_zeroed(void *items_at, size_t *len, size_t *cap, size_t wanted, si
 
 enum {
 	DIGIT_BITS = 11,
-	DIGITS = 1 << DIGIT_BITS
+	DIGITS = 1 << DIGIT_BITS,
+	FEW_ITEMS = 64
 };
 
 static uint64_t key_of(const char *items, size_t index, size_t width)
@@ -38,7 +39,7 @@ static uint64_t key_of(const char *items, size_t index, size_t width)
 	return key;
 }
 
-static void distribute(char *to, const char *from, size_t count, size_t width, unsigned shift)
+static ALWAYS_INLINE void distribute(char *to, const char *from, size_t count, size_t width, unsigned shift)
 {
 	size_t next[DIGITS] = { 0 };
 	for (size_t i = 0; i < count; i++)
@@ -51,6 +52,30 @@ static void distribute(char *to, const char *from, size_t count, size_t width, u
 	for (size_t i = 0; i < count; i++)
 		memcpy(to + next[key_of(from, i, width) >> shift & (DIGITS - 1)]++ * width, from + i * width,
 		       width);
+}
+
+/* An item of a known width is moved without a call. */
+static void distribute_any(char *to, const char *from, size_t count, size_t width, unsigned shift)
+{
+	if (width == 16)
+		distribute(to, from, count, 16, shift);
+	else if (width == 24)
+		distribute(to, from, count, 24, shift);
+	else if (width == 32)
+		distribute(to, from, count, 32, shift);
+	else
+		distribute(to, from, count, width, shift);
+}
+
+/* For a few items the counting of digits would be most of the work. `held` has room for one. */
+static void insert_each(char *items, size_t count, size_t width, char *held)
+{
+	for (size_t i = 1; i < count; i++) {
+		size_t place = count_up_to(items, i, width, key_of(items, i, width));
+		memcpy(held, items + i * width, width);
+		memmove(items + (place + 1) * width, items + place * width, (i - place) * width);
+		memcpy(items + place * width, held, width);
+	}
 }
 
 bool sort_by_key(void *items, size_t count, size_t width)
@@ -67,11 +92,15 @@ bool sort_by_key(void *items, size_t count, size_t width)
 	AUTO(heap_drop) char *spare = reallocarray(NULL, count, width);
 	if (!spare)
 		return false;
+	if (count <= FEW_ITEMS) {
+		insert_each(items, count, width, spare);
+		return true;
+	}
 	char *from = items, *to = spare;
-	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-		if (!(varying >> shift & (DIGITS - 1)))
-			continue;
-		distribute(to, from, count, width, shift);
+	while (varying) {
+		unsigned shift = (unsigned)__builtin_ctzll(varying);
+		varying &= ~((uint64_t)(DIGITS - 1) << shift);
+		distribute_any(to, from, count, width, shift);
 		char *filled = to;
 		to = from;
 		from = filled;

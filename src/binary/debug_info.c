@@ -21,6 +21,7 @@ struct debug_info {
 	struct split_search splits;
 	VEC(struct contents *) contents; /* by the index of the unit; NULL until first needed */
 	struct dwarf_ranges unit_ranges;
+	size_t unshed; /* bytes of the units that were visited since the file last shed its pages */
 	struct text problem; /* the first */
 };
 
@@ -40,11 +41,23 @@ static void check(struct debug_info *info, const struct dwarf_file *file)
 			 file->elf->path ?: "the binary", file->problem);
 }
 
+/* Little of a unit is needed twice, so memory need not grow with all that has been read of a large file. */
+static void note_visit(struct debug_info *info, const struct dwarf_unit *unit)
+{
+	info->unshed += cursor_left(&unit->bytes);
+	if (info->unshed < MIB(4))
+		return;
+	elf_file_shed_pages(info->file.elf);
+	info->unshed = 0;
+}
+
 static struct contents *contents_of(struct debug_info *info, size_t index)
 {
 	struct contents **slot = vec_cover(&info->contents, index) ? &info->contents.items[index] : NULL;
-	if (slot && !*slot && (*slot = calloc(1, sizeof(**slot))))
+	if (slot && !*slot && (*slot = calloc(1, sizeof(**slot)))) {
 		(*slot)->unit = &info->file.units.items[index];
+		note_visit(info, (*slot)->unit);
+	}
 	return slot ? *slot : NULL;
 }
 
@@ -82,6 +95,7 @@ static void map_units(struct debug_info *info)
 	for (size_t index = 0; index < info->file.units.len; index++) {
 		struct dwarf_unit *unit = &info->file.units.items[index];
 		struct dwarf_entry root;
+		note_visit(info, unit);
 		if (unit->type != DW_UT_partial && dwarf_unit_root(unit, &root) &&
 		    !dwarf_ranges_add(&info->unit_ranges, unit, &root, index) && unit->format.version == 2)
 			add_ranges_of_lines(info, index);

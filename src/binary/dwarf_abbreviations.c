@@ -93,6 +93,7 @@ static struct dwarf_abbreviation take_shape(struct cursor *c, const struct dwarf
 	for (uint64_t name = dwarf_uleb(c), form; (form = dwarf_uleb(c)) || name; name = dwarf_uleb(c)) {
 		if (form == DW_FORM_implicit_const)
 			cursor_sleb(c);
+		shape.has_code |= name == DW_AT_high_pc || name == DW_AT_ranges;
 		size += dwarf_form_size(format, form);
 		if (c->pos - shape.attributes > MAX_ABBREVIATION_SIZE)
 			cursor_fail(c);

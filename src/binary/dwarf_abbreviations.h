@@ -12,6 +12,7 @@ struct dwarf_abbreviation {
 	uint16_t tag;
 	uint16_t size; /* of all the values */
 	bool has_children;
+	bool has_code; /* it gives addresses */
 };
 
 struct dwarf_abbreviations {

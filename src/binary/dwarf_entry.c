@@ -140,6 +140,7 @@ bool dwarf_walk_next(struct dwarf_walk *walk)
 		walk->tag = shape->tag;
 		walk->size = shape->size;
 		walk->has_children = shape->has_children;
+		walk->has_code = shape->has_code;
 		return true;
 	}
 	if (c->failed)

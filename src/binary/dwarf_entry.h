@@ -37,7 +37,7 @@ struct dwarf_walk {
 	int64_t depth;	 /* below the first */
 	const uint8_t *attributes;
 	uint16_t tag, size;
-	bool has_children;
+	bool has_children, has_code;
 };
 
 static inline struct dwarf_walk dwarf_walk_from(struct dwarf_unit *unit, uint64_t offset)

@@ -14,7 +14,7 @@ void dwarf_scopes_read(struct dwarf_scopes *scopes, struct dwarf_unit *unit)
 	for (struct dwarf_walk walk = dwarf_walk_from(unit, unit->root); dwarf_walk_next(&walk);) {
 		/* One without children has no calls in it, but may be the one that stands for merged
 		 * functions. */
-		if (walk.tag != DW_TAG_subprogram || !dwarf_walk_read(&walk, &entry))
+		if (walk.tag != DW_TAG_subprogram || !walk.has_code || !dwarf_walk_read(&walk, &entry))
 			continue;
 		if (!vec_reserve(&scopes->functions, scopes->functions.len + 1))
 			break;

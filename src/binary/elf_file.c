@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+
+#define LARGE_FILE MIB(32)
 
 static int read_segments(struct elf_file *file)
 {
@@ -84,6 +87,18 @@ int elf_file_open(const char *path, struct elf_file **out)
 	return elf_file_open_at(AT_FDCWD, path, out);
 }
 
+/* Where libelf cannot map a file it reads it, and does not tell. But only a mapping refuses its first byte. */
+static bool is_mapped(const struct elf_file *file)
+{
+	return pread(file->fd, (void *)file->image.pos, 1, 0) < 0 && errno == EFAULT;
+}
+
+void elf_file_shed_pages(const struct elf_file *file)
+{
+	if (file->sheds_pages)
+		madvise((void *)file->image.pos, cursor_left(&file->image), MADV_DONTNEED);
+}
+
 int elf_file_open_at(int folder, const char *path, struct elf_file **out)
 {
 	/* A recording may name a device or a FIFO, and merely opening those has effects. */
@@ -116,6 +131,7 @@ int elf_file_open_at(int folder, const char *path, struct elf_file **out)
 	file->modified = status.st_mtime;
 	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	int code = read_headers(file);
+	file->sheds_pages = !code && cursor_left(&file->image) >= LARGE_FILE && is_mapped(file);
 	if (!code)
 		*out = MOVE(file);
 	return code;

@@ -26,6 +26,7 @@ struct elf_file {
 	uint16_t machine;
 	uint8_t address_size;
 	bool lacks_code;    /* a separate debug file; it has no segments but for debug_layout_restore */
+	bool sheds_pages; /* it is large, and its image is a mapping */
 	bool is_executable; /* by the mode of its file */
 	uint64_t entry;
 	uint64_t eh_frame_header; /* its address, or 0 */
@@ -69,6 +70,9 @@ DEFINE_DROP(elf_file)
 
 /* The file stays mapped. */
 void elf_file_close_descriptor(struct elf_file *file);
+
+/* Lets go of the pages of a large file that have been read. Each comes back when it is touched again. */
+void elf_file_shed_pages(const struct elf_file *file);
 
 /* The link-time address of a file offset. False if no segment loads it. */
 MUST_CHECK bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

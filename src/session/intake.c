@@ -12,8 +12,10 @@ enum {
 	BATCH_LINKS = 16384,
 	BATCH_RAW = 1 << 18,
 	BATCH_MAPPINGS = 16384,
-	MAX_BATCHES = 96
+	MAX_BATCHES = 96,
+	USUAL_CHAIN = 1024 /* links, at most */
 };
+#define MOST_WAITING MIB(16)
 
 static void batch_release(struct parcel *parcel)
 {
@@ -42,6 +44,8 @@ void intake_send(struct intake *intake, bool is_pause)
 		batch->samples.len = batch->records.len = 0;
 		intake->unwanted = true;
 	}
+	batch->parcel.weight = batch->samples.len * sizeof(struct sample) +
+			       batch->links.len * sizeof(struct chain_link) + batch->raw.len;
 	conveyor_send(intake->conveyor, &batch->parcel);
 }
 
@@ -53,6 +57,10 @@ static bool start_batch(struct intake *intake)
 		return false;
 	batch->samples.len = batch->links.len = batch->raw.len = 0;
 	batch->details.len = batch->flows.len = batch->branches.len = batch->records.len = 0;
+	/* Growing bit by bit would copy, and leave the smaller blocks behind. */
+	intake->machine->catalog->failed |=
+		!vec_reserve(&batch->samples, BATCH_SAMPLES) ||
+		!vec_reserve(&batch->links, intake->resolver.options.chains ? BATCH_LINKS + USUAL_CHAIN : 0);
 	surroundings_clear(&batch->surroundings);
 	batch->surroundings.is_wanted = intake->resolver.options.surroundings;
 	return true;
@@ -225,6 +233,8 @@ struct trace_outlet intake_outlet(struct intake *intake)
 bool intake_prepare(struct intake *intake)
 {
 	intake->conveyor = conveyor_new(sizeof(struct batch), MAX_BATCHES, batch_release);
+	if (intake->conveyor)
+		conveyor_limit_weight(intake->conveyor, MOST_WAITING);
 	return intake->conveyor;
 }
 

@@ -29,7 +29,7 @@ static uint64_t slice_of(const struct page_timeline *timeline, const struct page
 }
 
 /* Cells come in order of time, so a small table of the latest finds nearly all that can be merged. */
-static bool put(struct page_timeline *timeline, struct page_cell cell)
+static ALWAYS_INLINE bool put(struct page_timeline *timeline, struct page_cell cell)
 {
 	uint64_t hash = hash_word(cell.key);
 	struct page_hint *hint = &timeline->hints[hash % HINTS];
@@ -99,7 +99,7 @@ static bool make_room(struct page_timeline *timeline)
 	return timeline->hints || (timeline->hints = calloc(HINTS, sizeof(*timeline->hints)));
 }
 
-static bool add(struct page_timeline *timeline, uint32_t task, uint64_t slice, uint32_t stack,
+static ALWAYS_INLINE bool add(struct page_timeline *timeline, uint32_t task, uint64_t slice, uint32_t stack,
 		struct weight weight)
 {
 	return put(timeline, (struct page_cell){ key_of(MIN(task, PAGE_LAST_TASK), slice, stack), weight });

@@ -5,11 +5,14 @@
 enum {
 	WIDE_DSO = 50
 };
+/* Beyond this all texts are dropped, and made again as they are needed. */
+#define MOST_TEXT MIB(16)
 
 void code_printer_release(struct code_printer *printer)
 {
 	vec_release(&printer->by_frame);
 	arena_release(&printer->texts);
+	printer->text_size = 0;
 }
 
 /* perf leaves the offset out for code that it names from a list of symbols, and not from a file. */
@@ -130,6 +133,8 @@ static void move(struct rendered_frame *known, uint64_t address)
 
 bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out)
 {
+	if (printer->text_size > MOST_TEXT)
+		code_printer_release(printer);
 	if (!vec_cover(&printer->by_frame, frame)) {
 		out->failed = true;
 		return false;
@@ -143,6 +148,7 @@ bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t 
 	size_t start = out->len;
 	bool goes_on = render(printer, frame, address, out);
 	size_t size = out->len - start;
+	printer->text_size += size;
 	if (!out->failed)
 		*known = (struct rendered_frame){ arena_copy(&printer->texts, out->data + start, size),
 						  (uint32_t)size, !goes_on, address };

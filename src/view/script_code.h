@@ -1,4 +1,4 @@
-/* Prints code addresses for `script`. Each frame is rendered once, and copied from then on. */
+/* Prints code addresses for `script`. A frame is rendered once, and copied from then on. */
 #pragma once
 
 #include "session/session.h"
@@ -18,6 +18,7 @@ struct code_printer {
 	const struct string_list *last_callers; /* a chain ends at any of these functions */
 	VEC(struct rendered_frame) by_frame;
 	struct arena texts;
+	size_t text_size;
 };
 
 void code_printer_release(struct code_printer *printer);

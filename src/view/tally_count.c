@@ -124,11 +124,18 @@ static bool count_observations(struct tally *tally, const struct batch *batch)
 	return !traits->failed;
 }
 
-static bool count_watched(struct tally *tally, const struct batch *batch)
+static ALWAYS_INLINE bool count_samples(struct tally *tally, const struct batch *batch, bool is_watched)
 {
-	vec_each(sample, &batch->samples)
-		if (!count_sample(tally, batch, sample, NULL, true))
+	const struct sample *samples = batch->samples.items;
+	for (size_t i = 0; i < batch->samples.len; i++) {
+		/* The scanner has written the samples, most likely on another core. */
+		if (i + 4 * PREFETCH_DISTANCE < batch->samples.len)
+			__builtin_prefetch(&samples[i + 4 * PREFETCH_DISTANCE]);
+		if (i + 2 * PREFETCH_DISTANCE < batch->samples.len)
+			__builtin_prefetch(&tally->counting.streaks.items[samples[i + 2 * PREFETCH_DISTANCE].frame]);
+		if (!count_sample(tally, batch, &samples[i], NULL, is_watched))
 			return false;
+	}
 	return true;
 }
 
@@ -148,7 +155,6 @@ static bool count_part(struct tally_part *part, const struct filter *filter, con
 
 bool tally_count(struct tally *tally, const struct batch *batch)
 {
-	const struct sample *samples = batch->samples.items;
 	uint32_t recording = tally->options.by_recording ? tally->session->current : 0;
 	if (recording != tally->counting.recording)
 		idmap_release(&tally->counting.origin_by_source);
@@ -160,20 +166,16 @@ bool tally_count(struct tally *tally, const struct batch *batch)
 		return false;
 	if (tally->options.traits)
 		return count_observations(tally, batch);
-	if (tally->options.watcher.see)
-		return count_watched(tally, batch);
-	for (size_t i = 0; i < batch->samples.len; i++) {
-		if (i + PREFETCH_DISTANCE < batch->samples.len)
-			__builtin_prefetch(
-				&tally->counting.streaks.items[samples[i + PREFETCH_DISTANCE].frame]);
-		if (!count_sample(tally, batch, &samples[i], NULL, false))
-			return false;
-	}
-	return true;
+	return tally->options.watcher.see ? count_samples(tally, batch, true) : count_samples(tally, batch, false);
 }
 
 bool tally_settle(struct tally *tally)
 {
+	size_t open = 0;
+	vec_each(streak, &tally->counting.streaks)
+		open += streak->origin && !streak->stack;
+	if (!interner_reserve(&tally->stacks.keys, tally_stack_count(tally) + open))
+		return false;
 	for (uint32_t frame = 0; frame < tally->counting.streaks.len; frame++)
 		if (!end_streak(tally, frame))
 			return false;
