@@ -35,7 +35,12 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--build", type=Path, default=Path("build"), help="the folder that holds perfwick (build)")
     add("--perf", action="append", help="a perf to run beside it; may be repeated (the one on PATH)")
-    add("--case", action="append", dest="cases", help="a case, half of its name, or targets; may be repeated (all)")
+    add(
+        "--case",
+        action="append",
+        dest="cases",
+        help="a case, half of its name, or targets; may be repeated (all)",
+    )
     add("--scale", type=float, default=1, help="multiplies the length of recordings; 0.05 is quick (1)")
     add("--runs", type=int, default=3, help="how often to time each command (3)")
     add("--recordings", type=Path, help="a ready-made set (made once in BUILD/bench/scale-SCALE)")

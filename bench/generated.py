@@ -16,7 +16,9 @@ LEAST_SHARE = 0.95
 def check_names(lineup: Lineup, path: Path) -> None:
     """So that nobody is fast for naming less."""
     words = ["script", "-G", "-F", "ip,sym", "-i", str(path)]
-    ours, theirs = (output_of([who.path, *words]).count(" JS:") for who in (lineup.perfwick, lineup.newest_perf))
+    ours, theirs = (
+        output_of([who.path, *words]).count(" JS:") for who in (lineup.perfwick, lineup.newest_perf)
+    )
     print(f"  samples in named JavaScript: {ours:,}, and {theirs:,} by {lineup.newest_perf.label}")
     if ours < LEAST_SHARE * theirs or not ours:
         raise Failure("perfwick leaves generated code without names")

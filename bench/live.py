@@ -72,7 +72,9 @@ def run_at_high_rate(lineup: Lineup, scale: float, scratch: Path) -> None:
     words = f"record -F {HIGH_RATE} --call-graph live -z"
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         path = Path(folder) / "perf.data"
-        share = share_of_core([lineup.perfwick.path, *words.split(), "-o", path, "--", *python_workload(scale)])
+        share = share_of_core(
+            [lineup.perfwick.path, *words.split(), "-o", path, "--", *python_workload(scale)]
+        )
         samples, lost, reach_main = assess(lineup.newest_perf, path)
         size = path.stat().st_size / samples
     print(f"  {samples:,} samples, of which {reach_main / samples:.2%} reach main")

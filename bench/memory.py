@@ -19,7 +19,9 @@ def run(name: str, lineup: Lineup, recordings: Recordings, runs: int) -> None:
     limits = {"script": SCRIPT_MIB} | FURTHER_LIMITS.get(name, {})
     peaks = {}
     for words in limits:
-        costs = [measure([lineup.perfwick.path, *words.split(), "-i", path], PATIENT_LIMIT) for _ in range(runs)]
+        costs = [
+            measure([lineup.perfwick.path, *words.split(), "-i", path], PATIENT_LIMIT) for _ in range(runs)
+        ]
         peaks[words] = max(cost.peak_mib for cost in costs)
     rows = ([words, f"{peaks[words]:.0f} MiB", f"{limit} MiB"] for words, limit in limits.items())
     print_table([["", f"highest of {runs}", "limit"], *rows])

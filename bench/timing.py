@@ -75,7 +75,9 @@ def race(entrants: list[Entrant], runs: int, scale: float) -> Race:
                     raise
                 own.clear()
         best = min((own[0].seconds for entrant, own in left if own and entrant.is_perf), default=limit)
-        left = [(who, own) for who, own in left if own and (not who.is_perf or own[0].seconds < OUTRUN * best)]
+        left = [
+            (who, own) for who, own in left if own and (not who.is_perf or own[0].seconds < OUTRUN * best)
+        ]
     return Race(costs, limit)
 
 
@@ -85,14 +87,18 @@ def verdict(result: Race, target: int | None) -> str:
     said = f"{'' if finished else 'over '}{ratio:.1f}x the fastest perf"
     if not target:
         return said
-    return f"{said}; the target of {target}x is {'met' if ratio >= target else 'MISSED' if finished else 'open'}"
+    return (
+        f"{said}; the target of {target}x is {'met' if ratio >= target else 'MISSED' if finished else 'open'}"
+    )
 
 
 def print_race(title: str, result: Race, target: int | None = None) -> None:
     rows = [[title, "runs", "median", "CPU", "peak memory", "ratio"]]
     for entrant, own in result.costs:
         if not own:
-            rows.append([entrant.label, "1", f">{result.limit:g} s", "", "", f">{result.limit / result.ours:.1f}"])
+            rows.append(
+                [entrant.label, "1", f">{result.limit:g} s", "", "", f">{result.limit / result.ours:.1f}"]
+            )
             continue
         cost = typical(own)
         figures = [f"{cost.seconds:.3f} s", f"{cost.cpu_seconds:.2f} s", f"{cost.peak_mib:.0f} MiB"]

@@ -1,10 +1,12 @@
-"""Plants each fault that the cases on growth and churn look for."""
+"""Plants each fault that the cases on growth, churn, memory, speed and instructions look for."""
 
 import unittest
 
+from bench import instructions, memory
 from bench.churn import Account, is_flat, medians_of_parts
 from bench.growth import objection
-from bench.process import Cost
+from bench.process import Cost, Failure
+from bench.timing import Entrant, Race, verdict
 
 USUAL = Cost(seconds=1, peak_mib=50, cpu_seconds=1)
 
@@ -34,3 +36,19 @@ class Churn(unittest.TestCase):
 
     def test_a_leak(self) -> None:
         self.assertFalse(is_flat(medians_of_parts([60 + tick / 10 for tick in range(300)])))
+
+
+class Limits(unittest.TestCase):
+    def test_memory(self) -> None:
+        memory.judge({"script": 100}, {"script": 100})
+        self.assertRaises(Failure, memory.judge, {"script": 101}, {"script": 100})
+
+    def test_instructions(self) -> None:
+        found = [instructions.objection(count, 1000) for count in (900, 980, 1020, 1050)]
+        self.assertEqual(found, ["FASTER", "", "", "SLOWER"])
+
+    def test_only_the_fastest_perf_counts(self) -> None:
+        times = [("perfwick", False, [1]), ("cat", False, [0.1]), ("old", True, [14]), ("new", True, [])]
+        costs = [(Entrant(who, [], is_perf), [Cost(t, 1, t) for t in own]) for who, is_perf, own in times]
+        self.assertEqual(verdict(Race(costs, 90), 15), "14.0x the fastest perf; the target of 15x is MISSED")
+        self.assertIn("is met", verdict(Race(costs, 90), 14))

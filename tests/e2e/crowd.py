@@ -33,11 +33,18 @@ static inline __attribute__((always_inline)) unsigned churn(unsigned x) { return
 
 def compile_binary(folder: Path, number: int) -> list[range]:
     """Returns the offsets in each function at which its frame is set up."""
-    lines = (f"unsigned step{number}_{i}(unsigned x) {{ return churn(churn(x) + {i}) + 1; }}\n" for i in range(FUNCTIONS))
+    lines = (
+        f"unsigned step{number}_{i}(unsigned x) {{ return churn(churn(x) + {i}) + 1; }}\n"
+        for i in range(FUNCTIONS)
+    )
     (folder / "crowd.c").write_text(PRELUDE + "".join(lines))
-    flags = f"-O1 -g -fno-omit-frame-pointer -shared -fPIC -nostdlib -Wl,--build-id=0x{number + 1:040x}".split()
+    flags = (
+        f"-O1 -g -fno-omit-frame-pointer -shared -fPIC -nostdlib -Wl,--build-id=0x{number + 1:040x}".split()
+    )
     binary = f"symfs/crowd{number}.so"
-    subprocess.run(["cc", *flags, f"-fdebug-prefix-map={folder}=.", "-o", binary, "crowd.c"], cwd=folder, check=True)
+    subprocess.run(
+        ["cc", *flags, f"-fdebug-prefix-map={folder}=.", "-o", binary, "crowd.c"], cwd=folder, check=True
+    )
     listed = subprocess.check_output(["nm", "-nS", binary], cwd=folder, text=True).splitlines()
     sizes = [[int(word, 16) for word in line.split()[:2]] for line in listed if " T step" in line]
     return [range(start + 16, start + size - 16) for start, size in sizes]
@@ -79,7 +86,10 @@ class Crowd:
             callee = self.skewed(4)
             stack.append(self.code[at][callee * 5])
             at = (at * 7 + callee + 1) % len(self.code)
-        return [self.random.choice(self.code[(at + self.skewed(len(self.code))) % len(self.code)]), *reversed(stack)]
+        return [
+            self.random.choice(self.code[(at + self.skewed(len(self.code))) % len(self.code)]),
+            *reversed(stack),
+        ]
 
     def add_sample(self, writer: CrowdWriter, time: int) -> None:
         event = writer.events[0]
@@ -97,7 +107,9 @@ class Crowd:
         for tid in range(100, 100 + PROCESSES):
             writer.name(tid, f"task{tid % 3}")
             for number in range(BINARIES):
-                writer.map(tid, BASE + number * SPAN, SPAN, f"/crowd{number}.so", (number + 1).to_bytes(20, "big"))
+                writer.map(
+                    tid, BASE + number * SPAN, SPAN, f"/crowd{number}.so", (number + 1).to_bytes(20, "big")
+                )
         for start in range(0, samples, ROUND):
             ticks = range(start, min(start + ROUND, samples))
             for tick in [*ticks[::2], *ticks[1::2]]:  # as from two rings
@@ -112,7 +124,11 @@ def make(folder: Path, samples: int) -> None:
     lines = (f"{perfdata.KERNEL_TEXT + 64 * i:x} T {name}\n" for i, name in enumerate(names))
     (folder / "kallsyms").write_text("".join(lines))
     crowd = Crowd(folder)
-    for name, event, count in (("flat", FLAT, samples), ("fp", FP, samples // 4), ("dwarf", DWARF, samples // 8)):
+    for name, event, count in (
+        ("flat", FLAT, samples),
+        ("fp", FP, samples // 4),
+        ("dwarf", DWARF, samples // 8),
+    ):
         (folder / f"{name}.data").write_bytes(crowd.record(event, count))
 
 
