@@ -72,6 +72,7 @@ static const char digit_pairs[] = "000102030405060708091011121314151617181920212
 /* Fills the `digits` bytes before `end`. */
 static ALWAYS_INLINE void put_digits(char *end, uint64_t value, unsigned digits)
 {
+#pragma GCC unroll 3
 	for (; digits >= 2; digits -= 2, value /= 100) {
 		end -= 2;
 		memcpy(end, digit_pairs + value % 100 * 2, 2);
@@ -117,10 +118,14 @@ void text_add_signed(struct text *text, int64_t value, unsigned width)
 void text_add_digits(struct text *text, uint64_t value, unsigned digits)
 {
 	char *room = text_room(text, digits);
-	if (room) {
+	if (!room)
+		return;
+	text->len += digits;
+	/* Each line of `script` has microseconds. */
+	if (digits == 6)
+		put_digits(room + 6, value, 6);
+	else
 		put_digits(room + digits, value, digits);
-		text->len += digits;
-	}
 }
 
 void format_address(char *field, uint64_t value)

@@ -143,6 +143,11 @@ bool reader_next(struct reader *reader, struct record *record)
 	return true;
 }
 
+struct cursor *reader_samples_ahead(struct reader *reader)
+{
+	return reader->parts ? NULL : record_stream_unread(&reader->stream);
+}
+
 void reader_end_round(struct reader *reader)
 {
 	struct record_stream *stream = &reader->stream;

@@ -37,6 +37,9 @@ void reader_settle_header(struct reader *reader);
  * reader_end_round.
  */
 bool reader_next(struct reader *reader, struct record *record);
+/* After a sample: the bytes from which the caller may take further samples itself, and nothing else. Or NULL.
+ */
+struct cursor *reader_samples_ahead(struct reader *reader);
 /*
  * The data that follow the AUXTRACE record which reader_next has just yielded; fewer than it says if the
  * input is cut short there. They live until the next call, or as long as the reader if it maps a file.

@@ -32,11 +32,17 @@ void record_stream_salvage(struct record_stream *stream);
 bool record_stream_refill(struct record_stream *stream);
 bool record_stream_next_slowly(struct record_stream *stream, struct record *record);
 
+/* Where the next record usually is. */
+static ALWAYS_INLINE struct cursor *record_stream_unread(struct record_stream *stream)
+{
+	return stream->inflater.zstd ? &stream->inflater.spool.unread : &stream->input.spool.unread;
+}
+
 /* Returns false at the end, or at the first thing that cannot be read. */
 static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record *record)
 {
-	struct spool *usual = stream->inflater.zstd ? &stream->inflater.spool : &stream->input.spool;
-	return LIKELY(record_take(&usual->unread, record)) || record_stream_next_slowly(stream, record);
+	return LIKELY(record_take(record_stream_unread(stream), record)) ||
+	       record_stream_next_slowly(stream, record);
 }
 
 /*

@@ -15,7 +15,7 @@ enum {
 	MAX_BATCHES = 96,
 	USUAL_CHAIN = 1024 /* links, at most */
 };
-#define MOST_WAITING MIB(16)
+#define MOST_WAITING MIB(12)
 
 static void batch_release(struct parcel *parcel)
 {
@@ -194,9 +194,35 @@ static ALWAYS_INLINE void prefetch_if_large(struct record record)
 			__builtin_prefetch(record.bytes + at);
 }
 
+/* Returns how many of the records it has applied. */
+static size_t apply_bare_run(struct intake *intake, const struct timed_record *records, size_t count)
+{
+	struct record first = record_at(records->bytes, intake->header->swap);
+	const struct event *event =
+		first.type == PERF_RECORD_SAMPLE ? header_event_of(intake->header, &first) : NULL;
+	if (!event || !resolver_is_bare(&intake->resolver, event) || !batch_to_fill(intake))
+		return 0;
+	size_t room = BATCH_SAMPLES - MIN(intake->filling->samples.len, BATCH_SAMPLES);
+	size_t taken =
+		resolver_add_bare(&intake->resolver, event, records, MIN(count, room), intake->filling);
+	note_added(intake, NULL, true);
+	return taken;
+}
+
+static bool has_bare_runs(const struct intake *intake)
+{
+	vec_each(event, &intake->header->events)
+		if (resolver_is_bare(&intake->resolver, *event))
+			return !intake->delivers && !intake->pairs;
+	return false;
+}
+
 void intake_apply_all(struct intake *intake, struct timed_records ready)
 {
-	for (size_t i = 0; i < ready.len && !intake->unwanted; i++) {
+	bool looks_for_runs = has_bare_runs(intake);
+	for (size_t i = 0, taken; i < ready.len && !intake->unwanted; i += MAX(taken, 1)) {
+		if ((taken = looks_for_runs ? apply_bare_run(intake, ready.items + i, ready.len - i) : 0))
+			continue;
 		if (i + PREFETCH_DISTANCE < ready.len)
 			__builtin_prefetch(ready.items[i + PREFETCH_DISTANCE].bytes);
 		struct record record = record_at(ready.items[i].bytes, intake->header->swap);

@@ -328,27 +328,23 @@ bool resolver_add_deferred(struct resolver *resolver, const struct event *event,
 	return true;
 }
 
-/* Each lookup is likely to miss the cache. Here, unlike between records, many can be under way at once. */
+/* Each lookup would miss the cache, but has been fetched since its sample was added. */
 void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
 {
 	struct catalog *catalog = resolver->machine->catalog;
 	const struct site *sites = resolver->sites.items;
 	size_t count = batch->samples.len;
+	struct frame_counts *counts = resolver->options.frame_counts;
+	struct sample *samples = batch->samples.items;
 	for (size_t i = 0; i < count; i++) {
-		if (i + PREFETCH_DISTANCE < count)
-			catalog_prefetch_frame(sites[i + PREFETCH_DISTANCE]);
-		batch->samples.items[i].frame =
-			catalog_add_frame(catalog, sites[i].module, sites[i].offset, false);
+		samples[i].frame = catalog_add_frame(catalog, sites[i].module, sites[i].offset, false);
+		if (LIKELY(samples[i].frame < counts->len))
+			__builtin_prefetch(&counts->items[samples[i].frame]);
 	}
 	resolver->sites.len = 0;
-	struct frame_counts *counts = resolver->options.frame_counts;
 	catalog->failed |= !vec_cover(counts, catalog->frames.count);
 	/* Where a trace begins, and for some of its events, there is no address to miss a name for. */
-	const struct sample *samples = batch->samples.items;
-	for (size_t i = 0; i < count && !catalog->failed; i++) {
-		if (i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(&counts->items[samples[i + PREFETCH_DISTANCE].frame]);
-		counts->items[samples[i].frame] +=
-			!samples[i].is_deferred_chain && (samples[i].address || !samples[i].flow);
-	}
+	for (const struct sample *sample = samples; count-- && !catalog->failed; sample++)
+		counts->items[sample->frame] +=
+			!sample->is_deferred_chain && (sample->address || !sample->flow);
 }

@@ -62,6 +62,11 @@ MUST_CHECK bool resolver_add_paired(struct resolver *resolver, const struct pair
 /* The same for a deferred record, which is only checked unless it is shown apart. */
 MUST_CHECK bool resolver_add_deferred(struct resolver *resolver, const struct event *event,
 				      const struct record *record, struct batch *batch);
+/* resolver_bare.c: whether an event's samples hold only a few fixed words, and no more is wanted of them. */
+bool resolver_is_bare(const struct resolver *resolver, const struct event *event);
+/* Adds records for as long as they are sound samples of such an event, on the host. Returns how many. */
+size_t resolver_add_bare(struct resolver *resolver, const struct event *event,
+			 const struct timed_record *records, size_t count, struct batch *batch);
 /* Gives the samples their frames. Call it once for each batch, when it is full. */
 void resolver_finish_batch(struct resolver *resolver, struct batch *batch);
 void resolver_release(struct resolver *resolver);

@@ -57,6 +57,26 @@ static ALWAYS_INLINE void take(struct scanner *scanner, const struct record *rec
 		intake_apply(&scanner->intake, record);
 }
 
+/* Samples come in long runs, for which the reader need not be called. */
+static void take_following_samples(struct scanner *scanner)
+{
+	struct cursor *unread = reader_samples_ahead(scanner->reader);
+	if (!unread || unread->swap)
+		return;
+	struct cursor rest = { unread->pos, unread->end };
+	uint64_t taken = 0;
+	for (struct record record; record_take(&rest, &record) && record.type == PERF_RECORD_SAMPLE;
+	     taken++) {
+		const struct event *event = header_event_of(scanner->header, &record);
+		uint64_t time = LIKELY(event) ? record_time(event, &record) : 0;
+		if (UNLIKELY(!time || !order_add(&scanner->order, time, record.bytes)))
+			break;
+		unread->pos = rest.pos;
+	}
+	scanner->intake.totals.records.total += taken;
+	scanner->intake.totals.records.by_type[PERF_RECORD_SAMPLE] += taken;
+}
+
 static void take_held(struct scanner *scanner)
 {
 	vec_each(record, &scanner->held)
@@ -133,8 +153,11 @@ static void scan_recording(struct scanner *scanner)
 	} else {
 		take_held(scanner);
 		for (struct record record;
-		     !scanner->intake.unwanted && reader_next(scanner->reader, &record);)
+		     !scanner->intake.unwanted && reader_next(scanner->reader, &record);) {
 			take(scanner, &record);
+			if (record.type == PERF_RECORD_SAMPLE)
+				take_following_samples(scanner);
+		}
 	}
 	end_round(scanner, true);
 	intake_send(&scanner->intake, false);

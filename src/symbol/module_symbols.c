@@ -32,6 +32,7 @@ static void load_binary(struct module_symbols *symbols)
 						     symbols->binary, symbols->debug_file);
 	if (wants_dwarf)
 		symbols->debug_info = debug_info_open(&origin, options->lines);
+	elf_file_shed_pages(symbols->binary);
 	elf_file_close_descriptor(symbols->binary);
 	elf_file_close_descriptor(symbols->debug_file);
 }

@@ -10,11 +10,26 @@ void line_head_start(struct line_head *head, const char *event, int width)
 {
 	head->is_plain = origin_is_plain(&head->origins->style, head->fields);
 	text_format(&head->event, "%*s: ", width, event);
+	line_head_set_period(head, 0, &head->event);
+}
+
+void line_head_set_period(struct line_head *head, uint64_t period, struct text *out)
+{
+	head->period = period;
+	head->ending.len = 0;
+	if (head->fields & FIELD_PERIOD) {
+		text_add_decimal(&head->ending, period, 10);
+		text_add_char(&head->ending, ' ');
+	}
+	if (head->fields & FIELD_EVENT)
+		text_add(&head->ending, head->event.data, head->event.len);
+	out->failed |= head->ending.failed;
 }
 
 void line_head_release(struct line_head *head)
 {
 	text_release(&head->event);
+	text_release(&head->ending);
 	text_release(&head->latest_text);
 }
 

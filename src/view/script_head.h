@@ -26,6 +26,8 @@ struct line_head {
 	struct rendered_tasks *tasks;
 	bool is_plain;
 	struct text event;
+	uint64_t period;
+	struct text ending; /* that period and the event, as far as they are shown */
 	struct sample latest;
 	struct text latest_text;
 };
@@ -33,6 +35,7 @@ struct line_head {
 /* Running out of memory sticks in `event`. */
 void line_head_start(struct line_head *head, const char *event, int width);
 void line_head_release(struct line_head *head);
+void line_head_set_period(struct line_head *head, uint64_t period, struct text *out);
 void line_head_render_task(struct line_head *head, uint32_t task, struct text *out);
 
 static ALWAYS_INLINE void line_head_add(struct line_head *head, const struct sample *sample, struct text *out)
@@ -58,12 +61,9 @@ static ALWAYS_INLINE void line_head_add(struct line_head *head, const struct sam
 		text_format(out, "DEFERRED CALLCHAIN [cookie: %" PRIx64 "]", sample->address);
 		return;
 	}
-	if (head->fields & FIELD_PERIOD) {
-		text_add_decimal(out, sample->period, 10);
-		text_add_char(out, ' ');
-	}
-	if (head->fields & FIELD_EVENT)
-		text_add(out, head->event.data, head->event.len);
+	if (UNLIKELY(sample->period != head->period))
+		line_head_set_period(head, sample->period, out);
+	text_add(out, head->ending.data, head->ending.len);
 }
 
 void line_head_renew(struct line_head *head, const struct sample *sample, struct text *out);
