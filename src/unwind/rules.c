@@ -144,6 +144,12 @@ static bool simplify(const struct arch *arch, const struct cfi_row *row, struct 
 		else
 			return false;
 	}
+	for (unsigned i = 0; i < rule->saved_count; i++) {
+		int32_t offset = rule->saved[i].offset;
+		rule->saved_mask |= 1u << rule->saved[i].number;
+		rule->lowest = i ? MIN(rule->lowest, offset) : offset;
+		rule->highest = i ? MAX(rule->highest, offset) : offset;
+	}
 	rule->has_frame_record = row_has_frame_record(arch, row);
 	return true;
 }

@@ -16,12 +16,14 @@ enum rule_kind {
 struct rule {
 	const struct cfi_row *row;
 	int32_t cfa_offset;
-	uint32_t undefined; /* a bit for each register that the caller's frame lacks */
+	uint32_t undefined;	 /* a bit for each register that the caller's frame lacks */
+	uint32_t saved_mask;	 /* and for each of `saved` */
+	int32_t lowest, highest; /* of their offsets */
 	uint8_t kind, cfa_register, return_register, saved_count;
 	bool is_signal_frame;
 	/* The frame pointer points at the saved one, and the return address follows that. */
 	bool has_frame_record;
-	uint16_t padding;
+	uint16_t padding[3];
 	struct saved_register {
 		int32_t offset;
 		uint32_t number;

@@ -24,6 +24,21 @@ bool step_begin(const struct arch *arch, const struct sample_tail *sample, struc
 	return state->pc;
 }
 
+bool step_restore_each(const struct rule *rule, uint64_t cfa, struct unwind_state *state)
+{
+	for (unsigned i = 0; i < rule->saved_count; i++) {
+		uint64_t slot = cfa + (uint64_t)rule->saved[i].offset, value;
+		/* A slot below the stack pointer has been popped: compilers do not describe epilogues
+		 * exactly. */
+		if (UNLIKELY(slot < state->stack_start) && rule->saved[i].number != rule->return_register)
+			continue;
+		if (UNLIKELY(!unwind_state_load(state, slot, &value)))
+			return false;
+		unwind_state_set(state, rule->saved[i].number, value);
+	}
+	return true;
+}
+
 static bool evaluate(const struct cfi_row *row, const struct cfi_rule *rule, struct unwind_state *state,
 		     const uint64_t *cfa, uint64_t *value)
 {

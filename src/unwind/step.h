@@ -16,6 +16,26 @@ MUST_CHECK bool step_find_stack_pointer(const struct arch *arch, const struct ru
 
 MUST_CHECK bool step_unusual(const struct arch *arch, const struct rule *rule, struct unwind_state *state);
 
+/* Nearly always the saved registers are native words that all lie in the copy, which is checked once. */
+static ALWAYS_INLINE bool step_restore_at_once(const struct rule *rule, uint64_t cfa,
+					       struct unwind_state *state)
+{
+	struct cursor c = cursor_at(state->stack, cfa + (uint64_t)rule->lowest - state->stack_start);
+	const uint8_t *lowest =
+		cursor_take(&c, (uint64_t)((int64_t)rule->highest - rule->lowest) + sizeof(uint64_t), 1);
+	if (UNLIKELY(!lowest || c.swap || state->is_narrow ||
+		     cfa + (uint64_t)rule->lowest < state->stack_start))
+		return false;
+	for (const struct saved_register *saved = rule->saved, *end = saved + rule->saved_count; saved < end;
+	     saved++)
+		memcpy(&state->registers[saved->number], lowest + ((int64_t)saved->offset - rule->lowest),
+		       sizeof(uint64_t));
+	state->known |= rule->saved_mask;
+	return true;
+}
+
+MUST_CHECK bool step_restore_each(const struct rule *rule, uint64_t cfa, struct unwind_state *state);
+
 static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule *rule,
 				      struct unwind_state *state)
 {
@@ -23,16 +43,8 @@ static ALWAYS_INLINE bool step_simple(const struct arch *arch, const struct rule
 		return false;
 	uint64_t cfa = state->registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
 	unwind_state_set(state, arch->stack_pointer, cfa - arch->cfa_bias); /* unless it is among the saved */
-	for (unsigned i = 0; i < rule->saved_count; i++) {
-		uint64_t slot = cfa + (uint64_t)rule->saved[i].offset, value;
-		/* A slot below the stack pointer has been popped: compilers do not describe epilogues
-		 * exactly. */
-		if (UNLIKELY(slot < state->stack_start) && rule->saved[i].number != rule->return_register)
-			continue;
-		if (UNLIKELY(!unwind_state_load(state, slot, &value)))
-			return false;
-		unwind_state_set(state, rule->saved[i].number, value);
-	}
+	if (UNLIKELY(!step_restore_at_once(rule, cfa, state)) && !step_restore_each(rule, cfa, state))
+		return false;
 	state->known &= ~rule->undefined;
 	state->pc = state->registers[rule->return_register];
 	return unwind_state_has(state, rule->return_register);

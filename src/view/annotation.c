@@ -213,8 +213,9 @@ static const char *find_host(const struct annotation *annotation)
 	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
 		if (!tally_path_of(tally, id) || tally->stacks.weights.items[id].count <= most)
 			continue;
-		vec_each(location,
-			 symbolizer_describe(symbolizer, tally_stack(tally, id)->leaf, DESCRIBE_INLINES)) {
+		const struct description *found =
+			symbolizer_describe(symbolizer, tally_stack(tally, id)->leaf, DESCRIBE_INLINES);
+		vec_each(location, found) {
 			const struct function *function = symbolizer_function(symbolizer, location->function);
 			if (function->host &&
 			    annotation_is_meant(annotation->options->symbol, function->name)) {

@@ -53,11 +53,12 @@ struct chain_branch chain_tree_graft(struct chain_tree *tree, const struct passa
 	for (; !tree->failed && root.count < count; root.count++) {
 		struct passage passage = passages->items[root.count];
 		const struct path *path = tally_path(tally, passage.path);
-		tree->strands.items[tree->strands.len++] =
-			(struct strand){ &path->places[passage.index],
-					 passage_length(tree->callers_first, path, passage.index),
-					 passage.path };
-		weight_add(&root.all, tally_weight(tally, passage.path));
+		struct strand *strand = &tree->strands.items[tree->strands.len++];
+		*strand = (struct strand){ &path->places[passage.index],
+					   passage_length(tree->callers_first, path, passage.index),
+					   .weight = tally_weight(tally, passage.path) };
+		strand->twig = strand->left ? twig_at(tree, strand->next) : 0;
+		weight_add(&root.all, strand->weight);
 	}
 	return root;
 }
@@ -82,11 +83,15 @@ static void stretch(struct chain_tree *tree, struct chain_branch *branch)
 	}
 	branch->first = strands->next;
 	branch->length = length;
+	ptrdiff_t step = chain_tree_step(tree, branch->first, length) - branch->first;
 	for (struct strand *strand = strands; strand < strands + branch->count; strand++) {
-		strand->next = chain_tree_step(tree, strand->next, length);
+		if (strands + branch->count - strand > PREFETCH_DISTANCE)
+			__builtin_prefetch(strand[PREFETCH_DISTANCE].next);
+		strand->next += step;
 		strand->left -= length;
+		strand->twig = strand->left ? twig_at(tree, strand->next) : 0;
 		if (!strand->left)
-			weight_add(&branch->own, tally_weight(tree->rows->tally, strand->path));
+			weight_add(&branch->own, strand->weight);
 	}
 	const struct place *place = tally_place(tree->rows->tally, *branch->first);
 	branch->rank = place->function ? place_function(tree->rows->tally, place)->start : place->offset;
@@ -94,15 +99,28 @@ static void stretch(struct chain_tree *tree, struct chain_branch *branch)
 
 static void weigh_twigs(struct chain_tree *tree, const struct strand *strand, const struct strand *end)
 {
+	struct twig *twigs = tree->twigs.items;
 	for (tree->met.len = 0; strand < end; strand++) {
-		if (!strand->left)
+		if (!strand->twig)
 			continue;
-		uint32_t id = twig_at(tree, strand->next);
-		struct twig *twig = &tree->twigs.items[id];
+		struct twig *twig = &twigs[strand->twig];
 		if (!twig->count++)
-			tree->met.items[tree->met.len++] = id;
-		weight_add(&twig->weight, tally_weight(tree->rows->tally, strand->path));
+			tree->met.items[tree->met.len++] = strand->twig;
+		weight_add(&twig->weight, strand->weight);
 	}
+}
+
+/* Puts the strands that are kept where their twigs say. Those of a single child only move up. */
+static void regroup(struct chain_tree *tree, struct strand *strands, size_t count, size_t kept,
+		    bool is_single)
+{
+	struct strand *to = is_single ? strands : tree->moved.items;
+	struct twig *twigs = tree->twigs.items;
+	for (const struct strand *strand = strands; strand < strands + count; strand++)
+		if (strand->twig && twigs[strand->twig].fill != SIZE_MAX)
+			to[twigs[strand->twig].fill++] = *strand;
+	if (!is_single)
+		memcpy(strands, to, kept * sizeof(*strands));
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -135,15 +153,8 @@ void chain_tree_split(struct chain_tree *tree, const struct chain_branch *parent
 		kept += stays ? count : 0;
 	}
 	/* With one child and nothing else, the strands are in place already. */
-	if (kept && (kept < parent->count || tree->met.len > 1)) {
-		for (size_t i = 0; i < parent->count; i++) {
-			struct twig *twig =
-				strands[i].left ? &tree->twigs.items[twig_at(tree, strands[i].next)] : NULL;
-			if (twig && twig->fill != SIZE_MAX)
-				tree->moved.items[twig->fill++] = strands[i];
-		}
-		memcpy(strands, tree->moved.items, kept * sizeof(*strands));
-	}
+	if (kept && (kept < parent->count || tree->met.len > 1))
+		regroup(tree, strands, parent->count, kept, children->len - first == 1);
 	for (size_t i = first; i < children->len; i++)
 		stretch(tree, &children->items[i]);
 	if (children->len - first > 1)

@@ -9,7 +9,9 @@
 /* What remains of one passage. */
 struct strand {
 	const uint32_t *next; /* a place */
-	uint32_t left, path;
+	uint32_t left;
+	uint32_t twig;	      /* of that place; 0 if none is left */
+	struct weight weight; /* a copy, so that a split reads the strands alone */
 };
 
 /* Places that follow one another without a fork, and the strands that run through them. */

@@ -1,14 +1,14 @@
 #include <inttypes.h>
 
 #include "session/hybrid.h"
-#include "view/report_chains.h"
+#include "view/chain_team.h"
 #include "view/report_sums.h"
 #include "view/report_table.h"
 
 struct report {
 	struct report_sums *sums;
 	struct sink *sink;
-	struct chain_printer printer;
+	struct chain_team team;
 	size_t next[COLUMNS]; /* by level: the first of the sorted rows that belongs to no table yet */
 };
 
@@ -37,15 +37,20 @@ static bool start_printer(struct report *report)
 {
 	const struct report_plan *plan = &report->sums->plan;
 	struct rows *lowest = &vec_last(&report->sums->levels)->rows;
-	report->printer = (struct chain_printer){ &plan->chains,
-						  report->sink,
-						  { lowest, plan->chains.by_line, plan->callers_first },
-						  .separator = plan->options->separator };
+	report->team.printer = (struct chain_printer){ &plan->chains,
+						       report->sink,
+						       { lowest, plan->chains.by_line, plan->callers_first },
+						       .separator = plan->options->separator };
 	/* A row that starts with its symbol need not repeat it. */
 	const char *sort = plan->options->fields ? NULL : plan->options->sort;
-	report->printer.skips_first =
+	report->team.printer.skips_first =
 		sort && starts_with(sort, "sym") && plan->keys.items[0] == COLUMN_SYMBOL;
-	return plan->chains.style == CHAIN_NONE || find_passages(report, lowest);
+	if (plan->chains.style != CHAIN_NONE && !find_passages(report, lowest))
+		return false;
+	/* The cells of traits name frames as they are printed. */
+	if (!plan->options->hierarchy && !report->sums->tally.traits)
+		chain_team_start(&report->team);
+	return true;
 }
 
 static struct span take_span(const struct rows *rows, size_t *next, const struct event *leader)
@@ -71,8 +76,7 @@ static const struct row *span_row(struct span span, size_t index)
 static void add_chains(struct report *report, const struct row *row)
 {
 	if (row->passages.len)
-		chain_printer_print(&report->printer, row,
-				    rows_whole(report->printer.tree.rows, row->key->origin.event));
+		chain_team_print(&report->team, row);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each level */
@@ -197,7 +201,7 @@ void report_sums_print(struct report_sums *sums, struct sink *sink)
 	for (uint32_t i = 0; i < sums->plan.sections.len && !sink->text.failed; i++)
 		if (report_sums_have_table(sums, i))
 			add_table(&report, sums->plan.sections.items[i]);
-	chain_printer_release(&report.printer);
+	chain_team_release(&report.team);
 }
 
 static struct wick_error *print_all(struct report_sums *sums, struct sink *sink)

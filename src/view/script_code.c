@@ -104,7 +104,8 @@ static bool render(const struct code_printer *printer, uint32_t frame, uint64_t 
 	struct session *session = printer->session;
 	unsigned flags = (printer->in_chain ? DESCRIBE_INLINES : 0) |
 			 (printer->fields & FIELD_SRCLINE ? DESCRIBE_LINES : 0);
-	vec_each(location, symbolizer_describe(session->symbolizer, frame, flags)) {
+	const struct description *description = symbolizer_describe(session->symbolizer, frame, flags);
+	vec_each(location, description) {
 		const struct function *function =
 			symbolizer_function(session->symbolizer, location->function);
 		text_add_char(out, printer->in_chain ? '\t' : ' ');
