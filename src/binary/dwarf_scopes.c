@@ -31,16 +31,21 @@ void dwarf_scopes_release(struct dwarf_scopes *scopes)
 	vec_release(&scopes->scopes);
 	vec_release(&scopes->function_ranges);
 	vec_release(&scopes->scope_ranges);
+	vec_release(&scopes->scratch);
 }
 
 static bool add_scope(struct dwarf_scopes *scopes, struct dwarf_walk *walk)
 {
 	struct dwarf_entry entry;
 	uint32_t first_range = (uint32_t)scopes->scope_ranges.len;
-	return dwarf_walk_read(walk, &entry) &&
-	       dwarf_ranges_add(&scopes->scope_ranges, scopes->unit, &entry, 0) &&
-	       vec_push(&scopes->scopes,
-			(struct dwarf_scope){ walk->offset, NULL,
+	scopes->scratch.len = 0;
+	if (!dwarf_walk_read(walk, &entry) || !dwarf_ranges_add(&scopes->scratch, scopes->unit, &entry, 0))
+		return false;
+	vec_each(range, &scopes->scratch)
+		if (!vec_push(&scopes->scope_ranges, (struct dwarf_span){ range->start, range->end }))
+			return false;
+	return vec_push(&scopes->scopes,
+			(struct dwarf_scope){ { walk->offset },
 					      (uint32_t)entry.fields[DWARF_CALL_FILE].number,
 					      (uint32_t)entry.fields[DWARF_CALL_LINE].number, first_range,
 					      (uint32_t)scopes->scope_ranges.len });
@@ -116,7 +121,9 @@ const struct dwarf_scope *dwarf_scopes_next(struct dwarf_scopes *scopes, struct 
 		if (covers(scopes, scope, descent->address)) {
 			descent->next++;
 			descent->end = scope->after;
-			scope->name = scope->name ?: name_at(scopes->unit, scope->offset);
+			if (!scope->has_name)
+				scope->name = name_at(scopes->unit, scope->offset);
+			scope->has_name = true;
 			return scope;
 		}
 		descent->next = scope->after;

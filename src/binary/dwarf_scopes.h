@@ -9,11 +9,18 @@ enum {
 
 /* An inlined call. A function's calls lie in the order of a walk, each before those inside it. */
 struct dwarf_scope {
-	uint64_t offset;  /* of its entry */
-	const char *name; /* NULL until first needed */
+	union {
+		uint64_t offset;  /* of its entry, until the name is first needed */
+		const char *name;
+	};
 	uint32_t call_file, call_line;
 	uint32_t first_range, range_end;
 	uint32_t after; /* the index of the first scope that is not inside this one */
+	bool has_name;
+};
+
+struct dwarf_span {
+	uint64_t start, end;
 };
 
 struct dwarf_function {
@@ -26,7 +33,8 @@ struct dwarf_scopes {
 	struct dwarf_unit *unit; /* borrowed */
 	VEC(struct dwarf_function) functions;
 	VEC(struct dwarf_scope) scopes;
-	struct dwarf_ranges function_ranges, scope_ranges;
+	VEC(struct dwarf_span) scope_ranges;
+	struct dwarf_ranges function_ranges, scratch;
 };
 
 /* Where a search for the calls around an address has got to. */

@@ -6,7 +6,7 @@ enum {
 	WIDE_DSO = 50
 };
 /* Beyond this all texts are dropped, and made again as they are needed. */
-#define MOST_TEXT MIB(16)
+#define MOST_TEXT MIB(12)
 
 void code_printer_release(struct code_printer *printer)
 {

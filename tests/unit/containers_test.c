@@ -32,6 +32,15 @@ TEST(an_idmap_keeps_the_last_id_of_each_key)
 	}
 }
 
+TEST(an_idmap_keeps_its_keys_as_it_moves_to_huge_pages)
+{
+	AUTO(idmap_release) struct idmap map = { 0 };
+	for (uint32_t id = 1; id <= 200000; id++)
+		assert_true(idmap_put(&map, 3 * (uint64_t)id, id));
+	for (uint32_t key = 0; key <= 3 * 200000; key++)
+		assert_int_equal(idmap_get(&map, key), key % 3 ? 0 : key / 3);
+}
+
 TEST(an_interner_gives_dense_ids_and_copies_that_stay)
 {
 	AUTO(interner_release) struct interner interner = { 0 };
@@ -140,7 +149,7 @@ TEST(equal_stacks_get_equal_ids)
 	}
 }
 
-RUN_TESTS(CASE(an_idmap_keeps_the_last_id_of_each_key),
+RUN_TESTS(CASE(an_idmap_keeps_the_last_id_of_each_key), CASE(an_idmap_keeps_its_keys_as_it_moves_to_huge_pages),
 	  CASE(an_interner_gives_dense_ids_and_copies_that_stay),
 	  CASE(stable_items_start_zeroed_and_never_move), CASE(arena_blocks_are_zeroed_aligned_and_apart),
 	  CASE(covering_an_index_adds_zeros_and_keeps_the_rest),
