@@ -1,35 +1,17 @@
 #include "base/idmap.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-/*
- * A large table is touched all over, so with small pages it would fault hundreds of times, and miss the
- * TLB at nearly every probe. From this size on it asks for huge ones.
- */
+#include "base/huge.h"
+
 #define LARGE_TABLE KIB(768)
-#define HUGE_PAGE MIB(2)
-
-static struct idmap_slot *new_large_slots(size_t size)
-{
-	size = ALIGN_UP(size, HUGE_PAGE);
-	char *room = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (room == MAP_FAILED)
-		return NULL;
-	size_t lead = -(uintptr_t)room % HUGE_PAGE;
-	if (lead)
-		munmap(room, lead);
-	munmap(room + lead + size, HUGE_PAGE - lead);
-	madvise(room + lead, size, MADV_HUGEPAGE);
-	return (void *)(room + lead);
-}
 
 static struct idmap_slot *new_slots(size_t count)
 {
 	size_t size;
-	if (__builtin_mul_overflow(count, sizeof(struct idmap_slot), &size) || size > SIZE_MAX / 2)
+	if (__builtin_mul_overflow(count, sizeof(struct idmap_slot), &size))
 		return NULL;
-	struct idmap_slot *slots = size < LARGE_TABLE ? malloc(size) : new_large_slots(size);
+	struct idmap_slot *slots = size < LARGE_TABLE ? malloc(size) : huge_alloc(size);
 	/* A fresh page that is read before it is written faults twice, and interrupts other threads. */
 	if (slots)
 		explicit_bzero(slots, size);
@@ -42,7 +24,7 @@ static void free_slots(const struct idmap *map)
 	if (size < LARGE_TABLE)
 		free(map->slots);
 	else
-		munmap(map->slots, ALIGN_UP(size, HUGE_PAGE));
+		huge_free(map->slots, size);
 }
 
 bool idmap_reserve(struct idmap *map, size_t count)

@@ -97,7 +97,7 @@ static bool make_room(struct page_timeline *timeline)
 }
 
 static ALWAYS_INLINE bool add(struct page_timeline *timeline, uint32_t task, uint64_t slice, uint32_t stack,
-		struct weight weight)
+			      struct weight weight)
 {
 	return put(timeline, (struct page_cell){ key_of(MIN(task, PAGE_LAST_TASK), slice, stack), weight });
 }
@@ -157,10 +157,20 @@ static bool see(void *context, const struct batch *batch, const struct sample *s
 	return add(timeline, sample->task, slice, stack, weight);
 }
 
+/* The sample most likely falls into the latest slice. */
+static void expect(const void *context, const struct sample *sample, uint32_t stack)
+{
+	const struct page_timeline *timeline = context;
+	if (!stack || stack >= timeline->stacks.len || !timeline->hints)
+		return;
+	__builtin_prefetch(&timeline->stacks.items[stack]);
+	__builtin_prefetch(&timeline->hints[hash_word(key_of(sample->task, timeline->last, stack)) % HINTS]);
+}
+
 struct tally_watcher page_timeline_watcher(struct page_timeline *timeline, const struct session *session)
 {
 	timeline->session = session;
-	return (struct tally_watcher){ see, timeline };
+	return (struct tally_watcher){ see, timeline, expect };
 }
 
 bool page_timeline_settle(struct page_timeline *timeline, const uint32_t *item_by_stack)

@@ -111,32 +111,47 @@ struct turn {
 	uint32_t frame;
 };
 
-/* Roughly by module and offset, in few bits, which sort sooner. The kernel's names come last, as they load. */
+/* Roughly by module and offset, in few bits, which sort sooner. The kernel's names come last, as they load.
+ */
 static uint64_t rank_of(const struct module *module, const struct frame *frame)
 {
 	uint64_t is_late = module->key.kind == MODULE_KERNEL || module->key.kind == MODULE_KERNEL_MODULE;
 	return is_late << 32 | frame->module % BIT(10) << 22 | frame->offset / 16 % BIT(22);
 }
 
+/* Each address outside the mappings is a new place, and broken chains are full of those. */
+static void prefetch(const struct placer *placer, uint32_t later, uint32_t sooner)
+{
+	__builtin_prefetch(&placer->expansions.items[later]);
+	symbolizer_prefetch(placer->session->symbolizer, later);
+	const struct frame *frame = catalog_frame(placer->session->catalog, sooner);
+	if (catalog_module(placer->session->catalog, frame->module)->key.kind == MODULE_UNKNOWN)
+		interner_prefetch(&placer->places,
+				  &(struct place){ .offset = frame->offset, .module = frame->module },
+				  sizeof(struct place));
+}
+
 bool placer_prepare(struct placer *placer, const uint8_t *questions, uint32_t frame_count)
 {
 	const struct catalog *catalog = placer->session->catalog;
 	AUTO(vec_drop) VEC(struct turn) turns = { 0 };
+	size_t unknown = 0;
 	for (uint32_t id = 0; id < frame_count; id++) {
 		const struct frame *frame = catalog_frame(catalog, id);
 		const struct module *module = catalog_module(catalog, frame->module);
+		unknown += questions[id] && module->key.kind == MODULE_UNKNOWN;
 		/* Among namesakes, the one that is asked about first stands for all. */
-		if (questions[id] && module->key.kind != MODULE_UNKNOWN && !has_namesakes(catalog, module) &&
+		if (questions[id] && !has_namesakes(catalog, module) &&
 		    !vec_push(&turns, (struct turn){ rank_of(module, frame), id }))
 			return false;
 	}
-	if (!vec_sort_by_key(&turns))
+	if (!vec_sort_by_key(&turns) || !interner_reserve(&placer->places, unknown))
 		return false;
 	for (size_t i = 0; i < turns.len; i++) {
 		uint32_t frame = turns.items[i].frame;
-		uint32_t later = turns.items[MIN(i + PREFETCH_DISTANCE, turns.len - 1)].frame;
-		__builtin_prefetch(&placer->expansions.items[later]);
-		symbolizer_prefetch(placer->session->symbolizer, later);
+		if (i + PREFETCH_DISTANCE < turns.len)
+			prefetch(placer, turns.items[i + PREFETCH_DISTANCE].frame,
+				 turns.items[i + PREFETCH_DISTANCE / 2].frame);
 		if ((questions[frame] & PLACER_EXPANSION && !placer_expand(placer, frame)) ||
 		    (questions[frame] & PLACER_LEAF && !placer_leaf(placer, frame)))
 			return false;

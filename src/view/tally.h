@@ -31,6 +31,8 @@ struct path {
 struct tally_watcher {
 	bool (*see)(void *context, const struct batch *batch, const struct sample *sample, uint32_t stack);
 	void *context;
+	/* May be NULL. Is told a little earlier of the stack that a sample is likely to have, to prefetch. */
+	void (*expect)(const void *context, const struct sample *sample, uint32_t stack);
 };
 
 struct tally_options {

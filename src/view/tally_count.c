@@ -126,13 +126,20 @@ static bool count_observations(struct tally *tally, const struct batch *batch)
 
 static ALWAYS_INLINE bool count_samples(struct tally *tally, const struct batch *batch, bool is_watched)
 {
+	const struct tally_watcher *watcher = &tally->options.watcher;
 	const struct sample *samples = batch->samples.items;
 	for (size_t i = 0; i < batch->samples.len; i++) {
 		/* The scanner has written the samples, most likely on another core. */
 		if (i + 4 * PREFETCH_DISTANCE < batch->samples.len)
 			__builtin_prefetch(&samples[i + 4 * PREFETCH_DISTANCE]);
 		if (i + 2 * PREFETCH_DISTANCE < batch->samples.len)
-			__builtin_prefetch(&tally->counting.streaks.items[samples[i + 2 * PREFETCH_DISTANCE].frame]);
+			__builtin_prefetch(
+				&tally->counting.streaks.items[samples[i + 2 * PREFETCH_DISTANCE].frame]);
+		if (is_watched && watcher->expect && i + PREFETCH_DISTANCE < batch->samples.len) {
+			const struct sample *soon = &samples[i + PREFETCH_DISTANCE];
+			watcher->expect(watcher->context, soon,
+					tally->counting.streaks.items[soon->frame].stack);
+		}
 		if (!count_sample(tally, batch, &samples[i], NULL, is_watched))
 			return false;
 	}
@@ -166,7 +173,8 @@ bool tally_count(struct tally *tally, const struct batch *batch)
 		return false;
 	if (tally->options.traits)
 		return count_observations(tally, batch);
-	return tally->options.watcher.see ? count_samples(tally, batch, true) : count_samples(tally, batch, false);
+	return tally->options.watcher.see ? count_samples(tally, batch, true)
+					  : count_samples(tally, batch, false);
 }
 
 bool tally_settle(struct tally *tally)

@@ -149,7 +149,8 @@ TEST(equal_stacks_get_equal_ids)
 	}
 }
 
-RUN_TESTS(CASE(an_idmap_keeps_the_last_id_of_each_key), CASE(an_idmap_keeps_its_keys_as_it_moves_to_huge_pages),
+RUN_TESTS(CASE(an_idmap_keeps_the_last_id_of_each_key),
+	  CASE(an_idmap_keeps_its_keys_as_it_moves_to_huge_pages),
 	  CASE(an_interner_gives_dense_ids_and_copies_that_stay),
 	  CASE(stable_items_start_zeroed_and_never_move), CASE(arena_blocks_are_zeroed_aligned_and_apart),
 	  CASE(covering_an_index_adds_zeros_and_keeps_the_rest),
