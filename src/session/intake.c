@@ -211,6 +211,8 @@ static size_t apply_bare_run(struct intake *intake, const struct timed_record *r
 
 static bool has_bare_runs(const struct intake *intake)
 {
+	if (!intake->resolver.header)
+		return false; /* these records are being read ahead of the start */
 	vec_each(event, &intake->header->events)
 		if (resolver_is_bare(&intake->resolver, *event))
 			return !intake->delivers && !intake->pairs;
