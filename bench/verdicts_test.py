@@ -48,7 +48,9 @@ class Limits(unittest.TestCase):
         self.assertEqual(found, ["FASTER", "", "", "SLOWER"])
 
     def test_only_the_fastest_perf_counts(self) -> None:
-        times = [("perfwick", False, [1]), ("cat", False, [0.1]), ("old", True, [14]), ("new", True, [])]
-        costs = [(Entrant(who, [], is_perf), [Cost(t, 1, t) for t in own]) for who, is_perf, own in times]
+        times: dict[str, list[float]] = {"perfwick": [1], "cat": [0.1], "perf 6": [14], "perf 7": []}
+        costs = [
+            (Entrant(who, [], "perf " in who), [Cost(t, 1, t) for t in own]) for who, own in times.items()
+        ]
         self.assertEqual(verdict(Race(costs, 90), 15), "14.0x the fastest perf; the target of 15x is MISSED")
         self.assertIn("is met", verdict(Race(costs, 90), 14))
