@@ -21,7 +21,7 @@ struct debug_info {
 	struct split_search splits;
 	VEC(struct contents *) contents; /* by the index of the unit; NULL until first needed */
 	struct dwarf_ranges unit_ranges;
-	size_t unshed; /* bytes of the units that were visited since the file last shed its pages */
+	size_t unshed;	     /* bytes of the units that were visited since the file last shed its pages */
 	struct text problem; /* the first */
 };
 

@@ -44,11 +44,11 @@ static bool add_scope(struct dwarf_scopes *scopes, struct dwarf_walk *walk)
 	vec_each(range, &scopes->scratch)
 		if (!vec_push(&scopes->scope_ranges, (struct dwarf_span){ range->start, range->end }))
 			return false;
-	return vec_push(&scopes->scopes,
-			(struct dwarf_scope){ { walk->offset },
-					      (uint32_t)entry.fields[DWARF_CALL_FILE].number,
-					      (uint32_t)entry.fields[DWARF_CALL_LINE].number, first_range,
-					      (uint32_t)scopes->scope_ranges.len });
+	return vec_push(&scopes->scopes, (struct dwarf_scope){ { walk->offset },
+							       (uint32_t)entry.fields[DWARF_CALL_FILE].number,
+							       (uint32_t)entry.fields[DWARF_CALL_LINE].number,
+							       first_range,
+							       (uint32_t)scopes->scope_ranges.len });
 }
 
 static void read_function(struct dwarf_scopes *scopes, struct dwarf_function *function)

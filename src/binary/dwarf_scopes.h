@@ -10,7 +10,7 @@ enum {
 /* An inlined call. A function's calls lie in the order of a walk, each before those inside it. */
 struct dwarf_scope {
 	union {
-		uint64_t offset;  /* of its entry, until the name is first needed */
+		uint64_t offset; /* of its entry, until the name is first needed */
 		const char *name;
 	};
 	uint32_t call_file, call_line;

@@ -87,7 +87,7 @@ int elf_file_open(const char *path, struct elf_file **out)
 	return elf_file_open_at(AT_FDCWD, path, out);
 }
 
-/* Where libelf cannot map a file it reads it, and does not tell. But only a mapping refuses its first byte. */
+/* libelf silently reads a file that it cannot map. Only a mapping refuses to take its first byte again. */
 static bool is_mapped(const struct elf_file *file)
 {
 	return pread(file->fd, (void *)file->image.pos, 1, 0) < 0 && errno == EFAULT;

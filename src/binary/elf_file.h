@@ -26,7 +26,7 @@ struct elf_file {
 	uint16_t machine;
 	uint8_t address_size;
 	bool lacks_code;    /* a separate debug file; it has no segments but for debug_layout_restore */
-	bool sheds_pages; /* it is large, and its image is a mapping */
+	bool sheds_pages;   /* it is large, and its image is a mapping */
 	bool is_executable; /* by the mode of its file */
 	uint64_t entry;
 	uint64_t eh_frame_header; /* its address, or 0 */

@@ -119,8 +119,7 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 			continue;
 		}
 		bool in_module = cut_name(name);
-		struct symbol symbol = { address, UINT64_MAX, name,
-					 .merit = is_code(type) ? SYMBOL_TYPED : 0,
+		struct symbol symbol = { address, UINT64_MAX, name, .merit = is_code(type) ? SYMBOL_TYPED : 0,
 					 .binding = binding_of(type) };
 		if (*name && *name != '$' &&
 		    !vec_push(in_module ? &modules->symbols : &kernel->symbols, symbol))

@@ -154,8 +154,8 @@ uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *
 	stand_ins_add_label(&symbolizer->stand_ins, catalog, frame->module, found.start,
 			    &symbolizer->scratch);
 	const char *label = string_of(symbolizer, keep_scratch(symbolizer));
-	return symbolizer->latest_stand_in = keep_function(symbolizer,
-			     (struct function){ label, found.start, frame->module, .is_stand_in = true });
+	struct function stand_in = { label, found.start, frame->module, .is_stand_in = true };
+	return symbolizer->latest_stand_in = keep_function(symbolizer, stand_in);
 }
 
 const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function)

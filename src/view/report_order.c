@@ -111,13 +111,15 @@ static int compare_ties(const void *left, const void *right, void *context)
 }
 
 /* Appends the rows to the sorted ones. */
-static bool break_ties(struct rows *rows, struct ranking *ranking, const struct standing *equals, size_t count)
+static bool break_ties(struct rows *rows, struct ranking *ranking, const struct standing *equals,
+		       size_t count)
 {
 	ranking->ties.len = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct row_key *key = equals[i].row->key;
-		if (!vec_push(&ranking->ties, (struct tie){ key->place.offset, key->origin.comm, key->dso,
-							    key->place.function, row_id(rows, equals[i].row) }))
+		if (!vec_push(&ranking->ties,
+			      (struct tie){ key->place.offset, key->origin.comm, key->dso,
+					    key->place.function, row_id(rows, equals[i].row) }))
 			return false;
 	}
 	qsort_r(ranking->ties.items, count, sizeof(struct tie), compare_ties, ranking);

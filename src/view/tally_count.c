@@ -2,6 +2,12 @@
 
 #include "view/traits.h"
 
+/* A sample has to have come before its streak can be fetched, and that before the watcher can be told. */
+enum {
+	STREAKS_AHEAD = 2 * PREFETCH_DISTANCE,
+	SAMPLES_AHEAD = 4 * PREFETCH_DISTANCE
+};
+
 static uint32_t add_origin(struct tally *tally, const struct sample *sample, const uint64_t *traits)
 {
 	const struct tally_options *options = &tally->options;
@@ -130,11 +136,10 @@ static ALWAYS_INLINE bool count_samples(struct tally *tally, const struct batch 
 	const struct sample *samples = batch->samples.items;
 	for (size_t i = 0; i < batch->samples.len; i++) {
 		/* The scanner has written the samples, most likely on another core. */
-		if (i + 4 * PREFETCH_DISTANCE < batch->samples.len)
-			__builtin_prefetch(&samples[i + 4 * PREFETCH_DISTANCE]);
-		if (i + 2 * PREFETCH_DISTANCE < batch->samples.len)
-			__builtin_prefetch(
-				&tally->counting.streaks.items[samples[i + 2 * PREFETCH_DISTANCE].frame]);
+		if (i + SAMPLES_AHEAD < batch->samples.len)
+			__builtin_prefetch(&samples[i + SAMPLES_AHEAD]);
+		if (i + STREAKS_AHEAD < batch->samples.len)
+			__builtin_prefetch(&tally->counting.streaks.items[samples[i + STREAKS_AHEAD].frame]);
 		if (is_watched && watcher->expect && i + PREFETCH_DISTANCE < batch->samples.len) {
 			const struct sample *soon = &samples[i + PREFETCH_DISTANCE];
 			watcher->expect(watcher->context, soon,

@@ -2,12 +2,12 @@
 #include <sched.h>
 #include <stdlib.h>
 
-int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *allowed)
+int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset)
 {
 	(void)pid;
 	const char *count = getenv("CPUS");
-	CPU_ZERO_S(size, allowed);
+	CPU_ZERO_S(cpusetsize, cpuset);
 	for (size_t cpu = count ? strtoul(count, NULL, 10) : 1; cpu--;)
-		CPU_SET_S(cpu, size, allowed);
+		CPU_SET_S(cpu, cpusetsize, cpuset);
 	return 0;
 }
