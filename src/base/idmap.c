@@ -2,6 +2,31 @@
 
 #include <string.h>
 
+#include "base/huge.h"
+
+#define LARGE_TABLE KIB(768)
+
+static struct idmap_slot *new_slots(size_t count)
+{
+	size_t size;
+	if (__builtin_mul_overflow(count, sizeof(struct idmap_slot), &size))
+		return NULL;
+	struct idmap_slot *slots = size < LARGE_TABLE ? malloc(size) : huge_alloc(size);
+	/* A fresh page that is read before it is written faults twice, and interrupts other threads. */
+	if (slots)
+		explicit_bzero(slots, size);
+	return slots;
+}
+
+static void free_slots(const struct idmap *map)
+{
+	size_t size = (map->mask + 1) * sizeof(struct idmap_slot);
+	if (size < LARGE_TABLE)
+		free(map->slots);
+	else
+		huge_free(map->slots, size);
+}
+
 bool idmap_reserve(struct idmap *map, size_t count)
 {
 	size_t old_size = map->slots ? map->mask + 1 : 0, size = MAX(old_size, 16);
@@ -9,16 +34,13 @@ bool idmap_reserve(struct idmap *map, size_t count)
 		size *= 2;
 	if (size == old_size)
 		return true;
-	struct idmap grown = { reallocarray(NULL, size, sizeof(struct idmap_slot)), size - 1, map->count };
+	struct idmap grown = { new_slots(size), size - 1, map->count };
 	if (!grown.slots)
 		return false;
-	/* Not calloc: a fresh page that is read before it is written faults twice, and interrupts other
-	 * threads. */
-	explicit_bzero(grown.slots, size * sizeof(struct idmap_slot));
 	for (size_t i = 0; i < old_size; i++)
 		if (map->slots[i].id)
 			*idmap_probe(&grown, map->slots[i].key) = map->slots[i];
-	free(map->slots);
+	free_slots(map);
 	*map = grown;
 	return true;
 }
@@ -35,6 +57,6 @@ bool idmap_put(struct idmap *map, uint64_t key, uint32_t id)
 
 void idmap_release(struct idmap *map)
 {
-	free(map->slots);
+	free_slots(map);
 	*map = (struct idmap){ 0 };
 }

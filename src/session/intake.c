@@ -12,8 +12,10 @@ enum {
 	BATCH_LINKS = 16384,
 	BATCH_RAW = 1 << 18,
 	BATCH_MAPPINGS = 16384,
-	MAX_BATCHES = 96
+	MAX_BATCHES = 96,
+	USUAL_CHAIN = 1024 /* links, at most */
 };
+#define MOST_WAITING MIB(12)
 
 static void batch_release(struct parcel *parcel)
 {
@@ -42,6 +44,8 @@ void intake_send(struct intake *intake, bool is_pause)
 		batch->samples.len = batch->records.len = 0;
 		intake->unwanted = true;
 	}
+	batch->parcel.weight = batch->samples.len * sizeof(struct sample) +
+			       batch->links.len * sizeof(struct chain_link) + batch->raw.len;
 	conveyor_send(intake->conveyor, &batch->parcel);
 }
 
@@ -53,6 +57,10 @@ static bool start_batch(struct intake *intake)
 		return false;
 	batch->samples.len = batch->links.len = batch->raw.len = 0;
 	batch->details.len = batch->flows.len = batch->branches.len = batch->records.len = 0;
+	/* Growing bit by bit would copy, and leave the smaller blocks behind. */
+	intake->machine->catalog->failed |=
+		!vec_reserve(&batch->samples, BATCH_SAMPLES) ||
+		!vec_reserve(&batch->links, intake->resolver.options.chains ? BATCH_LINKS + USUAL_CHAIN : 0);
 	surroundings_clear(&batch->surroundings);
 	batch->surroundings.is_wanted = intake->resolver.options.surroundings;
 	return true;
@@ -186,9 +194,37 @@ static ALWAYS_INLINE void prefetch_if_large(struct record record)
 			__builtin_prefetch(record.bytes + at);
 }
 
+/* Returns how many of the records it has applied. */
+static size_t apply_bare_run(struct intake *intake, const struct timed_record *records, size_t count)
+{
+	struct record first = record_at(records->bytes, intake->header->swap);
+	const struct event *event =
+		first.type == PERF_RECORD_SAMPLE ? header_event_of(intake->header, &first) : NULL;
+	if (!event || !resolver_is_bare(&intake->resolver, event) || !batch_to_fill(intake))
+		return 0;
+	size_t room = BATCH_SAMPLES - MIN(intake->filling->samples.len, BATCH_SAMPLES);
+	size_t taken =
+		resolver_add_bare(&intake->resolver, event, records, MIN(count, room), intake->filling);
+	note_added(intake, NULL, true);
+	return taken;
+}
+
+static bool has_bare_runs(const struct intake *intake)
+{
+	if (!intake->resolver.header)
+		return false; /* these records are being read ahead of the start */
+	vec_each(event, &intake->header->events)
+		if (resolver_is_bare(&intake->resolver, *event))
+			return !intake->delivers && !intake->pairs;
+	return false;
+}
+
 void intake_apply_all(struct intake *intake, struct timed_records ready)
 {
-	for (size_t i = 0; i < ready.len && !intake->unwanted; i++) {
+	bool looks_for_runs = has_bare_runs(intake);
+	for (size_t i = 0, taken; i < ready.len && !intake->unwanted; i += MAX(taken, 1)) {
+		if ((taken = looks_for_runs ? apply_bare_run(intake, ready.items + i, ready.len - i) : 0))
+			continue;
 		if (i + PREFETCH_DISTANCE < ready.len)
 			__builtin_prefetch(ready.items[i + PREFETCH_DISTANCE].bytes);
 		struct record record = record_at(ready.items[i].bytes, intake->header->swap);
@@ -225,6 +261,8 @@ struct trace_outlet intake_outlet(struct intake *intake)
 bool intake_prepare(struct intake *intake)
 {
 	intake->conveyor = conveyor_new(sizeof(struct batch), MAX_BATCHES, batch_release);
+	if (intake->conveyor)
+		conveyor_limit_weight(intake->conveyor, MOST_WAITING);
 	return intake->conveyor;
 }
 
