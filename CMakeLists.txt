@@ -100,6 +100,7 @@ if(WICK_LTO)
 endif()
 
 include(cmake/manual.cmake)
+include(cmake/service.cmake)
 
 # All that is installed, but for the manual.
 add_custom_target(products DEPENDS perfwick)

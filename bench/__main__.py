@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import agreement, churn, exports, forms, generated, growth, live, memory, timing, traces
+from bench import agreement, churn, exports, fleet, forms, generated, growth, live, memory, timing, traces
 from bench.process import Failure
 from bench.profilers import Lineup, line_up
 from bench.recordings import SAMPLING, Recordings
@@ -19,8 +19,9 @@ FORM_CASES = {f"{name}-forms": name for name in SAMPLING}
 CHURN_CASE = "record-churn"
 GROWTH_CASES = {f"{name}-growth": name for name in growth.NAMES}
 EXPORT_CASES = {f"{name}-export": name for name in exports.NAMES}
+FLEET_CASES, AGENT_CASE = {f"{name}-fleet": name for name in fleet.NAMES}, "agent-fleet"
 CASES = [*timing.JOBS, LIVE_CASE, CHURN_CASE, *AGREEMENT_CASES, *FORM_CASES, *traces.JOBS, *GROWTH_CASES]
-CASES += [*EXPORT_CASES, RATE_CASE, JIT_CASE, *MEMORY_CASES]
+CASES += [*EXPORT_CASES, RATE_CASE, JIT_CASE, *MEMORY_CASES, *FLEET_CASES, AGENT_CASE]
 # All that has a target.
 TARGET_CASES = [*(case for case, job in timing.JOBS.items() if job.target), RATE_CASE, *MEMORY_CASES]
 
@@ -82,6 +83,9 @@ def prepare(arguments: argparse.Namespace, lineup: Lineup) -> dict[str, Callable
         cases[case] = partial(growth.run, name, lineup, recordings, arguments.runs, folder)
     for case, name in EXPORT_CASES.items():
         cases[case] = partial(exports.run, name, lineup, recordings, arguments.runs)
+    for case, name in FLEET_CASES.items():
+        cases[case] = partial(fleet.run, name, lineup, recordings, arguments.runs, folder)
+    cases[AGENT_CASE] = partial(fleet.run_agents, lineup, arguments.scale, folder)
     return cases
 
 

@@ -181,10 +181,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct diff_arguments *arguments = parsed;
 	struct wick_error *misuse = choose_table(arguments);
-	if (misuse) {
-		invocation->status = EXIT_USAGE;
-		return error_wrap(misuse, "diff");
-	}
+	if (misuse)
+		return invocation_misuse(invocation, error_wrap(misuse, "diff"));
 	TRY(sides_list(&arguments->sides, &arguments->input, &arguments->view.sides.baselines));
 	bool has_time_for_each = !fleet_input_is_given(&arguments->input.fleet) && arguments->time &&
 				 strchr(arguments->time, ':');

@@ -95,9 +95,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct flame_arguments *arguments = parsed;
 	const struct fleet_input *fleet = &arguments->input.fleet;
-	if (!fleet_input_is_given(fleet))
-		TRY(complete_sides(&arguments->sides));
-	TRY(check_sources(arguments));
+	struct wick_error *misuse = fleet_input_is_given(fleet) ? NULL : complete_sides(&arguments->sides);
+	if (misuse || (misuse = check_sources(arguments)))
+		return invocation_misuse(invocation, error_wrap(misuse, "flame"));
 	TRY(sides_list(&arguments->sides, &arguments->input, &arguments->view.baselines));
 	TRY(output_spare_inputs(arguments->view.output, &arguments->input));
 	AUTO(session_drop) struct session *session = NULL;
@@ -129,7 +129,7 @@ const struct command flame_command = {
 		    "  perfwick flame --url http://db:8123 --where release=1 --vs --where release=2\n",
 	.syntax = { { { flame_options },
 		      { source_path_options, FIELD(view.page.paths) },
-		      { input_options, FIELD(input), "input" },
+		      { input_options, FIELD(input), "input full-source-path" },
 		      { filter_options, FIELD(input) },
 		      FLEET_INPUT_GROUPS(FIELD(input.fleet)) },
 		    .operand = operand },

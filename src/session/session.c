@@ -31,14 +31,6 @@ static bool samples_kernel(const struct header *header)
 	return false;
 }
 
-static bool has_chains(const struct header *header)
-{
-	vec_each(event, &header->events)
-		if (event_has_chains(*event))
-			return true;
-	return false;
-}
-
 /* Only the first damage is returned in the end, so that of further recordings is told at once. */
 static void note_damage(struct session *session, struct wick_error *damage)
 {
@@ -118,7 +110,7 @@ struct wick_error *session_merge_cores(struct session *session)
 struct wick_error *session_start(struct session *session, struct session_needs needs)
 {
 	const struct session_options *options = session->options;
-	needs.chains &= has_chains(session->header);
+	needs.chains &= header_has_chains(session->header);
 	struct symbol_options symbols = options->symbols;
 	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
 	symbols.lines = needs.lines || options->screen;
