@@ -4,18 +4,21 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bench.process import PATIENT_LIMIT, Command, Failure, measure, output_of, running, typical
+from bench.process import PATIENT_LIMIT, Command, Cost, Failure, measure, output_of, running, typical
 from bench.profilers import Lineup
 from bench.recordings import Recordings, python_workload, scaled
 from bench.table import print_table
-from tools import local_clickhouse
-from tools.local_clickhouse import Server
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tools"))
+import local_clickhouse
+from local_clickhouse import Server
 
 NAMES = ("dwarf", "fp")
 SAMPLES, PUSHED_SAMPLES = 100_000_000, 2_000_000
@@ -56,7 +59,7 @@ def push(lineup: Lineup, server: Server, path: Path, scale: float) -> None:
     """As one host after another, each with a process of its own, and so with all its stacks and names."""
     assert server.process
     words: Command = [lineup.perfwick.path, "fleet", "push", "--url", server.url, "--ended", "1d", "-f", "-i", path]
-    costs, before = [], cpu_seconds(server.process.pid)
+    costs, before = list[Cost](), cpu_seconds(server.process.pid)
     while (samples := number(server, "SELECT sum(samples) FROM perfwick.samples_v1")) < scaled(PUSHED_SAMPLES, scale):
         costs.append(measure([*words, "--label", f"host={len(costs)}"], PATIENT_LIMIT))
     cost, each = typical(costs), samples // len(costs)
@@ -75,6 +78,7 @@ def multiply(server: Server, wanted: int) -> int:
     each = number(server, "SELECT sum(samples) FROM perfwick.samples_v1")
     copies = -(-wanted // each)
     changes = {name: f"{name} + n * 4096" for name in ("recording", "attempt", "part")}
+    changes |= {"hour": "intDiv(toUInt32(bucket) + 60 * n, 3600)"}
     changes |= {"bucket": "bucket + 60 * n", "buckets": "arrayMap(b -> b + 60 * n, buckets)"}
     changes |= {name: f"{name} + 60000 * n" for name in ("begin_ms", "end_ms")}
     for table in ("samples_v1", "pushes_v1"):

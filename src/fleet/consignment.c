@@ -47,6 +47,7 @@ struct wick_error *consignment_send_samples(struct consignment *consignment, con
 		const struct sample_key *key = interner_key(&sums.keys, id);
 		struct text *row = insertion_add_at(&insertion, consignment->home);
 		put_u64(row, consignment->series);
+		put_u32(row, key->minute * BUCKET_SECONDS / HOUR_SECONDS);
 		put_u32(row, key->minute * BUCKET_SECONDS);
 		put_u64(row, consignment->attempt + key->event);
 		put_u64(row, (uint64_t)key->stack[1] << 32 | key->stack[0]);

@@ -80,7 +80,10 @@ static struct wick_error *sum_event(const struct side *side, size_t run, struct 
 	}
 	if (!expected)
 		return NULL;
+	text_format(&window, "hour BETWEEN %u AND %u AND ", side->selection->since / HOUR_SECONDS,
+		    ((side->selection->until ?: UINT32_MAX) - 1) / HOUR_SECONDS);
 	selection_add_window(side->selection, "bucket", &window);
+	TRY_ALLOC(!window.failed);
 	struct query query = { { { "wanted", "id UInt64", &parts },
 				 { "chosen", "id UInt64", &roll->series } },
 			       .take_row = take_sum,

@@ -8,7 +8,8 @@
 enum {
 	FLEET_FORMAT = 1,
 	BUCKET_SECONDS = 60,
-	DAY_SECONDS = 24 * 60 * 60,
+	HOUR_SECONDS = 60 * 60,
+	DAY_SECONDS = 24 * HOUR_SECONDS,
 };
 
 /* Days are dropped in this order, so that no push outlives what it refers to. */
