@@ -32,7 +32,11 @@ static struct wick_error *since_option(void *field, const char *text)
 
 static struct wick_error *until_option(void *field, const char *text)
 {
-	return parse_minute(&current_side(field)->until, text);
+	uint32_t *until = &current_side(field)->until;
+	TRY(parse_minute(until, text));
+	*until += strcmp(text, "now") ? 0
+				      : BUCKET_SECONDS; /* whoever says so wants this minute's samples too */
+	return NULL;
 }
 
 const struct option_spec selection_of_fleet_options[] = {

@@ -49,11 +49,11 @@ static struct wick_error *push_one(const struct push_arguments *arguments, struc
 	}
 	TRY(pusher_push(pusher, &haul, &arguments->labels, outcome));
 	if (*outcome == PUSH_WAS_THERE)
-		notify(&options.notifier, "%s was there already, and counts once", path);
+		notify(&options.notifier, "%s was there already, and counts once, as ending %s", path,
+		       moment_format(pusher->ended).text);
 	else
 		notify(&options.notifier, "pushed %s: %" PRIu64 " samples in %u stacks, ending %s", path,
-		       haul.samples, tally_stack_count(&haul.tally),
-		       moment_format((uint32_t)(haul.span.end / 1000)).text);
+		       haul.samples, tally_stack_count(&haul.tally), moment_format(pusher->ended).text);
 	return session_conclude(session, NULL, NULL);
 }
 

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/interrupts.h"
+#include "cli/notices.h"
 #include "cli/shrinking.h"
 
 /* A closed one would be given to the next file that is opened, and messages would land in that. */
@@ -30,7 +31,7 @@ static void die_by(int number)
 
 static void print_error(const struct wick_error *error)
 {
-	fprintf(stderr, "perfwick: %s\n", error_message(error));
+	notices_print(error_message(error), strlen(error_message(error)));
 	for (const char *line = error_excerpt(error); line && *line; line = strchr(line, '\n') + 1)
 		fprintf(stderr, "    %.*s\n", (int)strcspn(line, "\n"), line);
 }

@@ -9,6 +9,8 @@ enum notice_mode {
 	NOTICES_HELD, /* kept, and printed when the mode changes: a browser has the terminal */
 };
 
+/* Prints a line at once, whatever the mode. A password in a URL is blotted out. */
+void notices_print(const char *line, size_t length);
 /* For a struct notifier. */
 void notices_take(void *context, const char *line);
 void notices_set_mode(enum notice_mode mode);

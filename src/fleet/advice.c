@@ -80,3 +80,32 @@ struct wick_error *advise_on_nothing(struct clickhouse *server, const struct fle
 			 selection->labels.strings.len > 1 ? " with all those labels at once"
 							   : "; 'fleet push' and 'fleet agent' send them");
 }
+
+struct wick_error *advise_on_alternatives(struct clickhouse *server, const struct fleet_settings *settings,
+					  const struct fleet_selection *selection)
+{
+	const struct string_list *labels = &selection->labels;
+	AUTO(text_release) struct text columns = { 0 }, conditions = { 0 };
+	bool has_alternatives = false;
+	vec_each(label, &labels->strings) {
+		has_alternatives |= labels_find_key(labels, *label) != *label;
+		text_add_string(&columns, ", countIf(");
+		label_add_test(*label, &columns);
+		text_add_char(&columns, ')');
+	}
+	if (!has_alternatives)
+		return NULL;
+	selection_add_conditions(selection, &conditions);
+	TRY_ALLOC(!columns.failed && !conditions.failed);
+	uint64_t counts[MOST_LABELS];
+	TRY(clickhouse_ask(server, counts, labels->strings.len,
+			   "SELECT " ROW_MARK "%s FROM `%s`.pushes_v1 WHERE date >= '%s'%s",
+			   text_string(&columns), server->options.address.database,
+			   date_format(fleet_oldest_date(settings)).digits, text_string(&conditions)));
+	for (size_t i = 0; i < labels->strings.len; i++)
+		if (!counts[i])
+			notify(&server->options.notifier,
+			       "--where %s adds nothing: no such push is among these",
+			       labels->strings.items[i]);
+	return NULL;
+}

@@ -1,4 +1,4 @@
-/* Why a selection found nothing. */
+/* Why a selection, or a part of it, found nothing. */
 #pragma once
 
 #include "fleet/selection.h"
@@ -8,3 +8,7 @@
 MUST_CHECK struct wick_error *advise_on_nothing(struct clickhouse *server,
 						const struct fleet_settings *settings,
 						const struct fleet_selection *selection);
+/* Where a key has several values, some may find nothing while the others do. That is told as a notice. */
+MUST_CHECK struct wick_error *advise_on_alternatives(struct clickhouse *server,
+						     const struct fleet_settings *settings,
+						     const struct fleet_selection *selection);

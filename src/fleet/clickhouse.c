@@ -102,6 +102,7 @@ struct wick_error *clickhouse_run(struct clickhouse *server, const char *format,
 	text_vformat(&sql, format, args);
 	va_end(args);
 	start_url(server, text_string(&sql), &url);
+	text_add_string(&url, server->only_queues ? "&distributed_ddl_task_timeout=0" : "");
 	TRY_ALLOC(!sql.failed);
 	TRY(post(server, &url, (struct http_request){ 0 }));
 	/* A statement for a whole cluster answers with a line for each server. */
@@ -141,11 +142,24 @@ static void add_column_names(const char *columns, struct text *out)
 	}
 }
 
+/* An old server refuses a setting that it does not know. */
+static struct wick_error *ask_about_inserts(struct clickhouse *server)
+{
+	uint64_t count;
+	TRY(clickhouse_ask(server, &count, 1,
+			   "SELECT " ROW_MARK
+			   ", count() FROM system.settings WHERE name = 'wait_for_async_insert'"));
+	server->defers_inserts = count ? CHOICE_YES : CHOICE_NO;
+	return NULL;
+}
+
 struct wick_error *clickhouse_insert(struct clickhouse *server, struct insertion *insertion)
 {
 	AUTO(text_release) struct text sql = { 0 }, url = { 0 };
 	if (!insertion->count)
 		return NULL;
+	if (server->defers_inserts == CHOICE_OPEN)
+		TRY(ask_about_inserts(server));
 	gzip_finish(&insertion->gzip);
 	text_format(&sql, "INSERT INTO `%s`.%s (", server->options.address.database, insertion->table);
 	add_column_names(insertion->columns, &sql);
@@ -153,6 +167,7 @@ struct wick_error *clickhouse_insert(struct clickhouse *server, struct insertion
 	start_url(server, text_string(&sql), &url);
 	/* Otherwise the rows for other shards are only queued, and a shard that is away may be left out. */
 	text_add_string(&url, "&insert_distributed_sync=1&skip_unavailable_shards=0");
+	text_add_string(&url, server->defers_inserts == CHOICE_YES ? "&wait_for_async_insert=1" : "");
 	TRY_ALLOC(!sql.failed && !insertion->body.text.failed);
 	TRY(post(server, &url, (struct http_request){ .gzipped_body = &insertion->body.text }));
 	return server->reply.body.len ? refusal(server, text_string(&server->reply.body)) : NULL;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/gzip.h"
+#include "base/parse.h"
 #include "fleet/address.h"
 #include "fleet/http.h"
 #include "fleet/rows.h"
@@ -29,6 +30,8 @@ struct clickhouse {
 	struct clickhouse_options options;
 	struct http *http;
 	struct http_reply reply;
+	enum choice defers_inserts; /* whether it could, and so must be told to wait for them */
+	bool only_queues;	    /* a statement for a whole cluster is not waited for */
 	/* Of the latest error. A job that finds fault with an answer may set the second. */
 	int code; /* the server's, or 0 */
 	bool may_pass;

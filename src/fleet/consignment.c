@@ -17,6 +17,14 @@ void consignment_release(struct consignment *consignment)
 	weighted_keys_release(&consignment->by_minute);
 }
 
+static uint32_t moved(const struct consignment *consignment, uint32_t minute)
+{
+	const uint64_t unit = UINT64_C(1000) * BUCKET_SECONDS;
+	uint64_t before_end = consignment->haul->span.end / unit - minute,
+		 last = consignment->span.end / unit;
+	return (uint32_t)MAX(last - MIN(last, before_end), consignment->span.begin / unit);
+}
+
 /* Several of the tally's stacks have one id if their frames go by name. */
 static bool sum_cells(struct consignment *consignment, const struct glossary *glossary,
 		      struct weighted_keys *sums)
@@ -27,7 +35,7 @@ static bool sum_cells(struct consignment *consignment, const struct glossary *gl
 		const struct origin *origin =
 			tally_origin(&haul->tally, tally_stack(&haul->tally, cell->stack)->origin);
 		uint64_t stack = glossary->ids.items[cell->stack];
-		uint32_t key[] = { origin->event->index, cell->minute, (uint32_t)stack,
+		uint32_t key[] = { origin->event->index, moved(consignment, cell->minute), (uint32_t)stack,
 				   (uint32_t)(stack >> 32) };
 		if (!weighted_keys_add(sums, key, ARRAY_LEN(key), haul->cells.weights.items[id]) ||
 		    !weighted_keys_add(&consignment->by_minute, key, 2, haul->cells.weights.items[id]))
@@ -95,8 +103,8 @@ static void put_push(struct text *row, const struct consignment *consignment, ui
 	put_uleb(row, consignment->labels->strings.len);
 	vec_each(label, &consignment->labels->strings)
 		put_string(row, *label);
-	put_u64(row, haul->span.begin);
-	put_u64(row, haul->span.end);
+	put_u64(row, consignment->span.begin);
+	put_u64(row, consignment->span.end);
 	put_string(row, header_feature_string(haul->tally.session->header, FEATURE_ARCH));
 	put_u64(row, layout);
 }

@@ -8,6 +8,7 @@ struct consignment {
 	const struct haul *haul;
 	const struct string_list *labels;
 	struct row_home home;
+	struct day_span span; /* the haul's samples are moved there, if that is not its own */
 	uint64_t recording, series;
 	uint32_t generation; /* of several attempts that were completed, the highest counts */
 	uint64_t attempt;    /* random; with an event's index added, it is the part that has its samples */

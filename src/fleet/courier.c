@@ -13,6 +13,7 @@
 #include "kernel/tasks.h"
 #include "session/embed.h"
 
+#define TIME_TO_ANSWER (5 * NS_PER_SECOND)
 #define TIME_TO_FINISH (5 * NS_PER_SECOND)
 
 struct courier {
@@ -28,6 +29,7 @@ struct courier {
 	struct number_list containers;
 	uint64_t embedded_up_to; /* the number of an entry */
 	bool has_remarked, is_away;
+	long told_cause; /* of that */
 };
 
 static const struct notifier *notifier_of(const struct courier *courier)
@@ -94,12 +96,33 @@ static struct wick_error *push_file(struct courier *courier, const char *path, c
 	AUTO(haul_release) struct haul haul = { 0 };
 	TRY(session_open(&options, &session));
 	TRY(haul_collect(&haul, session, note->span));
-	if (!haul.samples)
+	/* An idle interval counts as time that was recorded. */
+	if (!haul.samples && !note->span.end)
 		return NULL;
 	TRY(pusher_push(&courier->pusher, &haul, &note->labels, outcome));
 	options.notifier = courier->has_remarked ? options.notifier : *notifier_of(courier);
-	courier->has_remarked = true;
+	courier->has_remarked |= haul.samples > 0;
 	return session_conclude(session, NULL, NULL);
+}
+
+/* Takes over the error. Each cause is told once, for as long as it lasts. */
+static void note_absence(struct courier *courier, const struct clickhouse *server, struct wick_error *error)
+{
+	long cause = error_code(error) ? -error_code(error) : server->reply.status << 16 | server->code;
+	if (!courier->is_away || cause != courier->told_cause)
+		notify(notifier_of(courier), "%s; recordings wait in %s", error_message(error),
+		       courier->options.spool->folder);
+	courier->is_away = true;
+	courier->told_cause = cause;
+	error_free(error);
+}
+
+/* Whether it is this machine's fault, and not the recording's. */
+static bool is_shortage(const struct wick_error *error)
+{
+	int code = error_code(error);
+	return code == ENOMEM || code == ENOSPC || code == EDQUOT || code == EMFILE || code == ENFILE ||
+	       code == EAGAIN;
 }
 
 /* Returns false if the others had better wait too. */
@@ -115,12 +138,8 @@ static bool deliver(struct courier *courier, struct spool_entry *entry)
 		error = repair(courier, text_string(&path));
 	if (!error)
 		error = push_file(courier, text_string(&path), &note, &outcome);
-	if (error && outcome == PUSH_FAILED) {
-		if (!courier->is_away)
-			notify(notifier_of(courier), "%s; recordings wait in %s", error_message(error),
-			       spool->folder);
-		error_free(error);
-		courier->is_away = true;
+	if (error && (outcome == PUSH_FAILED || is_shortage(error))) {
+		note_absence(courier, &courier->server, error);
 		return false;
 	}
 	if (courier->is_away && outcome != PUSH_REJECTED)
@@ -137,8 +156,7 @@ static void embed_names(struct courier *courier, const struct spool_entries *ent
 {
 	struct symbol_options symbols = symbols_of(courier);
 	vec_each(entry, entries) {
-		if (entry->is_rejected || entry->number <= courier->embedded_up_to ||
-		    (courier->deadline && entry != vec_last(entries)))
+		if (entry->is_rejected || entry->number <= courier->embedded_up_to)
 			continue;
 		AUTO(text_release) struct text path = { 0 };
 		agent_spool_add_path(courier->options.spool, entry, &path);
@@ -176,7 +194,7 @@ static struct wick_error *do_round(struct courier *courier)
 		    ((courier->deadline && clock_now() >= courier->deadline) || !deliver(courier, entry)))
 			break;
 	TRY(agent_spool_list(courier->options.spool, &entries));
-	if (courier->is_away) {
+	if (entries.len) {
 		embed_names(courier, &entries);
 		TRY(agent_spool_list(courier->options.spool, &entries));
 	}
@@ -199,17 +217,22 @@ static void *run(void *context)
 	return NULL;
 }
 
-/* A server that is away is what the spool is for. One that refuses is a mistake, best told at once. */
+/*
+ * A server that is away is what the spool is for. One that refuses is a mistake, best told at once. The
+ * connection for this is closed again, or a command that is started next would inherit it.
+ */
 static struct wick_error *check_server(struct courier *courier)
 {
+	const _Atomic uint64_t deadline = clock_now() + TIME_TO_ANSWER;
+	struct clickhouse_options options = { courier->options.server.address, courier->options.server.http };
+	options.http.deadline = &deadline;
+	AUTO(clickhouse_close) struct clickhouse server = { 0 };
 	struct fleet_settings settings;
-	struct wick_error *error = fleet_settings_read(&courier->server, false, &settings);
-	if (!error || (courier->server.reply.status && !courier->server.may_pass))
+	TRY(clickhouse_open(&server, &options));
+	struct wick_error *error = fleet_settings_read(&server, false, &settings);
+	if (!error || (server.reply.status && !server.may_pass))
 		return error;
-	notify(notifier_of(courier), "%s; recordings wait in %s", error_message(error),
-	       courier->options.spool->folder);
-	error_free(error);
-	courier->is_away = true;
+	note_absence(courier, &server, error);
 	return NULL;
 }
 
@@ -229,10 +252,10 @@ struct wick_error *courier_new(const struct courier_options *options, struct cou
 {
 	AUTO(courier_drop) struct courier *courier = malloc(sizeof(*courier));
 	TRY_ALLOC(courier);
-	*courier = (struct courier){ *options, .pusher.server = &courier->server };
+	*courier = (struct courier){ *options, .pusher = { &courier->server, true },
+				     .embedded_up_to = options->spool->inherited };
 	sem_init(&courier->news, 0, 1);
 	courier->options.server.http.deadline = &courier->deadline;
-	TRY(clickhouse_open(&courier->server, &courier->options.server));
 	TRY(check_server(courier));
 	*out = MOVE(courier);
 	return NULL;
@@ -240,6 +263,7 @@ struct wick_error *courier_new(const struct courier_options *options, struct cou
 
 struct wick_error *courier_start(struct courier *courier)
 {
+	TRY(clickhouse_open(&courier->server, &courier->options.server));
 	int code = pthread_create(&courier->thread, NULL, run, courier);
 	courier->is_running = !code;
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;

@@ -2,54 +2,66 @@
 
 #include <inttypes.h>
 
+#include "fleet/advice.h"
 #include "fleet/lookup.h"
 #include "fleet/runs.h"
 
 #define MS_PER_MINUTE 60000.0L
 
-struct fetch {
-	struct clickhouse *server;
-	struct fetch_request request;
-	struct aggregate *aggregate;
-	size_t baselines;
-	struct text accounts[2]; /* of what was read for each side, to be told in the end */
-};
-
-/* What one attempt needs. */
-struct fetching {
-	struct fetch *fetch;
-	struct fleet_settings settings;
-	struct lookup lookup;
-	struct text series; /* of all sides, like the two dates */
-	uint16_t first_date, last_date;
-};
-
+/* Its roll is called once, so that a replica which lags has only that much to catch up with. */
 struct side {
-	struct fetching *fetching;
 	const struct fleet_selection *selection;
 	struct roll roll;
-	struct fleet_runs runs;
+	struct fleet_runs runs; /* none until then */
+};
+
+struct fetch {
+	struct clickhouse *server;
+	struct aggregate *aggregate;
+	struct side sides[2]; /* the baseline first, if there is one */
+	size_t side_count;
 };
 
 /* One event of one run. */
 struct summing {
 	struct lookup *lookup;
 	struct summary *summary;
-	uint32_t event;
+	uint32_t event;	   /* the summary's */
 	long double scale; /* 0 to leave the periods as they are */
 	uint64_t samples;
 };
 
-static void side_release(struct side *side)
+/* What a run has of an event. */
+struct share {
+	struct text parts; /* rows of one UInt64 */
+	uint64_t samples, milliseconds;
+};
+
+static void fetch_release(struct fetch *fetch)
 {
-	roll_release(&side->roll);
-	fleet_runs_release(&side->runs);
+	for (size_t i = 0; i < fetch->side_count; i++) {
+		roll_release(&fetch->sides[i].roll);
+		fleet_runs_release(&fetch->sides[i].runs);
+	}
 }
 
-static void fetching_release(struct fetching *fetching)
+static void share_release(struct share *share)
 {
-	lookup_release(&fetching->lookup);
-	text_release(&fetching->series);
+	text_release(&share->parts);
+}
+
+static struct share share_of(const struct side *side, size_t run, const struct event *event)
+{
+	struct share share = { EMPTY_ROWS };
+	for (size_t i = 0; i < side->roll.parts.len; i++) {
+		const struct roll_part *part = &side->roll.parts.items[i];
+		if (part->event == event->index && side->runs.by_part.items[i] == run) {
+			put_u64(&share.parts, part->id);
+			share.samples += part->samples;
+			share.milliseconds += part->milliseconds;
+		}
+	}
+	return share;
 }
 
 static bool take_sum(void *context, struct cursor *row)
@@ -65,26 +77,17 @@ static bool take_sum(void *context, struct cursor *row)
 	       vec_push(&summing->summary->sums, (struct stack_sum){ weight, number - 1, summing->event });
 }
 
-static struct wick_error *sum_event(const struct side *side, size_t run, struct summing *summing)
+static struct wick_error *sum_share(const struct side *side, const struct share *share,
+				    struct summing *summing)
 {
-	struct clickhouse *server = side->fetching->fetch->server;
+	struct clickhouse *server = summing->lookup->server;
 	const struct roll *roll = &side->roll;
-	AUTO(text_release) struct text parts = EMPTY_ROWS, window = { 0 };
-	uint64_t expected = 0;
-	for (size_t i = 0; i < roll->parts.len; i++) {
-		const struct roll_part *part = &roll->parts.items[i];
-		if (part->samples && part->event == summing->event && side->runs.by_part.items[i] == run) {
-			put_u64(&parts, part->id);
-			expected += part->samples;
-		}
-	}
-	if (!expected)
-		return NULL;
+	AUTO(text_release) struct text window = { 0 };
 	text_format(&window, "hour BETWEEN %u AND %u AND ", side->selection->since / HOUR_SECONDS,
 		    ((side->selection->until ?: UINT32_MAX) - 1) / HOUR_SECONDS);
 	selection_add_window(side->selection, "bucket", &window);
 	TRY_ALLOC(!window.failed);
-	struct query query = { { { "wanted", "id UInt64", &parts },
+	struct query query = { { { "wanted", "id UInt64", &share->parts },
 				 { "chosen", "id UInt64", &roll->series } },
 			       .take_row = take_sum,
 			       summing };
@@ -95,112 +98,131 @@ static struct wick_error *sum_event(const struct side *side, size_t run, struct 
 		"AND series IN chosen AND %s AND part IN wanted GROUP BY stack ORDER BY stack",
 		date_format(roll->first_date).digits, date_format(roll->last_date).digits,
 		text_string(&window)));
-	return summing->samples == expected ? NULL
-					    : fleet_lacks(server, "samples", summing->samples, expected);
+	return summing->samples == share->samples
+		       ? NULL
+		       : fleet_lacks(server, "samples", summing->samples, share->samples);
 }
 
-static struct wick_error *describe(struct side *side, size_t run, struct summary *summary)
+/* A run has only the events that its hosts recorded, and each for as long as they did. */
+static struct wick_error *add_event(const struct fetch *fetch, const struct side *side, size_t run,
+				    const struct event *event, struct lookup *lookup)
 {
-	const struct header *header = &side->roll.header;
+	AUTO(share_release) struct share share = share_of(side, run, event);
+	struct summary *summary = vec_last(&fetch->aggregate->summaries);
+	TRY_ALLOC(!share.parts.failed);
+	if (!share.parts.len)
+		return NULL;
+	struct event *copy;
+	TRY(header_add_event(&summary->header, &event->attr, event->name, &copy));
+	TRY_ALLOC(vec_cover(&summary->totals.by_event, copy->index));
+	summary->totals.by_event.items[copy->index].lost =
+		run ? 0 : side->roll.totals.by_event.items[event->index].lost;
+	if (!share.samples)
+		return NULL;
+	bool is_scaled = fetch->side_count > 1;
+	if (is_scaled && !share.milliseconds)
+		return error_new("cannot compare %s: nothing says for how long it was recorded",
+				 summary->name);
+	return sum_share(side, &share,
+			 &(struct summing){ lookup, summary, copy->index,
+					    is_scaled ? MS_PER_MINUTE / share.milliseconds : 0 });
+}
+
+static struct wick_error *add_run(const struct fetch *fetch, const struct side *side, size_t run,
+				  struct lookup *lookup)
+{
+	const struct feature_section *architecture = &side->roll.header.features[FEATURE_ARCH];
 	AUTO(text_release) struct text name = { 0 };
 	if (side->runs.count > 1)
 		text_format(&name, "group %zu of ", run + 1);
 	selection_add_name(side->selection, &name);
-	TRY_ALLOC(!name.failed && (summary->name = strdup(text_string(&name))));
-	vec_each(event, &header->events) {
-		struct event *copy;
-		TRY(header_add_event(&summary->header, &(*event)->attr, (*event)->name, &copy));
-	}
-	const struct feature_section *architecture = &header->features[FEATURE_ARCH];
+	TRY_ALLOC(!name.failed && vec_push(&fetch->aggregate->summaries, (struct summary){ 0 }));
+	struct summary *summary = vec_last(&fetch->aggregate->summaries);
+	TRY_ALLOC(summary->name = strdup(text_string(&name)));
 	if (architecture->bytes)
 		TRY(header_set_feature(&summary->header, FEATURE_ARCH, architecture->bytes,
 				       architecture->size));
-	if (!run) {
-		summary->totals = side->roll.totals;
-		side->roll.totals = (struct scan_totals){ 0 };
+	if (!run)
+		summary->totals.health = side->roll.totals.health;
+	vec_each(event, &side->roll.header.events)
+		TRY(add_event(fetch, side, run, *event, lookup));
+	return NULL;
+}
+
+static struct wick_error *call_rolls(struct fetch *fetch)
+{
+	struct fleet_settings settings;
+	TRY(fleet_settings_read(fetch->server, false, &settings));
+	for (struct side *side = fetch->sides; side < fetch->sides + fetch->side_count; side++) {
+		if (side->runs.count)
+			continue;
+		roll_release(&side->roll);
+		side->roll = (struct roll){ 0 };
+		TRY(roll_call(&side->roll, fetch->server, &settings, side->selection));
+		if (!side->roll.samples)
+			return advise_on_nothing(fetch->server, &settings, side->selection);
+		TRY(advise_on_alternatives(fetch->server, &settings, side->selection));
+		TRY_ALLOC(fleet_runs_deal(&side->runs, &side->roll,
+					  fetch->side_count > 1 ? MOST_FLEET_RUNS : 1));
 	}
 	return NULL;
 }
 
-static struct wick_error *add_run(struct side *side, size_t run)
+static struct wick_error *start_afresh(struct aggregate *aggregate, const struct fleet_selection *selection)
 {
-	struct fetch *fetch = side->fetching->fetch;
-	TRY_ALLOC(vec_push(&fetch->aggregate->summaries, (struct summary){ 0 }));
-	struct summary *summary = vec_last(&fetch->aggregate->summaries);
-	TRY(describe(side, run, summary));
-	uint64_t lasted = side->runs.milliseconds[run];
-	if (fetch->request.baseline && !lasted)
-		return error_new(
-			"cannot compare %s: its samples have no times, so nothing says how long it was recorded",
-			summary->name);
-	vec_each(event, &summary->header.events)
-		TRY(sum_event(side, run,
-			      &(struct summing){ &side->fetching->lookup, summary, (*event)->index,
-						 fetch->request.baseline ? MS_PER_MINUTE / lasted : 0 }));
-	return NULL;
-}
-
-static void add_account(const struct side *side, struct text *out)
-{
-	const struct fleet_runs *runs = &side->runs;
-	out->len = 0;
-	selection_add_name(side->selection, out);
-	text_format(out, ": %" PRIu64 " samples in %zu push%s from %zu host%s", side->roll.samples,
-		    runs->pushes, runs->pushes == 1 ? "" : "es", runs->hosts, runs->hosts == 1 ? "" : "s");
-	if (runs->count > 1)
-		text_format(out, ", as %zu runs that are groups of %s", runs->count,
-			    runs->are_of_hosts ? "hosts" : "pushes");
-}
-
-static struct wick_error *add_side(struct fetching *fetching, const struct fleet_selection *selection,
-				   struct text *account)
-{
-	AUTO(side_release) struct side side = { fetching, selection };
-	TRY(roll_call(&side.roll, fetching->fetch->server, &fetching->settings, selection));
-	TRY_ALLOC(fleet_runs_deal(&side.runs, &side.roll,
-				  fetching->fetch->request.baseline ? MOST_FLEET_RUNS : 1));
-	for (size_t run = 0; run < side.runs.count; run++)
-		TRY(add_run(&side, run));
-	text_add(&fetching->series, side.roll.series.data, side.roll.series.len);
-	fetching->first_date = MIN(fetching->first_date, side.roll.first_date);
-	fetching->last_date = MAX(fetching->last_date, side.roll.last_date);
-	add_account(&side, account);
+	AUTO(text_release) struct text name = { 0 };
+	aggregate_release(aggregate);
+	selection_add_name(selection, &name);
+	TRY_ALLOC((aggregate->name = strdup(text_string(&name))) && (aggregate->catalog = catalog_new()));
+	aggregate->naming_remedy =
+		"'perfwick fleet symbols' adds them from a machine that has the debug files";
+	aggregate->catalog->merges = aggregate->names.merges = true;
 	return NULL;
 }
 
 static struct wick_error *attempt(void *context)
 {
 	struct fetch *fetch = context;
-	struct aggregate *aggregate = fetch->aggregate;
-	aggregate_release(aggregate);
-	AUTO(text_release) struct text name = { 0 };
-	selection_add_name(fetch->request.selection, &name);
-	TRY_ALLOC((aggregate->name = strdup(text_string(&name))) && (aggregate->catalog = catalog_new()));
-	aggregate->naming_remedy =
-		"'perfwick fleet symbols' adds them from a machine that has the debug files";
-	aggregate->catalog->merges = aggregate->names.merges = true;
-	AUTO(fetching_release) struct fetching fetching = { fetch, .lookup = { aggregate, fetch->server },
-							    .first_date = UINT16_MAX };
-	TRY(fleet_settings_read(fetch->server, false, &fetching.settings));
-	if (fetch->request.baseline)
-		TRY(add_side(&fetching, fetch->request.baseline, &fetch->accounts[0]));
-	fetch->baselines = aggregate->summaries.len;
-	TRY(add_side(&fetching, fetch->request.selection, &fetch->accounts[1]));
-	return lookup_finish(&fetching.lookup, &fetching.series, fetching.first_date, fetching.last_date);
+	AUTO(lookup_release) struct lookup lookup = { fetch->aggregate, fetch->server };
+	AUTO(text_release) struct text series = { 0 };
+	uint16_t first_date = UINT16_MAX, last_date = 0;
+	TRY(call_rolls(fetch));
+	TRY(start_afresh(fetch->aggregate, fetch->sides[fetch->side_count - 1].selection));
+	for (const struct side *side = fetch->sides; side < fetch->sides + fetch->side_count; side++) {
+		for (size_t run = 0; run < side->runs.count; run++)
+			TRY(add_run(fetch, side, run, &lookup));
+		text_add(&series, side->roll.series.data, side->roll.series.len);
+		first_date = MIN(first_date, side->roll.first_date);
+		last_date = MAX(last_date, side->roll.last_date);
+	}
+	return lookup_finish(&lookup, &series, first_date, last_date);
+}
+
+static void tell(const struct side *side, const struct notifier *notifier)
+{
+	const struct fleet_runs *runs = &side->runs;
+	AUTO(text_release) struct text line = { 0 };
+	selection_add_name(side->selection, &line);
+	text_format(&line, ": %" PRIu64 " samples in %zu push%s from %zu host%s", side->roll.samples,
+		    runs->pushes, runs->pushes == 1 ? "" : "es", runs->hosts, runs->hosts == 1 ? "" : "s");
+	if (runs->count > 1)
+		text_format(&line, ", as %zu runs that are groups of %s", runs->count,
+			    runs->are_of_hosts ? "hosts" : "pushes");
+	notify(notifier, "%s", text_string(&line));
 }
 
 struct wick_error *fleet_fetch(struct clickhouse *server, struct fetch_request request,
 			       struct aggregate *aggregate, size_t *baselines)
 {
-	struct fetch fetch = { server, request, aggregate };
-	struct wick_error *error = clickhouse_persist(server, attempt, &fetch);
-	for (size_t i = 0; i < ARRAY_LEN(fetch.accounts); i++) {
-		if (!error && fetch.accounts[i].len)
-			notify(&server->options.notifier, "%s", text_string(&fetch.accounts[i]));
-		text_release(&fetch.accounts[i]);
-	}
-	if (!error && request.baseline)
+	AUTO(fetch_release) struct fetch fetch = { server, aggregate };
+	if (request.baseline)
+		fetch.sides[fetch.side_count++].selection = request.baseline;
+	fetch.sides[fetch.side_count++].selection = request.selection;
+	TRY(clickhouse_persist(server, attempt, &fetch));
+	for (size_t i = 0; i < fetch.side_count; i++)
+		tell(&fetch.sides[i], &server->options.notifier);
+	if (request.baseline)
 		notify(&server->options.notifier, "a run's costs are for one host and one minute");
-	*baselines = fetch.baselines;
-	return error;
+	*baselines = request.baseline ? fetch.sides->runs.count : 0;
+	return NULL;
 }

@@ -13,6 +13,12 @@ enum frame_flags {
 
 void frame_names_find(struct frame_names *names, struct sources *sources, const struct frame *frame)
 {
+	const struct binary_search *search = &sources->options.search;
+	const struct module *module = catalog_module(sources->catalog, frame->module);
+	bool is_kernel = module->key.kind == MODULE_KERNEL || module->key.kind == MODULE_KERNEL_MODULE;
+	const char *list = module_machine_pid(module) ? search->guests.kallsyms ?: search->guests.vmlinux
+						      : search->kallsyms;
+	names->trust = is_kernel && list ? TRUST_VOUCHED : TRUST_PUSHED;
 	names->finding = sources_find_name(sources, frame);
 	names->line = sources_find_lines(sources, frame, true, &names->calls);
 }
@@ -28,14 +34,14 @@ unsigned frame_names_merit(const struct frame_names *names)
 	bool has_lines = names->line.file || names->calls.len;
 	if (!finding->name && !finding->is_delimited && !finding->is_linked && !has_lines)
 		return 0;
-	return 1 + 4 * (unsigned)name_merit(finding->name, finding->is_stripped) + 2 * has_lines +
-	       finding->is_delimited;
+	unsigned detail = 1 + 4 * (unsigned)name_merit(finding->name, finding->is_stripped) + 2 * has_lines +
+			  finding->is_delimited;
+	return detail * TRUST_LEVELS + names->trust;
 }
 
 static void put_names(struct text *row, const struct frame_names *names)
 {
 	const struct finding *finding = &names->finding;
-	put_u8(row, frame_names_merit(names));
 	put_u8(row, (finding->is_linked ? FRAME_IS_LINKED : 0) |
 			    (finding->is_stripped ? FRAME_IS_STRIPPED : 0) |
 			    (finding->is_stub ? FRAME_IS_STUB : 0) |
@@ -78,6 +84,7 @@ void frame_row_put(struct text *row, const struct fleet_frame *frame, const stru
 	put_u64(row, frame->binary);
 	put_u64(row, frame->offset);
 	put_u8(row, (unsigned)frame->is_return);
+	put_u8(row, frame_names_merit(names));
 	put_names(row, names);
 }
 

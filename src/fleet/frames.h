@@ -14,9 +14,19 @@ struct fleet_frame {
 	uint64_t is_return;
 };
 
+/* Of two rows that tell as much, this picks one. These numbers are stored. */
+enum trust {
+	TRUST_VOUCHED, /* from a list of the kernel's names that the pusher has named, and nothing has checked
+			*/
+	TRUST_PUSHED,
+	TRUST_NAMED_LATER,
+	TRUST_LEVELS = 4,
+};
+
 /* Zero it. It can be used for one frame after another, and its strings live as long as their sources. */
 struct frame_names {
 	struct finding finding;
+	enum trust trust;
 	struct source_line line;
 	struct inlined_calls calls; /* outermost first */
 };

@@ -32,7 +32,7 @@ static uint64_t add_binary(struct glossary *glossary, const struct module *modul
 		return *id;
 	glossary->failed |= !(*id = binary_id_of(module));
 	if (is_news(glossary, TABLE_BINARIES, (struct fleet_frame){ *id }, 0)) {
-		struct text *row = insertion_add_at(&glossary->binaries, glossary->home);
+		struct text *row = insertion_add_entry(&glossary->binaries, glossary->home);
 		put_u64(row, *id);
 		binary_row_put(row, module);
 	}
@@ -51,7 +51,7 @@ static void add_frame(struct glossary *glossary, uint32_t id)
 		*made = (struct fleet_frame){ made->binary,
 					      frame_names_make_portable(&glossary->names, module, frame) };
 	if (is_news(glossary, TABLE_FRAMES, *made, frame_names_merit(&glossary->names)))
-		frame_row_put(insertion_add_at(&glossary->frames, glossary->home), made, &glossary->names);
+		frame_row_put(insertion_add_entry(&glossary->frames, glossary->home), made, &glossary->names);
 }
 
 /* Frame 0 is where the samples were taken, and the others are the chain. */
@@ -86,7 +86,7 @@ static uint64_t add_stack(struct glossary *glossary, const struct path *stack)
 	put_body(glossary, stack, body);
 	uint64_t id = hash_text(body);
 	if (is_news(glossary, TABLE_STACKS, (struct fleet_frame){ glossary->series, id }, 0)) {
-		struct text *row = insertion_add_at(&glossary->stacks, glossary->home);
+		struct text *row = insertion_add_entry(&glossary->stacks, glossary->home);
 		put_u64(row, glossary->series);
 		put_u64(row, id);
 		text_add(row, body->data, body->len);

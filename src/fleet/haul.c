@@ -10,6 +10,10 @@
 /* Seventy years. perf's --off-cpu gives later times to its sums over the whole recording. */
 #define LONGEST_TIME BIT(61)
 
+enum {
+	MARKING_SAMPLES = 8 /* so many tell one recording from another, if they have no times */
+};
+
 void haul_release(struct haul *haul)
 {
 	tally_release(&haul->tally);
@@ -47,14 +51,18 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return ((uint64_t)(product >> 64) ^ (uint64_t)product) + word;
 }
 
-/* Stacks are left out, since they depend on the binaries that are at hand. */
+/* Stacks are left out, since they depend on the binaries that are at hand, and addresses on the file's form.
+ */
 static void identify(struct haul *haul, const struct sample *sample)
 {
-	const struct task *task = catalog_task(haul->tally.session->catalog, sample->task);
-	uint64_t hash = mix(mix(mix(1, sample->time), (uint32_t)task->tid), sample->period);
-	if (!haul->samples++ && sample->time)
-		haul->mark = hash;
-	haul->digest += sample->time ? hash : mix(mix(hash, sample->address), haul->samples);
+	const struct catalog *catalog = haul->tally.session->catalog;
+	uint64_t hash = mix(mix(mix(1, sample->time), (uint32_t)catalog_task(catalog, sample->task)->tid),
+			    sample->period);
+	if (!sample->time)
+		hash = mix(mix(hash, catalog_frame(catalog, sample->frame)->offset), haul->samples);
+	haul->digest += hash;
+	if (haul->samples++ < (sample->time ? 1 : MARKING_SAMPLES))
+		haul->mark = haul->digest;
 }
 
 static bool see(void *context, const struct batch *batch, const struct sample *sample, uint32_t stack)
@@ -92,6 +100,6 @@ struct wick_error *haul_collect(struct haul *haul, struct session *session, stru
 	if (tally->counting.overflows)
 		return error_new("%s is damaged: its periods add up to more than 64 bits can hold",
 				 session->name);
-	haul->mark = haul->mark ? haul->mark : haul->digest;
+	haul->mark = haul->samples ? haul->mark : mix(1, haul->span.begin);
 	return NULL;
 }

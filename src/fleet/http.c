@@ -162,6 +162,13 @@ static bool may_pass(CURLcode code)
 	       code == CURLE_HTTP2_STREAM;
 }
 
+static bool was_connected(const struct http *http)
+{
+	long sent = 0;
+	http->curl.easy_getinfo(http->handle, CURLINFO_REQUEST_SIZE, &sent);
+	return sent > 0;
+}
+
 static struct wick_error *failure_of(const struct http *http, CURLcode code)
 {
 	const char *cause = *http->cause ? http->cause : http->curl.easy_strerror(code);
@@ -170,7 +177,7 @@ static struct wick_error *failure_of(const struct http *http, CURLcode code)
 		return error_new("no answer in time (%s); --timeout allows more than %" PRIu64 " s", cause,
 				 http->options.timeout);
 	case CURLE_ABORTED_BY_CALLBACK:
-		return error_new("no answer before it was time to stop");
+		return error_new("no answer within a few seconds");
 	case CURLE_PEER_FAILED_VERIFICATION:
 		return error_new("its certificate is not trusted (%s); SSL_CERT_FILE names other authorities",
 				 cause);
@@ -192,6 +199,8 @@ struct wick_error *http_post(struct http *http, const struct http_request *reque
 	http->curl.easy_getinfo(http->handle, CURLINFO_RESPONSE_CODE, &reply->status);
 	http->curl.mime_free(form);
 	http->curl.slist_free_all(headers);
+	if (code == CURLE_OPERATION_TIMEDOUT && !was_connected(http))
+		code = CURLE_COULDNT_CONNECT;
 	reply->may_pass = may_pass(code);
 	TRY_ALLOC(!reply->body.failed);
 	return code ? failure_of(http, code) : NULL;

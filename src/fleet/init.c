@@ -151,7 +151,7 @@ static struct wick_error *settle(const struct founding *founding, struct fleet_s
 	/* A replica may not have them yet, so only the date is taken from the server. */
 	uint64_t now;
 	TRY(clickhouse_ask(server, &now, 1, "SELECT " ROW_MARK ", toUInt64(toUnixTimestamp(now()))"));
-	settings->today = (uint16_t)(now / DAY_SECONDS);
+	settings->now = (uint32_t)now;
 	return NULL;
 }
 

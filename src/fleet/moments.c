@@ -56,7 +56,9 @@ struct wick_error *moment_parse(uint32_t *moment, const char *text, uint32_t now
 {
 	uint64_t number;
 	int64_t found;
-	if (read_duration(text, &number))
+	if (!strcmp(text, "now"))
+		found = now;
+	else if (read_duration(text, &number))
 		found = (int64_t)now - (int64_t)number;
 	else if (*text == '@' && parse_uint(text + 1, &number))
 		found = (int64_t)MIN(number, INT64_MAX);

@@ -5,7 +5,8 @@
 
 /* A number and one of s, m, h, d and w. */
 MUST_CHECK struct wick_error *duration_parse(uint64_t *seconds, const char *text);
-/* So long before `now`; or a date, perhaps with a time, which is local unless it ends in Z or an offset; or
+/* "now", or so long before `now`; or a date, perhaps with a time, which is local unless it ends in Z or an
+ * offset; or
  * @SECONDS. */
 MUST_CHECK struct wick_error *moment_parse(uint32_t *moment, const char *text, uint32_t now);
 

@@ -15,6 +15,7 @@ struct christening {
 	const struct fleet_binary *binary;
 	struct sources sources;
 	struct frame_names names;
+	struct text stored_name;
 	struct insertion insertion;
 	uint64_t frames, nameless;
 };
@@ -23,7 +24,15 @@ static void christening_release(struct christening *christening)
 {
 	sources_release(&christening->sources);
 	frame_names_release(&christening->names);
+	text_release(&christening->stored_name);
 	insertion_release(&christening->insertion);
+}
+
+static bool is_better(const struct frame_names *names, unsigned stored_merit, const char *stored_name)
+{
+	unsigned merit = frame_names_merit(names);
+	return merit / TRUST_LEVELS > stored_merit / TRUST_LEVELS ||
+	       (merit > stored_merit && strcmp(names->finding.name ?: "", stored_name) != 0);
 }
 
 /* A name is filed under the last day that has its frame, and so lasts as long. */
@@ -33,12 +42,15 @@ static bool take_frame(void *context, struct cursor *row)
 	struct fleet_frame stored = frame_row_take_key(row);
 	struct row_home home = { stored.binary, cursor_u16(row) };
 	unsigned merit = cursor_u8(row);
+	const char *name = take_string(row, &christening->stored_name);
 	struct frame frame = { stored.offset, christening->binary->module->id, stored.is_return };
 	frame_names_find(&christening->names, &christening->sources, &frame);
 	christening->frames++;
 	christening->nameless += !christening->names.finding.name;
-	if (frame_names_merit(&christening->names) > merit)
-		frame_row_put(insertion_add_at(&christening->insertion, home), &stored, &christening->names);
+	christening->names.trust = TRUST_NAMED_LATER;
+	if (is_better(&christening->names, merit, name))
+		frame_row_put(insertion_add_entry(&christening->insertion, home), &stored,
+			      &christening->names);
 	return !christening->sources.failed;
 }
 
@@ -78,7 +90,8 @@ static struct wick_error *name_binary(void *context)
 	TRY(clickhouse_query(
 		server, &(struct query){ .take_row = take_frame, &christening },
 		"SELECT " ROW_MARK
-		", binary_id, file_offset, is_return, max(date), argMax(merit, toUInt32(date) * 256 + merit) "
+		", binary_id, file_offset, is_return, max(date), argMax(merit, toUInt32(date) * 256 + merit), "
+		"argMax(symbol, toUInt32(date) * 256 + merit) "
 		"FROM frames_v1 WHERE binary_id = %" PRIu64
 		" GROUP BY binary_id, file_offset, is_return ORDER BY file_offset",
 		job->binary->id));

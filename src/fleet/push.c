@@ -17,6 +17,7 @@ struct push {
 	const struct haul *haul;
 	struct string_list labels;
 	struct row_home home;
+	struct day_span span;
 	uint64_t recording, series;
 	struct fleet_settings settings;
 	enum push_outcome outcome;
@@ -28,6 +29,7 @@ struct precedent {
 	uint32_t generation;
 	uint64_t digest, attempt, series, samples;
 	uint16_t date;
+	struct day_span span;
 	uint32_t last_event;
 	struct text labels;
 };
@@ -92,14 +94,13 @@ static struct wick_error *reject(struct push *push, struct wick_error *error)
 
 static struct wick_error *check_date(struct push *push)
 {
-	struct moment_text end = moment_format((uint32_t)MIN(push->haul->span.end / 1000, UINT32_MAX));
+	struct moment_text end = moment_format((uint32_t)MIN(push->span.end / 1000, UINT32_MAX));
 	if (push->home.date < fleet_oldest_date(&push->settings))
 		return reject(push, error_new("%s is from %s, and the fleet keeps only %u days",
 					      name_of(push), end.text, push->settings.retention_days));
-	if (push->home.date > push->settings.today + 1)
-		return reject(push,
-			      error_new("%s is from %s, which is in the server's future; is a clock wrong?",
-					name_of(push), end.text));
+	if (push->home.date > fleet_today(&push->settings) + 1)
+		return error_new("it is from %s, which is in the server's future; is a clock wrong?",
+				 end.text);
 	return NULL;
 }
 
@@ -111,6 +112,8 @@ static bool take_precedent(void *context, struct cursor *row)
 	precedent->digest = cursor_u64(row);
 	precedent->series = cursor_u64(row);
 	precedent->date = cursor_u16(row);
+	precedent->span.begin = cursor_u64(row);
+	precedent->span.end = cursor_u64(row);
 	take_string(row, &precedent->labels);
 	precedent->samples = cursor_u64(row);
 	precedent->last_event = cursor_u32(row);
@@ -122,7 +125,8 @@ static struct wick_error *find_precedent(const struct push *push, struct precede
 {
 	return clickhouse_query(
 		push->pusher->server, &(struct query){ .take_row = take_precedent, precedent },
-		"SELECT " ROW_MARK ", generation, attempt, any(digest), any(series), any(date), "
+		"SELECT " ROW_MARK
+		", generation, attempt, any(digest), any(series), any(date), any(begin_ms), any(end_ms), "
 		"any(arrayStringConcat(labels, ' ')), sum(arraySum(bucket_samples)), max(event) FROM pushes_v1 "
 		"WHERE shard = %" PRIu64 " AND recording = %" PRIu64 " AND date >= '%s' "
 		"GROUP BY generation, attempt ORDER BY generation DESC, attempt LIMIT 1",
@@ -150,7 +154,9 @@ static struct wick_error *judge_precedent(struct push *push, struct precedent *p
 			   date_format(precedent->date).digits, push->series, precedent->attempt,
 			   precedent->attempt + precedent->last_event));
 	*is_whole = stored == precedent->samples;
-	push->home.date = *is_whole ? precedent->date : push->home.date;
+	/* Whoever would find the earlier attempt must find this one. */
+	push->home.date = precedent->date;
+	push->span = precedent->span;
 	return NULL;
 }
 
@@ -158,7 +164,7 @@ static struct wick_error *send_samples(struct push *push, const struct glossary 
 				       uint32_t generation)
 {
 	AUTO(consignment_release)
-	struct consignment consignment = { push->haul,	    &push->labels, push->home,
+	struct consignment consignment = { push->haul,	    &push->labels, push->home, push->span,
 					   push->recording, push->series,  generation };
 	if (getrandom(&consignment.attempt, sizeof(consignment.attempt), 0) != sizeof(consignment.attempt))
 		return error_from_errno(errno, "cannot get a random number");
@@ -202,11 +208,14 @@ static struct wick_error *attempt(void *context)
 	return error;
 }
 
-static void expire(struct pusher *pusher, const struct fleet_settings *settings)
+/* Otherwise all agents would do it at midnight. A replica that is away must not hold up a push. */
+static void expire(struct pusher *pusher, const struct fleet_settings *settings, uint64_t host)
 {
-	if (pusher->expired_on == settings->today)
+	bool is_early = pusher->waits_its_turn && settings->now % DAY_SECONDS < host % HOUR_SECONDS;
+	if (is_early || pusher->expired_on == fleet_today(settings))
 		return;
-	pusher->expired_on = settings->today;
+	pusher->expired_on = fleet_today(settings);
+	pusher->server->only_queues = true;
 	struct wick_error *error = fleet_expire(pusher->server, settings);
 	if (error && !pusher->server->may_pass)
 		notify(&pusher->server->options.notifier,
@@ -218,15 +227,16 @@ static void expire(struct pusher *pusher, const struct fleet_settings *settings)
 struct wick_error *pusher_push(struct pusher *pusher, const struct haul *haul,
 			       const struct string_list *labels, enum push_outcome *outcome)
 {
-	AUTO(push_release) struct push push = { pusher, haul };
+	AUTO(push_release) struct push push = { pusher, haul, .span = haul->span };
 	*outcome = PUSH_REJECTED;
 	TRY(complete_labels(&push, labels));
 	*outcome = PUSH_FAILED;
 	TRY_ALLOC(identify(&push));
 	struct wick_error *error = clickhouse_persist(pusher->server, attempt, &push);
 	*outcome = push.outcome;
+	pusher->ended = (uint32_t)(push.span.end / 1000);
 	if (!error)
-		expire(pusher, &push.settings);
+		expire(pusher, &push.settings, push.home.shard);
 	return error && push.outcome == PUSH_FAILED ? error_wrap(error, "cannot push %s", name_of(&push))
 						    : error;
 }

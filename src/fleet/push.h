@@ -9,9 +9,11 @@
 #include "fleet/labels.h"
 #include "fleet/tables.h"
 
-/* Zero it and set the server, which is borrowed. */
+/* Zero it and set the first two fields. */
 struct pusher {
-	struct clickhouse *server;
+	struct clickhouse *server; /* borrowed */
+	bool waits_its_turn;	   /* to drop old days, as one of many */
+	uint32_t ended; /* the time that the last recording has in the fleet, which its first push decides */
 	struct idmap sent; /* see struct glossary */
 	uint64_t forgets_at;
 	uint16_t expired_on; /* the day on which old days were last dropped */
@@ -24,7 +26,8 @@ enum push_outcome {
 	PUSH_WAS_THERE,
 };
 
-/* The haul must have samples. Without a label for the host, that is the one that the recording names. */
+/* A haul without samples must have a span. Without a label for the host, that is the one that the recording
+ * names. */
 MUST_CHECK struct wick_error *pusher_push(struct pusher *pusher, const struct haul *haul,
 					  const struct string_list *labels, enum push_outcome *outcome);
 void pusher_release(struct pusher *pusher);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "fleet/advice.h"
 #include "fleet/health_row.h"
 
 void roll_release(struct roll *roll)
@@ -110,6 +109,5 @@ struct wick_error *roll_call(struct roll *roll, struct clickhouse *server,
 		text_string(&window), UINT64_C(1000) * (selection->until ?: UINT32_MAX),
 		UINT64_C(1000) * selection->since, date_format(fleet_oldest_date(settings)).digits,
 		text_string(&conditions)));
-	TRY(MOVE(roll->failure));
-	return roll->samples ? NULL : advise_on_nothing(server, settings, selection);
+	return MOVE(roll->failure);
 }

@@ -30,7 +30,6 @@ struct roll {
 	struct wick_error *failure;
 };
 
-/* It is an error if there are no samples, and that says what the fleet has instead. */
 MUST_CHECK struct wick_error *roll_call(struct roll *roll, struct clickhouse *server,
 					const struct fleet_settings *settings,
 					const struct fleet_selection *selection);

@@ -30,12 +30,10 @@ static bool make_distinct(struct keys *keys)
 bool fleet_runs_deal(struct fleet_runs *runs, const struct roll *roll, size_t most)
 {
 	AUTO(vec_drop) struct keys hosts = { 0 }, pushes = { 0 };
-	AUTO(vec_drop) VEC(bool) is_timed = { 0 };
 	vec_each(part, &roll->parts)
 		if (!vec_push(&hosts, part->host) || !vec_push(&pushes, part->recording))
 			return false;
-	if (!make_distinct(&hosts) || !make_distinct(&pushes) || !vec_cover(&is_timed, pushes.len) ||
-	    !is_timed.items)
+	if (!make_distinct(&hosts) || !make_distinct(&pushes))
 		return false;
 	runs->hosts = hosts.len;
 	runs->pushes = pushes.len;
@@ -45,8 +43,6 @@ bool fleet_runs_deal(struct fleet_runs *runs, const struct roll *roll, size_t mo
 		size_t push = vec_count_up_to(&pushes, part->recording) - 1;
 		size_t run =
 			(runs->are_of_hosts ? vec_count_up_to(&hosts, part->host) - 1 : push) % runs->count;
-		runs->milliseconds[run] += is_timed.items[push] ? 0 : part->milliseconds;
-		is_timed.items[push] = true;
 		if (!vec_push(&runs->by_part, (uint8_t)run))
 			return false;
 	}

@@ -14,8 +14,7 @@ enum {
 struct fleet_runs {
 	size_t count, hosts, pushes;
 	bool are_of_hosts;
-	VEC(uint8_t) by_part;			/* as in the roll */
-	uint64_t milliseconds[MOST_FLEET_RUNS]; /* for which their hosts were recorded */
+	VEC(uint8_t) by_part; /* as in the roll */
 };
 
 /* Makes at least one run, and at most `most`. False when memory runs out. */

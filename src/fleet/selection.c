@@ -4,7 +4,7 @@
 #include "fleet/tables.h"
 
 /* In hex digits a label cannot be taken for anything else. */
-static void add_test(const char *label, struct text *sql)
+void label_add_test(const char *label, struct text *sql)
 {
 	text_add_string(sql, "has(labels, unhex('");
 	for (; *label; label++)
@@ -20,7 +20,7 @@ void selection_add_conditions(const struct fleet_selection *selection, struct te
 		bool closes = label == vec_last(&selection->labels.strings) ||
 			      strncmp(label[0], label[1], label_key_size(*label)) != 0;
 		text_add_string(sql, opens ? " AND (" : " OR ");
-		add_test(*label, sql);
+		label_add_test(*label, sql);
 		text_add_repeated(sql, ')', closes);
 	}
 	if (selection->since)

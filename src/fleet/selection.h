@@ -9,6 +9,8 @@ struct fleet_selection {
 	uint32_t since, until; /* 0, or the starts of minutes; the first is included */
 };
 
+/* Adds the condition that a push has this label. */
+void label_add_test(const char *label, struct text *sql);
 /* Adds the conditions on the table of pushes, each after an AND. */
 void selection_add_conditions(const struct fleet_selection *selection, struct text *sql);
 /* Adds the condition on a bucket's time, which `column` holds. */

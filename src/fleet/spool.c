@@ -41,6 +41,9 @@ struct wick_error *agent_spool_open(struct agent_spool *spool, const char *folde
 	if (asprintf(&spool->current, "%s/" CURRENT DATA, folder) < 0)
 		spool->current = NULL;
 	TRY_ALLOC(spool->current);
+	AUTO(vec_drop) struct spool_entries entries = { 0 };
+	TRY(agent_spool_list(spool, &entries));
+	spool->latest = spool->inherited = entries.len ? vec_last(&entries)->number : 0;
 	return NULL;
 }
 
@@ -126,8 +129,6 @@ struct wick_error *agent_spool_add(struct agent_spool *spool, const struct spool
 {
 	AUTO(text_release) struct text path = { 0 };
 	spool->latest = MAX(spool->latest + 1, note->span.begin);
-	while (!access(path_of(spool, spool->latest, NOTE, &path), F_OK))
-		spool->latest++;
 	TRY(write_note(spool, spool->latest, note));
 	if (rename(spool->current, path_of(spool, spool->latest, DATA, &path)))
 		return error_from_errno(errno, "cannot rename %s", spool->current);

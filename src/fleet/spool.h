@@ -17,7 +17,7 @@ struct spool_note {
 struct agent_spool {
 	char *folder, *current; /* the latter is the path for the recorder to write to */
 	int lock;
-	uint64_t latest; /* the number of the last that was added */
+	uint64_t latest, inherited; /* the number of the last entry, now and when it was opened */
 };
 
 #define AGENT_SPOOL_INIT ((struct agent_spool){ .lock = -1 })

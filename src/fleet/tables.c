@@ -1,8 +1,7 @@
 #include "fleet/tables.h"
 
-#include <time.h>
-
 #define HOME "shard UInt64, date Date, "
+#define ENTRY HOME "sent DateTime, "
 
 static const struct table_spec specs[FLEET_TABLES] = {
 	[TABLE_PUSHES] = { "pushes_v1",
@@ -19,18 +18,18 @@ static const struct table_spec specs[FLEET_TABLES] = {
 			    "series UInt64, hour UInt32, bucket DateTime, part UInt64, stack UInt64, samples UInt64, period UInt64",
 			    "", NULL, "series, hour, stack", 8192 },
 	[TABLE_STACKS] = { "stacks_v1",
-			   HOME
+			   ENTRY
 			   "series UInt64, stack UInt64, comm String, machine_pid Int32, "
 			   "binary_ids Array(UInt64), file_offsets Array(UInt64), are_returns Array(UInt8)",
 			   "Replacing", NULL, "series, stack", 512 },
 	[TABLE_FRAMES] = { "frames_v1",
-			   HOME
+			   ENTRY
 			   "binary_id UInt64, file_offset UInt64, is_return UInt8, merit UInt8, flags UInt8, "
 			   "symbol String, symbol_start UInt64, bias UInt64, file String, line UInt32, "
 			   "inlined_symbols Array(String), call_files Array(String), call_lines Array(UInt32)",
 			   "Replacing", "merit", "binary_id, file_offset, is_return", 1024 },
 	[TABLE_BINARIES] = { "binaries_v1",
-			     HOME
+			     ENTRY
 			     "binary_id UInt64, kind String, cpumode UInt8, build_id String, fingerprint String, "
 			     "anchor String, path String, base UInt64",
 			     "Replacing", NULL, "binary_id, path", 1024 },
@@ -68,7 +67,7 @@ static bool take_settings(void *context, struct cursor *row)
 	settings->retention_days = cursor_u32(row);
 	snprintf(settings->cluster, sizeof(settings->cluster), "%s", take_string(row, &cluster));
 	settings->spreads_statements = cursor_u8(row);
-	settings->today = (uint16_t)(cursor_u32(row) / DAY_SECONDS);
+	settings->now = cursor_u32(row);
 	return !cluster.failed;
 }
 

@@ -1,6 +1,8 @@
 /* The tables of a fleet. docs/fleet-tables.md has the format, which is promised for good. */
 #pragma once
 
+#include <time.h>
+
 #include "fleet/clickhouse.h"
 
 #define LOCAL_SUFFIX "_local" /* in a cluster, of the table that holds one shard's rows */
@@ -48,6 +50,17 @@ static inline struct text *insertion_add_at(struct insertion *insertion, struct 
 	return row;
 }
 
+/*
+ * The same for a stack, frame or binary. A replicated table drops a block that it has seen before, even if
+ * that has been lost since, so these rows say when they were sent.
+ */
+static inline struct text *insertion_add_entry(struct insertion *insertion, struct row_home home)
+{
+	struct text *row = insertion_add_at(insertion, home);
+	put_u32(row, (uint32_t)time(NULL));
+	return row;
+}
+
 struct date_text {
 	char digits[sizeof("2000-01-01")];
 };
@@ -59,7 +72,7 @@ struct fleet_settings {
 	uint32_t format, retention_days;
 	char cluster[LONGEST_SQL_NAME + 1]; /* or empty */
 	bool spreads_statements;	    /* ON CLUSTER works */
-	uint16_t today;			    /* by the server's clock */
+	uint32_t now;			    /* by the server's clock */
 };
 
 /* Fails for a format of a later version, and unless `may_lack`, without any.
@@ -70,9 +83,14 @@ MUST_CHECK struct wick_error *fleet_settings_read(struct clickhouse *server, boo
 MUST_CHECK struct wick_error *fleet_settings_write(struct clickhouse *server,
 						   const struct fleet_settings *settings, uint64_t slots);
 
+static inline uint16_t fleet_today(const struct fleet_settings *settings)
+{
+	return (uint16_t)(settings->now / DAY_SECONDS);
+}
+
 static inline uint16_t fleet_oldest_date(const struct fleet_settings *settings)
 {
-	return (uint16_t)(settings->today - MIN(settings->today, settings->retention_days));
+	return (uint16_t)(fleet_today(settings) - MIN(fleet_today(settings), settings->retention_days));
 }
 
 /* Drops the days before that, on all the servers that a statement reaches, and tells if there were any. */

@@ -220,8 +220,8 @@ class Script(FieldWriter):
 
     made = itertools.count(1)
 
-    def __init__(self, start: float, host: str = "one", program: Path | None = None, comm: str = "seven") -> None:
-        super().__init__(Form(), Event(FIELDS))
+    def __init__(self, start: float, host: str = "one", program: Path | None = None, comm: str = "seven", events: int = 1) -> None:
+        super().__init__(Form(), *(Event(FIELDS, config=2 * number, ids=(10 + number,)) for number in range(events)))
         whole = describe(build("shares.c"))
         self.origin = 1000 * SECOND + next(self.made)
         self.name(7, comm)
@@ -230,10 +230,10 @@ class Script(FieldWriter):
         self.features[HOSTNAME] = self.counted(host.encode())
         self.features[CLOCK_DATA] = struct.pack("<IIQQ", 1, 1, int(start * SECOND), self.origin)
 
-    def ran(self, second: float, period: int, *path: str) -> "Script":
+    def ran(self, second: float, period: int, *path: str, event: int = 0) -> "Script":
         self.values[Field.PERIOD] = period
         chain = [self.at[name] for name in reversed(path)]
-        self.sample(7, self.origin + int(second * SECOND), chain[0], [perfdata.USER, *chain])
+        self.sample(7, self.origin + int(second * SECOND), chain[0], [perfdata.USER, *chain], event=event)
         return self
 
     def save(self, path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import time
 from pathlib import Path
@@ -184,6 +185,22 @@ class Views(FleetCase):
         before, after = map(int, line.split()[1:])
         self.assertAlmostEqual(after / before, 2, delta=0.02)
 
+    def test_an_event_is_compared_for_the_time_that_it_was_recorded(self) -> None:
+        for release, host, events in ((1, "a", 2), (1, "b", 2), (2, "a", 2), (2, "b", 1)):
+            script = Script(minutes_ago(10), host, events=events)
+            for second in range(61):
+                for event in range(events):
+                    script.ran(second, 1000 + release + ord(host) % 2 * 2, "main", event=event)
+            self.push("--label", f"release={release}", "-i", script.save(self.folder / "a"))
+        result = self.wick("diff", *self.url, "--where", "release=1", "--vs", "--where", "release=2")
+        changes = re.findall(r"([-+][\d.]+)%[^\n]*\[total\]", result.out)
+        self.assertEqual([abs(float(change)) < 1 for change in changes], [True, True], result.out)
+
+    def test_a_mistyped_alternative_is_told(self) -> None:
+        self.push("-i", self.script())
+        result = self.wick("report", *self.url, "--where", "host=one", "--where", "host=tow", "--until", "now")
+        self.assertEqual(re.findall(r"--where (\S+) adds nothing", result.err), ["host=tow"])
+
     def test_what_a_fleet_cannot_tell_is_refused(self) -> None:
         self.push("--label", "service=web", "-i", self.script())
         for words, cause in (
@@ -254,6 +271,26 @@ class Symbols(FleetCase):
         self.push("-i", Script(minutes_ago(4), "c", self.folder / "shares").ran(0, 3, "main", "heavy").save(self.folder / "c"))
         self.assertEqual(self.in_fleet("--no-inline"), {HEAVY: 9, LIGHT: 2})
 
+    def test_kernel_names_that_nothing_has_checked_give_way(self) -> None:
+        need_sampling("kernel")
+        self.wick("record", "-e", "cpu-clock:k", "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=500")
+        listed = Path("/proc/kallsyms").read_text()
+        (self.folder / "list").write_text(re.sub(r" ([tT]) (?!_[se]?text)", r" \1 A_wrong_", listed))
+        self.push("--label", "host=a", "--kallsyms", "list")
+        self.assertTrue(any("A_wrong_" in stack for stack in self.in_fleet()))
+        self.push("--label", "host=b")
+        self.assertEqual(self.in_fleet("--where", "host=a"), self.folded())
+
+    def test_a_wrong_name_is_replaced(self) -> None:
+        changed = "SELECT shard, date, sent, binary_id, file_offset, is_return, merit, flags, 'a_wrong_name', symbol_start, bias, file, line, inlined_symbols, call_files, call_lines"
+        self.push("-i", Script(minutes_ago(5), "d").ran(0, 1, "main").save(self.folder / "d"))
+        table = f"`{self.database}`.frames_v1"
+        self.servers[0].ask(f"INSERT INTO {table} {changed} FROM {table} WHERE symbol = 'main'")
+        self.assertEqual(self.in_fleet("--where", "host=d"), {"seven;a_wrong_name": 1})
+        self.servers[0].ask(f"OPTIMIZE TABLE {table}{'_local' if self.init_options else ''} FINAL")
+        self.wick("fleet", "symbols", *self.url, build("shares.c"))
+        self.assertEqual(self.in_fleet("--where", "host=d"), {"seven;main": 1})
+
     def test_another_build_names_nothing(self) -> None:
         self.push("-i", Script(minutes_ago(5), "a", self.folder / "shares").ran(0, 3, "main").save(self.folder / "a"))
         shutil.copy(build("shares.c", "-O1"), self.folder / "shares")
@@ -270,6 +307,17 @@ class Keeping(FleetCase):
         self.assertEqual(self.push("-i", "perf.data", "other.data").count("was there already"), 2)
         self.assert_refused(self.attempt("fleet", "push", *self.url, "--label", "a=b"), "other labels, and keeps them: host=one")
         self.assertEqual(self.in_fleet(), expected)
+
+    def test_so_does_one_without_times(self) -> None:
+        need_sampling()
+        self.wick("record", "--no-timestamp", "-e", "cpu-clock:u", "--", build("shares.c"), 60)
+        self.push()
+        self.wick("inject", "--sample-buildids", "-i", "perf.data", "-o", "other.data")
+        self.assertIn("was there already", self.push("-i", "other.data"))
+        data = self.wick("inject", "-i", "perf.data", "-o", "-").data
+        (self.folder / "cut").write_bytes(data[:-3003])
+        self.wick("repair", "-i", "cut")
+        self.assert_refused(self.attempt("fleet", "push", *self.url, "-i", "cut.repaired"), "another version")
 
     def test_a_longer_version_would_count_the_start_twice(self) -> None:
         script = Script(minutes_ago(5)).ran(0, 1, "main")

@@ -62,7 +62,7 @@ class Agent(Watching):
         agent = self.agent("--label", "release=1")
         self.go_away()
         wait_until(lambda: len(self.waiting()) >= 2, "two recordings wait")
-        self.assertEqual(self.stop(agent).count("recordings wait in"), 1)
+        self.assertEqual(self.stop(agent).count("away; recordings wait in"), 1)
         expected = self.folded("-i", *self.waiting())
         self.worker.close()
         self.program.unlink()
@@ -97,6 +97,24 @@ class Agent(Watching):
         expected = Counter(self.attempt("export", "--format", "folded", "-i", current).out.splitlines())
         self.stop(self.agent("--label", "run=2"))
         self.assertEqual(Counter(self.wick("export", "--format", "folded", *self.url, "--where", "run=1").out.splitlines()), expected)
+
+    def test_idle_intervals_count_as_recorded_time(self) -> None:
+        os.kill(self.worker.pid, signal.SIGSTOP)
+        agent = self.agent()
+        wait_until(lambda: self.count("pushes_v1", where="empty(buckets) AND end_ms > begin_ms") >= 2, "two are pushed")
+        self.stop(agent)
+        self.assertTrue(self.is_empty())
+
+    def test_each_new_cause_is_told(self) -> None:
+        agent = self.agent()
+        self.go_away()
+        agent.wait_for("away; recordings wait")
+        self.way.handle = lambda request: Answer(403, b"who?")
+        agent.wait_for("who?")
+
+    def test_its_command_inherits_no_connection(self) -> None:
+        words = ["fleet", "agent", *self.url, "--spool", self.spool, "-e", "cpu-clock"]
+        self.assertNotIn("socket:", self.wick(*words, "--", "sh", "-c", "ls -l /proc/$$/fd").out)
 
     def test_a_bad_recording_is_set_aside(self) -> None:
         self.spool.mkdir()

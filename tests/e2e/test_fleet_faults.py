@@ -188,6 +188,20 @@ class Replicas(Interrupting):
         for _ in range(4):
             self.push(*self.another())
             self.assert_complete()
+        # A push that has a day to drop does not wait for the replica.
+        self.push("-i", Script(minutes_ago(2 * 24 * 60)).ran(0, 1, "main").save(self.folder / "old"))
+        columns = "shard, generation + 1, format_version, 1, cluster_name, spreads_statements"
+        other.ask(f"INSERT INTO `{self.database}`.settings_local SELECT {columns} FROM `{self.database}`.settings_local")
+        self.assertIn("dropped 1 day", self.push(*self.another(), "--timeout", "60s"))
+        # Rows that are sent again must not pass for a repetition.
+        for server in (second, other):
+            server.ask("SYSTEM STOP MERGES")
+        self.push("--label", "host=again", *(words := self.another()))
+        rows = lambda: sum(self.count("stacks_v1_local", server) for server in (second, other))
+        before, second_of_push = rows(), int(time.time())
+        wait_until(lambda: time.time() > second_of_push + 1.1, "a second has passed")
+        self.push("--label", "host=again", *words)
+        self.assertEqual(rows(), before + 2)
 
     def drop(self, database: str) -> None:
         """Nothing else uses these servers."""
@@ -238,8 +252,22 @@ class Reading(Interrupting):
         self.servers[0].ask(f"TRUNCATE TABLE `{self.database}`.samples_v1")
         self.servers[0].ask(f"TRUNCATE TABLE `{self.database}`.stacks_v1")
         self.assert_refused(self.attempt("report", *self.url), "has 0 samples where 2 were pushed")
-        self.assertIn("pushed", self.push())
+        self.assertIn("pushed", self.push("--ended", "3h"))
+        self.assertEqual(self.in_fleet("--since", "1h"), self.expected)
         self.assertEqual(self.in_fleet(), self.expected)
+
+    def test_a_replica_that_lags_is_asked_again_for_the_same_pushes(self) -> None:
+        """Or one that is always a moment behind would never do."""
+        words, lags = self.another(), [True]
+
+        def handle(request: Request) -> Answer | None:
+            if is_sum(request) and lags and lags.pop():
+                self.push(*words)
+                return Answer(200, b"")
+            return self.way.forward(request)
+
+        self.way.handle = handle
+        self.assertEqual(self.folded(*self.at(self.way)), self.expected)
 
     def test_limits_of_the_user_cut_nothing_short(self) -> None:
         self.push(*self.another())
@@ -281,6 +309,8 @@ class Secrets(FleetCase):
             (["--url", f"{server}?password=hunter2"], "--credentials"),
             ([f"--url={server}?database=a&password=hunter2"], "--credentials"),
             ([*self.url, "--password=hunter2"], "--password"),
+            ([server.replace("//", "//writer:hunter2@")], r"unexpected argument 'http://\*\*\*@127"),
+            (["-i", f"{server}?password=hunter2"], r"password=\*\*\*"),
         ):
             result = self.attempt("report", *words, env=wrong)
             self.assert_refused(result, cause)
