@@ -31,13 +31,6 @@ static struct wick_error *sort_option(void *field, const char *text)
 	return column_list_parse_beside(field, text, (struct column_list)DIFF_COLUMNS);
 }
 
-static struct wick_error *separator_option(void *field, const char *text)
-{
-	return strcmp(text, ".")
-		       ? string_option(field, text)
-		       : error_new("'.' cannot separate fields: it stands for the separator inside a name");
-}
-
 static struct wick_error *compute_option(void *parsed, const char *text)
 {
 	struct diff_arguments *arguments = parsed;
@@ -81,7 +74,7 @@ static const struct option_spec diff_options[] = {
 	  "leave out rows with a smaller share (0; for runs 0.5,\nand those that changed always show)",
 	  "PERCENT", percent_option },
 	{ 't', "field-separator", OPTION_VALUE, FIELD(view.separator), "put this between the fields", "TEXT",
-	  separator_option },
+	  column_separator_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(view.quiet), "print the rows and nothing else" },
 	{ 0 },
 };

@@ -10,6 +10,13 @@ struct wick_error *string_option(void *field, const char *text)
 	return *text ? NULL : error_new("the value is empty");
 }
 
+struct wick_error *column_separator_option(void *field, const char *text)
+{
+	return strcmp(text, ".")
+		       ? string_option(field, text)
+		       : error_new("'.' cannot separate fields: it stands for the separator inside a name");
+}
+
 struct wick_error *yes_option(void *field, const char *text)
 {
 	(void)text;
@@ -21,6 +28,13 @@ struct wick_error *no_option(void *field, const char *text)
 {
 	(void)text;
 	*(enum choice *)field = CHOICE_NO;
+	return NULL;
+}
+
+struct wick_error *more_option(void *field, const char *text)
+{
+	(void)text;
+	++*(unsigned *)field;
 	return NULL;
 }
 

@@ -52,8 +52,10 @@ bool option_is_offered(const struct option_group *group, const struct option_spe
 
 /* Parsers for a const char *, a uint64_t above 0, a double and three kinds of list. */
 option_parser string_option, count_option, percent_option, strings_option, ids_option, cpus_option;
-/* Actions that set an enum choice. */
-option_parser yes_option, no_option;
+/* For a const char * that goes between the columns of a table of names. */
+option_parser column_separator_option;
+/* Actions that set an enum choice, and one that counts in an unsigned how often it is given. */
+option_parser yes_option, no_option, more_option;
 
 /*
  * Takes options from *words, which ends with NULL, up to "--" or the first word that is none, and leaves

@@ -20,13 +20,6 @@ static struct wick_error *chains_option(void *field, const char *text)
 	return NULL;
 }
 
-static struct wick_error *more_option(void *field, const char *text)
-{
-	(void)text;
-	++*(unsigned *)field;
-	return NULL;
-}
-
 static struct wick_error *inherit_option(void *field, const char *text)
 {
 	(void)text;

@@ -20,13 +20,6 @@ struct report_arguments {
 
 DEFINE_OPTION_PARSER(chain_options)
 
-static struct wick_error *separator_option(void *field, const char *text)
-{
-	return strcmp(text, ".")
-		       ? string_option(field, text)
-		       : error_new("'.' cannot separate fields: it stands for the separator inside a name");
-}
-
 static struct wick_error *quantum_option(void *field, const char *text)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
@@ -87,7 +80,7 @@ static const struct option_spec report_options[] = {
 	  "add columns with the shares of kernel and user mode" },
 	{ 0, "showcpuutilization", OPTION_FLAG, FIELD(view.shows_modes), "the same" },
 	{ 't', "field-separator", OPTION_VALUE, FIELD(view.separator),
-	  "put this between the columns, and '.' for it in names", "TEXT", separator_option },
+	  "put this between the columns, and '.' for it in names", "TEXT", column_separator_option },
 	{ 'd', NULL, OPTION_VALUE, FIELD(input.session.filter.dsos), "the same as --dsos", "NAMES",
 	  strings_option },
 	{ 'q', "quiet", OPTION_FLAG, FIELD(view.quiet), "print the rows and nothing else" },

@@ -5,13 +5,6 @@
 
 #include "kernel/topology.h"
 
-static struct wick_error *detail_option(void *field, const char *text)
-{
-	(void)text;
-	++*(unsigned *)field;
-	return NULL;
-}
-
 static struct wick_error *number_option(void *field, const char *text)
 {
 	uint64_t *number = field;
@@ -90,7 +83,7 @@ static struct wick_error *by_cache_option(void *field, const char *text)
 
 const struct option_spec stat_event_options[] = {
 	{ 'd', "detailed", OPTION_ACTION, FIELD(detail), "add the data caches; -dd and -ddd add more", NULL,
-	  detail_option },
+	  more_option },
 	{ 'M', "metrics", OPTION_VALUE, FIELD(figures), "count for these metrics, such as insn_per_cycle",
 	  "NAMES", strings_option },
 	{ 'n', "null", OPTION_FLAG, FIELD(counts_nothing), "measure only the time" },
