@@ -120,6 +120,9 @@ static bool chooses(const struct script_arguments *arguments)
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct script_arguments *arguments = parsed;
+	const struct filter_options *filter = &arguments->input.session.filter;
+	if (filter->address_range && !filter->symbols.strings.len)
+		return invocation_misuse(invocation, error_new("script: --addr-range needs addresses in -S"));
 	if (arguments->view.dumps || arguments->view.dumps_unordered)
 		arguments->view.hides_packets = input_leave_undecoded(&arguments->input);
 	AUTO(session_drop) struct session *session = NULL;
@@ -128,9 +131,6 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	if (arguments->full_header && !arguments->header && !arguments->header_only)
 		notify(notifier, "-I adds to --header, and changes nothing without it");
 	const struct script_options *view = &arguments->view;
-	const struct filter_options *filter = &session->options->filter;
-	if (filter->address_range && !filter->symbols.strings.len)
-		return error_new("--addr-range needs addresses in -S");
 	bool holds_counts = header_only_counts(session->header) && !view->dumps && !view->dumps_unordered;
 	if (holds_counts && !arguments->header_only && (session->recordings.len > 1 || chooses(arguments)))
 		return error_new("%s holds counts, which are printed whole and one recording at a time",
