@@ -30,6 +30,7 @@ static struct wick_error *apply_filter(const struct selector *selector, const st
 					 spec->name);
 		TRY(add_filter(spec,
 			       selector->kind == SELECT_FILTER ? selector->text : text_string(&others)));
+		spec->omits_self |= selector->kind == SELECT_NOT_SELF;
 	}
 	return NULL;
 }

@@ -63,6 +63,7 @@ struct event_spec {
 	bool is_default;    /* the user named no event, so a clock may stand in for this one */
 	bool is_optional;   /* if this machine lacks it, opening sets `is_missing` and goes on */
 	bool is_missing;
+	bool omits_self; /* this process is not to be sampled; the filter stops only its first thread */
 };
 
 struct event_specs {

@@ -114,6 +114,8 @@ struct wick_error *conflicts_in_plan(const struct plan *plan, const struct recor
 		  "samples without a time cannot be put in order, which --call-graph live, fp,defer, --buildid-offset, --overwrite and -u need" },
 		{ reads && (plan->overwrites || options->switching.is_on || options->user.is_made),
 		  "a sample of :S weighs what was counted since the one before it, so it does not go with --overwrite, --switch-output or -u, which leave that one out" },
+		{ reads && plan->omitted_pid && plan->kind != TARGET_COMMAND,
+		  "a sample of :S weighs what was counted since the one before it, which --exclude-perf may leave out" },
 		{ options->switching.bytes && plan->overwrites,
 		  "with --overwrite no sample is written until the switch, so no size would be reached; switch by signal or by time" },
 		{ options->user.is_made && plan->overwrites,

@@ -87,6 +87,8 @@ static struct wick_error *choose_attrs(struct plan *plan, const struct record_op
 		/* Scripts ask for cycles by name too, and count on a clock where there are no counters. */
 		spec->is_default = spec->attr.type == PERF_TYPE_HARDWARE &&
 				   (uint32_t)spec->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+		if (spec->omits_self)
+			plan->omitted_pid = getpid();
 		plan->unwinds |= role->call_graph.method == CALL_GRAPH_LIVE;
 		plan->defers |= !!(spec->attr.flags & ATTR_DEFER_CALLCHAIN);
 		plan->overwrites |= !!(spec->attr.flags & ATTR_WRITE_BACKWARD);

@@ -11,6 +11,7 @@ struct plan {
 	VEC(struct role) roles; /* by event */
 	struct trace_plan trace;
 	uint32_t switch_event; /* the index of the one that --off-cpu adds, or 0 */
+	int32_t omitted_pid;   /* the recorder's own if any event omits it, or 0 */
 	size_t ring_size;
 	size_t drained_size; /* the same, unless the rings that are drained get no samples */
 	uint32_t stack_size; /* of the largest copy in a sample */

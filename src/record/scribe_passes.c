@@ -46,12 +46,24 @@ bool scribe_admits(void *context, const struct event *event, const struct record
 	return true;
 }
 
+/* The kernel's filters know threads and not processes, and ours start after the filters are set. */
+static bool is_omitted(const struct scribe *scribe, const struct record *record)
+{
+	const struct plan *plan = scribe->plan;
+	if (LIKELY(!plan->omitted_pid) || record->type != PERF_RECORD_SAMPLE)
+		return false;
+	const struct event *event = header_event_of(scribe->sampled, record);
+	struct sample_head head;
+	return event && event->index < plan->events.len && plan->events.items[event->index].omits_self &&
+	       sample_decode_head(&event->attr, record, &head) && head.pid == plan->omitted_pid;
+}
+
 static struct wick_error *add_records(struct scribe *scribe, const struct text *records)
 {
 	TRY_ALLOC(!records->failed);
 	struct cursor rest = cursor_over(records->data, records->len, false);
 	for (struct record record; record_take(&rest, &record);)
-		if (record.type != RECORD_RING_WAS_FULL)
+		if (record.type != RECORD_RING_WAS_FULL && !is_omitted(scribe, &record))
 			TRY(rewriter_add(scribe->piece.rewriter, &record));
 	return NULL;
 }

@@ -118,6 +118,15 @@ class Real(SamplingCase):
         refused = self.attempt("record", *events[:3], "cont == 1", "true")
         self.assert_refused(refused, "refuses the filter 'cont == 1'.*fd, buf, count")
 
+    def test_exclude_perf_covers_every_thread(self):
+        need_tracepoints()
+        record_self = ("sh", "-c", 'exec "$0" record -p $$ "$@" -- true', PERFWICK)
+        events = ("-e", "syscalls:sys_enter_write", "--exclude-perf", "-e", "syscalls:sys_exit_write")
+        self.call(*record_self, *events)
+        self.assertEqual(list(self.events()), ["syscalls:sys_exit_write:"])
+        counted = ("-e", "{syscalls:sys_enter_write,syscalls:sys_exit_write}:S", "--exclude-perf")
+        self.assert_refused(self.start(*record_self, *counted).finish(), "--exclude-perf may leave out")
+
     def test_a_breakpoint_sees_each_write(self):
         program = build("probed.cc", "-no-pie")
         address = re.search(r"(\w+) b _ZL3sum", self.call("nm", program).out)[1]
