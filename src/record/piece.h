@@ -32,14 +32,3 @@ MUST_CHECK struct wick_error *piece_publish(struct piece *piece, struct output_f
 MUST_CHECK struct wick_error *piece_finish(struct piece *piece, struct record_totals *totals,
 					   uint64_t *malformed);
 void piece_close(struct piece *piece);
-
-/* The finished files that have the time in their names, oldest first. Zero it. */
-struct shelf {
-	VEC(char *) paths;
-	uint64_t latest; /* of those times, in hundredths of a second */
-};
-
-/* Renames the output, and removes the files that are too many. `path` lives until the next call. */
-MUST_CHECK struct wick_error *shelf_add(struct shelf *shelf, const struct record_options *options,
-					const char **path);
-void shelf_release(struct shelf *shelf);

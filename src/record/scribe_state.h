@@ -7,6 +7,7 @@
 #include "record/lookout.h"
 #include "record/owners.h"
 #include "record/scribe.h"
+#include "record/shelf.h"
 #include "rewrite/recap.h"
 
 struct scribe {
