@@ -71,8 +71,7 @@ static void unmap_ring(const struct kernel *kernel, void *address, size_t size)
 static int call_bpf(const struct kernel *kernel, int command, void *argument, size_t size)
 {
 	(void)kernel;
-	long result = syscall(SYS_bpf, command, argument, size);
-	return result < 0 ? -errno : (int)result;
+	return result_of(syscall(SYS_bpf, command, argument, size));
 }
 
 static int peek(const struct kernel *kernel, int tid, const uint64_t *addresses, size_t count, size_t width,

@@ -4,11 +4,6 @@
 #include "libperf/report.h"
 #include "libperf/self_read.h"
 
-enum {
-	GROUP_READ_MAX = 16 * 1024 /* the kernel refuses to make a group that needs more */
-};
-
-#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define FORMAT_ID_AND_LOST (PERF_FORMAT_ID | PERF_FORMAT_LOST)
 
 /* The kernel lists a group's members in the order in which they were opened. */
@@ -62,7 +57,7 @@ static __attribute__((noinline)) int read_large_group(const struct perf_evsel *e
 						      const struct descriptor *descriptor,
 						      struct perf_counts_values *out)
 {
-	uint64_t room[GROUP_READ_MAX / sizeof(uint64_t)];
+	uint64_t room[LONGEST_READING / sizeof(uint64_t)];
 	return read_into(evsel, descriptor, room, sizeof(room), out);
 }
 
@@ -79,7 +74,7 @@ int evsel_read(const struct perf_evsel *evsel, const struct descriptor *descript
 static bool may_read_registers(const struct perf_evsel *evsel, const struct descriptor *descriptor)
 {
 	return descriptor->own_ring.page && descriptor->watches_opener && evsel->family == FAMILY_COUNTER &&
-	       !evsel->attr.fields.inherit && !(evsel->attr.fields.read_format & ~(uint64_t)FORMAT_TIMES) &&
+	       !evsel->attr.fields.inherit && !(evsel->attr.fields.read_format & ~(uint64_t)READ_TIMES) &&
 	       pthread_equal(evsel->opener, pthread_self());
 }
 

@@ -26,7 +26,7 @@ struct pt_setup {
 	uint64_t period_instructions, period_ticks; /* one of them is set with `wants_instructions` */
 };
 
-/* Borrows the header and the info's filter. */
+/* Borrows the header. */
 MUST_CHECK struct wick_error *pt_setup_make(struct pt_setup *setup, const struct header *header,
 					    const struct pt_info *info, const struct itrace_options *options);
 

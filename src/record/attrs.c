@@ -119,8 +119,6 @@ static struct wick_error *apply_chain_terms(struct call_graph *call_graph, const
 			"max-stack limits the kernel's chains, so it does not go with live; add call-graph=fp");
 	if (!terms->call_graph && terms->given & TERM_MAX_STACK && call_graph->method != CALL_GRAPH_FP)
 		*call_graph = (struct call_graph){ CALL_GRAPH_FP };
-	if (terms->given & TERM_MAX_STACK && terms->max_stack > UINT16_MAX)
-		return error_new("max-stack is at most %d", UINT16_MAX);
 	if (!(terms->given & TERM_STACK_SIZE))
 		return NULL;
 	if (!call_graph_copies_stack(call_graph) || !terms->stack_size || terms->stack_size > MAX_STACK_COPY)

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 #include "kernel/host.h"
+#include "kernel/topology.h"
 
 /* Beyond that the rings fill up, and the kernel counts what it drops. */
 #define MOST_TAKEN MIB(64)
@@ -30,26 +31,11 @@ struct readers {
 	struct text spare;
 };
 
-static int32_t node_of(const struct kernel *kernel, int32_t cpu)
-{
-	AUTO(text_release) struct text text = { 0 };
-	AUTO(vec_drop) struct number_list nodes = { 0 };
-	if (!host_read(&text, KIB(4), kernel->sys, "devices/system/node/online"))
-		error_free(number_list_parse_cpus(&nodes, text.data));
-	vec_each(node, &nodes) {
-		text.len = 0;
-		text_format(&text, "%s/devices/system/node/node%d/cpu%d", kernel->sys, *node, cpu);
-		if (!access(text_string(&text), F_OK))
-			return *node;
-	}
-	return 0;
-}
-
 /* A number that the CPUs of one unit share. Where sysfs is silent, all are in one. */
 static int32_t unit_of(const struct kernel *kernel, enum reading_unit unit, int32_t cpu)
 {
 	if (unit == READ_BY_CPU || unit == READ_BY_NODE)
-		return unit == READ_BY_CPU ? cpu : node_of(kernel, cpu);
+		return unit == READ_BY_CPU ? cpu : topology_node(kernel, cpu);
 	AUTO(text_release) struct text siblings = { 0 };
 	return host_read(&siblings, 32, kernel->sys, "devices/system/cpu/cpu%d/topology/%s_siblings_list",
 			 cpu, unit == READ_BY_CORE ? "thread" : "core")

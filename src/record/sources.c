@@ -1,6 +1,6 @@
 #include "record/sources.h"
 
-#include <dirent.h>
+#include <errno.h>
 
 #include "kernel/host.h"
 #include "kernel/pmu.h"
@@ -34,31 +34,17 @@ static struct wick_error *set_list(struct header *header, unsigned feature, cons
 	return list->count ? header_set_feature(header, feature, section.data, section.len) : NULL;
 }
 
-static void put_first_line(struct text *out, const char *folder, const char *file)
-{
-	AUTO(text_release) struct text value = { 0 };
-	bool is_read = !host_read(&value, KIB(4), folder, "%s", file);
-	if (is_read)
-		*strchrnul(value.data, '\n') = '\0';
-	put_counted(out, is_read ? value.data : "");
-}
-
 static void list_capabilities(const struct pmu *pmu, struct list *list)
 {
-	AUTO(text_release) struct text path = { 0 };
-	text_format(&path, "%s/caps", pmu->folder);
-	struct dirent **entries;
-	int count = scandir(text_string(&path), &entries, NULL, alphasort);
-	for (int i = 0; i < count; i++) {
-		if (*entries[i]->d_name != '.') {
-			list->count++;
-			put_counted(&list->items, entries[i]->d_name);
-			put_first_line(&list->items, text_string(&path), entries[i]->d_name);
-		}
-		free(entries[i]);
+	AUTO(string_list_release) struct string_list names = { 0 };
+	AUTO(text_release) struct text value = { 0 };
+	list->items.failed |= host_list(&names, pmu->folder, "caps") == ENOMEM;
+	vec_each(name, &names.strings) {
+		host_read_line(&value, pmu->folder, "caps/%s", *name);
+		list->count++;
+		put_counted(&list->items, *name);
+		put_counted(&list->items, text_string(&value));
 	}
-	if (count >= 0)
-		free(entries);
 }
 
 struct wick_error *sources_describe_pmus(struct header *header, const struct kernel *kernel,
@@ -79,7 +65,9 @@ struct wick_error *sources_describe_pmus(struct header *header, const struct ker
 		if (pmu->is_core && pmus.cores > 1) {
 			cores.count++;
 			put_counted(&cores.items, pmu->name);
-			put_first_line(&cores.items, pmu->folder, "cpus");
+			AUTO(text_release) struct text cpus = { 0 };
+			host_read_line(&cpus, pmu->folder, "cpus");
+			put_counted(&cores.items, text_string(&cpus));
 		}
 		AUTO(list_release) struct list capabilities = { 0 };
 		list_capabilities(pmu, &capabilities);
