@@ -21,7 +21,7 @@ struct perf_evsel;
 struct perf_thread_map;
 
 /* What a read yields. The attr's read_format asks for the fields after the first. */
-struct perf_counts_values {
+__extension__ struct perf_counts_values {
 	__extension__ union {
 		__extension__ struct {
 			uint64_t val;  /* the count */

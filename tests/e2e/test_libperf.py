@@ -34,6 +34,13 @@ class Installation(Case):
             self.skipTest("the sanitizers bring libraries of their own")
         self.assertEqual([name for name in needed if name != "ld"], ["libc"])
 
+    def test_each_header_stands_alone_in_strict_c99(self) -> None:
+        strict = ("-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only")
+        for header in sorted((PROJECT / "include/perf").glob("*.h")):
+            if not header.name.startswith("event_"):  # those are parts of event.h
+                (self.folder / "user.c").write_text(f"#include <perf/{header.name}>\n")
+                self.call(tool("cc"), *strict, "-I", PROJECT / "include", "user.c")
+
     def test_macros_work_in_cxx(self) -> None:
         source = PROJECT / "tests/libperf/macros.cc"
         self.call(build_against(PACKAGE, "-Wall", "-Wextra", "-Wpedantic", "-Werror", source, compiler="c++"))
