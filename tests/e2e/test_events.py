@@ -120,12 +120,15 @@ class Real(SamplingCase):
 
     def test_exclude_perf_covers_every_thread(self):
         need_tracepoints()
-        record_self = ("sh", "-c", 'exec "$0" record -p $$ "$@" -- true', PERFWICK)
+        record_self = ("sh", "-c", 'exec "$0" record -p $$ "$@"', PERFWICK)
+        until_it_grows = """until [ -s perf.data ]; do sleep 0.01; done; size=$(wc -c <perf.data)
+            until [ $(wc -c <perf.data) -gt $size ]; do sleep 0.01; done"""
         events = ("-e", "syscalls:sys_enter_write", "--exclude-perf", "-e", "syscalls:sys_exit_write")
-        self.call(*record_self, *events)
+        self.call(*record_self, *events, "sh", "-c", until_it_grows)
         self.assertEqual(list(self.events()), ["syscalls:sys_exit_write:"])
         counted = ("-e", "{syscalls:sys_enter_write,syscalls:sys_exit_write}:S", "--exclude-perf")
-        self.assert_refused(self.start(*record_self, *counted).finish(), "--exclude-perf may leave out")
+        refused = self.start(*record_self, *counted, "true").finish()
+        self.assert_refused(refused, "--exclude-perf may leave out")
 
     def test_a_breakpoint_sees_each_write(self):
         program = build("probed.cc", "-no-pie")
