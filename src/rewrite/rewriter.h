@@ -1,6 +1,6 @@
 /*
  * Records in, and records out in time order: unwound, translated between addresses and build IDs, or as
- * they were. Every recording that perfwick writes goes through here, whether from rings or from a file.
+ * they were. What record takes from rings goes through here, and what inject takes from a file.
  */
 #pragma once
 
