@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import Case, Job, common_folder, succeed, tool
+from harness import PERFWICK, Case, Job, common_folder, succeed, tool
 
 SOURCES = Path(__file__).resolve().parent / "workloads"
 FRAME_POINTERS = ("-fno-omit-frame-pointer",)
@@ -39,6 +39,8 @@ def need_sampling(what: str = "user") -> None:
         "hardware": "there are no hardware counters",
         "deferred": "the kernel cannot defer call chains",
     }
+    if PERFWICK.parent.name == "emulated":  # see run.py
+        raise unittest.SkipTest("an emulator has no perf_event_open")
     if not may_sample(what):
         raise unittest.SkipTest(reasons[what])
 
