@@ -45,7 +45,10 @@ class ManPages(Case):
 
 class Installed(SamplingCase):
     def test_it_works_after_a_move(self) -> None:
-        self.call(tool("cmake"), "--install", PERFWICK.parent, "--prefix", "/opt/a", env={"DESTDIR": "stage"})
+        # By components, which leaves the manifest of the user's own `make install` alone.
+        for component in ("Unspecified", "perfwick", "perfwick-libperf"):
+            words = ["--install", PERFWICK.parent, "--prefix", "/opt/a", "--component", component]
+            self.call(tool("cmake"), *words, env={"DESTDIR": "stage"})
         (self.folder / "stage/opt/a").rename(self.folder / "moved")
         self.assertEqual(list((self.folder / "stage").rglob("*")), [self.folder / "stage/opt"])
         self.assertIn("works in", self.call(examples.PROJECT / "tools/try-installed", "moved").out)
