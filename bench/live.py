@@ -23,6 +23,7 @@ class Quality(NamedTuple):
     samples: int
     lost: int
     reach_main: int
+    overflowed: int  # those of the lost that found a buffer full
 
 
 def assess(reader: Profiler, recording: Path) -> Quality:
@@ -37,7 +38,7 @@ def assess(reader: Profiler, recording: Path) -> Quality:
         raise Failure(f"{reader.label} finds no stacks in {recording}")
     # Losses are told as they happen, or as a total at the end, or both.
     report = output_of([reader.path, "report", "--stdio", "--no-children", "-g", "none", "-i", recording])
-    return Quality(samples, max([lost, *map(int, LOST_TOTAL.findall(report))]), reach_main)
+    return Quality(samples, max([lost, *map(int, LOST_TOTAL.findall(report))]), reach_main, lost)
 
 
 def run(lineup: Lineup, scale: float, scratch: Path) -> None:
@@ -52,7 +53,7 @@ def run(lineup: Lineup, scale: float, scratch: Path) -> None:
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             path = Path(folder) / "perf.data"
             output_of([recorder.path, "record", *options, "-F", "4000", "-o", path, "--", *workload])
-            samples, lost, reach_main = assess(reader, path)
+            samples, lost, reach_main, _ = assess(reader, path)
             size = path.stat().st_size
         figures = [f"{samples:,}", f"{lost:,}", f"{reach_main / samples:.2%}", f"{size / samples:,.1f}"]
         rows.append([f"{recorder.label} {' '.join(options)}", *figures])
@@ -75,12 +76,13 @@ def run_at_high_rate(lineup: Lineup, scale: float, scratch: Path) -> None:
         share = share_of_core(
             [lineup.perfwick.path, *words.split(), "-o", path, "--", *python_workload(scale)]
         )
-        samples, lost, reach_main = assess(lineup.newest_perf, path)
+        samples, lost, reach_main, overflowed = assess(lineup.newest_perf, path)
         size = path.stat().st_size / samples
     print(f"  {samples:,} samples, of which {reach_main / samples:.2%} reach main")
     rows = [[words, "measured", "target", ""]]
     for label, form, figure, most in (
         ("lost", "{:,}", lost, 0),
+        ("in a full buffer", "{:,}", overflowed, 0),
         ("of a core", "{:.1%}", share, MOST_SHARE_OF_CORE),
         ("bytes a sample", "{:.1f}", size, MOST_BYTES),
     ):
