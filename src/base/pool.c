@@ -13,13 +13,12 @@ struct pool {
 	struct job *queue, **queue_end;
 	pthread_t workers[MAX_WORKERS];
 	unsigned started, idle, limit;
-	cpu_set_t allowed; /* empty if it is not known */
 	bool stopping;
 };
 
 struct pool *pool_new(void)
 {
-	cpu_set_t allowed = { 0 };
+	cpu_set_t allowed;
 	int cpus = sched_getaffinity(0, sizeof(allowed), &allowed) ? MAX_WORKERS : CPU_COUNT(&allowed);
 	struct pool *pool = malloc(sizeof(*pool));
 	if (pool)
@@ -29,7 +28,6 @@ struct pool *pool_new(void)
 			.done = PTHREAD_COND_INITIALIZER,
 			.queue_end = &pool->queue,
 			.limit = (unsigned)MIN(cpus, MAX_WORKERS),
-			.allowed = allowed,
 		};
 	return pool;
 }
@@ -86,31 +84,6 @@ static void *work(void *context)
 	return NULL;
 }
 
-static void *work_anywhere(void *context)
-{
-	const struct pool *pool = context;
-	sched_setaffinity(0, sizeof(pool->allowed), &pool->allowed);
-	return work(context);
-}
-
-/*
- * Some schedulers pack new threads onto their maker's CPU for longer than a whole report takes. So a worker
- * starts on another, and is then left to the scheduler.
- */
-static bool start_worker(struct pool *pool, pthread_t *thread)
-{
-	cpu_set_t others = pool->allowed;
-	CPU_CLR((size_t)sched_getcpu(), &others);
-	pthread_attr_t elsewhere;
-	bool has_started = false;
-	if (CPU_COUNT(&others) && !pthread_attr_init(&elsewhere)) {
-		has_started = !pthread_attr_setaffinity_np(&elsewhere, sizeof(others), &others) &&
-			      !pthread_create(thread, &elsewhere, work_anywhere, pool);
-		pthread_attr_destroy(&elsewhere);
-	}
-	return has_started || !pthread_create(thread, NULL, work, pool);
-}
-
 unsigned pool_width(const struct pool *pool)
 {
 	return pool->limit;
@@ -126,7 +99,8 @@ void pool_submit(struct pool *pool, struct job *job)
 		/* A worker that cannot start costs only time: pool_finish does the job. */
 		if (pool->idle)
 			pthread_cond_signal(&pool->submitted);
-		else if (pool->started < pool->limit && start_worker(pool, &pool->workers[pool->started]))
+		else if (pool->started < pool->limit &&
+			 !pthread_create(&pool->workers[pool->started], NULL, work, pool))
 			pool->started++;
 	}
 	pthread_mutex_unlock(&pool->lock);
