@@ -66,28 +66,29 @@ def push(lineup: Lineup, server: Server, path: Path, scale: float) -> None:
     served = (cpu_seconds(server.process.pid) - before) / len(costs)
     print(f"  {len(costs)} pushes of {each:,} samples: {cost.seconds:.2f} s each, or {each / cost.seconds:,.0f} samples a second")
     print(f"  each took {cost.cpu_seconds:.2f} s of CPU and {cost.peak_mib:.0f} MiB, and {served:.2f} s of the server's")
-    rows = [["table", "rows", "bytes a row", "bytes a sample"]]
-    for table in ("samples_v1", "stacks_v1", "frames_v1", "pushes_v1"):
-        count, size = stored(server, table)
-        rows.append([table, f"{count:,}", f"{size / count:,.1f}", f"{size / samples:.2f}"])
-    print_table(rows)
 
 
 def multiply(server: Server, wanted: int) -> int:
-    """Lets the server repeat all pushes, a minute later each time, until it has so many samples."""
+    """Lets the server repeat all pushes, a minute later each time, until it has so many samples.
+
+    Exact copies would compress and add up too well, so each row of a copy gets a stack that is drawn at random.
+    """
     each = number(server, "SELECT sum(samples) FROM perfwick.samples_v1")
-    copies = -(-wanted // each)
+    copies, stacks = -(-wanted // each), number(server, "SELECT count() FROM perfwick.stacks_v1")
+    numbered = "SELECT rowNumberInAllBlocks() AS lot, stack AS drawn FROM perfwick.stacks_v1"
+    server.ask(f"CREATE TABLE perfwick.lots ENGINE = Log AS {numbered}")
     changes = {name: f"{name} + n * 4096" for name in ("recording", "attempt", "part")}
-    changes |= {"hour": "intDiv(toUInt32(bucket) + 60 * n, 3600)"}
-    changes |= {"bucket": "bucket + 60 * n", "buckets": "arrayMap(b -> b + 60 * n, buckets)"}
     changes |= {name: f"{name} + 60000 * n" for name in ("begin_ms", "end_ms")}
-    for table in ("samples_v1", "pushes_v1"):
+    changes |= {"hour": "intDiv(toUInt32(bucket) + 60 * n, 3600)", "bucket": "bucket + 60 * n"}
+    changes |= {"buckets": "arrayMap(b -> b + 60 * n, buckets)", "stack": "drawn"}
+    drawing = f"(SELECT *, toUInt64(rand64() % {stacks}) AS lot FROM perfwick.first) ANY LEFT JOIN perfwick.lots USING lot"
+    for table, source in (("samples_v1", drawing), ("pushes_v1", "perfwick.first")):
         names = server.ask(f"SELECT name FROM system.columns WHERE database = 'perfwick' AND table = '{table}'")
         columns = ", ".join(changes.get(name, name) for name in names.decode().split())
         server.ask(f"CREATE TABLE perfwick.first ENGINE = Log AS SELECT * FROM perfwick.{table}")
         for copy in range(1, copies):
             moved = re.sub(r"\bn\b", str(copy), columns)
-            server.ask(f"INSERT INTO perfwick.{table} SELECT {moved} FROM perfwick.first")
+            server.ask(f"INSERT INTO perfwick.{table} SELECT {moved} FROM {source}")
         server.ask("DROP TABLE perfwick.first")
     return each * copies
 
@@ -98,14 +99,19 @@ def run(name: str, lineup: Lineup, recordings: Recordings, runs: int, scratch: P
         return
     with fleet(lineup, scratch) as server:
         push(lineup, server, recordings.get_cached(name), recordings.scale)
+        stored(server, "stacks_v1")
         samples = multiply(server, scaled(SAMPLES, recordings.scale))
-        count, _ = stored(server, "samples_v1")
+        rows = [["table", "rows", "bytes a row", "bytes a sample"]]
+        for table in ("samples_v1", "stacks_v1", "frames_v1", "pushes_v1"):
+            count, size = stored(server, table)
+            rows.append([table, f"{count:,}", f"{size / count:,.1f}", f"{size / samples:.2f}"])
+        print_table(rows)
         ours: Command = [lineup.perfwick.path]
         folded = output_of([*ours, "export", "--format", "jsonl", "--max-stack", "1", "--url", server.url])
         if sum(map(int, re.findall(r'"samples":(\d+)', folded))) != samples:
             raise Failure("the fleet does not give back the samples that it was given")
-        rows = [[f"{samples:,} samples in {count:,} rows", f"median of {runs}", "CPU here", "peak memory"]]
-        for words in ("report --no-children -g none", "export --format folded", "export --format folded --where host=0"):
+        rows = [[f"{samples:,} samples", f"median of {runs}", "CPU here", "peak memory"]]
+        for words in ("report --no-children -g none", "export --format folded", "diff --until 1435m --vs --since 1435m"):
             cost = typical([measure([*ours, *words.split(), "--url", server.url], PATIENT_LIMIT) for _ in range(runs)])
             rows.append([words, f"{cost.seconds:.2f} s", f"{cost.cpu_seconds:.2f} s", f"{cost.peak_mib:.0f} MiB"])
         print_table(rows)
