@@ -96,7 +96,7 @@ static void tell_of_missing_chains(const struct session *session, bool are_compa
 	const char *first = NULL;
 	size_t count = 0;
 	vec_each(recording, &session->recordings)
-		if (!(header_sample_types(recording->header) & SAMPLE_ANY_CHAIN) && !count++)
+		if (!header_has_chains(recording->header) && !count++)
 			first = recording->path;
 	if (count && count < session->recordings.len)
 		notify(&session->options->notifier, "there are no call chains in %s%s, so %s", first,

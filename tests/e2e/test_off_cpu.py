@@ -287,6 +287,11 @@ class Stored(Case):
         self.assertRegex(report, r"5000 0x0*5678;0x0*1234")
         self.assertIn("Children", self.wick("report").out)
 
+    def test_packed_waits_are_not_said_to_lack_chains(self) -> None:
+        self.write_packed(3)
+        merged = self.wick("report", "-f", "-i", "perf.data", "-i", FIXTURES / "waiting-1" / "sampled.data")
+        self.assertNotIn("no call chains", merged.err)
+
     def test_the_library_knows_perf_s_waits(self) -> None:
         self.write_packed(3, [SECOND, UNTIMED])
         dump = test_library.Dump(self, "perf.data")
