@@ -85,7 +85,7 @@ void zoom_offer_threads(struct browser *browser)
 	AUTO(vec_drop) VEC(struct busy_thread) threads = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tally) && !browser->failed; id++) {
 		const struct origin *origin = tally_origin(tally, tally_path(tally, id)->origin);
-		uint64_t key = (uint64_t)(uint32_t)origin->machine_pid << 32 | (uint32_t)origin->tid;
+		uint64_t key = process_key(origin->machine_pid, origin->tid);
 		if (origin->event != browser_event(browser))
 			continue;
 		if (!idmap_get(&known, key) &&

@@ -82,7 +82,7 @@ static struct wick_error *open_input(struct injection *injection, const char *pa
 {
 	const struct inject_options *options = injection->options;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it takes an error for success */
-	injection->name = strcmp(path, "-") ? path : "standard input";
+	injection->name = reader_name_of(path);
 	if (options->decodes) {
 		TRY(decoded_open(&injection->decoded, options));
 		TRY(copy_header(injection->decoded.session->header, &injection->input));

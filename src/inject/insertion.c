@@ -249,8 +249,7 @@ void insertion_free(struct insertion *insertion)
 
 static uint64_t time_of(const struct header *header, const struct record *record)
 {
-	const struct event *event =
-		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(header, record) : NULL;
+	const struct event *event = header_event_of_any(header, record);
 	return event ? record_time(event, record) : 0;
 }
 

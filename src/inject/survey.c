@@ -2,7 +2,7 @@
 
 struct wick_error *survey_open(struct survey *survey, const char *path, bool force)
 {
-	survey->name = strcmp(path, "-") ? path : "standard input";
+	survey->name = reader_name_of(path);
 	TRY(reader_open(path, force, &survey->reader));
 	survey->header = reader_header(survey->reader);
 	TRY_ALLOC(survey->catalog = catalog_new());
@@ -31,7 +31,7 @@ bool survey_next(struct survey *survey, struct surveyed *out)
 		 (record->type == RECORD_ID_INDEX && !machine_apply(survey->machine, record)));
 	if (record->type == RECORD_TIME_CONV)
 		survey->scale = tsc_scale_decode(record);
-	out->event = record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(survey->header, record) : NULL;
+	out->event = header_event_of_any(survey->header, record);
 	out->time = out->event ? record_time(out->event, record) : 0;
 	survey_note_time(survey, out->time);
 	return true;

@@ -2,7 +2,7 @@
 
 struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force, bool salvages)
 {
-	source->name = strcmp(path, "-") ? path : "standard input";
+	source->name = reader_name_of(path);
 	TRY(reader_open(path, force, &source->reader));
 	if (salvages)
 		reader_salvage(source->reader);

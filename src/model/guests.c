@@ -61,9 +61,7 @@ bool machine_apply_id_index(struct machine *host, const struct record *record)
 
 struct record_place machine_place_of(const struct machine *host, const struct record *record)
 {
-	const struct event *event = host->header && record->type < RECORD_FIRST_FROM_TOOL
-					    ? header_event_of(host->header, record)
-					    : NULL;
+	const struct event *event = host->header ? header_event_of_any(host->header, record) : NULL;
 	uint64_t id = event ? record_sample_id(event, record) : 0;
 	uint32_t found = id ? idmap_get(&host->guests.place_by_id, id) : 0;
 	return found ? host->guests.places.items[found - 1] : (struct record_place){ -1, -1, -1, 0, -1 };

@@ -133,6 +133,13 @@ static ALWAYS_INLINE const struct event *header_event_of(const struct header *he
 					       : header_search_event(header, record);
 }
 
+/* The same for a record of any type. One that a tool wrote has no event. */
+static ALWAYS_INLINE const struct event *header_event_of_any(const struct header *header,
+							     const struct record *record)
+{
+	return record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(header, record) : NULL;
+}
+
 /* The sample id of a kernel record, or 0 if it has none. */
 uint64_t record_sample_id(const struct event *event, const struct record *record);
 

@@ -142,8 +142,7 @@ static bool advance(const struct header *header, struct head *head)
 			return false;
 	} while (record->type == RECORD_FINISHED_ROUND);
 	head->stored_size = input_position(&head->stream->input) - before;
-	const struct event *event =
-		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(header, record) : NULL;
+	const struct event *event = header_event_of_any(header, record);
 	head->time = (event ? record_time(event, record) : 0) ?: head->time;
 	return true;
 }

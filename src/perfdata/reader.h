@@ -11,6 +11,12 @@ struct reader;
 /* Whether a file starts as recordings do. */
 bool file_is_recording(const char *path);
 
+/* What messages call the recording at a path. */
+static inline const char *reader_name_of(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
 /*
  * "-" is standard input, and a folder stands for its file "data". Unless `force` is set, the file must belong
  * to this user or to root.

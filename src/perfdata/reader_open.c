@@ -144,7 +144,7 @@ struct wick_error *reader_open_from(const char *path, int fd, bool force, struct
 	TRY_ALLOC(reader);
 	reader->stream = RECORD_STREAM_INIT;
 	reader->header.unread = &reader->unread;
-	const char *name = strcmp(path, "-") ? path : "standard input";
+	const char *name = reader_name_of(path);
 	reader->name = arena_copy(&reader->header.storage, name, strlen(name));
 	TRY_ALLOC(reader->name);
 	AUTO(fd_close) int folder = -1;

@@ -34,7 +34,7 @@ struct rewriter {
 static inline const struct event *rewriter_event_of(const struct rewriter *rewriter,
 						    const struct record *record)
 {
-	return record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(rewriter->input, record) : NULL;
+	return header_event_of_any(rewriter->input, record);
 }
 
 /* rewriter_records.c. Failure sticks in the rewriter. Records are taken in order of time. */

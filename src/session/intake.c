@@ -111,8 +111,7 @@ static ALWAYS_INLINE void apply_sample(struct intake *intake, const struct recor
 
 static void apply_to_deferred_chains(struct intake *intake, const struct record *record)
 {
-	const struct event *event =
-		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(intake->header, record) : NULL;
+	const struct event *event = header_event_of_any(intake->header, record);
 	if (event && record->type == RECORD_CALLCHAIN_DEFERRED && batch_to_fill(intake))
 		note_added(intake, record,
 			   resolver_add_deferred(&intake->resolver, event, record, intake->filling));
@@ -162,8 +161,7 @@ static void deliver(struct intake *intake, const struct record *record)
 	const struct resolver_options *options = &intake->resolver.options;
 	if (!record_set_has(&options->records, record->type) || !batch_to_fill(intake))
 		return;
-	const struct event *event =
-		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(intake->header, record) : NULL;
+	const struct event *event = header_event_of_any(intake->header, record);
 	details_add_record(intake->machine, event, record, options->positions ? placed_position(record) : 0,
 			   intake->filling);
 	if (record->type == RECORD_AUXTRACE && options->positions)

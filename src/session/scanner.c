@@ -6,7 +6,7 @@ struct wick_error *scanner_open(const char *path, int fd, bool force, struct cat
 	AUTO(scanner_drop) struct scanner *scanner = calloc(1, sizeof(*scanner));
 	TRY_ALLOC(scanner);
 	scanner->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	scanner->path = strcmp(path, "-") ? path : "standard input";
+	scanner->path = reader_name_of(path);
 	scanner->machine = machine_new(catalog);
 	TRY_ALLOC(scanner->machine);
 	TRY(reader_open_from(path, fd, force, &scanner->reader));

@@ -36,8 +36,7 @@ static ALWAYS_INLINE uint64_t count(struct scanner *scanner, const struct record
 	scanner->intake.totals.records.total++;
 	if (LIKELY(record->type < RECORD_TYPE_LIMIT))
 		scanner->intake.totals.records.by_type[record->type]++;
-	const struct event *event =
-		record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(scanner->header, record) : NULL;
+	const struct event *event = header_event_of_any(scanner->header, record);
 	return LIKELY(event) ? record_time(event, record) : 0;
 }
 

@@ -37,11 +37,6 @@ static struct site find_switch_site(const struct pt_decoder *decoder, const stru
 	return address ? (struct site){ kernel, address - kernel->key.base } : (struct site){ 0 };
 }
 
-static const struct event *event_of(const struct header *header, const struct record *record)
-{
-	return record->type < RECORD_FIRST_FROM_TOOL ? header_event_of(header, record) : NULL;
-}
-
 struct wick_error *tracing_run(struct tracing *tracing, struct intake *intake, struct timed_records records,
 			       const struct symbol_options *symbols, struct trace_scope scope)
 {
@@ -50,13 +45,13 @@ struct wick_error *tracing_run(struct tracing *tracing, struct intake *intake, s
 	TRY(pt_decoder_prepare(decoder, intake->machine));
 	vec_each(timed, &records) {
 		struct record record = record_at(timed->bytes, header->swap);
-		pt_decoder_foresee(decoder, event_of(header, &record), &record);
+		pt_decoder_foresee(decoder, header_event_of_any(header, &record), &record);
 	}
 	struct trace_outlet outlet = intake_outlet(intake);
 	TRY(pt_decoder_start(decoder, &outlet, find_switch_site(decoder, symbols), scope));
 	for (size_t i = 0; i < records.len && !intake->unwanted; i++) {
 		struct record record = record_at(records.items[i].bytes, header->swap);
-		pt_decoder_advance(decoder, event_of(header, &record), &record);
+		pt_decoder_advance(decoder, header_event_of_any(header, &record), &record);
 		intake_apply_and_deliver(intake, &record);
 	}
 	pt_decoder_finish(decoder);

@@ -147,7 +147,7 @@ static struct wick_error *print_round(struct replay *replay, struct text *out)
 struct wick_error *stat_replay(const char *path, bool force, const struct stat_options *options,
 			       struct sink *output)
 {
-	AUTO(replay_release) struct replay replay = { strcmp(path, "-") ? path : "standard input", *options };
+	AUTO(replay_release) struct replay replay = { reader_name_of(path), *options };
 	TRY(reader_open(path, force, &replay.reader));
 	for (struct record record; reader_next(replay.reader, &record);) {
 		if (record.type == RECORD_ATTR || record.type == RECORD_FEATURE)

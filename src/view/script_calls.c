@@ -67,7 +67,7 @@ void call_filter_release(struct call_filter *filter)
 /* NULL when memory runs out. */
 static struct filtered_thread *thread_of(struct call_filter *filter, const struct task *task)
 {
-	uint64_t key = (uint64_t)(uint32_t)task->machine_pid << 32 | (uint32_t)task->tid;
+	uint64_t key = process_key(task->machine_pid, task->tid);
 	uint32_t id = idmap_get(&filter->thread_ids, key);
 	if (id)
 		return &filter->threads.items[id - 1];

@@ -28,7 +28,7 @@ struct wick_error *trace_printer_start(struct trace_printer *printer, struct ses
 	TRY_ALLOC(kernel_names_start(&printer->names));
 	vec_each(recording, &session->recordings) {
 		struct cursor section = header_feature(recording->header, FEATURE_TRACING_DATA);
-		const char *name = strcmp(recording->path, "-") ? recording->path : "standard input";
+		const char *name = reader_name_of(recording->path);
 		TRY_ALLOC(vec_push(&printer->recordings,
 				   (struct traced_recording){ name, .is_absent = section.failed }));
 		struct traced_recording *traced = vec_last(&printer->recordings);

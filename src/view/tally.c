@@ -62,15 +62,10 @@ static bool add_path(struct tally *tally, uint32_t id)
 	return tally->path_by_stack.items[id];
 }
 
-static uint64_t thread_key(int32_t machine_pid, int32_t tid)
-{
-	return (uint64_t)(uint32_t)machine_pid << 32 | (uint32_t)tid;
-}
-
 bool tally_name_thread(struct tally *tally, int32_t machine_pid, int32_t tid, const char *name)
 {
 	return vec_push(&tally->thread_names, name) &&
-	       idmap_put(&tally->name_by_tid, thread_key(machine_pid, tid),
+	       idmap_put(&tally->name_by_tid, process_key(machine_pid, tid),
 			 (uint32_t)tally->thread_names.len);
 }
 
@@ -87,7 +82,7 @@ static bool list_threads(struct tally *tally)
 
 const char *tally_thread_name(const struct tally *tally, int32_t machine_pid, int32_t tid)
 {
-	uint32_t found = idmap_get(&tally->name_by_tid, thread_key(machine_pid, tid));
+	uint32_t found = idmap_get(&tally->name_by_tid, process_key(machine_pid, tid));
 	return found ? tally->thread_names.items[found - 1] : "";
 }
 
