@@ -1,9 +1,6 @@
 #include "perfdata/header.h"
 
-#include <elf.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/utsname.h>
 
 #include "base/limits.h"
 #include "perfdata/encode.h"
@@ -120,39 +117,6 @@ struct event *header_event_by_id(const struct header *header, uint64_t id)
 	return found ? header->events.items[found - 1] : NULL;
 }
 
-bool header_is_of_intel_model(const struct header *header, const char *models)
-{
-	const char *id = header_feature_string(header, FEATURE_CPUID);
-	char model[4];
-	return id && sscanf(id, "GenuineIntel,6,%3[0-9],", model) == 1 && has_word(models, model);
-}
-
-bool header_is_of_simpleperf(const struct header *header)
-{
-	struct cursor words = cursor_at(header_feature(header, FEATURE_CMDLINE), sizeof(uint32_t));
-	if (starts_with(path_base(cursor_counted_string(&words)), "simpleperf"))
-		return true;
-	struct cursor facts = header_feature(header, FEATURE_DEVICE_FACTS);
-	while (cursor_left(&facts))
-		if (!strcmp(cursor_string(&facts), "simpleperf_version"))
-			return true;
-	return false;
-}
-
-static bool agrees(const struct header *header, unsigned feature, const char *here)
-{
-	const char *there = header_feature_string(header, feature);
-	return !there || !strcmp(there, here);
-}
-
-bool header_may_be_of_this_kernel(const struct header *header)
-{
-	struct utsname names;
-	return !uname(&names) && header_machine(header) == host_machine() &&
-	       agrees(header, FEATURE_OSRELEASE, names.release) &&
-	       agrees(header, FEATURE_HOSTNAME, names.nodename);
-}
-
 uint64_t record_sample_id(const struct event *event, const struct record *record)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
@@ -258,85 +222,4 @@ struct wick_error *header_describe_events(struct header *header)
 	}
 	TRY_ALLOC(!out.failed);
 	return header_set_feature(header, FEATURE_EVENT_DESC, out.data, out.len);
-}
-
-struct group_walk group_walk_over(const struct header *header)
-{
-	struct group_walk walk = { header, header_feature(header, FEATURE_GROUP_DESC) };
-	walk.left = cursor_u32(&walk.rest);
-	return walk;
-}
-
-static uint64_t end_of(struct event_group group)
-{
-	return (uint64_t)group.first + group.count;
-}
-
-struct event_group group_walk_to(struct group_walk *walk, const struct event *event)
-{
-	for (; walk->left && end_of(walk->latest) <= event->index; walk->left--) {
-		const char *name = cursor_counted_string(&walk->rest);
-		struct event_group group = { strcmp(name, "{anon_group}") ? name : "",
-					     cursor_u32(&walk->rest) };
-		group.count = cursor_u32(&walk->rest);
-		/* Groups that overlap are damage. */
-		if (walk->rest.failed || group.first < end_of(walk->latest) ||
-		    end_of(group) > walk->header->events.len)
-			walk->left = 1;
-		else
-			walk->latest = group;
-	}
-	bool is_member = event->index - walk->latest.first < walk->latest.count;
-	return is_member ? walk->latest : (struct event_group){ "", event->index, 1 };
-}
-
-void event_group_add_text(const struct header *header, struct event_group group, struct text *out)
-{
-	if (group.count > 1) {
-		text_add_printable(out, group.name);
-		text_add_char(out, '{');
-	}
-	for (uint32_t i = 0; i < group.count; i++)
-		text_format(out, "%s%s", i ? "," : "", header->events.items[group.first + i]->name);
-	text_add_string(out, group.count > 1 ? "}" : "");
-}
-
-uint16_t host_machine(void)
-{
-#if defined(__x86_64__)
-	return EM_X86_64;
-#elif defined(__aarch64__)
-	return EM_AARCH64;
-#elif defined(__s390x__)
-	return EM_S390;
-#else
-	return EM_NONE;
-#endif
-}
-
-uint16_t header_machine(const struct header *header)
-{
-	static const struct {
-		const char *prefix;
-		uint16_t machine;
-	} names[] = {
-		{ "x86_64", EM_X86_64 }, { "aarch64", EM_AARCH64 },
-		{ "arm64", EM_AARCH64 }, { "arm", EM_ARM },
-		{ "i386", EM_386 },	 { "i486", EM_386 },
-		{ "i586", EM_386 },	 { "i686", EM_386 },
-		{ "s390", EM_S390 },	 { "ppc64", EM_PPC64 },
-		{ "ppc", EM_PPC },	 { "riscv", EM_RISCV },
-		{ "mips", EM_MIPS },	 { "loongarch", EM_LOONGARCH },
-	};
-	struct cursor stated = header_feature(header, FEATURE_E_MACHINE);
-	uint16_t machine = (uint16_t)cursor_u32(&stated);
-	if (machine)
-		return machine;
-	const char *arch = header_feature_string(header, FEATURE_ARCH);
-	if (!arch)
-		return host_machine();
-	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		if (starts_with(arch, names[i].prefix))
-			return names[i].machine;
-	return EM_NONE;
 }

@@ -95,26 +95,7 @@ const char *cursor_counted_string(struct cursor *c);
 MUST_CHECK struct wick_error *header_apply_event_names(struct header *header, size_t first);
 MUST_CHECK struct wick_error *header_describe_events(struct header *header);
 
-/* Events that were counted together. They follow one another, and the first is the leader. */
-struct event_group {
-	const char *name; /* as recorded, so not printable; empty if it has none */
-	uint32_t first, count;
-};
-
-struct group_walk {
-	const struct header *header;
-	struct cursor rest;
-	uint32_t left;
-	struct event_group latest;
-};
-
-struct group_walk group_walk_over(const struct header *header);
-/* Events must be asked about in their order. One that is in no group makes one by itself. */
-struct event_group group_walk_to(struct group_walk *walk, const struct event *event);
-/* "name{a,b}", or "a" for a group of one. */
-void event_group_add_text(const struct header *header, struct event_group group, struct text *out);
-
-/* The ELF machine of the recording computer; that of this one if the recording does not say. */
+/* header_origin.c: the ELF machine of the recording computer; that of this one if the recording is silent. */
 uint16_t header_machine(const struct header *header);
 uint16_t host_machine(void);
 /* Whether its processor is of family 6 and one of these models, which are decimal and have blanks between. */

@@ -1,6 +1,7 @@
 /* One listing as text. */
 #pragma once
 
+#include "perfdata/event_groups.h"
 #include "view/annotation.h"
 #include "view/tally.h"
 

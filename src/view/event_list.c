@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "perfdata/event_groups.h"
 #include "trace/layout.h"
 #include "trace/tracing_data.h"
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "perfdata/event_groups.h"
 #include "view/header_parts.h"
 
 static void add_cpu_counts(const struct header *header, struct cursor c, struct text *out)

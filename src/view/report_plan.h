@@ -1,6 +1,7 @@
 /* What a report counts and shows, as the options and the recording decide between them. */
 #pragma once
 
+#include "perfdata/event_groups.h"
 #include "view/column_spec.h"
 #include "view/report.h"
 
