@@ -71,9 +71,13 @@ size_t resolver_add_bare(struct resolver *resolver, const struct event *event,
 void resolver_finish_batch(struct resolver *resolver, struct batch *batch);
 void resolver_release(struct resolver *resolver);
 
-/* These two are for the resolver's own files. The entries are a sample's, markers included. */
+/* These three are for the resolver's own files. The entries are a sample's, markers included. */
 void resolver_add_chain(struct resolver *resolver, struct machine *machine, struct process *process,
 			struct cursor entries, struct chain *links);
+/* resolver_chain.c. Returns false if the record is too short. */
+MUST_CHECK bool resolver_complete_chain(struct resolver *resolver, const struct event_attr *attr,
+					struct process *process, const struct sample_head *head,
+					struct sample *sample, struct chain *links);
 
 static ALWAYS_INLINE bool resolver_make_room(struct resolver *resolver, const struct event *event,
 					     struct batch *batch)
