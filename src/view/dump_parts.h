@@ -1,4 +1,4 @@
-/* The text of each kind of record, as it follows the type's name. Each part adds whole lines. */
+/* The text of each kind of record. Each part that follows the type's name adds whole lines. */
 #pragma once
 
 #include "base/file.h"
@@ -18,6 +18,10 @@ struct dumped_recording {
 	struct text features; /* a pipe's, as --header has them */
 	uint32_t feature_ends[FEATURE_KNOWN_LIMIT];
 };
+
+/* All up to and including the type's name. */
+void dump_heading(const struct dumped_recording *recording, const struct batch_record *kept,
+		  const struct record *record, struct text *out);
 
 /* These return false if the record is too short. Whatever they have added is then replaced with this. */
 #define DUMP_TOO_SHORT ": too short for its contents\n"
