@@ -3,8 +3,6 @@
 #include "binary/dwarf_split.h"
 #include "binary/store.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
-
 /* Paths to try, each with a NUL after it. */
 static PRINTF_LIKE(2, 3) void propose(struct text *paths, const char *format, ...)
 {

@@ -2,36 +2,11 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <zlib.h>
 
 #include "base/file_facts.h"
 #include "base/vec.h"
 #include "binary/debug_layout.h"
-#include "binary/store.h"
-
-#define DEBUG_ROOT "/usr/lib/debug"
-
-/* Where distributions keep a link to each binary, named after its ID. */
-static const char *const link_folders[] = { DEBUG_ROOT "/.build-id", "/usr/lib/.build-id" };
-
-/* One search for a file with a given ID. */
-struct hunt {
-	const struct binary_search *search;
-	const char *name; /* the path that the binary ran under, or a label */
-	const struct build_id *id;
-	struct fingerprint fingerprint; /* of a long ID, if it is known */
-	struct text path;		/* of the latest candidate */
-	struct elf_file *best;		/* so far */
-	struct text *stale_link;	/* NULL, or gets the path of a linked file that is of another build */
-	enum elf_names names;		/* those of the best, which a debug file must beat */
-	int64_t ended;			/* the recording, or 0 */
-};
-
-static void hunt_release(struct hunt *hunt)
-{
-	text_release(&hunt->path);
-	elf_file_free(hunt->best);
-}
+#include "binary/hunt.h"
 
 const char *binary_status_text(enum binary_status status)
 {
@@ -59,154 +34,6 @@ const char *binary_status_text(enum binary_status status)
 			"the file may have changed and only the first 20 bytes of its build ID were recorded; if it is right, use --symfs /",
 	};
 	return texts[status];
-}
-
-static bool is_path(const char *name)
-{
-	return *name == '/';
-}
-
-/* Makes the formatted text, below the search's root, the hunt's path, and returns it. */
-static PRINTF_LIKE(2, 3) const char *rooted(struct hunt *hunt, const char *format, ...)
-{
-	hunt->path.len = 0;
-	text_add_string(&hunt->path, hunt->search->symfs ? hunt->search->symfs : "");
-	va_list args;
-	va_start(args, format);
-	text_vformat(&hunt->path, format, args);
-	va_end(args);
-	return text_string(&hunt->path);
-}
-
-static struct elf_file *open_link(struct hunt *hunt, const char *folder, const char *suffix)
-{
-	struct build_id_spellings spellings = build_id_spell(hunt->id);
-	struct elf_file *file = NULL;
-	for (size_t i = 0; !file && i < spellings.count; i++) {
-		struct build_id_text id = build_id_format(&spellings.ids[i]);
-		file = elf_file_open_build(rooted(hunt, "%s/%.2s/%s%s", folder, id.hex, id.hex + 2, suffix),
-					   hunt->id);
-	}
-	return file;
-}
-
-/* With --symfs, perf takes the store that is in that folder. */
-static struct elf_file *open_stored(struct hunt *hunt, enum store_item item)
-{
-	const struct binary_search *search = hunt->search;
-	const char *stores[] = { search->cache, search->symfs ? rooted(hunt, "/.debug") : NULL };
-	AUTO(text_release) struct text path = { 0 };
-	struct elf_file *file = NULL;
-	for (size_t i = 0; !file && i < ARRAY_LEN(stores); i++) {
-		if (!stores[i] || !store_find(stores[i], hunt->id, item, &path))
-			continue;
-		if (item == STORE_BINARY && hunt->ended)
-			store_go_back(&path, hunt->ended);
-		file = elf_file_open_filed(text_string(&path), hunt->id);
-	}
-	return file;
-}
-
-/* A root is a large tree, which a path makes it needless to read. */
-static struct tree_index *root_index(const struct hunt *hunt)
-{
-	return is_path(hunt->name) || !strcmp(hunt->name, STORE_VDSO_NAME) ? NULL : hunt->search->symfs_index;
-}
-
-/* Each candidate has the first 20 bytes of the ID already. */
-static bool has_whole_id(const struct hunt *hunt, const struct elf_file *file)
-{
-	return file && elf_file_is(file, &file->build_id, &hunt->fingerprint);
-}
-
-/* Takes over the file, which may be NULL. Returns whether the hunt is over. */
-static bool offer_names(struct hunt *hunt, struct elf_file *file)
-{
-	enum elf_names names = has_whole_id(hunt, file) ? elf_file_names(file) : ELF_NO_NAMES;
-	if (names > hunt->names) {
-		elf_file_free(hunt->best);
-		hunt->best = MOVE(file);
-		hunt->names = names;
-	}
-	elf_file_free(file);
-	return hunt->best && hunt->names & ELF_DWARF;
-}
-
-/* Without a build ID only the checksum in the debug link ties the two files together. */
-static struct elf_file *open_linked(struct hunt *hunt, const char *path, uint32_t checksum)
-{
-	AUTO(elf_file_drop) struct elf_file *file = NULL;
-	if (elf_file_open(path, &file) || !file)
-		return NULL;
-	if (hunt->id->size ? build_id_equal(hunt->id, &file->build_id)
-			   : checksum == crc32_z(0, file->image.pos, cursor_left(&file->image)))
-		return MOVE(file);
-	if (hunt->stale_link && !hunt->stale_link->len && elf_file_names(file) > hunt->names)
-		text_add_string(hunt->stale_link, path);
-	return NULL;
-}
-
-static bool follow_debug_link(struct hunt *hunt, const struct elf_file *binary)
-{
-	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
-	struct cursor link = elf_section_bytes(binary, elf_file_section(binary, ".gnu_debuglink")),
-		      rest = link;
-	const char *name = cursor_string(&rest);
-	rest = cursor_at(link, ALIGN_UP(strlen(name) + 1, 4));
-	uint32_t checksum = cursor_u32(&rest);
-	int folder = (int)(path_base(hunt->name) - hunt->name);
-	for (size_t i = 0; !rest.failed && is_path(hunt->name) && i < ARRAY_LEN(places); i++) {
-		const char *path =
-			rooted(hunt, "%s%.*s%s%s", places[i][0], folder, hunt->name, places[i][1], name);
-		if (offer_names(hunt, open_linked(hunt, path, checksum)))
-			return true;
-	}
-	return false;
-}
-
-/* The store takes whatever was profiled, which may be another user's file with a borrowed ID. */
-static struct elf_file *open_stored_twin(struct hunt *hunt, const struct elf_file *binary)
-{
-	AUTO(elf_file_drop) struct elf_file *twin = open_stored(hunt, STORE_BINARY);
-	return twin && binary && elf_file_has_other_code(binary, twin) ? NULL : MOVE(twin);
-}
-
-/* `binary` is NULL if it was not found. */
-static void hunt_names(struct hunt *hunt, const struct elf_file *binary)
-{
-	const struct build_id *id = hunt->id;
-	bool is_over =
-		offer_names(hunt, open_link(hunt, link_folders[0], ".debug")) ||
-		(is_path(hunt->name) &&
-		 (offer_names(hunt,
-			      elf_file_open_build(rooted(hunt, DEBUG_ROOT "%s.debug", hunt->name), id)) ||
-		  offer_names(hunt, elf_file_open_build(rooted(hunt, DEBUG_ROOT "%s", hunt->name), id)))) ||
-		offer_names(hunt, open_stored(hunt, STORE_DEBUG)) ||
-		(binary && follow_debug_link(hunt, binary)) ||
-		offer_names(hunt, open_stored_twin(hunt, binary)) ||
-		offer_names(hunt,
-			    elf_file_open_build(tree_index_names(hunt->search->symbol_paths, id), id)) ||
-		offer_names(hunt, elf_file_open_build(tree_index_names(root_index(hunt), id), id));
-	/* Nearly every recording has samples in the vDSO, whose few functions have names anyway. */
-	if (!is_over && !hunt->best && strcmp(hunt->name, STORE_VDSO_NAME) != 0)
-		offer_names(hunt,
-			    downloader_get(hunt->search->downloader, DOWNLOAD_DEBUG_FILE, id, hunt->name));
-}
-
-struct elf_file *binary_hunt_debug(const struct binary_search *search, const char *path,
-				   const struct elf_file *binary, struct text *stale_link)
-{
-	AUTO(hunt_release) struct hunt hunt = { search, path, &binary->build_id, .stale_link = stale_link,
-						.names = elf_file_names(binary) };
-	if (hunt.names == (ELF_SYMBOLS | ELF_DWARF) || binary->lacks_code)
-		return NULL;
-	if (binary->build_id.size) {
-		hunt.fingerprint = elf_file_fingerprint(binary);
-		hunt_names(&hunt, binary);
-	} else {
-		follow_debug_link(&hunt, binary);
-	}
-	return MOVE(hunt.best);
 }
 
 /* What is left when nothing but the file's own place and age speaks for it. */
@@ -270,8 +97,8 @@ static struct elf_file *open_own_vdso(const struct binary_search *search, const 
 /* Takes over the file, which may be NULL. Returns whether the hunt is over. */
 static bool offer_binary(struct hunt *hunt, struct elf_file *file)
 {
-	if (!has_whole_id(hunt, file) || file->lacks_code) {
-		offer_names(hunt, file);
+	if (!hunt_has_whole_id(hunt, file) || file->lacks_code) {
+		hunt_offer_names(hunt, file);
 		return false;
 	}
 	elf_file_free(hunt->best);
@@ -288,13 +115,13 @@ static bool hunt_binary(struct hunt *hunt, const struct binary_identity *identit
 		if (try_process(search, identity, *pid, &file) && offer_binary(hunt, file))
 			return true;
 	}
-	return offer_binary(hunt, open_stored(hunt, STORE_BINARY)) ||
+	return offer_binary(hunt, hunt_open_stored(hunt, STORE_BINARY)) ||
 	       (!is_path(hunt->name) && (offer_binary(hunt, open_own_vdso(search, id)) ||
-					 offer_binary(hunt, open_stored(hunt, STORE_VDSO)))) ||
-	       offer_binary(hunt, open_link(hunt, link_folders[0], "")) ||
-	       offer_binary(hunt, open_link(hunt, link_folders[1], "")) ||
+					 offer_binary(hunt, hunt_open_stored(hunt, STORE_VDSO)))) ||
+	       offer_binary(hunt, hunt_open_link(hunt, DEBUG_LINKS, "")) ||
+	       offer_binary(hunt, hunt_open_link(hunt, BINARY_LINKS, "")) ||
 	       offer_binary(hunt, elf_file_open_build(tree_index_binary(search->symbol_paths, id), id)) ||
-	       offer_binary(hunt, elf_file_open_build(tree_index_binary(root_index(hunt), id), id)) ||
+	       offer_binary(hunt, elf_file_open_build(tree_index_binary(hunt_root_index(hunt), id), id)) ||
 	       offer_binary(hunt, downloader_get(search->downloader, DOWNLOAD_BINARY, id, hunt->name));
 }
 
@@ -303,7 +130,7 @@ static struct elf_file *find_by_fingerprint(struct hunt *hunt, const struct bina
 	const struct binary_search *search = hunt->search;
 	struct build_id id = fingerprint_as_id(&identity->fingerprint);
 	AUTO(hunt_release) struct hunt own = { search, hunt->name, &id };
-	struct elf_file *file = id.size ? open_stored(&own, STORE_BINARY) : NULL;
+	struct elf_file *file = id.size ? hunt_open_stored(&own, STORE_BINARY) : NULL;
 	if (file || !id.size)
 		return file;
 	vec_each(pid, &search->processes)
@@ -319,9 +146,9 @@ static struct elf_file *as_it_ran(struct hunt *hunt, struct elf_file *file)
 	if (!file || !hunt->ended || !hunt->id->size || hunt->search->symfs ||
 	    !file_facts_of(file->fd, &now) || now.changed < hunt->ended)
 		return file;
-	AUTO(elf_file_drop) struct elf_file *stored = open_stored_twin(hunt, file);
-	if (!has_whole_id(hunt, stored) || !file_facts_of(stored->fd, &then) || then.modified > hunt->ended ||
-	    !elf_file_has_other_names(stored, file))
+	AUTO(elf_file_drop) struct elf_file *stored = hunt_open_stored_twin(hunt, file);
+	if (!hunt_has_whole_id(hunt, stored) || !file_facts_of(stored->fd, &then) ||
+	    then.modified > hunt->ended || !elf_file_has_other_names(stored, file))
 		return file;
 	elf_file_free(file);
 	return MOVE(stored);
@@ -345,7 +172,7 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 	struct elf_file *file = is_vdso ? open_own_vdso(search, hunt.id) : NULL;
 	enum binary_status status =
 		is_vdso ? BINARY_OTHER_KERNEL
-			: try_path(search, identity, rooted(&hunt, "%s", identity->path), &file);
+			: try_path(search, identity, hunt_path(&hunt, "%s", identity->path), &file);
 	file = file ? as_it_ran(&hunt, file) : find_by_fingerprint(&hunt, identity);
 	if (!offer_binary(&hunt, file) && hunt.id->size && !hunt_binary(&hunt, identity))
 		hunt_names(&hunt, NULL);
@@ -360,9 +187,9 @@ enum binary_status binary_locate(const struct binary_search *search, const struc
 /* Appends where a link of the distribution's leads. */
 static bool name_by_link(struct hunt *hunt, const char *folder, struct text *name)
 {
-	AUTO(elf_file_drop) struct elf_file *file = open_link(hunt, folder, "");
+	AUTO(elf_file_drop) struct elf_file *file = hunt_open_link(hunt, folder, "");
 	char path[PATH_MAX], root[PATH_MAX];
-	if (!file || !realpath(file->path, path) || !realpath(rooted(hunt, "/"), root))
+	if (!file || !realpath(file->path, path) || !realpath(hunt_path(hunt, "/"), root))
 		return false;
 	size_t inside = starts_with(path, root) && path[strlen(root)] == '/' ? strlen(root) : 0;
 	text_add_string(name, path + inside);
@@ -386,8 +213,8 @@ bool binary_name_by_id(const struct binary_search *search, const struct build_id
 		return true;
 	}
 	return (search->cache && store_name(search->cache, id, path)) ||
-	       (search->symfs && store_name(rooted(&hunt, "/.debug"), id, path)) ||
-	       name_by_link(&hunt, link_folders[0], path) || name_by_link(&hunt, link_folders[1], path) ||
+	       (search->symfs && store_name(hunt_path(&hunt, "/.debug"), id, path)) ||
+	       name_by_link(&hunt, DEBUG_LINKS, path) || name_by_link(&hunt, BINARY_LINKS, path) ||
 	       name_by_index(search->symbol_paths, id, 0, path) ||
 	       (search->symfs && name_by_index(search->symfs_index, id, strlen(search->symfs), path));
 }

@@ -8,6 +8,8 @@
 #include "binary/tree_index.h"
 #include "kernel/seam.h"
 
+#define DEBUG_ROOT "/usr/lib/debug"
+
 /* What the user says of virtual machines. The paths may be NULL. */
 struct guest_options {
 	const char *mount; /* holds a folder for each guest's files, named after the guest's pid */
