@@ -7,15 +7,6 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-enum topic {
-	TOPIC_FILE,
-	TOPIC_SAMPLES,
-	TOPIC_TRACE,
-	TOPIC_STACKS,
-	TOPIC_NAMES,
-	TOPICS,
-};
-
 enum gravity {
 	GRAVITY_BY_SHARE, /* a fault from 1% on, and a remark below that */
 	GRAVITY_REMARK,	  /* only doctor tells it, and calls the recording healthy all the same */
@@ -24,7 +15,6 @@ enum gravity {
 };
 
 struct symptom {
-	enum topic topic;
 	enum gravity gravity;
 	double percent;	    /* of the samples that it touches; 0 if that is not known */
 	const char *remedy; /* what to do about it, or NULL */

@@ -22,25 +22,23 @@ static void examine_workup(const struct workup *workup, struct session *session)
 {
 	struct diagnosis *diagnosis = &session->diagnosis;
 	if (workup->damage)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_FILE, GRAVITY_GRAVE, 100 }, "%s",
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_GRAVE, 100 }, "%s",
 			      error_message(workup->damage));
 	if (header_only_counts(session->header))
 		diagnosis_add(diagnosis,
-			      (struct symptom){ TOPIC_SAMPLES, GRAVITY_REMARK, 0,
-						"perfwick stat report prints them" },
+			      (struct symptom){ GRAVITY_REMARK, 0, "perfwick stat report prints them" },
 			      "it holds counts and no samples");
 	else if (!workup->samples)
 		diagnosis_add(
 			diagnosis,
 			(struct symptom){
-				TOPIC_SAMPLES, GRAVITY_FAULT, 100,
+				GRAVITY_FAULT, 100,
 				"record for longer or at a higher rate (-F, -c), and while the program is at work" },
 			"it has no samples");
 	if (workup->disordered)
 		diagnosis_add(
 			diagnosis,
-			(struct symptom){ TOPIC_SAMPLES, GRAVITY_REMARK,
-					  percent_of(workup->disordered, workup->samples) },
+			(struct symptom){ GRAVITY_REMARK, percent_of(workup->disordered, workup->samples) },
 			"%" PRIu64
 			" of the samples came too late to be put in the order of time; script prints them where they came",
 			workup->disordered);

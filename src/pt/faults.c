@@ -56,7 +56,7 @@ void fault_tally_release(struct fault_tally *tally)
 static void add_errors(struct diagnosis *diagnosis, const char *name, uint64_t count, const char *cause)
 {
 	if (count)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_TRACE, GRAVITY_FAULT },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT },
 			      "%" PRIu64 " trace error%s in %s: %s", count, count == 1 ? "" : "s", name,
 			      cause);
 }
@@ -89,7 +89,7 @@ void fault_tally_examine(struct fault_tally *tally, const char *name, struct dia
 	for (size_t fault = 0; fault < TRACE_FAULTS; fault++)
 		if (faults[fault].cause)
 			add_errors(diagnosis, name, tally->by_cause[fault], faults[fault].cause);
-	struct symptom symptom = { TOPIC_TRACE, GRAVITY_FAULT };
+	struct symptom symptom = { GRAVITY_FAULT };
 	if (tally->stray_pebs)
 		diagnosis_add(diagnosis, symptom,
 			      "%" PRIu64

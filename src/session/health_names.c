@@ -27,7 +27,7 @@ static int take_remedy(const char *problem, struct symptom *symptom)
 
 static void add_debug_problem(const struct module *module, const char *problem, struct diagnosis *diagnosis)
 {
-	struct symptom symptom = { TOPIC_NAMES, GRAVITY_FAULT };
+	struct symptom symptom = { GRAVITY_FAULT };
 	int reason_size = take_remedy(problem, &symptom);
 	diagnosis_add(diagnosis, symptom, "debug information is missing for %s: %.*s", module->label,
 		      reason_size, problem);
@@ -43,8 +43,7 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 		return;
 	const char *problem = outcome.problem ? outcome.problem : gap_in(module, outcome);
 	bool is_slight = !outcome.problem || (module->generated && module->generated->is_slight);
-	struct symptom symptom = { TOPIC_NAMES, is_slight ? GRAVITY_BY_SHARE : GRAVITY_FAULT,
-				   percent_of(unnamed, total) };
+	struct symptom symptom = { is_slight ? GRAVITY_BY_SHARE : GRAVITY_FAULT, percent_of(unnamed, total) };
 	int reason_size = take_remedy(problem, &symptom);
 	if (remedy && module_filing_id(&module->key).size && (outcome.problem || outcome.is_stripped))
 		symptom.remedy = remedy;
@@ -59,7 +58,7 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 static void add_doubt(const struct module *module, uint64_t samples, uint64_t total,
 		      struct diagnosis *diagnosis)
 {
-	struct symptom symptom = { TOPIC_NAMES, GRAVITY_BY_SHARE, percent_of(samples, total) };
+	struct symptom symptom = { GRAVITY_BY_SHARE, percent_of(samples, total) };
 	int reason_size = take_remedy(module->generated->doubt, &symptom);
 	diagnosis_add(diagnosis, symptom,
 		      "the names of %" PRIu64 " samples (%.1f%%) in %s are in doubt: %.*s", samples,

@@ -12,28 +12,27 @@ void health_examine_samples(const struct health *health, struct diagnosis *diagn
 	const char *remedy = health->lost_records ? "use a larger buffer (-m) or a lower rate (-F, -c)"
 						  : "use a lower rate (-F, -c)";
 	if (lost)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, lost_share, remedy },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, lost_share, remedy },
 			      "%" PRIu64 " samples (%.2f%%) were lost while recording", lost, lost_share);
 	if (health->lost_records)
 		diagnosis_add(
-			diagnosis, (struct symptom){ TOPIC_NAMES, GRAVITY_REMARK, 0, remedy },
+			diagnosis, (struct symptom){ GRAVITY_REMARK, 0, remedy },
 			"a mapping may be among the lost records; its code then has no names, or those of a library that lay there before");
 	double damaged_share = percent_of(health->lost_to_damage, taken);
 	if (health->lost_to_damage)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, damaged_share },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, damaged_share },
 			      "about %" PRIu64 " samples (%.2f%%) were in damaged parts that repair left out",
 			      health->lost_to_damage, damaged_share);
 	/* How many samples a pause cost is not known, but it is one at least. */
 	double paused_share = percent_of(health->throttles, health->throttles + health->samples);
 	if (health->throttles)
 		diagnosis_add(diagnosis,
-			      (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, paused_share,
-						"use a lower rate (-F, -c)" },
+			      (struct symptom){ GRAVITY_FAULT, paused_share, "use a lower rate (-F, -c)" },
 			      "the kernel paused sampling %" PRIu64 " times because it cost too much",
 			      health->throttles);
 	double orphan_share = percent_of(health->orphans, health->orphans + health->samples);
 	if (health->orphans)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_SAMPLES, GRAVITY_FAULT, orphan_share },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, orphan_share },
 			      "%" PRIu64
 			      " samples were left out because the recording does not declare their event",
 			      health->orphans);

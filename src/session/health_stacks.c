@@ -8,7 +8,7 @@ static void add_end(const struct health *health, enum stack_end end, const char 
 {
 	double share = percent_of(health->stacks[end], health_unwound(health));
 	if (health->stacks[end])
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, share, remedy },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_BY_SHARE, share, remedy },
 			      "%.1f%% of the stacks %s", share, what);
 }
 
@@ -40,15 +40,13 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 	double unread = percent_of(health->stacks[STACK_UNREAD], health_unwound(health));
 	if (health->stacks[STACK_UNREAD])
 		diagnosis_add(
-			diagnosis,
-			(struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, unread, .is_harmless = true },
+			diagnosis, (struct symptom){ GRAVITY_BY_SHARE, unread, .is_harmless = true },
 			"%.1f%% of the stacks lack their callers in user space, which the kernel could not read just then, as during exec",
 			unread);
 	double joined = percent_of(health->stacks[STACK_JOINED], health_unwound(health));
 	if (health->stacks[STACK_JOINED])
 		diagnosis_add(
-			diagnosis,
-			(struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, joined, .is_harmless = true },
+			diagnosis, (struct symptom){ GRAVITY_BY_SHARE, joined, .is_harmless = true },
 			"%" PRIu64
 			" stacks (%.1f%%) were deeper than the copy, and were joined to their threads' earlier stacks",
 			health->stacks[STACK_JOINED], joined);
@@ -61,7 +59,7 @@ static void examine_waits(const struct health *health, struct diagnosis *diagnos
 		diagnosis_add(
 			diagnosis,
 			(struct symptom){
-				TOPIC_STACKS, GRAVITY_FAULT, asleep,
+				GRAVITY_FAULT, asleep,
 				"record from the program's start, with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
 			"%" PRIu64
 			" stacks of waits are cut short, because their threads were found asleep, with most registers hidden",
@@ -70,7 +68,7 @@ static void examine_waits(const struct health *health, struct diagnosis *diagnos
 	if (health->stacks[STACK_UNSEEN])
 		diagnosis_add(diagnosis,
 			      (struct symptom){
-				      TOPIC_STACKS, GRAVITY_BY_SHARE, unseen,
+				      GRAVITY_BY_SHARE, unseen,
 				      "record with CAP_PERFMON, or kernel.perf_event_paranoid of 1 or less" },
 			      "%" PRIu64
 			      " waits have no stack, because the kernel did not sample their start",
@@ -84,7 +82,7 @@ static void examine_frame_pointers(const struct health *health, struct diagnosis
 		diagnosis_add(
 			diagnosis,
 			(struct symptom){
-				TOPIC_STACKS, GRAVITY_BY_SHARE, capped,
+				GRAVITY_BY_SHARE, capped,
 				"record with --call-graph live, or with more frames (fp,N) as far as kernel.perf_event_max_stack allows" },
 			"%.1f%% of the stacks are cut short at the limit of %u frames", capped,
 			health->frame_limit);
@@ -99,7 +97,7 @@ static void examine_frame_pointers(const struct health *health, struct diagnosis
 		diagnosis_add(
 			diagnosis,
 			(struct symptom){
-				TOPIC_STACKS, GRAVITY_BY_SHARE, broken,
+				GRAVITY_BY_SHARE, broken,
 				"record with --call-graph live, or build with -fno-omit-frame-pointer" },
 			"about %.0f%% of the stacks miss callers, because there are no frame pointers in %s",
 			broken, text_string(&names));
@@ -113,16 +111,14 @@ void health_examine_stacks(const struct health *health, struct diagnosis *diagno
 	double unpaired = percent_of(health->unpaired, health->samples);
 	if (health->unpaired)
 		diagnosis_add(
-			diagnosis, (struct symptom){ TOPIC_STACKS, GRAVITY_BY_SHARE, unpaired },
+			diagnosis, (struct symptom){ GRAVITY_BY_SHARE, unpaired },
 			"%" PRIu64
 			" samples (%.1f%%) lack their callers in user space, which were deferred and never came: their threads were still in the kernel at the end, or records were lost",
 			health->unpaired, unpaired);
 	uint64_t shortened = health->shortened + health->stacks[STACK_TOO_LONG];
 	if (shortened)
-		diagnosis_add(diagnosis,
-			      (struct symptom){ TOPIC_STACKS, GRAVITY_FAULT,
-						percent_of(shortened, health->samples) },
-			      "%" PRIu64
-			      " stacks lost their outermost part, because a record holds only 64 KiB",
-			      shortened);
+		diagnosis_add(
+			diagnosis, (struct symptom){ GRAVITY_FAULT, percent_of(shortened, health->samples) },
+			"%" PRIu64 " stacks lost their outermost part, because a record holds only 64 KiB",
+			shortened);
 }

@@ -21,12 +21,12 @@ static void examine_records(const struct unread *unread, struct diagnosis *diagn
 		of_developers += simpleperf_type_is_read(kind->type) ? 0 : kind->count;
 	}
 	if (unknown)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_FILE, GRAVITY_FAULT, .remedy = FOREIGN },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, .remedy = FOREIGN },
 			      "%" PRIu64 " records of unknown types were skipped (%s%s)", unknown,
 			      text_string(&types),
 			      unread->kind_count == UNREAD_KINDS ? " and maybe more" : "");
 	if (of_developers)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_FILE, GRAVITY_REMARK },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_REMARK },
 			      "%" PRIu64 " records that serve to debug simpleperf were skipped",
 			      of_developers);
 }
@@ -37,7 +37,7 @@ static void examine_stream(const struct unread *unread, struct diagnosis *diagno
 	if (unread->text)
 		diagnosis_add(diagnosis,
 			      (struct symptom){
-				      TOPIC_FILE, GRAVITY_FAULT,
+				      GRAVITY_FAULT,
 				      .remedy = "keep the recorder's messages out of its pipe (no 2>&1)" },
 			      "%" PRIu64 " %s skipped", unread->text,
 			      unread->text == 1 ? "byte of text among the records was"
@@ -54,7 +54,7 @@ void health_tell_unread(const struct unread *unread, const struct notifier *noti
 void health_examine_unread(const struct header *header, struct diagnosis *diagnosis)
 {
 	examine_stream(header->unread, diagnosis);
-	const struct symptom remark = { TOPIC_FILE, GRAVITY_REMARK, .remedy = FOREIGN };
+	const struct symptom remark = { GRAVITY_REMARK, .remedy = FOREIGN };
 	AUTO(text_release) struct text features = { 0 };
 	if (unread_list_features(header, &features))
 		diagnosis_add(diagnosis, remark, "unknown features in the header were skipped (%s)",
@@ -63,7 +63,7 @@ void health_examine_unread(const struct header *header, struct diagnosis *diagno
 		diagnosis_add(diagnosis, remark, "its events have settings that this version does not know");
 	uint64_t fields = header_sample_types(header) & ~KNOWN_SAMPLE_FIELDS;
 	if (fields)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_FILE, GRAVITY_FAULT, .remedy = FOREIGN },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, .remedy = FOREIGN },
 			      "unknown fields at the end of its samples were skipped (sample_type %#" PRIx64
 			      ")",
 			      fields);

@@ -64,7 +64,7 @@ void tracing_tell(const struct tracing *tracing, const struct itrace_options *op
 	if (tracing->decoder)
 		pt_decoder_tell(tracing->decoder, name, notifier, diagnosis);
 	else if (tracing->foreign_kind)
-		diagnosis_add(diagnosis, (struct symptom){ TOPIC_TRACE, GRAVITY_GRAVE },
+		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_GRAVE },
 			      "the hardware trace in %s is left out: only Intel PT can be decoded", name);
 	else if (options->is_given)
 		notify(notifier,
