@@ -2,8 +2,10 @@
  * The build-ID store that perfwick shares with perf, usually ~/.debug:
  *
  *   PATH/ID/elf                       a binary that ran as /PATH
- *   PATH/ID/elf.TIME                  one with other names, which was `elf` until so many nanoseconds since
- * 1970 PATH/ID/debug                     its separate debug file [vdso]/ID/vdso [kernel.kallsyms]/ID/kallsyms
+ *   PATH/ID/elf.TIME                  one with other names, which was `elf` until TIME (ns since 1970)
+ *   PATH/ID/debug                     its separate debug file
+ *   [vdso]/ID/vdso
+ *   [kernel.kallsyms]/ID/kallsyms
  *   .build-id/xx/yyyy -> ../../PATH/ID
  *
  * In stores from before Linux 4.8, PATH/ID is the file itself. Any number of threads and processes may use
@@ -46,8 +48,8 @@ void store_add_folder_of(const char *name, struct text *folder);
 
 /*
  * Copies a binary that ran as `path`, unless the store has it, or the same build with more in it. One with
- * other names is set aside for earlier recordings. The bytes
- * come from `file` alone, which must have a build ID. Others may read the copy only if they can read `file`.
+ * other names is set aside for earlier recordings. The bytes come from `file` alone, which must have a build
+ * ID. Others may read the copy only if they can read `file`.
  */
 MUST_CHECK struct wick_error *store_add(const char *store, const char *path, const struct elf_file *file);
 /* The same for any item but a list, under an ID that may stand for the file's fingerprint. */
