@@ -1,7 +1,6 @@
 /* Chrome's trace events: spans from a hardware trace, or else from samples, and instants for the rest. */
 #include "export/lanes.h"
 #include "export/trace_calls.h"
-#include "view/dump.h"
 
 /* A function that has been on the stack since some sample. */
 struct stay {

@@ -12,6 +12,11 @@ const char *marker_path(enum marker marker)
 	return names[marker];
 }
 
+bool marker_name_is_of_wait(const char *name)
+{
+	return name == names[MARKER_BLOCKED] || name == names[MARKER_PREEMPTED];
+}
+
 struct module *marker_module(struct catalog *catalog, enum marker marker)
 {
 	struct module_key key = { names[marker], .kind = MODULE_UNKNOWN, .cpumode = PERF_RECORD_MISC_USER };

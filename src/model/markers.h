@@ -15,6 +15,8 @@ enum marker {
 };
 
 const char *marker_path(enum marker marker);
+/* Whether a name that marker_name_of gave stands on top of waits. */
+bool marker_name_is_of_wait(const char *name);
 struct module *marker_module(struct catalog *catalog, enum marker marker);
 /* What marker_path gives; NULL for the module of any other frames. */
 const char *marker_name_of(const struct module_key *key);

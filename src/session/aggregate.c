@@ -36,8 +36,7 @@ static bool add_chain(struct aggregate_reader *reader, const struct summed_stack
 	if (!vec_reserve(links, links->len + depth + 1))
 		return false;
 	if (sample->event->waiting && reader->options->marks_waits) {
-		enum marker marker =
-			sample->event->waiting == WAITING_BLOCKED ? MARKER_BLOCKED : MARKER_PREEMPTED;
+		enum marker marker = marker_of_wait(sample->event);
 		uint32_t frame =
 			catalog_add_frame(reader->catalog, marker_module(reader->catalog, marker), 0, false);
 		links->items[links->len++] = (struct chain_link){ .frame = frame };

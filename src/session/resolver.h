@@ -6,6 +6,11 @@
 #include "session/health.h"
 #include "session/sample.h"
 
+static inline enum marker marker_of_wait(const struct event *event)
+{
+	return event->waiting == WAITING_BLOCKED ? MARKER_BLOCKED : MARKER_PREEMPTED;
+}
+
 /* By the event's index. */
 struct event_totals {
 	struct event_total {

@@ -45,7 +45,7 @@ static void read_embedded(struct session *session)
 	session->embedded.merges = session->device.has_several = session->catalog->merges;
 	for (uint32_t i = 0; i < session->recordings.len; i++) {
 		const struct recording *recording = &session->recordings.items[i];
-		const char *name = strcmp(recording->path, "-") ? recording->path : "standard input";
+		const char *name = reader_name_of(recording->path);
 		struct cursor section = header_feature(recording->header, FEATURE_EMBEDDED_SYMBOLS);
 		struct wick_error *damage = NULL;
 		if (embedded_is_newer(section))
@@ -120,7 +120,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	session->sifts = options->screen && !needs.screens_itself;
 	if (!options->aggregate)
 		prepare_scans(session, &needs);
-	else if (needs.raw || needs.branches || !record_set_is_empty(&needs.records))
+	else if (needs.raw || needs.branches || needs.scanners || !record_set_is_empty(&needs.records))
 		return error_new("that needs each single sample, but %s has only sums by command and stack",
 				 session->name);
 	session->symbolizer = symbolizer_new(session->catalog, &session->embedded, &symbols);

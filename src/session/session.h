@@ -38,6 +38,7 @@ struct session_needs {
 	struct record_set records; /* these come as they are, each in its place among the samples */
 	bool positions;		   /* those say where they are in the input */
 	bool unordered;		   /* everything takes effect and comes in the order of the input */
+	bool scanners;		   /* the view looks at each recording's scanner and unread parts */
 	bool screens_itself;	   /* no sample is left out, and the view calls screen_passes for each */
 };
 
@@ -80,6 +81,12 @@ struct session {
 MUST_CHECK struct wick_error *session_open(const struct session_options *options, struct session **out);
 void session_free(struct session *session);
 DEFINE_DROP(session)
+
+/* Sums have lost the numbers of their threads and CPUs. */
+static inline bool session_has_task_numbers(const struct session *session)
+{
+	return !session->options->aggregate;
+}
 
 /* Whether the event's samples count as another's. */
 static inline bool session_hides_event(const struct session *session, const struct event *event)

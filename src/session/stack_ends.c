@@ -33,8 +33,7 @@ void resolver_mark_wait(struct resolver *resolver, struct sample *sample, struct
 		chain[sample->depth++] =
 			(struct chain_link){ .frame = resolver_marker(resolver, MARKER_UNSEEN) };
 	if (resolver->options.marks_waits) {
-		enum marker marker =
-			sample->event->waiting == WAITING_BLOCKED ? MARKER_BLOCKED : MARKER_PREEMPTED;
+		enum marker marker = marker_of_wait(sample->event);
 		memmove(chain + 1, chain, sample->depth++ * sizeof(*chain));
 		*chain = (struct chain_link){ .frame = resolver_marker(resolver, marker) };
 	}

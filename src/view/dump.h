@@ -37,24 +37,3 @@ void dumper_add_finding(const struct dumper *dumper, const struct sample *sample
 /* What a view returns as damage, given that of the session and how many records were too short. */
 MUST_CHECK struct wick_error *dump_damage(const struct session *session, struct wick_error *damage,
 					  uint64_t too_short);
-
-/* Goes through a batch's records and samples in their order. Zero it and set the first field. */
-struct batch_walk {
-	const struct batch *batch;
-	const struct batch_record *record; /* one of these two is NULL */
-	const struct sample *sample;
-	size_t records, samples;
-};
-
-/* Returns false at the end. */
-static inline bool batch_walk_on(struct batch_walk *walk)
-{
-	const struct batch *batch = walk->batch;
-	bool is_record = walk->records < batch->records.len &&
-			 batch->records.items[walk->records].samples_before <= walk->samples;
-	walk->record = is_record ? &batch->records.items[walk->records++] : NULL;
-	walk->sample = !is_record && walk->samples < batch->samples.len
-			       ? &batch->samples.items[walk->samples++]
-			       : NULL;
-	return walk->record || walk->sample;
-}

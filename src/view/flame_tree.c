@@ -68,7 +68,7 @@ static enum label_kind kind_of(const struct function *function, const struct mod
 {
 	const char *marker = marker_name_of(&module->key);
 	if (marker)
-		return has_word("[blocked] [preempted]", marker) ? LABEL_WAITING : LABEL_CUT;
+		return marker_name_is_of_wait(marker) ? LABEL_WAITING : LABEL_CUT;
 	if (!function->name || function->is_stand_in)
 		return LABEL_UNNAMED;
 	if (function->host)

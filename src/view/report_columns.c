@@ -102,7 +102,7 @@ struct tally_options column_list_needs(const struct column_list *list)
 
 struct wick_error *column_list_check(const struct column_list *list, const struct session *session)
 {
-	for (size_t i = 0; session->options->aggregate && i < list->len; i++) {
+	for (size_t i = 0; !session_has_task_numbers(session) && i < list->len; i++) {
 		const struct column_spec *spec = column_spec(list->items[i]);
 		if (spec->needs & (NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_VCPU))
 			return error_new("cannot sort by %s: %s has only sums by command and stack",

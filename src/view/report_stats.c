@@ -73,7 +73,7 @@ void report_add_stats(const struct session *session, struct text *out)
 
 struct wick_error *report_print_stats(struct session *session, struct sink *sink)
 {
-	TRY(session_start(session, (struct session_needs){ 0 }));
+	TRY(session_start(session, (struct session_needs){ .scanners = true }));
 	while (session_next(session))
 		;
 	struct wick_error *damage = session_finish(session);

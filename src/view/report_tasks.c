@@ -138,7 +138,7 @@ static bool add_guests(const struct machine *host, bool with_mappings, struct si
 
 struct wick_error *report_print_tasks(struct session *session, bool with_mappings, struct sink *sink)
 {
-	TRY(session_start(session, (struct session_needs){ 0 }));
+	TRY(session_start(session, (struct session_needs){ .scanners = true }));
 	while (session_next(session))
 		;
 	struct wick_error *damage = session_finish(session);

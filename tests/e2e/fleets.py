@@ -31,7 +31,7 @@ from readelf import describe
 from records import FieldWriter
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tools"))
-from local_clickhouse import LOOPBACK, Server, find_program, free_ports, user  # noqa: E402
+from local_clickhouse import LOOPBACK, Failure, Server, find_program, free_ports, user  # noqa: E402
 
 PASSWORD = "pass:w0rd <&>"
 SECOND = 10**9
@@ -123,7 +123,18 @@ def replicated() -> list[Server]:
     main = "org.apache.zookeeper.server.ZooKeeperServerMain"
     start_helper([tool("java"), "-XX:-UsePerfData", "-cp", ZOOKEEPER, main, folder / "zoo.cfg"], port, folder)
     zookeeper = f"<zookeeper><node><host>{LOOPBACK}</host><port>{port}</port></node></zookeeper>"
-    return join(shards, zookeeper + "<distributed_ddl><path>/ddl</path></distributed_ddl>")
+    servers = join(shards, zookeeper + "<distributed_ddl><path>/ddl</path></distributed_ddl>")
+
+    def has_queue() -> bool:
+        try:
+            return b"ddl" in servers[0].ask("SELECT name FROM system.zookeeper WHERE path = '/'")
+        except Failure:
+            return False
+
+    # 18.16 crashes on ON CLUSTER before it has made its queue, which it does once ZooKeeper serves.
+    servers[0].start()
+    wait_until(has_queue, "the first server has reached ZooKeeper")
+    return servers
 
 
 @functools.cache

@@ -378,4 +378,5 @@ class NewKeeping(OnNewEngine, Keeping):
 
 
 class NewDistributed(OnNewEngine, Symbols):
+    test_runs = Views.test_an_event_is_compared_for_the_time_that_it_was_recorded
     init_options = ("--cluster", "main")

@@ -129,6 +129,14 @@ class PushingToShards(Pushing):
             self.assertEqual(self.count("samples_v1_local", server), 2 * self.count("pushes_v1_local", server))
             self.assertEqual(self.folded(*self.at(server)), self.expected)
 
+    def test_runs_are_added_up_across_shards(self) -> None:
+        self.fill()
+        for _ in range(3):
+            self.push(*self.another())
+        result = self.wick("diff", *self.url, "-s", "sym", "--since", "1h", "--vs", "--since", "2h")
+        self.assertRegex(result.out, r"(?s)as the mean of [1-9].*\+0\.0%.*heavy")
+        self.assertEqual(result.err.count(f": {2 * self.count('pushes_v1')} samples in"), 2)
+
     def test_a_shard_that_is_away_is_an_error(self) -> None:
         """That holds for a user whose profile says to pass over it, and if it goes between two queries."""
         self.fill()
