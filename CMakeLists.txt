@@ -54,7 +54,7 @@ find_path(CURL_HEADERS curl/curl.h REQUIRED)
 find_path(DEFLATE_HEADERS libdeflate.h REQUIRED)
 find_path(CURSES_HEADERS curses.h PATH_SUFFIXES ncursesw REQUIRED)
 
-file(GLOB page_files CONFIGURE_DEPENDS src/view/page/*)
+file(GLOB page_files CONFIGURE_DEPENDS src/flame/page/*)
 add_custom_command(OUTPUT page_files.c
 	COMMAND ${CMAKE_COMMAND} "-DINPUTS=${page_files}" -DOUTPUT=page_files.c
 		-P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake

@@ -1,5 +1,5 @@
 # Writes OUTPUT, a C file with the table page_files, which holds the name and the text of each file in INPUTS.
-set(source "#include \"view/page_files.h\"\n")
+set(source "#include \"flame/page_files.h\"\n")
 foreach(input IN LISTS INPUTS)
 	cmake_path(GET input FILENAME name)
 	string(MAKE_C_IDENTIFIER "${name}" identifier)

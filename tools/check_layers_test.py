@@ -13,7 +13,7 @@ HEADERS = "".join(f"#include <{name}.h>\n" for name in ("signal", "stdio", "stdl
 def faults_of(code: str, folder: str = "symbol", flag: str = "-O2") -> str:
     with tempfile.TemporaryDirectory() as scratch:
         src = Path(scratch) / "src"
-        for other in ("base", "unwind", "view", folder):
+        for other in ("base", "unwind", "report", folder):
             (src / other).mkdir(parents=True, exist_ok=True)
             (src / other / "a.h").touch()
         source = src / folder / "a.c"
@@ -25,10 +25,10 @@ def faults_of(code: str, folder: str = "symbol", flag: str = "-O2") -> str:
 class LayerTest(unittest.TestCase):
     def test_finds_faults(self) -> None:
         for code, fault in {
-            '#include "view/a.h"': "view is not below symbol",
+            '#include "report/a.h"': "report is not below symbol",
             '#include "unwind/a.h"': "unwind is not below symbol",
-            '#include "../view/a.h"': "view is not below symbol",
-            "#include <view/a.h>": "view is not below symbol",
+            '#include "../report/a.h"': "report is not below symbol",
+            "#include <report/a.h>": "report is not below symbol",
             'void f(void) { printf("x\\n"); }': "prints",
             'void f(void) { fputs("x", stderr); }': "prints",
             'void f(void) { write(STDERR_FILENO, "x", 1); }': "prints",

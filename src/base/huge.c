@@ -2,6 +2,19 @@
 
 #include <sys/mman.h>
 
+#ifdef __SANITIZE_ADDRESS__
+/* The sanitizer sees no overrun or leak of memory that is mapped. */
+void *huge_alloc(size_t size)
+{
+	return calloc(1, size);
+}
+
+void huge_free(void *memory, size_t size)
+{
+	(void)size;
+	free(memory);
+}
+#else
 void *huge_alloc(size_t size)
 {
 	if (size > SIZE_MAX / 2)
@@ -22,3 +35,4 @@ void huge_free(void *memory, size_t size)
 {
 	munmap(memory, ALIGN_UP(size, HUGE_PAGE));
 }
+#endif

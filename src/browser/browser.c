@@ -3,7 +3,7 @@
 
 #include "annotate/listing.h"
 #include "browser/page.h"
-#include "view/header_text.h"
+#include "script/header_text.h"
 
 #define COMMON_HELP                                                                                          \
 	"\nT\tchoose a thread to zoom to\n"                                                                  \

@@ -1,11 +1,11 @@
 /* A report that the user moves through. It takes keys and draws on a canvas, and knows of no terminal. */
 #pragma once
 
+#include "annotate/annotation.h"
 #include "base/diagnosis.h"
 #include "browser/canvas.h"
 #include "browser/keys.h"
-#include "view/annotation.h"
-#include "view/report_sums.h"
+#include "report/report_sums.h"
 
 /* What the browser and a live source of samples tell each other. */
 struct browser_live {

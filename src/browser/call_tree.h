@@ -1,7 +1,7 @@
 /* Trees of callers or callees that grow as far as they are looked at. */
 #pragma once
 
-#include "view/chain_tree.h"
+#include "report/chain_tree.h"
 
 struct call_node {
 	struct chain_branch branch;

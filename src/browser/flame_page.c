@@ -5,8 +5,8 @@
 
 #include "browser/flame_boxes.h"
 #include "browser/scroll.h"
-#include "view/flame_name.h"
-#include "view/report_paths.h"
+#include "report/report_paths.h"
+#include "tally/flame_name.h"
 
 #define HELP                                                                                                 \
 	"Up Down\tto the box above, and to the widest below; also PgUp, PgDn, Home and End\n"                \

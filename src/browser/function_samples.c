@@ -1,6 +1,6 @@
 #include "browser/function_samples.h"
 
-#include "view/annotation.h"
+#include "annotate/annotation.h"
 
 enum {
 	MOST_TRIED = 20 /* of the hottest functions, for one whose code is to be had */

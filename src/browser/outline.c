@@ -1,7 +1,7 @@
 #include "browser/outline.h"
 
-#include "view/report_chains.h"
-#include "view/report_paths.h"
+#include "report/report_chains.h"
+#include "report/report_paths.h"
 
 enum {
 	OPENING_BITS = 2

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "browser/outline.h"
-#include "view/report_table.h"
+#include "report/report_table.h"
 
 /* Zero it, and then load it. It must not move. */
 struct table_lines {

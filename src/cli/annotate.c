@@ -1,10 +1,10 @@
 /* perfwick annotate */
 #include <errno.h>
 
+#include "annotate/annotation.h"
 #include "cli/browse.h"
 #include "cli/input.h"
 #include "cli/source_options.h"
-#include "view/annotation.h"
 
 struct annotate_arguments {
 	struct input_arguments input;

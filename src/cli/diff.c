@@ -1,5 +1,5 @@
 /* perfwick diff */
-#include "view/diff.h"
+#include "diff/diff.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* perfwick evlist */
 #include "cli/input.h"
+#include "script/event_list.h"
 #include "session/wholeness.h"
-#include "view/event_list.h"
 
 struct evlist_arguments {
 	struct input_arguments input;

@@ -1,5 +1,5 @@
 /* perfwick flame */
-#include "view/flame.h"
+#include "flame/flame.h"
 
 #include "cli/outputs.h"
 #include "cli/progress.h"

@@ -2,7 +2,7 @@
 #include "cli/input.h"
 #include "cli/recording.h"
 #include "event/syntax.h"
-#include "view/overview.h"
+#include "flame/overview.h"
 
 enum {
 	/* A prime, so that sampling does not fall into step with a timer of the program's. */

@@ -5,8 +5,8 @@
 #include <sys/signalfd.h>
 
 #include "cli/input.h"
+#include "script/event_list.h"
 #include "session/embed.h"
-#include "view/event_list.h"
 
 DEFINE_OPTION_PARSER(ring_sizes)
 

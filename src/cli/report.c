@@ -1,13 +1,13 @@
 /* perfwick report */
-#include "view/report.h"
+#include "report/report.h"
 #include "session/wholeness.h"
 
 #include "cli/browse.h"
 #include "cli/input.h"
 #include "cli/source_options.h"
 #include "cli/table_options.h"
-#include "view/dump.h"
-#include "view/header_text.h"
+#include "script/dump.h"
+#include "script/header_text.h"
 
 struct report_arguments {
 	struct input_arguments input;

@@ -1,12 +1,12 @@
 /* perfwick script */
-#include "view/script.h"
+#include "script/script.h"
 #include "session/wholeness.h"
 
 #include "cli/command.h"
 #include "cli/input.h"
 #include "perfdata/stat_records.h"
-#include "view/header_text.h"
-#include "view/script_counts.h"
+#include "script/header_text.h"
+#include "script/script_counts.h"
 
 struct script_arguments {
 	struct input_arguments input;

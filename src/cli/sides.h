@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/runs.h"
-#include "view/trial.h"
+#include "diff/trial.h"
 
 /* Zeroed, it is empty. */
 struct sides {

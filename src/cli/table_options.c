@@ -1,6 +1,6 @@
 #include "cli/table_options.h"
 
-#include "view/report.h"
+#include "report/report.h"
 
 static struct wick_error *index_option(void *field, const char *text)
 {

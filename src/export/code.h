@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/stack_tree.h"
-#include "view/placer.h"
+#include "tally/placer.h"
 
 struct id_list {
 	uint32_t *items;

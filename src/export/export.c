@@ -1,5 +1,5 @@
 #include "export/formats.h"
-#include "view/event_choice.h"
+#include "tally/event_choice.h"
 
 enum {
 	LISTED_EVENTS = 8

@@ -1,6 +1,6 @@
 /* Folded stacks: the boxes of the flame graph, as lines. */
 #include "export/formats.h"
-#include "view/flame.h"
+#include "flame/flame.h"
 
 struct wick_error *export_folded(struct export *export)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/export.h"
-#include "view/tally.h"
+#include "tally/tally.h"
 
 struct export
 {

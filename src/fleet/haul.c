@@ -4,7 +4,7 @@
 
 #include "fleet/tables.h"
 #include "model/chronology.h"
-#include "view/tally_count.h"
+#include "tally/tally_count.h"
 
 #define NS_PER_MS (NS_PER_SECOND / 1000)
 /* Seventy years. perf's --off-cpu gives later times to its sums over the whole recording. */

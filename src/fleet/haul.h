@@ -1,7 +1,7 @@
 /* What a recording has for a fleet: its samples, added up by stack and minute, and what it is known by. */
 #pragma once
 
-#include "view/tally.h"
+#include "tally/tally.h"
 
 /* In milliseconds since 1970. */
 struct day_span {

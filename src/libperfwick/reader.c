@@ -6,7 +6,7 @@
 #include "libperfwick/inputs.h"
 #include "libperfwick/mailbox.h"
 #include "libperfwick/public_health.h"
-#include "view/script_trace.h"
+#include "tally/script_trace.h"
 
 struct event_list {
 	const struct wick_event **items;

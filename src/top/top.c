@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "view/tally_live.h"
+#include "tally/tally_live.h"
 
 enum {
 	/* Chains through code without frame pointers hold stray addresses, of which there is no end. */

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "report/report_sums.h"
 #include "top/feed.h"
-#include "view/report_sums.h"
 
 /* Between top_hold and top_let_go, the first four fields are the caller's to use. It must not move. */
 struct top {

@@ -1,13 +1,13 @@
 /* What users type: the value of every option that has a syntax, and whole command lines. */
 #include "cli/options.h"
+#include "diff/diff.h"
 #include "fuzz.h"
 #include "pt/correlation.h"
 #include "pt/itrace.h"
 #include "record/options.h"
+#include "report/report.h"
+#include "script/script.h"
 #include "session/time_ranges.h"
-#include "view/diff.h"
-#include "view/report.h"
-#include "view/script.h"
 
 static void parse_record_values(const char *text)
 {

@@ -5,7 +5,7 @@
 #include "perfdata/reader.h"
 #include "pt/correlation.h"
 #include "pt/packet.h"
-#include "view/dump_parts.h"
+#include "script/dump_parts.h"
 
 enum {
 	PIECES = 3

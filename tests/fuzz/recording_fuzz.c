@@ -1,14 +1,14 @@
 /* Whole recordings, through the session and every view, and through inject. */
 #include "export/export.h"
+#include "flame/flame.h"
+#include "flame/overview.h"
 #include "inject/inject.h"
 #include "inquirer.h"
 #include "recording_seeds.h"
+#include "report/report.h"
+#include "script/header_text.h"
+#include "script/script.h"
 #include "support/scratch.h"
-#include "view/flame.h"
-#include "view/header_text.h"
-#include "view/overview.h"
-#include "view/report.h"
-#include "view/script.h"
 
 static const struct view {
 	enum {

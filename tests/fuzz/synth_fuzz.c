@@ -1,7 +1,7 @@
 /* The payloads of the events that a decoder makes, on their way into script's lines. */
 #include "fuzz.h"
 #include "perfdata/aux.h"
-#include "view/script_synth.h"
+#include "script/script_synth.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

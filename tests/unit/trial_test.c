@@ -1,11 +1,11 @@
 /* Telling change from noise, in simulated runs whose truth is known. docs/comparing.md quotes the rates. */
-#include "view/trial.h"
+#include "diff/trial.h"
 
 #include <math.h>
 
+#include "diff/student.h"
 #include "support/check.h"
 #include "support/random.h"
-#include "view/student.h"
 
 enum {
 	MAX_ITEMS = 100,

@@ -1,0 +1,238 @@
+/* The table for several runs a side: what each row costs in a run, and whether that changed beyond noise. */
+#include <math.h>
+
+#include "diff/diff_layout.h"
+
+enum {
+	MEAN_WIDTH = 12,
+	PERCENT_WIDTH = 7,
+	MAX_ROWS_TOLD = 4,
+	ENOUGH_RUNS = 5
+};
+
+struct line {
+	const struct row_key *key; /* NULL for the total */
+	struct series series;
+	struct change change;
+};
+
+struct table {
+	const struct event *event;
+	struct event_trial held;
+	struct line total;
+	VEC(struct line) lines; /* by the row's number, until they are chosen and sorted */
+	size_t small;		/* how many are not shown */
+};
+
+static void table_release(struct table *table)
+{
+	event_trial_release(&table->held);
+	vec_release(&table->lines);
+}
+
+static bool sum_lines(struct table *table, const struct diff_rows *rows)
+{
+	const struct trial *trial = &table->held.trial;
+	AUTO(heap_drop) struct weight *totals = calloc(trial->runs.len, sizeof(*totals));
+	const struct event_rows *own = diff_rows_of(rows, table->event);
+	if (!totals || !vec_cover(&table->lines, own->rows.len))
+		return false;
+	vec_each(reading, &table->held.readings) {
+		const struct diff_row *row = &rows->by_id.items[own->rows.items[reading->item - 1]];
+		if (row->is_hidden)
+			continue;
+		table->lines.items[reading->item].key = &row->key;
+		series_add(&table->lines.items[reading->item].series, trial, reading);
+		weight_add(&totals[reading->run], reading->weight);
+	}
+	for (uint32_t run = 0; run < trial->runs.len; run++)
+		series_add(&table->total.series, trial, &(struct reading){ 0, run, totals[run] });
+	return true;
+}
+
+static bool is_large(const struct table *table, const struct line *line, enum side side, double percent_limit)
+{
+	double cost = line->series.raw[side].plain;
+	return line->series.samples[side] &&
+	       100 * cost >= percent_limit * table->total.series.raw[side].plain;
+}
+
+/* A row's part of the chance of a false alarm is its part of the cost, so many small rows hide no large one.
+ */
+static void judge_lines(struct table *table, double percent_limit)
+{
+	const struct trial *trial = &table->held.trial;
+	table->total.change = trial_judge_total(trial, &table->total.series);
+	size_t kept = 0;
+	vec_each(line, &table->lines) {
+		if (!line->key)
+			continue;
+		line->change = trial_judge(trial, &line->series,
+					   series_cost(&line->series) / series_cost(&table->total.series));
+		if (line->change.verdict == CHANGED || is_large(table, line, BEFORE, percent_limit) ||
+		    is_large(table, line, AFTER, percent_limit))
+			table->lines.items[kept++] = *line;
+		else
+			table->small++;
+	}
+	table->lines.len = kept;
+}
+
+/* What changed goes by how much, and the rest by its size. */
+static double weight_of(const struct table *table, const struct line *line)
+{
+	double before = series_mean(&line->series, &table->held.trial, BEFORE);
+	double after = series_mean(&line->series, &table->held.trial, AFTER);
+	return !line->change.verdict || before == 0 ? before + after : before * fabs(line->change.net);
+}
+
+static int compare_lines(const void *left, const void *right, void *table)
+{
+	const struct line *a = left, *b = right;
+	if (a->change.verdict != b->change.verdict)
+		return COMPARE(b->change.verdict, a->change.verdict);
+	double weight_a = weight_of(table, a), weight_b = weight_of(table, b);
+	return weight_a != weight_b ? COMPARE(weight_b, weight_a) : COMPARE(a->key, b->key);
+}
+
+static void add_columns(struct layout *layout)
+{
+	static const char *const percentages[] = { "Change", "Net", "Noise", "Verdict" };
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		layout_add_column(layout, MEAN_WIDTH, side == BEFORE ? "Before" : "After");
+		layout_add_column(layout, 0, "Spread");
+	}
+	for (size_t i = 0; i < ARRAY_LEN(percentages); i++)
+		layout_add_column(layout, PERCENT_WIDTH, "%s", percentages[i]);
+}
+
+/* Between separators, figures are bare numbers. */
+static void add_percent(struct layout *layout, bool is_known, bool has_sign, double fraction)
+{
+	double percent = fabs(fraction) < 0.0005 ? fabs(100 * fraction) : 100 * fraction; /* no "-0.0" */
+	int decimals = fabs(percent) < 999.9;
+	if (!is_known || !isfinite(percent))
+		layout_skip_figure(layout);
+	else if (layout->options->separator)
+		layout_add_figure(layout, "%.2f", percent);
+	else
+		layout_add_figure(layout, has_sign ? "%+.*f%%" : "%.*f%%", decimals, percent);
+}
+
+static const char *verdict_word(const struct line *line)
+{
+	const struct change *change = &line->change;
+	if (change->verdict != CHANGED)
+		return !change->verdict ? "" : change->net > 0 ? "(more)" : "(less)";
+	if (!line->series.samples[BEFORE] || !line->series.samples[AFTER])
+		return line->series.samples[AFTER] ? "new" : "gone";
+	return change->net > 0 ? "more" : "less";
+}
+
+static void add_line(const struct table *table, const struct line *line, struct layout *layout)
+{
+	const struct trial *trial = &table->held.trial;
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		double mean = series_mean(&line->series, trial, side);
+		if (attr_is_clock(&table->event->attr) && !layout->options->separator)
+			layout_add_figure(layout, "%.2f ms", mean / 1e6);
+		else
+			layout_add_figure(layout, "%.1f", mean);
+		add_percent(layout, trial->run_counts[side] > 1 && mean > 0, false,
+			    series_spread(&line->series, trial, side));
+	}
+	add_percent(layout, true, true, series_change(&line->series, trial));
+	add_percent(layout, trial_can_judge(trial), true, line->change.net);
+	add_percent(layout, trial_can_judge(trial), false, change_margin(&line->change));
+	layout_add_figure(layout, "%s", verdict_word(line));
+	layout_add_keys(layout, line->key);
+}
+
+static void add_amount(const struct line *line, struct text *out)
+{
+	if (line->series.samples[BEFORE] && line->series.samples[AFTER])
+		text_format(out, " costs %.1f%% %s", 100 * fabs(line->change.net), verdict_word(line));
+	else
+		text_format(out, " is %s", verdict_word(line));
+}
+
+static void add_changes(const struct table *table, size_t changed, struct layout *layout)
+{
+	text_add_string(layout->out, "# Changed beyond noise: ");
+	for (size_t i = 0; i < MIN(changed, MAX_ROWS_TOLD); i++) {
+		layout_add_name(layout, table->lines.items[i].key);
+		add_amount(&table->lines.items[i], layout->out);
+		text_add_string(layout->out, i + 1 < changed ? ", " : "; ");
+	}
+	if (changed > MAX_ROWS_TOLD)
+		text_format(layout->out, "and %zu more; ", changed - MAX_ROWS_TOLD);
+	text_add_string(layout->out, "the total");
+	if (table->total.change.verdict)
+		add_amount(&table->total, layout->out);
+	else
+		text_add_string(layout->out, " is within noise");
+	text_add_string(layout->out, ".\n");
+}
+
+static void add_summary(const struct table *table, struct layout *layout)
+{
+	const struct trial *trial = &table->held.trial;
+	struct text *out = layout->out;
+	size_t changed = 0, alike = 0;
+	vec_each(line, &table->lines) {
+		changed += line->change.verdict == CHANGED;
+		alike += line->change.verdict == CHANGED_WITH_THE_REST;
+	}
+	text_add_string(out, "#\n");
+	if (table->small)
+		text_format(out, "# Not shown: %zu row%s below %g%%.\n", table->small,
+			    table->small == 1 ? "" : "s", layout->options->percent_limit);
+	if (!table->lines.len && !table->small) {
+		text_add_string(out, "# No samples pass the filters, so nothing was compared.\n");
+		return;
+	}
+	if (!trial_can_judge(trial)) {
+		text_add_string(out,
+				"# One run a side cannot tell change from noise; record five or more.\n");
+		return;
+	}
+	if (trial->runs.len < (size_t)SIDES * ENOUGH_RUNS)
+		text_add_string(out, "# So few runs prove only large changes; record five or more a side.\n");
+	AUTO(text_release) struct text shift = { 0 };
+	trial_add_shift(trial, &shift);
+	if (shift.len)
+		text_format(out, "# %s%s\n", text_string(&shift),
+			    trial->is_shifted ? " Let the sides' runs take turns." : "");
+	if (changed || table->total.change.verdict)
+		add_changes(table, changed, layout);
+	else if (alike)
+		text_add_string(out, "# No row changed on its own, and the total is within noise.\n");
+	else
+		text_add_string(out, "# Nothing changed beyond noise.\n");
+}
+
+bool diff_add_runs(const struct diff_rows *rows, const struct event *event,
+		   const struct diff_options *options, struct sink *sink)
+{
+	AUTO(table_release) struct table table = { event };
+	AUTO(layout_release) struct layout layout = layout_start(rows, options, &sink->text);
+	if (!event_trial_hold(&table.held, rows, event) || !sum_lines(&table, rows))
+		return false;
+	judge_lines(&table, options->percent_limit);
+	qsort_r(table.lines.items, table.lines.len, sizeof(struct line), compare_lines, &table);
+	vec_each(line, &table.lines)
+		layout_measure(&layout, line->key);
+	add_columns(&layout);
+	if (!options->quiet) {
+		const uint32_t *runs = table.held.trial.run_counts;
+		text_format(&sink->text, "# Event '%s', as the mean of %u run%s before and %u after\n#\n",
+			    event->name, runs[BEFORE], runs[BEFORE] == 1 ? "" : "s", runs[AFTER]);
+		layout_add_headings(&layout);
+	}
+	add_line(&table, &table.total, &layout);
+	for (size_t i = 0; i < table.lines.len && sink_relieve(sink); i++)
+		add_line(&table, &table.lines.items[i], &layout);
+	if (!options->quiet)
+		add_summary(&table, &layout);
+	return true;
+}
