@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import Case, new_perf
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "differences.md"
+MANUAL = Path(__file__).resolve().parents[2] / "docs" / "coming-from-perf.md"
 OPTION = re.compile(r"^ {2,8}(?:(-\w), )?(--[\w-]+|-\w\b)", re.MULTILINE)
 
 

@@ -25,7 +25,7 @@ def stepped_in_guests() -> collections.Counter[tuple[int, int]]:
 
 
 def comparable(output: str) -> list[str]:
-    """Leaves out what docs/differences.md says of traces."""
+    """Leaves out what docs/coming-from-perf.md says of traces."""
     output = re.sub(r"(attr=128:.{8})..", r"\1", output)
     output = re.sub(r"(event=evt .* raw=)\d+:(.{32})\w*", r"\1\2", output)
     output = re.sub(r"( ip=0 (.*\n){5}rest:.* insn=)\S+", r"\1", output)

@@ -22,7 +22,7 @@ static const struct {
 	{ "doctor", "doctor.md" },
 	{ "repair", "recovery.md" },
 	{ "evlist buildid-list buildid-cache archive", "binaries.md" },
-	{ "check version", "differences.md" },
+	{ "check version", "coming-from-perf.md" },
 	{ "fleet", "fleet.md" },
 };
 
