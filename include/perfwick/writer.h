@@ -58,7 +58,8 @@ struct wick_new_sample {
 	int32_t pid, tid, cpu;
 	uint64_t time;	 /* in nanoseconds, and not before that of the previous sample */
 	uint64_t period; /* its weight; 0 stands for 1 */
-	/* The instruction's address and then, with WICK_EVENT_STACK, the return addresses, innermost first.
+	/*
+	 * The instruction's address and then, with WICK_EVENT_STACK, the return addresses, innermost first.
 	 */
 	const uint64_t *stack;
 	size_t depth; /* from 1 to 8000 */

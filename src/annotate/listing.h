@@ -1,4 +1,5 @@
-/* One function as rows of source and instructions, with the samples that were taken at each. For one thread.
+/*
+ * One function as rows of source and instructions, with the samples that were taken at each. For one thread.
  */
 #pragma once
 

@@ -48,7 +48,8 @@ static struct wick_error *find_generated(struct subject *subject, struct arena *
 	return NULL;
 }
 
-/* The recording may carry a name for which the binary has only an unwind entry. Returns 0 if neither tells.
+/*
+ * The recording may carry a name for which the binary has only an unwind entry. Returns 0 if neither tells.
  */
 static uint64_t measure(struct subject *subject)
 {
@@ -147,7 +148,8 @@ struct source_line subject_find_lines(const struct subject *subject, uint64_t di
 		debug_info_inlines(extras->kernel_lines, extras->anchor + place.offset, true, calls);
 		return debug_info_line(extras->kernel_lines, extras->anchor + place.offset);
 	}
-	/* Failing the binary's own, the recording may carry the lines of the instructions that were sampled.
+	/*
+	 * Failing the binary's own, the recording may carry the lines of the instructions that were sampled.
 	 */
 	return subject->symbols->debug_info ? module_symbols_find_lines(subject->symbols, &place, true, calls)
 					    : sources_find_lines(sources_of(subject), &place, true, calls);

@@ -1,4 +1,5 @@
-/* Go's runtime needs a table of its functions, so stripping leaves that in. This reads Go 1.18's and later.
+/*
+ * Go's runtime needs a table of its functions, so stripping leaves that in. This reads Go 1.18's and later.
  */
 #include "binary/elf_symbols.h"
 
@@ -51,7 +52,8 @@ static bool find_table(const struct elf_file *file, struct go_table *out)
 	return false;
 }
 
-/* The header may leave it to be relocated. .text can stand in only if it has nothing but Go in it. 0 if not.
+/*
+ * The header may leave it to be relocated. .text can stand in only if it has nothing but Go in it. 0 if not.
  */
 static uint64_t text_start(const struct elf_file *file, const struct go_table *table)
 {

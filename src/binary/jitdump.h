@@ -1,4 +1,5 @@
-/* The file in which a runtime notes each piece of code that it makes, with the time. It may still be growing.
+/*
+ * The file in which a runtime notes each piece of code that it makes, with the time. It may still be growing.
  */
 #pragma once
 

@@ -4,7 +4,8 @@
 #include "binary/locate.h"
 #include "binary/symbol_table.h"
 
-/* `path` is as recorded, and `name` that of the module, without brackets. NULL unless one has that build ID.
+/*
+ * `path` is as recorded, and `name` that of the module, without brackets. NULL unless one has that build ID.
  */
 struct elf_file *kernel_object_locate(const struct binary_search *search, const char *path, const char *name,
 				      const struct build_id *id);

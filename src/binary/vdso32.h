@@ -1,4 +1,5 @@
-/* The vDSO that the running kernel gives to 32-bit processes, all of whose system calls go through it on x86.
+/*
+ * The vDSO that the running kernel gives to 32-bit processes, all of whose system calls go through it on x86.
  */
 #pragma once
 

@@ -11,7 +11,8 @@ MUST_CHECK struct wick_error *display_open(struct display **out);
 void display_free(struct display *display);
 DEFINE_DROP(display)
 
-/* Takes the terminal if it is not taken, and yields a blank canvas of its size, which lives until the next.
+/*
+ * Takes the terminal if it is not taken, and yields a blank canvas of its size, which lives until the next.
  */
 MUST_CHECK struct wick_error *display_begin(struct display *display, struct canvas **canvas);
 void display_show(struct display *display);

@@ -103,7 +103,8 @@ static struct wick_error *close_output(struct output *output, struct wick_error 
 	return error;
 }
 
-/* As in perf, a command that a signal ended gives 128 and its number. One that outlived it has the last word.
+/*
+ * As in perf, a command that a signal ended gives 128 and its number. One that outlived it has the last word.
  */
 static void conclude(const struct stat_options *options, int status, int received,
 		     struct invocation *invocation)

@@ -25,7 +25,8 @@ struct diff_rows {
 	VEC(struct event_rows) by_event;
 };
 
-/* The rows of one event, run by run. The readings' items are the rows' numbers, and the pace has been found.
+/*
+ * The rows of one event, run by run. The readings' items are the rows' numbers, and the pace has been found.
  */
 struct event_trial {
 	struct trial trial;

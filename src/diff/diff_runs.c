@@ -57,7 +57,8 @@ static bool is_large(const struct table *table, const struct line *line, enum si
 	       100 * cost >= percent_limit * table->total.series.raw[side].plain;
 }
 
-/* A row's part of the chance of a false alarm is its part of the cost, so many small rows hide no large one.
+/*
+ * A row's part of the chance of a false alarm is its part of the cost, so many small rows hide no large one.
  */
 static void judge_lines(struct table *table, double percent_limit)
 {

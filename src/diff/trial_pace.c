@@ -177,7 +177,8 @@ static bool is_credible(const struct inquiry *inquiry, enum side side)
 	return steady >= QUORUM * (double)inquiry->trial->totals[side].period;
 }
 
-/* Takes the story that needs the fewest changes. A median would follow a function that has most of the cost.
+/*
+ * Takes the story that needs the fewest changes. A median would follow a function that has most of the cost.
  */
 static void find_the_steady(struct inquiry *inquiry)
 {

@@ -86,7 +86,8 @@ static bool matches(const struct function_search *search, struct spellings *spel
 	if (!strcmp(wanted, text_string(&spellings->symbol)) ||
 	    !strcmp(wanted, text_string(&spellings->full)))
 		return true;
-	/* A template's name stands for all its instances. An ABI tag need not be typed, nor a nameless scope.
+	/*
+	 * A template's name stands for all its instances. An ABI tag need not be typed, nor a nameless scope.
 	 */
 	if (starts_with(bare, NAMELESS_SCOPE) && !starts_with(wanted, NAMELESS_SCOPE))
 		bare += strlen(NAMELESS_SCOPE);
@@ -109,7 +110,8 @@ static struct wick_error *search_table(struct function_search *search, const str
 	AUTO(spellings_release) struct spellings spellings = { 0 };
 	struct elf_section section = elf_file_section_of_type(file, type);
 	Elf_Data *entries = section.handle ? elf_getdata(section.handle, NULL) : NULL;
-	/* A probe on a return replaces the return address, which Go's runtime reads and an entry point lacks.
+	/*
+	 * A probe on a return replaces the return address, which Go's runtime reads and an entry point lacks.
 	 */
 	bool is_go = elf_file_section(binary, ".go.buildinfo").handle;
 	search->saw_symbols |= entries && type == SHT_SYMTAB;

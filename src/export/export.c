@@ -72,7 +72,8 @@ static struct wick_error *settle_events(const struct export *export)
 			 text_string(&all));
 }
 
-/* A line means little without the inlined function that it is of, so lines bring those even without chains.
+/*
+ * A line means little without the inlined function that it is of, so lines bring those even without chains.
  */
 struct session_needs export_needs(const struct export *export, bool lines)
 {

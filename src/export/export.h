@@ -10,8 +10,7 @@ struct export_format {
 	const char *name;
 	struct wick_error *(*write)(struct export *export);
 	bool is_binary;
-	bool follows_calls; /* it wants the branches of a hardware trace, and not samples of its instructions
-			     */
+	bool follows_calls; /* it wants a hardware trace's branches, not samples of its instructions */
 };
 
 /* The last one is zeroed. */

@@ -1,4 +1,5 @@
-/* The tables that all threads of a Firefox profile share: of stacks, frames, functions, files and binaries.
+/*
+ * The tables that all threads of a Firefox profile share: of stacks, frames, functions, files and binaries.
  */
 #pragma once
 

@@ -84,7 +84,8 @@ struct query {
 MUST_CHECK PRINTF_LIKE(3, 4) struct wick_error *clickhouse_query(struct clickhouse *server,
 								 const struct query *query,
 								 const char *format, ...);
-/* The same for one row of UInt64s, which need not name any table of that database. Without a row, all are 0.
+/*
+ * The same for one row of UInt64s, which need not name any table of that database. Without a row, all are 0.
  */
 MUST_CHECK PRINTF_LIKE(4, 5) struct wick_error *clickhouse_ask(struct clickhouse *server, uint64_t *numbers,
 							       size_t count, const char *format, ...);

@@ -45,7 +45,14 @@ static void tell(const struct courier *courier, struct wick_error *error)
 	error_free(error);
 }
 
-/* One process for each root folder other than ours. */
+static bool look_at(int32_t pid, const char *name, struct stat *status)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return !stat(path, status);
+}
+
+/* One process for each view of the files other than ours: its root folder and its mounts. */
 static bool list_containers(const struct kernel *kernel, struct number_list *found)
 {
 	AUTO(vec_drop) struct number_list pids = { 0 };
@@ -53,14 +60,12 @@ static bool list_containers(const struct kernel *kernel, struct number_list *fou
 	if (!vec_push(&pids, getpid()) || tasks_list_processes(kernel, &pids) == ENOMEM)
 		return false;
 	vec_each(pid, &pids) {
-		char path[sizeof("/proc/2147483647/root") + 1];
-		struct stat root;
+		struct stat root, mounts;
 		size_t known = roots.keys.len;
-		snprintf(path, sizeof(path), "/proc/%d/root", *pid);
-		if (stat(path, &root))
+		if (!look_at(*pid, "root", &root) || !look_at(*pid, "ns/mnt", &mounts))
 			continue;
-		uint32_t id =
-			interner_add(&roots, (uint64_t[]){ root.st_dev, root.st_ino }, 2 * sizeof(uint64_t));
+		uint64_t view[] = { root.st_dev, root.st_ino, mounts.st_ino };
+		uint32_t id = interner_add(&roots, view, sizeof(view));
 		if (!id || (known && id > known && !vec_push(found, *pid)))
 			return false;
 	}

@@ -1,4 +1,5 @@
-/* Reads a fleet. The server adds the samples up, and each distinct stack, frame and binary comes back once.
+/*
+ * Reads a fleet. The server adds the samples up, and each distinct stack, frame and binary comes back once.
  */
 #pragma once
 

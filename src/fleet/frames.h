@@ -16,8 +16,7 @@ struct fleet_frame {
 
 /* Of two rows that tell as much, this picks one. These numbers are stored. */
 enum trust {
-	TRUST_VOUCHED, /* from a list of the kernel's names that the pusher has named, and nothing has checked
-			*/
+	TRUST_VOUCHED, /* from a list of the kernel's names that nothing has checked */
 	TRUST_PUSHED,
 	TRUST_NAMED_LATER,
 	TRUST_LEVELS = 4,

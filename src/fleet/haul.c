@@ -51,7 +51,8 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return ((uint64_t)(product >> 64) ^ (uint64_t)product) + word;
 }
 
-/* Stacks are left out, since they depend on the binaries that are at hand, and addresses on the file's form.
+/*
+ * Stacks are left out, since they depend on the binaries that are at hand, and addresses on the file's form.
  */
 static void identify(struct haul *haul, const struct sample *sample)
 {

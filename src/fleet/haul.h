@@ -20,7 +20,8 @@ struct haul {
 	struct weighted_keys cells;
 	struct day_span span;
 	uint64_t samples;
-	/* Of the first samples, which every copy of the recording has, however it was cut; and of them all.
+	/*
+	 * Of the first samples, which every copy of the recording has, however it was cut; and of them all.
 	 */
 	uint64_t mark, digest;
 

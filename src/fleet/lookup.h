@@ -19,7 +19,8 @@ struct lookup {
 
 /* Returns the index that the stack has in the aggregate, plus 1; or 0 when memory runs out. */
 uint32_t lookup_want(struct lookup *lookup, uint64_t id);
-/* Fills in every stack that is wanted. They must be of these series, which are rows of one UInt64, and days.
+/*
+ * Fills in every stack that is wanted. They must be of these series, which are rows of one UInt64, and days.
  */
 MUST_CHECK struct wick_error *lookup_finish(struct lookup *lookup, const struct text *series,
 					    uint16_t first_date, uint16_t last_date);

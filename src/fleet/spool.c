@@ -54,7 +54,8 @@ void agent_spool_close(struct agent_spool *spool)
 	fd_close(&spool->lock);
 }
 
-/* The number 0 stands for the current recording. The result lives in `room`, and is empty if that has failed.
+/*
+ * The number 0 stands for the current recording. The result lives in `room`, and is empty if that has failed.
  */
 static const char *path_of(const struct agent_spool *spool, uint64_t number, const char *ending,
 			   struct text *room)

@@ -75,7 +75,8 @@ struct fleet_settings {
 	uint32_t now;			    /* by the server's clock */
 };
 
-/* Fails for a format of a later version, and unless `may_lack`, without any.
+/*
+ * Fails for a format of a later version, and unless `may_lack`, without any.
  */
 MUST_CHECK struct wick_error *fleet_settings_read(struct clickhouse *server, bool may_lack,
 						  struct fleet_settings *settings);

@@ -2,7 +2,8 @@
 
 #include "trace/tracing_data.h"
 
-/* w and q are numbers of 32 and 64 bits, and s is a string. Brackets repeat as often as a w before them says.
+/*
+ * w and q are numbers of 32 and 64 bits, and s is a string. Brackets repeat as often as a w before them says.
  */
 static const char *const layouts[FEATURE_KNOWN_LIMIT] = {
 	[FEATURE_HOSTNAME] = "s",

@@ -3,6 +3,7 @@
 
 #include "perfdata/header.h"
 
-/* Removes the sections that do not fit their layout, and those that cannot do without them. Returns how many.
+/*
+ * Removes the sections that do not fit their layout, and those that cannot do without them. Returns how many.
  */
 unsigned bad_features_remove(struct header *header);

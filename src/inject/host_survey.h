@@ -23,7 +23,8 @@ struct host_survey {
 	struct idmap vcpu_by_tid; /* to number + 1 */
 	VEC(struct stay) stays;	  /* in time order */
 	bool has_trace, has_finished_init;
-	/* TSC packets from inside guests that are not the host's time: all, and those that are this guest's.
+	/*
+	 * TSC packets from inside guests that are not the host's time: all, and those that are this guest's.
 	 */
 	uint64_t foreign_stamps, uncorrected_stamps;
 };

@@ -21,7 +21,8 @@ struct inject_options {
 	struct guest_data guest;
 	int zstd_level;		    /* 0 keeps the input's */
 	const char *scratch_folder; /* for a recording on its way into a pipe with its symbols */
-	/* Is called with true before work that must not be cut short, and with false after it. May be NULL.
+	/*
+	 * Is called with true before work that must not be cut short, and with false after it. May be NULL.
 	 */
 	void (*hold_signals)(bool holds);
 	struct symbol_options symbols;

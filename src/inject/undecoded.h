@@ -19,7 +19,8 @@ struct undecoded {
 /* Afterwards the reader's header is complete. The last flag is for reader_salvage. */
 MUST_CHECK struct wick_error *undecoded_open(struct undecoded *source, const char *path, bool force,
 					     bool salvages);
-/* Gives the writer the trace, and the rewriter all else, with the guest's records if `insertion` is not NULL.
+/*
+ * Gives the writer the trace, and the rewriter all else, with the guest's records if `insertion` is not NULL.
  */
 MUST_CHECK struct wick_error *undecoded_copy(struct undecoded *source, struct insertion *insertion,
 					     struct rewriter *rewriter, struct writer *writer);

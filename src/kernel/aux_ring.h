@@ -1,4 +1,5 @@
-/* The buffer that the hardware writes a trace to. It belongs to a ring of records, whose page describes both.
+/*
+ * The buffer that the hardware writes a trace to. It belongs to a ring of records, whose page describes both.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The kernel gives one errno for a dozen settings. Asking for the least that it could allow tells them apart.
+/*
+ * The kernel gives one errno for a dozen settings. Asking for the least that it could allow tells them apart.
  */
 #include <inttypes.h>
 

@@ -1,4 +1,5 @@
-/* Why the kernel refused an event. It answers with little more than EINVAL, so the cause is worked out here.
+/*
+ * Why the kernel refused an event. It answers with little more than EINVAL, so the cause is worked out here.
  */
 #pragma once
 

@@ -11,7 +11,8 @@ struct task_status {
 	uint32_t user; /* the real one */
 };
 
-/* Whether /proc is that of another pid namespace than ours, so that its numbers are not the kernel's to us.
+/*
+ * Whether /proc is that of another pid namespace than ours, so that its numbers are not the kernel's to us.
  */
 bool tasks_are_numbered_otherwise(const struct kernel *kernel);
 

@@ -13,7 +13,8 @@
 #define MAX_BUFFER_SIZE MIB(1024)
 
 struct wick_sampler {
-	/* The running kernel, as the recorder is to see it. Its calls find the sampler at their own address.
+	/*
+	 * The running kernel, as the recorder is to see it. Its calls find the sampler at their own address.
 	 */
 	struct kernel kernel;
 	pid_t owner, sole_thread; /* the second is 0 if all are sampled */

@@ -129,7 +129,8 @@ uint32_t catalog_add_task(struct catalog *catalog, struct task task);
 uint32_t catalog_add_new_frame(struct catalog *catalog, struct module *module, uint64_t offset,
 			       bool is_return);
 
-/* These two make all such ids but 0 void, so no other thread may be reading. The caller owns the old tasks.
+/*
+ * These two make all such ids but 0 void, so no other thread may be reading. The caller owns the old tasks.
  */
 struct stable catalog_take_tasks(struct catalog *catalog);
 void catalog_forget_frames(struct catalog *catalog);

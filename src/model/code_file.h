@@ -46,7 +46,8 @@ struct code_file_writer {
 
 #define CODE_FILE_INIT(is_jitdump) ((struct code_file){ CODE_LIST_INIT, .is_dump = (is_jitdump) })
 
-/* Opens an ordinary file below a folder, and follows no link to it. Returns a descriptor or minus an errno.
+/*
+ * Opens an ordinary file below a folder, and follows no link to it. Returns a descriptor or minus an errno.
  */
 int code_file_open(int folder, const char *path);
 /* Takes in what is new in the file, of which code_file_open gave `fd`. Returns whether there was any. */

@@ -185,7 +185,8 @@ static enum verdict judge(const struct question *question, const struct code_fil
 	return owners.are_several ? NAMED_WITHOUT_LINES : dump->is_of_stranger ? NAMED_BY_STRANGER : NAMED;
 }
 
-/* If not, it may be that of a later program, of which a stream has yet to tell. V8's stamp is a time of day.
+/*
+ * If not, it may be that of a later program, of which a stream has yet to tell. V8's stamp is a time of day.
  */
 static bool was_begun_by(const struct code_file *dump, struct clock_span span)
 {

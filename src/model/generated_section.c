@@ -33,7 +33,8 @@ static void put_load(struct text *out, const struct code_load *load)
 	}
 }
 
-/* Every load that was ever at a sampled address stays, and so does the last, which shows where the file ends.
+/*
+ * Every load that was ever at a sampled address stays, and so does the last, which shows where the file ends.
  */
 static void put_loads(struct text *out, const struct code_list *list, const struct idmap *sampled)
 {

@@ -27,7 +27,8 @@ struct kernel_files {
 
 /* Moves to the next place that has a list. */
 bool kernel_files_next(struct kernel_files *files);
-/* The path of another file of the current place, valid until the next call. NULL unless it is a regular one.
+/*
+ * The path of another file of the current place, valid until the next call. NULL unless it is a regular one.
  */
 const char *kernel_files_beside(struct kernel_files *files, const char *name);
 void kernel_files_release(struct kernel_files *files);

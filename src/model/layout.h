@@ -4,7 +4,8 @@
 #include "binary/elf_file.h"
 
 struct layout {
-	/* In the file. The first is that of all segments as they lie in memory, which a loader may map first.
+	/*
+	 * In the file. The first is that of all segments as they lie in memory, which a loader may map first.
 	 */
 	struct extent {
 		uint64_t start, end;

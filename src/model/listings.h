@@ -35,6 +35,7 @@ MUST_CHECK bool listings_copy_ids(struct listings *listings, const struct listin
 MUST_CHECK bool listings_add_waiting(struct listings *listings, const char *path, struct module *module,
 				     const struct encounter *encounter);
 
-/* Takes one of the modules that wait for the ID of this path, or returns NULL. It lives until one is added.
+/*
+ * Takes one of the modules that wait for the ID of this path, or returns NULL. It lives until one is added.
  */
 const struct waiting_module *listings_take_waiting(struct listings *listings, const char *path);

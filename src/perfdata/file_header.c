@@ -30,7 +30,8 @@ struct wick_error *file_header_identify(struct cursor start, struct header *head
 	if (!file_header_has_magic(start))
 		return error_new("it is not a perf.data recording");
 	uint64_t magic = cursor_u64(&start), size = cursor_u64(&start);
-	/* The old magic reads the same in both byte orders, which leaves the header's size to tell them by.
+	/*
+	 * The old magic reads the same in both byte orders, which leaves the header's size to tell them by.
 	 */
 	header->swap = magic != FILE_MAGIC && (__builtin_bswap64(magic) == FILE_MAGIC || size > UINT32_MAX);
 	header->is_pipe = (header->swap ? __builtin_bswap64(size) : size) == PIPE_HEADER_SIZE;

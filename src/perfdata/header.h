@@ -50,7 +50,8 @@ struct header {
 	const struct unread *unread; /* its reader's, complete once that has finished; else NULL */
 	uint64_t data_offset, data_size;
 	int64_t modified; /* the file's time, in seconds since 1970 */
-	/* When that file was made and last written, in nanoseconds since 1970. 0 if unknown, as for a stream.
+	/*
+	 * When that file was made and last written, in nanoseconds since 1970. 0 if unknown, as for a stream.
 	 */
 	int64_t born, written;
 	const char *folder; /* the recording's path if it is a folder, which may hold kernels; else NULL */

@@ -43,7 +43,8 @@ void reader_settle_header(struct reader *reader);
  * reader_end_round.
  */
 bool reader_next(struct reader *reader, struct record *record);
-/* After a sample: the bytes from which the caller may take further samples itself, and nothing else. Or NULL.
+/*
+ * After a sample: the bytes from which the caller may take further samples itself, and nothing else. Or NULL.
  */
 struct cursor *reader_samples_ahead(struct reader *reader);
 /*

@@ -110,7 +110,8 @@ static bool find_run(struct salvage *salvage)
 	return false;
 }
 
-/* Damage to a size alone leads to the middle of a later record, so the search starts inside the doubtful one.
+/*
+ * Damage to a size alone leads to the middle of a later record, so the search starts inside the doubtful one.
  */
 struct cursor salvage_next_run(struct salvage *salvage)
 {

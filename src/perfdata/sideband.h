@@ -122,7 +122,8 @@ void comm_encode(struct text *out, const struct event_attr *attr, const struct c
 void fork_encode(struct text *out, const struct event_attr *attr, const struct task_record *task);
 void ksymbol_encode(struct text *out, const struct event_attr *attr, const struct ksymbol_record *symbol);
 void build_id_encode(struct text *out, const struct build_id_record *entry);
-/* Gives an entry of the section the type and the padding that perf leaves out there, but demands of a record.
+/*
+ * Gives an entry of the section the type and the padding that perf leaves out there, but demands of a record.
  */
 void build_id_copy(struct text *out, const struct record *entry);
 void lost_samples_encode(struct text *out, const struct event_attr *attr, uint64_t id, uint64_t count,

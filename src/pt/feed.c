@@ -1,7 +1,8 @@
 #include "pt/feed.h"
 
 enum {
-	/* A stretch has fewer, unless PSBs were asked to be rare. The rest of it then waits for the reader.
+	/*
+	 * A stretch has fewer, unless PSBs were asked to be rare. The rest of it then waits for the reader.
 	 */
 	MAX_STEPS = 1 << 17,
 	/* With many streams each job has a share of the second, but no less than the first. */

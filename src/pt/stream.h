@@ -1,4 +1,5 @@
-/* All that one CPU or thread has traced: its pieces joined, and cut again into stretches that decode apart.
+/*
+ * All that one CPU or thread has traced: its pieces joined, and cut again into stretches that decode apart.
  */
 #pragma once
 
@@ -33,7 +34,8 @@ struct stretch {
 	bool follows_gap;
 };
 
-/* Whether a buffer's next piece goes on from these bytes, which then lose their padding. Not for snapshots.
+/*
+ * Whether a buffer's next piece goes on from these bytes, which then lose their padding. Not for snapshots.
  */
 bool piece_leads_to(struct cursor *bytes, uint64_t offset, uint64_t next_offset);
 

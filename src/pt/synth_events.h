@@ -1,4 +1,5 @@
-/* The events that samples of a trace are counted under. They have the attrs, ids and names that perf gives.
+/*
+ * The events that samples of a trace are counted under. They have the attrs, ids and names that perf gives.
  */
 #pragma once
 

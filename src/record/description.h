@@ -1,4 +1,5 @@
-/* The header of a new recording: its events, and the sections that describe them, the computer and the run.
+/*
+ * The header of a new recording: its events, and the sections that describe them, the computer and the run.
  */
 #pragma once
 

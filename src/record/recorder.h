@@ -14,7 +14,8 @@ struct record_control {
 
 	/* If requests are taken: a signalfd or an eventfd that asks for a snapshot or a new file, or -1. */
 	int request;
-	/* If not NULL, called on another thread with each complete file, before it gets the time in its name.
+	/*
+	 * If not NULL, called on another thread with each complete file, before it gets the time in its name.
 	 */
 	struct wick_error *(*on_file)(void *context);
 	struct control *channel; /* of commands, or NULL */

@@ -162,7 +162,8 @@ static void warn(const struct plan *plan, const struct record_options *options)
 		       "a trace has no samples to hold call chains; --itrace=ig makes both when it is read");
 }
 
-/* The kernel lets the CPU reload a counter only for a fixed period, and otherwise does so only now and then.
+/*
+ * The kernel lets the CPU reload a counter only for a fixed period, and otherwise does so only now and then.
  */
 static void warn_of_frequencies(const struct plan *plan, const struct notifier *notifier)
 {

@@ -11,7 +11,8 @@
 MUST_CHECK struct wick_error *trackers_appoint(struct plan *plan, const struct record_options *options);
 /* Afterwards, asks them for what the other events need. */
 void trackers_complete(struct plan *plan, const struct record_options *options);
-/* Takes the one for the kernel's code out again, unless a trial shows that this kernel and user can have it.
+/*
+ * Takes the one for the kernel's code out again, unless a trial shows that this kernel and user can have it.
  */
 void trackers_try_kernel_watcher(struct plan *plan, const struct record_options *options);
 

@@ -14,7 +14,8 @@ enum waiter_state {
 	WAITER_ENDED,
 };
 
-/* A look at a sleeping thread. It is ahead of the records, which have yet to show that the thread lay still.
+/*
+ * A look at a sleeping thread. It is ahead of the records, which have yet to show that the thread lay still.
  */
 struct sighting {
 	struct text sample; /* empty if there is none */

@@ -287,7 +287,8 @@ struct wick_error *waits_start(struct waits *waits)
 
 struct wick_error *waits_end_round(struct waits *waits, uint64_t time)
 {
-	/* What the pass before this one took is now in order, and it took all that was there when it began.
+	/*
+	 * What the pass before this one took is now in order, and it took all that was there when it began.
 	 */
 	uint64_t now = MAX(waits->previous_pass, rewriter_time(*waits->rewriter));
 	waits->previous_pass = coverage_time(&waits->coverage, time);

@@ -1,4 +1,5 @@
-/* Finds paths for a browser, in rows that were summed with a zoom. These return false when memory runs out.
+/*
+ * Finds paths for a browser, in rows that were summed with a zoom. These return false when memory runs out.
  */
 #pragma once
 

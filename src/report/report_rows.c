@@ -55,7 +55,8 @@ static bool narrow(struct rows *rows, struct origin *origin)
 	return id;
 }
 
-/* A browser's tally tells all threads apart. Taking those that share their rows for one spares most look-ups.
+/*
+ * A browser's tally tells all threads apart. Taking those that share their rows for one spares most look-ups.
  */
 static bool find_twins(struct rows *rows)
 {

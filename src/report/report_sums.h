@@ -23,7 +23,8 @@ struct report_sums {
 MUST_CHECK struct wick_error *report_sums_prepare(struct report_sums *sums, struct tally_options *needs);
 /* Does that, and counts the whole session. */
 MUST_CHECK struct wick_error *report_sums_collect(struct report_sums *sums);
-/* Makes the levels anew from the tally. It borrows the zoom, which may be NULL. False when memory runs out.
+/*
+ * Makes the levels anew from the tally. It borrows the zoom, which may be NULL. False when memory runs out.
  */
 MUST_CHECK bool report_sums_add_up(struct report_sums *sums, const struct row_zoom *zoom);
 void report_sums_release(struct report_sums *sums);

@@ -47,8 +47,7 @@ struct rewrite_options {
 	bool expands_jit;	  /* see jit_expansion.h */
 	bool is_live;		  /* the processes are running, and their binaries are taken from them */
 	bool lists_in_stream;	  /* the list is not left to the end of the file alone */
-	bool keeps_code_of_trace; /* the vDSO is listed, and the kernel's symbols stored, without any sample
-				   */
+	bool keeps_code_of_trace; /* the vDSO and the kernel's symbols are kept without any sample */
 	uint64_t kept_registers;  /* those of user space that stay in a sample that is unwound */
 	const char *store;	  /* where listed binaries are copied to, or NULL */
 	struct recap

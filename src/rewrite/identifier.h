@@ -12,7 +12,8 @@ struct identifier {
 	VEC(struct fingerprint) by_file; /* so that a large one is not read for each mapping */
 };
 
-/* `header` is that of the recording that is being made. Borrows the kernel and the store, which may be NULL.
+/*
+ * `header` is that of the recording that is being made. Borrows the kernel and the store, which may be NULL.
  */
 void identifier_start(struct identifier *identifier, const struct header *header, const struct kernel *kernel,
 		      const char *store);

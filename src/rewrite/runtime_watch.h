@@ -1,4 +1,5 @@
-/* Holds on to the perf map and the jitdump of a running process, so that they can be read when it has gone.
+/*
+ * Holds on to the perf map and the jitdump of a running process, so that they can be read when it has gone.
  */
 #pragma once
 

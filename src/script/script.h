@@ -13,7 +13,8 @@ struct script_options {
 	struct sideband_choice shows;
 	bool keeps_deferred_apart, hides_chains;
 	bool dumps, dumps_unordered, hides_packets;
-	/* Events' names, or NULL. Samples are left out until one of the first, and after one of the second.
+	/*
+	 * Events' names, or NULL. Samples are left out until one of the first, and after one of the second.
 	 */
 	const char *switch_on, *switch_off;
 	bool shows_on_and_off;

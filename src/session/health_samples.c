@@ -7,7 +7,8 @@ void health_examine_samples(const struct health *health, struct diagnosis *diagn
 {
 	uint64_t lost = health_lost_while_recording(health), taken = health->samples + health_lost(health);
 	double lost_share = percent_of(lost, taken);
-	/* A full ring leaves a LOST record. The kernel's own count also has the samples that it never took.
+	/*
+	 * A full ring leaves a LOST record. The kernel's own count also has the samples that it never took.
 	 */
 	const char *remedy = health->lost_records ? "use a larger buffer (-m) or a lower rate (-F, -c)"
 						  : "use a lower rate (-F, -c)";

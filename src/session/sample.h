@@ -21,8 +21,7 @@ struct sample {
 	uint16_t misc;
 	bool has_chain;		    /* one was recorded and is wanted, though it may be empty */
 	uint8_t stack_end : 7;	    /* an enum stack_end */
-	bool is_deferred_chain : 1; /* not a sample but such a record, shown apart; the address is its cookie
-				     */
+	bool is_deferred_chain : 1; /* such a record, shown apart; the address is its cookie */
 	uint32_t details;	    /* their index, if the session was asked for raw records or branches */
 	uint32_t flow;		    /* 1 + its index if the sample is made of a hardware trace, else 0 */
 };

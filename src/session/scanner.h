@@ -65,7 +65,8 @@ void scanner_hold(struct scanner *scanner);
 void scanner_let_go(struct scanner *scanner);
 void scanner_drop_samples(struct scanner *scanner, bool drops);
 struct health scanner_health(const struct scanner *scanner);
-/* Once enough threads have ended, it drops those that had by the time before. Ids of tasks may be void then.
+/*
+ * Once enough threads have ended, it drops those that had by the time before. Ids of tasks may be void then.
  */
 void scanner_forget_threads(struct scanner *scanner);
 /* Makes the ids of frames void. */

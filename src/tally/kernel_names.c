@@ -24,7 +24,8 @@ void kernel_names_release(struct kernel_names *names)
 	vec_release(&names->modules);
 }
 
-/* Only the scanner has the mappings of further recordings, but a sample in the kernel shows where that lay.
+/*
+ * Only the scanner has the mappings of further recordings, but a sample in the kernel shows where that lay.
  */
 void kernel_names_follow(struct kernel_names *names, const struct sample *sample)
 {

@@ -111,7 +111,8 @@ struct turn {
 	uint32_t frame;
 };
 
-/* Roughly by module and offset, in few bits, which sort sooner. The kernel's names come last, as they load.
+/*
+ * Roughly by module and offset, in few bits, which sort sooner. The kernel's names come last, as they load.
  */
 static uint64_t rank_of(const struct module *module, const struct frame *frame)
 {

@@ -103,7 +103,8 @@ static void measure(struct top *top)
 	vec_release(&session->frame_counts);
 }
 
-/* Returns them as they were, by id. NULL if there are not too many yet, or if there is no memory for a copy.
+/*
+ * Returns them as they were, by id. NULL if there are not too many yet, or if there is no memory for a copy.
  */
 static struct frame *forget_frames(struct top *top)
 {

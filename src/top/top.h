@@ -26,7 +26,8 @@ struct top {
 
 #define TOP_INIT ((struct top){ .ended = -1, .feed = FEED_INIT })
 
-/* Set `sums.is_browsed` first, and block SIGPIPE. It borrows the options, and sets the input and the output.
+/*
+ * Set `sums.is_browsed` first, and block SIGPIPE. It borrows the options, and sets the input and the output.
  */
 MUST_CHECK struct wick_error *top_start(struct top *top, struct record_options *sampling,
 					struct session_options *reading, const struct report_options *view);
@@ -35,7 +36,8 @@ void top_hold(struct top *top);
 void top_let_go(struct top *top);
 /* While it is held, or after top_stop: adds the new samples to the old, which fade or are dropped. */
 MUST_CHECK struct wick_error *top_refresh(struct top *top, bool keeps_past);
-/* While it is held: new samples are thrown away, or count again. Call it now and then in place of a refresh.
+/*
+ * While it is held: new samples are thrown away, or count again. Call it now and then in place of a refresh.
  */
 void top_freeze(struct top *top, bool is_frozen);
 /* Ends the sampling, and returns what has gone wrong with it. */

@@ -41,7 +41,8 @@ void unwinder_use_embedded(struct unwinder *unwinder, const struct embedded *emb
 /* For binaries that only their running processes lead to. */
 void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier supplier);
 
-/* Says that the threads are running, so that those whose stacks are joined can be looked at; see running.h.
+/*
+ * Says that the threads are running, so that those whose stacks are joined can be looked at; see running.h.
  */
 void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel);
 

@@ -105,6 +105,19 @@ class Agent(Watching):
         self.stop(agent)
         self.assertTrue(self.is_empty())
 
+    def test_binaries_in_a_container_are_named(self) -> None:
+        if self.start(tool("unshare"), "-m", "true").finish().status:
+            self.skipTest("no mount namespace can be made")
+        (self.folder / "inside").mkdir()
+        self.worker.close()
+        script = 'mount -t tmpfs none inside && mv shares inside && exec inside/shares "$0"'
+        self.worker = self.begin("unshare", "-m", "sh", "-c", script)
+        agent = self.agent()
+        wait_until(lambda: self.count("samples_v1"), "samples are pushed")
+        self.stop(agent)
+        self.worker.close()
+        self.assertTrue(any(";main;work;heavy" in stack for stack in self.in_fleet()))
+
     def test_each_new_cause_is_told(self) -> None:
         agent = self.agent()
         self.go_away()
