@@ -40,7 +40,7 @@ VIEWS: list[list[Word]] = [
     ["evlist", "-v"],
     ["evlist", "-g"],
     ["buildid-list"],
-    ["doctor", "-v", *NAMES],
+    ["doctor", "-v", *NAMES, "perf.data"],
     ["inject", "--sample-buildids", "--embed-symbols", *NAMES[2:], "-i", "perf.data", "-o", "kept.data"],
     ["repair", "-i", "perf.data", "-o", "copy.data"],
     ["archive"],
