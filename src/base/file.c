@@ -137,3 +137,14 @@ struct wick_error *sink_finish(struct sink *sink)
 	text_release(&sink->text);
 	return sink->error ? error_from_errno(sink->error, "cannot write %s", sink->name) : NULL;
 }
+
+struct wick_error *file_write(const char *path, const struct text *text)
+{
+	TRY_ALLOC(!text->failed);
+	struct sink sink;
+	TRY(sink_open(&sink, path, false));
+	text_add(&sink.text, text->data, text->len);
+	struct wick_error *error = sink_finish(&sink);
+	fd_close(&sink.fd);
+	return error;
+}

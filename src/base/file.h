@@ -87,6 +87,8 @@ struct sink {
 /* The file keeps what it holds until the first flush. The caller closes the descriptor. */
 MUST_CHECK struct wick_error *sink_open(struct sink *sink, const char *path, bool appends);
 
+/* Makes the text all that the file holds. A text that has failed leaves the file alone. */
+MUST_CHECK struct wick_error *file_write(const char *path, const struct text *text);
 /* Whether the next flush would cost its file anything. */
 bool sink_would_destroy(const struct sink *sink);
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "cli/environment.h"
 #include "cli/fleet.h"
 #include "cli/input.h"
 #include "cli/recording.h"
@@ -89,9 +90,9 @@ static struct wick_error *take_file(void *context)
 
 static struct wick_error *open_spool(struct agent *agent)
 {
-	const char *folder = agent->arguments->spool, *home = getenv("HOME");
+	const char *folder = agent->arguments->spool, *home = environment_value("HOME");
 	AUTO(text_release) struct text usual = { 0 };
-	if (!folder && !(home && *home))
+	if (!folder && !home)
 		return error_new("HOME is not set; name a folder for recordings to wait in with --spool");
 	if (!folder)
 		text_format(&usual, "%s/.perfwick-spool", home);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "cli/environment.h"
 #include "fleet/labels.h"
 #include "fleet/moments.h"
 
@@ -58,12 +59,6 @@ const struct option_spec server_options[] = {
 	{ 0 },
 };
 
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-	return value && *value ? value : NULL;
-}
-
 static struct wick_error *read_credentials(struct server_arguments *arguments, struct http_options *http)
 {
 	struct text *secrets = &arguments->secrets;
@@ -90,12 +85,12 @@ static struct wick_error *read_credentials(struct server_arguments *arguments, s
 struct wick_error *server_prepare(struct server_arguments *arguments, size_t index, struct notifier notifier,
 				  struct clickhouse_options *out)
 {
-	const char *password = variable("CLICKHOUSE_PASSWORD");
+	const char *password = environment_value("CLICKHOUSE_PASSWORD");
 	*out = (struct clickhouse_options){ arguments->addresses.items[index],
-					    { variable("CLICKHOUSE_USER")
+					    { environment_value("CLICKHOUSE_USER")
 						      ?: password ? "default"
 								  : NULL,
-					      password, variable("SSL_CERT_FILE"),
+					      password, environment_value("SSL_CERT_FILE"),
 					      arguments->timeout ?: USUAL_TIMEOUT },
 					    notifier };
 	return arguments->credentials ? read_credentials(arguments, &out->http) : NULL;

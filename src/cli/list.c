@@ -31,16 +31,6 @@ static const struct perf_flags perf_list_flags = {
 	"djov", "cputype debug deprecated desc details json long-desc output raw-dump unit"
 };
 
-static struct wick_error *write_file(const char *path, const struct text *text)
-{
-	struct sink sink;
-	TRY(sink_open(&sink, path, false));
-	text_add(&sink.text, text->data, text->len);
-	struct wick_error *error = sink_finish(&sink);
-	fd_close(&sink.fd);
-	return error;
-}
-
 static struct wick_error *run(void *parsed, struct invocation *invocation)
 {
 	struct list_arguments *arguments = parsed;
@@ -56,7 +46,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(listing_add(options, &text));
 	TRY_ALLOC(!text.failed);
 	if (arguments->output)
-		return write_file(arguments->output, &text);
+		return file_write(arguments->output, &text);
 	struct sink sink = options->names_only ? terminal_sink() : invocation_paged_output(invocation);
 	text_add(&sink.text, text.data, text.len);
 	return sink_finish(&sink);

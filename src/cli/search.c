@@ -2,20 +2,15 @@
 
 #include <math.h>
 
-#define DEFAULT_PATIENCE 5.0 /* seconds; the library's own is 90 */
+#include "cli/environment.h"
 
-/* NULL for one that is unset or empty. */
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-	return value && *value ? value : NULL;
-}
+#define DEFAULT_PATIENCE 5.0 /* seconds; the library's own is 90 */
 
 /* The folder that libdebuginfod will choose, or nothing. */
 static void find_download_cache(struct text *folder)
 {
-	const char *given = variable("DEBUGINFOD_CACHE_PATH"), *home = variable("HOME"),
-		   *caches = variable("XDG_CACHE_HOME");
+	const char *given = environment_value("DEBUGINFOD_CACHE_PATH"), *home = environment_value("HOME"),
+		   *caches = environment_value("XDG_CACHE_HOME");
 	if (given) {
 		text_add_string(folder, given);
 		return;
@@ -36,7 +31,7 @@ static struct wick_error *prepare_downloads(struct binary_search *search, struct
 	find_download_cache(&cache);
 	struct download_options options = { cache.len ? text_string(&cache) : NULL, DEFAULT_PATIENCE,
 					    notifier };
-	const char *timeout = variable("DEBUGINFOD_TIMEOUT");
+	const char *timeout = environment_value("DEBUGINFOD_TIMEOUT");
 	if (timeout && !parse_real(timeout + (*timeout == '-'), &options.patience))
 		return error_new("DEBUGINFOD_TIMEOUT is '%s', and not a number of seconds", timeout);
 	if (timeout && (*timeout == '-' || options.patience == 0))
@@ -62,7 +57,7 @@ struct wick_error *search_prepare(struct binary_search *search, const struct str
 	if (search->symfs && !is_root(search->symfs))
 		TRY_ALLOC((search->symfs_index = tree_index_new(notifier)) &&
 			  tree_index_add_folder(search->symfs_index, search->symfs));
-	const char *urls = is_offline ? NULL : variable("DEBUGINFOD_URLS");
+	const char *urls = is_offline ? NULL : environment_value("DEBUGINFOD_URLS");
 	return urls && urls[strspn(urls, " ")] ? prepare_downloads(search, notifier) : NULL;
 }
 

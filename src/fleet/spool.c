@@ -155,12 +155,11 @@ static int by_number(const void *left, const void *right)
 
 struct wick_error *agent_spool_list(const struct agent_spool *spool, struct spool_entries *entries)
 {
-	DIR *folder = opendir(spool->folder);
+	AUTO(folder_close) DIR *folder = opendir(spool->folder);
 	if (!folder)
 		return error_from_errno(errno, "cannot list %s", spool->folder);
-	bool fits = true;
 	entries->len = 0;
-	for (struct dirent *found; fits && (found = readdir(folder));) {
+	for (struct dirent *found; (found = readdir(folder));) {
 		const char *ending = found->d_name + strspn(found->d_name, "0123456789");
 		struct spool_entry entry = { strtoull(found->d_name, NULL, 10),
 					     .is_rejected = !strcmp(ending, REJECTED) };
@@ -172,10 +171,8 @@ struct wick_error *agent_spool_list(const struct agent_spool *spool, struct spoo
 		/* The note takes a block too. */
 		entry.bytes =
 			(uint64_t)ALIGN_UP(status.st_size, status.st_blksize) + (uint64_t)status.st_blksize;
-		fits = vec_push(entries, entry);
+		TRY_ALLOC(vec_push(entries, entry));
 	}
-	closedir(folder);
-	TRY_ALLOC(fits);
 	vec_sort(entries, by_number);
 	return NULL;
 }

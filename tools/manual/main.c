@@ -56,17 +56,6 @@ static struct wick_error *read_template(const char *folder, const char *template
 	return code ? error_from_errno(code, "cannot read %s", text_string(&path)) : NULL;
 }
 
-static struct wick_error *write_file(const char *path, const struct text *text)
-{
-	TRY_ALLOC(!text->failed);
-	struct sink sink;
-	TRY(sink_open(&sink, path, false));
-	text_add(&sink.text, text->data, text->len);
-	struct wick_error *error = sink_finish(&sink);
-	fd_close(&sink.fd);
-	return error;
-}
-
 static struct wick_error *write_man_page(const struct manual *manual, const struct page *page,
 					 const char *templates)
 {
@@ -78,7 +67,7 @@ static struct wick_error *write_man_page(const struct manual *manual, const stru
 	man_add_page(manual, page, &text);
 	if (page == manual->pages.items)
 		TRY(read_template(templates, "perfwick.man", &text));
-	return write_file(text_string(&path), &text);
+	return file_write(text_string(&path), &text);
 }
 
 static struct wick_error *write_manual(struct manual *manual, const char *templates)
@@ -101,7 +90,7 @@ static struct wick_error *write_manual(struct manual *manual, const char *templa
 		AUTO(text_release) struct text text = { 0 };
 		TRY(read_template(templates, shells[i].template, &text));
 		shells[i].add_tables(manual, &text);
-		TRY(write_file(shells[i].path, &text));
+		TRY(file_write(shells[i].path, &text));
 	}
 	return NULL;
 }
