@@ -42,7 +42,9 @@ HOSTNAME, SAMPLE_TIME, CLOCK_DATA = 3, 21, 29
 # These would each turn a limit or a missing shard into a smaller result.
 CARELESS = (
     "<careless><skip_unavailable_shards>1</skip_unavailable_shards></careless>"
-    "<stingy><max_rows_to_group_by>2</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode></stingy>"
+    # The limit is for each thread, and two could each stay within it.
+    "<stingy><max_threads>1</max_threads>"
+    "<max_rows_to_group_by>2</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode></stingy>"
     "<reader><readonly>2</readonly></reader><strict><readonly>1</readonly></strict>"
 )
 database_numbers = itertools.count()
