@@ -20,6 +20,9 @@ static struct wick_error *ended_option(void *field, const char *text)
 
 #define FIELD(name) offsetof(struct push_arguments, name)
 static const struct option_spec push_options[] = {
+	{ 'i', "input", OPTION_VALUE, FIELD(input.session.paths),
+	  "the recording, or - for standard input (perf.data);\nof several, or a folder, each is a push of its own",
+	  "FILE", recordings_option },
 	{ 0, "label", OPTION_VALUE, FIELD(labels),
 	  "what queries can pick these samples by; may be given\nseveral times, and host is the recording's by default",
 	  "KEY=VALUE", label_option },
@@ -108,7 +111,7 @@ const struct command fleet_push_command = {
 	.syntax = { { { server_options, FIELD(input.fleet) },
 		      { push_options },
 		      { input_options, FIELD(input),
-			"max-stack cut-stacks no-inline no-demangle full-source-path" } },
+			"input max-stack cut-stacks no-inline no-demangle full-source-path" } },
 		    .operand = input_operand },
 	.arguments_size = sizeof(struct push_arguments),
 	.defaults = &(const struct push_arguments){ PROFILE_INPUT_DEFAULTS },

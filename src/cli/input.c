@@ -8,7 +8,7 @@
 #include "cli/search.h"
 #include "cli/terminal.h"
 
-static struct wick_error *path_option(void *field, const char *text)
+struct wick_error *recordings_option(void *field, const char *text)
 {
 	VEC(const char *) *paths = field;
 	const char *path = NULL;
@@ -20,7 +20,7 @@ static struct wick_error *path_option(void *field, const char *text)
 struct wick_error *input_operand(void *field, const char *text)
 {
 	struct session_options *session = &((struct input_arguments *)field)->session;
-	return session->paths.len ? path_option(&session->paths, text)
+	return session->paths.len ? recordings_option(&session->paths, text)
 				  : error_new("unexpected argument '%s'; a recording is named with -i", text);
 }
 
@@ -84,7 +84,7 @@ static struct wick_error *undecoded_option(void *field, const char *text)
 	{                                                                                                                \
 		'i', "input", OPTION_VALUE, FIELD(paths),                                                                \
 			"the recording, or - for standard input (perf.data);\nseveral, or a folder of them, are merged", \
-			"FILE", path_option                                                                              \
+			"FILE", recordings_option                                                                        \
 	}
 #define FORCE_OPTION                                                                                         \
 	{                                                                                                    \

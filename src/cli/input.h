@@ -31,6 +31,8 @@ extern const struct option_spec input_options[], filter_options[];
 /* Parts of input_options, for commands that show no names: -i and -f, and where to look for binaries. */
 extern const struct option_spec source_options[], search_options[], guestmount_options[];
 
+/* Adds to the session's `paths`. */
+option_parser recordings_option;
 /* For a command whose arguments start with its input: words after -i FILE are further recordings. */
 option_parser input_operand;
 

@@ -325,6 +325,11 @@ class Keeping(FleetCase):
         self.assert_refused(self.attempt("fleet", "push", *self.url, "-i", script.ran(1, 1, "main").save(self.folder / "b")), "another version of .*b, with 1 sample")
         self.assertEqual(self.in_fleet(), {"seven;main": 1})
 
+    def test_several_recordings_are_a_push_each(self) -> None:
+        self.push("-i", self.script("a.data"), self.script("b.data", host="two"))
+        self.assertEqual([self.in_fleet("--where", f"host={host}").total() for host in ("one", "two")], [4, 4])
+        self.assertIn("each is a push of its own", self.wick("fleet", "push", "--help").out)
+
     def test_a_bad_recording_holds_up_no_other(self) -> None:
         data = self.script("whole").read_bytes()
         (self.folder / "cut").write_bytes(data[: len(data) - 250])
