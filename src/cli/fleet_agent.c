@@ -84,7 +84,7 @@ static struct wick_error *take_file(void *context)
 	uint64_t now = milliseconds_now();
 	note->span = (struct day_span){ MIN(note->span.begin, now), now };
 	TRY(agent_spool_add(&agent->spool, note));
-	courier_wake(agent->courier);
+	courier_take_entry(agent->courier);
 	return begin_interval(agent, now);
 }
 
@@ -108,6 +108,7 @@ static struct wick_error *hire_courier(struct agent *agent)
 					   .symbols = arguments->input.session.symbols };
 	TRY(server_prepare(&arguments->input.fleet.server, 0, arguments->input.session.notifier,
 			   &options.server));
+	server_hide_credentials();
 	return courier_new(&options, &agent->courier);
 }
 

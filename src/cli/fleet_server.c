@@ -6,6 +6,9 @@
 #include "fleet/labels.h"
 #include "fleet/moments.h"
 
+#define USER_VARIABLE "CLICKHOUSE_USER"
+#define PASSWORD_VARIABLE "CLICKHOUSE_PASSWORD"
+
 enum {
 	USUAL_TIMEOUT = 120,
 	LONGEST_CREDENTIALS = 4096
@@ -59,41 +62,59 @@ const struct option_spec server_options[] = {
 	{ 0 },
 };
 
-static struct wick_error *read_credentials(struct server_arguments *arguments, struct http_options *http)
+static struct wick_error *keep_credentials(struct text *secrets, const char *user, const char *password)
 {
-	struct text *secrets = &arguments->secrets;
-	if (!secrets->len) {
-		int code = file_read(arguments->credentials, LONGEST_CREDENTIALS, secrets);
-		if (code)
-			return error_from_errno(code, "cannot read %s", arguments->credentials);
-		text_add_char(secrets, 0);
-		TRY_ALLOC(!secrets->failed);
-		char *rest = secrets->data, *line = next_line(&rest),
-		     *colon = line ? strchr(line, ':') : NULL;
-		if (!colon || colon == line)
-			return error_new("%s does not start with a line USER:PASSWORD",
-					 arguments->credentials);
-		size_t size = strlen(line) + 1;
-		*colon = 0;
-		memmove(secrets->data, line, size);
-	}
-	http->user = secrets->data;
-	http->password = http->user + strlen(http->user) + 1;
+	text_add(secrets, user, strlen(user) + 1);
+	text_add(secrets, password, strlen(password) + 1);
+	TRY_ALLOC(!secrets->failed);
 	return NULL;
+}
+
+static struct wick_error *read_credentials(struct server_arguments *arguments)
+{
+	AUTO(text_release) struct text file = { 0 };
+	int code = file_read(arguments->credentials, LONGEST_CREDENTIALS, &file);
+	if (code)
+		return error_from_errno(code, "cannot read %s", arguments->credentials);
+	text_add_char(&file, 0);
+	TRY_ALLOC(!file.failed);
+	char *rest = file.data, *line = next_line(&rest), *colon = line ? strchr(line, ':') : NULL;
+	if (!colon || colon == line)
+		return error_new("%s does not start with a line USER:PASSWORD", arguments->credentials);
+	*colon = 0;
+	return keep_credentials(&arguments->secrets, line, colon + 1);
+}
+
+static struct wick_error *copy_credentials(struct text *secrets)
+{
+	const char *user = environment_value(USER_VARIABLE), *password = environment_value(PASSWORD_VARIABLE);
+	if (!user)
+		user = password ? "default" : "";
+	return keep_credentials(secrets, user, password ?: "");
 }
 
 struct wick_error *server_prepare(struct server_arguments *arguments, size_t index, struct notifier notifier,
 				  struct clickhouse_options *out)
 {
-	const char *password = environment_value("CLICKHOUSE_PASSWORD");
-	*out = (struct clickhouse_options){ arguments->addresses.items[index],
-					    { environment_value("CLICKHOUSE_USER")
-						      ?: password ? "default"
-								  : NULL,
-					      password, environment_value("SSL_CERT_FILE"),
-					      arguments->timeout ?: USUAL_TIMEOUT },
-					    notifier };
-	return arguments->credentials ? read_credentials(arguments, &out->http) : NULL;
+	if (!arguments->secrets.len)
+		TRY(arguments->credentials ? read_credentials(arguments)
+					   : copy_credentials(&arguments->secrets));
+	const char *user = arguments->secrets.data, *password = user + strlen(user) + 1;
+	struct http_options http = { *user ? user : NULL, *user ? password : NULL,
+				     environment_value("SSL_CERT_FILE"),
+				     arguments->timeout ?: USUAL_TIMEOUT };
+	*out = (struct clickhouse_options){ arguments->addresses.items[index], http, notifier };
+	return NULL;
+}
+
+/* The text is wiped too, since /proc shows it to the same user's processes even when it is unset. */
+void server_hide_credentials(void)
+{
+	char *password = getenv(PASSWORD_VARIABLE);
+	unsetenv(USER_VARIABLE);
+	unsetenv(PASSWORD_VARIABLE);
+	if (password)
+		explicit_bzero(password, strlen(password));
 }
 
 struct wick_error *server_check_one(const struct server_arguments *arguments)

@@ -24,6 +24,8 @@ struct courier {
 	bool is_running;
 	sem_t news;
 	_Atomic uint64_t deadline; /* 0 until it is to finish */
+	pthread_mutex_t lock;	   /* is held to drop entries, and to take one in hand */
+	uint64_t in_hand;	   /* the number of the entry that the thread works on, or 0 */
 
 	/* The thread's own. */
 	struct number_list containers;
@@ -156,12 +158,23 @@ static bool deliver(struct courier *courier, struct spool_entry *entry)
 	return true;
 }
 
+/* Keeps the entry from being dropped, until the next is taken. Returns false if that has happened already. */
+static bool take_in_hand(struct courier *courier, const struct spool_entry *entry)
+{
+	pthread_mutex_lock(&courier->lock);
+	courier->in_hand = entry->number;
+	bool is_there = agent_spool_holds(courier->options.spool, entry);
+	pthread_mutex_unlock(&courier->lock);
+	return is_there;
+}
+
 /* By the time that the server is back, the binaries may be gone. */
 static void embed_names(struct courier *courier, const struct spool_entries *entries)
 {
 	struct symbol_options symbols = symbols_of(courier);
 	vec_each(entry, entries) {
-		if (entry->is_rejected || entry->number <= courier->embedded_up_to)
+		if (entry->is_rejected || entry->number <= courier->embedded_up_to ||
+		    !take_in_hand(courier, entry))
 			continue;
 		AUTO(text_release) struct text path = { 0 };
 		agent_spool_add_path(courier->options.spool, entry, &path);
@@ -170,22 +183,31 @@ static void embed_names(struct courier *courier, const struct spool_entries *ent
 	}
 }
 
-static void drop_oldest(const struct courier *courier, const struct spool_entries *entries)
+/* With the lock. Entries after `last` count, but stay: they have not had their turn. */
+static struct wick_error *drop_oldest(const struct courier *courier, uint64_t last)
 {
 	const struct courier_options *options = &courier->options;
-	uint64_t bytes = 0;
-	vec_each(entry, entries)
-		bytes += entry->bytes;
+	AUTO(vec_drop) struct spool_entries entries = { 0 };
+	TRY(agent_spool_list(options->spool, &entries));
+	uint64_t bytes = 0, first = 0;
 	size_t count = 0;
-	for (; bytes > options->most_bytes; bytes -= entries->items[count++].bytes)
-		tell(courier, agent_spool_remove(options->spool, &entries->items[count]));
+	vec_each(entry, &entries)
+		bytes += entry->bytes;
+	vec_each(entry, &entries) {
+		if (bytes <= options->most_bytes || entry->number > last || entry->number == courier->in_hand)
+			continue;
+		tell(courier, agent_spool_remove(options->spool, entry));
+		bytes -= entry->bytes;
+		first = first ?: entry->number;
+		count++;
+	}
 	if (count)
 		notify(notifier_of(courier),
 		       "the spool is over its limit of %" PRIu64
 		       " bytes, so %zu recording%s from %s on %s dropped; --spool-size allows more",
 		       options->most_bytes, count, count == 1 ? "" : "s",
-		       moment_format((uint32_t)(entries->items->number / 1000)).text,
-		       count == 1 ? "was" : "were");
+		       moment_format((uint32_t)(first / 1000)).text, count == 1 ? "was" : "were");
+	return NULL;
 }
 
 static struct wick_error *do_round(struct courier *courier)
@@ -194,17 +216,20 @@ static struct wick_error *do_round(struct courier *courier)
 	courier->containers.len = 0;
 	TRY_ALLOC(list_containers(courier->options.symbols.search.kernel, &courier->containers));
 	TRY(agent_spool_list(courier->options.spool, &entries));
-	vec_each(entry, &entries)
-		if (!entry->is_rejected &&
-		    ((courier->deadline && clock_now() >= courier->deadline) || !deliver(courier, entry)))
+	uint64_t last = entries.len ? vec_last(&entries)->number : 0;
+	vec_each(entry, &entries) {
+		if (courier->deadline && clock_now() >= courier->deadline)
 			break;
-	TRY(agent_spool_list(courier->options.spool, &entries));
-	if (entries.len) {
-		embed_names(courier, &entries);
-		TRY(agent_spool_list(courier->options.spool, &entries));
+		if (!entry->is_rejected && take_in_hand(courier, entry) && !deliver(courier, entry))
+			break;
 	}
-	drop_oldest(courier, &entries);
-	return NULL;
+	TRY(agent_spool_list(courier->options.spool, &entries));
+	embed_names(courier, &entries);
+	pthread_mutex_lock(&courier->lock);
+	courier->in_hand = 0;
+	struct wick_error *error = drop_oldest(courier, last);
+	pthread_mutex_unlock(&courier->lock);
+	return error;
 }
 
 static void *run(void *context)
@@ -249,6 +274,7 @@ static void courier_free(struct courier *courier)
 	clickhouse_close(&courier->server);
 	vec_release(&courier->containers);
 	sem_destroy(&courier->news);
+	pthread_mutex_destroy(&courier->lock);
 	free(courier);
 }
 DEFINE_DROP(courier)
@@ -258,6 +284,7 @@ struct wick_error *courier_new(const struct courier_options *options, struct cou
 	AUTO(courier_drop) struct courier *courier = malloc(sizeof(*courier));
 	TRY_ALLOC(courier);
 	*courier = (struct courier){ *options, .pusher = { &courier->server, true },
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .embedded_up_to = options->spool->inherited };
 	sem_init(&courier->news, 0, 1);
 	courier->options.server.http.deadline = &courier->deadline;
@@ -274,8 +301,12 @@ struct wick_error *courier_start(struct courier *courier)
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
 }
 
-void courier_wake(struct courier *courier)
+/* The thread may be waiting for a server that hangs, so it cannot be left to keep the bound. */
+void courier_take_entry(struct courier *courier)
 {
+	pthread_mutex_lock(&courier->lock);
+	tell(courier, drop_oldest(courier, courier->options.spool->latest - 1));
+	pthread_mutex_unlock(&courier->lock);
 	sem_post(&courier->news);
 }
 
@@ -284,7 +315,7 @@ void courier_finish(struct courier *courier)
 	if (!courier)
 		return;
 	courier->deadline = clock_now() + TIME_TO_FINISH;
-	courier_wake(courier);
+	sem_post(&courier->news);
 	if (courier->is_running)
 		pthread_join(courier->thread, NULL);
 	courier_free(courier);

@@ -18,7 +18,7 @@ struct courier;
 MUST_CHECK struct wick_error *courier_new(const struct courier_options *options, struct courier **out);
 /* Its thread has the caller's signal mask. What happens goes to the server's notifier. */
 MUST_CHECK struct wick_error *courier_start(struct courier *courier);
-/* Tells it of a new entry. Any thread may. */
-void courier_wake(struct courier *courier);
+/* For the thread that has just added an entry. The oldest are dropped if they leave no room for it. */
+void courier_take_entry(struct courier *courier);
 /* Gives it a few seconds for what is left, and frees it. Accepts NULL. */
 void courier_finish(struct courier *courier);

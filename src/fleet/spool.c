@@ -74,6 +74,13 @@ void agent_spool_add_path(const struct agent_spool *spool, const struct spool_en
 	text_add_string(out, path_of(spool, entry->number, entry->is_rejected ? REJECTED : DATA, &path));
 }
 
+bool agent_spool_holds(const struct agent_spool *spool, const struct spool_entry *entry)
+{
+	AUTO(text_release) struct text path = { 0 };
+	agent_spool_add_path(spool, entry, &path);
+	return !access(text_string(&path), F_OK);
+}
+
 static struct wick_error *write_note(const struct agent_spool *spool, uint64_t number,
 				     const struct spool_note *note)
 {

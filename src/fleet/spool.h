@@ -48,6 +48,7 @@ MUST_CHECK struct wick_error *agent_spool_recover(struct agent_spool *spool);
 /* Oldest first. */
 MUST_CHECK struct wick_error *agent_spool_list(const struct agent_spool *spool,
 					       struct spool_entries *entries);
+bool agent_spool_holds(const struct agent_spool *spool, const struct spool_entry *entry);
 /* Appends the path of its recording. */
 void agent_spool_add_path(const struct agent_spool *spool, const struct spool_entry *entry, struct text *out);
 MUST_CHECK struct wick_error *agent_spool_read_note(const struct agent_spool *spool,

@@ -5,10 +5,11 @@ import re
 import shlex
 import shutil
 import signal
+import threading
 from collections import Counter
 from pathlib import Path
 
-from fleets import Answer, FleetCase
+from fleets import PASSWORD, Answer, FleetCase
 from harness import PERFWICK, Job, Word, tool, wait_until
 from installed import PROJECT
 from programs import build
@@ -87,6 +88,38 @@ class Agent(Watching):
         agent.wait_for("takes pushes again")
         self.stop(agent)
         self.assertFalse(self.is_empty())
+
+    def test_the_bound_holds_while_the_server_hangs(self) -> None:
+        agent = self.agent("--spool-size", "1K")
+        is_asked, may_answer = threading.Event(), threading.Event()
+        self.addCleanup(may_answer.set)
+        self.way.handle = lambda request: (is_asked.set(), may_answer.wait(), self.way.forward(request))[2]
+        wait_until(is_asked.is_set, "a push hangs")
+        in_hand = self.waiting()[0]
+        wait_until(lambda: agent.printed()[1].count("over its limit") >= 2, "recordings are dropped")
+        # That one, the newest, and perhaps the one before it, which is about to go.
+        self.assertLessEqual(len(self.waiting()), 3)
+        self.assertIn(in_hand, self.waiting())
+        may_answer.set()
+        self.assertNotIn("set aside", self.stop(agent))
+        self.assertFalse(self.is_empty())
+
+    def test_off_cpu(self) -> None:
+        words = ["fleet", "agent", *self.url, "--spool", self.spool, "--interval", "1s", "-F", 500, "--off-cpu"]
+        slept = int(self.wick(*words, "--", build("naps.c"), 6, 100).out.split()[0])
+        found = self.in_fleet("--wall", "--no-inline")
+        self.assertAlmostEqual(sum(n for stack, n in found.items() if ";nap;" in stack) / slept, 1, delta=0.1)
+        self.assertTrue(any(";work" in stack for stack in found))
+
+    def test_its_command_inherits_no_credentials(self) -> None:
+        words = ["fleet", "agent", *self.url, "--spool", self.spool, "-e", "cpu-clock"]
+        environment = {"CLICKHOUSE_USER": "writer", "CLICKHOUSE_PASSWORD": PASSWORD, "OTHER": "kept"}
+        told = self.wick(*words, "--", "sh", "-c", "env; echo ===; cat /proc/$PPID/environ", env=environment).out
+        own, agents = told.split("===\n")
+        self.assertNotIn("CLICKHOUSE", own)
+        self.assertNotIn(PASSWORD, agents)
+        self.assertTrue("OTHER=kept" in own and "OTHER=kept" in agents)
+        self.assertEqual(self.waiting(), [])
 
     def test_what_a_killed_agent_had_recorded_is_pushed_by_the_next(self) -> None:
         agent = self.agent("--interval", "1h", "--label", "run=1")
