@@ -7,7 +7,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from harness import PERFWICK, Case, new_perf
+from harness import PERFWICK, Case, new_perf, tool
 from machines import mock_sysfs
 from programs import SamplingCase, build, need_sampling
 
@@ -119,8 +119,20 @@ class Real(SamplingCase):
         self.assert_refused(refused, "refuses the filter 'cont == 1'.*fd, buf, count")
 
     def test_exclude_perf_covers_every_thread(self):
+        self.check_exclude_perf()
+
+    def test_exclude_perf_in_a_pid_namespace(self):
+        inside = (tool("unshare"), "-pf", "--mount-proc")
+        if self.start(*inside, "true").finish().status:
+            self.skipTest("making namespaces is forbidden")
+        self.check_exclude_perf(*inside)
+        # The refusal quotes the whole filter, where a pid of this namespace would name a stranger.
+        words = ("record", "-e", "syscalls:sys_enter_write", "--filter", "cont == 1", "--exclude-perf", "true")
+        self.assert_refused(self.start(*inside, PERFWICK, *words).finish(), "refuses the filter 'cont == 1'")
+
+    def check_exclude_perf(self, *prefix):
         need_tracepoints()
-        record_self = ("sh", "-c", 'exec "$0" record -p $$ "$@"', PERFWICK)
+        record_self = (*prefix, "sh", "-c", 'exec "$0" record -p $$ "$@"', PERFWICK)
         until_it_grows = """until [ -s perf.data ]; do sleep 0.01; done; size=$(wc -c <perf.data)
             until [ $(wc -c <perf.data) -gt $size ]; do sleep 0.01; done"""
         events = ("-e", "syscalls:sys_enter_write", "--exclude-perf", "-e", "syscalls:sys_exit_write")
