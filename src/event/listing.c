@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "kernel/pmu.h"
 #include "kernel/tracefs.h"
+#include "trace/layout.h"
 
 enum {
 	TYPE_COLUMN = 53,
@@ -133,13 +134,10 @@ static void add_text(struct listing *listing, const struct known_event *event)
 /* A tracepoint's format is its long description. Its lines are kept, so that fields stay apart. */
 static void add_format(struct text *out, const char *format)
 {
-	for (const char *line = format; *line; line += strspn(line, "\n")) {
-		int length = (int)strcspn(line, "\n");
-		if (starts_with(line, "\tfield:") &&
-		    !memmem(line, (size_t)length, " common_", strlen(" common_")))
-			text_format(out, "%*s%.*s\n", INDENT, "", (int)strcspn(line + 1, ";\n"), line + 1);
-		line += length;
-	}
+	struct cursor lines = cursor_over(format, strlen(format), false), declaration, name;
+	while (trace_next_own_field(&lines, &declaration, &name))
+		text_format(out, "%*sfield:%.*s\n", INDENT, "", (int)cursor_left(&declaration),
+			    declaration.pos);
 }
 
 static void add_json(const struct listing *listing, const struct known_event *event, const char *format)

@@ -26,9 +26,7 @@ static bool drop_newest_feature(struct fallback *fallback, struct event_attr *at
 	return true;
 }
 
-/* The kernel stretches a clock's shorter period without a word, so each sample would weigh too little. */
-#define SHORTEST_CLOCK_PERIOD 10000
-
+/* With a period that the kernel has stretched, each sample would weigh too little. */
 void fallback_prepare(struct fallback *fallback, struct event_spec *spec)
 {
 	struct event_attr *attr = &spec->attr;

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "kernel/host.h"
 #include "kernel/pmu.h"
+#include "trace/layout.h"
 
 #define LEVEL_FLAGS                                                                                          \
 	(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_IDLE | ATTR_EXCLUDE_HOST | \
@@ -166,18 +167,11 @@ struct wick_error *refusal_explain(const struct refusal *refusal)
 	return error_from_errno(refusal->code, "cannot open %s", name);
 }
 
-/* A field's line is "field:TYPE NAME[LENGTH];" and more. */
-static void add_field_names(char *format, struct text *names)
+static void add_field_names(const struct text *format, struct text *names)
 {
-	for (char *line; (line = next_line(&format));) {
-		if (!starts_with(line, "\tfield:") || strstr(line, " common_"))
-			continue;
-		*strchrnul(line, ';') = '\0';
-		const char *blank = strrchr(line, ' ');
-		if (blank)
-			text_format(names, "%s%.*s", names->len ? ", " : "", (int)strcspn(blank + 1, "["),
-				    blank + 1);
-	}
+	struct cursor lines = cursor_over(format->data, format->len, false), declaration, name;
+	while (trace_next_own_field(&lines, &declaration, &name))
+		text_format(names, "%s%.*s", names->len ? ", " : "", (int)cursor_left(&name), name.pos);
 }
 
 /* Whether each part of an address filter is a range with a size, and not a place to start or stop. */
@@ -214,7 +208,7 @@ struct wick_error *refusal_explain_filter(const struct kernel *kernel, const str
 	error = error ? error : tracefs_name(&tracefs, spec->attr.config, spec->name, &name);
 	error = error ? error : tracefs_read(&tracefs, text_string(&name), "format", &format);
 	if (!error)
-		add_field_names(format.data, &fields);
+		add_field_names(&format, &fields);
 	error_free(error);
 	if (code != EINVAL || !fields.len)
 		return error_from_errno(code, "the kernel refuses the filter '%s' for %s", spec->filter,

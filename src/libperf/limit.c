@@ -4,9 +4,9 @@
 #include <limits.h>
 
 #include "libperf/evsel.h"
+#include "perfdata/attr.h"
 
 enum {
-	SHORTEST_CLOCK_PERIOD = 10000,
 	/* In /proc/TID/stat, where the first field is 1: */
 	STAT_NAME = 2,
 	STAT_FLAGS = 9,

@@ -96,6 +96,8 @@ static inline uint32_t attr_pmu_type(const struct event_attr *attr)
 
 /* Whether the event counts nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);
+/* The kernel stretches a clock's shorter period to this, without a word. */
+#define SHORTEST_CLOCK_PERIOD 10000
 /* Appends ", name = value" for each field in use, as `perf script --header` does. */
 void attr_describe(const struct event_attr *attr, struct text *out);
 

@@ -3,6 +3,7 @@
 
 #include "perfdata/topology.h"
 #include "script/header_parts.h"
+#include "tally/data_source.h"
 
 enum {
 	NAMED_DOMAINS_VERSION = 17 /* of /proc/schedstat */
@@ -93,11 +94,9 @@ void feature_add_memory_topology(const struct header *header, struct cursor c, s
 		uint64_t bits = cursor_u64(&c);
 		struct cursor words = cursor_split(&c, bits / 64 + !!(bits % 64), sizeof(uint64_t));
 		uint64_t size = block_size * add_ranges(&blocks, words, words.failed ? 0 : bits);
-		const char *unit = "BKMG";
-		for (; size >= 2048 && unit[1]; size /= 1024)
-			unit++;
-		text_format(out, "#  %3" PRIu64 " [%" PRIu64 "%c]: %s\n", node, size, *unit,
-			    text_string(&blocks));
+		text_format(out, "#  %3" PRIu64 " [", node);
+		add_short_size(out, size);
+		text_format(out, "]: %s\n", text_string(&blocks));
 	}
 }
 

@@ -139,16 +139,20 @@ void data_source_add(struct text *out, uint64_t source)
 	}
 }
 
-void add_page_size(struct text *out, const char *before, uint64_t size)
+void add_short_size(struct text *out, uint64_t size)
 {
 	const char *unit = "BKMG";
 	for (; size >= 2048 && unit[1]; size /= 1024)
 		unit++;
+	text_add_decimal(out, size, 0);
+	text_add_char(out, *unit);
+}
+
+void add_page_size(struct text *out, const char *before, uint64_t size)
+{
 	text_add_string(out, before);
-	if (size) {
-		text_add_decimal(out, size, 0);
-		text_add_char(out, *unit);
-	} else {
+	if (size)
+		add_short_size(out, size);
+	else
 		text_add_string(out, "N/A");
-	}
 }

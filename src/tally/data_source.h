@@ -21,3 +21,5 @@ void data_source_add(struct text *out, uint64_t source);
 
 /* "4K", or "N/A" for 0. */
 void add_page_size(struct text *out, const char *before, uint64_t size);
+/* In B, K, M or G, rounded down: the first in which it is below 2048. */
+void add_short_size(struct text *out, uint64_t size);

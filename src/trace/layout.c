@@ -2,6 +2,8 @@
 
 #include "trace/scan.h"
 
+#define FIELD_LABEL "\tfield:"
+
 /* Raw data is part of a record, whose size is a 16-bit number. No tracepoint has a tenth as many fields. */
 enum {
 	MAX_OFFSET = UINT16_MAX,
@@ -34,6 +36,11 @@ static uint8_t element_size(const struct trace_layout *layout, struct cursor typ
 	return named ? named : 1;
 }
 
+static bool is_common(struct cursor name)
+{
+	return scan_skip(&name, "common_");
+}
+
 static uint32_t take_property(struct cursor *line, const char *label)
 {
 	scan_until(line, label);
@@ -58,7 +65,7 @@ static bool parse_field(const struct trace_layout *layout, struct cursor line, s
 	field->type.size = field->kind == TRACE_NUMBER ? (uint8_t)field->size
 						       : element_size(layout, type, bounds, field->size);
 	field->type.is_signed = scan_contains(line, "signed:1");
-	field->is_common = scan_equals(cursor_slice(field->name, 0, 7), "common_");
+	field->is_common = is_common(field->name);
 	field->may_be_text =
 		scan_contains(type, "char") || scan_contains(type, "u8") || scan_contains(type, "s8");
 	field->may_be_address =
@@ -73,13 +80,27 @@ struct wick_error *trace_layout_parse(struct trace_layout *layout, struct cursor
 	while (cursor_left(&lines)) {
 		struct cursor line = scan_until(&lines, "\n");
 		struct trace_field field = { 0 };
-		if (!scan_skip(&line, "\tfield:"))
+		if (!scan_skip(&line, FIELD_LABEL))
 			continue;
 		if (layout->fields.len == MAX_FIELDS || !parse_field(layout, line, &field))
 			return error_new("its field number %zu is damaged", layout->fields.len + 1);
 		TRY_ALLOC(vec_push(&layout->fields, field));
 	}
 	return layout->fields.len ? NULL : error_new("it lists no fields");
+}
+
+bool trace_next_own_field(struct cursor *lines, struct cursor *declaration, struct cursor *name)
+{
+	while (cursor_left(lines)) {
+		struct cursor line = scan_until(lines, "\n");
+		if (!scan_skip(&line, FIELD_LABEL))
+			continue;
+		struct cursor type = *declaration = scan_until(&line, ";");
+		split_declaration(&type, name);
+		if (!is_common(*name))
+			return true;
+	}
+	return false;
 }
 
 const struct trace_field *trace_layout_find(const struct trace_layout *layout, struct cursor name)

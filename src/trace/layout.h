@@ -33,5 +33,11 @@ MUST_CHECK struct wick_error *trace_layout_parse(struct trace_layout *layout, st
 /* NULL if there is no such field. */
 const struct trace_field *trace_layout_find(const struct trace_layout *layout, struct cursor name);
 
+/*
+ * Takes lines from a format file up to the next field that not every tracepoint has. Returns false if there
+ * is none. `declaration` is such as "char comm[16]".
+ */
+bool trace_next_own_field(struct cursor *lines, struct cursor *declaration, struct cursor *name);
+
 /* A field's bytes, or those that it leads to. The cursor has failed if they are not all in `raw`. */
 struct cursor trace_field_bytes(const struct trace_field *field, struct cursor raw);
