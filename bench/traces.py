@@ -1,6 +1,7 @@
 """Times the decoding of a long Intel PT trace, which tests/pt makes from a stepped program."""
 
 import json
+import platform
 import sys
 from itertools import zip_longest
 from pathlib import Path
@@ -75,6 +76,9 @@ def check_output(lineup: Lineup, arguments: Command, cpus: int) -> None:
 
 
 def run(job: Job, lineup: Lineup, recordings: Recordings, runs: int) -> None:
+    if platform.machine() != "x86_64":
+        print("  skipped: the trace is made by stepping x86-64 programs")
+        return
     path, buffers = get_trace(recordings)
     total = sum(buffer.instructions for buffer in buffers)
     print(f"  {total:,} instructions in {path.stat().st_size:,} bytes")

@@ -11,7 +11,7 @@ import readelf
 from harness import Case, Word, tool
 from perfdata import Entry, Event, Field
 from perfdata_writer import Form, Writer
-from programs import SOURCES
+from programs import SOURCES, need_32_bit_compiler
 
 PIECES = SOURCES / "pieces"
 BASE = 0x10000000
@@ -61,6 +61,8 @@ class NamingCase(Case):
     def build(self, flags: str = "", name: str = "pieces", compiler: str = "gcc") -> Path:
         """Flags for the linker alone start with -Wl, -fuse-ld, -static, -shared, -rdynamic or -no-pie."""
         words = ["-O2", "-g", "-Wl,--build-id", *flags.split()]
+        if "-m32" in words:
+            need_32_bit_compiler()
         compiling = [w for w in words if not re.match("-(Wl,|fuse-ld|static|shared|rdynamic|no-pie)", w)]
         objects = [f"{name}-{unit}.o" for unit in ("first", "second")]
         for unit, output in zip(("first", "second"), objects):

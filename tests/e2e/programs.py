@@ -1,6 +1,7 @@
 """Compiles the programs in workloads/, and finds out what this machine lets a test sample."""
 
 import functools
+import platform
 import tempfile
 import unittest
 from pathlib import Path
@@ -24,6 +25,18 @@ def build(source: str, *flags: str) -> Path:
     for path in (folder, program):
         path.chmod(0o755)
     return program
+
+
+def need_x86() -> None:
+    if platform.machine() != "x86_64":
+        raise unittest.SkipTest("this is not an x86-64 machine")
+
+
+@functools.cache
+def need_32_bit_compiler() -> None:
+    need_x86()
+    if Job([tool("cc"), "-m32", SOURCES / "winding.c", "-o", "/dev/null"], common_folder()).finish().status:
+        raise unittest.SkipTest("cc -m32 does not work")
 
 
 @functools.cache

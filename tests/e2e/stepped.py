@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import Case, common_folder, tool
+from programs import need_x86
 from pt.kernel import Kernel
 from pt.machine import Machine
 from pt.recording import Recording
@@ -19,6 +20,7 @@ Instructions = dict[int, list[tuple[int, int]]]  # as Recording.truth has them
 
 @functools.cache
 def workshop() -> Workshop:
+    need_x86()
     tool("objdump")
     return Workshop(common_folder() / "stepped")
 
@@ -46,6 +48,10 @@ def read_listing(text: str) -> tuple[Instructions, collections.Counter[int]]:
 
 
 class SteppedCase(Case):
+    def setUp(self) -> None:
+        need_x86()
+        super().setUp()
+
     def record(self, program: str, settings: Settings) -> tuple[Recording, Path]:
         recording = Recording(Machine(settings, workshop().life(program), kernel()))
         path = self.folder / f"{program}-{len(self.files())}.data"

@@ -1,17 +1,14 @@
 """Stacks of 32-bit x86 and arm processes, under kernels of either width."""
 
-import functools
-import platform
 import tempfile
-import unittest
 from collections.abc import Sequence
 from pathlib import Path
 
 from emulated import ARM_LR, ARM_PC, ARM_SP, Moment, step_through
-from harness import Case, Job, Word, common_folder, succeed, tool
+from harness import Case, Word, common_folder, succeed, tool
 from perfdata import SAMPLE_ID_ALL, Entry, Event, Field
 from perfdata_writer import Form
-from programs import FRAME_POINTERS, SOURCES, SamplingCase, build, need_sampling
+from programs import FRAME_POINTERS, SOURCES, SamplingCase, build, need_32_bit_compiler, need_sampling
 from readelf import describe
 from records import FieldWriter
 from samples import Sample, assert_path, read_samples
@@ -53,14 +50,6 @@ def recording_of(program: Path, moments: list[Moment], kernel: int) -> bytes:
     for time, out.moment in enumerate(moments, 1):
         out.sample(1, time, Entry(out.moment.truth[0]), [])
     return bytes(out)
-
-
-@functools.cache
-def need_32_bit_compiler() -> None:
-    if platform.machine() != "x86_64":
-        raise unittest.SkipTest("this is not an x86-64 machine")
-    if Job([tool("cc"), "-m32", SOURCES / "winding.c", "-o", "/dev/null"], common_folder()).finish().status:
-        raise unittest.SkipTest("cc -m32 does not work")
 
 
 class Stepped(Case):

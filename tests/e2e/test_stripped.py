@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import FIXTURES, Word, common_folder, tool
 from naming import ARM, LINKERS, OWN_FUNCTIONS, PIECES, NamingCase, describe, own_offsets, write_recording
 from perfdata_writer import PERIOD
+from programs import need_32_bit_compiler
 from readelf import Binary
 
 UNKNOWN = "[unknown]"
@@ -35,6 +36,7 @@ class Stubs(StrippedCase):
                 self.assertRegex(name, f"^({target})@plt$", function)
 
     def test_each_linker(self) -> None:
+        need_32_bit_compiler()
         kinds = ("", "-fno-pie -no-pie", "-fPIC -shared", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt")
         for linker in LINKERS:
             for flags in kinds:
@@ -53,6 +55,7 @@ class Stubs(StrippedCase):
                         )
 
     def test_static_programs(self) -> None:
+        need_32_bit_compiler()
         for linker in LINKERS:
             for width in ("-m64", "-m32"):
                 with self.subTest(linker=linker, width=width):
