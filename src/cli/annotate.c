@@ -53,6 +53,8 @@ static struct wick_error *kernel_option(void *field, const char *text)
 static struct wick_error *symbol_operand(void *field, const char *text)
 {
 	const char **symbol = &((struct annotate_arguments *)field)->view.symbol;
+	if (strstr(text, ".data") && !access(text, F_OK))
+		return error_new("unexpected argument '%s'; a recording is named with -i", text);
 	return *symbol ? error_new("unexpected argument '%s'; name one function, and each recording with -i",
 				   text)
 		       : string_option(symbol, text);

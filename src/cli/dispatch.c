@@ -1,4 +1,5 @@
 /* Picks the command, parses its options and runs it. */
+#include "base/spelling.h"
 #include "cli/input.h"
 
 static struct wick_error *print_help(const struct command *command)
@@ -68,6 +69,33 @@ static bool asks_for_help(const char *word)
 	return has_word("help --help -h", word);
 }
 
+static struct wick_error *refuse_unknown(const struct command *const *commands, const char *word)
+{
+	struct speller speller = { word };
+	for (; *commands && *word != '-'; commands++)
+		speller_offer(&speller, command_word(*commands));
+	return speller_advise(&speller,
+			      error_new("unknown %s '%s'", *word == '-' ? "option" : "command", word),
+			      "--help lists them");
+}
+
+static struct wick_error *refuse_perf_command(const char *name)
+{
+	static const struct {
+		const char *names, *advice;
+	} substitutes[] = {
+		{ "probe", "-e uprobe:BINARY:FUNCTION needs no such step" },
+		{ "lock sched timechart", "profile --off-cpu shows where threads wait" },
+		{ "trace", "record -e 'syscalls:*' and script show system calls" },
+		{ "mem", "record -d -W and report --mem-mode show accesses to memory" },
+		{ "data", "export writes other tools' formats" },
+	};
+	const char *advice = "see perfwick --help";
+	for (size_t i = 0; i < ARRAY_LEN(substitutes); i++)
+		advice = has_word(substitutes[i].names, name) ? substitutes[i].advice : advice;
+	return error_new("perf's command '%s' is not supported; %s", name, advice);
+}
+
 /* For a command that only holds others, when `word` names none of them. */
 static struct wick_error *run_group(const struct command *group, const char *word,
 				    struct invocation *invocation)
@@ -75,8 +103,7 @@ static struct wick_error *run_group(const struct command *group, const char *wor
 	if (!word)
 		return invocation_misuse(invocation, print_help(group));
 	return invocation_misuse(invocation,
-				 error_new("%s: unknown %s '%s'; see perfwick %s --help", group->name,
-					   *word == '-' ? "option" : "command", word, group->name));
+				 error_wrap(refuse_unknown(group->subcommands, word), "%s", group->name));
 }
 
 /* `words` are those after the command's name. */
@@ -125,10 +152,7 @@ struct wick_error *command_dispatch(char *const *words, struct invocation *invoc
 	const struct command *command = command_find(all_commands, name);
 	if (command)
 		return enter(command, words + wants_help + 1, wants_help, invocation);
-	if (has_word(perf_commands, name))
-		return invocation_misuse(
-			invocation,
-			error_new("perf's command '%s' is not supported; see perfwick --help", name));
-	return invocation_misuse(invocation, error_new("unknown %s '%s'; see perfwick --help",
-						       *name == '-' ? "option" : "command", name));
+	return invocation_misuse(invocation, has_word(perf_commands, name)
+						     ? refuse_perf_command(name)
+						     : refuse_unknown(all_commands, name));
 }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 struct parser {
@@ -67,8 +68,23 @@ static size_t expand(const char *names, const char *word, const char *prefix, st
 	return count;
 }
 
-static struct wick_error *find_long(const struct parser *parser, const char *word, struct match *match)
+static struct wick_error *refuse_unknown(const struct syntax *syntax, const char *shown)
 {
+	for (const struct option_hint *hint = syntax->hints; hint && hint->option; hint++)
+		if (!strcmp(hint->option, shown))
+			return error_new("unknown option %s; %s", shown, hint->advice);
+	struct speller speller = { shown + strspn(shown, "-") };
+	for (const struct option_group *group = syntax->groups; group->specs; group++)
+		for (const struct option_spec *spec = group->specs; spec->help; spec++)
+			if (spec->name && option_is_offered(group, spec))
+				speller_offer(&speller, spec->name);
+	return *speller.nearest ? error_new("unknown option %s; did you mean --%s?", shown, speller.nearest)
+				: error_new("unknown option %s; --help lists them", shown);
+}
+
+static struct wick_error *find_long(const struct parser *parser, const char *shown, struct match *match)
+{
+	const char *word = shown + strlen("--");
 	*match = find(parser, word, 0);
 	if (match->spec)
 		return NULL;
@@ -80,7 +96,7 @@ static struct wick_error *find_long(const struct parser *parser, const char *wor
 	const char *list = text_string(&found);
 	TRY_ALLOC(!found.failed);
 	if (!count)
-		return error_new("unknown option --%s", word);
+		return refuse_unknown(parser->syntax, shown);
 	if (count > 1)
 		return error_new("--%s could be any of%s", word, list);
 	*match = find(parser, list + strlen(" --"), 0);
@@ -116,7 +132,7 @@ static struct wick_error *parse_long(struct parser *parser, const char *word)
 	if (*parser->wants_help)
 		return NULL;
 	struct match match;
-	struct wick_error *unknown = find_long(parser, shown + 2, &match);
+	struct wick_error *unknown = find_long(parser, shown, &match);
 	return match.spec ? apply(parser, match, shown, *equals ? equals + 1 : NULL) : unknown;
 }
 
@@ -134,7 +150,7 @@ static struct wick_error *parse_letters(struct parser *parser, const char *word)
 		if (!match.spec && perf && strchr(perf->letters, *letter))
 			return error_new("perf's option %s is not supported", shown);
 		if (!match.spec)
-			return error_new("unknown option %s", shown);
+			return refuse_unknown(parser->syntax, shown);
 		if (!is_flag(match.spec) && match.spec->kind != OPTION_ACTION)
 			return apply(parser, match, shown, letter[1] ? letter + 1 : NULL);
 		TRY(apply(parser, match, shown, NULL));

@@ -34,11 +34,17 @@ struct option_group {
 	const char *omitted; /* NULL, or the names of those that would do nothing here, with blanks between */
 };
 
+/* What to do in place of an option that people will try. A list ends with a zeroed entry. */
+struct option_hint {
+	const char *option, *advice;
+};
+
 struct syntax {
 	struct option_group groups[12]; /* up to the first zeroed one */
 	const struct perf_flags *perf;	/* NULL for a command that perf lacks */
 	/* If set, operands may stand among the options. It is given each of them, with all the arguments. */
 	option_parser *operand;
+	const struct option_hint *hints; /* or NULL */
 };
 
 bool option_is_offered(const struct option_group *group, const struct option_spec *spec);

@@ -66,7 +66,7 @@ static const char *find_need(const struct refusal *refusal, int64_t level)
 	if (refusal->spec->is_uncore && level > 0)
 		return "it counts for the whole machine, which needs root, CAP_PERFMON or a level of 0 or less";
 	if (refusal->thread == ANY_THREAD && level > 0)
-		return "profiling whole CPUs needs root, CAP_PERFMON or a level of 0 or less";
+		return "profiling whole CPUs, unlike a command or -p, needs root, CAP_PERFMON or a level of 0 or less";
 	if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW && level >= 0)
 		return "sampling this tracepoint needs root, CAP_PERFMON or a level of -1";
 	if (!(attr->flags & ATTR_EXCLUDE_KERNEL) && level > 1)

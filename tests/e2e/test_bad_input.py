@@ -118,6 +118,21 @@ class CommandLines(Case):
             for flag in ("--nonsense", "-Y"):
                 self.assert_refused(self.attempt(command, flag, "--", "true"), f"unknown option {flag}")
 
+    def test_mistakes_get_advice(self) -> None:
+        (self.folder / "run.data").touch()
+        for words, advice in {
+            "reprot": "did you mean 'report'",
+            "fleet psuh": "did you mean 'push'",
+            "profile --offcpu": "did you mean --off-cpu",
+            "report --no-childern": "did you mean --no-children",
+            "profile -g": "stacks are always recorded",
+            "profile --wall": "--off-cpu records",
+            "probe": "-e uprobe:",
+            "lock": "profile --off-cpu",
+            "annotate run.data": "named with -i",
+        }.items():
+            self.assert_refused(self.attempt(*words.split()), advice)
+
     def test_flags_of_perf_s_are_not_ignored(self) -> None:
         for command, flag in (
             ("record", "--off-cpu-thresh"),
