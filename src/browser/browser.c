@@ -4,6 +4,7 @@
 #include "annotate/listing.h"
 #include "browser/page.h"
 #include "script/header_text.h"
+#include "tally/event_choice.h"
 
 #define COMMON_HELP                                                                                          \
 	"\nT\tchoose a thread to zoom to\n"                                                                  \
@@ -90,6 +91,16 @@ bool page_prepare(struct page *page)
 	return !browser->failed;
 }
 
+static void mention_other_events(struct browser *browser)
+{
+	uint32_t tables = 0;
+	for (uint32_t event = 0; event < browser->sums->plan.sections.len; event++)
+		tables += report_sums_have_table(browser->sums, event);
+	if (tables > 1)
+		browser_say(browser, "? help  Tab goes through %u events%s", tables,
+			    event_choice_wall_hint(browser->sums->plan.session));
+}
+
 struct wick_error *browser_open(const struct browser_source *source, struct browser **out)
 {
 	AUTO(browser_drop) struct browser *browser = malloc(sizeof(*browser));
@@ -100,6 +111,7 @@ struct wick_error *browser_open(const struct browser_source *source, struct brow
 	browser->annotator = annotator_new(source->sums->plan.session, &source->annotation->paths);
 	table_page_open(browser);
 	TRY_ALLOC(browser->annotator && browser->top && page_prepare(browser->top));
+	mention_other_events(browser);
 	*out = MOVE(browser);
 	return NULL;
 }

@@ -135,7 +135,7 @@ static void add_line(const struct table *table, const struct line *line, struct 
 	const struct trial *trial = &table->held.trial;
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		double mean = series_mean(&line->series, trial, side);
-		if (attr_is_clock(&table->event->attr) && !layout->options->separator)
+		if (event_is_timed(table->event) && !layout->options->separator)
 			layout_add_figure(layout, "%.2f ms", mean / 1e6);
 		else
 			layout_add_figure(layout, "%.1f", mean);

@@ -51,8 +51,8 @@ void export_tell_left_out(const struct export *export, const struct event *only)
 			list_event(&others, &count, *event);
 	if (count)
 		notify(&export->session->options->notifier,
-		       "this format holds one event, so it is %s; --event picks one of the others: %s",
-		       only->name, text_string(&others));
+		       "this format holds one event, so it is %s; --event picks one of the others: %s%s",
+		       only->name, text_string(&others), event_choice_wall_hint(export->session));
 }
 
 static struct wick_error *settle_events(const struct export *export)

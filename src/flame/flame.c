@@ -52,8 +52,8 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 		       "the trace gave no samples of instructions, so %s is drawn; a shorter period, as in --itrace=i1000ig, gives some",
 		       tree->event->name);
 	else if (events > 1 && !name)
-		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
-		       tree->event->name, text_string(&sampled));
+		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s%s",
+		       tree->event->name, text_string(&sampled), event_choice_wall_hint(session));
 	return NULL;
 }
 

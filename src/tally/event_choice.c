@@ -21,3 +21,14 @@ struct wick_error *event_choice_merge_cores(struct session *session, const char 
 			return NULL;
 	return session_merge_cores(session);
 }
+
+const char *event_choice_wall_hint(const struct session *session)
+{
+	bool has_clock = false, has_waits = false;
+	vec_each(event, &session->header->events) {
+		has_clock |= attr_is_clock(&(*event)->attr);
+		has_waits |= (*event)->waiting != WAITING_NONE;
+	}
+	return has_clock && has_waits && !session->options->wall ? "; --wall adds up running and waiting"
+								 : "";
+}

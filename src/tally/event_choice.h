@@ -9,3 +9,5 @@ bool event_is_called(const struct event *event, const char *name);
 uint64_t event_merit(const struct event *event, uint64_t samples);
 /* Before the start: the kinds of core count as one, unless the name is that of one kind. */
 MUST_CHECK struct wick_error *event_choice_merge_cores(struct session *session, const char *name);
+/* The end of a notice that one event is shown: empty, unless --wall would show more. */
+const char *event_choice_wall_hint(const struct session *session);

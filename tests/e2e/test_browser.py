@@ -165,6 +165,7 @@ class Table(Browsing):
 
     def test_events_help_and_header(self) -> None:
         self.browse()
+        self.expect("Tab goes through 2 events")
         self.press("Tab")
         self.expect("Samples: 1 +of event 'page-faults.*: 7$", r"100.00% +100.00% .* main", absent="parse")
         self.press("BTab", "?")

@@ -244,7 +244,13 @@ class Stored(Case):
 
     def test_flame_draws_running_time_though_waits_have_more_samples(self) -> None:
         path = FIXTURES / "waiting-1" / "seen.data"
-        self.assertRegex(self.wick("flame", "-f", "-i", path).err, "drawing cpu-clock.*preempted-time")
+        self.assertRegex(self.wick("flame", "-f", "-i", path).err, "drawing cpu-clock.*preempted-time; --wall")
+        self.assertIn("; --wall", self.wick("export", "--format", "folded", "-f", "-i", path).err)
+
+    def test_diff_gives_every_time_in_milliseconds(self) -> None:
+        path = FIXTURES / "waiting-1" / "sampled.data"
+        rows = re.findall(r"(?m)^ +[\d.]+ +(\S+)", self.wick("diff", "-f", path, "--vs", path).out)
+        self.assertEqual(set(rows), {"ms"})
 
     def test_what_wall_cannot_show(self) -> None:
         words = ("--wall", "-f", "-i", FIXTURES / "waiting-1" / "sampled.data")
