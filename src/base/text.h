@@ -71,6 +71,11 @@ static inline bool starts_with(const char *string, const char *prefix)
 	return !strncmp(string, prefix, strlen(prefix));
 }
 
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 bool ends_with(const char *string, const char *suffix);
 /* Whether `word` is one of the blank-separated `words`. */
 bool has_word(const char *words, const char *word);

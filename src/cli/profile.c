@@ -1,4 +1,6 @@
 /* perfwick profile */
+#include <sys/time.h>
+
 #include "cli/input.h"
 #include "cli/recording.h"
 #include "event/syntax.h"
@@ -26,15 +28,37 @@ static const struct option_spec profile_options[] = {
 	{ 0 },
 };
 
+static const struct option_hint hints[] = {
+	{ "-g", "stacks are always recorded, and --call-graph says how" },
+	{ "--wall", "--off-cpu records waiting time, and shows it with the rest" },
+	{ 0 },
+};
+
+static bool watches_only_command(const struct record_options *options)
+{
+	const struct target_options *target = &options->target;
+	return !target->pids.len && !target->tids.len && !target->cpus.len && !target->all_cpus &&
+	       !target->cgroups.len;
+}
+
 static struct wick_error *check(const struct record_options *options, const struct invocation *invocation)
 {
-	if (!*invocation->operands && !options->target.pids.len && !options->target.tids.len &&
-	    !options->target.cpus.len && !options->target.all_cpus && !options->target.cgroups.len)
+	if (!*invocation->operands && watches_only_command(options))
 		return error_new("nothing to profile; give a command after --, or a process with -p");
-	if (output_is_written_in_place(options->output) || ends_with(options->output, ".html"))
+	const char *ending = strrchr(options->output, '.');
+	if (output_is_written_in_place(options->output) ||
+	    (ending && has_word(".html .htm .svg .png .pdf .folded .json .txt", ending)))
 		return error_new("-o names the recording, an ordinary file such as run.data, and not %s",
 				 options->output);
 	return NULL;
+}
+
+static struct lifetime lifetime_of(const struct workload *workload)
+{
+	struct timeval busy;
+	timeradd(&workload->usage.ru_utime, &workload->usage.ru_stime, &busy);
+	return (struct lifetime){ workload->ended - workload->began,
+				  (uint64_t)busy.tv_sec * NS_PER_SECOND + (uint64_t)busy.tv_usec * 1000 };
 }
 
 static struct wick_error *check_clock(const struct record_options *options)
@@ -49,7 +73,7 @@ static struct wick_error *check_clock(const struct record_options *options)
 }
 
 static struct wick_error *show(const struct recording_arguments *arguments, const struct health *health,
-			       const struct invocation *invocation)
+			       const struct workload *workload, const struct invocation *invocation)
 {
 	const struct record_options *options = &arguments->record;
 	const char *path = options->output;
@@ -60,6 +84,8 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 		text_string(&page), health, terminal_width(), { arguments->omits_source }
 	};
 	TRY_ALLOC(!page.failed);
+	if (watches_only_command(options) && !options->off_cpu)
+		overview.lifetime = lifetime_of(workload);
 	if (!health->samples) {
 		notify(&options->notifier,
 		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling%s",
@@ -89,22 +115,28 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(recording_prepare(arguments, invocation));
 	TRY(event_specs_refuse_traces(&options->events));
 	TRY(check_clock(options));
-	TRY(recording_make(arguments, invocation, &totals));
+	struct workload workload;
+	TRY(recording_make(arguments, invocation, &totals, &workload));
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =
 		arguments->embeds ? recording_embed(options, invocation, &(struct notifier){ 0 }) : NULL;
-	return error_first(show(arguments, &totals.health, invocation), unembedded);
+	struct wick_error *error = show(arguments, &totals.health, &workload, invocation);
+	recording_tell_death(options, invocation);
+	if (invocation->status)
+		notify(&options->notifier, "%s failed, with status %d", *options->target.command,
+		       invocation->status);
+	return error_first(error, unembedded);
 }
 
 const struct command profile_command = {
 	.name = "profile",
 	.summary = "find out where a program spends its time, and draw a flame graph",
 	.operands = "[-- COMMAND [ARGUMENTS]]",
-	.examples = "  perfwick profile -- python3 job.py\n"
+	.examples = "  perfwick profile -- ./job --size 100\n"
 		    "  perfwick profile --off-cpu -- ./job   waiting time too\n"
 		    "  perfwick profile -p 1234              until Ctrl-C\n"
 		    "  perfwick profile -p 1234 -- sleep 10  for ten seconds\n",
-	.syntax = { { { profile_options }, RECORDING_OPTION_GROUPS } },
+	.syntax = { { { profile_options }, RECORDING_OPTION_GROUPS }, .hints = hints },
 	.uses_store = true,
 	.arguments_size = sizeof(struct recording_arguments),
 	.defaults = &(const struct recording_arguments){ { .call_graph = { CALL_GRAPH_LIVE },

@@ -60,7 +60,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return error_new(
 			"--embed-symbols needs an ordinary file; name one with -o, or pipe the recording through 'perfwick inject --embed-symbols'");
 	struct record_totals totals = { 0 };
-	TRY(recording_make(arguments, invocation, &totals));
+	TRY(recording_make(arguments, invocation, &totals, &(struct workload){ 0 }));
+	recording_tell_death(options, invocation);
 	health_tell(&totals.health, &options->notifier);
 	tell_totals(options, &totals, is_dated, invocation);
 	return arguments->embeds && !is_dated ? recording_embed(options, invocation, &options->notifier)

@@ -115,7 +115,7 @@ struct wick_error *recording_prepare(struct recording_arguments *arguments, stru
 }
 
 struct wick_error *recording_make(struct recording_arguments *arguments, struct invocation *invocation,
-				  struct record_totals *totals)
+				  struct record_totals *totals, struct workload *workload)
 {
 	struct record_options *options = &arguments->record;
 	bool stores = !arguments->stores_nothing && !options->lists_nothing;
@@ -137,9 +137,18 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 					  .on_file = arguments->embeds ? embed_in_file : NULL,
 					  .channel = arguments->control ? &channel : NULL,
 					  .on_list = list_events };
-	struct workload workload = WORKLOAD_INIT;
-	error = record_with_requests(options, &control, &workload, totals);
-	return target_conclude(&signals, &workload, error, invocation);
+	*workload = WORKLOAD_INIT;
+	error = record_with_requests(options, &control, workload, totals);
+	return target_conclude(&signals, workload, error, invocation);
+}
+
+/* We die by the same signal, which a shell would lay at our door. */
+void recording_tell_death(const struct record_options *options, const struct invocation *invocation)
+{
+	int number = invocation->signal;
+	if (options->target.command && number && number != SIGINT && number != SIGTERM && number != SIGHUP &&
+	    number != SIGPIPE)
+		notify(&options->notifier, "%s: %s", *options->target.command, strsignal(number));
 }
 
 struct wick_error *recording_embed(const struct record_options *options, const struct invocation *invocation,

@@ -30,7 +30,10 @@ MUST_CHECK struct wick_error *recording_prepare(struct recording_arguments *argu
 						struct invocation *invocation);
 /* Returns once the command has ended too, and sets the invocation's status or signal from it. */
 MUST_CHECK struct wick_error *recording_make(struct recording_arguments *arguments,
-					     struct invocation *invocation, struct record_totals *totals);
+					     struct invocation *invocation, struct record_totals *totals,
+					     struct workload *workload);
+/* Tells if the command has died by a signal that nobody is likely to have sent. */
+void recording_tell_death(const struct record_options *options, const struct invocation *invocation);
 /* Stores the names in the finished recording. The notifier hears of those that are missing. */
 MUST_CHECK struct wick_error *recording_embed(const struct record_options *options,
 					      const struct invocation *invocation,

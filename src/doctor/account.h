@@ -35,8 +35,3 @@ struct size_text {
 
 /* "512 KiB", "1.5 GiB" */
 struct size_text size_in_words(uint64_t bytes);
-
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}

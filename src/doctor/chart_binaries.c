@@ -70,7 +70,7 @@ static void add_source(const struct chart *chart, const struct entry *entry)
 		sources_load(symbolizer_sources(chart->session->symbolizer), module->id);
 	bool is_embedded = embedded_find_module(&chart->session->embedded, module);
 	if (is_embedded)
-		add_detail(chart, "", "the recording carries its names");
+		add_detail(chart, "", "the recording carries what names were found for it");
 	if (!symbols)
 		add_detail(chart, "",
 			   module->key.kind == MODULE_MEMORY ? "memory that holds no code"

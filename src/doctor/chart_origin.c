@@ -3,6 +3,15 @@
 
 #include <inttypes.h>
 
+static void add_shell_word(struct text *out, const char *word)
+{
+	const char *quote = *word && !strpbrk(word, " \t\n'\"\\$`|&;<>()*?[]{}#~!") ? "" : "'";
+	text_add_string(out, quote);
+	for (; *word; word++)
+		text_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? strlen("'\\''") : 1);
+	text_add_string(out, quote);
+}
+
 static void add_writer(struct account *account, const struct header *header)
 {
 	const char *version = header_feature_string(header, FEATURE_VERSION);
@@ -13,8 +22,10 @@ static void add_writer(struct account *account, const struct header *header)
 		account_row(account, VERDICT_NONE, "Written by", "a program that does not name itself");
 	AUTO(text_release) struct text words = { 0 };
 	struct cursor c = header_feature(header, FEATURE_CMDLINE);
-	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--)
-		text_format(&words, "%s%s", words.len ? " " : "", cursor_counted_string(&c));
+	for (uint32_t count = cursor_u32(&c); count && cursor_left(&c); count--) {
+		text_add_string(&words, words.len ? " " : "");
+		add_shell_word(&words, cursor_counted_string(&c));
+	}
 	if (words.len)
 		account_row(account, VERDICT_NONE, "Command", "%s", text_string(&words));
 }

@@ -2,6 +2,26 @@
 #include "session/session.h"
 
 #include "perfdata/stat_records.h"
+#include "session/health_filters.h"
+
+enum {
+	LISTED_LOSERS = 4
+};
+
+static void list_losers(const struct session *session, struct text *out)
+{
+	size_t count = 0;
+	vec_each(recording, &session->recordings) {
+		const struct health *health = &scanner_totals(recording->scanner)->health;
+		uint64_t lost = health_lost_while_recording(health);
+		if (lost && count++ < LISTED_LOSERS)
+			text_format(out, "%s %s (%.1f%% of it)", out->len ? "," : "",
+				    reader_name_of(recording->path),
+				    percent_of(lost, health->samples + health_lost(health)));
+	}
+	if (count > LISTED_LOSERS)
+		text_format(out, " and %zu more", count - LISTED_LOSERS);
+}
 
 void session_examine(struct session *session)
 {
@@ -14,7 +34,10 @@ void session_examine(struct session *session)
 		if (recording->scanner)
 			scanner_tell_trace(recording->scanner, &session->options->itrace,
 					   &session->options->notifier, diagnosis);
-	health_examine_samples(&session->totals.health, diagnosis);
+	AUTO(text_release) struct text losers = { 0 };
+	if (session->recordings.len > 1 && !aggregate)
+		list_losers(session, &losers);
+	health_examine_samples(&session->totals.health, text_string(&losers), diagnosis);
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,
@@ -24,6 +47,7 @@ void session_examine(struct session *session)
 static void tell_health(struct session *session)
 {
 	session_examine(session);
+	health_tell_near_misses(session);
 	bool is_one_file = session->recordings.len == 1 && strcmp(session->name, "-") != 0;
 	if (session->options->aggregate)
 		diagnosis_tell_with_pointer(&session->diagnosis, "see Health in the page that flame draws",

@@ -52,14 +52,26 @@ static bool admits_module(const struct filter *filter, const struct module *modu
 	       string_list_has(dsos, module->label);
 }
 
-bool filter_admits_code(const struct filter *filter, const struct frame *frame, const char *name)
+static bool meet_symbol(struct filter *filter, const char *name)
+{
+	const struct string_list *symbols = &filter->options->symbols;
+	for (size_t i = 0; i < symbols->strings.len; i++) {
+		if (!strcmp(symbols->strings.items[i], name)) {
+			filter->met_symbols |= i < WATCHED_SYMBOLS ? BIT(i) : 0;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool filter_admits_code(struct filter *filter, const struct frame *frame, const char *name)
 {
 	const struct string_list *symbols = &filter->options->symbols;
 	const struct module *module = catalog_module(filter->catalog, frame->module);
 	if (!admits_module(filter, module))
 		return false;
 	return !symbols->strings.len ||
-	       (name ? string_list_has(symbols, name)
+	       (name ? meet_symbol(filter, name)
 		     : lists_address(symbols, module_shown_offset(module, frame->offset), 1));
 }
 

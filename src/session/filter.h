@@ -15,6 +15,10 @@ struct filter_options {
 
 void filter_options_release(struct filter_options *options);
 
+enum {
+	WATCHED_SYMBOLS = 64
+};
+
 /* For the thread that uses the symbolizer. The first four fields are borrowed. */
 struct filter {
 	const struct filter_options *options;
@@ -22,6 +26,8 @@ struct filter {
 	struct symbolizer *symbolizer;
 	struct time_ranges times;
 	VEC(uint8_t) by_task, by_frame; /* 0 until judged, then 1 + the verdict */
+	_Atomic uint64_t
+		met_symbols; /* a bit for each of the first of the options' symbols that has been admitted */
 };
 
 void filter_release(struct filter *filter);
@@ -40,7 +46,7 @@ bool filter_lists_addresses(const struct filter_options *options);
 /* Command, pid and tid. */
 bool filter_admits_task(struct filter *filter, uint32_t task);
 /* Binary and symbol. `name` is NULL for an address without one. */
-bool filter_admits_code(const struct filter *filter, const struct frame *frame, const char *name);
+bool filter_admits_code(struct filter *filter, const struct frame *frame, const char *name);
 /* The same for a frame's real function. */
 bool filter_admits_frame(struct filter *filter, uint32_t frame);
 /* Binary, and the address at which the code ran. */

@@ -35,7 +35,7 @@ void health_add(struct health *sum, const struct health *part)
 void health_tell(const struct health *health, const struct notifier *notifier)
 {
 	AUTO(diagnosis_release) struct diagnosis diagnosis = { 0 };
-	health_examine_samples(health, &diagnosis);
+	health_examine_samples(health, "", &diagnosis);
 	health_examine_stacks(health, &diagnosis);
 	diagnosis_tell(&diagnosis, NULL, notifier);
 }

@@ -25,8 +25,8 @@ struct health {
 void health_note(struct health *health, const struct record *record);
 /* Adds in that of another recording. */
 void health_add(struct health *sum, const struct health *part);
-/* Each topic has a file of its own. */
-void health_examine_samples(const struct health *health, struct diagnosis *diagnosis);
+/* Each topic has a file of its own. `losers` is empty, or says which of several recordings lost samples. */
+void health_examine_samples(const struct health *health, const char *losers, struct diagnosis *diagnosis);
 void health_examine_stacks(const struct health *health, struct diagnosis *diagnosis);
 /* Both of those, in a line or two, for a job that has no session. */
 void health_tell(const struct health *health, const struct notifier *notifier);
@@ -70,3 +70,7 @@ struct frame_counts {
  */
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
 			  const struct frame_counts *counts, const char *remedy, struct diagnosis *diagnosis);
+/* NULL, unless an interpreter runs a program whose own functions are not to be seen. The same condition
+ * holds. */
+const char *health_remark_on_interpreter(const struct catalog *catalog, struct symbolizer *symbolizer,
+					 const struct frame_counts *counts);

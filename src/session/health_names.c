@@ -13,7 +13,7 @@ static const char *gap_in(const struct module *module, struct naming_outcome out
 	if (module->key.kind == MODULE_UNKNOWN)
 		return "the recording has no mapping for their addresses";
 	if (outcome.is_stripped && *module->label != '[')
-		return "it is stripped (no symbols found in .symtab, maybe install a debug package)";
+		return "it is stripped (no symbols found in .symtab, maybe install a debug package); look for one whose name ends in -dbgsym or -debuginfo, or set DEBUGINFOD_URLS";
 	return "no symbol covers their addresses";
 }
 
@@ -48,8 +48,8 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 	if (remedy && module_filing_id(&module->key).size && (outcome.problem || outcome.is_stripped))
 		symptom.remedy = remedy;
 	if (unnamed)
-		diagnosis_add(diagnosis, symptom, "no names for %" PRIu64 " samples (%.1f%%) in %s: %.*s",
-			      unnamed, symptom.percent, module->label, reason_size, problem);
+		diagnosis_add(diagnosis, symptom, "no names for %" PRIu64 " sample%s (%.1f%%) in %s: %.*s",
+			      unnamed, plural(unnamed), symptom.percent, module->label, reason_size, problem);
 	else
 		diagnosis_add(diagnosis, symptom, "no names for callers in %s: %.*s", module->label,
 			      reason_size, problem);
@@ -61,8 +61,8 @@ static void add_doubt(const struct module *module, uint64_t samples, uint64_t to
 	struct symptom symptom = { GRAVITY_BY_SHARE, percent_of(samples, total) };
 	int reason_size = take_remedy(module->generated->doubt, &symptom);
 	diagnosis_add(diagnosis, symptom,
-		      "the names of %" PRIu64 " samples (%.1f%%) in %s are in doubt: %.*s", samples,
-		      symptom.percent, module->label, reason_size, module->generated->doubt);
+		      "the names of %" PRIu64 " sample%s (%.1f%%) in %s are in doubt: %.*s", samples,
+		      plural(samples), symptom.percent, module->label, reason_size, module->generated->doubt);
 }
 
 static bool is_in_doubt(const struct module *module)
@@ -97,4 +97,23 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 			add_module(module, sources_outcome(sources, id), unnamed[id], total, remedy,
 				   diagnosis);
 	}
+}
+
+const char *health_remark_on_interpreter(const struct catalog *catalog, struct symbolizer *symbolizer,
+					 const struct frame_counts *counts)
+{
+	for (uint32_t id = 0; id < catalog->modules.count; id++)
+		if (catalog_module(catalog, id)->key.kind == MODULE_JIT)
+			return NULL;
+	uint64_t total = 0, interpreting = 0;
+	for (uint32_t frame = 0; frame < MIN(counts->len, catalog->frames.count); frame++) {
+		uint32_t function = counts->items[frame] ? symbolizer_function_at(symbolizer, frame) : 0;
+		total += counts->items[frame];
+		if (function &&
+		    starts_with(symbolizer_function(symbolizer, function)->name, "_PyEval_EvalFrame"))
+			interpreting += counts->items[frame];
+	}
+	return interpreting > total / 100
+		       ? "these are the functions of Python's interpreter; those of the program need Python 3.12 or later, and -X perf"
+		       : NULL;
 }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-void health_examine_samples(const struct health *health, struct diagnosis *diagnosis)
+void health_examine_samples(const struct health *health, const char *losers, struct diagnosis *diagnosis)
 {
 	uint64_t lost = health_lost_while_recording(health), taken = health->samples + health_lost(health);
 	double lost_share = percent_of(lost, taken);
@@ -14,7 +14,8 @@ void health_examine_samples(const struct health *health, struct diagnosis *diagn
 						  : "use a lower rate (-F, -c)";
 	if (lost)
 		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, lost_share, remedy },
-			      "%" PRIu64 " samples (%.2f%%) were lost while recording", lost, lost_share);
+			      "%" PRIu64 " sample%s (%.2f%%) %s lost while recording%s", lost, plural(lost),
+			      lost_share, lost == 1 ? "was" : "were", losers);
 	if (health->lost_records)
 		diagnosis_add(
 			diagnosis, (struct symptom){ GRAVITY_REMARK, 0, remedy },
@@ -29,8 +30,8 @@ void health_examine_samples(const struct health *health, struct diagnosis *diagn
 	if (health->throttles)
 		diagnosis_add(diagnosis,
 			      (struct symptom){ GRAVITY_FAULT, paused_share, "use a lower rate (-F, -c)" },
-			      "the kernel paused sampling %" PRIu64 " times because it cost too much",
-			      health->throttles);
+			      "the kernel paused sampling %" PRIu64 " time%s because it cost too much",
+			      health->throttles, plural(health->throttles));
 	double orphan_share = percent_of(health->orphans, health->orphans + health->samples);
 	if (health->orphans)
 		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT, orphan_share },

@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
+
 enum {
 	GRACE_MS = 500
 };
@@ -45,6 +47,7 @@ struct wick_error *workload_fork(struct workload *workload, char *const *command
 
 struct wick_error *workload_launch(struct workload *workload)
 {
+	workload->began = clock_now();
 	return send(workload->channel, "", 1, MSG_NOSIGNAL) < 0
 		       ? error_from_errno(errno, "cannot run %s", workload->name)
 		       : NULL;
@@ -68,8 +71,10 @@ struct wick_error *workload_start(struct workload *workload)
 static bool reap(struct workload *workload, int flags)
 {
 	if (workload->pid &&
-	    TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->status, flags, &workload->usage)))
+	    TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->status, flags, &workload->usage))) {
 		workload->pid = 0;
+		workload->ended = clock_now();
+	}
 	return !workload->pid;
 }
 

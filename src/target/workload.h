@@ -11,8 +11,9 @@ struct workload {
 	int channel; /* carries the word to start, and then the reason for not starting */
 	int handle;  /* readable once the process has ended; -1 where the kernel has no such thing */
 	const char *name;
-	int status;	     /* as from waitpid, once `pid` is 0 again */
-	struct rusage usage; /* likewise */
+	int status;	       /* as from waitpid, once `pid` is 0 again */
+	struct rusage usage;   /* likewise */
+	uint64_t began, ended; /* by clock_now: when it was launched, and when it was seen to have ended */
 };
 
 #define WORKLOAD_INIT ((struct workload){ .channel = -1, .handle = -1 })

@@ -78,7 +78,7 @@ static bool examine(struct top *top)
 		counts.items[tally_stack(tally, id)->leaf] += tally->stacks.weights.items[id].count;
 	struct health health = scanner_health(scanner_of(top));
 	diagnosis_release(&top->health);
-	health_examine_samples(&health, &top->health);
+	health_examine_samples(&health, "", &top->health);
 	health_examine_stacks(&health, &top->health);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &counts, NULL, &top->health);

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 import perfdata
@@ -12,6 +13,7 @@ from programs import FRAME_POINTERS, SamplingCase, build
 from written import CLASSIC, SPAN, STACKS, WrittenCase
 
 LOST, THROTTLE = 2, 5
+COMMAND_LINE = 11
 SECOND = 10**9
 UNWELL = 2
 VIEWS: list[list[Word]] = [["report"], ["script"], ["flame", "-o", "-"]]
@@ -81,6 +83,27 @@ class Recordings(WrittenCase):
         self.assertEqual(len(findings), len(causes))
         for finding, cause in zip(findings, causes):
             self.assertRegex(finding, cause)
+
+    def test_losses_are_laid_to_their_recordings(self) -> None:
+        (self.folder / "good.data").write_bytes(bytes(self.healthy()))
+        (self.folder / "bad.data").write_bytes(bytes(self.unwell()))
+        for words in (("report", "-i", "good.data", "bad.data"), ("diff", "good.data", "--vs", "bad.data")):
+            self.assertIn("were lost while recording bad.data (20.0% of it); ", self.wick(*words).err)
+
+    def test_a_filter_that_just_misses(self) -> None:
+        self.save(self.healthy())
+        row = self.wick("report", "-q", "--no-children", "-g", "none", "-s", "comm,dso,sym").out.split()
+        for option, name in (("--comms", row[1]), ("--dsos", row[2]), ("--symbols", row[4])):
+            self.assertEqual(self.wick("report", option, f"{name},nothinglikeit").err, "")
+            for typed in (name + "x", name[:-1]):
+                self.assertRegex(self.wick("report", option, typed).err, f"{option}: .*did you mean '{name}'")
+
+    def test_the_command_keeps_its_quotes(self) -> None:
+        out, words = self.healthy(), [b"sh", b"-c", b"echo 'a' | wc", b""]
+        out.features[COMMAND_LINE] = out.pack("I", len(words)) + b"".join(map(out.counted, words))
+        self.save(out)
+        shown = re.search("Command (.*?) Form", self.examine(0, "perf.data"))[1]
+        self.assertEqual(shlex.split(shown), [word.decode() for word in words])
 
     def test_damage_is_the_first_finding(self) -> None:
         (self.folder / "cut.data").write_bytes(bytes(self.unwell())[:-20])

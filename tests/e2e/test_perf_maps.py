@@ -21,7 +21,7 @@ class Maps(GeneratedCase):
         self.put(MAP, b"".join(line(*entry) for entry in lines))
         self.save(self.begin(has_dump=False), [(10, 0x8), (11, 0x18), (12, 0x108), (13, 0x118)])
         self.assertEqual(self.names(), ["old", "?", "same", "same"])
-        self.assertRegex(self.notices(), r"no names for 1 samples .*several names.*jitdump")
+        self.assertRegex(self.notices(), r"no names for 1 sample .*several names.*jitdump")
         self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", "kept.data")
         (self.folder / "tmp" / MAP).unlink()
         self.assertEqual(self.names("-i", "kept.data"), ["old", "?", "same", "same"])

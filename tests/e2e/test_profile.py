@@ -64,6 +64,18 @@ class Profile(RunningWorkloads):
         result = self.attempt("profile", "--", "sh", "-c", '"$0" 200; exit 3', build("shares.c"))
         self.assertEqual(result.status, 3)
         self.assert_summary(result)
+        self.assertTrue(result.err.endswith("perfwick: sh failed, with status 3\n"), result.err)
+
+    def test_a_crash_is_the_command_s(self) -> None:
+        for command in ("profile", "record"):
+            result = self.attempt(command, "--", "sh", "-c", "ulimit -c 0; kill -SEGV $$")
+            self.assertEqual(result.status, -signal.SIGSEGV)
+            self.assertIn("perfwick: sh: Segmentation fault\n", result.err)
+
+    def test_a_program_that_mostly_waits(self) -> None:
+        words = ("--", "sh", "-c", '"$0" 20; sleep 0.5', build("shares.c"))
+        self.assertRegex(self.wick("profile", *words).out, r"Waiting: +\d+% of its [\d.]+ s .*--off-cpu")
+        self.assertNotIn("Waiting:", self.wick("profile", "--off-cpu", *words).out)
 
     def test_a_second_run_keeps_the_first(self) -> None:
         for _ in range(2):
@@ -83,6 +95,8 @@ class Profile(RunningWorkloads):
         self.assertRegex(result.out, r"(9\d|100)\.\d% of stacks whole")
         samples = read_samples(self)
         self.assertGreater(len(inside(samples, "Py_RunMain")), 0.7 * len(samples))
+        for told in (result.err, self.attempt("doctor", "perf.data").out):
+            self.assertRegex(told, r"Python's\s+interpreter")
 
     def test_templates(self) -> None:
         rows = table(self.wick("profile", "--", build("templates.cc"), 100))
@@ -92,6 +106,11 @@ class Profile(RunningWorkloads):
         long_names = build("templates.cc", "-DPolygon=" + "Polygon" * 5, "-Dshapes=" + "shapes" * 2)
         rows = table(self.wick("profile", "--", long_names, 100))
         self.assertEqual(next(iter(rows)), f"{'shapes' * 2}::{'Polygon' * 5}::operator()")
+
+    def test_such_names_still_differ(self) -> None:
+        long_names = build("templates.cc", "-DPolygon=" + "Polygon" * 4, "-Dshapes=" + "shapes" * 2, "-DTWINS")
+        rows = list(table(self.wick("profile", "--", long_names, 100)))[:2]
+        self.assertEqual(sorted(re.search(r"<\.\.(\d)>", row)[1] for row in rows), ["3", "4"], rows)
 
     def test_a_long_name_of_generated_code_is_not_taken_for_c_plus_plus(self) -> None:
         if os.uname().machine != "x86_64":
@@ -134,6 +153,6 @@ class Profile(RunningWorkloads):
 
     def test_misuse(self) -> None:
         self.assert_refused(self.attempt("profile"), "nothing to profile")
-        for output in ("-", "graph.html", "/dev/null"):
+        for output in ("-", "graph.html", "graph.svg", "/dev/null"):
             self.assert_refused(self.attempt("profile", "-o", output, "--", "true"), "-o names the recording")
         self.assertEqual(self.files(), [])

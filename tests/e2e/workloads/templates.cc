@@ -19,5 +19,8 @@ template <typename Number, int Sides> struct Polygon {
 
 int main(int argc, char **argv)
 {
+#ifdef TWINS
+	shapes::Polygon<long, 4>()(number(argv[1]));
+#endif
 	return argc != 2 || !shapes::Polygon<long, 3>()(number(argv[1]));
 }
