@@ -199,22 +199,31 @@ void survey_judge(const struct chain_survey *survey, struct binary_search search
 {
 	search.downloader = NULL; /* a hint is not worth a wait */
 	AUTO(vec_drop) struct suspects suspects = { 0 };
+	size_t strays = 0;
 	for (const struct surveyed_chain *chain = survey->chains; chain < survey->chains + survey->count;
 	     chain++) {
+		strays += chain->count && !chain->has_caller;
 		/* What follows the first fault may be anything. */
 		for (const struct surveyed_site *site = chain->sites; site < chain->sites + chain->count;
 		     site++) {
 			struct suspect *suspect = suspect_of(&suspects, survey, site->module, &search);
 			if (suspect && (omits_pointers(suspect, site->offset) || strands(suspect, chain))) {
 				suspect->faults++;
+				strays -= !chain->has_caller;
 				break;
 			}
 		}
 	}
+	/* A blameless function has no caller if an earlier one spoilt the pointer: most likely the worst
+	 * culprit. */
+	const struct suspect *worst = NULL;
+	vec_each(suspect, &suspects)
+		worst = !worst || suspect->faults > worst->faults ? suspect : worst;
 	vec_each(suspect, &suspects) {
+		size_t faults = suspect->faults + (suspect == worst ? strays : 0);
 		if (is_notable(survey, suspect->faults))
 			culprits_add(culprits, suspect->module->short_label,
-				     survey->seen * suspect->faults / MAX(survey->count, 1));
+				     survey->seen * faults / MAX(survey->count, 1));
 		suspect_release(suspect);
 	}
 }

@@ -10,6 +10,7 @@ from harness import FIXTURES, PERFWICK, Case, Word
 from perfdata import Entry
 from perfdata_writer import Form, Writer
 from programs import FRAME_POINTERS, SamplingCase, build
+from samples import read_samples
 from written import CLASSIC, SPAN, STACKS, WrittenCase
 
 LOST, THROTTLE = 2, 5
@@ -133,6 +134,12 @@ class Recordings(WrittenCase):
         told = self.examine(UNWELL, "-v", "perf.data")
         self.assertEqual((told.count("build ID"), told.count("BAD")), (40, 40))
 
+    def test_views_say_what_is_absent(self) -> None:
+        self.save(self.begin(Form(), CLASSIC))
+        self.assertEqual(self.wick("report").err, "perfwick: perf.data has no samples\n")
+        flat = self.wick("flame", "-f", "-i", FIXTURES / "x86_64/flat-zstd-pipe.data")
+        self.assertIn("has no stacks, so the graph is flat", flat.err)
+
     def test_without_samples(self) -> None:
         self.save(self.begin(Form(), CLASSIC))
         self.assertIn("BAD it has no samples", self.examine(UNWELL, "perf.data"))
@@ -153,6 +160,13 @@ class Stacks(SamplingCase):
         self.assertRegex(entry, "has symbols, source lines, unwind tables, frame pointers")
         _, entry = self.examine(build("shares.c", "-s"), "-g")
         self.assertRegex(entry, "has unwind tables; lacks symbols, source lines, frame pointers")
+
+    def test_chains_that_break_in_a_blameless_callee_count_too(self) -> None:
+        self.wick("record", "-e", "cpu-clock:u", "-g", "--", build("spoilt.c"), 300)
+        stacks = read_samples(self)
+        broken = 100 * sum("main" not in sample.functions[1:] for sample in stacks) / len(stacks)
+        told = re.search(r"about (\d+)% of the stacks miss callers", self.wick("report").err)
+        self.assertAlmostEqual(int(told[1]), broken, delta=15)
 
     def test_stuck_ones_are_laid_to_their_binary(self) -> None:
         told, _ = self.examine(build("shares.c"), "--call-graph", "live")
