@@ -272,9 +272,10 @@ void flame_page_open(struct browser *browser)
 		release
 	};
 	if (!browser->tally->options.chains)
-		browser_say(
-			browser,
-			"A flame graph needs call chains, and these samples were taken or read without them.");
+		browser_say(browser, "A flame graph needs call chains, and these samples were %s",
+			    browser->source.live
+				    ? "taken without them; start top with --call-graph live."
+				    : "taken or read without them; perfwick profile records them.");
 	else
 		browser_push(browser, &kind, sizeof(struct flame_page));
 }

@@ -87,8 +87,7 @@ static struct wick_error *complete_sides(struct sides *sides)
 	/* To diff, two files are before and after. Here they would be two baselines for perf.data. */
 	if (sides->words[BEFORE].len > 1 && !sides->words[AFTER].len)
 		return error_new("which is the new side? Write --diff OLD... --vs NEW...");
-	return sides->words[AFTER].len ? NULL
-				       : input_option(sides, is_pipe(STDIN_FILENO) ? "-" : "perf.data");
+	return sides->words[AFTER].len ? NULL : input_option(sides, input_usual_path());
 }
 
 static struct wick_error *run(void *parsed, struct invocation *invocation)

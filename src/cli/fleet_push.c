@@ -41,7 +41,7 @@ static struct wick_error *push_one(const struct push_arguments *arguments, struc
 	AUTO(session_drop) struct session *session = NULL;
 	AUTO(haul_release) struct haul haul = { 0 };
 	*outcome = PUSH_REJECTED;
-	TRY(session_open(&options, &session));
+	TRY(input_blame_pipe(path, session_open(&options, &session)));
 	struct wick_error *damage =
 		haul_collect(&haul, session, (struct day_span){ .end = UINT64_C(1000) * arguments->ended });
 	if (damage)

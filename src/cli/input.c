@@ -194,11 +194,26 @@ bool input_leave_undecoded(struct input_arguments *input)
 	return was_asked_for;
 }
 
+/* Known by its address from a - that the user has given. */
+static const char implied_pipe[] = "-";
+
+const char *input_usual_path(void)
+{
+	return is_pipe(STDIN_FILENO) ? implied_pipe : "perf.data";
+}
+
+struct wick_error *input_blame_pipe(const char *path, struct wick_error *error)
+{
+	return error && path == implied_pipe && !access("perf.data", F_OK)
+		       ? error_wrap(error, "without -i perf.data, a pipe comes first")
+		       : error;
+}
+
 struct wick_error *input_list_paths(struct input_arguments *input)
 {
 	struct session_options *options = &input->session;
 	if (!options->paths.len)
-		TRY_ALLOC(vec_push(&options->paths, is_pipe(STDIN_FILENO) ? "-" : "perf.data"));
+		TRY_ALLOC(vec_push(&options->paths, input_usual_path()));
 	AUTO(heap_drop) const char **words = MOVE(options->paths.items);
 	size_t count = options->paths.len;
 	options->paths.len = options->paths.cap = 0;
@@ -207,8 +222,8 @@ struct wick_error *input_list_paths(struct input_arguments *input)
 	return NULL;
 }
 
-struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
-			      struct session **out)
+static struct wick_error *open_session(struct input_arguments *input, const struct invocation *invocation,
+				       struct session **out)
 {
 	struct session_options *options = &input->session;
 	bool is_fleet = fleet_input_is_given(&input->fleet);
@@ -222,6 +237,13 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 	TRY(session_open(options, out));
 	progress_follow(*out);
 	return NULL;
+}
+
+struct wick_error *input_open(struct input_arguments *input, const struct invocation *invocation,
+			      struct session **out)
+{
+	struct wick_error *error = open_session(input, invocation, out);
+	return input->session.paths.len ? input_blame_pipe(*input->session.paths.items, error) : error;
 }
 
 void input_release(struct input_arguments *input)

@@ -36,6 +36,11 @@ option_parser recordings_option;
 /* For a command whose arguments start with its input: words after -i FILE are further recordings. */
 option_parser input_operand;
 
+/* Where no recording is named: a pipe on standard input, or else perf.data. */
+const char *input_usual_path(void);
+/* Takes what came of opening `path`. A script's own standard input may have been taken in place of perf.data.
+ */
+MUST_CHECK struct wick_error *input_blame_pipe(const char *path, struct wick_error *error);
 /* Puts the usual recording where none is named, and a folder's in its place. input_open does that itself. */
 MUST_CHECK struct wick_error *input_list_paths(struct input_arguments *input);
 /* Completes the options from the environment. So it does too. */

@@ -33,7 +33,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	struct repair_arguments *arguments = parsed;
 	struct inject_options *options = &arguments->copying;
 	if (!options->input)
-		options->input = is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+		options->input = input_usual_path();
 	AUTO(text_release) struct text name = { 0 };
 	path_add_trimmed(&name, strcmp(options->input, "-") ? options->input : "perf.data");
 	text_add_string(&name, ".repaired");
@@ -44,7 +44,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	options->symbols = arguments->input.session.symbols;
 	options->notifier = arguments->input.session.notifier;
 	options->progress = progress_follow_copy(options->input, options->output, &options->notifier);
-	return inject_run(options);
+	return input_blame_pipe(options->input, inject_run(options));
 }
 
 static void release(void *arguments)

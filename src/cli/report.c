@@ -6,6 +6,7 @@
 #include "cli/input.h"
 #include "cli/source_options.h"
 #include "cli/table_options.h"
+#include "perfdata/stat_records.h"
 #include "script/dump.h"
 #include "script/header_text.h"
 
@@ -110,8 +111,14 @@ static struct wick_error *print(const struct report_arguments *arguments, struct
 		return dump_print(session, arguments->is_unordered, arguments->hides_packets, sink);
 	if (arguments->tasks)
 		return report_print_tasks(session, arguments->mappings, sink);
-	return arguments->stats ? report_print_stats(session, sink)
-				: report_print(session, &arguments->view, sink);
+	if (arguments->stats)
+		return report_print_stats(session, sink);
+	TRY(report_print(session, &arguments->view, sink));
+	const struct scan_totals *totals = &session->totals;
+	if (!totals->health.samples && !totals->records.by_type[RECORD_AUXTRACE] &&
+	    !header_only_counts(session->header))
+		notify(&session->options->notifier, "%s has no samples", session->name);
+	return NULL;
 }
 
 /* Those that show a recording itself, and not what its samples add up to. */

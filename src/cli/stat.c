@@ -6,6 +6,7 @@
 
 #include "cli/attr_log.h"
 #include "cli/events.h"
+#include "cli/input.h"
 #include "cli/recording.h"
 #include "cli/stat_options.h"
 #include "cli/targets.h"
@@ -212,12 +213,13 @@ static struct wick_error *run_report(void *parsed, struct invocation *invocation
 	error = error ? error : stat_layout_check(&options->layout);
 	if (error)
 		return invocation_misuse(invocation, error);
-	const char *input = arguments->input ? arguments->input : is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+	const char *input = arguments->input ?: input_usual_path();
 	if (arguments->output && files_are_one(input, arguments->output))
 		return error_new("cannot write %s: it is the input", arguments->output);
 	struct output output;
 	error = open_output(arguments, &output);
-	error = error ? error : stat_replay(input, arguments->forces, options, &output.sink);
+	error = error ? error
+		      : input_blame_pipe(input, stat_replay(input, arguments->forces, options, &output.sink));
 	if (error && sink_would_destroy(&output.sink) && output.sink.text.len > output.heading) {
 		struct wick_error *failure = divert_partial(&output, &error);
 		error = error_first(failure, error);

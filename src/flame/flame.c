@@ -212,6 +212,10 @@ struct wick_error *flame_draw(struct session *session, const struct flame_option
 		return draw_diff(session, options);
 	AUTO(flame_release) struct flame flame = { 0 };
 	TRY(flame_grow(&flame, session, options));
+	if (flame.tree.boxes.items->all.count && !header_has_chains(session->header))
+		notify(&session->options->notifier,
+		       "%s has no stacks, so the graph is flat; profile records them, as does --call-graph live",
+		       session->name);
 	return tally_conclude(&flame.tally, write_picture(picture_of(&flame, options), options->output,
 							  &flame.tally.damage));
 }

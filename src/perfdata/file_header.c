@@ -23,12 +23,29 @@ bool file_header_has_magic(struct cursor start)
 	       other == OLD_FILE_MAGIC;
 }
 
+static struct wick_error *refuse_other_format(struct cursor start)
+{
+	static const char *const packers[][2] = { { "\x1f\x8b", "gzip" },
+						  { "\x28\xb5\x2f\xfd", "zstd" },
+						  { "\xfd"
+						    "7zXZ",
+						    "xz" },
+						  { "BZh", "bzip2" } };
+	for (size_t i = 0; i < ARRAY_LEN(packers); i++)
+		if (cursor_left(&start) >= strlen(packers[i][0]) &&
+		    !memcmp(start.pos, packers[i][0], strlen(packers[i][0])))
+			return error_new(
+				"it is not a perf.data recording, but was packed by %s; unpack it first",
+				packers[i][1]);
+	return error_new("it is not a perf.data recording");
+}
+
 struct wick_error *file_header_identify(struct cursor start, struct header *header)
 {
 	if (!cursor_left(&start))
 		return error_new("it is empty");
 	if (!file_header_has_magic(start))
-		return error_new("it is not a perf.data recording");
+		return refuse_other_format(start);
 	uint64_t magic = cursor_u64(&start), size = cursor_u64(&start);
 	/*
 	 * The old magic reads the same in both byte orders, which leaves the header's size to tell them by.

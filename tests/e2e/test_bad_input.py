@@ -1,5 +1,8 @@
 """Whatever is wrong with a recording or a command line, the answer is one line and a failing status."""
 
+import bz2
+import gzip
+import lzma
 import random
 import signal
 import struct
@@ -87,6 +90,16 @@ class Recordings(Case):
             self.assertRegex(
                 result.err, r"\A(perfwick: .*\n)+\Z" if result.status else r"\A(perfwick: .*\n)*\Z"
             )
+
+    def test_packed_recordings(self) -> None:
+        for packer, name in ((gzip, "gzip"), (lzma, "xz"), (bz2, "bzip2")):
+            self.assert_unreadable(packer.compress(FILE), f"packed by {name}; unpack")
+
+    def test_a_script_s_own_pipe_in_place_of_perf_data(self) -> None:
+        (self.folder / "perf.data").write_bytes(FILE)
+        for command in (*READERS, "annotate", "evlist", "repair", "stat report"):
+            result = self.start("sh", "-c", f'echo text | "$0" {command}', PERFWICK).finish()
+            self.assert_refused(result, "without -i perf.data, a pipe comes first: cannot read standard input")
 
     def test_a_file_recording_in_a_pipe(self) -> None:
         source = self.start("cat", FIXTURES / "x86_64/fp.data", stdout=subprocess.PIPE).process.stdout
