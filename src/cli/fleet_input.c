@@ -95,6 +95,8 @@ struct wick_error *fleet_input_check(const struct fleet_input *input, const stru
 		  "an option for guests" },
 	};
 	const char *name = first_given(uses, ARRAY_LEN(uses));
+	if (options->paths.len && strchr(*options->paths.items, '='))
+		return error_new("did you mean --where %s?", *options->paths.items);
 	if (options->paths.len)
 		return error_new("--url takes the place of recordings, so %s cannot be read too",
 				 *options->paths.items);

@@ -73,6 +73,8 @@ static struct wick_error *refuse_unknown(const struct syntax *syntax, const char
 	for (const struct option_hint *hint = syntax->hints; hint && hint->option; hint++)
 		if (!strcmp(hint->option, shown))
 			return error_new("unknown option %s; %s", shown, hint->advice);
+	if (!strcmp(shown, "--url"))
+		return error_new("unknown option --url; a fleet is read by report, flame, diff and export");
 	struct speller speller = { shown + strspn(shown, "-") };
 	for (const struct option_group *group = syntax->groups; group->specs; group++)
 		for (const struct option_spec *spec = group->specs; spec->help; spec++)

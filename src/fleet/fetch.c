@@ -5,6 +5,8 @@
 #include "fleet/advice.h"
 #include "fleet/summing.h"
 
+#define ALIKE_LENGTHS 0.9
+
 struct fetch {
 	struct clickhouse *server;
 	struct aggregate *aggregate;
@@ -82,6 +84,25 @@ static void tell(const struct fleet_side *side, const struct notifier *notifier)
 	notify(notifier, "%s", text_string(&line));
 }
 
+static double mean_seconds(const struct roll *roll)
+{
+	double sum = 0;
+	vec_each(part, &roll->parts)
+		sum += (double)part->milliseconds / 1000;
+	return sum / (double)MAX(roll->parts.len, 1);
+}
+
+/* A job that has become faster works just as hard while it runs. */
+static void tell_scale(const struct fetch *fetch, const struct notifier *notifier)
+{
+	double before = mean_seconds(&fetch->sides[0].roll), after = mean_seconds(&fetch->sides[1].roll);
+	notify(notifier, "a run's costs are for one host and one minute");
+	if (MIN(before, after) < ALIKE_LENGTHS * MAX(before, after))
+		notify(notifier,
+		       "a push lasts %.2f s on average before, and %.2f s after; if each is a job that ran to its end, costs for a minute hide that change and mislead, so compare the recordings themselves",
+		       before, after);
+}
+
 struct wick_error *fleet_fetch(struct clickhouse *server, struct fetch_request request,
 			       struct aggregate *aggregate, size_t *baselines)
 {
@@ -93,7 +114,7 @@ struct wick_error *fleet_fetch(struct clickhouse *server, struct fetch_request r
 	for (size_t i = 0; i < fetch.side_count; i++)
 		tell(&fetch.sides[i], &server->options.notifier);
 	if (request.baseline)
-		notify(&server->options.notifier, "a run's costs are for one host and one minute");
+		tell_scale(&fetch, &server->options.notifier);
 	*baselines = request.baseline ? fetch.sides->runs.count : 0;
 	return NULL;
 }

@@ -140,6 +140,7 @@ class CommandLines(Case):
             "report --no-childern": "did you mean --no-children",
             "profile -g": "stacks are always recorded",
             "profile --wall": "--off-cpu records",
+            "script --url x": "a fleet is read by report",
             "probe": "-e uprobe:",
             "lock": "profile --off-cpu",
             "annotate run.data": "named with -i",

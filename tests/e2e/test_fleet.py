@@ -180,6 +180,8 @@ class Views(FleetCase):
         self.assertRegex(result.out, r"Changed beyond noise: light costs (9[89]|100)\.\d% more; the total")
         self.assertRegex(result.out, r"\n +36\d\d\.\d\d ms .* 36\d\d\.\d\d ms .* heavy")
         self.assertIn("for one host and one minute", result.err)
+        self.assertIn("a push lasts 30.00 s on average before, and 60.00 s after; if each is a job", result.err)
+        self.assert_refused(self.attempt("diff", *sides[:-2], "release=2"), "did you mean --where release=2")
         self.wick("flame", *sides, "-o", "out.folded")
         line = next(line for line in (self.folder / "out.folded").read_text().splitlines() if line.startswith(LIGHT))
         before, after = map(int, line.split()[1:])
@@ -193,6 +195,7 @@ class Views(FleetCase):
                     script.ran(second, 1000 + release + ord(host) % 2 * 2, "main", event=event)
             self.push("--label", f"release={release}", "-i", script.save(self.folder / "a"))
         result = self.wick("diff", *self.url, "--where", "release=1", "--vs", "--where", "release=2")
+        self.assertNotIn("a push lasts", result.err)
         changes = re.findall(r"([-+][\d.]+)%[^\n]*\[total\]", result.out)
         self.assertEqual([abs(float(change)) < 1 for change in changes], [True, True], result.out)
 
