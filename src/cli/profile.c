@@ -1,6 +1,4 @@
 /* perfwick profile */
-#include <sys/time.h>
-
 #include "cli/input.h"
 #include "cli/recording.h"
 #include "event/syntax.h"
@@ -53,12 +51,15 @@ static struct wick_error *check(const struct record_options *options, const stru
 	return NULL;
 }
 
-static struct lifetime lifetime_of(const struct workload *workload)
+static uint64_t nanoseconds_of(struct timeval time)
 {
-	struct timeval busy;
-	timeradd(&workload->usage.ru_utime, &workload->usage.ru_stime, &busy);
-	return (struct lifetime){ workload->ended - workload->began,
-				  (uint64_t)busy.tv_sec * NS_PER_SECOND + (uint64_t)busy.tv_usec * 1000 };
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+static struct lifetime lifetime_of(const struct workload *workload, bool is_whole)
+{
+	return (struct lifetime){ workload->ended - workload->began, nanoseconds_of(workload->usage.ru_utime),
+				  nanoseconds_of(workload->usage.ru_stime), is_whole };
 }
 
 static struct wick_error *check_clock(const struct record_options *options)
@@ -84,8 +85,8 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 		text_string(&page), health, terminal_width(), { arguments->omits_source }
 	};
 	TRY_ALLOC(!page.failed);
-	if (watches_only_command(options) && !options->off_cpu)
-		overview.lifetime = lifetime_of(workload);
+	if (watches_only_command(options))
+		overview.lifetime = lifetime_of(workload, !invocation->signal && !options->target.no_inherit);
 	if (!health->samples) {
 		notify(&options->notifier,
 		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling%s",

@@ -85,6 +85,16 @@ static void add_source(const struct chart *chart, const struct entry *entry)
 							  : "the kernel's list of symbols");
 }
 
+static void add_stuck(const struct chart *chart, const struct module_use *use)
+{
+	struct symbolizer *symbolizer = chart->session->symbolizer;
+	const char *name =
+		symbolizer_function(symbolizer, symbolizer_function_at(symbolizer, use->stuck_at))->name;
+	account_row(chart->account, VERDICT_NONE, "",
+		    "%" PRIu64 " stack%s could not be followed out of it%s%s", use->stuck_stacks,
+		    plural(use->stuck_stacks), name ? ", as at " : "", name ?: "");
+}
+
 static void add_entry(const struct chart *chart, const struct entry *entry)
 {
 	char shares[32];
@@ -99,9 +109,7 @@ static void add_entry(const struct chart *chart, const struct entry *entry)
 		add_detail(chart, "", "no build ID was recorded");
 	add_source(chart, entry);
 	if (entry->use.stuck_stacks)
-		account_row(chart->account, VERDICT_NONE, "",
-			    "%" PRIu64 " stack%s could not be followed out of it", entry->use.stuck_stacks,
-			    plural(entry->use.stuck_stacks));
+		add_stuck(chart, &entry->use);
 	if (entry->use.cut_stacks)
 		account_row(chart->account, VERDICT_NONE, "", "%" PRIu64 " cut stack%s within it",
 			    entry->use.cut_stacks, entry->use.cut_stacks == 1 ? " ends" : "s end");

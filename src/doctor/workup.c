@@ -22,6 +22,16 @@ static void note_presence(const struct workup *workup, struct module_use *use)
 	use->last_sample = workup->samples;
 }
 
+static void note_stuck(struct module_use *use, uint32_t frame)
+{
+	use->stuck_stacks++;
+	use->stuck_at = use->stuck_lead ? use->stuck_at : frame;
+	if (use->stuck_at == frame)
+		use->stuck_lead++;
+	else
+		use->stuck_lead--;
+}
+
 static void note_sample(struct workup *workup, const struct catalog *catalog, const struct batch *batch,
 			const struct sample *sample)
 {
@@ -41,10 +51,10 @@ static void note_sample(struct workup *workup, const struct catalog *catalog, co
 	struct module_use *outermost = own;
 	for (uint32_t i = 0; i < sample->depth; i++)
 		note_presence(workup, outermost = use_of(workup, catalog, links[i].frame));
-	if (outermost) {
+	if (outermost)
 		outermost->cut_stacks += !!(BIT(sample->stack_end) & STACK_ENDS_SHORT);
-		outermost->stuck_stacks += sample->stack_end == STACK_STUCK;
-	}
+	if (outermost && sample->stack_end == STACK_STUCK)
+		note_stuck(outermost, sample->depth ? links[sample->depth - 1].frame : sample->frame);
 }
 
 static void note_gap(struct workup *workup, const struct batch *batch, const struct batch_record *kept)

@@ -21,6 +21,7 @@ struct module_use {
 	uint64_t stacks;		   /* the samples that have it anywhere */
 	uint64_t last_sample;		   /* the number of the latest of those */
 	uint64_t cut_stacks, stuck_stacks; /* by their outermost frame */
+	uint32_t stuck_at, stuck_lead; /* the frame that most of those end in, if any does, and by how many */
 };
 
 struct workup {

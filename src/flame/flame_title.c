@@ -52,40 +52,41 @@ static bool is_followed_by_dashes(struct cursor rest)
 	return false;
 }
 
-/* Steps over the recorder's own words. Returns whether a target comes next. */
-static bool skip_options(struct cursor *words, const struct catalog *catalog)
+/* Steps over the recorder's own words. If a target comes next, returns its subcommand, or else NULL. */
+static const char *skip_options(struct cursor *words, const struct catalog *catalog)
 {
+	const char *subcommand = NULL;
 	for (enum expectation expected = EXPECTS_SUBCOMMAND; cursor_left(words);) {
 		struct cursor rest = *words;
 		const char *word = cursor_counted_string(&rest);
 		bool is_value = expected == EXPECTS_VALUE;
 		if (!is_value && !strcmp(word, "--")) {
 			*words = rest;
-			return false;
+			return NULL;
 		}
 		if (expected == EXPECTS_SUBCOMMAND) {
+			subcommand = word;
 			expected = has_word("record profile", word) ? EXPECTS_OPTION : expected;
 		} else if (!is_value && *word == '-') {
 			if (names_a_target(word))
-				return true;
+				return subcommand;
 			expected = after_option(word);
 		} else {
 			if (expected == EXPECTS_OPTION ||
 			    (!is_value && has_run(catalog, word) && !is_followed_by_dashes(rest)))
-				return false;
+				return NULL;
 			expected = EXPECTS_OPTION;
 		}
 		*words = rest;
 	}
-	return false;
+	return NULL;
 }
 
 void flame_add_subject(const struct header *header, const struct catalog *catalog, struct text *out)
 {
 	struct cursor words = cursor_at(header_feature(header, FEATURE_CMDLINE), sizeof(uint32_t));
 	size_t start = out->len;
-	if (skip_options(&words, catalog))
-		text_add_string(out, "record");
+	text_add_string(out, skip_options(&words, catalog) ?: "");
 	while (cursor_left(&words)) {
 		const char *word = cursor_counted_string(&words);
 		text_add_repeated(out, ' ', out->len > start && !words.failed);

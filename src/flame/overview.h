@@ -1,19 +1,15 @@
 /* The first look at a fresh recording: its hottest functions, its health, and a flame graph. */
 #pragma once
 
+#include "flame/blind_spots.h"
 #include "flame/flame.h"
-
-/* Of a command, in nanoseconds. */
-struct lifetime {
-	uint64_t elapsed, on_cpu;
-};
 
 struct overview_options {
 	const char *page;	       /* where the flame graph goes */
 	const struct health *recorded; /* what the recorder counted */
 	size_t width;		       /* of a line, in characters */
 	struct page_options contents;
-	struct lifetime lifetime; /* zero if it is not known, or if waits were recorded */
+	struct lifetime lifetime;
 };
 
 /* Takes a session that is open and not yet started. */

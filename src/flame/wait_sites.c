@@ -33,6 +33,31 @@ static struct wait_site site_of(const struct flame_tree *tree, const struct path
 	return (struct wait_site){ leaf, NULL, is_preempted };
 }
 
+/* The function itself may be the program's, and so may its caller. */
+static struct wait_site caller_of(const struct flame_tree *tree, const struct path *path)
+{
+	const struct label *leaf = label_at(tree, path->leaf), *nearest = NULL;
+	for (uint32_t i = path->depth; i--;) {
+		const struct label *label = label_at(tree, path->places[i]);
+		if (label == leaf || label->kind == LABEL_INLINED)
+			continue;
+		if (!is_the_systems(label))
+			return (struct wait_site){ label };
+		nearest = nearest ?: label;
+	}
+	return (struct wait_site){ nearest };
+}
+
+static bool add_site(struct wait_sites *sites, struct interner *known, struct wait_site site, uint64_t period)
+{
+	uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.call, site.is_preempted };
+	uint32_t number = interner_add(known, key, sizeof(key));
+	if (!number || (number > sites->len && !vec_push(sites, site)))
+		return false;
+	sites->items[number - 1].period += period;
+	return true;
+}
+
 static int longest_first(const void *left, const void *right)
 {
 	const struct wait_site *a = left, *b = right;
@@ -48,12 +73,26 @@ bool wait_sites_find(const struct flame_tree *tree, struct wait_sites *sites)
 		bool is_preempted = has_marker(tree, path, MARKER_PREEMPTED);
 		if (!is_preempted && !has_marker(tree, path, MARKER_BLOCKED))
 			continue;
-		struct wait_site site = site_of(tree, path, is_preempted);
-		uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.call, is_preempted };
-		uint32_t number = interner_add(&known, key, sizeof(key));
-		if (!number || (number > sites->len && !vec_push(sites, site)))
+		if (!add_site(sites, &known, site_of(tree, path, is_preempted),
+			      tally_weight(tree->tally, id).period))
 			return false;
-		sites->items[number - 1].period += tally_weight(tree->tally, id).period;
+	}
+	vec_sort(sites, longest_first);
+	return true;
+}
+
+bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *callee,
+			     struct wait_sites *sites)
+{
+	AUTO(interner_release) struct interner known = { 0 };
+	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
+		const struct path *path = tally_path(tree->tally, id);
+		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
+		    label_at(tree, path->leaf) != callee)
+			continue;
+		struct wait_site site = caller_of(tree, path);
+		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
+			return false;
 	}
 	vec_sort(sites, longest_first);
 	return true;

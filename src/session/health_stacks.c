@@ -12,13 +12,16 @@ static void add_end(const struct health *health, enum stack_end end, const char 
 			      "%.1f%% of the stacks %s", share, what);
 }
 
+/* The program may have them already, so this says how far they go. */
+#define BEYOND_THE_COPY                                                                                      \
+	"-fno-omit-frame-pointer finds the innermost kernel.perf_event_max_stack frames, but not those that start a thread"
+
 static const char *remedy_for_cuts(const struct health *health)
 {
 	if (!health->stack_copy)
-		return "the largest copy is that of --call-graph live,65528; beyond it, build with -fno-omit-frame-pointer";
-	return health->stack_copy < MAX_STACK_COPY
-		       ? "record with --call-graph live,65528"
-		       : "it cannot be larger, so build with -fno-omit-frame-pointer";
+		return "the largest copy is that of --call-graph live,65528; beyond it, " BEYOND_THE_COPY;
+	return health->stack_copy < MAX_STACK_COPY ? "record with --call-graph live,65528"
+						   : "it cannot be larger; " BEYOND_THE_COPY;
 }
 
 static void examine_unwound(const struct health *health, struct diagnosis *diagnosis)
@@ -34,8 +37,8 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 	add_end(health, STACK_SWITCHED, "end in a signal handler that has a stack of its own (sigaltstack)",
 		"build with -fno-omit-frame-pointer", diagnosis);
 	add_end(health, STACK_STUCK,
-		"end early, in code that has no unwind tables or whose binary was not found",
-		"perfwick doctor tells in which binaries", diagnosis);
+		"end early, in code that has no unwind tables or whose binary was not found, or where a coroutine starts",
+		"doctor's list of binaries tells where", diagnosis);
 	/* Nothing can be done about these, and any run of short processes has some. */
 	double unread = percent_of(health->stacks[STACK_UNREAD], health_unwound(health));
 	if (health->stacks[STACK_UNREAD])

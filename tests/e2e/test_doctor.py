@@ -176,6 +176,7 @@ class Stacks(SamplingCase):
         stuck = int(re.findall(r"Stuck (\d+)", told)[0])
         in_program = int(re.findall(r"(\d+) stacks could", entry)[0])
         self.assertTrue(0.8 * stuck < in_program <= stuck, told)
+        self.assertRegex(entry, "out of it, as at (heavy|light)")
 
 
 class Machine(SamplingCase):

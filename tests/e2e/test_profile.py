@@ -7,7 +7,7 @@ import sys
 
 from harness import PERFWICK, Result, Word, tool
 from page_data import columns
-from programs import ENDLESS, SOURCES, build
+from programs import ENDLESS, SOURCES, build, need_sampling
 from running import RunningWorkloads, let_run
 from samples import assert_path, inside, read_samples
 
@@ -48,6 +48,7 @@ class Profile(RunningWorkloads):
         os.killpg(profiler.pid, signal.SIGINT)
         self.assert_summary(profiler.finish())
         self.assertIsNone(target.process.poll())
+        self.assertIn(f"<title>profile -p {target.pid} ", (self.folder / "perf.html").read_text())
 
     def test_command_until_ctrl_c(self) -> None:
         profiler = self.start(
@@ -74,8 +75,37 @@ class Profile(RunningWorkloads):
 
     def test_a_program_that_mostly_waits(self) -> None:
         words = ("--", "sh", "-c", '"$0" 20; sleep 0.5', build("shares.c"))
-        self.assertRegex(self.wick("profile", *words).out, r"Waiting: +\d+% of its [\d.]+ s .*--off-cpu")
-        self.assertNotIn("Waiting:", self.wick("profile", "--off-cpu", *words).out)
+        self.assertRegex(self.wick("profile", *words).out, r"Not shown: +\d+% of its [\d.]+ s .*--off-cpu")
+        self.assertNotIn("off the CPU", self.wick("profile", "--off-cpu", *words).out)
+
+    def test_time_in_the_kernel(self) -> None:
+        script = "import os\nwhile os.times().system < 0.2: os.urandom(1 << 20)"
+        told = self.wick("profile", "-e", "cpu-clock:u", "--", sys.executable, "-c", script).out
+        self.assertRegex(told, r"Not shown: +0\.\d\d s in the kernel")
+
+    def test_threads_that_are_shorter_than_a_period(self) -> None:
+        script = """import threading, time
+def spin(seconds):
+    while time.thread_time() < seconds: pass
+spin(0.1)
+for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
+        words = ("-e", "cpu-clock", "--call-graph", "fp", "--", sys.executable, "-c", script)
+        need_sampling("kernel")
+        told = self.wick("profile", "-F", 40, *words).out
+        self.assertRegex(told, r"short-lived threads miss samples; raise -F\nToo few: ")
+        self.assertNotRegex(self.wick("profile", *words).out, "short-lived|outlived|Too few")
+
+    def test_children_that_outlive_the_command(self) -> None:
+        os.mkfifo(self.folder / "gate")
+        told = self.wick("profile", "--", "sh", "-c", '"$0" 20; read word <gate &', build("shares.c")).out
+        (self.folder / "gate").write_text("\n")
+        self.assertIn("the rest of 1 thread that outlived the command", told)
+
+    def test_an_event_that_fires_in_one_place_gets_its_callers(self) -> None:
+        told = self.wick("profile", "-e", "page-faults:u", "-c", 8, "--call-graph", "live,2048", build("fillers.c")).out
+        shares = re.findall(r"([\d.]+)%  (\w+)\n", told.partition("Reached from")[2])
+        self.assertEqual([name for _, name in shares[:2]], ["fill_much", "fill_little"], told)
+        self.assertAlmostEqual(float(shares[0][0]) / float(shares[1][0]), 3, delta=0.5)
 
     def test_a_second_run_keeps_the_first(self) -> None:
         for _ in range(2):

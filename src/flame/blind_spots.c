@@ -1,0 +1,75 @@
+#include "flame/blind_spots.h"
+
+#include <inttypes.h>
+
+#define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
+/* The kernel splits CPU time by its ticks, which says little of less. */
+#define NOTABLE_CPU_TIME (NS_PER_SECOND / 10)
+
+enum {
+	FEW_SAMPLES = 20
+};
+
+static double seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / NS_PER_SECOND;
+}
+
+/* The samples may show more than the account, which lacks children that nobody has waited for. */
+static void add_waiting(struct lifetime life, uint64_t sampled, struct text *out)
+{
+	uint64_t busy = MAX(life.user + life.system, sampled);
+	if (life.elapsed >= NOTABLE_LIFETIME && busy < life.elapsed / 2)
+		text_format(
+			out,
+			"Not shown:   %.0f%% of its %.2f s were spent off the CPU; --off-cpu shows where\n",
+			100 - percent_of(busy, life.elapsed), seconds(life.elapsed));
+}
+
+static void add_kernel(struct lifetime life, struct text *out)
+{
+	if (life.system >= NOTABLE_CPU_TIME && life.system > life.user / 4)
+		text_format(out, "Not shown:   %.2f s in the kernel, which is %.0f%% of its CPU time\n",
+			    seconds(life.system), percent_of(life.system, life.user + life.system));
+}
+
+/* Each thread starts a period of its own, and what it has run of the last is never sampled. */
+static void add_short_lives(uint64_t expected, uint64_t sampled, struct text *out)
+{
+	if (expected >= NOTABLE_CPU_TIME && sampled < expected / 2)
+		text_format(
+			out,
+			"Not shown:   %.0f%% of %.2f s of CPU time, as short-lived threads miss samples; raise -F\n",
+			100 - percent_of(sampled, expected), seconds(expected));
+}
+
+static void add_survivors(const struct record_counts *records, struct text *out)
+{
+	uint64_t born = 1 + records->by_type[PERF_RECORD_FORK], ended = records->by_type[PERF_RECORD_EXIT];
+	if (born > ended)
+		text_format(out,
+			    "Not shown:   the rest of %" PRIu64
+			    " thread%s that outlived the command; wait for them, or use -p\n",
+			    born - ended, plural(born - ended));
+}
+
+void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct text *out)
+{
+	const struct session *session = tree->tally->session;
+	const struct health *health = &session->totals.health;
+	struct weight all = tree->boxes.items->all;
+	bool is_cpu_time = attr_is_clock(&tree->event->attr) && !session->options->wall;
+	bool lacks_kernel = tree->event->attr.flags & ATTR_EXCLUDE_KERNEL;
+	bool is_complete = life.is_whole && !health_lost(health) && !health->throttles;
+	if (!session->options->wall)
+		add_waiting(life, is_cpu_time ? all.period : 0, out);
+	if (lacks_kernel)
+		add_kernel(life, out);
+	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
+		add_short_lives(life.user + (lacks_kernel ? 0 : life.system), all.period, out);
+	if (is_complete)
+		add_survivors(&session->totals.records, out);
+	if (is_cpu_time && all.count < FEW_SAMPLES)
+		text_add_string(out,
+				"Too few:     so few samples say little; run it for longer, or raise -F\n");
+}

@@ -1,0 +1,13 @@
+/* What a fresh profile does not show of a command's run, by the kernel's own account of that. */
+#pragma once
+
+#include "flame/flame_tree.h"
+
+/* In nanoseconds. The times on a CPU include the children that were waited for. */
+struct lifetime {
+	uint64_t elapsed, user, system;
+	bool is_whole; /* it was recorded with all its children, up to an end of its own */
+};
+
+/* Adds a line for each. `life` is zero unless only a command was watched. */
+void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct text *out);

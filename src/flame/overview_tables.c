@@ -1,0 +1,148 @@
+#include "flame/overview_tables.h"
+
+#include "base/escape.h"
+
+enum {
+	MAX_ROWS = 15,
+	MAX_WAITS = 8,
+	ONE_PLACE_PERCENT = 90,
+	NUMBERS_WIDTH = 18,
+	MIN_NAME_WIDTH = 24,
+	MAX_BINARY_WIDTH = 24,
+	DISTINCTION_WIDTH = 20
+};
+
+/* A long name ends in the part that tells most, so it loses its middle. */
+static void add_fitted(struct text *out, const char *name, size_t width)
+{
+	size_t length = utf8_count(name), head = (width - 2) / 2;
+	if (length <= width) {
+		text_add_string(out, name);
+		return;
+	}
+	text_add(out, name, utf8_prefix(name, head));
+	text_add_string(out, "..");
+	text_add_string(out, name + utf8_prefix(name, length - (width - 2 - head)));
+}
+
+static void add_brief_name(const struct label *label, size_t room, struct text *out)
+{
+	if (utf8_count(label->name) <= room)
+		text_add_string(out, label->name);
+	else
+		label_add_brief_name(label, out);
+}
+
+/* The argument at which a name parts from its nearest twin: a row that would look the same. NULL without one.
+ */
+static const char *find_distinction(const struct costs *rows, const struct cost *cost, size_t room,
+				    const char *brief)
+{
+	AUTO(text_release) struct text other = { 0 };
+	const char *name = cost->label->name, *found = NULL;
+	vec_each(twin, rows) {
+		other.len = 0;
+		add_brief_name(twin->label, room, &other);
+		if (twin == cost || strcmp(twin->label->binary, cost->label->binary) != 0 ||
+		    strcmp(text_string(&other), brief) != 0)
+			continue;
+		size_t shared = 0;
+		while (name[shared] && name[shared] == twin->label->name[shared])
+			shared++;
+		while (shared && !strchr("<(, ", name[shared - 1]))
+			shared--;
+		found = !found || name + shared > found ? name + shared : found;
+	}
+	return found;
+}
+
+/* A name that does not fit first loses its template arguments and parameters. */
+static const char *shown_name(const struct costs *rows, const struct cost *cost, size_t room,
+			      struct text *scratch)
+{
+	scratch->len = 0;
+	add_brief_name(cost->label, room, scratch);
+	const char *distinction = find_distinction(rows, cost, room, text_string(scratch));
+	if (distinction && utf8_count(cost->label->name) > room)
+		text_format(scratch, "<..%.*s..>", (int)utf8_prefix(distinction, DISTINCTION_WIDTH),
+			    distinction);
+	const char *shown = text_string(scratch);
+	return scratch->failed ? cost->label->name : shown;
+}
+
+void overview_add_functions(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out)
+{
+	AUTO(text_release) struct text scratch = { 0 };
+	size_t rows = MIN(costs->len, MAX_ROWS), name_width = strlen("Function"), binary_width = 0;
+	const struct costs shown = { costs->items, rows };
+	vec_each(cost, &shown)
+		binary_width = MAX(binary_width, MIN(utf8_count(cost->label->binary), MAX_BINARY_WIDTH));
+	size_t others = NUMBERS_WIDTH + 2 + binary_width;
+	size_t room = MAX(line_width, others + MIN_NAME_WIDTH) - others;
+	vec_each(cost, &shown) {
+		size_t length = utf8_count(shown_name(&shown, cost, room, &scratch));
+		name_width = MAX(name_width, MIN(length, room));
+	}
+	text_format(out, "    Self   Total  %-*s  Binary\n", (int)name_width, "Function");
+	vec_each(cost, &shown) {
+		text_format(out, "  %5.1f%%  %5.1f%%  ", percent_of(cost->self, whole),
+			    percent_of(cost->total, whole));
+		const char *name = shown_name(&shown, cost, room, &scratch);
+		add_fitted(out, name, name_width);
+		text_add_repeated(out, ' ', 2 + name_width - MIN(name_width, utf8_count(name)));
+		add_fitted(out, cost->label->binary, MAX_BINARY_WIDTH);
+		text_add_char(out, '\n');
+	}
+	uint64_t rest = 0;
+	for (size_t i = rows; i < costs->len; i++)
+		rest += costs->items[i].self;
+	if (rest)
+		text_format(out, "  %5.1f%%          in %zu more\n", percent_of(rest, whole),
+			    costs->len - rows);
+}
+
+void overview_add_waits(const struct wait_sites *sites, uint64_t whole, size_t line_width, struct text *out)
+{
+	AUTO(text_release) struct text words = { 0 };
+	const size_t lead = strlen("  100.0%  preempted  ");
+	if (sites->len)
+		text_add_string(out, "\n  Waited  How        Where\n");
+	for (size_t i = 0; i < MIN(sites->len, MAX_WAITS); i++) {
+		const struct wait_site *site = &sites->items[i];
+		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
+			    site->is_preempted ? "preempted" : "blocked");
+		words.len = 0;
+		size_t room = MAX(line_width, lead + MIN_NAME_WIDTH) - lead;
+		add_brief_name(site->function, room / 2, &words);
+		if (site->call) {
+			text_add_string(&words, " in ");
+			label_add_brief_name(site->call, &words);
+		}
+		add_fitted(out, text_string(&words), room);
+		text_add_char(out, '\n');
+	}
+	out->failed |= words.failed;
+}
+
+/* A probe or a tracepoint fires in one place, so the table says nothing new. */
+void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
+			  size_t line_width, struct text *out)
+{
+	AUTO(vec_drop) struct wait_sites sites = { 0 };
+	AUTO(text_release) struct text name = { 0 };
+	if (event_is_timed(tree->event) || !costs->len ||
+	    percent_of(costs->items->self, whole) < ONE_PLACE_PERCENT)
+		return;
+	out->failed |= !wait_sites_find_callers(tree, costs->items->label, &sites);
+	if (sites.len)
+		text_add_string(out, "\n   Share  Reached from\n");
+	size_t room = MAX(line_width, NUMBERS_WIDTH + MIN_NAME_WIDTH) - NUMBERS_WIDTH;
+	for (size_t i = 0; i < MIN(sites.len, MAX_WAITS); i++) {
+		text_format(out, "  %5.1f%%  ", percent_of(sites.items[i].period, whole));
+		name.len = 0;
+		add_brief_name(sites.items[i].function, room, &name);
+		add_fitted(out, text_string(&name), room);
+		text_add_char(out, '\n');
+	}
+	out->failed |= name.failed;
+}

@@ -1,0 +1,22 @@
+/* The tables of the overview. `whole` is the period that makes 100%. */
+#pragma once
+
+#include "flame/wait_sites.h"
+
+struct cost {
+	const struct label *label;
+	uint64_t self, total;
+	uint32_t last_path; /* so that recursion counts once */
+};
+
+/* The highest `self` first. */
+struct costs {
+	struct cost *items;
+	size_t len, cap;
+};
+
+void overview_add_functions(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out);
+/* These two add nothing where they have nothing to say. */
+void overview_add_waits(const struct wait_sites *sites, uint64_t whole, size_t line_width, struct text *out);
+void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
+			  size_t line_width, struct text *out);
