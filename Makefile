@@ -1,13 +1,14 @@
 # A thin layer over CMake. Each target first installs what it lacks of packages.txt.
 #
-#   make          build an optimised build/perfwick, and the libraries
-#   make demo     profile the bundled example
-#   make test     build and run the tests
-#   make fuzz     run the parsers under libFuzzer
-#   make bench    time perfwick beside perf, and check that they agree
-#   make install  install below DESTDIR and PREFIX
-#   make package  make a Debian package in build-package
-#   make clean    remove the build folder
+#   make            build an optimised build/perfwick, and the libraries
+#   make demo       profile the bundled example
+#   make test       build and run the tests
+#   make fuzz       run the parsers under libFuzzer
+#   make bench      time perfwick beside perf, and check that they agree
+#   make install    install below DESTDIR and PREFIX
+#   make uninstall  remove what the latest `make install` put there
+#   make package    make a Debian package in build-package
+#   make clean      remove the build folder
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -38,7 +39,7 @@ compile = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 quick_build = -DCMAKE_BUILD_TYPE=Quick -DCMAKE_C_FLAGS_QUICK='-O1 -g1'
 demo_dir = $(BUILD)/demo
 
-.PHONY: all demo test fuzz bench install package clean
+.PHONY: all demo test fuzz bench install uninstall package clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -80,6 +81,13 @@ install: all
 	# The loader finds the libraries in these prefixes through its cache.
 	case "$$(id -u):$(DESTDIR):$(PREFIX)" in 0::/usr | 0::/usr/local) ldconfig ;; esac
 	echo "Installed $(DESTDIR)$(PREFIX)/bin/perfwick. $(BUILD)/install_manifest.txt lists all the files."
+
+uninstall:
+	test -f "$(BUILD)/install_manifest.txt" || { echo "Nothing was installed from $(BUILD)." >&2 && exit 1; }
+	while IFS= read -r file || [ -n "$$file" ]; do rm -f "$(DESTDIR)$$file" || exit; done <"$(BUILD)/install_manifest.txt"
+
+help:
+	sed -n '/^$$/q; s/^#   make/make/p' Makefile
 
 # With Debian's folders, and its flags for hardening.
 package: override BUILD := $(PACKAGE_BUILD)

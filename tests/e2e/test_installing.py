@@ -52,6 +52,10 @@ class Installed(SamplingCase):
         (self.folder / "stage/opt/a").rename(self.folder / "moved")
         self.assertEqual(list((self.folder / "stage").rglob("*")), [self.folder / "stage/opt"])
         self.assertIn("works in", self.call(examples.PROJECT / "tools/try-installed", "moved").out)
+        pages = list((self.folder / "moved/share/doc").rglob("*.md"))
+        links = [page.parent / link for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
+        self.assertGreater(len(links), 100)
+        self.assertEqual([link for link in links if not link.exists()], [])
 
 
 class UnderTheNamePerf(SamplingCase):
