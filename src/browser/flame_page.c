@@ -41,7 +41,10 @@ static void mark_matches(struct flame_page *self)
 	}
 	for (uint32_t id = 1; id <= count; id++) {
 		const char *name = *self->search ? place_function(tally, tally_place(tally, id))->name : NULL;
-		self->matches.items[id] = name && strstr(name, self->search);
+		self->name.len = 0;
+		flame_add_brief_name(&self->name, name ?: "");
+		self->matches.items[id] = name && (strstr(name, self->search) ||
+						   strstr(text_string(&self->name), self->search));
 	}
 }
 

@@ -195,6 +195,14 @@ class Flame(Browsing):
             [(columns(line[: m.start()]), m[1]) for m in re.finditer(r"▏([^▏ ]*)", line)] for line in lines
         ]
 
+    def test_a_name_is_found_as_its_box_has_it(self) -> None:
+        write_recording(self.folder, [(LEFT, "main Index<int>::get", 3), (LEFT, "main other", 1)])
+        self.browse()
+        self.press("g")
+        self.expect("▏Index::get")
+        self.press("/", "Index::get", "Enter")
+        self.expect("75.00% match")
+
     def test_widths_zoom_search_and_inverse(self) -> None:
         self.browse()
         self.press("g")

@@ -86,6 +86,13 @@ class Page(PageCase):
             self.browser.press("Escape", "Escape")
             self.assertEqual((self.boxes(".match"), self.text("matched")), ([], ""))
 
+    def test_a_name_in_brackets_is_no_class_of_characters(self) -> None:
+        (self.folder / "root/tmp/fixture/child").unlink()
+        self.show()
+        name = next(box[0] for box in self.boxes() if box[0].startswith("[child"))
+        self.browser.press("/", *name)
+        self.assertEqual({box[0] for box in self.boxes(".match")}, {name})
+
     def test_matches_stand_out_and_outlast_a_zoom(self) -> None:
         self.show()
         self.browser.press("f", modifiers=CONTROL)

@@ -1,17 +1,19 @@
 // Which labels and boxes a search finds.
 
 /**
- * A name matches if it holds the text, or fits it as a regular expression. Lower case matches any case.
+ * A name matches if it holds the text. Where none does, the text is a regular expression. Lower case matches any case.
  * @param {string} text
+ * @param {Label[]} labels
  * @returns {(name: string) => boolean}
  */
-function matcher(text) {
+function matcher(text, labels) {
 	const anyCase = text === text.toLowerCase();
 	/** @param {string} name */
 	const holds = (name) => (anyCase ? name.toLowerCase() : name).includes(text);
+	if (labels.some(({ name, brief }) => holds(name) || holds(brief))) return holds;
 	try {
 		const pattern = new RegExp(text, anyCase ? "i" : "");
-		return (name) => holds(name) || pattern.test(name);
+		return (name) => pattern.test(name);
 	} catch {
 		return holds;
 	}
@@ -29,7 +31,7 @@ class Matches {
 	 */
 	constructor(text, { labels, tree }) {
 		this.tree = tree;
-		this.fits = matcher(text);
+		this.fits = matcher(text, labels);
 		this.byLabel = Uint8Array.from(labels, ({ name, brief }) =>
 			this.fits(name) || (brief !== name && this.fits(brief)) ? 1 : 0,
 		);
