@@ -186,6 +186,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	arguments->view.sides.baselines += arguments->input.fleet.baselines;
 	if (has_time_for_each)
 		TRY(set_times(session, arguments->time));
+	arguments->view.is_narrow = terminal_width() < DIFF_RUNS_WIDTH && !arguments->view.separator;
 	struct sink sink = invocation_paged_output(invocation);
 	return diff_print(session, &arguments->view, &sink);
 }

@@ -86,6 +86,17 @@ static void add_events(const struct recording *recording, struct text *out)
 	}
 }
 
+/* As when only one side was recorded by root. */
+static bool differ_in_kernel(const struct header *header)
+{
+	vec_each(a, &header->events)
+		vec_each(b, &header->events)
+			if ((*a)->attr.type == (*b)->attr.type && (*a)->attr.config == (*b)->attr.config &&
+			    ((*a)->attr.flags ^ (*b)->attr.flags) & ATTR_EXCLUDE_KERNEL)
+				return true;
+	return false;
+}
+
 static struct wick_error *check_events(const struct comparison *comparison)
 {
 	bool has_samples = false;
@@ -100,6 +111,10 @@ static struct wick_error *check_events(const struct comparison *comparison)
 	add_events(recording_at(comparison, 0), &events);
 	text_add_string(&events, ", but ");
 	add_events(recording_at(comparison, comparison->options.baselines), &events);
+	if (differ_in_kernel(comparison->tally.session->header))
+		text_add_string(
+			&events,
+			"; only one has the kernel, so record both as one user, or both with -e EVENT:u");
 	return error_new("no event is on both sides: %s", text_string(&events));
 }
 

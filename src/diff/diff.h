@@ -17,12 +17,17 @@ struct method {
 	int64_t weights[SIDES];
 };
 
+enum {
+	DIFF_RUNS_WIDTH = 120 /* the columns that the whole table of several runs needs */
+};
+
 struct diff_options {
 	struct comparison_options sides;
 	struct column_list columns;
 	const char *separator; /* or NULL */
 	double percent_limit;
-	bool quiet; /* rows only */
+	bool quiet;	/* rows only */
+	bool is_narrow; /* the terminal has no room for all the figures of several runs beside the names */
 
 	/* For perf's table alone. */
 	struct method method;

@@ -96,15 +96,23 @@ static int compare_lines(const void *left, const void *right, void *table)
 	return weight_a != weight_b ? COMPARE(weight_b, weight_a) : COMPARE(a->key, b->key);
 }
 
-static void add_columns(struct layout *layout)
+/* In little room, the one figure of change is that which the verdict goes by. */
+static void add_columns(const struct table *table, struct layout *layout)
 {
-	static const char *const percentages[] = { "Change", "Net", "Noise", "Verdict" };
+	bool shows_all = !layout->options->is_narrow, can_judge = trial_can_judge(&table->held.trial);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		layout_add_column(layout, MEAN_WIDTH, side == BEFORE ? "Before" : "After");
-		layout_add_column(layout, 0, "Spread");
+		if (shows_all)
+			layout_add_column(layout, 0, "Spread");
 	}
-	for (size_t i = 0; i < ARRAY_LEN(percentages); i++)
-		layout_add_column(layout, PERCENT_WIDTH, "%s", percentages[i]);
+	if (shows_all || !can_judge)
+		layout_add_column(layout, PERCENT_WIDTH, "Change");
+	if (shows_all || can_judge)
+		layout_add_column(layout, PERCENT_WIDTH, "Net");
+	if (shows_all)
+		layout_add_column(layout, PERCENT_WIDTH, "Noise");
+	if (shows_all || can_judge)
+		layout_add_column(layout, PERCENT_WIDTH, "Verdict");
 }
 
 /* Between separators, figures are bare numbers. */
@@ -133,19 +141,25 @@ static const char *verdict_word(const struct line *line)
 static void add_line(const struct table *table, const struct line *line, struct layout *layout)
 {
 	const struct trial *trial = &table->held.trial;
+	bool shows_all = !layout->options->is_narrow, can_judge = trial_can_judge(trial);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		double mean = series_mean(&line->series, trial, side);
 		if (event_is_timed(table->event) && !layout->options->separator)
 			layout_add_figure(layout, "%.2f ms", mean / 1e6);
 		else
 			layout_add_figure(layout, "%.1f", mean);
-		add_percent(layout, trial->run_counts[side] > 1 && mean > 0, false,
-			    series_spread(&line->series, trial, side));
+		if (shows_all)
+			add_percent(layout, trial->run_counts[side] > 1 && mean > 0, false,
+				    series_spread(&line->series, trial, side));
 	}
-	add_percent(layout, true, true, series_change(&line->series, trial));
-	add_percent(layout, trial_can_judge(trial), true, line->change.net);
-	add_percent(layout, trial_can_judge(trial), false, change_margin(&line->change));
-	layout_add_figure(layout, "%s", verdict_word(line));
+	if (shows_all || !can_judge)
+		add_percent(layout, true, true, series_change(&line->series, trial));
+	if (shows_all || can_judge)
+		add_percent(layout, can_judge, true, line->change.net);
+	if (shows_all)
+		add_percent(layout, can_judge, false, change_margin(&line->change));
+	if (shows_all || can_judge)
+		layout_add_figure(layout, "%s", verdict_word(line));
 	layout_add_keys(layout, line->key);
 }
 
@@ -223,7 +237,7 @@ bool diff_add_runs(const struct diff_rows *rows, const struct event *event,
 	qsort_r(table.lines.items, table.lines.len, sizeof(struct line), compare_lines, &table);
 	vec_each(line, &table.lines)
 		layout_measure(&layout, line->key);
-	add_columns(&layout);
+	add_columns(&table, &layout);
 	if (!options->quiet) {
 		const uint32_t *runs = table.held.trial.run_counts;
 		text_format(&sink->text, "# Event '%s', as the mean of %u run%s before and %u after\n#\n",

@@ -5,6 +5,7 @@ import statistics
 
 from harness import Word
 from runs import REWRITTEN, SLOWER, STAGES, RunsCase, stages
+from terminal import Terminal
 
 NOTHING = "# Nothing changed beyond noise."
 
@@ -85,6 +86,12 @@ class Runs(RunsCase):
     def test_few_runs_prove_little(self) -> None:
         self.runs("before", 2), self.runs("after", 2, SLOWER)
         self.assertRegex(self.wick("diff", "before", "after").out, rf"# So few runs .*\n{NOTHING}\n\Z")
+
+    def test_a_narrow_terminal_has_room_for_the_names(self) -> None:
+        self.runs("before", 5), self.runs("after", 5, REWRITTEN)
+        terminal = Terminal(self, width=90)
+        terminal.run("--no-pager", "diff", "before", "after")
+        terminal.expect(r"Before +After +Net +Verdict +Shared", r" gone +stages +\[\.\] emit$", absent="Spread")
 
     def test_one_run_against_many(self) -> None:
         self.runs("before", 20)

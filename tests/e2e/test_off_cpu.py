@@ -252,6 +252,10 @@ class Stored(Case):
         rows = re.findall(r"(?m)^ +[\d.]+ +(\S+)", self.wick("diff", "-f", path, "--vs", path).out)
         self.assertEqual(set(rows), {"ms"})
 
+    def test_an_ordinary_user_s_cannot_be_compared_with_root_s(self) -> None:
+        refused = self.attempt("diff", "-f", FIXTURES / "x86_64/fp.data", "--vs", FIXTURES / "waiting-1/sampled.data")
+        self.assert_refused(refused, "no event is on both sides.*record both as one user")
+
     def test_what_wall_cannot_show(self) -> None:
         words = ("--wall", "-f", "-i", FIXTURES / "waiting-1" / "sampled.data")
         self.assert_refused(self.attempt("export", *words, "--format", "jsonl", "-e", "offcpu-time"), "only wall-clock")
