@@ -1,5 +1,6 @@
 #include "stat/stat.h"
 
+#include <inttypes.h>
 #include <sys/wait.h>
 
 #include "kernel/host.h"
@@ -20,7 +21,7 @@ struct counting {
 
 	struct ledger ledger;
 	struct run_times times;
-	uint64_t intervals;
+	uint64_t intervals, good_runs, failed_runs;
 	bool has_starved; /* some event never had its turn on the hardware */
 	bool is_over;
 	int status;
@@ -141,6 +142,8 @@ static struct wick_error *take_outcome(struct counting *counting, const struct r
 		notify(&counting->options->scope.notifier, "the interrupted run is left out of the means");
 		return NULL;
 	}
+	counting->good_runs += !counting->status;
+	counting->failed_runs += WIFEXITED(counting->status) && counting->status;
 	double seconds = (double)run->elapsed / (double)NS_PER_SECOND;
 	spread_add(&times->elapsed, seconds);
 	TRY_ALLOC(!layout->lists_runs || vec_push(&times->each, seconds));
@@ -221,6 +224,10 @@ struct wick_error *stat_count(const struct stat_options *options, struct agenda 
 	struct wick_error *error = run_all(&counting);
 	/* The runs before a failure are still worth having. */
 	error = error_first(error, print_totals(&counting));
+	/* The status is only that of the last. */
+	if (counting.failed_runs && counting.good_runs)
+		notify(&options->scope.notifier, "%" PRIu64 " of the runs failed, and the means include that",
+		       counting.failed_runs);
 	if (counting.has_starved)
 		notify(&options->scope.notifier, "some events never had their turn; count fewer at once%s",
 		       host_setting(options->scope.kernel, "nmi_watchdog", 0)

@@ -157,6 +157,10 @@ class Endings(CountingCase):
             self.assertIn(f"({runs} runs)", result.err)
         self.assert_refused(self.attempt("stat", *FAULTS, "./nonesuch"), "run ./nonesuch: No such file")
 
+    def test_a_run_that_fails_among_others(self) -> None:
+        told = self.wick("stat", *FAULTS, "-r", 3, "sh", "-c", "test -e ran; status=$?; touch ran; exit $status").err
+        self.assertIn("1 of the runs failed", told)
+
     def test_timeout(self) -> None:
         result = self.attempt("stat", "--timeout", 10, "sleep", 300)
         self.assertEqual(result.status, 128 + signal.SIGTERM)
