@@ -136,7 +136,8 @@ static struct wick_error *record(struct agent *agent, struct invocation *invocat
 	struct workload workload = WORKLOAD_INIT;
 	struct wick_error *error = record_run(options, &control, &workload, &(struct record_totals){ 0 });
 	courier_finish(MOVE(agent->courier));
-	TRY(target_conclude(&signals, &workload, error_first(error, MOVE(agent->failure)), invocation));
+	TRY(target_conclude(&signals, &workload, error_first(error, MOVE(agent->failure)), invocation,
+			    &options->notifier));
 	/* Being told to stop is how an agent ends well. */
 	invocation->signal = options->target.command ? invocation->signal : 0;
 	return NULL;

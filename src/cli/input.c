@@ -54,10 +54,11 @@ static struct wick_error *folder_option(void *field, const char *text)
 /* The paths that are found there are shown as the names of binaries, so they are made absolute. */
 static struct wick_error *folders_option(void *field, const char *text)
 {
-	const char *folder;
-	TRY(folder_option(&folder, text));
+	struct stat status;
+	if (stat(text, &status) || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
+		return error_new("%s is not a folder or a file", text);
 	AUTO(heap_drop) char *real = realpath(text, NULL);
-	if (!real || access(real, R_OK | X_OK))
+	if (!real || access(real, R_OK | (S_ISDIR(status.st_mode) ? X_OK : 0)))
 		return error_from_errno(errno, "cannot read %s", text);
 	TRY_ALLOC(string_list_split(field, real, ""));
 	return NULL;

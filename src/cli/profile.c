@@ -3,6 +3,7 @@
 #include "cli/recording.h"
 #include "event/syntax.h"
 #include "flame/overview.h"
+#include "kernel/counts.h"
 
 enum {
 	/* A prime, so that sampling does not fall into step with a timer of the program's. */
@@ -73,6 +74,25 @@ static struct wick_error *check_clock(const struct record_options *options)
 		       : NULL;
 }
 
+static void tell_of_no_samples(const struct record_options *options, const struct header *header)
+{
+	const struct event *event = *header->events.items;
+	const struct event_spec recorded = { .attr = event->attr, .name = (char *)event->name };
+	const struct notifier *notifier = &options->notifier;
+	if (count_is_blind(&recorded))
+		notify(notifier,
+		       "no samples, so no flame graph: %s happens only in the kernel, which was not sampled; that needs root or CAP_PERFMON",
+		       event->name);
+	else if (event->attr.type != PERF_TYPE_HARDWARE && !attr_is_clock(&event->attr))
+		notify(notifier,
+		       "no samples, so no flame graph: %s happened too seldom; -c 1 samples each one",
+		       event->name);
+	else
+		notify(notifier,
+		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling%s",
+		       options->off_cpu ? "" : "; --off-cpu shows where it waits");
+}
+
 static struct wick_error *show(const struct recording_arguments *arguments, const struct health *health,
 			       const struct workload *workload, const struct invocation *invocation)
 {
@@ -87,20 +107,17 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 	TRY_ALLOC(!page.failed);
 	if (watches_only_command(options))
 		overview.lifetime = lifetime_of(workload, !invocation->signal && !options->target.no_inherit);
-	if (!health->samples) {
-		notify(&options->notifier,
-		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling%s",
-		       options->off_cpu ? "" : "; --off-cpu shows where it waits");
-		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
-	}
-
 	AUTO(input_release) struct input_arguments input = PROFILE_INPUT_DEFAULTS;
 	TRY_ALLOC(vec_push(&input.session.paths, path));
-	input.session.wall = options->off_cpu;
+	input.session.wall = options->off_cpu && health->samples;
 	input.session.force = true; /* some file systems give every file another owner */
 	input.session.symbols.search.processes = *target_tasks(&options->target);
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&input, invocation, &session));
+	if (!health->samples) {
+		tell_of_no_samples(options, session->header);
+		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
+	}
 	struct sink sink = terminal_sink();
 	return overview_print(session, &overview, &sink);
 }

@@ -102,7 +102,12 @@ struct wick_error *recording_prepare(struct recording_arguments *arguments, stru
 	struct record_options *options = &arguments->record;
 	options->kernel = command_kernel();
 	options->notifier = terminal_notifier(arguments->quiet);
-	options->target.command = *invocation->operands ? invocation->operands : NULL;
+	TRY(target_take_command(&options->target, invocation));
+	if (options->target.command && options->output &&
+	    files_are_one(*options->target.command, options->output))
+		return invocation_misuse(
+			invocation,
+			error_new("-o names the recording, and %s is the program", options->output));
 	options->is_steered = arguments->control;
 	options->own_arguments = invocation->words;
 	struct event_scope scope = events_scope(&options->target, options->notifier, invocation);
@@ -139,7 +144,7 @@ struct wick_error *recording_make(struct recording_arguments *arguments, struct 
 					  .on_list = list_events };
 	*workload = WORKLOAD_INIT;
 	error = record_with_requests(options, &control, workload, totals);
-	return target_conclude(&signals, workload, error, invocation);
+	return target_conclude(&signals, workload, error, invocation, &options->notifier);
 }
 
 /* We die by the same signal, which a shell would lay at our door. */

@@ -147,7 +147,7 @@ static struct wick_error *run_counting(void *parsed, struct invocation *invocati
 {
 	struct stat_arguments *arguments = parsed;
 	struct stat_options *options = &arguments->stat;
-	options->target.command = *invocation->operands ? invocation->operands : NULL;
+	TRY(target_take_command(&options->target, invocation));
 	options->scope = events_scope(&options->target, terminal_notifier(arguments->is_quiet), invocation);
 	options->layout.shows_missing = arguments->is_verbose;
 	AUTO(locale_drop) locale_t locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);

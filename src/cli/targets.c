@@ -23,6 +23,17 @@ const struct option_spec target_options[] = {
 	{ 0 },
 };
 
+struct wick_error *target_take_command(struct target_options *target, struct invocation *invocation)
+{
+	const char *name = *invocation->operands;
+	target->command = name ? invocation->operands : NULL;
+	if (name && *name && !name[strspn(name, "0123456789")] && target_tasks(target)->len)
+		return invocation_misuse(
+			invocation,
+			error_new("%s is no command; put commas between ids, as pgrep -d, does", name));
+	return NULL;
+}
+
 struct wick_error *signals_catch(struct caught_signals *signals)
 {
 	sigset_t caught;
@@ -53,12 +64,17 @@ int signals_release(const struct caught_signals *signals)
 }
 
 struct wick_error *target_conclude(const struct caught_signals *signals, struct workload *workload,
-				   struct wick_error *error, struct invocation *invocation)
+				   struct wick_error *error, struct invocation *invocation,
+				   const struct notifier *notifier)
 {
 	int received = signals_release(signals);
 	/* Ctrl-C has reached the command too. */
 	if (received == SIGINT)
 		workload_allow_time(workload);
+	if (received == SIGINT && !error && !workload_has_ended(workload))
+		notify(notifier,
+		       "the recording is complete, even if you interrupt this; waiting for %s (pid %d) to end",
+		       workload->name, workload->pid);
 	workload_end(workload);
 	TRY(error);
 	invocation->status = WIFEXITED(workload->status) ? WEXITSTATUS(workload->status) : 0;

@@ -8,6 +8,10 @@
 /* Describes a struct target_options. */
 extern const struct option_spec target_options[];
 
+/* The operands, if there are any, are the command. */
+MUST_CHECK struct wick_error *target_take_command(struct target_options *target,
+						  struct invocation *invocation);
+
 struct caught_signals {
 	int fd;		   /* readable once one has come */
 	sigset_t previous; /* the mask from before, for a command to start with */
@@ -20,4 +24,5 @@ int signals_release(const struct caught_signals *signals);
 
 /* Releases the signals and ends the command. Without an error, the invocation is to end as they did. */
 MUST_CHECK struct wick_error *target_conclude(const struct caught_signals *signals, struct workload *workload,
-					      struct wick_error *error, struct invocation *invocation);
+					      struct wick_error *error, struct invocation *invocation,
+					      const struct notifier *notifier);

@@ -5,6 +5,7 @@
 enum {
 	MAX_ROWS = 15,
 	MAX_WAITS = 8,
+	MAX_CALLERS = 5,
 	ONE_PLACE_PERCENT = 90,
 	NUMBERS_WIDTH = 18,
 	MIN_NAME_WIDTH = 24,
@@ -124,20 +125,26 @@ void overview_add_waits(const struct wait_sites *sites, uint64_t whole, size_t l
 	out->failed |= words.failed;
 }
 
-/* A probe or a tracepoint fires in one place, so the table says nothing new. */
+/* Where most samples are in one place, as a probe's are, or in code that is not the user's to mend. */
 void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
 			  size_t line_width, struct text *out)
 {
 	AUTO(vec_drop) struct wait_sites sites = { 0 };
 	AUTO(text_release) struct text name = { 0 };
-	if (event_is_timed(tree->event) || !costs->len ||
-	    percent_of(costs->items->self, whole) < ONE_PLACE_PERCENT)
+	if (!costs->len || tree->tally->session->options->wall)
 		return;
-	out->failed |= !wait_sites_find_callers(tree, costs->items->label, &sites);
-	if (sites.len)
-		text_add_string(out, "\n   Share  Reached from\n");
+	bool is_one_place =
+		!event_is_timed(tree->event) && percent_of(costs->items->self, whole) >= ONE_PLACE_PERCENT;
+	out->failed |= !wait_sites_find_callers(tree, is_one_place ? costs->items->label : NULL, &sites);
+	uint64_t explained = 0;
+	vec_each(site, &sites)
+		explained += site->period;
+	if (explained <= whole / 2)
+		return;
+	text_format(out, "\n   Share  %s\n",
+		    is_one_place ? "Reached from" : "In the system's code, reached from");
 	size_t room = MAX(line_width, NUMBERS_WIDTH + MIN_NAME_WIDTH) - NUMBERS_WIDTH;
-	for (size_t i = 0; i < MIN(sites.len, MAX_WAITS); i++) {
+	for (size_t i = 0; i < MIN(sites.len, MAX_CALLERS) && sites.items[i].period >= whole / 100; i++) {
 		text_format(out, "  %5.1f%%  ", percent_of(sites.items[i].period, whole));
 		name.len = 0;
 		add_brief_name(sites.items[i].function, room, &name);

@@ -2,8 +2,8 @@
 
 static bool is_the_systems(const struct label *label)
 {
-	static const char *const starts[] = { "libc.so", "libc-", "libpthread", "libstdc++",
-					      "libc++",	 "ld-",	  "[" };
+	static const char *const starts[] = { "libc.so", "libc-",    "libpthread", "libstdc++", "libc++",
+					      "ld-",	 "libgcc_s", "libm.so",	   "[" };
 	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
 		if (starts_with(label->binary, starts[i]))
 			return true;
@@ -33,19 +33,16 @@ static struct wait_site site_of(const struct flame_tree *tree, const struct path
 	return (struct wait_site){ leaf, NULL, is_preempted };
 }
 
-/* The function itself may be the program's, and so may its caller. */
+/* The function itself may be the program's. With none of those among the callers, the result is empty. */
 static struct wait_site caller_of(const struct flame_tree *tree, const struct path *path)
 {
-	const struct label *leaf = label_at(tree, path->leaf), *nearest = NULL;
+	const struct label *leaf = label_at(tree, path->leaf);
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (label == leaf || label->kind == LABEL_INLINED)
-			continue;
-		if (!is_the_systems(label))
+		if (label != leaf && label->kind != LABEL_INLINED && !is_the_systems(label))
 			return (struct wait_site){ label };
-		nearest = nearest ?: label;
 	}
-	return (struct wait_site){ nearest };
+	return (struct wait_site){ 0 };
 }
 
 static bool add_site(struct wait_sites *sites, struct interner *known, struct wait_site site, uint64_t period)
@@ -87,8 +84,9 @@ bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
+		const struct label *leaf = label_at(tree, path->leaf);
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
-		    label_at(tree, path->leaf) != callee)
+		    (callee ? leaf != callee : !is_the_systems(leaf)))
 			continue;
 		struct wait_site site = caller_of(tree, path);
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))

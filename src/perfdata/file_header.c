@@ -30,7 +30,7 @@ static struct wick_error *refuse_other_format(struct cursor start)
 						  { "\xfd"
 						    "7zXZ",
 						    "xz" },
-						  { "BZh", "bzip2" } };
+						  { "BZh", "bzip2 or perfwick archive" } };
 	for (size_t i = 0; i < ARRAY_LEN(packers); i++)
 		if (cursor_left(&start) >= strlen(packers[i][0]) &&
 		    !memcmp(start.pos, packers[i][0], strlen(packers[i][0])))

@@ -33,6 +33,16 @@ static struct wick_error *enter_folder(struct reader *reader, int folder, struct
 	return NULL;
 }
 
+/* A recording is private, so one that was made with sudo is closed to the user who made it. */
+static struct wick_error *explain_refusal(const char *name, int code)
+{
+	struct stat status;
+	if (code == EACCES && !stat(name, &status) && status.st_uid != geteuid())
+		return error_from_errno(code, "cannot open %s, which belongs to %s (use sudo, or chown it)",
+					name, status.st_uid ? "another user" : "root");
+	return error_from_errno(code, "cannot open %s", name);
+}
+
 /* Sets *folder if it is one. */
 static struct wick_error *open_input(struct reader *reader, int fd, bool force, int *folder)
 {
@@ -40,7 +50,7 @@ static struct wick_error *open_input(struct reader *reader, int fd, bool force, 
 	struct stat status;
 	input->fd = fd < 0 ? open(reader->name, O_RDONLY | O_CLOEXEC) : fcntl(fd, F_DUPFD_CLOEXEC, 3);
 	if (input->fd < 0 || fstat(input->fd, &status))
-		return error_from_errno(errno, "cannot open %s", reader->name);
+		return explain_refusal(reader->name, errno);
 	if (S_ISDIR(status.st_mode)) {
 		*folder = input->fd;
 		TRY(enter_folder(reader, *folder, &status));

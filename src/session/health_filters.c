@@ -79,10 +79,24 @@ static void check(struct session *session, const char *option, const struct stri
 	}
 }
 
+/* People count from the recording's start, as the page does. */
+static void check_times(const struct session *session, const struct recording *recording)
+{
+	struct cursor times = header_feature(recording->header, FEATURE_SAMPLE_TIME);
+	uint64_t first = cursor_u64(&times), last = cursor_u64(&times);
+	struct time_range span = time_ranges_span(&recording->times);
+	if (last && (span.last < first || span.first > last))
+		notify(&session->options->notifier,
+		       "--time takes the recording's own times, from %.6f to %.6f, or parts such as 0%%-25%%",
+		       (double)first / NS_PER_SECOND, (double)last / NS_PER_SECOND);
+}
+
 void health_tell_near_misses(struct session *session)
 {
 	const struct filter_options *options = &session->options->filter;
 	check(session, "--symbols", &options->symbols, session->filter.met_symbols, offer_functions);
 	check(session, "--dsos", &options->dsos, 0, offer_binaries);
 	check(session, "--comms", &options->comms, 0, offer_commands);
+	if (session->recordings.len == 1 && session->recordings.items->times.len)
+		check_times(session, session->recordings.items);
 }

@@ -1,4 +1,4 @@
-/* Names in filters that just miss what the recording has. */
+/* Filters that just miss what the recording has. */
 #pragma once
 
 #include "session/session.h"

@@ -63,19 +63,19 @@ static void examine_waits(const struct health *health, struct diagnosis *diagnos
 			diagnosis,
 			(struct symptom){
 				GRAVITY_FAULT, asleep,
-				"record from the program's start, with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
+				"record from the program's start, as root or with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
 			"%" PRIu64
 			" stacks of waits are cut short, because their threads were found asleep, with most registers hidden",
 			health->stacks[STACK_ASLEEP]);
 	double unseen = percent_of(health->stacks[STACK_UNSEEN], health->samples);
 	if (health->stacks[STACK_UNSEEN])
-		diagnosis_add(diagnosis,
-			      (struct symptom){
-				      GRAVITY_BY_SHARE, unseen,
-				      "record with CAP_PERFMON, or kernel.perf_event_paranoid of 1 or less" },
-			      "%" PRIu64
-			      " waits have no stack, because the kernel did not sample their start",
-			      health->stacks[STACK_UNSEEN]);
+		diagnosis_add(
+			diagnosis,
+			(struct symptom){
+				GRAVITY_BY_SHARE, unseen,
+				"record as root, or with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
+			"%" PRIu64 " waits have no stack, because the kernel did not sample their start",
+			health->stacks[STACK_UNSEEN]);
 }
 
 static void examine_frame_pointers(const struct health *health, struct diagnosis *diagnosis)

@@ -3,13 +3,16 @@
 import bz2
 import gzip
 import lzma
+import os
 import random
+import shutil
 import signal
 import struct
 import subprocess
 
 from harness import FIXTURES, PERFWICK, Case
 
+NOBODY = 65534
 READERS = ("script", "report", "flame")
 FILE = (FIXTURES / "x86_64/fp.data").read_bytes()
 PIPE = (FIXTURES / "perfwick-0.1/dwarf-pipe.data").read_bytes()
@@ -91,8 +94,17 @@ class Recordings(Case):
                 result.err, r"\A(perfwick: .*\n)+\Z" if result.status else r"\A(perfwick: .*\n)*\Z"
             )
 
+    def test_a_recording_that_root_has_made(self) -> None:
+        if os.geteuid():
+            self.skipTest("only root can become another user")
+        (self.folder / "perf.data").write_bytes(FILE)
+        (self.folder / "perf.data").chmod(0o600)
+        self.folder.chmod(0o755)
+        result = self.start(shutil.copy(PERFWICK, self.folder), "report", user=NOBODY).finish()
+        self.assert_refused(result, "cannot open perf.data, which belongs to root .use sudo")
+
     def test_packed_recordings(self) -> None:
-        for packer, name in ((gzip, "gzip"), (lzma, "xz"), (bz2, "bzip2")):
+        for packer, name in ((gzip, "gzip"), (lzma, "xz"), (bz2, "bzip2 or perfwick archive")):
             self.assert_unreadable(packer.compress(FILE), f"packed by {name}; unpack")
 
     def test_a_script_s_own_pipe_in_place_of_perf_data(self) -> None:

@@ -99,6 +99,12 @@ class Recordings(WrittenCase):
             for typed in (name + "x", name[:-1]):
                 self.assertRegex(self.wick("report", option, typed).err, f"{option}: .*did you mean '{name}'")
 
+    def test_a_time_that_is_counted_from_the_start(self) -> None:
+        words = ("report", "-f", "--symfs", FIXTURES / "x86_64/symfs", "-i", FIXTURES / "x86_64/fp.data", "--time")
+        first, last = re.search(r"own times, from ([\d.]+) to ([\d.]+),", self.wick(*words, "0.1,0.5").err).groups()
+        inside = self.wick(*words, f"{first},{last}")
+        self.assertTrue("heavy" in inside.out and "--time" not in inside.err, inside.err)
+
     def test_the_command_keeps_its_quotes(self) -> None:
         out, words = self.healthy(), [b"sh", b"-c", b"echo 'a' | wc", b""]
         out.features[COMMAND_LINE] = out.pack("I", len(words)) + b"".join(map(out.counted, words))

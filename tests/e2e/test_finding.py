@@ -39,7 +39,7 @@ class Places(SamplingCase):
         (self.folder / "split").mkdir()
         self.call(tool("objcopy"), "--only-keep-debug", "whole/x", "split/y")
         self.assertFalse(is_named(self))
-        for folder in ("whole", "split"):
+        for folder in ("whole", "split", "split/y"):
             samples = read_samples(self, "--symbol-path", folder, inline=True)
             assert_path(self, inside(samples, "heavy"), "main", "heavy", "burn", "spin")
 

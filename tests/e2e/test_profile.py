@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import signal
 import sys
+from pathlib import Path
 
 from harness import PERFWICK, Result, Word, tool
 from page_data import columns
@@ -61,6 +63,16 @@ class Profile(RunningWorkloads):
         self.assertEqual(result.status, -signal.SIGINT)
         self.assert_summary(result)
 
+    def test_ctrl_c_on_a_command_that_is_slow_to_end(self) -> None:
+        os.mkfifo(self.folder / "gate")
+        script = 'trap "" INT TERM; "$0" 200; echo ready; read word <gate'
+        profiler = self.start(PERFWICK, "profile", "--", "sh", "-c", script, build("shares.c"))
+        profiler.wait_for("ready")
+        os.killpg(profiler.pid, signal.SIGINT)
+        profiler.wait_for("the recording is complete, even if you interrupt this; waiting for sh (pid ")
+        (self.folder / "gate").write_text("\n")
+        self.assert_summary(profiler.finish())
+
     def test_failing_command(self) -> None:
         result = self.attempt("profile", "--", "sh", "-c", '"$0" 200; exit 3', build("shares.c"))
         self.assertEqual(result.status, 3)
@@ -100,6 +112,10 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         told = self.wick("profile", "--", "sh", "-c", '"$0" 20; read word <gate &', build("shares.c")).out
         (self.folder / "gate").write_text("\n")
         self.assertIn("the rest of 1 thread that outlived the command", told)
+
+    def test_time_in_a_library_is_laid_to_its_caller(self) -> None:
+        told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).out
+        self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
 
     def test_an_event_that_fires_in_one_place_gets_its_callers(self) -> None:
         told = self.wick("profile", "-e", "page-faults:u", "-c", 8, "--call-graph", "live,2048", build("fillers.c")).out
@@ -181,7 +197,19 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         self.assertIn("no samples", result.err)
         self.assertEqual(self.files(), ["perf.data"])
 
+    def test_no_samples_of_another_event(self) -> None:
+        for event, cause in (("context-switches:u", "only in the kernel"), ("page-faults:u", "too seldom")):
+            self.assertIn(cause, self.wick("profile", "-e", event, "-c", 10**6, "--", "true").err)
+
+    def test_the_program_is_not_written_over(self) -> None:
+        program = Path(shutil.copy(build("shares.c"), self.folder))
+        for command in ("profile", "record"):
+            self.assert_refused(self.attempt(command, "-o", "shares", "--", program, 1), "shares is the program")
+        self.assertEqual(self.files(), ["shares"])
+
     def test_misuse(self) -> None:
+        for command in ("profile", "record", "stat"):
+            self.assert_refused(self.attempt(command, "-p", os.getpid(), 456), "456 is no command; put commas")
         self.assert_refused(self.attempt("profile"), "nothing to profile")
         for output in ("-", "graph.html", "graph.svg", "/dev/null"):
             self.assert_refused(self.attempt("profile", "-o", output, "--", "true"), "-o names the recording")

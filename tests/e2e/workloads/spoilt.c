@@ -7,6 +7,10 @@
 
 #include "burn.h"
 
+#ifndef STEPS
+#define STEPS 60
+#endif
+
 static char text[1 << 15];
 static size_t (*volatile measure)(const char *) = strlen;
 
@@ -15,7 +19,7 @@ NOT_INLINED unsigned long mix(unsigned long rounds)
 	unsigned long a = 1, b = 2, c = 3, d = 4, e = 5, f = 6;
 	for (unsigned long round = 0; round < rounds; round++) {
 		a += measure(text);
-		for (int step = 0; step < 60; step++) {
+		for (int step = 0; step < STEPS; step++) {
 			b = b * 31 + a, c ^= b >> 3, d += c * 7;
 			e ^= d >> 5, f += e * 3, a ^= f;
 		}
