@@ -65,9 +65,11 @@ static struct span take_span(const struct rows *rows, size_t *next, const struct
 static const struct row *span_row(struct span span, size_t index)
 {
 	if (index + PREFETCH_DISTANCE < span.count) {
-		__builtin_prefetch(span.rows[index + PREFETCH_DISTANCE]);
+		__builtin_prefetch(&span.rows[index + PREFETCH_DISTANCE]->key);
+		__builtin_prefetch(&span.rows[index + PREFETCH_DISTANCE]->passages.len);
 		const struct row_key *key = span.rows[index + PREFETCH_DISTANCE / 2]->key;
-		__builtin_prefetch(&key->origin);
+		__builtin_prefetch(&key->origin.comm);
+		__builtin_prefetch(&key->dso);
 		__builtin_prefetch(&key->place.module);
 	}
 	return span.rows[index];

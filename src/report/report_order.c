@@ -1,12 +1,19 @@
 /* The order of a report's rows. */
 #include "report/report_rows.h"
 
+enum {
+	FIGURES = 4,
+	MANY_TIES = 256
+};
+
 /* What orders most rows, packed together: following pointers would make sorting several times slower. */
 struct standing {
-	uint32_t event;
-	uint32_t remoteness; /* of rows that hold the same samples, the caller comes first */
-	uint64_t period, self_period;
-	struct row *row;
+	uint64_t figures[FIGURES]; /* the most telling first; the less comes first */
+};
+
+struct turn {
+	uint64_t key;
+	uint32_t row;
 };
 
 /* Likewise for rows whose standings are the same. */
@@ -24,30 +31,24 @@ struct ranking {
 		unsigned parts; /* of a key: it has no say between rows in which these are the same */
 	} judges[COLUMNS];
 	size_t count;
-	unsigned parts; /* of all the judges */
-	VEC(struct tie) ties;
+	unsigned parts;			/* of all the judges */
+	VEC(struct standing) standings; /* by row */
+	VEC(struct turn) turns;
+	VEC(struct tie) usual, others;
 };
 
 static void ranking_release(struct ranking *ranking)
 {
-	vec_release(&ranking->ties);
+	vec_release(&ranking->standings);
+	vec_release(&ranking->turns);
+	vec_release(&ranking->usual);
+	vec_release(&ranking->others);
 }
 
 /* Stands for all but the usual keys, and is always taken to differ. */
 #define OTHER_PARTS (1U << 31)
 
-static int compare_standings(const void *left, const void *right)
-{
-	const struct standing *a = left, *b = right;
-	if (a->event != b->event)
-		return COMPARE(a->event, b->event);
-	if (a->period != b->period)
-		return COMPARE(b->period, a->period);
-	if (a->remoteness != b->remoteness)
-		return COMPARE(a->remoteness, b->remoteness);
-	return COMPARE(b->self_period, a->self_period);
-}
-
+/* Of rows that hold the same samples, the caller comes first. */
 static uint32_t remoteness_of(const struct rows *rows, const struct row *row)
 {
 	return !rows->children ? 0 : rows->callers_first ? ~row->longest : row->longest;
@@ -98,7 +99,6 @@ static __attribute__((noinline)) int ask_judges(const struct ranking *ranking, c
 	return order;
 }
 
-/* Most ties are between unnamed addresses of one binary, in which no judge has a say. */
 static int compare_ties(const void *left, const void *right, void *context)
 {
 	const struct ranking *ranking = context;
@@ -110,21 +110,38 @@ static int compare_ties(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a->row, b->row);
 }
 
-/* Appends the rows to the sorted ones. */
-static bool break_ties(struct rows *rows, struct ranking *ranking, const struct standing *equals,
-		       size_t count)
+static struct tie tie_of(const struct rows *rows, uint32_t id)
 {
-	ranking->ties.len = 0;
+	const struct row_key *key = rows->by_id.items[id].key;
+	return (struct tie){ key->place.offset, key->origin.comm, key->dso, key->place.function, id };
+}
+
+/*
+ * Appends the rows, which come in the order of their ids, to the sorted ones. Most of a great many ties are
+ * unnamed addresses of one binary. No judge has a say among those, so they are sorted apart, in linear time.
+ */
+static bool break_ties(struct rows *rows, struct ranking *ranking, const struct turn *equals, size_t count)
+{
+	struct tie middle = tie_of(rows, equals[count / 2].row);
+	ranking->usual.len = ranking->others.len = 0;
 	for (size_t i = 0; i < count; i++) {
-		const struct row_key *key = equals[i].row->key;
-		if (!vec_push(&ranking->ties,
-			      (struct tie){ key->place.offset, key->origin.comm, key->dso,
-					    key->place.function, row_id(rows, equals[i].row) }))
+		struct tie tie = tie_of(rows, equals[i].row);
+		bool is_usual = count >= MANY_TIES && !(differing_parts(&tie, &middle) & ranking->parts);
+		if (!(is_usual ? vec_push(&ranking->usual, tie) : vec_push(&ranking->others, tie)))
 			return false;
 	}
-	qsort_r(ranking->ties.items, count, sizeof(struct tie), compare_ties, ranking);
-	vec_each(tie, &ranking->ties)
-		rows->sorted.items[rows->sorted.len++] = &rows->by_id.items[tie->row];
+	if (!vec_sort_by_key(&ranking->usual))
+		return false;
+	if (ranking->others.len > 1)
+		qsort_r(ranking->others.items, ranking->others.len, sizeof(struct tie), compare_ties,
+			ranking);
+	const struct tie *usual = ranking->usual.items, *others = ranking->others.items;
+	for (size_t u = 0, o = 0; u + o < count;) {
+		bool is_usual = o == ranking->others.len ||
+				(u < ranking->usual.len && compare_ties(&usual[u], &others[o], ranking) < 0);
+		rows->sorted.items[rows->sorted.len++] =
+			&rows->by_id.items[is_usual ? usual[u++].row : others[o++].row];
+	}
 	return true;
 }
 
@@ -151,30 +168,47 @@ static size_t count_packed(const struct rows *rows)
 	return is_usual && !rows->plan->has_groups ? first + 1 : 0;
 }
 
+static bool sort_standings(struct ranking *ranking, bool are_packed)
+{
+	const struct rows *rows = ranking->rows;
+	if (!vec_cover(&ranking->standings, rows->by_id.len) ||
+	    !vec_reserve(&ranking->turns, rows->by_id.len))
+		return false;
+	struct standing *standings = ranking->standings.items;
+	for (uint32_t id = 1; id < rows->by_id.len; id++) {
+		const struct row *row = &rows->by_id.items[id];
+		uint32_t event = row->key->origin.event->index;
+		standings[id] = are_packed
+					? (struct standing){ { event, ~row_period(rows, row),
+							       remoteness_of(rows, row), ~row->self.period } }
+					: (struct standing){ { event } };
+		if (are_packed || rows->plan->sections.items[event].first == event)
+			ranking->turns.items[ranking->turns.len++].row = id;
+	}
+	for (size_t figure = FIGURES; figure--;) {
+		vec_each(turn, &ranking->turns)
+			turn->key = standings[turn->row].figures[figure];
+		if (!vec_sort_by_key(&ranking->turns))
+			return false;
+	}
+	return true;
+}
+
 bool rows_sort(struct rows *rows)
 {
 	AUTO(ranking_release) struct ranking ranking = { rows };
 	size_t packed = count_packed(rows);
 	appoint_judges(&ranking, packed);
-	AUTO(heap_drop) struct standing *standings = calloc(rows->by_id.len, sizeof(*standings));
-	if (!standings || !vec_reserve(&rows->sorted, rows->by_id.len))
+	if (!sort_standings(&ranking, packed) || !vec_reserve(&rows->sorted, rows->by_id.len))
 		return false;
-	size_t count = 0;
-	for (struct row *row = rows->by_id.items + 1; row < rows->by_id.items + rows->by_id.len; row++) {
-		uint32_t event = row->key->origin.event->index;
-		if (packed)
-			standings[count++] =
-				(struct standing){ event, remoteness_of(rows, row), row_period(rows, row),
-						   row->self.period, row };
-		else if (rows->plan->sections.items[event].first == event)
-			standings[count++] = (struct standing){ event, .row = row };
-	}
-	qsort(standings, count, sizeof(*standings), compare_standings);
+	const struct standing *standings = ranking.standings.items;
+	const struct turn *turns = ranking.turns.items;
 	rows->sorted.len = 0;
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && !compare_standings(&standings[first], &standings[end]))
+	for (size_t first = 0, end = 0; first < ranking.turns.len; first = end) {
+		while (end < ranking.turns.len &&
+		       !memcmp(&standings[turns[first].row], &standings[turns[end].row], sizeof(*standings)))
 			end++;
-		if (!break_ties(rows, &ranking, standings + first, end - first))
+		if (!break_ties(rows, &ranking, turns + first, end - first))
 			return false;
 	}
 	return true;

@@ -1,5 +1,9 @@
 #include "report/report_rows.h"
 
+enum {
+	ROWS_AHEAD = PREFETCH_DISTANCE / 4
+};
+
 struct row_memo {
 	uint32_t origin, row;
 };
@@ -158,6 +162,17 @@ static ALWAYS_INLINE struct row *row_of(struct rows *rows, uint32_t origin, uint
 	return &rows->by_id.items[memo->row];
 }
 
+/* A broken chain ends at an address that no other has, and which is about to become a row. */
+static void prefetch_new_row(struct rows *rows, const struct path *path)
+{
+	if (!path->depth || rows->by_place.items[path->places[0]].origin)
+		return;
+	const struct tally *tally = rows->tally;
+	struct row_key key = column_list_key(&rows->columns, tally, tally_origin(tally, path->origin),
+					     tally_place(tally, path->places[0]));
+	interner_prefetch(&rows->keys, &key, sizeof(key));
+}
+
 typedef bool visitor(struct rows *rows, struct row *row, struct passage passage, bool is_self);
 
 /*
@@ -174,6 +189,8 @@ static ALWAYS_INLINE bool visit_paths(struct rows *rows, visitor *visit)
 			 origin = rows_origin_of(rows, path);
 		if (!origin)
 			continue;
+		if (rows->children && id + ROWS_AHEAD <= tally_path_count(rows->tally))
+			prefetch_new_row(rows, tally_path(rows->tally, id + ROWS_AHEAD));
 		struct row *row = row_of(rows, origin, path->leaf);
 		if (!row || !visit(rows, row, (struct passage){ id, start }, true))
 			return false;

@@ -3,6 +3,8 @@
 #include "binary/demangle.h"
 #include "symbol/stand_ins.h"
 
+#define NO_MODULE UINT32_MAX
+
 struct symbolizer {
 	struct sources sources;
 	VEC(uint32_t) function_by_frame; /* id + 1 */
@@ -11,6 +13,8 @@ struct symbolizer {
 	struct idmap function_by_symbol; /* from a finding's identity */
 	struct stand_ins stand_ins;
 	uint32_t latest_stand_in;
+	struct frame latest_frame; /* the questions about a frame come in a row */
+	struct finding latest_finding;
 	struct description description;
 	struct inlined_calls calls;
 	struct text scratch, printable;
@@ -23,7 +27,8 @@ struct symbolizer *symbolizer_new(const struct catalog *catalog, const struct em
 	struct symbolizer *symbolizer = malloc(sizeof(*symbolizer));
 	if (!symbolizer)
 		return NULL;
-	*symbolizer = (struct symbolizer){ .sources = { catalog, embedded, *options, pool_new() } };
+	*symbolizer = (struct symbolizer){ .sources = { catalog, embedded, *options, pool_new() },
+					   .latest_frame.module = NO_MODULE };
 	if (symbolizer->sources.pool && vec_reserve(&symbolizer->description, 1))
 		return symbolizer;
 	symbolizer_free(symbolizer);
@@ -58,6 +63,7 @@ void symbolizer_forget_frames(struct symbolizer *symbolizer)
 {
 	vec_release(&symbolizer->function_by_frame);
 	symbolizer->sources.prefetched = 0;
+	symbolizer->latest_frame.module = NO_MODULE;
 }
 
 struct sources *symbolizer_sources(struct symbolizer *symbolizer)
@@ -113,13 +119,22 @@ uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, 
 	return id;
 }
 
+static const struct finding *find_name(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct frame *latest = &symbolizer->latest_frame;
+	if (frame->offset != latest->offset || frame->module != latest->module ||
+	    frame->is_return != latest->is_return)
+		symbolizer->latest_finding = sources_find_name(&symbolizer->sources, frame);
+	*latest = *frame;
+	return &symbolizer->latest_finding;
+}
+
 static uint32_t look_up(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	const struct module_key *key = &catalog_module(symbolizer->sources.catalog, frame->module)->key;
 	if (marker_name_of(key))
 		return keep_function(symbolizer, (struct function){ marker_name_of(key), 0, frame->module });
-	struct finding found = sources_find_name(&symbolizer->sources, frame);
-	return symbolizer_function_of(symbolizer, frame->module, &found);
+	return symbolizer_function_of(symbolizer, frame->module, find_name(symbolizer, frame));
 }
 
 void symbolizer_prefetch(const struct symbolizer *symbolizer, uint32_t frame)
@@ -144,7 +159,7 @@ uint32_t symbolizer_function_at(struct symbolizer *symbolizer, uint32_t frame)
 uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *frame, bool must_match)
 {
 	const struct catalog *catalog = symbolizer->sources.catalog;
-	struct finding found = sources_find_name(&symbolizer->sources, frame);
+	struct finding found = *find_name(symbolizer, frame);
 	if (!found.is_delimited ||
 	    (must_match && stand_ins_are_ambiguous(&symbolizer->stand_ins, catalog, frame->module)))
 		return 0;
@@ -167,7 +182,7 @@ const struct function *symbolizer_function(const struct symbolizer *symbolizer, 
 uint64_t symbolizer_link_address(struct symbolizer *symbolizer, uint32_t frame_id)
 {
 	const struct frame *frame = catalog_frame(symbolizer->sources.catalog, frame_id);
-	struct finding found = sources_find_name(&symbolizer->sources, frame);
+	struct finding found = *find_name(symbolizer, frame);
 	if (found.is_linked)
 		return frame->offset + found.bias;
 	return module_shown_offset(catalog_module(symbolizer->sources.catalog, frame->module), frame->offset);

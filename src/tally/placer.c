@@ -113,9 +113,13 @@ struct turn {
 
 /*
  * Roughly by module and offset, in few bits, which sort sooner. The kernel's names come last, as they load.
+ * Addresses outside the mappings have no neighbours. They keep the order of the stacks, which later steps go
+ * in.
  */
 static uint64_t rank_of(const struct module *module, const struct frame *frame)
 {
+	if (module->key.kind == MODULE_UNKNOWN)
+		return 0;
 	uint64_t is_late = module->key.kind == MODULE_KERNEL || module->key.kind == MODULE_KERNEL_MODULE;
 	return is_late << 32 | frame->module % BIT(10) << 22 | frame->offset / 16 % BIT(22);
 }
