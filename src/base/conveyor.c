@@ -52,11 +52,16 @@ static bool is_overloaded(const struct conveyor *conveyor)
 	return conveyor->weight > conveyor->most_weight;
 }
 
+static bool holds_back(const struct conveyor *conveyor)
+{
+	return (!conveyor->empty && !conveyor->unmade) || is_overloaded(conveyor);
+}
+
 struct parcel *conveyor_take_empty(struct conveyor *conveyor)
 {
 	struct parcel *parcel = NULL;
 	pthread_mutex_lock(&conveyor->lock);
-	while (!conveyor->closed && ((!conveyor->empty && !conveyor->unmade) || is_overloaded(conveyor)))
+	while (!conveyor->closed && holds_back(conveyor))
 		pthread_cond_wait(&conveyor->returned, &conveyor->lock);
 	if (!conveyor->closed && conveyor->empty) {
 		parcel = conveyor->empty;
@@ -103,6 +108,24 @@ struct parcel *conveyor_receive(struct conveyor *conveyor)
 		if (!conveyor->full)
 			conveyor->full_end = &conveyor->full;
 	}
+	pthread_mutex_unlock(&conveyor->lock);
+	return parcel;
+}
+
+static const struct parcel *waiting_at(const struct conveyor *conveyor, unsigned index)
+{
+	const struct parcel *parcel = conveyor->full;
+	while (parcel && index--)
+		parcel = parcel->next;
+	return parcel;
+}
+
+const struct parcel *conveyor_peek(struct conveyor *conveyor, unsigned skipped)
+{
+	const struct parcel *parcel;
+	pthread_mutex_lock(&conveyor->lock);
+	while (!(parcel = waiting_at(conveyor, skipped)) && !conveyor->closed && !holds_back(conveyor))
+		pthread_cond_wait(&conveyor->sent, &conveyor->lock);
 	pthread_mutex_unlock(&conveyor->lock);
 	return parcel;
 }

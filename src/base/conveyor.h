@@ -30,6 +30,11 @@ void conveyor_await_all(struct conveyor *conveyor);
 
 /* For the consumer: waits for the oldest parcel sent. NULL once the conveyor is closed and empty. */
 struct parcel *conveyor_receive(struct conveyor *conveyor);
+/*
+ * Waits for the parcel that will be received after `skipped` others. NULL if it cannot come before some are.
+ * The producer must not be one that awaits them all.
+ */
+const struct parcel *conveyor_peek(struct conveyor *conveyor, unsigned skipped);
 /* How many have been sent and not returned. */
 unsigned conveyor_away(struct conveyor *conveyor);
 void conveyor_return(struct conveyor *conveyor, struct parcel *parcel);

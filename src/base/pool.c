@@ -89,6 +89,14 @@ unsigned pool_width(const struct pool *pool)
 	return pool->limit;
 }
 
+bool pool_is_busy(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	bool is_busy = pool->queue || pool->idle < pool->started;
+	pthread_mutex_unlock(&pool->lock);
+	return is_busy;
+}
+
 void pool_submit(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);

@@ -30,6 +30,9 @@ void pool_free(struct pool *pool);
 /* How many jobs can run at once. */
 unsigned pool_width(const struct pool *pool);
 
+/* Whether any job is waiting or running. */
+bool pool_is_busy(struct pool *pool);
+
 /* Does nothing for a job that was submitted or finished before. */
 void pool_submit(struct pool *pool, struct job *job);
 /* Whether pool_finish would return at once. */

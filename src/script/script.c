@@ -14,6 +14,7 @@ struct script {
 	bool dumps;
 	const struct event *on, *off;
 	bool is_off;
+	unsigned rehearsed; /* of the batches that are still to come */
 	uint64_t undecodable;
 };
 
@@ -143,13 +144,31 @@ static bool print_in_full(struct script *script, const struct batch *batch, stru
 	return true;
 }
 
+/*
+ * The kernel's names take longer to load than much of the rest, and the first line may need them. Meanwhile
+ * the frames of the batches that wait are named.
+ */
+static void rehearse(struct script *script, struct sink *sink)
+{
+	script->rehearsed -= !!script->rehearsed;
+	for (const struct batch *batch; session_is_loading(script->session) &&
+					(batch = session_peek(script->session, script->rehearsed));
+	     script->rehearsed++)
+		line_printer_rehearse(&script->lines, batch, &sink->text);
+}
+
 static void print_batches(struct script *script, struct sink *sink)
 {
+	bool is_plain = !script->dumps && !script->on && !script->off &&
+			!script->calls.functions->strings.len && !script->session->screen;
+	/* Naming a frame that is not printed could add a warning, and that would depend on the threads. */
+	bool rehearses = is_plain && filter_admits_all(&script->session->filter) &&
+			 !script->options->limits.last_callers.strings.len;
 	for (const struct batch *batch; (batch = session_next(script->session));) {
-		bool is_plain = !batch->records.len && !script->dumps && !script->on && !script->off &&
-				!script->calls.functions->strings.len && !script->session->screen;
-		if (!(is_plain ? line_printer_print_batch(&script->lines, batch, sink)
-			       : print_in_full(script, batch, sink)) ||
+		if (rehearses)
+			rehearse(script, sink);
+		if (!(is_plain && !batch->records.len ? line_printer_print_batch(&script->lines, batch, sink)
+						      : print_in_full(script, batch, sink)) ||
 		    (batch->is_pause && !sink_flush(sink)))
 			return;
 	}

@@ -155,3 +155,15 @@ bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t 
 						  (uint32_t)size, !goes_on, address };
 	return goes_on;
 }
+
+void code_printer_render_ahead(struct code_printer *printer, uint32_t frame, uint64_t address,
+			       struct text *out)
+{
+	const struct session *session = printer->session;
+	if (sources_are_loading(symbolizer_sources(session->symbolizer),
+				catalog_frame(session->catalog, frame)))
+		return;
+	size_t start = out->len;
+	code_printer_render(printer, frame, address, out);
+	out->len = start;
+}

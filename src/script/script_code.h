@@ -23,6 +23,14 @@ struct code_printer {
 
 void code_printer_release(struct code_printer *printer);
 bool code_printer_render(struct code_printer *printer, uint32_t frame, uint64_t address, struct text *out);
+/* Makes a frame's text now, unless that would wait for its symbols. `out` is only room to work in. */
+void code_printer_render_ahead(struct code_printer *printer, uint32_t frame, uint64_t address,
+			       struct text *out);
+
+static ALWAYS_INLINE bool code_printer_knows(const struct code_printer *printer, uint32_t frame)
+{
+	return LIKELY(frame < printer->by_frame.len) && LIKELY(printer->by_frame.items[frame].text);
+}
 
 /* Start to fetch a frame's entry, and once that has come, its text. */
 static ALWAYS_INLINE void code_printer_prefetch_entry(const struct code_printer *printer, uint32_t frame)

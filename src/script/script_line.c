@@ -261,14 +261,22 @@ static void add_branch(struct line_printer *printer, struct line_format *format,
 		instruction_printer_print(&printer->instructions, fields, sample, flow, out);
 }
 
-static ALWAYS_INLINE void add_sample(struct line_printer *printer, const struct batch *batch,
-				     const struct sample *sample, struct text *out)
+/* NULL when memory runs out. */
+static ALWAYS_INLINE struct line_format *format_of(struct line_printer *printer, const struct sample *sample,
+						   struct text *out)
 {
 	uint32_t index = sample->event->index;
 	struct line_format *format =
 		LIKELY(index < printer->formats.len) ? printer->formats.items[index] : NULL;
 	if (UNLIKELY(!format) && !(format = add_format(printer, sample->event, out)))
 		out->failed = true;
+	return format;
+}
+
+static ALWAYS_INLINE void add_sample(struct line_printer *printer, const struct batch *batch,
+				     const struct sample *sample, struct text *out)
+{
+	struct line_format *format = format_of(printer, sample, out);
 	if (UNLIKELY(!format || format->layout == LAYOUT_NONE))
 		return;
 	if (format->layout == LAYOUT_PLAIN || UNLIKELY(sample->is_deferred_chain)) {
@@ -311,4 +319,22 @@ bool line_printer_print_batch(struct line_printer *printer, const struct batch *
 			return false;
 	}
 	return true;
+}
+
+void line_printer_rehearse(struct line_printer *printer, const struct batch *batch, struct text *out)
+{
+	vec_each(sample, &batch->samples) {
+		const struct line_format *format = format_of(printer, sample, out);
+		if (!format || format->layout != LAYOUT_PLAIN || !(format->fields & FIELD_IP) ||
+		    sample->is_deferred_chain)
+			continue;
+		prefetch_later(printer, batch, sample);
+		if (!format->has_chains && !code_printer_knows(format->code, sample->frame))
+			code_printer_render_ahead(format->code, sample->frame, sample->address, out);
+		const struct chain_link *chain = sample_chain(batch, sample);
+		for (uint32_t i = 0; format->has_chains && i < sample->depth; i++)
+			if (!chain[i].is_cookie && !code_printer_knows(format->code, chain[i].frame))
+				code_printer_render_ahead(format->code, chain[i].frame, chain[i].address,
+							  out);
+	}
 }

@@ -42,3 +42,5 @@ void line_printer_print(struct line_printer *printer, const struct batch *batch,
 			struct text *out);
 /* Every sample that the session's filter admits. Returns false once output has failed. */
 bool line_printer_print_batch(struct line_printer *printer, const struct batch *batch, struct sink *sink);
+/* Prepares the texts of the frames in a batch that will be printed whole. Leaves `out` as it was. */
+void line_printer_rehearse(struct line_printer *printer, const struct batch *batch, struct text *out);

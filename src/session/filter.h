@@ -56,6 +56,12 @@ static inline bool filter_is_of_code(const struct filter_options *options)
 	return options->dsos.strings.len || options->symbols.strings.len;
 }
 
+static inline bool filter_admits_all(const struct filter *filter)
+{
+	return !filter->times.len && !filter->options->cpus.len && !filter_is_of_tasks(filter->options) &&
+	       !filter_is_of_code(filter->options);
+}
+
 static ALWAYS_INLINE bool filter_admits(struct filter *filter, const struct sample *sample)
 {
 	return filter_in_scope(filter, sample) &&

@@ -152,6 +152,14 @@ struct batch *scanner_next(struct scanner *scanner)
 	return scanner->lent;
 }
 
+const struct batch *scanner_peek(struct scanner *scanner, unsigned skipped)
+{
+	/* A pipe could keep it waiting for any time. */
+	return scanner_maps_file(scanner)
+		       ? (const struct batch *)conveyor_peek(scanner->intake.conveyor, skipped)
+		       : NULL;
+}
+
 static struct wick_error *conclude(struct scanner *scanner)
 {
 	release_means(scanner);

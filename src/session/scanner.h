@@ -43,6 +43,8 @@ void scanner_report_to(struct scanner *scanner, struct progress *progress);
 MUST_CHECK struct wick_error *scanner_start(struct scanner *scanner, const struct scan_plan *plan);
 /* The batch lives until the next call. NULL at the end. */
 struct batch *scanner_next(struct scanner *scanner);
+/* The batch that will come after `skipped` others, if it can be had now. Not with surroundings. */
+const struct batch *scanner_peek(struct scanner *scanner, unsigned skipped);
 /*
  * Ends the scan, early if need be, and frees its buffers. Returns what kept the
  * recording from being read whole, if anything.

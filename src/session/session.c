@@ -220,6 +220,11 @@ static struct batch *next_batch(struct session *session)
 	return NULL;
 }
 
+static bool renames_events(const struct session *session)
+{
+	return session->header == &session->merged || session->leads.len;
+}
+
 const struct batch *session_next(struct session *session)
 {
 	struct batch *batch = next_batch(session);
@@ -227,7 +232,7 @@ const struct batch *session_next(struct session *session)
 		return NULL;
 	if (session->prefetches)
 		sources_prefetch(symbolizer_sources(session->symbolizer), batch->frame_count);
-	if (session->header == &session->merged || session->leads.len)
+	if (renames_events(session))
 		vec_each(sample, &batch->samples)
 			if (!(sample->event = counted_as(session, sample->event)))
 				return NULL;
@@ -237,6 +242,23 @@ const struct batch *session_next(struct session *session)
 				time_ranges_clip(&session->filter.times, &sample->time, &sample->period);
 	if (session->sifts)
 		screen_sift(session, batch);
+	return batch;
+}
+
+bool session_is_loading(struct session *session)
+{
+	return pool_is_busy(symbolizer_sources(session->symbolizer)->pool);
+}
+
+const struct batch *session_peek(struct session *session, unsigned skipped)
+{
+	if (!session->is_scanning || session->options->aggregate || session->screen ||
+	    renames_events(session))
+		return NULL;
+	const struct batch *batch =
+		scanner_peek(session->recordings.items[session->current].scanner, skipped);
+	if (batch && session->prefetches)
+		sources_prefetch(symbolizer_sources(session->symbolizer), batch->frame_count);
 	return batch;
 }
 

@@ -99,6 +99,10 @@ MUST_CHECK struct wick_error *session_merge_cores(struct session *session);
 MUST_CHECK struct wick_error *session_start(struct session *session, struct session_needs needs);
 /* The batch lives until the next call. NULL at the end. */
 const struct batch *session_next(struct session *session);
+/* Whether symbols are being loaded, so that naming a frame may have to wait. */
+bool session_is_loading(struct session *session);
+/* The batch that session_next will return after `skipped` others, or NULL if that cannot be told yet. */
+const struct batch *session_peek(struct session *session, unsigned skipped);
 /*
  * Ends the reading; frames can still be named. If a recording is damaged, this is where it is said:
  * a view shows what could be read, and then returns the error.
