@@ -17,7 +17,7 @@ int file_read(const char *path, size_t limit, struct text *into)
 	for (size_t total = 0; total < limit;) {
 		if (limit > LIMIT_TEXT_FILE && MAX(total, (uint64_t)status.st_size) >= LIMIT_TEXT_FILE)
 			return EFBIG;
-		size_t wanted = MIN(limit - total, MAX(total, KIB(4)));
+		size_t wanted = MIN(limit - total, MAX(into->cap - into->len, KIB(4)) - 1);
 		char *room = text_room(into, wanted);
 		if (!room)
 			return ENOMEM;

@@ -5,7 +5,8 @@
 #include "base/file.h"
 
 enum {
-	PAGE = 4096
+	PAGE = 4096,
+	SHORT_LINE = 40 /* of kallsyms, on average */
 };
 
 static bool is_blank(char c)
@@ -109,6 +110,8 @@ bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table
 {
 	bool has_ended = ends_with(text, "\n") || ends_with(text, "\r");
 	uint64_t nameless = 0;
+	if (!vec_reserve(&kernel->symbols, strlen(text) / SHORT_LINE))
+		return false;
 	for (char *line; (line = next_line(&text));) {
 		uint64_t address;
 		char type, *name = take_kallsyms_start(line, &address, &type);

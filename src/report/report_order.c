@@ -6,9 +6,17 @@ enum {
 	MANY_TIES = 256
 };
 
+/* What orders rows whose figures are the same. */
+struct tie {
+	uint64_t offset;
+	const char *comm, *dso;
+	uint32_t function, row;
+};
+
 /* What orders most rows, packed together: following pointers would make sorting several times slower. */
 struct standing {
 	uint64_t figures[FIGURES]; /* the most telling first; the less comes first */
+	struct tie tie;
 };
 
 struct turn {
@@ -16,14 +24,7 @@ struct turn {
 	uint32_t row;
 };
 
-/* Likewise for rows whose standings are the same. */
-struct tie {
-	uint64_t offset;
-	const char *comm, *dso;
-	uint32_t function, row;
-};
-
-/* The columns that decide between rows whose standings are the same. */
+/* The columns that decide between rows whose figures are the same. */
 struct ranking {
 	const struct rows *rows;
 	struct judge {
@@ -99,21 +100,40 @@ static __attribute__((noinline)) int ask_judges(const struct ranking *ranking, c
 	return order;
 }
 
-static int compare_ties(const void *left, const void *right, void *context)
+static int judge_ties(const struct ranking *ranking, const struct tie *a, const struct tie *b)
 {
-	const struct ranking *ranking = context;
 	const struct row *rows = ranking->rows->by_id.items;
-	const struct tie *a = left, *b = right;
 	unsigned parts = differing_parts(a, b) & ranking->parts;
-	int order = parts ? ask_judges(ranking, &rows[a->row], &rows[b->row], parts) : 0;
-	order = order ? order : COMPARE(a->offset, b->offset);
-	return order ? order : COMPARE(a->row, b->row);
+	return parts ? ask_judges(ranking, &rows[a->row], &rows[b->row], parts) : 0;
 }
 
-static struct tie tie_of(const struct rows *rows, uint32_t id)
+static int compare_places(const struct tie *a, const struct tie *b)
 {
-	const struct row_key *key = rows->by_id.items[id].key;
-	return (struct tie){ key->place.offset, key->origin.comm, key->dso, key->place.function, id };
+	return COMPARE(a->offset, b->offset) ?: COMPARE(a->row, b->row);
+}
+
+static int compare_ties(const void *left, const void *right, void *ranking)
+{
+	return judge_ties(ranking, left, right) ?: compare_places(left, right);
+}
+
+static void append(struct rows *rows, const struct tie *tie)
+{
+	rows->sorted.items[rows->sorted.len++] = &rows->by_id.items[tie->row];
+}
+
+static void merge_ties(struct rows *rows, const struct ranking *ranking)
+{
+	const struct tie *usual = ranking->usual.items;
+	size_t next = 0, count = ranking->usual.len;
+	vec_each(other, &ranking->others) {
+		int order = next < count ? judge_ties(ranking, usual, other) : 0;
+		while (next < count && (order ?: compare_places(&usual[next], other)) < 0)
+			append(rows, &usual[next++]);
+		append(rows, other);
+	}
+	while (next < count)
+		append(rows, &usual[next++]);
 }
 
 /*
@@ -122,12 +142,13 @@ static struct tie tie_of(const struct rows *rows, uint32_t id)
  */
 static bool break_ties(struct rows *rows, struct ranking *ranking, const struct turn *equals, size_t count)
 {
-	struct tie middle = tie_of(rows, equals[count / 2].row);
+	const struct standing *standings = ranking->standings.items;
+	const struct tie *middle = &standings[equals[count / 2].row].tie;
 	ranking->usual.len = ranking->others.len = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct tie tie = tie_of(rows, equals[i].row);
-		bool is_usual = count >= MANY_TIES && !(differing_parts(&tie, &middle) & ranking->parts);
-		if (!(is_usual ? vec_push(&ranking->usual, tie) : vec_push(&ranking->others, tie)))
+		const struct tie *tie = &standings[equals[i].row].tie;
+		bool is_usual = count >= MANY_TIES && !(differing_parts(tie, middle) & ranking->parts);
+		if (!(is_usual ? vec_push(&ranking->usual, *tie) : vec_push(&ranking->others, *tie)))
 			return false;
 	}
 	if (!vec_sort_by_key(&ranking->usual))
@@ -135,13 +156,7 @@ static bool break_ties(struct rows *rows, struct ranking *ranking, const struct 
 	if (ranking->others.len > 1)
 		qsort_r(ranking->others.items, ranking->others.len, sizeof(struct tie), compare_ties,
 			ranking);
-	const struct tie *usual = ranking->usual.items, *others = ranking->others.items;
-	for (size_t u = 0, o = 0; u + o < count;) {
-		bool is_usual = o == ranking->others.len ||
-				(u < ranking->usual.len && compare_ties(&usual[u], &others[o], ranking) < 0);
-		rows->sorted.items[rows->sorted.len++] =
-			&rows->by_id.items[is_usual ? usual[u++].row : others[o++].row];
-	}
+	merge_ties(rows, ranking);
 	return true;
 }
 
@@ -168,6 +183,17 @@ static size_t count_packed(const struct rows *rows)
 	return is_usual && !rows->plan->has_groups ? first + 1 : 0;
 }
 
+static struct standing standing_of(const struct rows *rows, uint32_t id, bool is_packed)
+{
+	const struct row *row = &rows->by_id.items[id];
+	const struct row_key *key = row->key;
+	return (struct standing){
+		{ key->origin.event->index, is_packed ? ~row_period(rows, row) : 0,
+		  is_packed ? remoteness_of(rows, row) : 0, is_packed ? ~row->self.period : 0 },
+		{ key->place.offset, key->origin.comm, key->dso, key->place.function, id },
+	};
+}
+
 static bool sort_standings(struct ranking *ranking, bool are_packed)
 {
 	const struct rows *rows = ranking->rows;
@@ -176,12 +202,8 @@ static bool sort_standings(struct ranking *ranking, bool are_packed)
 		return false;
 	struct standing *standings = ranking->standings.items;
 	for (uint32_t id = 1; id < rows->by_id.len; id++) {
-		const struct row *row = &rows->by_id.items[id];
-		uint32_t event = row->key->origin.event->index;
-		standings[id] = are_packed
-					? (struct standing){ { event, ~row_period(rows, row),
-							       remoteness_of(rows, row), ~row->self.period } }
-					: (struct standing){ { event } };
+		standings[id] = standing_of(rows, id, are_packed);
+		uint32_t event = rows->by_id.items[id].key->origin.event->index;
 		if (are_packed || rows->plan->sections.items[event].first == event)
 			ranking->turns.items[ranking->turns.len++].row = id;
 	}
@@ -206,7 +228,8 @@ bool rows_sort(struct rows *rows)
 	rows->sorted.len = 0;
 	for (size_t first = 0, end = 0; first < ranking.turns.len; first = end) {
 		while (end < ranking.turns.len &&
-		       !memcmp(&standings[turns[first].row], &standings[turns[end].row], sizeof(*standings)))
+		       !memcmp(standings[turns[first].row].figures, standings[turns[end].row].figures,
+			       sizeof(standings->figures)))
 			end++;
 		if (!break_ties(rows, &ranking, turns + first, end - first))
 			return false;

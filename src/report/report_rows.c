@@ -1,7 +1,7 @@
 #include "report/report_rows.h"
 
 enum {
-	ROWS_AHEAD = PREFETCH_DISTANCE / 4
+	ROWS_AHEAD = PREFETCH_DISTANCE / 2
 };
 
 struct row_memo {
@@ -299,7 +299,8 @@ bool rows_sum(struct rows *rows)
 	for (size_t i = 0; i < rows->columns.len; i++)
 		rows->has[rows->columns.items[i]] = true;
 	size_t places = placer_place_count(&rows->tally->placer);
-	size_t expected = rows->children && rows->parts & NEEDS_FUNCTION ? places : 0;
+	/* Some places are seen from several origins. */
+	size_t expected = rows->children && rows->parts & NEEDS_FUNCTION ? places + places / 8 : 0;
 	return vec_cover(&rows->by_id, 0) && vec_cover(&rows->by_place, places) &&
 	       interner_reserve(&rows->keys, expected) && vec_reserve(&rows->by_id, expected) &&
 	       (!rows->zoom || find_twins(rows)) && visit_paths(rows, add_weight) &&

@@ -7,11 +7,14 @@
 #include "binary/text_symbols.h"
 #include "model/kernel_files.h"
 
+/* The kernel does not tell the size of its list, and growing to it would copy. */
+#define USUAL_KALLSYMS MIB(7)
+
 /* Returns whether the file held any names. */
 static bool try_kallsyms(struct module_symbols *symbols, const char *path)
 {
 	symbols->list.len = 0;
-	if (file_read(path, SIZE_MAX, &symbols->list))
+	if (!text_room(&symbols->list, USUAL_KALLSYMS) || file_read(path, SIZE_MAX, &symbols->list))
 		return false;
 	text_string(&symbols->list);
 	symbols->out_of_memory = symbols->list.failed ||

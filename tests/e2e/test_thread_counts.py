@@ -40,6 +40,18 @@ class Samples(Case):
                     for function in (b"step0_", b"step2_", b"kernel_step") if "flame" not in view else ():
                         self.assertIn(function, printed)
 
+    def test_script_with_names_that_come_late(self) -> None:
+        """Meanwhile it names the frames that wait, which must change no line."""
+        crowd.make(self.folder, 40_000)
+        late = '(sleep 0.2; cat kallsyms) | "$@" --symfs symfs --kallsyms /dev/stdin'
+        for name in ("flat", "fp", "dwarf"):
+            with self.subTest(name):
+                words = ["script", "-F+srcline", "-i", f"{name}.data"]
+                in_turn = self.wick(*words, *crowd.OPTIONS, "--comms", "task0,task1,task2")
+                ahead = self.call("sh", "-c", late, "sh", PERFWICK, *words)
+                self.assertIn(b"kernel_step", ahead.data)
+                self.assertTrue((ahead.data, ahead.err) == (in_turn.data, in_turn.err))
+
 
 class Traces(SteppedCase):
     def test_many_stretches(self) -> None:

@@ -115,7 +115,33 @@ TEST(the_consumer_can_stop_the_producer)
 	assert_in_range(consume(10, false), 10, 10 + LIMIT);
 }
 
+/* Returns how many parcels could be seen before any was received. */
+static unsigned peek_all(unsigned limit, size_t most_weight)
+{
+	struct conveyor *conveyor = conveyor_new(sizeof(struct numbered), limit, release_nothing);
+	conveyor_limit_weight(conveyor, most_weight);
+	pthread_t producer;
+	require(!pthread_create(&producer, NULL, produce, conveyor));
+	unsigned seen = 0, received = 0;
+	for (const struct parcel *parcel; (parcel = conveyor_peek(conveyor, seen)); seen++)
+		assert_int_equal(((const struct numbered *)parcel)->number, seen);
+	for (struct parcel *parcel; (parcel = conveyor_receive(conveyor)); conveyor_return(conveyor, parcel))
+		assert_int_equal(((struct numbered *)parcel)->number, received++);
+	assert_int_equal(received, COUNT);
+	pthread_join(producer, NULL);
+	conveyor_free(conveyor);
+	return seen;
+}
+
+TEST(peeking_ends_where_the_producer_is_held_back_or_done)
+{
+	assert_in_range(peek_all(LIMIT, SIZE_MAX), LIMIT - 1, LIMIT);
+	assert_int_equal(peek_all(COUNT, LIMIT), LIMIT + 1);
+	assert_int_equal(peek_all(2 * COUNT, SIZE_MAX), COUNT);
+}
+
 RUN_TESTS(CASE(each_job_runs_once_however_it_was_submitted),
 	  CASE(a_finished_job_may_be_made_anew_while_others_wait),
 	  CASE(parcels_arrive_in_order_and_few_exist), CASE(their_weight_can_keep_them_few),
-	  CASE(the_consumer_can_stop_the_producer))
+	  CASE(the_consumer_can_stop_the_producer),
+	  CASE(peeking_ends_where_the_producer_is_held_back_or_done))
