@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "cli/heap.h"
 #include "cli/progress.h"
 #include "cli/runs.h"
 #include "cli/search.h"
@@ -221,8 +220,6 @@ struct wick_error *input_open(struct input_arguments *input, const struct invoca
 	if (is_fleet)
 		TRY(fleet_input_fetch(&input->fleet, options));
 	TRY(session_open(options, out));
-	if (!input->streams || !header_has_chains((*out)->header))
-		heap_prefer_huge_pages();
 	progress_follow(*out);
 	return NULL;
 }

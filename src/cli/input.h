@@ -13,7 +13,6 @@ struct input_arguments {
 	struct string_list symbol_paths;
 	struct arena found_paths; /* those in a folder that was named */
 	bool quiet;
-	bool streams;	 /* the command is to stay small, even with the debug information that stacks need */
 	bool is_offline; /* no debuginfod server is to be asked */
 };
 

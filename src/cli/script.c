@@ -125,7 +125,6 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return invocation_misuse(invocation, error_new("script: --addr-range needs addresses in -S"));
 	if (arguments->view.dumps || arguments->view.dumps_unordered)
 		arguments->view.hides_packets = input_leave_undecoded(&arguments->input);
-	arguments->input.streams = true;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	const struct notifier *notifier = &session->options->notifier;
