@@ -52,8 +52,8 @@ static struct wick_error *choose_event(struct flame_tree *tree, const char *name
 		       "the trace gave no samples of instructions, so %s is drawn; a shorter period, as in --itrace=i1000ig, gives some",
 		       tree->event->name);
 	else if (events > 1 && !name)
-		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s",
-		       tree->event->name, text_string(&sampled));
+		notify(&session->options->notifier, "drawing %s; flame --event picks another of %s%s",
+		       tree->event->name, text_string(&sampled), event_choice_wall_hint(session));
 	return NULL;
 }
 
@@ -212,6 +212,10 @@ struct wick_error *flame_draw(struct session *session, const struct flame_option
 		return draw_diff(session, options);
 	AUTO(flame_release) struct flame flame = { 0 };
 	TRY(flame_grow(&flame, session, options));
+	if (flame.tree.boxes.items->all.count && !header_has_chains(session->header))
+		notify(&session->options->notifier,
+		       "%s has no stacks, so the graph is flat; profile records them, as does --call-graph live",
+		       session->name);
 	return tally_conclude(&flame.tally, write_picture(picture_of(&flame, options), options->output,
 							  &flame.tally.damage));
 }

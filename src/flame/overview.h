@@ -1,6 +1,7 @@
 /* The first look at a fresh recording: its hottest functions, its health, and a flame graph. */
 #pragma once
 
+#include "flame/blind_spots.h"
 #include "flame/flame.h"
 
 struct overview_options {
@@ -8,6 +9,7 @@ struct overview_options {
 	const struct health *recorded; /* what the recorder counted */
 	size_t width;		       /* of a line, in characters */
 	struct page_options contents;
+	struct lifetime lifetime;
 };
 
 /* Takes a session that is open and not yet started. */

@@ -1,5 +1,8 @@
 """Whatever is wrong with a recording or a command line, the answer is one line and a failing status."""
 
+import bz2
+import gzip
+import lzma
 import random
 import signal
 import struct
@@ -88,6 +91,16 @@ class Recordings(Case):
                 result.err, r"\A(perfwick: .*\n)+\Z" if result.status else r"\A(perfwick: .*\n)*\Z"
             )
 
+    def test_packed_recordings(self) -> None:
+        for packer, name in ((gzip, "gzip"), (lzma, "xz"), (bz2, "bzip2")):
+            self.assert_unreadable(packer.compress(FILE), f"packed by {name}; unpack")
+
+    def test_a_script_s_own_pipe_in_place_of_perf_data(self) -> None:
+        (self.folder / "perf.data").write_bytes(FILE)
+        for command in (*READERS, "annotate", "evlist", "repair", "stat report"):
+            result = self.start("sh", "-c", f'echo text | "$0" {command}', PERFWICK).finish()
+            self.assert_refused(result, "without -i perf.data, a pipe comes first: cannot read standard input")
+
     def test_a_file_recording_in_a_pipe(self) -> None:
         source = self.start("cat", FIXTURES / "x86_64/fp.data", stdout=subprocess.PIPE).process.stdout
         self.assert_refused(self.attempt("script", stdin=source), "name the file with -i")
@@ -117,6 +130,22 @@ class CommandLines(Case):
         for command in ("profile", "record", *READERS):
             for flag in ("--nonsense", "-Y"):
                 self.assert_refused(self.attempt(command, flag, "--", "true"), f"unknown option {flag}")
+
+    def test_mistakes_get_advice(self) -> None:
+        (self.folder / "run.data").touch()
+        for words, advice in {
+            "reprot": "did you mean 'report'",
+            "fleet psuh": "did you mean 'push'",
+            "profile --offcpu": "did you mean --off-cpu",
+            "report --no-childern": "did you mean --no-children",
+            "profile -g": "stacks are always recorded",
+            "profile --wall": "--off-cpu records",
+            "script --url x": "a fleet is read by report",
+            "probe": "-e uprobe:",
+            "lock": "profile --off-cpu",
+            "annotate run.data": "named with -i",
+        }.items():
+            self.assert_refused(self.attempt(*words.split()), advice)
 
     def test_flags_of_perf_s_are_not_ignored(self) -> None:
         for command, flag in (

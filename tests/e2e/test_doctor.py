@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 import perfdata
@@ -9,9 +10,11 @@ from harness import FIXTURES, PERFWICK, Case, Word
 from perfdata import Entry
 from perfdata_writer import Form, Writer
 from programs import FRAME_POINTERS, SamplingCase, build
+from samples import read_samples
 from written import CLASSIC, SPAN, STACKS, WrittenCase
 
 LOST, THROTTLE = 2, 5
+COMMAND_LINE = 11
 SECOND = 10**9
 UNWELL = 2
 VIEWS: list[list[Word]] = [["report"], ["script"], ["flame", "-o", "-"]]
@@ -82,6 +85,27 @@ class Recordings(WrittenCase):
         for finding, cause in zip(findings, causes):
             self.assertRegex(finding, cause)
 
+    def test_losses_are_laid_to_their_recordings(self) -> None:
+        (self.folder / "good.data").write_bytes(bytes(self.healthy()))
+        (self.folder / "bad.data").write_bytes(bytes(self.unwell()))
+        for words in (("report", "-i", "good.data", "bad.data"), ("diff", "good.data", "--vs", "bad.data")):
+            self.assertIn("were lost while recording bad.data (20.0% of it); ", self.wick(*words).err)
+
+    def test_a_filter_that_just_misses(self) -> None:
+        self.save(self.healthy())
+        row = self.wick("report", "-q", "--no-children", "-g", "none", "-s", "comm,dso,sym").out.split()
+        for option, name in (("--comms", row[1]), ("--dsos", row[2]), ("--symbols", row[4])):
+            self.assertEqual(self.wick("report", option, f"{name},nothinglikeit").err, "")
+            for typed in (name + "x", name[:-1]):
+                self.assertRegex(self.wick("report", option, typed).err, f"{option}: .*did you mean '{name}'")
+
+    def test_the_command_keeps_its_quotes(self) -> None:
+        out, words = self.healthy(), [b"sh", b"-c", b"echo 'a' | wc", b""]
+        out.features[COMMAND_LINE] = out.pack("I", len(words)) + b"".join(map(out.counted, words))
+        self.save(out)
+        shown = re.search("Command (.*?) Form", self.examine(0, "perf.data"))[1]
+        self.assertEqual(shlex.split(shown), [word.decode() for word in words])
+
     def test_damage_is_the_first_finding(self) -> None:
         (self.folder / "cut.data").write_bytes(bytes(self.unwell())[:-20])
         self.assertRegex(self.examine(UNWELL, "cut.data"), "gravest first BAD cannot read all of cut.data")
@@ -110,6 +134,12 @@ class Recordings(WrittenCase):
         told = self.examine(UNWELL, "-v", "perf.data")
         self.assertEqual((told.count("build ID"), told.count("BAD")), (40, 40))
 
+    def test_views_say_what_is_absent(self) -> None:
+        self.save(self.begin(Form(), CLASSIC))
+        self.assertEqual(self.wick("report").err, "perfwick: perf.data has no samples\n")
+        flat = self.wick("flame", "-f", "-i", FIXTURES / "x86_64/flat-zstd-pipe.data")
+        self.assertIn("has no stacks, so the graph is flat", flat.err)
+
     def test_without_samples(self) -> None:
         self.save(self.begin(Form(), CLASSIC))
         self.assertIn("BAD it has no samples", self.examine(UNWELL, "perf.data"))
@@ -131,6 +161,13 @@ class Stacks(SamplingCase):
         _, entry = self.examine(build("shares.c", "-s"), "-g")
         self.assertRegex(entry, "has unwind tables; lacks symbols, source lines, frame pointers")
 
+    def test_chains_that_break_in_a_blameless_callee_count_too(self) -> None:
+        self.wick("record", "-e", "cpu-clock:u", "-g", "--", build("spoilt.c"), 300)
+        stacks = read_samples(self)
+        broken = 100 * sum("main" not in sample.functions[1:] for sample in stacks) / len(stacks)
+        told = re.search(r"about (\d+)% of the stacks miss callers", self.wick("report").err)
+        self.assertAlmostEqual(int(told[1]), broken, delta=15)
+
     def test_stuck_ones_are_laid_to_their_binary(self) -> None:
         told, _ = self.examine(build("shares.c"), "--call-graph", "live")
         self.assertGreater(float(re.findall(r"Whole \d+ \(([\d.]+)%", told)[0]), 80)
@@ -139,6 +176,7 @@ class Stacks(SamplingCase):
         stuck = int(re.findall(r"Stuck (\d+)", told)[0])
         in_program = int(re.findall(r"(\d+) stacks could", entry)[0])
         self.assertTrue(0.8 * stuck < in_program <= stuck, told)
+        self.assertRegex(entry, "out of it, as at (heavy|light)")
 
 
 class Machine(SamplingCase):
