@@ -98,6 +98,18 @@ static void sort_by_member(struct browser *browser, uint32_t member)
 	browser_reload(browser);
 }
 
+static void toggle_order(struct browser *browser)
+{
+	struct report_options *options = browser->source.options;
+	if (!report_plan_can_sort_by_self(&browser->sums->plan)) {
+		browser_say(browser, "This table is not sorted by Children and then by Self.");
+		return;
+	}
+	options->sorts_by_self = !options->sorts_by_self;
+	browser_reload(browser);
+	browser_say(browser, "The rows are sorted by %s.", options->sorts_by_self ? "Self" : "Children");
+}
+
 static struct wick_error *print_to_new_file(struct browser *browser, struct text *name)
 {
 	AUTO(fd_close) int fd = -1;
@@ -145,6 +157,8 @@ bool table_act(struct page *page, const struct outline *outline, const struct li
 		page->is_loaded = false;
 	} else if (key >= '0' && key <= '9') {
 		sort_by_member(browser, key - '0');
+	} else if (key == 'S') {
+		toggle_order(browser);
 	} else if (key == 'P') {
 		print(browser);
 	} else if (key == PRESS_ESCAPE) {

@@ -19,6 +19,7 @@
 	"Tab Shift-Tab\tthe next and the previous event\n"                                                   \
 	"F\tshares of all samples, or of those that the zoom leaves\n"                                       \
 	"L\thide the rows below a percentage\n"                                                              \
+	"S\tsort by Self, or by Children again\n"                                                            \
 	"0-9\tsort a group by that event\n"                                                                  \
 	"V H\tshow or hide binaries in call chains, and the headings\n"                                      \
 	"P\twrite the report to perf.hist.N\n"                                                               \
@@ -175,6 +176,9 @@ static bool press(struct page *page, enum key key)
 	} else if (key == 'V') {
 		page->browser->shows_binaries = !page->browser->shows_binaries;
 	} else {
+		/* What comes first in the new order is what the user is after. */
+		if (key == 'S')
+			self->is_moved = false;
 		return fold(self, key) || table_act(page, &self->outline, selected_line(self), key);
 	}
 	return true;
@@ -190,7 +194,7 @@ static void release(struct page *page)
 void table_page_open(struct browser *browser)
 {
 	static const struct page_kind kind = {
-		"? help  Enter open  a annotate  g flame  / search  t d zoom  Esc out  q quit",
+		"? help  Enter open  a annotate  g flame  / search  S Self  t d zoom  q quit",
 		HELP,
 		.shows_zoom = true,
 		load,

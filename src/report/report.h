@@ -11,7 +11,8 @@ struct report_options {
 	struct trait_options traits;
 	enum choice branches, groups;
 	uint64_t group_sort_index;
-	bool children; /* where the recording has call chains */
+	bool children;	    /* where the recording has call chains */
+	bool sorts_by_self; /* even so */
 	bool memory, hierarchy, prefers_latency, raw_trace;
 	bool shows_counts, shows_periods, shows_modes;
 	bool quiet;	 /* rows only */

@@ -27,6 +27,7 @@ struct turn {
 /* The columns that decide between rows whose figures are the same. */
 struct ranking {
 	const struct rows *rows;
+	struct column_list order;
 	struct judge {
 		enum column column;
 		unsigned parts; /* of a key: it has no say between rows in which these are the same */
@@ -162,7 +163,7 @@ static bool break_ties(struct rows *rows, struct ranking *ranking, const struct 
 
 static void appoint_judges(struct ranking *ranking, size_t first)
 {
-	const struct column_list *order = &ranking->rows->plan->order;
+	const struct column_list *order = &ranking->order;
 	for (size_t i = first; i < order->len; i++) {
 		enum column column = order->items[i];
 		unsigned parts = column_spec(column)->needs & (NEEDS_COMM | NEEDS_DSO | NEEDS_FUNCTION);
@@ -174,9 +175,8 @@ static void appoint_judges(struct ranking *ranking, size_t first)
 }
 
 /* How many of the first columns the standings are of. Usually those are the shares, each of one event. */
-static size_t count_packed(const struct rows *rows)
+static size_t count_packed(const struct rows *rows, const struct column_list *order)
 {
-	const struct column_list *order = &rows->plan->order;
 	size_t first = rows->children;
 	bool is_usual = order->len > first && order->items[first] == COLUMN_OVERHEAD &&
 			(!first || order->items[0] == COLUMN_CHILDREN);
@@ -218,8 +218,12 @@ static bool sort_standings(struct ranking *ranking, bool are_packed)
 
 bool rows_sort(struct rows *rows)
 {
-	AUTO(ranking_release) struct ranking ranking = { rows };
-	size_t packed = count_packed(rows);
+	AUTO(ranking_release) struct ranking ranking = { rows, rows->plan->order };
+	if (rows->plan->options->sorts_by_self && report_plan_can_sort_by_self(rows->plan)) {
+		ranking.order.items[0] = COLUMN_OVERHEAD;
+		ranking.order.items[1] = COLUMN_CHILDREN;
+	}
+	size_t packed = count_packed(rows, &ranking.order);
 	appoint_judges(&ranking, packed);
 	if (!sort_standings(&ranking, packed) || !vec_reserve(&rows->sorted, rows->by_id.len))
 		return false;

@@ -43,6 +43,12 @@ void report_plan_release(struct report_plan *plan);
 /* report_keys.c: fills in the lists of columns. */
 MUST_CHECK struct wick_error *report_plan_choose_columns(struct report_plan *plan);
 
+static inline bool report_plan_can_sort_by_self(const struct report_plan *plan)
+{
+	return plan->children && plan->order.len > 1 && plan->order.items[0] == COLUMN_CHILDREN &&
+	       plan->order.items[1] == COLUMN_OVERHEAD;
+}
+
 static inline bool column_is_figure(enum column column)
 {
 	return column >= COLUMNS_OF_FIGURES && column < COLUMNS_OF_FIELDS;

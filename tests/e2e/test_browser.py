@@ -90,6 +90,16 @@ class Table(Browsing):
             self.assertEqual(lines, [line.split() for line in text.splitlines()], words)
             self.leave()
 
+    def test_sorting_by_self(self) -> None:
+        self.browse()
+        self.press("Down", "S")
+        screen = self.expect("sorted by Self")
+        self.assertEqual(re.findall(r"(?m)\] (\S+) *$", screen)[:3], ["lex", "copy", "send"])
+        self.terminal.expect_cursor(r"\] lex")
+        self.press("S")
+        self.assertEqual(re.findall(r"(?m)\] (\S+) *$", self.expect("sorted by Children"))[:2], ["main", "parse"])
+        self.leave()
+
     def test_callees_and_callers(self) -> None:
         self.browse()
         self.press("Down", "Enter")
