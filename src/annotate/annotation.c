@@ -1,8 +1,7 @@
 #include "annotate/annotation.h"
 
 #include "annotate/annotation_text.h"
-#include "base/spelling.h"
-#include "tally/flame_name.h"
+#include "annotate/wanted.h"
 
 enum {
 	MOST_TOLD = 5 /* notes, and refusals */
@@ -13,8 +12,11 @@ struct candidate {
 	uint32_t first_event, function;
 	const char *name;
 	uint64_t period; /* of the first event */
+	uint32_t latest_stack;
 	VEC(struct listing_hit) hits;
 };
+
+#define NO_CANDIDATE UINT32_MAX
 
 /* The functions of a module that could not be shown. */
 struct refusal {
@@ -28,7 +30,7 @@ struct annotation {
 	struct tally tally;
 	VEC(struct event_group) groups; /* by event */
 	VEC(struct candidate) candidates;
-	struct idmap candidate_by_key; /* to index + 1 */
+	struct idmap candidate_by_key; /* to index + 1, or NO_CANDIDATE */
 	struct annotator *annotator;
 	struct interner notes;
 	VEC(struct refusal) refusals;
@@ -72,49 +74,52 @@ static bool group_events(struct annotation *annotation)
 	return true;
 }
 
-bool annotation_is_meant(const char *symbol, const char *name)
-{
-	size_t size = strlen(symbol);
-	AUTO(text_release) struct text brief = { 0 };
-	flame_add_brief_name(&brief, name);
-	if (!strcmp(symbol, text_string(&brief)) ||
-	    (starts_with(name, symbol) && name[size] == '@' && !ends_with(name, "@plt")))
-		return true;
-	for (const char *word = name; *word; word += strcspn(word, " (") + 1) {
-		if (starts_with(word, symbol) && (word[size] == '(' || (word == name && !word[size])))
-			return true;
-		if (word[strcspn(word, " (")] != ' ')
-			break;
-	}
-	return false;
-}
-
-static bool add_stack(struct annotation *annotation, uint32_t id)
+static bool add_hit(struct annotation *annotation, uint32_t stack, uint32_t step)
 {
 	const struct tally *tally = &annotation->tally;
-	struct symbolizer *symbolizer = annotation->session->symbolizer;
-	const struct path *stack = tally_stack(tally, id);
-	uint32_t function =
-		symbolizer_function_at(symbolizer, stack->leaf)
-			?: symbolizer_stand_in(symbolizer,
-					       catalog_frame(annotation->session->catalog, stack->leaf),
-					       false);
-	const char *name = symbolizer_function(symbolizer, function)->name,
-		   *wanted = annotation->options->symbol;
-	if (!name || (wanted && !annotation_is_meant(wanted, name)))
-		return true;
-	uint32_t event = tally_origin(tally, stack->origin)->event->index,
+	struct session *session = annotation->session;
+	uint32_t event = tally_origin(tally, tally_stack(tally, stack)->origin)->event->index,
 		 first = annotation->groups.items[event].first;
+	struct listing_hit hit = annotation_hit(tally, stack, step, event - first);
+	const struct frame *frame = catalog_frame(session->catalog, hit.frame);
+	if (annotation->options->children &&
+	    (marker_name_of(&catalog_module(session->catalog, frame->module)->key) ||
+	     !filter_admits_frame(&session->filter, hit.frame)))
+		return true;
+	uint32_t function = symbolizer_function_at(session->symbolizer, hit.frame)
+				    ?: symbolizer_stand_in(session->symbolizer, frame, false);
 	uint64_t key = (uint64_t)first << 32 | function;
 	uint32_t found = idmap_get(&annotation->candidate_by_key, key);
-	if (!found &&
-	    !(vec_push(&annotation->candidates, (struct candidate){ first, function, name }) &&
-	      idmap_put(&annotation->candidate_by_key, key, found = (uint32_t)annotation->candidates.len)))
-		return false;
-	struct candidate *candidate = &annotation->candidates.items[found - 1];
-	struct weight weight = tally->stacks.weights.items[id];
-	candidate->period += event == first ? weight.period : 0;
-	return vec_push(&candidate->hits, (struct listing_hit){ stack->leaf, event - first, weight });
+	if (!found) {
+		const char *name = symbolizer_function(session->symbolizer, function)->name,
+			   *wanted = annotation->options->symbol;
+		if (!name || (wanted && !annotation_is_meant(wanted, name)))
+			return idmap_put(&annotation->candidate_by_key, key, NO_CANDIDATE);
+		if (!vec_push(&annotation->candidates, (struct candidate){ first, function, name }) ||
+		    !idmap_put(&annotation->candidate_by_key, key,
+			       found = (uint32_t)annotation->candidates.len))
+			return false;
+	}
+	struct candidate *candidate = found == NO_CANDIDATE ? NULL : &annotation->candidates.items[found - 1];
+	if (!candidate || candidate->latest_stack == stack)
+		return true;
+	candidate->latest_stack = stack;
+	candidate->period += event == first ? hit.weight.period : 0;
+	return vec_push(&candidate->hits, hit);
+}
+
+static bool find_candidates(struct annotation *annotation)
+{
+	const struct tally *tally = &annotation->tally;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		uint32_t reach = tally_path_of(tally, id)
+					 ? annotation_reach(annotation->options, tally_stack(tally, id))
+					 : 0;
+		for (uint32_t step = 0; step < reach; step++)
+			if (!add_hit(annotation, id, step))
+				return false;
+	}
+	return true;
 }
 
 static int compare_candidates(const void *a, const void *b)
@@ -203,62 +208,13 @@ static struct wick_error *tell_refusals(struct annotation *annotation)
 	return fails ? MOVE(annotation->refusals.items[0].first) : NULL;
 }
 
-/* The function into which the one that the user has named was inlined, where it has most samples; or NULL. */
-static const char *find_host(const struct annotation *annotation)
-{
-	const struct tally *tally = &annotation->tally;
-	struct symbolizer *symbolizer = annotation->session->symbolizer;
-	const char *host = NULL;
-	uint64_t most = 0;
-	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
-		if (!tally_path_of(tally, id) || tally->stacks.weights.items[id].count <= most)
-			continue;
-		const struct description *found =
-			symbolizer_describe(symbolizer, tally_stack(tally, id)->leaf, DESCRIBE_INLINES);
-		vec_each(location, found) {
-			const struct function *function = symbolizer_function(symbolizer, location->function);
-			if (function->host &&
-			    annotation_is_meant(annotation->options->symbol, function->name)) {
-				host = symbolizer_function(symbolizer, function->host)->name;
-				most = tally->stacks.weights.items[id].count;
-			}
-		}
-	}
-	return host;
-}
-
-static struct wick_error *blame_symbol(const struct annotation *annotation)
-{
-	const struct tally *tally = &annotation->tally;
-	const char *symbol = annotation->options->symbol, *host = find_host(annotation);
-	if (host)
-		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
-				 host);
-	struct speller speller = { symbol };
-	const char *longer = NULL;
-	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
-		const char *name =
-			place_function(tally, tally_place(tally, tally_path(tally, id)->leaf))->name;
-		if (name)
-			speller_offer(&speller, name);
-		longer = !longer && name && strstr(name, symbol) ? name : longer;
-	}
-	if (longer)
-		return error_new("%s has no samples in a function called %s; did you mean '%s'?",
-				 annotation->session->name, symbol, longer);
-	return speller_advise(
-		&speller,
-		error_new("%s has no samples in a function called %s", annotation->session->name, symbol),
-		"report --no-children lists those that have some");
-}
-
 static struct wick_error *blame_emptiness(const struct annotation *annotation)
 {
 	const char *name = annotation->session->name, *symbol = annotation->options->symbol;
 	if (annotation->candidates.len)
 		return error_new("nothing to annotate: no function reaches the share of --percent-limit");
 	if (symbol)
-		return blame_symbol(annotation);
+		return annotation_blame_symbol(&annotation->tally, symbol);
 	return error_new("nothing to annotate: %s has no samples%s", name,
 			 tally_path_count(&annotation->tally) ? " in a known function"
 			 : annotation->tally.totals.len	      ? " that pass the filters"
@@ -267,9 +223,7 @@ static struct wick_error *blame_emptiness(const struct annotation *annotation)
 
 static struct wick_error *show_all(struct annotation *annotation, struct sink *sink)
 {
-	TRY_ALLOC(group_events(annotation));
-	for (uint32_t id = 1; id <= tally_stack_count(&annotation->tally); id++)
-		TRY_ALLOC(!tally_path_of(&annotation->tally, id) || add_stack(annotation, id));
+	TRY_ALLOC(group_events(annotation) && find_candidates(annotation));
 	vec_sort(&annotation->candidates, compare_candidates);
 	TRY_ALLOC(annotation->annotator = annotator_new(annotation->session, &annotation->options->paths));
 	vec_each(candidate, &annotation->candidates) {
@@ -287,8 +241,9 @@ struct wick_error *annotation_print(struct session *session, const struct annota
 				    struct sink *sink)
 {
 	AUTO(annotation_release) struct annotation annotation = { options, session };
-	struct tally_options counting = { .names = true,
-					  .filters_code = true,
+	struct tally_options counting = { .chains = options->children,
+					  .names = true,
+					  .filters_code = !options->children,
 					  .needs = { .lines = true, .all_inlines = true },
 					  .keeps_stacks = true };
 	TRY(tally_collect(&annotation.tally, session, &counting));

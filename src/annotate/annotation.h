@@ -3,6 +3,7 @@
 
 #include "annotate/listing.h"
 #include "base/file.h"
+#include "tally/tally.h"
 
 struct annotation_options {
 	const char *symbol; /* or NULL for all */
@@ -13,10 +14,23 @@ struct annotation_options {
 	bool shows_counts, shows_periods, shows_bytes, shows_lines, has_colours;
 	bool hides_source, is_intel_syntax;
 	bool skips_missing, tells_all;
+	bool children; /* a call counts the samples of what it calls */
 };
 
-/* Whether the user means this function by `symbol`. That may lack the parameters, and the type returned. */
-bool annotation_is_meant(const char *symbol, const char *name);
+/* How many frames of a stack may count for their functions. Of one function's, only the first does. */
+static inline uint32_t annotation_reach(const struct annotation_options *options, const struct path *stack)
+{
+	return 1 + (options->children ? stack->depth : 0);
+}
+
+/* Where the samples were taken, and from 1 on their chain. */
+static inline struct listing_hit annotation_hit(const struct tally *tally, uint32_t stack, uint32_t step,
+						uint32_t column)
+{
+	const struct path *frames = tally_stack(tally, stack);
+	return (struct listing_hit){ step ? frames->places[step - 1] : frames->leaf, column,
+				     tally->stacks.weights.items[stack], step };
+}
 
 /* Starts and concludes the session, and finishes the sink. */
 MUST_CHECK struct wick_error *annotation_print(struct session *session,

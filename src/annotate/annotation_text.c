@@ -175,9 +175,9 @@ static void add_heading(const struct annotation_text *text)
 	}
 	for (uint32_t column = 0; column < text->events.count; column++)
 		text_format(out, "%s%s", column ? ", " : "", event_of(text, column)->name);
-	text_format(out, "%s (%" PRIu64 " samples, percent: %s %s)\n", text->events.count > 1 ? " }" : "",
-		    text->listing->totals.items[0].count, options->is_global ? "global" : "local",
-		    options->counts_hits ? "hits" : "period");
+	text_format(out, "%s (%" PRIu64 " samples%s, percent: %s %s)\n", text->events.count > 1 ? " }" : "",
+		    text->listing->totals.items[0].count, options->children ? " with callees" : "",
+		    options->is_global ? "global" : "local", options->counts_hits ? "hits" : "period");
 	text_add_repeated(out, '-', out->len - start + 4);
 	text_add_char(out, '\n');
 }

@@ -175,7 +175,8 @@ static bool weigh(struct listing *listing, const struct subject *subject,
 		}
 		uint64_t offset = frame_lookup_offset(frame) - subject->function->start;
 		struct start start = start_around(starts, offset);
-		within += start.offset != offset && !frame->is_return ? hit->weight.count : 0;
+		within +=
+			start.offset != offset && !frame->is_return && !hit->is_call ? hit->weight.count : 0;
 		weight_add(&listing->weights.items[(size_t)start.row * listing->columns + hit->column],
 			   hit->weight);
 		weight_add(&listing->totals.items[hit->column], hit->weight);

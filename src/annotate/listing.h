@@ -14,6 +14,7 @@ struct listing_hit {
 	uint32_t frame;
 	uint32_t column; /* for events that are shown side by side; else 0 */
 	struct weight weight;
+	bool is_call; /* they were taken in what it calls */
 };
 
 struct listing_request {

@@ -13,6 +13,7 @@
 	"/ n\tsearch; go on searching\n"                                                                     \
 	"s k\tshow or hide the source, and its line numbers\n"                                               \
 	"o O j\tshow or hide the bytes, offsets in place of addresses, and the arrows of jumps\n"            \
+	"c\tcount at each call the samples of what it calls, or not\n"                                       \
 	"M\tAT&T or Intel syntax\n"                                                                          \
 	"t\tpercentages, periods or numbers of samples\n"                                                    \
 	"p b\tpercentages of this function or of all; of the period or of the samples\n"                     \
@@ -164,11 +165,12 @@ static bool change_looks(struct annotation_page *self, enum key key)
 	} toggles[] = { { 's', &options->hides_source }, { 'k', &lines->hides_numbers },
 			{ 'o', &options->shows_bytes },	 { 'O', &lines->shows_offsets },
 			{ 'j', &lines->hides_arrows },	 { 'p', &options->is_global },
-			{ 'b', &options->counts_hits },	 { 'M', &options->is_intel_syntax } };
+			{ 'b', &options->counts_hits },	 { 'M', &options->is_intel_syntax },
+			{ 'c', &options->children } };
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++) {
 		if (key == toggles[i].key) {
 			*toggles[i].flag = !*toggles[i].flag;
-			self->page.is_loaded &= key != 's' && key != 'M';
+			self->page.is_loaded &= key != 's' && key != 'M' && key != 'c';
 			return true;
 		}
 	}
@@ -188,6 +190,8 @@ static bool press(struct page *page, enum key key)
 		go_by_heat(self, key == PRESS_BACK_TAB ? -1 : 1, key == 'H');
 	else if (key == '/')
 		browser_ask(page->browser, "Search for", take_search);
+	else if (key == 'c' && !page->browser->tally->options.chains)
+		browser_say(page->browser, "These samples were taken or read without call chains.");
 	else if (key == 'n')
 		search_on(self);
 	else if ((key == PRESS_ENTER || key == 'l') && self->scroll.selected < listing->rows.len)
@@ -205,7 +209,7 @@ static void release(struct page *page)
 struct wick_error *annotation_page_open(struct browser *browser, uint32_t function)
 {
 	static const struct page_kind kind = {
-		"? help  H hottest  Tab next hottest  Enter follow  s source  / search  q back",
+		"? help  H hottest  Tab next hottest  Enter follow  c callees  / search  q back",
 		HELP,
 		.shows_zoom = true,
 		load,
@@ -221,6 +225,10 @@ struct wick_error *annotation_page_open(struct browser *browser, uint32_t functi
 	self->lines = (struct listing_lines){ browser, .options = *browser->source.annotation };
 	self->page.is_loaded = true;
 	struct wick_error *error = list(self);
+	if (!error && self->lines.listing.hottest == LISTING_NO_ROW && browser->tally->options.chains) {
+		self->lines.options.children = true;
+		error = list(self);
+	}
 	if (error)
 		browser_pop(browser);
 	return error;

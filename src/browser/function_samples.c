@@ -1,6 +1,7 @@
 #include "browser/function_samples.h"
 
 #include "annotate/annotation.h"
+#include "annotate/wanted.h"
 
 enum {
 	MOST_TRIED = 20 /* of the hottest functions, for one whose code is to be had */
@@ -10,6 +11,15 @@ static bool is_shown(const struct browser *browser, const struct origin *origin)
 {
 	return origin->event->index - browser->event < browser_events(browser).count &&
 	       row_zoom_admits_origin(&browser->zoom, origin);
+}
+
+/* The real function at a step of a stack, as the rows know it. */
+static uint32_t function_at(const struct tally *tally, uint32_t stack, uint32_t step)
+{
+	const struct placer *placer = &tally->placer;
+	const struct expansion *known =
+		&placer->expansions.items[annotation_hit(tally, stack, step, 0).frame];
+	return tally_place(tally, step ? placer->expanded.items[known->first] : known->as_leaf)->function;
 }
 
 /* One row may stand for namesakes in several builds. Then the one with the hottest instruction is listed. */
@@ -24,17 +34,18 @@ struct wick_error *function_samples_list(struct browser *browser, uint32_t funct
 					   options->hides_source, options->is_intel_syntax };
 	uint64_t most = 0;
 	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
-		const struct path *path = tally_path(tally, tally_path_of(tally, id));
-		const struct origin *origin = tally_origin(tally, path->origin);
-		if (tally_place(tally, path->leaf)->function != function || !is_shown(browser, origin))
+		const struct origin *origin = tally_origin(tally, tally_stack(tally, id)->origin);
+		uint32_t step = 0, reach = annotation_reach(options, tally_stack(tally, id));
+		while (step < reach && function_at(tally, id, step) != function)
+			step++;
+		if (step == reach || !is_shown(browser, origin))
 			continue;
-		struct weight weight = tally->stacks.weights.items[id];
-		uint32_t frame = tally_stack(tally, id)->leaf;
-		TRY_ALLOC(vec_push(
-			&hits, (struct listing_hit){ frame, origin->event->index - browser->event, weight }));
-		if (weight.period > most)
-			request.function = symbolizer_function_at(symbolizer, frame) ?: function;
-		most = MAX(most, weight.period);
+		struct listing_hit hit =
+			annotation_hit(tally, id, step, origin->event->index - browser->event);
+		TRY_ALLOC(vec_push(&hits, hit));
+		if (hit.weight.period > most)
+			request.function = symbolizer_function_at(symbolizer, hit.frame) ?: function;
+		most = MAX(most, hit.weight.period);
 	}
 	request.hits = hits.items;
 	request.hit_count = hits.len;
@@ -46,25 +57,43 @@ struct candidate {
 	uint32_t function;
 };
 
+struct periods {
+	uint64_t *items; /* by function */
+	size_t len, cap;
+};
+
 struct candidates {
 	struct candidate *items;
 	size_t len, cap;
 };
 
-/* The hottest first. */
+static bool add_period(const struct browser *browser, uint32_t place_id, uint64_t period,
+		       struct periods *periods)
+{
+	const struct place *place = tally_place(browser->tally, place_id);
+	if (place_function(browser->tally, place)->host ||
+	    !rows_admit(&browser->sums->levels.items->rows, place))
+		return true;
+	if (!vec_cover(periods, place->function))
+		return false;
+	periods->items[place->function] = MAX(periods->items[place->function] + period, 1);
+	return true;
+}
+
+/* The hottest first, by their own samples. One that the user has named may be only a caller. */
 static bool find_candidates(const struct browser *browser, const char *wanted, struct candidates *found)
 {
 	const struct tally *tally = browser->tally;
-	AUTO(vec_drop) VEC(uint64_t) periods = { 0 }; /* by function */
+	AUTO(vec_drop) struct periods periods = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
 		const struct path *path = tally_path(tally, id);
-		const struct place *place = tally_place(tally, path->leaf);
-		if (!is_shown(browser, tally_origin(tally, path->origin)) ||
-		    !rows_admit(&browser->sums->levels.items->rows, place))
+		if (!is_shown(browser, tally_origin(tally, path->origin)))
 			continue;
-		if (!vec_cover(&periods, place->function))
+		if (!add_period(browser, path->leaf, tally_weight(tally, id).period, &periods))
 			return false;
-		periods.items[place->function] += tally_weight(tally, id).period;
+		for (uint32_t i = 0; wanted && i < path->depth; i++)
+			if (!add_period(browser, path->places[i], 0, &periods))
+				return false;
 	}
 	for (uint32_t id = 1; id < periods.len; id++)
 		if (periods.items[id] &&
@@ -84,7 +113,7 @@ struct wick_error *browser_annotate(struct browser *browser, const char *functio
 	while (!found.len && browser_turn_event(browser, false) && browser->event != first_event);
 	const char *name = browser->tally->session->name;
 	if (!found.len)
-		return function ? error_new("%s has no samples in a function called %s", name, function)
+		return function ? annotation_blame_symbol(browser->tally, function)
 				: error_new("nothing to annotate: %s has no samples in a known function",
 					    name);
 	struct wick_error *first = NULL;

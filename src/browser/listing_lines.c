@@ -28,8 +28,9 @@ void listing_lines_add_title(const struct listing_lines *lines, struct text *out
 	const struct listing *listing = &lines->listing;
 	struct event *const *events =
 		lines->browser->tally->session->header->events.items + lines->browser->event;
-	text_format(out, "%s  %s  %" PRIu64 " samples of '", listing->function->name,
-		    listing->module->short_label, listing->totals.items->count);
+	text_format(out, "%s  %s  %" PRIu64 " samples%s of '", listing->function->name,
+		    listing->module->short_label, listing->totals.items->count,
+		    options->children ? " with callees" : "");
 	for (uint32_t column = 0; column < listing->columns; column++)
 		text_format(out, "%s%s", column ? ", " : "", events[column]->name);
 	if (options->shows_counts || options->shows_periods)

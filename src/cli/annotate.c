@@ -66,6 +66,8 @@ static const struct option_spec annotate_options[] = {
 	  string_option },
 	{ 'd', NULL, OPTION_VALUE, FIELD(input.session.filter.dsos), "the same as --dsos", "NAMES",
 	  strings_option },
+	{ 0, "children", OPTION_FLAG, FIELD(view.children),
+	  "count at each call the samples of what it calls" },
 	{ 0, "percent-limit", OPTION_VALUE, FIELD(view.percent_limit),
 	  "leave out functions that have a smaller share", "PERCENT", percent_option },
 	{ 'k', "vmlinux", OPTION_VALUE, FIELD(input.session.symbols.search.vmlinux),
@@ -118,6 +120,10 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(browse_choose(arguments->choice, text_option(arguments), invocation, &display));
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
+	if (view->children && !header_has_chains(session->header))
+		return error_new(
+			"%s has no call chains, which --children needs; record with profile or --call-graph",
+			session->name);
 	struct report_options table = { .groups = view->groups, .percent_limit = view->percent_limit };
 	if (display)
 		return browse_session(display, session,
@@ -140,6 +146,7 @@ const struct command annotate_command = {
 	.summary = "show a function's source and instructions with their samples",
 	.operands = "[FUNCTION]",
 	.examples = "  perfwick annotate main\n"
+		    "  perfwick annotate --children main\n"
 		    "  perfwick annotate --stdio -l --percent-limit 5\n"
 		    "  perfwick annotate --source-map /build/app=$HOME/app parse\n",
 	.syntax = { { { annotate_options },

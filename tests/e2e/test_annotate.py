@@ -73,6 +73,52 @@ class AgainstNewPerf(AgainstPerf):
     find_perf = staticmethod(new_perf)
 
 
+class Calls(ListingCase):
+    """main calls churn, which calls divide and, in one stack, itself."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        binary = naming.describe(build("arithmetic.c"))
+        listed = self.call(tool("objdump"), "-d", binary.path).out
+        self.calls, returns = {}, {}
+        shift = BASE + binary.functions["churn"][0] - binary.address_of(binary.functions["churn"][0])
+        for name in ("churn", "divide"):
+            found = re.search(rf"(?m)^ *(\w+):.*\t(?:call|bl)\s+\w+ <{name}>\n *(\w+):", listed)
+            self.calls[name], returns[name] = int(found[1], 16), Entry(int(found[2], 16) + shift)
+        churn, divide = (Entry(BASE + binary.functions[name][0]) for name in ("churn", "divide"))
+        self.start_of_churn = churn.value - shift
+        out = Writer(Form(), Event(Field.IP | Field.TID | Field.TIME | Field.PERIOD | Field.CALLCHAIN))
+        out.map(1, BASE, BASE, str(binary.path), binary.build_id)
+        for period, stack in [
+            (10, [churn]),
+            (60, [divide, returns["divide"]]),
+            (30, [churn, returns["divide"]]),
+        ]:
+            out.sample(1, period, stack[0], [perfdata.USER, *stack, returns["churn"]])
+        (self.folder / "perf.data").write_bytes(bytes(out))
+
+    def sampled(self, *words: Word) -> dict[int, str]:
+        (listing,) = self.annotate("--show-total-period", *words)
+        return {address: row[0] for address, row in listing.figures.items() if row != ["0"]}
+
+    def test_a_call_has_the_samples_of_its_callee_once(self) -> None:
+        self.assertEqual(self.sampled("churn"), {self.start_of_churn: "40"})
+        self.assertEqual(self.sampled("--children", "churn"), {self.start_of_churn: "40", self.calls["divide"]: "60"})
+        self.assertEqual(self.sampled("--children", "main"), {self.calls["churn"]: "100"})
+        self.assertEqual([one.name for one in self.annotate("--children")], ["churn", "main", "divide"])
+        self.assert_refused(self.attempt("annotate", "main"), "called main .--children counts")
+
+    def test_in_the_browser(self) -> None:
+        terminal = Terminal(self)
+        terminal.run("annotate", "--symfs", "/", "main")
+        terminal.expect(r"\Amain .* 3 samples with callees")
+        terminal.expect_cursor(r"100\.00 .*<churn>")
+        terminal.press("Enter")
+        terminal.expect(r"\Achurn .* 2 samples of")
+        terminal.press("c", "H")
+        terminal.expect_cursor(r"60\.00 .*<divide>")
+
+
 class KnownSamples(ListingCase):
     def setUp(self) -> None:
         super().setUp()
@@ -160,7 +206,7 @@ class KnownSamples(ListingCase):
             "worker<int>": ["bool worker<int>(int)"],
         }.items():
             self.assertCountEqual([one.name for one in self.annotate(symbol)], wanted)
-        self.assert_refused(self.attempt("annotate", "work"), "no samples in a function called work; did you mean")
+        self.assert_refused(self.attempt("annotate", "work"), "no samples in a function called work.*; did you mean")
         terminal = Terminal(self)
         terminal.run("annotate", "--symfs", "/", "worker<int>")
         terminal.expect(r"\Abool worker<int>\(int\)")
@@ -174,6 +220,7 @@ class KnownSamples(ListingCase):
             "-d other": "no samples that pass the filters",
             "-n --show-total-period": "does not go with",
             "--percent-type most": "not one of local-period",
+            "--children": "has no call chains",
             "-M masm": "neither att nor intel",
             "-k perf.data": "not an ELF file",
             "--prefix-strip 1": "needs --prefix",

@@ -1,0 +1,73 @@
+#include "annotate/wanted.h"
+
+#include "base/spelling.h"
+#include "tally/flame_name.h"
+
+bool annotation_is_meant(const char *symbol, const char *name)
+{
+	size_t size = strlen(symbol);
+	AUTO(text_release) struct text brief = { 0 };
+	flame_add_brief_name(&brief, name);
+	if (!strcmp(symbol, text_string(&brief)) ||
+	    (starts_with(name, symbol) && name[size] == '@' && !ends_with(name, "@plt")))
+		return true;
+	for (const char *word = name; *word; word += strcspn(word, " (") + 1) {
+		if (starts_with(word, symbol) && (word[size] == '(' || (word == name && !word[size])))
+			return true;
+		if (word[strcspn(word, " (")] != ' ')
+			break;
+	}
+	return false;
+}
+
+/* The function into which the one that the user has named was inlined, where it has most samples; or NULL. */
+static const char *find_host(const struct tally *tally, const char *symbol)
+{
+	struct symbolizer *symbolizer = tally->session->symbolizer;
+	const char *host = NULL;
+	uint64_t most = 0;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		if (!tally_path_of(tally, id) || tally->stacks.weights.items[id].count <= most)
+			continue;
+		const struct path *stack = tally_stack(tally, id);
+		for (uint32_t step = 0; step <= stack->depth; step++) {
+			const struct description *found = symbolizer_describe(
+				symbolizer, step ? stack->places[step - 1] : stack->leaf, DESCRIBE_INLINES);
+			vec_each(location, found) {
+				const struct function *function =
+					symbolizer_function(symbolizer, location->function);
+				if (function->host && annotation_is_meant(symbol, function->name)) {
+					host = symbolizer_function(symbolizer, function->host)->name;
+					most = tally->stacks.weights.items[id].count;
+				}
+			}
+		}
+	}
+	return host;
+}
+
+struct wick_error *annotation_blame_symbol(const struct tally *tally, const char *symbol)
+{
+	const char *host = find_host(tally, symbol), *longer = NULL;
+	if (host)
+		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
+				 host);
+	struct speller speller = { symbol };
+	for (uint32_t id = 1; id <= placer_place_count(&tally->placer); id++) {
+		const char *name = place_function(tally, tally_place(tally, id))->name;
+		if (name && !annotation_is_meant(symbol, name)) {
+			speller_offer(&speller, name);
+			longer = !longer && strstr(name, symbol) ? name : longer;
+		}
+	}
+	const char *hint = !tally->options.chains && header_has_chains(tally->session->header)
+				   ? " (--children counts those in what it calls)"
+				   : "";
+	struct wick_error *error =
+		longer ? error_new("%s has no samples in a function called %s%s; did you mean '%s'?",
+				   tally->session->name, symbol, hint, longer)
+		       : error_new("%s has no samples in a function called %s%s", tally->session->name,
+				   symbol, hint);
+	return longer ? error
+		      : speller_advise(&speller, error, "report --no-children lists those that have some");
+}
