@@ -43,11 +43,18 @@ static void unwind_stack(struct converter *converter, struct draft *draft, const
 	request.kernel_chain.failed = false;
 	converter->unwound.len = 0;
 	draft->end = unwinder_unwind(converter->unwinder, &request, &converter->unwound);
+	if (!vec_reserve(&converter->code.chain, converter->code.chain.len + 2 * converter->unwound.len)) {
+		converter->machine->catalog->failed = true;
+		return;
+	}
+	struct code *entries = converter->code.chain.items;
+	size_t count = converter->code.chain.len;
 	vec_each(link, &converter->unwound) {
 		if (!link->is_inside_call)
-			append(converter, PERF_CONTEXT_USER);
-		append(converter, link->address + link->is_inside_call);
+			entries[count++] = (struct code){ .value = PERF_CONTEXT_USER };
+		entries[count++] = (struct code){ .value = link->address + link->is_inside_call };
 	}
+	converter->code.chain.len = count;
 }
 
 /* Of a thread that the recorder found asleep, only the stack pointer and the address are known. */

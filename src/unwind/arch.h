@@ -35,6 +35,12 @@ static inline const struct arch *arch_of(uint16_t kernel)
 	return arch_under(kernel, 8);
 }
 
+/* As in a set of registers. 0 if there is no link register. */
+static inline uint32_t arch_link_bit(const struct arch *arch)
+{
+	return arch->link_register == NO_REGISTER ? 0 : 1u << arch->link_register;
+}
+
 /* The registers of one frame, and the copy of the stack that its callers' registers are read from. */
 struct unwind_state {
 	uint64_t pc;

@@ -3,6 +3,7 @@
 #include "binary/arm_frame.h"
 #include "embedded/row.h"
 #include "unwind/known_code.h"
+#include "unwind/register_marks.h"
 
 struct module_cfi {
 	struct elf_file *binary, *debug_file;
@@ -120,6 +121,24 @@ bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row)
 	       (row->cfa_register == arch->frame_pointer && row->cfa.value == -saved->value);
 }
 
+static void find_out_if_plain(const struct arch *arch, const struct cfi_row *row, struct rule *rule)
+{
+	if (arch->word_size != sizeof(uint64_t) || arch->frame_pointer == NO_REGISTER)
+		return;
+	const struct cfi_rule *returns = &row->rules[row->return_register],
+			      *saved = &row->rules[arch->frame_pointer];
+	if (returns->kind != CFI_AT_OFFSET ||
+	    rule->undefined & (arch->preserved | BIT(arch->frame_pointer)) ||
+	    rule->saved_mask & BIT(arch->stack_pointer) || rule->lowest < INT16_MIN ||
+	    rule->highest > INT16_MAX)
+		return;
+	rule->is_plain =
+		rule->cfa_register == arch->stack_pointer || rule->cfa_register == arch->frame_pointer;
+	rule->saves_frame_pointer = saved->kind == CFI_AT_OFFSET;
+	rule->return_offset = (int16_t)returns->value;
+	rule->frame_pointer_offset = (int16_t)(rule->saves_frame_pointer ? saved : returns)->value;
+}
+
 /* Fills in the rule, which has room for every register, if the row is of the simple kind. */
 static bool simplify(const struct arch *arch, const struct cfi_row *row, struct rule *rule)
 {
@@ -140,7 +159,8 @@ static bool simplify(const struct arch *arch, const struct cfi_row *row, struct 
 			rule->undefined |= 1u << number;
 		else if (how->kind == CFI_AT_OFFSET && fits_32_bits(how->value))
 			rule->saved[rule->saved_count++] =
-				(struct saved_register){ (int32_t)how->value, number };
+				(struct saved_register){ (int32_t)how->value, (uint16_t)number,
+							 register_mark_place(arch, number) };
 		else
 			return false;
 	}
@@ -151,6 +171,7 @@ static bool simplify(const struct arch *arch, const struct cfi_row *row, struct 
 		rule->highest = i ? MAX(rule->highest, offset) : offset;
 	}
 	rule->has_frame_record = row_has_frame_record(arch, row);
+	find_out_if_plain(arch, row, rule);
 	return true;
 }
 

@@ -23,10 +23,17 @@ struct rule {
 	bool is_signal_frame;
 	/* The frame pointer points at the saved one, and the return address follows that. */
 	bool has_frame_record;
-	uint16_t padding[3];
+	/*
+	 * As nearly all of 64-bit code: it is simple, and the caller's address, stack pointer and frame
+	 * pointer follow from no other registers than those two pointers.
+	 */
+	bool is_plain;
+	bool saves_frame_pointer;
+	/* Of a plain one. Unless the frame pointer is saved, they are equal. */
+	int16_t return_offset, frame_pointer_offset;
 	struct saved_register {
 		int32_t offset;
-		uint32_t number;
+		uint16_t number, mark_place; /* see unwind/register_marks.h */
 	} saved[];
 };
 

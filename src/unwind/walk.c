@@ -1,5 +1,6 @@
 #include "unwind/walk.h"
 
+#include "unwind/register_marks.h"
 #include "unwind/signal_frame.h"
 #include "unwind/step.h"
 
@@ -81,15 +82,10 @@ static void note_call(struct walk *walk, bool is_interrupted)
 {
 	const struct arch *arch = walk->rules->arch;
 	const struct unwind_state *state = &walk->state;
-	uint64_t digest = 0;
-	for (uint32_t rest = arch->preserved; rest; rest &= rest - 1)
-		digest = (digest << 8 | digest >> 56) ^
-			 unwind_state_get(state, (unsigned)__builtin_ctz(rest)) *
-					 UINT64_C(0x9e3779b97f4a7c15) >>
-				 56;
+	struct register_marks marks = register_marks_of(arch, state);
 	walk->calls->items[walk->calls->len++] =
-		(struct call){ state->registers[arch->stack_pointer], state->pc, digest,
-			       vec_last(walk->chain)->frame, is_interrupted };
+		(struct call){ state->registers[arch->stack_pointer], state->pc,
+			       register_marks_digest(&marks), vec_last(walk->chain)->frame, is_interrupted };
 }
 
 /*
@@ -121,8 +117,12 @@ static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, stru
 {
 	const struct arch *arch = walk->rules->arch;
 	struct unwind_state *state = &walk->state;
-	uint32_t link = arch->link_register == NO_REGISTER ? 0 : 1u << arch->link_register;
-	for (bool sp_is_exact = true; rule->kind != RULE_OUTERMOST;) {
+	uint32_t link = arch_link_bit(arch);
+	for (bool sp_is_exact = true;;) {
+		if (LIKELY(rule->is_plain && sp_is_exact))
+			rule = walk_plain_frames(walk, rule);
+		if (rule->kind == RULE_OUTERMOST)
+			break;
 		if (UNLIKELY(walk->chain->len >= walk->limit))
 			return STACK_TOO_LONG;
 		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;

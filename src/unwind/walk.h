@@ -23,3 +23,10 @@ struct walk {
 
 /* Appends the callers of the frame whose registers are in `state`. STACK_TOO_LONG if the limit ends that. */
 enum stack_end walk_callers(struct walk *walk, uint32_t frame);
+
+/*
+ * A short cut through the callers of a frame with a plain rule, as far as nothing is unusual. Returns the
+ * rule of the frame that it has come to. If the walk has to end there, `state` may hold only its two
+ * pointers.
+ */
+const struct rule *walk_plain_frames(struct walk *walk, const struct rule *rule);
