@@ -1,18 +1,30 @@
 #include "kernel/ring.h"
 
 #include "base/clock.h"
+#include "kernel/stack_tops.h"
 #include "perfdata/aux.h"
 #include "perfdata/encode.h"
 #include "perfdata/header.h"
 
 #define MOST_PAGE_READS 1000000
 #define ALL_STACK_RINGS MIB(128)
+#define CACHE_LINE ((size_t)64)
+#define MOST_FILLINGS_A_SECOND 32
 
 size_t ring_size_for_stacks(size_t rings)
 {
 	size_t size = AMPLE_STACK_RING;
 	while (size > DECENT_STACK_RING && size * rings > ALL_STACK_RINGS)
 		size /= 2;
+	return size;
+}
+
+/* A ring that takes longer to fill lets its reader be later, and wakes it less often. */
+size_t ring_size_for_flow(size_t rings, uint64_t bytes_a_second)
+{
+	size_t size = ring_size_for_stacks(rings);
+	while (size < bytes_a_second / MOST_FILLINGS_A_SECOND && 2 * size * MAX(rings, 1) <= ALL_STACK_RINGS)
+		size *= 2;
 	return size;
 }
 
@@ -96,14 +108,37 @@ static const struct event_attr *attr_of(const struct ring *ring, uint64_t at, co
 	return event ? &event->attr : NULL;
 }
 
+static size_t size_of_words(uint64_t mask)
+{
+	return sizeof(uint64_t) * (size_t)__builtin_popcountll(mask);
+}
+
 /* The size of the fields that follow the copy of the stack. */
 static size_t size_after_stack(const struct event_attr *attr)
 {
 	const uint64_t words = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
 			       PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
 			       PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
-	return sizeof(uint64_t) * (size_t)(__builtin_popcountll(attr->sample_type & words) +
-					   __builtin_popcountll(attr->sample_regs_intr));
+	return size_of_words(attr->sample_type & words) + size_of_words(attr->sample_regs_intr);
+}
+
+/* How many of the filled bytes can hold frames. `field` is the position of the room for the stack. */
+static uint64_t size_below_top(const struct ring *ring, const struct event_attr *attr, uint64_t sample,
+			       uint64_t field, uint64_t filled)
+{
+	const uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
+	uint64_t type = attr->sample_type, from_sp = attr->sample_regs_user >> ring->tops->stack_pointer;
+	/* The copies that are stored are those without the kernel's own chain. */
+	if ((type & needed) != needed || !(from_sp & 1) || attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER)
+		return filled;
+	size_t before_ids = size_of_words(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP));
+	struct cursor ids =
+		cursor_at(word_at(ring, sample + RECORD_HEADER_SIZE + before_ids), sizeof(uint32_t));
+	struct stack_top top = stack_tops_find(ring->tops, (int32_t)cursor_u32(&ids));
+	uint64_t offset = top.address - read_word(ring, field - size_of_words(from_sp));
+	bool is_there = top.address && offset < filled && offset % sizeof(uint64_t) == 0 &&
+			read_word(ring, field + sizeof(uint64_t) + offset) == top.word;
+	return is_there ? MIN(filled, offset + KEPT_FROM_TOP) : filled;
 }
 
 /*
@@ -119,6 +154,8 @@ static void copy_trimmed(const struct ring *ring, uint64_t at, const struct reco
 	bool trims = room && record->size > field + after + RECORD_HEADER_SIZE &&
 		     read_word(ring, at + before) == room;
 	uint64_t filled = trims ? read_word(ring, at + before + field - sizeof(uint64_t)) : 0;
+	if (filled && filled <= room && ring->tops)
+		filled = size_below_top(ring, attr, at, at + before, filled);
 	if (!filled || filled >= room) {
 		copy_out(ring, at, record->size, out);
 		return;
@@ -127,7 +164,8 @@ static void copy_trimmed(const struct ring *ring, uint64_t at, const struct reco
 	copy_out(ring, at, before, out);
 	put_u64(out, ALIGN_UP(filled, 8));
 	copy_out(ring, at + before + sizeof(uint64_t), ALIGN_UP(filled, 8), out);
-	copy_out(ring, at + before + field - sizeof(uint64_t), sizeof(uint64_t) + after, out);
+	put_u64(out, filled);
+	copy_out(ring, at + before + field, after, out);
 	record_end(out, start);
 }
 
@@ -143,12 +181,24 @@ static uint64_t read_head(const struct ring *ring)
 	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
+/* The parts of a record that are read first lie pages apart. Its size is a guess. */
+static void prefetch_record(const struct ring *ring, uint64_t at, size_t size)
+{
+	for (size_t offset = 0; offset < MIN(size, KIB(3)); offset += CACHE_LINE)
+		__builtin_prefetch(word_at(ring, at + offset).pos);
+	for (uint64_t end = at + size - 2 * CACHE_LINE; end != at + size + 3 * CACHE_LINE; end += CACHE_LINE)
+		__builtin_prefetch(word_at(ring, end).pos);
+}
+
 void ring_drain(struct ring *ring, const struct header *header, struct text *out)
 {
 	uint64_t head = read_head(ring), tail = ring->page->data_tail, first = tail;
 	for (struct record record; header && tail != head && find_record(ring, tail, head - tail, &record);
-	     tail += record.size)
+	     tail += record.size) {
+		if (head - tail >= 2 * (uint64_t)record.size)
+			prefetch_record(ring, tail + record.size, record.size);
 		copy_trimmed(ring, tail, &record, header, out);
+	}
 	copy_out(ring, tail, MIN(head - tail, ring->size), out);
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 	if (ring->headroom && head != first && read_head(ring) - first > ring->size - ring->headroom) {

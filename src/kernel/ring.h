@@ -3,14 +3,17 @@
 
 #include "kernel/seam.h"
 
+struct stack_tops;
+
 /* A zeroed ring is not mapped. */
 struct ring {
 	struct perf_event_mmap_page *page;
 	const char *data;
 	size_t size; /* of the data: a power of two */
 	bool overwrites;
-	uint64_t copied; /* then, where the head was at the latest copy */
-	size_t headroom; /* if not 0: with less than this free, the ring counts as full */
+	uint64_t copied;	       /* then, where the head was at the latest copy */
+	size_t headroom;	       /* if not 0: with less than this free, the ring counts as full */
+	const struct stack_tops *tops; /* borrowed; may be NULL */
 };
 
 /*
@@ -29,6 +32,8 @@ enum {
 
 /* What to ask for in each of so many such rings. */
 size_t ring_size_for_stacks(size_t rings);
+/* The same, or more where each is expected to get many bytes a second. */
+size_t ring_size_for_flow(size_t rings, uint64_t bytes_a_second);
 
 /* Returns 0 or an errno. */
 MUST_CHECK int ring_map(struct ring *ring, const struct kernel *kernel, int fd, size_t size);
@@ -44,7 +49,8 @@ bool ring_read_time_scale(const struct ring *ring, struct tsc_scale *out);
 
 /*
  * Moves every waiting record to `out`, and only copies. Given a header with the events, copies of the stack
- * lose the part that the kernel did not fill; NULL keeps all records as they are.
+ * lose the part that the kernel did not fill, and those that are only to be unwound what lies beyond the
+ * thread's top. NULL keeps all records as they are.
  */
 void ring_drain(struct ring *ring, const struct header *header, struct text *out);
 /* The same for a paused ring that overwrites: what it has got since the last call, oldest first. */

@@ -123,22 +123,32 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 		plan->events.items[i].attr.sample_stack_user = size;
 		plan->stack_size = MAX(plan->stack_size, size);
 	}
+	/* A ring that has grown for a high rate has time to spare, and waking costs the sampled CPU too. */
+	bool has_grown = !options->ring_sizes.records && ring_size > AMPLE_STACK_RING;
+	bool wakes_early = plan->stack_size && !has_grown;
 	vec_each(spec, &plan->events) {
 		/* With a count of samples to wake at, the CPU would not reload that event's counter. */
 		bool wakes_at_once = options->wakes_at_once && !event_outputs_to_trace(spec);
 		spec->attr.flags |= wakes_at_once ? 0 : ATTR_WATERMARK;
 		spec->attr.wakeup =
-			wakes_at_once ? 1 : (uint32_t)(plan->drained_size / (plan->stack_size ? 8 : 4));
+			wakes_at_once ? 1 : (uint32_t)(plan->drained_size / (wakes_early ? 8 : 4));
 	}
 }
 
 static size_t default_ring_size(const struct plan *plan, const struct record_options *options)
 {
 	size_t rings = options->per_thread ? plan->target.threads.len : plan->target.cpus.len;
-	vec_each(role, &plan->roles)
-		if (call_graph_copies_stack(&role->call_graph))
-			return ring_size_for_stacks(rings);
-	return PLAIN_RING_SIZE;
+	bool copies = false;
+	uint64_t flow = 0;
+	for (size_t i = 0; i < plan->events.len; i++) {
+		const struct event_attr *attr = &plan->events.items[i].attr;
+		uint32_t size = choose_stack_size(&plan->roles.items[i].call_graph, AMPLE_STACK_RING);
+		copies |= size > 0;
+		/* Nobody has to keep up with a ring that overwrites itself. */
+		if (attr->flags & ATTR_FREQ && !(attr->flags & ATTR_WRITE_BACKWARD))
+			flow += attr->period * size;
+	}
+	return copies ? ring_size_for_flow(rings, flow) : PLAIN_RING_SIZE;
 }
 
 static struct wick_error *choose_events(struct plan *plan, const struct record_options *options)

@@ -9,6 +9,7 @@
 #include "record/recorder_state.h"
 #include "record/trackers.h"
 #include "record/wait_plan.h"
+#include "unwind/arch.h"
 
 static void close_events(struct recorder *recorder)
 {
@@ -36,6 +37,11 @@ static struct wick_error *map_buffers(struct recorder *recorder)
 	const struct plan *plan = &recorder->plan;
 	recorder->rings.overwriting_size = plan->overwrites ? plan->ring_size : 0;
 	TRY(ring_set_map(&recorder->rings, &recorder->events, plan->drained_size));
+	if (plan->unwinds) {
+		recorder->tops.stack_pointer = arch_of(host_machine())->stack_pointer;
+		vec_each(ring, &recorder->rings.rings)
+			ring->tops = &recorder->tops;
+	}
 	return tracer_map(&recorder->tracer);
 }
 
@@ -124,7 +130,7 @@ static struct wick_error *prepare(struct recorder *recorder)
 	preamble_make(options, &recorder->plan, &recorder->events, &recorder->rings, &recorder->preamble);
 	TRY(description_make(&recorder->header, options, &recorder->plan, &recorder->events));
 	TRY(collector_start(&recorder->collector, options));
-	return scribe_open(options, &recorder->plan, &recorder->header, &file,
+	return scribe_open(options, &recorder->plan, &recorder->header, &recorder->tops, &file,
 			   (struct file_hook){ control->on_file, control->context }, &recorder->scribe);
 }
 

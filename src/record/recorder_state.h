@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include "kernel/stack_tops.h"
 #include "record/collector.h"
 #include "record/gate.h"
 #include "record/recorder.h"
@@ -23,6 +24,7 @@ struct recorder {
 	struct plan plan;
 	struct event_set events;
 	struct ring_set rings;
+	struct stack_tops tops;
 	struct header header; /* of the records as the kernel writes them */
 	struct text preamble;
 	struct output_folder folder;

@@ -52,8 +52,8 @@ static size_t most_waiting(const struct plan *plan)
 }
 
 struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-			       const struct header *sampled, struct output_file *file, struct file_hook hook,
-			       struct scribe **out)
+			       const struct header *sampled, struct stack_tops *tops,
+			       struct output_file *file, struct file_hook hook, struct scribe **out)
 {
 	AUTO(scribe_drop) struct scribe *scribe = malloc(sizeof(*scribe));
 	TRY_ALLOC(scribe);
@@ -65,6 +65,7 @@ struct wick_error *scribe_open(const struct record_options *options, const struc
 				   .owners = { options->kernel, options->user.id } };
 	*file = OUTPUT_FILE_INIT;
 	scribe->rewriting = choose_rewriting(scribe);
+	scribe->rewriting.tops = tops;
 	if (options->store) {
 		TRY_ALLOC(scribe->rewriting.shelter = shelter_new(sampled, options->kernel, options->store));
 		scribe->lookout = lookout_start(options->kernel, plan, scribe->rewriting.shelter);

@@ -30,8 +30,9 @@ struct scribe;
 
 /* Writes the start of the recording. Takes over the open file, and borrows the rest. */
 MUST_CHECK struct wick_error *scribe_open(const struct record_options *options, const struct plan *plan,
-					  const struct header *sampled, struct output_file *file,
-					  struct file_hook hook, struct scribe **out);
+					  const struct header *sampled, struct stack_tops *tops,
+					  struct output_file *file, struct file_hook hook,
+					  struct scribe **out);
 /*
  * Starts the thread. Call it once the events are counting, so that no new mapping goes unseen.
  * It borrows the preamble, which starts each file.

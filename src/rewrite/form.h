@@ -34,6 +34,7 @@ struct absent_binaries {
 
 struct recap;
 struct shelter;
+struct stack_tops;
 
 /* The strings, the recap and the kernel are borrowed. */
 struct rewrite_options {
@@ -58,6 +59,7 @@ struct rewrite_options {
 	struct binary_search search;
 	const struct kernel *kernel;
 	struct shelter *shelter; /* has binaries that were gone too soon to be opened; may be NULL */
+	struct stack_tops *tops; /* is told where running threads' stacks end; may be NULL */
 	struct notifier notifier;
 };
 

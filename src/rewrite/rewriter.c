@@ -43,7 +43,7 @@ static struct wick_error *make_unwinder(struct rewriter *rewriter)
 	unwinder_use_embedded(unwinder, &rewriter->embedded);
 	unwinder_use_supplier(unwinder, (struct binary_supplier){ binaries_open, &rewriter->binaries });
 	if (rewriter->options->is_live)
-		unwinder_use_kernel(unwinder, rewriter->options->kernel);
+		unwinder_use_kernel(unwinder, rewriter->options->kernel, rewriter->options->tops);
 	return NULL;
 }
 
@@ -120,6 +120,13 @@ struct wick_error *rewriter_add(struct rewriter *rewriter, const struct record *
 	return NULL;
 }
 
+/* Another CPU may have copied it, and the unwinder would wait for one word after the other. */
+static void prefetch_stack(struct record sample)
+{
+	for (size_t at = 0; at < MIN(sample.size, KIB(16)); at += 64)
+		__builtin_prefetch(sample.bytes + at);
+}
+
 static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 {
 	generated_keeper_read_clocks(&rewriter->keeper, is_last, &rewriter->draft);
@@ -130,6 +137,8 @@ static struct wick_error *end_round(struct rewriter *rewriter, bool is_last)
 		deferral_look_ahead(&rewriter->deferral, &rewriter->order);
 	for (size_t i = 0; i < ready.len && !rewriter->failure; i++) {
 		struct record record = record_at(ready.items[i].bytes, rewriter->input->swap);
+		if (rewriter->options->unwinds && i + 1 < ready.len)
+			prefetch_stack(record_at(ready.items[i + 1].bytes, rewriter->input->swap));
 		rewriter_take(rewriter, &record);
 	}
 	if (ready.len)

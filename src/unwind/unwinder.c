@@ -10,6 +10,7 @@ struct unwinder {
 	struct stack_memory memory;
 	struct calls calls;
 	const struct kernel *kernel; /* NULL unless the threads are running */
+	struct stack_tops *tops;     /* may be NULL */
 };
 
 struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
@@ -44,9 +45,10 @@ void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier sup
 	unwinder->wide.supplier = unwinder->narrow.supplier = supplier;
 }
 
-void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel)
+void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel, struct stack_tops *tops)
 {
 	unwinder->kernel = kernel;
+	unwinder->tops = tops;
 }
 
 void unwinder_forget_frames(struct unwinder *unwinder)
@@ -62,15 +64,22 @@ void unwinder_close_binaries(struct unwinder *unwinder, const struct idmap *spar
 	rule_book_close_binaries(&unwinder->narrow, spared);
 }
 
+static void forget_thread(struct unwinder *unwinder, int32_t tid)
+{
+	stack_memory_forget(&unwinder->memory, tid);
+	if (unwinder->tops)
+		stack_tops_forget(unwinder->tops, tid);
+}
+
 void unwinder_note(struct unwinder *unwinder, const struct record *record)
 {
 	struct task_record task;
 	struct comm_record comm;
 	if ((record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) &&
 	    task_decode(record, &task))
-		stack_memory_forget(&unwinder->memory, task.tid);
+		forget_thread(unwinder, task.tid);
 	else if (record->type == PERF_RECORD_COMM && comm_decode(record, &comm) && comm.is_exec)
-		stack_memory_forget(&unwinder->memory, comm.tid);
+		forget_thread(unwinder, comm.tid);
 }
 
 static void look_at_thread(const struct unwinder *unwinder, const struct walk *walk, enum stack_end end)
@@ -83,6 +92,20 @@ static void look_at_thread(const struct unwinder *unwinder, const struct walk *w
 					 start + request->attr->sample_stack_user);
 	if (end == STACK_JOINED)
 		running_thread_check_calls(&thread, walk->outer_calls, request->time);
+}
+
+static void tell_top(struct stack_tops *tops, const struct walk *walk)
+{
+	int32_t tid = walk->history->tid;
+	if (walk->state.ran_out)
+		stack_tops_note_cut(tops, tid, walk->state.stack_start + cursor_left(&walk->state.stack));
+	const struct call *first = walk->calls->len ? vec_last(walk->calls) : NULL;
+	if (!first || rule_book_find(walk->rules, first->frame)->kind != RULE_OUTERMOST)
+		return;
+	const struct rule *callee = rule_book_find(walk->rules, vec_last(walk->chain)[-1].frame);
+	if (callee->is_plain && callee->highest - callee->return_offset + 8 <= KEPT_FROM_TOP)
+		stack_tops_note(tops, tid,
+				(struct stack_top){ first->sp + (uint64_t)callee->return_offset, first->pc });
 }
 
 enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_request *request,
@@ -115,6 +138,8 @@ enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_re
 	enum stack_end end = walk.state.stack_start ? walk_callers(&walk, frame) : STACK_STUCK;
 	if (UNLIKELY(end != STACK_WHOLE) && unwinder->kernel && walk.history)
 		look_at_thread(unwinder, &walk, end);
+	if (unwinder->tops && walk.history)
+		tell_top(unwinder->tops, &walk);
 	/* A user's limit cuts nothing that was wanted. */
 	return end == STACK_TOO_LONG && request->max_frames <= MAX_UNWOUND_FRAMES ? STACK_WHOLE : end;
 }

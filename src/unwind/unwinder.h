@@ -4,6 +4,7 @@
 #include "binary/locate.h"
 #include "embedded/store.h"
 #include "kernel/seam.h"
+#include "kernel/stack_tops.h"
 #include "model/machine.h"
 #include "model/stack.h"
 #include "perfdata/sample.h"
@@ -43,8 +44,9 @@ void unwinder_use_supplier(struct unwinder *unwinder, struct binary_supplier sup
 
 /*
  * Says that the threads are running, so that those whose stacks are joined can be looked at; see running.h.
+ * `tops`, unless it is NULL, is told where their stacks end.
  */
-void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel);
+void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel, struct stack_tops *tops);
 
 /* Takes in any record but a sample, in its turn. A thread that begins, ends or calls exec has no earlier
  * stacks. */

@@ -2,6 +2,7 @@
 #include <sys/eventfd.h>
 
 #include "event/syntax.h"
+#include "kernel/ring.h"
 #include "record/recorder.h"
 #include "session/session.h"
 #include "support/check.h"
@@ -210,6 +211,25 @@ TEST(default_rings_that_stay_large_shrink_without_a_notice)
 	assert_text(&run.fake.notices, "");
 }
 
+TEST(rings_grow_with_the_rate_at_which_stacks_come)
+{
+	static const struct {
+		enum call_graph_method method;
+		uint64_t frequency, ring_size;
+	} cases[] = { { CALL_GRAPH_LIVE, 4000, MIB(8) },
+		      { CALL_GRAPH_LIVE, 10000, MIB(16) },
+		      { CALL_GRAPH_DWARF, 20000, MIB(8) } };
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		AUTO(run_release) struct run run = { { .has_pmu = true },
+						     { .call_graph = { cases[i].method },
+						       .frequency = cases[i].frequency } };
+		assert_ok(record(&run));
+		assert_int_equal(run.ring_size, cases[i].ring_size);
+	}
+	assert_int_equal(ring_size_for_flow(8, UINT64_MAX), MIB(16));
+	assert_int_equal(ring_size_for_flow(64, UINT64_MAX), ring_size_for_stacks(64));
+}
+
 TEST(a_ring_size_that_the_user_chose_shrinks_too)
 {
 	AUTO(run_release) struct run run = { { .has_pmu = true, .lock_limit = MIB(1) },
@@ -324,6 +344,7 @@ RUN_TESTS(CASE(each_kind_of_core_gets_its_own_event_with_all_that_hardware_can_a
 	  CASE(an_event_for_user_space_alone_asks_for_no_kernel_chain),
 	  CASE(rings_shrink_to_the_locked_memory_limit_and_notices_do_not_repeat),
 	  CASE(default_rings_that_stay_large_shrink_without_a_notice),
+	  CASE(rings_grow_with_the_rate_at_which_stacks_come),
 	  CASE(a_ring_size_that_the_user_chose_shrinks_too),
 	  CASE(without_any_memory_to_lock_the_settings_are_named),
 	  CASE(the_setting_that_hides_the_kernels_names_is_named),

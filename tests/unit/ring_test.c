@@ -1,5 +1,6 @@
 /* Draining a ring: across its end, and with the unfilled part of a stack left behind. */
 #include "kernel/ring.h"
+#include "kernel/stack_tops.h"
 #include "perfdata/header.h"
 #include "support/check.h"
 #include "support/random.h"
@@ -27,19 +28,27 @@ static struct event_attr attr_with(uint32_t room)
 				    .sample_stack_user = room };
 }
 
-static void assert_drained(struct ring *ring, uint32_t room, struct bytes *written, struct bytes *expected)
+/* Without an attr, the ring is not told of the event. */
+static void assert_drained_as(struct ring *ring, const struct event_attr *attr, struct bytes *written,
+			      struct bytes *expected)
 {
 	for (size_t i = 0; i < written->text.len; i++)
 		data[page.data_head++ % RING_SIZE] = written->text.data[i];
 	AUTO(text_release) struct text out = { 0 };
 	AUTO(header_release) struct header header = { 0 };
-	struct event_attr attr = attr_with(room);
-	assert_ok(header_add_event(&header, &attr, NULL, &(struct event *){ 0 }));
-	ring_drain(ring, room ? &header : NULL, &out);
+	if (attr)
+		assert_ok(header_add_event(&header, attr, NULL, &(struct event *){ 0 }));
+	ring_drain(ring, attr ? &header : NULL, &out);
 	assert_int_equal(page.data_tail, page.data_head);
 	assert_int_equal(out.len, expected->text.len);
 	assert_memory_equal(out.data, expected->text.data, out.len);
 	written->text.len = expected->text.len = 0;
+}
+
+static void assert_drained(struct ring *ring, uint32_t room, struct bytes *written, struct bytes *expected)
+{
+	struct event_attr attr = attr_with(room);
+	assert_drained_as(ring, room ? &attr : NULL, written, expected);
 }
 
 static void add_sample(struct bytes *out, uint32_t room, size_t filled)
@@ -95,6 +104,60 @@ TEST(samples_without_the_usual_room_stay_as_they_are)
 	assert_drained(&ring, ROOM, &written, &written);
 }
 
+enum {
+	TID = 7,
+	SP = 0x7000,
+	RETURNS = 0x401000,
+	TOP_OFFSET = 40,
+	LIVE_ROOM = 512,
+};
+
+/* A sample whose copy is full, and has RETURNS at TOP_OFFSET, is to come out with so many bytes of it. */
+static void assert_kept(struct stack_top top, uint64_t flags, uint32_t kept)
+{
+	static const uint64_t registers[] = { 1, 2, SP, 3 }, chain[] = { PERF_CONTEXT_USER, 4 };
+	static const uint64_t stack[LIVE_ROOM / 8] = { [TOP_OFFSET / 8] = RETURNS };
+	struct stack_tops tops = { .stack_pointer = 2 };
+	stack_tops_note(&tops, TID, top);
+	struct event_attr attr = attr_with(LIVE_ROOM);
+	attr.sample_type |=
+		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_DATA_SRC;
+	attr.sample_regs_user = 0xd;
+	attr.flags = flags;
+	struct event_attr trimmed = attr;
+	trimmed.sample_stack_user = kept;
+	struct sample_values values = {
+		.pid = 1, .tid = TID, .chain = chain, .depth = ARRAY_LEN(chain), .registers = registers
+	};
+	AUTO(bytes_release) struct bytes written = { HOST_BIG_ENDIAN }, expected = { HOST_BIG_ENDIAN };
+	for (uint64_t position = 0; position < RING_SIZE; position += 8) {
+		struct ring ring = ring_at(position);
+		ring.tops = &tops;
+		values.stack = (struct span){ (const void *)stack, LIVE_ROOM };
+		build_sample(&written, &attr, &values);
+		values.stack = (struct span){ (const void *)stack, kept };
+		build_sample(&expected, &trimmed, &values);
+		assert_drained_as(&ring, &attr, &written, &expected);
+	}
+}
+
+TEST(a_stack_that_is_to_be_unwound_ends_at_its_top)
+{
+	assert_kept((struct stack_top){ SP + TOP_OFFSET, RETURNS }, 0, TOP_OFFSET + KEPT_FROM_TOP);
+}
+
+TEST(a_stack_that_is_to_be_stored_goes_on_beyond_its_top)
+{
+	assert_kept((struct stack_top){ SP + TOP_OFFSET, RETURNS }, ATTR_EXCLUDE_CALLCHAIN_USER, LIVE_ROOM);
+}
+
+TEST(a_top_that_is_not_in_the_copy_ends_nothing)
+{
+	assert_kept((struct stack_top){ SP + TOP_OFFSET, RETURNS + 1 }, 0, LIVE_ROOM);
+	assert_kept((struct stack_top){ SP + TOP_OFFSET + RING_SIZE, RETURNS }, 0, LIVE_ROOM);
+	assert_kept((struct stack_top){ SP + TOP_OFFSET - RING_SIZE, RETURNS }, 0, LIVE_ROOM);
+}
+
 TEST(a_ring_that_overwrites_yields_its_whole_records_once_and_oldest_first)
 {
 	struct random random = { 2 };
@@ -127,4 +190,7 @@ TEST(a_ring_that_overwrites_yields_its_whole_records_once_and_oldest_first)
 RUN_TESTS(CASE(a_ring_that_overwrites_yields_its_whole_records_once_and_oldest_first),
 	  CASE(records_come_out_whole_wherever_the_ring_wraps),
 	  CASE(a_stack_shrinks_to_its_filled_part_at_every_position),
+	  CASE(a_stack_that_is_to_be_unwound_ends_at_its_top),
+	  CASE(a_stack_that_is_to_be_stored_goes_on_beyond_its_top),
+	  CASE(a_top_that_is_not_in_the_copy_ends_nothing),
 	  CASE(samples_without_the_usual_room_stay_as_they_are))

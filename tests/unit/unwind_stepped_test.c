@@ -6,6 +6,7 @@
 #include "perfdata/header.h"
 #include "support/check.h"
 #include "support/stepper.h"
+#include "unwind/arch.h"
 
 enum {
 	DEPTH = 3
@@ -156,8 +157,30 @@ TEST(a_short_copy_never_gives_a_wrong_frame)
 	assert_true(check_short_copies(SPECIMEN("frame_pointers")) > without_frame_pointers);
 }
 
+TEST(a_copy_that_ends_at_the_top_has_every_frame)
+{
+	AUTO(trace_release) struct trace trace = trace_of(SPECIMEN("plain"), RTLD_LAZY, true);
+	struct stack_tops tops = { 0 };
+	unwinder_use_kernel(trace.rig.unwinder, NULL, &tops);
+	vec_each(step, &trace.steps.all) {
+		struct rig_sample sample = step->sample;
+		sample.kernel_chain = (struct cursor){ 0 };
+		sample.joins = true;
+		rig_unwind(&trace.rig, &sample);
+		struct stack_top top = stack_tops_find(&tops, RIG_PID);
+		uint64_t offset = top.address - sample.registers[arch_of(EM_X86_64)->stack_pointer];
+		struct cursor there = cursor_at(sample.stack, offset);
+		assert_int_equal(cursor_u64(&there), step->truth.addresses[step->truth.depth - 1]);
+		assert_int_equal(top.word, step->truth.addresses[step->truth.depth - 1]);
+		sample.stack = cursor_slice(sample.stack, 0, offset + KEPT_FROM_TOP);
+		struct backtrace found = rig_unwind(&trace.rig, &sample);
+		assert_leads(&found, &step->truth);
+		assert_int_equal(found.end, STACK_WHOLE);
+	}
+}
+
 RUN_TESTS(CASE(code_without_frame_pointers_unwinds_through_the_plt_and_the_dynamic_linker),
 	  CASE(code_with_frame_pointers_unwinds), CASE(the_vdso_unwinds),
 	  CASE(a_signal_handler_unwinds_into_the_interrupted_code), CASE(debug_frame_alone_is_enough),
 	  CASE(a_plt_needs_no_cfi), CASE(libunwind_agrees_wherever_the_cfi_is_exact),
-	  CASE(a_short_copy_never_gives_a_wrong_frame))
+	  CASE(a_short_copy_never_gives_a_wrong_frame), CASE(a_copy_that_ends_at_the_top_has_every_frame))

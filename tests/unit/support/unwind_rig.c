@@ -5,10 +5,6 @@
 #include "support/check.h"
 #include "unwind/arch.h"
 
-enum {
-	PID = 1
-};
-
 struct rig rig_new(uint16_t elf_machine)
 {
 	struct rig rig = { elf_machine, machine_new(catalog_new()) };
@@ -27,7 +23,7 @@ void rig_release(struct rig *rig)
 
 void rig_map(struct rig *rig, struct mmap_record map)
 {
-	map.pid = map.tid = PID;
+	map.pid = map.tid = RIG_PID;
 	machine_map(rig->machine, &map);
 }
 
@@ -54,10 +50,10 @@ struct backtrace rig_unwind(struct rig *rig, const struct rig_sample *sample)
 	struct sample_tail tail = { .user_regs = { PERF_SAMPLE_REGS_ABI_64, mask,
 						   cursor_over(values, count * sizeof(*values), false) },
 				    .stack = sample->stack };
-	struct unwind_request request = { machine_add_thread(rig->machine, PID, PID)->process, &tail,
+	struct unwind_request request = { machine_add_thread(rig->machine, RIG_PID, RIG_PID)->process, &tail,
 					  sample->kernel_chain,
 					  sample->max_frames ? sample->max_frames : RIG_MAX_FRAMES,
-					  sample->joins ? PID : 0 };
+					  sample->joins ? RIG_PID : 0 };
 	AUTO(vec_drop) struct chain chain = { 0 };
 	struct backtrace backtrace = { .end = unwinder_unwind(rig->unwinder, &request, &chain) };
 	vec_each(link, &chain)

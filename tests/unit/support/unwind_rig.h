@@ -4,7 +4,8 @@
 #include "unwind/unwinder.h"
 
 enum {
-	RIG_MAX_FRAMES = 48
+	RIG_PID = 1,
+	RIG_MAX_FRAMES = 48,
 };
 
 struct rig {
