@@ -130,8 +130,12 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 		/* With a count of samples to wake at, the CPU would not reload that event's counter. */
 		bool wakes_at_once = options->wakes_at_once && !event_outputs_to_trace(spec);
 		spec->attr.flags |= wakes_at_once ? 0 : ATTR_WATERMARK;
-		spec->attr.wakeup =
-			wakes_at_once ? 1 : (uint32_t)(plan->drained_size / (wakes_early ? 8 : 4));
+		size_t mark = plan->drained_size / (wakes_early ? 8 : 4);
+		/* Nobody waits for such a ring, but the kernel interrupts the CPU at each mark all the same.
+		 */
+		if (spec->attr.flags & ATTR_WRITE_BACKWARD)
+			mark = ring_size;
+		spec->attr.wakeup = wakes_at_once ? 1 : (uint32_t)mark;
 	}
 }
 
