@@ -5,12 +5,11 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
+#include "fleet/containers.h"
 #include "fleet/moments.h"
 #include "inject/inject.h"
-#include "kernel/tasks.h"
 #include "session/embed.h"
 
 #define TIME_TO_ANSWER (5 * NS_PER_SECOND)
@@ -45,33 +44,6 @@ static void tell(const struct courier *courier, struct wick_error *error)
 	if (error)
 		notify(notifier_of(courier), "%s", error_message(error));
 	error_free(error);
-}
-
-static bool look_at(int32_t pid, const char *name, struct stat *status)
-{
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return !stat(path, status);
-}
-
-/* One process for each view of the files other than ours: its root folder and its mounts. */
-static bool list_containers(const struct kernel *kernel, struct number_list *found)
-{
-	AUTO(vec_drop) struct number_list pids = { 0 };
-	AUTO(interner_release) struct interner roots = { 0 };
-	if (!vec_push(&pids, getpid()) || tasks_list_processes(kernel, &pids) == ENOMEM)
-		return false;
-	vec_each(pid, &pids) {
-		struct stat root, mounts;
-		size_t known = roots.keys.len;
-		if (!look_at(*pid, "root", &root) || !look_at(*pid, "ns/mnt", &mounts))
-			continue;
-		uint64_t view[] = { root.st_dev, root.st_ino, mounts.st_ino };
-		uint32_t id = interner_add(&roots, view, sizeof(view));
-		if (!id || (known && id > known && !vec_push(found, *pid)))
-			return false;
-	}
-	return true;
 }
 
 /* The agent keeps no copies of binaries, so those in containers are read through processes that run there. */
@@ -214,7 +186,7 @@ static struct wick_error *do_round(struct courier *courier)
 {
 	AUTO(vec_drop) struct spool_entries entries = { 0 };
 	courier->containers.len = 0;
-	TRY_ALLOC(list_containers(courier->options.symbols.search.kernel, &courier->containers));
+	TRY_ALLOC(containers_list(courier->options.symbols.search.kernel, &courier->containers));
 	TRY(agent_spool_list(courier->options.spool, &entries));
 	uint64_t last = entries.len ? vec_last(&entries)->number : 0;
 	vec_each(entry, &entries) {

@@ -101,6 +101,7 @@ class Agent(Watching):
         self.assertLessEqual(len(self.waiting()), 3)
         self.assertIn(in_hand, self.waiting())
         may_answer.set()
+        wait_until(lambda: not in_hand.exists(), "it is pushed")
         self.assertNotIn("set aside", self.stop(agent))
         self.assertFalse(self.is_empty())
 
