@@ -143,12 +143,15 @@ void overview_add_callers(const struct flame_tree *tree, const struct costs *cos
 		return;
 	text_format(out, "\n   Share  %s\n",
 		    is_one_place ? "Reached from" : "In the system's code, reached from");
+	struct cost callers[MAX_CALLERS];
+	struct costs shown = { callers };
+	vec_each(site, &sites)
+		if (shown.len < MAX_CALLERS && site->period >= whole / 100)
+			callers[shown.len++] = (struct cost){ site->function, site->period };
 	size_t room = MAX(line_width, NUMBERS_WIDTH + MIN_NAME_WIDTH) - NUMBERS_WIDTH;
-	for (size_t i = 0; i < MIN(sites.len, MAX_CALLERS) && sites.items[i].period >= whole / 100; i++) {
-		text_format(out, "  %5.1f%%  ", percent_of(sites.items[i].period, whole));
-		name.len = 0;
-		add_brief_name(sites.items[i].function, room, &name);
-		add_fitted(out, text_string(&name), room);
+	vec_each(caller, &shown) {
+		text_format(out, "  %5.1f%%  ", percent_of(caller->self, whole));
+		add_fitted(out, shown_name(&shown, caller, room, &name), room);
 		text_add_char(out, '\n');
 	}
 	out->failed |= name.failed;

@@ -4,6 +4,8 @@ static bool is_the_systems(const struct label *label)
 {
 	static const char *const starts[] = { "libc.so", "libc-",    "libpthread", "libstdc++", "libc++",
 					      "ld-",	 "libgcc_s", "libm.so",	   "[" };
+	if (starts_with(label->binary, "[JIT]"))
+		return false;
 	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
 		if (starts_with(label->binary, starts[i]))
 			return true;
@@ -33,14 +35,30 @@ static struct wait_site site_of(const struct flame_tree *tree, const struct path
 	return (struct wait_site){ leaf, NULL, is_preempted };
 }
 
+/* The standard libraries of C++ and Rust are compiled into the program, but are not its author's. */
+static bool is_standard(const struct label *label)
+{
+	AUTO(text_release) struct text name = { 0 };
+	label_add_brief_name(label, &name);
+	const char *brief = text_string(&name);
+	return starts_with(brief, "std::") || starts_with(brief, "__gnu_cxx::") ||
+	       starts_with(brief, "core::") || starts_with(brief, "alloc::");
+}
+
 /* The function itself may be the program's. With none of those among the callers, the result is empty. */
 static struct wait_site caller_of(const struct flame_tree *tree, const struct path *path)
 {
-	const struct label *leaf = label_at(tree, path->leaf);
+	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (label != leaf && label->kind != LABEL_INLINED && !is_the_systems(label))
+		if (label == leaf || is_the_systems(label))
+			inlined = NULL;
+		else if (!is_standard(label) && label->kind == LABEL_INLINED)
+			inlined = inlined ?: label;
+		else if (!is_standard(label))
 			return (struct wait_site){ label };
+		else if (inlined && label->kind != LABEL_INLINED) /* as a thread's function may be */
+			return (struct wait_site){ inlined };
 	}
 	return (struct wait_site){ 0 };
 }

@@ -9,7 +9,7 @@ import perfdata
 from harness import FIXTURES, PERFWICK, Case, Word
 from perfdata import Entry
 from perfdata_writer import Form, Writer
-from programs import FRAME_POINTERS, SamplingCase, build
+from programs import FRAME_POINTERS, SamplingCase, build, need_x86
 from samples import read_samples
 from written import CLASSIC, SPAN, STACKS, WrittenCase
 
@@ -168,6 +168,7 @@ class Stacks(SamplingCase):
         self.assertRegex(entry, "has unwind tables; lacks symbols, source lines, frame pointers")
 
     def test_chains_that_break_in_a_blameless_callee_count_too(self) -> None:
+        need_x86()
         self.wick("record", "-e", "cpu-clock:u", "-g", "--", build("spoilt.c"), 300)
         stacks = read_samples(self)
         broken = 100 * sum("main" not in sample.functions[1:] for sample in stacks) / len(stacks)

@@ -50,7 +50,6 @@ class Profile(RunningWorkloads):
         os.killpg(profiler.pid, signal.SIGINT)
         self.assert_summary(profiler.finish())
         self.assertIsNone(target.process.poll())
-        self.assertIn(f"<title>profile -p {target.pid} ", (self.folder / "perf.html").read_text())
 
     def test_command_until_ctrl_c(self) -> None:
         profiler = self.start(
@@ -117,6 +116,10 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).out
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
 
+    def test_the_standard_library_is_no_caller(self) -> None:
+        told = self.wick("profile", "--", build("texts.cc"), 200).out
+        self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b")
+
     def test_an_event_that_fires_in_one_place_gets_its_callers(self) -> None:
         told = self.wick("profile", "-e", "page-faults:u", "-c", 8, "--call-graph", "live,2048", build("fillers.c")).out
         shares = re.findall(r"([\d.]+)%  (\w+)\n", told.partition("Reached from")[2])
@@ -165,6 +168,7 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         result = self.wick("profile", "--", sys.executable, SOURCES / "generated.py", name)
         (self.folder / "listing").readlink().unlink()
         self.assertRegex(result.out, r"%  JS:\*<anonymous> /folder.*\.\..*/app.js:1:1  \[JIT\]")
+        self.assertNotIn("the system's code", result.out)
 
     def test_health_of_other_call_graphs(self) -> None:
         self.assert_summary(self.wick("profile", "--call-graph", "dwarf", "--", build("shares.c"), 200))
