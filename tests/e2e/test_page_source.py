@@ -19,8 +19,8 @@ PROGRAM = f"{FAR}\n" + "\n" * 8 + f"/* near */\n{HOT}\n" + "\n" * 8 + "int main(
 
 
 class ProgramCase(Case):
-    def make(self, name: str = "hot.c", text: str = PROGRAM) -> Path:
-        """Builds the program in the folder "src", and makes a recording with all its samples in hot()."""
+    def make(self, name: str = "hot.c", text: str = PROGRAM, sampled: str = "hot hot hot hot") -> Path:
+        """Builds the program in the folder "src", and makes a recording with a sample in each function named."""
         source = self.folder / "src" / name
         source.parent.mkdir(exist_ok=True)
         source.write_text(text)
@@ -29,8 +29,8 @@ class ProgramCase(Case):
         out = Writer(Form(), Event(Field.IP | Field.TID | Field.TIME))
         out.name(1, "program")
         out.map(1, BASE, 0x10000, str(binary.path), binary.build_id)
-        for time in range(1, 5):
-            out.sample(1, time, Entry(BASE + binary.within("hot").value), [perfdata.USER])
+        for time, function in enumerate(sampled.split(), 1):
+            out.sample(1, time, Entry(BASE + binary.within(function).value), [perfdata.USER])
         (self.folder / "perf.data").write_bytes(bytes(out))
         return source
 
@@ -106,6 +106,14 @@ class View(PageCase, ProgramCase):
         self.assert_no_markup()
         self.browser.press("5")
         self.assertIn("Source code in this page\n7 lines of 1 file", self.text("facts"))
+
+    def test_a_line_of_several_functions_goes_by_the_heaviest(self) -> None:
+        text = "volatile int n; void a(void) { n++; } void b(void) { n--; } int main(void) { a(); b(); }\n"
+        for heaviest in ("a", "b", "main"):
+            self.make(text=text, sampled=f"a b main {heaviest}")
+            self.show("--symfs", "/")
+            self.browser.press("4")
+            self.assertEqual(self.rows("line-table"), [["100.00%", "4", "hot.c:1", heaviest]])
 
     def test_without_source(self) -> None:
         self.make()

@@ -62,7 +62,7 @@ class Costs {
 	}
 
 	/**
-	 * The weights of the lines, and for each the label of a function that it is in.
+	 * The weights of the lines, and for each the label of the function that has most of it.
 	 * @param {number} lineCount
 	 * @param {number} [label] Only the samples that were taken in this function, be it inlined or real.
 	 */
@@ -72,6 +72,9 @@ class Costs {
 		const isInlined = this.labels.map(({ kind }) => kind === "inlined");
 		const { counts, periods } = noWeights(lineCount);
 		const labels = new Uint32Array(lineCount);
+		const most = new Float64Array(lineCount);
+		/** @type {Map<number, number>} by line and label */
+		const parts = new Map();
 		for (let ending = 0; ending < endings.size; ending++) {
 			const line = endings.line[ending];
 			if (line < 0 || !(byEnding.periods[ending] || byEnding.counts[ending])) continue;
@@ -80,6 +83,11 @@ class Costs {
 			if (label !== undefined && innermost !== label && endings.leaf[ending] !== label) continue;
 			counts[line] += byEnding.counts[ending];
 			periods[line] += byEnding.periods[ending];
+			const key = line * this.labels.length + innermost;
+			const part = (parts.get(key) ?? 0) + byEnding.periods[ending];
+			parts.set(key, part);
+			if (part < most[line]) continue;
+			most[line] = part;
 			labels[line] = innermost;
 		}
 		return { counts, periods, labels };
