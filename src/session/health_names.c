@@ -13,7 +13,7 @@ static const char *gap_in(const struct module *module, struct naming_outcome out
 	if (module->key.kind == MODULE_UNKNOWN)
 		return "the recording has no mapping for their addresses";
 	if (outcome.is_stripped && *module->label != '[')
-		return "it is stripped (no symbols found in .symtab, maybe install a debug package); give your own build's symbols with --symbol-path, or else install its -dbgsym or -debuginfo package, or set DEBUGINFOD_URLS";
+		return "it is stripped (no symbols found in .symtab, maybe install a debug package); give its symbols with --symbol-path, or set DEBUGINFOD_URLS";
 	return "no symbol covers their addresses";
 }
 
