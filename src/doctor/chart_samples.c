@@ -94,7 +94,11 @@ static void add_ends(const struct chart *chart)
 		[STACK_CAPPED] = { "Capped", "have as many frames as the kernel may follow" },
 		[STACK_GAP] = { "Gap", "were copied only up to a page that the program had not touched" },
 		[STACK_SWITCHED] = { "Switched", "end where a signal handler's own stack does" },
+		[STACK_ASLEEP] = { "Asleep",
+				   "are of waits that had begun before, and are known only in part" },
+		[STACK_UNSEEN] = { "No stack", "are of waits in which the thread was not seen" },
 	};
+	_Static_assert(STACK_UNSEEN + 1 == STACK_ENDS, "each end needs its words");
 	const struct health *health = &chart->session->totals.health;
 	uint64_t all = chart->workup->with_chain, judged = 0;
 	for (size_t end = STACK_WHOLE; end < STACK_ENDS; end++) {

@@ -49,6 +49,17 @@ class Recordings(WrittenCase):
         self.assertEqual((result.status, result.err), (status, ""))
         return unwrapped(result.out)
 
+    def test_each_end_of_a_stack_has_its_words(self) -> None:
+        out = self.begin(Form(), CLASSIC, maps=True)
+        ends, chain = range(1, 13), self.chain(STACKS[0], 7)
+        for end in ends:
+            out.sample(7, SECOND, chain[1], chain)
+            misc = perfdata.IN_USER | 0x500 | end << 4
+            out.records[-1] = out.framed(perfdata.SAMPLE, misc, out.records[-1][8:])
+        self.save(out)
+        told = self.attempt("doctor", "perf.data").out
+        self.assertEqual(len(set(re.findall(r"(?m)^ +([A-Z][a-z ]+?) +1 \(8\.3%\) [a-z]", told))), len(ends), told)
+
     def test_nothing_is_said_of_a_healthy_one(self) -> None:
         self.save(self.healthy())
         for view in VIEWS:
