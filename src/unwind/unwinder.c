@@ -9,6 +9,7 @@ struct unwinder {
 	struct rule_book wide, narrow; /* for 64-bit and 32-bit processes; either may lack an arch */
 	struct stack_memory memory;
 	struct calls calls;
+	struct known_callers known;
 	const struct kernel *kernel; /* NULL unless the threads are running */
 	struct stack_tops *tops;     /* may be NULL */
 };
@@ -16,11 +17,12 @@ struct unwinder {
 struct unwinder *unwinder_new(struct machine *machine, uint16_t elf_machine,
 			      const struct binary_search *search)
 {
-	struct unwinder *unwinder = malloc(sizeof(*unwinder));
-	if (unwinder)
-		*unwinder = (struct unwinder){ machine,
-					       { arch_under(elf_machine, 8), machine->catalog, *search },
-					       { arch_under(elf_machine, 4), machine->catalog, *search } };
+	struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
+	if (!unwinder)
+		return NULL;
+	unwinder->machine = machine;
+	unwinder->wide = (struct rule_book){ arch_under(elf_machine, 8), machine->catalog, *search };
+	unwinder->narrow = (struct rule_book){ arch_under(elf_machine, 4), machine->catalog, *search };
 	return unwinder;
 }
 
@@ -53,6 +55,7 @@ void unwinder_use_kernel(struct unwinder *unwinder, const struct kernel *kernel,
 
 void unwinder_forget_frames(struct unwinder *unwinder)
 {
+	memset(&unwinder->known, 0, sizeof(unwinder->known));
 	rule_book_forget_frames(&unwinder->wide);
 	rule_book_forget_frames(&unwinder->narrow);
 	stack_memory_release(&unwinder->memory);
@@ -60,6 +63,7 @@ void unwinder_forget_frames(struct unwinder *unwinder)
 
 void unwinder_close_binaries(struct unwinder *unwinder, const struct idmap *spared)
 {
+	memset(&unwinder->known, 0, sizeof(unwinder->known));
 	rule_book_close_binaries(&unwinder->wide, spared);
 	rule_book_close_binaries(&unwinder->narrow, spared);
 }
@@ -118,7 +122,9 @@ enum stack_end unwinder_unwind(struct unwinder *unwinder, const struct unwind_re
 	struct rule_book *book = regs->abi & PERF_SAMPLE_REGS_ABI_32 ? &unwinder->narrow : &unwinder->wide;
 	const struct arch *arch = book->arch ? book->arch : unwinder->wide.arch;
 	size_t room = MIN(request->max_frames, MAX_UNWOUND_FRAMES);
-	struct walk walk = { machine, book, request, chain, chain->len + room, .calls = &unwinder->calls };
+	struct walk walk = {
+		machine, book, request, chain, chain->len + room, .calls = &unwinder->calls, &unwinder->known
+	};
 	if (!arch)
 		return STACK_FOREIGN;
 	if (!step_begin(arch, request->sample, &walk.state))

@@ -5,7 +5,23 @@
 #include "unwind/rules.h"
 #include "unwind/unwinder.h"
 
-/* Set the first seven fields. The chain, and the calls, must have room for the frames that `limit` allows. */
+enum {
+	KNOWN_CALLERS = 4096
+};
+
+/*
+ * The latest callers in 64-bit code. Their frames and rules are otherwise in two large tables, and each
+ * look-up waits for memory. Zero it whenever the rules' lives end.
+ */
+struct known_callers {
+	struct known_caller {
+		uint64_t offset;
+		uint32_t module, frame; /* the frame is 0 in one that is unused */
+		const struct rule *rule;
+	} items[KNOWN_CALLERS];
+};
+
+/* Set the first eight fields. The chain, and the calls, must have room for the frames that `limit` allows. */
 struct walk {
 	struct machine *machine;
 	struct rule_book *rules;
@@ -14,6 +30,7 @@ struct walk {
 	size_t limit;		       /* of the chain's length */
 	struct stack_history *history; /* the thread's, or NULL if stacks are not joined */
 	struct calls *calls;	       /* with a history: empty room for those in the copy */
+	struct known_callers *known;
 	struct unwind_state state;
 	uint64_t first_frame_pointer;
 	size_t outer_calls; /* how many of the history's open calls lie beyond the copy, if they are known */

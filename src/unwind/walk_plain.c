@@ -25,6 +25,18 @@ static ALWAYS_INLINE void mark_saved(struct register_marks *marks, const struct 
 		marks->bytes[saved->mark_place] = register_mark(saved_word(copy, cfa, saved->offset));
 }
 
+static ALWAYS_INLINE const struct known_caller *find_caller(struct walk *walk, struct module *module,
+							    uint64_t offset)
+{
+	struct known_caller *caller = &walk->known->items[(offset ^ offset / KNOWN_CALLERS) % KNOWN_CALLERS];
+	if (UNLIKELY(caller->offset != offset || caller->module != module->id || !caller->frame)) {
+		uint32_t frame = catalog_add_frame(walk->machine->catalog, module, offset, false);
+		*caller = (struct known_caller){ offset, module->id, frame,
+						 rule_book_find(walk->rules, frame) };
+	}
+	return caller;
+}
+
 /* Returns whether the walk has to end where it has got to. `marks` is NULL unless there is a history. */
 static ALWAYS_INLINE bool add_callers(struct walk *walk, struct position *at, struct register_marks *marks)
 {
@@ -50,9 +62,10 @@ static ALWAYS_INLINE bool add_callers(struct walk *walk, struct position *at, st
 			machine_find(machine, process, PERF_RECORD_MISC_USER, address);
 		if (UNLIKELY(!mapping || !mapping->is_code))
 			return false;
-		uint32_t frame =
-			catalog_add_frame(machine->catalog, mapping->module, address + mapping->bias, false);
-		const struct rule *next = rule_book_find(walk->rules, frame);
+		const struct known_caller *caller =
+			find_caller(walk, mapping->module, address + mapping->bias);
+		const struct rule *next = caller->rule;
+		uint32_t frame = caller->frame;
 		if (UNLIKELY(!next->is_plain && next->kind != RULE_OUTERMOST))
 			return false;
 		chain->items[chain->len++] = (struct chain_link){ address, frame, true };

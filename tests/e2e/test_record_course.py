@@ -137,6 +137,11 @@ class Overwriting(Steered):
         self.assertEqual(self.counts(), {"a": 1, "b": 2, "c": 3})
         assert_path(self, read_samples(self), "main", "scene_faults")
 
+    def test_the_kernel_wakes_as_seldom_as_it_can(self) -> None:
+        self.wick("record", *FAULTS, "--overwrite", "--call-graph", "dwarf", "-m", "256K", "--", "true")
+        sampled = self.wick("evlist", "-v").out.splitlines()[0]
+        self.assertIn(f"wakeup_watermark }}: {256 << 10}", sampled)
+
     def test_one_event_of_two(self) -> None:
         self.steer("faults a 5000", "-e", "faults:u,faults/overwrite/u", "-c", 1, "-m", "1M")
         times = self.wick("script", "--ns", "-F", "time").out.split()

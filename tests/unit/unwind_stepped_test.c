@@ -157,6 +157,20 @@ TEST(a_short_copy_never_gives_a_wrong_frame)
 	assert_true(check_short_copies(SPECIMEN("frame_pointers")) > without_frame_pointers);
 }
 
+/* The steps come in the other order, so that each id goes to another frame. */
+TEST(nothing_is_left_of_frames_that_were_forgotten)
+{
+	AUTO(trace_release) struct trace trace = trace_of(SPECIMEN("plain"), RTLD_NOW, false);
+	assert_all_whole(&trace);
+	unwinder_forget_frames(trace.rig.unwinder);
+	catalog_forget_frames(trace.rig.machine->catalog);
+	for (size_t i = trace.steps.all.len; i--;) {
+		struct step *step = &trace.steps.all.items[i];
+		struct backtrace found = rig_unwind(&trace.rig, &step->sample);
+		assert_leads(&found, &step->truth);
+	}
+}
+
 TEST(a_copy_that_ends_at_the_top_has_every_frame)
 {
 	AUTO(trace_release) struct trace trace = trace_of(SPECIMEN("plain"), RTLD_LAZY, true);
@@ -183,4 +197,5 @@ RUN_TESTS(CASE(code_without_frame_pointers_unwinds_through_the_plt_and_the_dynam
 	  CASE(code_with_frame_pointers_unwinds), CASE(the_vdso_unwinds),
 	  CASE(a_signal_handler_unwinds_into_the_interrupted_code), CASE(debug_frame_alone_is_enough),
 	  CASE(a_plt_needs_no_cfi), CASE(libunwind_agrees_wherever_the_cfi_is_exact),
-	  CASE(a_short_copy_never_gives_a_wrong_frame), CASE(a_copy_that_ends_at_the_top_has_every_frame))
+	  CASE(a_short_copy_never_gives_a_wrong_frame), CASE(nothing_is_left_of_frames_that_were_forgotten),
+	  CASE(a_copy_that_ends_at_the_top_has_every_frame))

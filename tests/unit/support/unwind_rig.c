@@ -56,7 +56,10 @@ struct backtrace rig_unwind(struct rig *rig, const struct rig_sample *sample)
 					  sample->joins ? RIG_PID : 0 };
 	AUTO(vec_drop) struct chain chain = { 0 };
 	struct backtrace backtrace = { .end = unwinder_unwind(rig->unwinder, &request, &chain) };
-	vec_each(link, &chain)
+	vec_each(link, &chain) {
+		require(link->frame == machine_frame(rig->machine, request.process, PERF_RECORD_MISC_USER,
+						     link->address, false));
 		backtrace.addresses[backtrace.depth++] = link->address + link->is_inside_call;
+	}
 	return backtrace;
 }
