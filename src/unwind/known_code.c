@@ -1,5 +1,7 @@
 #include "unwind/known_code.h"
 
+#include <dwarf.h>
+
 #include "binary/plt.h"
 
 /* A program's first instructions often have no CFI, and never a caller. */
@@ -102,9 +104,36 @@ static bool make_trampoline_row(const struct arch *arch, const struct elf_file *
 	return false;
 }
 
+/*
+ * glibc describes neither side of its call of clone, where a new thread gets 0 and its maker does not.
+ * The new one has no caller, which a return address of 0 says.
+ */
+static bool make_clone_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
+			   struct cfi_row *row)
+{
+	static const uint8_t test[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c }, leave[] = { 0x74, 0x01, 0xc3 };
+	static const uint8_t returns[] = { DW_OP_breg7, 0,	    DW_OP_deref, DW_OP_breg0,
+					   0,		DW_OP_lit0, DW_OP_ne,	 DW_OP_mul };
+	const size_t size = sizeof(test) + 1 + sizeof(leave);
+	for (size_t back = 2; arch->machine == EM_X86_64 && back < size; back++) {
+		struct cursor c = elf_file_bytes_at(binary, address - back);
+		const uint8_t *code = cursor_take(&c, size, 1);
+		if (!code || memcmp(code, test, sizeof(test)) != 0 ||
+		    memcmp(code + sizeof(test) + 1, leave, sizeof(leave)) != 0)
+			continue;
+		*row = (struct cfi_row){ { CFI_IN_REGISTER, arch->word_size },
+					 arch->stack_pointer,
+					 .return_register = arch->registers[arch->sampled_pc].dwarf };
+		row->rules[row->return_register] =
+			(struct cfi_rule){ CFI_IS_EXPRESSION, sizeof(returns), returns };
+		return true;
+	}
+	return false;
+}
+
 bool known_code_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
 		    struct cfi_row *row)
 {
 	return make_stub_row(arch, binary, address, row) || make_trampoline_row(arch, binary, address, row) ||
-	       make_entry_row(arch, binary, address, row);
+	       make_clone_row(arch, binary, address, row) || make_entry_row(arch, binary, address, row);
 }

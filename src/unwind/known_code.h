@@ -1,4 +1,5 @@
-/* Rows for code that has no CFI and is the same everywhere: stubs, trampolines and a program's entry. */
+/* Rows for code that has no CFI and is the same everywhere: stubs, trampolines, clone and a program's entry.
+ */
 #pragma once
 
 #include "unwind/arch.h"

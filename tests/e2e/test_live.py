@@ -5,7 +5,7 @@ import shutil
 import signal
 
 from harness import PERFWICK, Word
-from programs import ENDLESS, FRAME_POINTERS, build, need_sampling
+from programs import ENDLESS, FRAME_POINTERS, build, need_sampling, need_x86
 from running import RunningWorkloads
 from samples import Sample, assert_path, inside, read_samples
 
@@ -32,6 +32,15 @@ class Live(RunningWorkloads):
             for sample in inside(samples, function):
                 callers = sample.frames[sample.functions.index(function) + 1 :]
                 self.assertEqual(["libc" in frame.binary for frame in callers], [True, True])
+
+    def test_the_making_of_threads(self) -> None:
+        need_sampling("kernel")
+        need_x86()
+        words = ("-e", "task:task_newtask", "--call-graph", "live", "--", build("threads.c"), 1)
+        result = self.attempt("record", *words)
+        if result.status:
+            self.skipTest(f"that tracepoint cannot be recorded: {result.err}")
+        self.assertEqual([sample.passes_through("_start", "main") for sample in read_samples(self)], [True] * 2)
 
     def test_fork_and_exec(self) -> None:
         samples = self.record(build("stacks.c"), "fork", build("shares.c"), 100)
