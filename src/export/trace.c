@@ -58,8 +58,19 @@ static size_t count_staying(const struct writer *writer)
 	return count;
 }
 
+/* A wait may be much shorter than the time that its thread has run since the last sample. */
+static uint64_t slack_of(const struct session *session)
+{
+	vec_each(event, &session->header->events) {
+		const struct event_attr *attr = &(*event)->attr;
+		if (session->options->wall && attr_is_clock(attr) && attr->period)
+			return attr->flags & ATTR_FREQ ? NS_PER_SECOND / attr->period : attr->period;
+	}
+	return 0;
+}
+
 /* A sample stands for the time before it: back to the thread's previous one, unless that is long ago. */
-static bool add_spans(struct writer *writer, const struct lane *lane)
+static bool add_spans(struct writer *writer, const struct lane *lane, uint64_t slack)
 {
 	uint64_t interval = lane_interval(lane), end = 0;
 	struct weight so_far = { 0 };
@@ -69,7 +80,7 @@ static bool add_spans(struct writer *writer, const struct lane *lane)
 			return false;
 		uint64_t reach = event_is_timed(lane->event) ? MAX(beat->period, 1) : interval;
 		uint64_t since = beat->time - MIN(end, beat->time);
-		bool adjoins = i && (since <= reach || since - reach < reach);
+		bool adjoins = i && (since <= reach || since - reach < MAX(reach, slack));
 		end_stays(writer, adjoins ? count_staying(writer) : 0, lane->thread, end, so_far);
 		uint64_t start = adjoins ? end : beat->time - MIN(reach, beat->time);
 		for (size_t depth = writer->stays.len; depth < writer->stack.len; depth++) {
@@ -193,7 +204,8 @@ struct wick_error *export_trace(struct export *export)
 	lanes_tell_of_times(&lanes);
 	vec_each(lane, &lanes.all) {
 		bool spans = !calls.has_any && lane->event == lanes.main_event && measures_work(lane->event);
-		TRY_ALLOC(spans ? add_spans(&writer, lane) : add_instants(&writer, lane));
+		TRY_ALLOC(spans ? add_spans(&writer, lane, slack_of(lanes.export->session))
+				: add_instants(&writer, lane));
 	}
 	trace_events_finish(&writer.events);
 	return NULL;

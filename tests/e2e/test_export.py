@@ -182,6 +182,13 @@ class Contents(Exporting):
             self.assertEqual({profile["unit"] for profile in profiles}, {"nanoseconds"})
             self.assertIn("[cpu-clock", profiles[0]["name"])
 
+    def test_short_waits_end_no_span(self) -> None:
+        words = ["-f", "-i", FIXTURES / "waiting-1/sampled.data", "--wall"]
+        events = exports.parse(self.export("trace", *words))["traceEvents"]
+        begun = [event["tid"] for event in events if event["ph"] == "B" and event["name"] == "live"]
+        self.assertTrue(begun)
+        self.assertCountEqual(begun, set(begun))
+
     def test_a_chain_that_lacks_the_place_of_its_sample(self) -> None:
         out = self.writer()
         out.sample(7, 5, self.at["heavy"], [perfdata.USER, self.at["main"]])
