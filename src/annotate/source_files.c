@@ -4,6 +4,7 @@
 
 #include "annotate/md5.h"
 #include "annotate/source_text.h"
+#include "binary/store.h"
 
 #define REMEDY_MISSING "if it is elsewhere, give --source-map FROM=TO"
 #define REMEDY_CHANGED "--source-map FROM=TO leads to another copy"
@@ -88,8 +89,8 @@ static void add_prefixed(const char *path, const struct source_paths *paths, str
 }
 
 /* Sets `where` to the first place that has the file, or else to the first that was tried. */
-static bool search(const struct source_paths *paths, const char *path, struct text *where,
-		   struct source_text *text)
+static bool search_as_written(const struct source_paths *paths, const char *path, struct text *where,
+			      struct source_text *text)
 {
 	for (size_t i = 0, tries = 0; i <= paths->maps.len; i++) {
 		AUTO(text_release) struct text place = { 0 };
@@ -110,6 +111,38 @@ static bool search(const struct source_paths *paths, const char *path, struct te
 			return true;
 	}
 	return false;
+}
+
+/* Drops each folder that ".." follows, and that too. Returns whether there was one. */
+static bool add_straightened(const char *path, struct text *out)
+{
+	bool has_changed = false;
+	for (size_t size; *path; path += size) {
+		size = strcspn(path, "/");
+		size += !!path[size];
+		const char *kept = text_string(out);
+		size_t last = out->len - !!out->len;
+		while (last && kept[last - 1] != '/')
+			last--;
+		bool goes_back = size == strlen("../") && starts_with(path, "../") &&
+				 strspn(kept + last, "./") < out->len - last;
+		has_changed |= goes_back;
+		if (goes_back)
+			out->len = last;
+		else
+			text_add(out, path, size);
+	}
+	return has_changed;
+}
+
+/* A build folder is often gone, and a path that leads through it then fails. */
+static bool search(const struct source_paths *paths, const char *path, struct text *where,
+		   struct source_text *text)
+{
+	AUTO(text_release) struct text straight = { 0 };
+	return search_as_written(paths, path, where, text) ||
+	       (add_straightened(path, &straight) &&
+		search_as_written(paths, text_string(&straight), where, text));
 }
 
 /* The lines that a recording carries have none, but the binary's may. */
@@ -148,7 +181,7 @@ static void judge(struct source_files *files, struct entry *entry, const struct 
 	const struct module *module = catalog_module(files->sources->catalog, place->module);
 	int64_t recorded = module->ended ? module->ended / (int64_t)NS_PER_SECOND + 1
 					 : module_search(module, files->sources->options.search).recorded_by;
-	int64_t built = symbols && symbols->binary ? symbols->binary->modified : 0;
+	int64_t built = symbols && symbols->binary ? store_time_of_build(symbols->binary) : 0;
 	bool is_after_build = built && text->modified > built;
 	if (!is_after_build && !(recorded && text->modified > recorded))
 		return;

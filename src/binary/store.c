@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include "base/parse.h"
 
 #define DELETED " (deleted)"
 
@@ -123,4 +126,13 @@ void store_add_folder_of(const char *name, struct text *folder)
 	}
 	if (folder->len == start)
 		text_add_string(folder, "/[unknown]");
+}
+
+int64_t store_time_of_build(const struct elf_file *file)
+{
+	char digits[24] = "";
+	uint64_t built;
+	bool is_noted = file->path && getxattr(file->path, STORE_BUILT_AT, digits, sizeof(digits) - 1) > 0 &&
+			parse_uint(digits, &built) && built < (uint64_t)file->modified;
+	return is_noted ? (int64_t)built : file->modified;
 }

@@ -20,6 +20,8 @@
 #define STORE_LINKS ".build-id"
 #define STORE_KERNEL_NAME "[kernel.kallsyms]"
 #define STORE_VDSO_NAME "[vdso]"
+/* An extended attribute of a copy, whose own time says when it was stored. It is a decimal number. */
+#define STORE_BUILT_AT "user.perfwick.built"
 
 enum {
 	STORE_SHORTEST_ID = 4 /* bytes; with fewer, a folder such as "db" would pass for an entry */
@@ -41,6 +43,8 @@ enum store_item store_item_of(const char *name);
 bool store_find(const char *store, const struct build_id *id, enum store_item item, struct text *path);
 /* Makes the path of an item that of the one which had its place at a time, in nanoseconds since 1970. */
 void store_go_back(struct text *path, int64_t time);
+/* When the binary was written, in seconds since 1970. For a copy in a store that is its original's time. */
+int64_t store_time_of_build(const struct elf_file *file);
 /* Appends the name under which the ID was stored: an absolute path, or a name in brackets. */
 bool store_name(const char *store, const struct build_id *id, struct text *name);
 /* Appends "/PATH" for a binary's name: a path below the store, whatever the name holds. */

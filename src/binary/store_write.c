@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/fs.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -113,6 +115,14 @@ static int fill(int fd, const struct deposit *deposit)
 	return code == EFAULT ? ESTALE : code;
 }
 
+/* It only helps to notice edited sources, so a file system may refuse it. */
+static void note_time_of_build(int fd, const struct elf_file *file)
+{
+	char digits[24];
+	int size = snprintf(digits, sizeof(digits), "%" PRId64, store_time_of_build(file));
+	fsetxattr(fd, STORE_BUILT_AT, digits, (size_t)size, 0);
+}
+
 static int write_item(int entry, const struct deposit *deposit)
 {
 	struct temporary_name name = temporary_name();
@@ -120,6 +130,8 @@ static int write_item(int entry, const struct deposit *deposit)
 	if (fd < 0)
 		return errno;
 	int code = fill(fd, deposit);
+	if (deposit->file && deposit->file->modified)
+		note_time_of_build(fd, deposit->file);
 	if (close(fd) && !code)
 		code = errno;
 	/* A mapped file can be rewritten at any moment, so only the copy can tell what was copied. */

@@ -79,6 +79,12 @@ class Lines(SourceCase):
             f"else/src/app.c, which stands for {source}, was not", "missing", "--source-map", f"{old}=else"
         )
 
+    def test_a_path_through_a_folder_that_is_gone(self) -> None:
+        self.compile(f"-fdebug-prefix-map={self.folder}/build={self.folder}/gone/deeper/../../build")
+        self.assert_found()
+        (self.folder / "build").rename(self.folder / "moved")
+        self.assert_found("--source-map", f"{self.folder}/build=moved")
+
     def test_relative_paths(self) -> None:
         self.compile(f"-fdebug-prefix-map={self.folder}=.")
         (self.folder / "moved").mkdir()
@@ -114,6 +120,19 @@ class Lines(SourceCase):
         for path, later in ((source, 100), (self.folder / "app", 200)):
             os.utime(path, (now + later,) * 2)
         self.assert_told("is newer than the recording", "may have changed")
+
+    def test_a_stored_binary_has_the_time_of_its_build(self) -> None:
+        source = self.compile("-gdwarf-4")
+        try:
+            os.setxattr(source, "user.trial", b"1")
+        except OSError:
+            self.skipTest("this file system has no extended attributes")
+        os.utime(self.folder / "app", (time.time() - 50,) * 2)
+        self.wick("buildid-cache", "--add", "app")
+        (self.folder / "app").unlink()
+        self.assert_found()
+        os.utime(source, (time.time() - 20,) * 2)
+        self.assert_told("is newer than the binary", "may have changed")
 
 
 class Traps(SourceCase):
