@@ -13,6 +13,11 @@
 #include "record/containers.h"
 #include "rewrite/mapped_file.h"
 
+enum description {
+	DESCRIBED_BY_NAME = 1,
+	DESCRIBED_WHOLLY,
+};
+
 struct census {
 	const struct kernel *kernel;
 	const struct sideband_options *wishes;
@@ -22,7 +27,7 @@ struct census {
 	struct text *records;
 	struct interner files;
 	VEC(struct build_id) build_ids; /* by the file's id */
-	struct idmap described;		/* the processes whose mappings have been added */
+	struct idmap described;		/* by pid, an enum description */
 	size_t hidden;			/* how many would not show them */
 };
 
@@ -98,13 +103,14 @@ static struct build_id find_build_id(struct census *census, const struct mmap_re
 	return *known;
 }
 
-static void add_mappings(struct census *census, int32_t pid, int32_t tid)
+/* Returns false if the thread shows none, as a first thread does that has ended before the others. */
+static bool add_mappings(struct census *census, int32_t pid, int32_t tid)
 {
 	AUTO(text_release) struct text maps = { 0 };
 	int code = host_read(&maps, SIZE_MAX, census->kernel->proc, "%d/task/%d/maps", pid, tid);
 	census->hidden += code == EACCES || code == EPERM;
 	if (code || !maps.len)
-		return;
+		return code == EACCES || code == EPERM;
 	/* A binary's data may come before its code, and both must carry its build ID. */
 	AUTO(vec_drop) VEC(struct mmap_record) wanted = { 0 };
 	for (char *rest = maps.data, *line; (line = next_line(&rest));) {
@@ -120,6 +126,7 @@ static void add_mappings(struct census *census, int32_t pid, int32_t tid)
 			map->build_id = find_build_id(census, map);
 		mmap_encode(census->records, census->attr, map);
 	}
+	return true;
 }
 
 static void add_name(struct census *census, int32_t tid, const struct task_status *status)
@@ -138,15 +145,15 @@ static void add_thread(struct census *census, int32_t tid)
 	struct task_status status, leader;
 	if (task_read_status(census->kernel, tid, &status))
 		return;
-	if (!idmap_get(&census->described, (uint32_t)status.pid)) {
-		census->records->failed |= !idmap_put(&census->described, (uint32_t)status.pid, 1);
-		if (tid == status.pid)
-			add_name(census, tid, &status);
-		else if (!task_read_status(census->kernel, status.pid, &leader))
-			add_name(census, status.pid, &leader);
-		if (!(census->wishes->undescribed & UNDESCRIBED_MAPPINGS))
+	enum description known = idmap_get(&census->described, (uint32_t)status.pid);
+	if (!known && tid == status.pid)
+		add_name(census, tid, &status);
+	else if (!known && !task_read_status(census->kernel, status.pid, &leader))
+		add_name(census, status.pid, &leader);
+	bool is_whole = known == DESCRIBED_WHOLLY || census->wishes->undescribed & UNDESCRIBED_MAPPINGS ||
 			add_mappings(census, status.pid, tid);
-	}
+	census->records->failed |= !idmap_put(&census->described, (uint32_t)status.pid,
+					      is_whole ? DESCRIBED_WHOLLY : DESCRIBED_BY_NAME);
 	if (tid != status.pid)
 		add_name(census, tid, &status);
 }

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from harness import PERFWICK, Result, Word, tool
+from harness import PERFWICK, Result, Word, tool, wait_until
 from programs import ENDLESS, FRAME_POINTERS, SamplingCase, build
 from running import InCgroup, RunningWorkloads, let_run
 from samples import assert_path, assert_shares, inside, read_samples
@@ -24,6 +24,12 @@ class Tasks(RunningWorkloads):
         for name in ("left", "right"):
             found = {sample[:3] for sample in inside(samples, f"run_{name}")}
             self.assertEqual(found, {(name, pid, tids[name])})
+
+    def test_process_whose_first_thread_has_ended(self) -> None:
+        pid = self.begin(build("threads.c", "-DLEAVES")).pid
+        wait_until(lambda: not Path(f"/proc/{pid}/maps").read_text(), "the first thread has ended")
+        tids = [int(task.name) for task in Path(f"/proc/{pid}/task").iterdir() if int(task.name) != pid]
+        assert_path(self, self.watch(tids, "-p", pid, "--call-graph", "live"), "run_left")
 
     def test_one_thread(self) -> None:
         _, tids = self.begin_threads()

@@ -32,5 +32,9 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	pthread_barrier_wait(&all_named);
 	puts("begun");
+#ifdef LEAVES
+	fflush(stdout);
+	pthread_exit(NULL);
+#endif
 	return fflush(stdout) || pthread_join(left, NULL) || pthread_join(right, NULL);
 }
