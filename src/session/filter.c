@@ -87,10 +87,14 @@ bool filter_admits_frame(struct filter *filter, uint32_t frame)
 {
 	if (frame < filter->by_frame.len && filter->by_frame.items[frame])
 		return filter->by_frame.items[frame] - 1;
+	const struct frame *code = catalog_frame(filter->catalog, frame);
 	uint32_t function =
 		filter->options->symbols.strings.len ? symbolizer_function_at(filter->symbolizer, frame) : 0;
-	bool admits = filter_admits_code(filter, catalog_frame(filter->catalog, frame),
-					 symbolizer_function(filter->symbolizer, function)->name);
+	const char *name = symbolizer_function(filter->symbolizer, function)->name;
+	vec_each(listed, &filter->options->symbols.strings)
+		if (!name && **listed == '[' && symbolizer_has_label(filter->symbolizer, code, *listed))
+			name = *listed;
+	bool admits = filter_admits_code(filter, code, name);
 	if (vec_cover(&filter->by_frame, frame))
 		filter->by_frame.items[frame] = 1 + admits;
 	return admits;

@@ -28,15 +28,28 @@ bool stand_ins_are_ambiguous(struct stand_ins *stand_ins, const struct catalog *
 	return is_ambiguous;
 }
 
-void stand_ins_add_label(struct stand_ins *stand_ins, const struct catalog *catalog, uint32_t module,
-			 uint64_t start, struct text *label)
+static void add_label(const struct module *binary, bool with_id, uint64_t start, struct text *label)
 {
-	const struct module *binary = catalog_module(catalog, module);
 	const char *name = binary->short_label;
 	bool has_brackets = *name == '[' && ends_with(name, "]");
 	text_format(label, "%s%.*s", has_brackets ? "" : "[", (int)strlen(name) - has_brackets, name);
 	struct build_id id = module_filing_id(&binary->key);
-	if (id.size && stand_ins_are_ambiguous(stand_ins, catalog, module))
+	if (id.size && with_id)
 		text_format(label, "@%.8s", build_id_format(&id).hex);
 	text_format(label, "+0x%" PRIx64 "]", start);
+}
+
+void stand_ins_add_label(struct stand_ins *stand_ins, const struct catalog *catalog, uint32_t module,
+			 uint64_t start, struct text *label)
+{
+	add_label(catalog_module(catalog, module), stand_ins_are_ambiguous(stand_ins, catalog, module), start,
+		  label);
+}
+
+bool stand_in_goes_by(const struct module *binary, uint64_t start, const char *label)
+{
+	AUTO(text_release) struct text plain = { 0 }, with_id = { 0 };
+	add_label(binary, false, start, &plain);
+	add_label(binary, true, start, &with_id);
+	return !strcmp(label, text_string(&plain)) || !strcmp(label, text_string(&with_id));
 }

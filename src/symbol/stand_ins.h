@@ -14,3 +14,5 @@ bool stand_ins_are_ambiguous(struct stand_ins *stand_ins, const struct catalog *
 /* Appends "[FILE+0xSTART]", with some of the build's ID after FILE if that is ambiguous. */
 void stand_ins_add_label(struct stand_ins *stand_ins, const struct catalog *catalog, uint32_t module,
 			 uint64_t start, struct text *label);
+/* Whether that is its label, with or without the build ID. */
+bool stand_in_goes_by(const struct module *binary, uint64_t start, const char *label);

@@ -173,6 +173,14 @@ uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *
 	return symbolizer->latest_stand_in = keep_function(symbolizer, stand_in);
 }
 
+bool symbolizer_has_label(struct symbolizer *symbolizer, const struct frame *frame, const char *label)
+{
+	const struct finding *found = find_name(symbolizer, frame);
+	return found->is_delimited &&
+	       stand_in_goes_by(catalog_module(symbolizer->sources.catalog, frame->module), found->start,
+				label);
+}
+
 const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function)
 {
 	static const struct function unknown;

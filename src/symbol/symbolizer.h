@@ -58,6 +58,8 @@ uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, 
  * With `must_match`, also 0 if another build has the binary's file name. No thread may be adding modules.
  */
 uint32_t symbolizer_stand_in(struct symbolizer *symbolizer, const struct frame *frame, bool must_match);
+/* Whether its stand-in would go by that label. This may be asked at any time. */
+bool symbolizer_has_label(struct symbolizer *symbolizer, const struct frame *frame, const char *label);
 /* Lives as long as the symbolizer. */
 const struct function *symbolizer_function(const struct symbolizer *symbolizer, uint32_t function);
 /* Never empty, and valid until the next call. Flags that the options did not announce have no effect. */

@@ -25,23 +25,12 @@ void tally_release(struct tally *tally)
 	release_counting(&tally->counting);
 }
 
-static bool admits_leaf(struct tally *tally, uint32_t frame)
-{
-	struct filter *filter = &tally->session->filter;
-	if (filter_admits_frame(filter, frame))
-		return true;
-	uint32_t place = filter->options->symbols.strings.len ? placer_leaf(&tally->placer, frame) : 0;
-	const struct function *function = place ? place_function(tally, tally_place(tally, place)) : NULL;
-	return function && function->is_stand_in &&
-	       filter_admits_code(filter, catalog_frame(tally->session->catalog, frame), function->name);
-}
-
 static bool add_path(struct tally *tally, uint32_t id)
 {
 	const struct path *stack = tally_stack(tally, id);
 	struct weight weight = tally->stacks.weights.items[id];
 	struct tally_key *key = &tally->counting.key;
-	if (tally->options.filters_code && !admits_leaf(tally, stack->leaf))
+	if (tally->options.filters_code && !filter_admits_frame(&tally->session->filter, stack->leaf))
 		return true;
 	key->len = KEY_HEAD;
 	for (uint32_t i = stack->depth; i--;) {

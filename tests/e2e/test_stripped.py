@@ -174,6 +174,7 @@ class Grouping(StrippedCase):
         label, count = max(self.prepare().items())
         self.assertEqual(self.boxes("--symbols", label), {label: count})
         self.assertEqual(self.rows("--symbols", label, "-s", "sym"), {label: count})
+        self.assertEqual(len(self.wick("script", "-F", "tid", "--symbols", label).out.splitlines()), count)
         address = int(label[len("[pieces+") : -1], 16) + 1
         self.assertEqual(self.rows("--symbols", hex(address)), {f"{address:#018x}": 1})
 
