@@ -1,5 +1,6 @@
 /* perfwick profile */
 #include "cli/input.h"
+#include "cli/progress.h"
 #include "cli/recording.h"
 #include "event/syntax.h"
 #include "flame/overview.h"
@@ -83,6 +84,8 @@ static void tell_of_no_samples(const struct record_options *options, const struc
 		notify(notifier,
 		       "no samples, so no flame graph: %s happens only in the kernel, which was not sampled; that needs root or CAP_PERFMON",
 		       event->name);
+	else if (!(event->attr.flags & ATTR_FREQ) && event->attr.period == 1)
+		notify(notifier, "no samples, so no flame graph: %s never happened", event->name);
 	else if (event->attr.type != PERF_TYPE_HARDWARE && !attr_is_clock(&event->attr))
 		notify(notifier,
 		       "no samples, so no flame graph: %s happened too seldom; -c 1 samples each one",
@@ -102,7 +105,7 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 	text_add(&page, path, strlen(path) - (ends_with(path, ".data") ? strlen(".data") : 0));
 	text_add_string(&page, ".html");
 	struct overview_options overview = {
-		text_string(&page), health, terminal_width(), { arguments->omits_source }
+		text_string(&page), health, terminal_width_of(STDERR_FILENO), { arguments->omits_source }
 	};
 	TRY_ALLOC(!page.failed);
 	if (watches_only_command(options))
@@ -118,7 +121,8 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 		tell_of_no_samples(options, session->header);
 		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
 	}
-	struct sink sink = terminal_sink();
+	/* Standard output is the command's, and may be a file that it has written. */
+	struct sink sink = { .fd = STDERR_FILENO, .name = "standard error", .before_writing = progress_end };
 	return overview_print(session, &overview, &sink);
 }
 

@@ -49,8 +49,13 @@ bool is_in_background(int fd)
 
 size_t terminal_width(void)
 {
+	return terminal_width_of(STDOUT_FILENO);
+}
+
+size_t terminal_width_of(int fd)
+{
 	struct winsize size;
-	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : WIDTH_OF_A_FILE;
+	return !ioctl(fd, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : WIDTH_OF_A_FILE;
 }
 
 size_t terminal_height(void)

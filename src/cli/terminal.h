@@ -8,6 +8,7 @@ struct notifier terminal_notifier(bool quiet);
 struct sink terminal_sink(void);
 bool terminal_may_get_output(void);
 size_t terminal_width(void);
+size_t terminal_width_of(int fd);
 size_t terminal_height(void);
 /* Whether it is a terminal, and not a dumb one. */
 bool terminal_takes_escapes(int fd);

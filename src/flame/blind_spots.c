@@ -7,7 +7,8 @@
 #define NOTABLE_CPU_TIME (NS_PER_SECOND / 10)
 
 enum {
-	FEW_SAMPLES = 20
+	FEW_SAMPLES = 20,
+	MANY_ENDS = 50
 };
 
 static double seconds(uint64_t nanoseconds)
@@ -43,6 +44,22 @@ static void add_short_lives(uint64_t expected, uint64_t sampled, struct text *ou
 			100 - percent_of(sampled, expected), seconds(expected));
 }
 
+/* Without the kernel's account, the number of ends beside that of the samples tells what may be missing. */
+static void add_many_ends(const struct session *session, struct text *out)
+{
+	/* The session's own totals count waits with the clock's samples. */
+	const struct scan_totals *totals = scanner_totals(session->recordings.items->scanner);
+	uint64_t ended = totals->records.by_type[PERF_RECORD_EXIT],
+		 samples = totals->by_event.len ? totals->by_event.items->samples : 0;
+	const struct event_attr *attr = &(*session->header->events.items)->attr;
+	if ((attr_is_clock(attr) || attr->type == PERF_TYPE_HARDWARE) && ended >= MANY_ENDS &&
+	    ended > samples / 2)
+		text_format(out,
+			    "Not shown:   up to a sample of each of %" PRIu64
+			    " short-lived threads, beside %" PRIu64 " taken; raise -F\n",
+			    ended, samples);
+}
+
 static void add_survivors(const struct record_counts *records, struct text *out)
 {
 	uint64_t born = 1 + records->by_type[PERF_RECORD_FORK], ended = records->by_type[PERF_RECORD_EXIT];
@@ -67,6 +84,8 @@ void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct
 		add_kernel(life, out);
 	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
 		add_short_lives(life.user + (lacks_kernel ? 0 : life.system), all.period, out);
+	else
+		add_many_ends(session, out);
 	if (is_complete)
 		add_survivors(&session->totals.records, out);
 	if (is_cpu_time && all.count < FEW_SAMPLES)

@@ -90,7 +90,7 @@ class ByPerfwick(NamespaceCase):
 
     def test_profile_carries_the_names(self) -> None:
         for flags in ((), (NO_ID,)):
-            self.assertIn("heavy", self.wick("profile", "--", *self.contained("tmpfs", *flags)).out)
+            self.assertIn("heavy", self.wick("profile", "--", *self.contained("tmpfs", *flags)).err)
             self.forget()
             self.assert_named()
 

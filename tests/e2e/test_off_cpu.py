@@ -105,7 +105,7 @@ class Naps(SamplingCase):
         self.assertAlmostEqual(weight(samples, "live") / lived, 1, delta=0.05)
 
     def test_profile(self) -> None:
-        out = self.wick("profile", "--off-cpu", "--", build("naps.c"), 3, 15).out
+        out = self.wick("profile", "--off-cpu", "--", build("naps.c"), 3, 15).err
         self.assertIn("wall-clock", out)
         self.assertRegex(out, r"\d%  \w*clock_nanosleep")
         self.assertRegex(out, r"\d% +blocked +nap ")

@@ -103,7 +103,7 @@ class AsNobody(Case):
         result = self.as_nobody("profile", "--", build("shares.c"), 200)
         self.assertEqual(result.status, 0, result.err)
         self.assertEqual(result.err.count("user space only"), 1)
-        self.assertRegex(result.out, r"% +heavy +shares\n")
+        self.assertRegex(result.err, r"% +heavy +shares\n")
         samples = read_samples(self, "-f")
         assert_path(self, samples, "_start", "main", "work", "heavy")
         self.assertNotIn("[kernel.kallsyms]", {frame.binary for sample in samples for frame in sample.frames})

@@ -16,7 +16,7 @@ from samples import assert_path, inside, read_samples
 
 def table(result: Result) -> dict[str, tuple[float, float]]:
     """Gives each function's own and total share."""
-    rows = re.findall(r"^ +([\d.]+)% +([\d.]+)%  (.*?)  +\S+$", result.out, re.MULTILINE)
+    rows = re.findall(r"^ +([\d.]+)% +([\d.]+)%  (.*?)  +\S+$", result.err, re.MULTILINE)
     return {name: (float(own), float(total)) for own, total, name in rows}
 
 
@@ -24,13 +24,18 @@ class Profile(RunningWorkloads):
     def assert_summary(self, result: Result, stem: str = "perf") -> None:
         """The result is that of profiling workloads/shares.c."""
         rows = table(result)
-        self.assertEqual(list(rows)[:2], ["heavy", "light"], result.out)
+        self.assertEqual(list(rows)[:2], ["heavy", "light"], result.err)
         self.assertAlmostEqual(rows["heavy"][1], 75, delta=15)
         self.assertAlmostEqual(rows["light"][1], 25, delta=15)
-        self.assertRegex(result.out, r"Health: +0 samples lost, (9\d|100)\.\d% of stacks whole")
-        self.assertIn(f"Recording:   {stem}.data\nFlame graph: {stem}.html\n", result.out)
+        self.assertRegex(result.err, r"Health: +0 samples lost, (9\d|100)\.\d% of stacks whole")
+        self.assertIn(f"Recording:   {stem}.data\nFlame graph: {stem}.html\n", result.err)
         self.assertIn(b'"heavy"', columns(self.folder / f"{stem}.html")["graph"])
         assert_path(self, read_samples(self, "-i", f"{stem}.data"), "_start", "main", "work", "heavy")
+
+    def test_the_output_is_the_commands_alone(self) -> None:
+        result = self.wick("profile", "--", "sh", "-c", '"$0" 50; echo own', build("shares.c"))
+        self.assertEqual(result.out, "begun\nown\n")
+        self.assertIn("heavy", table(result))
 
     def test_command(self) -> None:
         self.assert_summary(self.wick("profile", "--", build("shares.c"), 200))
@@ -86,12 +91,12 @@ class Profile(RunningWorkloads):
 
     def test_a_program_that_mostly_waits(self) -> None:
         words = ("--", "sh", "-c", '"$0" 20; sleep 0.5', build("shares.c"))
-        self.assertRegex(self.wick("profile", *words).out, r"Not shown: +\d+% of its [\d.]+ s .*--off-cpu")
-        self.assertNotIn("off the CPU", self.wick("profile", "--off-cpu", *words).out)
+        self.assertRegex(self.wick("profile", *words).err, r"Not shown: +\d+% of its [\d.]+ s .*--off-cpu")
+        self.assertNotIn("off the CPU", self.wick("profile", "--off-cpu", *words).err)
 
     def test_time_in_the_kernel(self) -> None:
         script = "import os\nwhile os.times().system < 0.2: os.urandom(1 << 20)"
-        told = self.wick("profile", "-e", "cpu-clock:u", "--", sys.executable, "-c", script).out
+        told = self.wick("profile", "-e", "cpu-clock:u", "--", sys.executable, "-c", script).err
         self.assertRegex(told, r"Not shown: +0\.\d\d s in the kernel")
 
     def test_threads_that_are_shorter_than_a_period(self) -> None:
@@ -102,26 +107,27 @@ spin(0.1)
 for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
         words = ("-e", "cpu-clock", "--call-graph", "fp", "--", sys.executable, "-c", script)
         need_sampling("kernel")
-        told = self.wick("profile", "-F", 40, *words).out
+        told = self.wick("profile", "-F", 40, *words).err
         self.assertRegex(told, r"short-lived threads miss samples; raise -F\nToo few: ")
-        self.assertNotRegex(self.wick("profile", *words).out, "short-lived|outlived|Too few")
+        self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
+        self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
 
     def test_children_that_outlive_the_command(self) -> None:
         os.mkfifo(self.folder / "gate")
-        told = self.wick("profile", "--", "sh", "-c", '"$0" 20; read word <gate &', build("shares.c")).out
+        told = self.wick("profile", "--", "sh", "-c", '"$0" 20; read word <gate &', build("shares.c")).err
         (self.folder / "gate").write_text("\n")
         self.assertIn("the rest of 1 thread that outlived the command", told)
 
     def test_time_in_a_library_is_laid_to_its_caller(self) -> None:
-        told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).out
+        told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).err
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
 
     def test_the_standard_library_is_no_caller(self) -> None:
-        told = self.wick("profile", "--", build("texts.cc"), 200).out
+        told = self.wick("profile", "--", build("texts.cc"), 200).err
         self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b")
 
     def test_an_event_that_fires_in_one_place_gets_its_callers(self) -> None:
-        told = self.wick("profile", "-e", "page-faults:u", "-c", 8, "--call-graph", "live,2048", build("fillers.c")).out
+        told = self.wick("profile", "-e", "page-faults:u", "-c", 8, "--call-graph", "live,2048", build("fillers.c")).err
         shares = re.findall(r"([\d.]+)%  (\w+)\n", told.partition("Reached from")[2])
         self.assertEqual([name for _, name in shares[:2]], ["fill_much", "fill_little"], told)
         self.assertAlmostEqual(float(shares[0][0]) / float(shares[1][0]), 3, delta=0.5)
@@ -134,14 +140,14 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
     def test_compiler(self) -> None:
         script = 'for turn in 1 2 3; do "$0" -O2 -D_GNU_SOURCE -c "$1"; done'
         result = self.wick("profile", "--", "sh", "-c", script, tool("cc"), SOURCES / "stacks.c")
-        self.assertRegex(result.out, r"(9\d|100)\.\d% of stacks whole")
+        self.assertRegex(result.err, r"(9\d|100)\.\d% of stacks whole")
         samples = read_samples(self)
         self.assertGreater(len(inside(samples, "main")), len(samples) / 3)
 
     def test_python(self) -> None:
         script = "import json, time\nwhile time.process_time() < 0.4: json.loads(json.dumps([[0.5]] * 999))"
         result = self.wick("profile", "--", sys.executable, "-c", script)
-        self.assertRegex(result.out, r"(9\d|100)\.\d% of stacks whole")
+        self.assertRegex(result.err, r"(9\d|100)\.\d% of stacks whole")
         samples = read_samples(self)
         self.assertGreater(len(inside(samples, "Py_RunMain")), 0.7 * len(samples))
         for told in (result.err, self.attempt("doctor", "perf.data").out):
@@ -167,13 +173,13 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         name = "JS:*<anonymous> " + "/folder" * 20 + "/app.js:1:1"
         result = self.wick("profile", "--", sys.executable, SOURCES / "generated.py", name)
         (self.folder / "listing").readlink().unlink()
-        self.assertRegex(result.out, r"%  JS:\*<anonymous> /folder.*\.\..*/app.js:1:1  \[JIT\]")
-        self.assertNotIn("the system's code", result.out)
+        self.assertRegex(result.err, r"%  JS:\*<anonymous> /folder.*\.\..*/app.js:1:1  \[JIT\]")
+        self.assertNotIn("the system's code", result.err)
 
     def test_health_of_other_call_graphs(self) -> None:
         self.assert_summary(self.wick("profile", "--call-graph", "dwarf", "--", build("shares.c"), 200))
         result = self.wick("profile", "--call-graph", "fp", "--", build("shares.c"), 50)
-        self.assertIn("frame pointers not checked", result.out)
+        self.assertIn("frame pointers not checked", result.err)
 
     def test_a_clock_s_period_has_a_floor(self) -> None:
         for event in (["-e", "task-clock:u"], ["-e", "cpu-clock:u"]):
@@ -204,6 +210,7 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
     def test_no_samples_of_another_event(self) -> None:
         for event, cause in (("context-switches:u", "only in the kernel"), ("page-faults:u", "too seldom")):
             self.assertIn(cause, self.wick("profile", "-e", event, "-c", 10**6, "--", "true").err)
+        self.assertIn("never happened", self.wick("profile", "-e", "emulation-faults:u", "-c", 1, "--", "true").err)
 
     def test_the_program_is_not_written_over(self) -> None:
         program = Path(shutil.copy(build("shares.c"), self.folder))

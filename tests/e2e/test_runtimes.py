@@ -50,7 +50,7 @@ class Toy(ToyCase):
                 self.assert_true_names()
 
     def test_profile_has_whole_stacks_and_lines(self) -> None:
-        shown = self.wick("profile", "-N", "--", self.toy, "dump").out
+        shown = self.wick("profile", "-N", "--", self.toy, "dump").err
         self.assertRegex(shown, r"seven +\[JIT\]")
         next(self.folder.glob("jit-*.dump")).write_bytes(b"the next run's")
         assert_path(self, self.assert_true_names(), "main", "enter", "outer", "seven")
