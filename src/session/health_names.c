@@ -13,7 +13,7 @@ static const char *gap_in(const struct module *module, struct naming_outcome out
 	if (module->key.kind == MODULE_UNKNOWN)
 		return "the recording has no mapping for their addresses";
 	if (outcome.is_stripped && *module->label != '[')
-		return "it is stripped (no symbols found in .symtab, maybe install a debug package); give its symbols with --symbol-path, or set DEBUGINFOD_URLS";
+		return "it is stripped (no symbols found in .symtab, maybe install a debug package); set DEBUGINFOD_URLS, or give its symbols to report or flame with --symbol-path";
 	return "no symbol covers their addresses";
 }
 
@@ -109,11 +109,11 @@ const char *health_remark_on_interpreter(const struct catalog *catalog, struct s
 	for (uint32_t frame = 0; frame < MIN(counts->len, catalog->frames.count); frame++) {
 		uint32_t function = counts->items[frame] ? symbolizer_function_at(symbolizer, frame) : 0;
 		total += counts->items[frame];
-		if (function &&
-		    starts_with(symbolizer_function(symbolizer, function)->name, "_PyEval_EvalFrame"))
+		const char *name = function ? symbolizer_function(symbolizer, function)->name : "";
+		if (starts_with(name, "_Py") || starts_with(name, "PyObject_"))
 			interpreting += counts->items[frame];
 	}
-	return interpreting > total / 100
+	return interpreting > total / 50
 		       ? "these are the functions of Python's interpreter; those of the program need Python 3.12 or later, and -X perf"
 		       : NULL;
 }

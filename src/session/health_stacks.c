@@ -33,7 +33,7 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 		remedy_for_cuts(health), diagnosis);
 	add_end(health, STACK_GAP,
 		"are cut short where the kernel's copy met a page that the program had not touched, as in a large local buffer",
-		"build with -fno-omit-frame-pointer or -fstack-clash-protection", diagnosis);
+		"build with -fstack-clash-protection, which touches such pages", diagnosis);
 	add_end(health, STACK_SWITCHED, "end in a signal handler that has a stack of its own (sigaltstack)",
 		"build with -fno-omit-frame-pointer", diagnosis);
 	add_end(health, STACK_STUCK,
@@ -73,7 +73,9 @@ static void examine_waits(const struct health *health, struct diagnosis *diagnos
 			diagnosis,
 			(struct symptom){
 				GRAVITY_BY_SHARE, unseen,
-				"record as root, or with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
+				health_lost(health)
+					? "where samples were lost, use a larger buffer (-m); else record as root, or with CAP_PERFMON"
+					: "record as root, or with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
 			"%" PRIu64 " waits have no stack, because the kernel did not sample their start",
 			health->stacks[STACK_UNSEEN]);
 }
