@@ -92,6 +92,9 @@ struct weight diff_rows_cell(const struct diff_rows *rows, uint32_t row, size_t 
 bool event_trial_hold(struct event_trial *held, const struct diff_rows *rows, const struct event *event)
 {
 	const struct comparison *comparison = rows->comparison;
+	const struct session *session = comparison->tally.session;
+	if (event->waiting || (session->options->wall && event_is_timed(event)))
+		held->trial.grain = (double)header_clock_period(session->header);
 	for (size_t i = 0; i < comparison->tally.parts.len; i++) {
 		bool takes_part = comparison_has_event(comparison, i, event);
 		if ((takes_part && !trial_add_run(&held->trial, comparison_side(comparison, i))) ||

@@ -86,9 +86,10 @@ double series_change(const struct series *series, const struct trial *trial)
 static double cost_of_sample(const struct trial *trial, const struct series *series, const struct sums *sums,
 			     enum side side)
 {
-	if (series->samples[side])
-		return sums[side].plain / (double)series->samples[side];
-	return relative((double)trial->totals[side].period, (double)trial->totals[side].count);
+	double cost = series->samples[side] ? sums[side].plain / (double)series->samples[side]
+					    : relative((double)trial->totals[side].period,
+						       (double)trial->totals[side].count);
+	return trial->grain > 0 ? fmin(cost, trial->grain) : cost;
 }
 
 /*

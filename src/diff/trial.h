@@ -34,8 +34,10 @@ struct trial {
 	VEC(struct run) runs;
 	uint32_t run_counts[SIDES];
 	struct weight totals[SIDES]; /* of the readings */
-	double shift;		  /* of the steady items, from one side to the other: 0.1 is a tenth more */
-	bool is_shifted;	  /* that is more than the runs of one side differ by */
+	double grain;	 /* if not 0: a sample that costs more was measured, as a wait is, and not drawn by
+			    chance */
+	double shift;	 /* of the steady items, from one side to the other: 0.1 is a tenth more */
+	bool is_shifted; /* that is more than the runs of one side differ by */
 	VEC(double) pull_by_item; /* how much of a run's pace is due to each unit of the item's cost */
 };
 

@@ -61,12 +61,7 @@ static size_t count_staying(const struct writer *writer)
 /* A wait may be much shorter than the time that its thread has run since the last sample. */
 static uint64_t slack_of(const struct session *session)
 {
-	vec_each(event, &session->header->events) {
-		const struct event_attr *attr = &(*event)->attr;
-		if (session->options->wall && attr_is_clock(attr) && attr->period)
-			return attr->flags & ATTR_FREQ ? NS_PER_SECOND / attr->period : attr->period;
-	}
-	return 0;
+	return session->options->wall ? header_clock_period(session->header) : 0;
 }
 
 /* A sample stands for the time before it: back to the thread's previous one, unless that is long ago. */

@@ -223,3 +223,13 @@ struct wick_error *header_describe_events(struct header *header)
 	TRY_ALLOC(!out.failed);
 	return header_set_feature(header, FEATURE_EVENT_DESC, out.data, out.len);
 }
+
+uint64_t header_clock_period(const struct header *header)
+{
+	vec_each(event, &header->events) {
+		const struct event_attr *attr = &(*event)->attr;
+		if (attr_is_clock(attr) && attr->period)
+			return attr->flags & ATTR_FREQ ? NS_PER_SECOND / attr->period : attr->period;
+	}
+	return 0;
+}

@@ -139,3 +139,6 @@ static ALWAYS_INLINE uint64_t record_time(const struct event *event, const struc
 	uint64_t time = cursor_u64(&body);
 	return time == UINT64_MAX ? 0 : time;
 }
+
+/* In nanoseconds: the time between the samples of the first clock, or 0. */
+uint64_t header_clock_period(const struct header *header);

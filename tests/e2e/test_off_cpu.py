@@ -110,6 +110,14 @@ class Naps(SamplingCase):
         self.assertRegex(out, r"\d%  \w*clock_nanosleep")
         self.assertRegex(out, r"\d% +blocked +nap ")
 
+    def test_diff_sees_a_single_wait_grow(self) -> None:
+        for side, seconds in (("before", 0.05), ("after", 0.35)):
+            (self.folder / side).mkdir()
+            for run in range(5):
+                self.wick("record", "--off-cpu", "-o", f"{side}/{run}.data", "--", "sleep", seconds)
+        told = self.wick("diff", "--wall", "before", "after").out.splitlines()[-1]
+        self.assertRegex(told, r"Changed beyond noise: .*nanosleep\S* costs [\d.]+% more")
+
     def test_lost_records_invent_no_waits(self) -> None:
         for options in ("-m 512K", "-g -m 8", "-g -m 8 --threads"):
             words = [tool("taskset"), "-c", min(os.sched_getaffinity(0)), build("overflow.c")]
