@@ -75,11 +75,13 @@ static struct wick_error *check_clock(const struct record_options *options)
 		       : NULL;
 }
 
-static void tell_of_no_samples(const struct record_options *options, const struct header *header)
+static void tell_of_no_samples(const struct record_options *options, const struct header *header,
+			       struct lifetime life)
 {
 	const struct event *event = *header->events.items;
 	const struct event_spec recorded = { .attr = event->attr, .name = (char *)event->name };
 	const struct notifier *notifier = &options->notifier;
+	bool lacks_kernel = event->attr.flags & ATTR_EXCLUDE_KERNEL;
 	if (count_is_blind(&recorded))
 		notify(notifier,
 		       "no samples, so no flame graph: %s happens only in the kernel, which was not sampled; that needs root or CAP_PERFMON",
@@ -90,9 +92,16 @@ static void tell_of_no_samples(const struct record_options *options, const struc
 		notify(notifier,
 		       "no samples, so no flame graph: %s happened too seldom; -c 1 samples each one",
 		       event->name);
+	else if (lacks_kernel && life.system >= NOTABLE_CPU_TIME && life.system > life.user)
+		notify(notifier,
+		       "no samples, so no flame graph: its time was spent in the kernel, which was not sampled; that needs root or CAP_PERFMON");
+	else if (lacks_kernel && life.user >= MAX(NOTABLE_CPU_TIME, 10 * header_clock_period(header)))
+		notify(notifier,
+		       "no samples, so no flame graph: its threads were too short-lived for this rate (-F), or it is set-uid or unreadable, and so hidden from all but root");
 	else
 		notify(notifier,
-		       "no samples, so no flame graph: the program used too little CPU time for this rate of sampling%s",
+		       "no samples, so no flame graph: the program used too little CPU time%s for this rate of sampling%s",
+		       lacks_kernel ? " outside the kernel" : "",
 		       options->off_cpu ? "" : "; --off-cpu shows where it waits");
 }
 
@@ -118,7 +127,7 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&input, invocation, &session));
 	if (!health->samples) {
-		tell_of_no_samples(options, session->header);
+		tell_of_no_samples(options, session->header, overview.lifetime);
 		return file_keep_as_old(overview.page); /* it shows the recording that was just replaced */
 	}
 	/* Standard output is the command's, and may be a file that it has written. */
@@ -139,6 +148,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(check_clock(options));
 	struct workload workload;
 	TRY(recording_make(arguments, invocation, &totals, &workload));
+	AUTO(text_release) struct text new_name = { 0 };
+	TRY(recording_find_again(options, &totals, &new_name));
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =
 		arguments->embeds ? recording_embed(options, invocation, &(struct notifier){ 0 }) : NULL;

@@ -64,8 +64,11 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	recording_tell_death(options, invocation);
 	health_tell(&totals.health, &options->notifier);
 	tell_totals(options, &totals, is_dated, invocation);
-	return arguments->embeds && !is_dated ? recording_embed(options, invocation, &options->notifier)
-					      : NULL;
+	if (!arguments->embeds || is_dated)
+		return NULL;
+	AUTO(text_release) struct text new_name = { 0 };
+	TRY(recording_find_again(options, &totals, &new_name));
+	return recording_embed(options, invocation, &options->notifier);
 }
 
 const struct command record_command = {

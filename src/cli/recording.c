@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 
 #include "cli/input.h"
 #include "script/event_list.h"
@@ -154,6 +155,30 @@ void recording_tell_death(const struct record_options *options, const struct inv
 	if (options->target.command && number && number != SIGINT && number != SIGTERM && number != SIGHUP &&
 	    number != SIGPIPE)
 		notify(&options->notifier, "%s: %s", *options->target.command, strsignal(number));
+}
+
+static bool is_at(const char *path, const struct record_totals *totals)
+{
+	struct stat status;
+	return !stat(path, &status) && (S_ISDIR(status.st_mode) ||
+					(status.st_dev == totals->device && status.st_ino == totals->inode));
+}
+
+struct wick_error *recording_find_again(struct record_options *options, const struct record_totals *totals,
+					struct text *path)
+{
+	if (is_at(options->output, totals))
+		return NULL;
+	text_format(path, "%s.old", options->output);
+	if (!is_at(text_string(path), totals))
+		return error_new(
+			"%s was moved or removed while it was recorded; -o names a place out of the way",
+			options->output);
+	notify(&options->notifier,
+	       "another recording has taken the name %s, so this one is now %s; -o keeps them apart",
+	       options->output, text_string(path));
+	options->output = text_string(path);
+	return NULL;
 }
 
 struct wick_error *recording_embed(const struct record_options *options, const struct invocation *invocation,

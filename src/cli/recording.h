@@ -34,6 +34,9 @@ MUST_CHECK struct wick_error *recording_make(struct recording_arguments *argumen
 					     struct workload *workload);
 /* Tells if the command has died by a signal that nobody is likely to have sent. */
 void recording_tell_death(const struct record_options *options, const struct invocation *invocation);
+/* Before the output is opened again: it may have a new name by now, which then goes into `path`. */
+MUST_CHECK struct wick_error *recording_find_again(struct record_options *options,
+						   const struct record_totals *totals, struct text *path);
 /* Stores the names in the finished recording. The notifier hears of those that are missing. */
 MUST_CHECK struct wick_error *recording_embed(const struct record_options *options,
 					      const struct invocation *invocation,

@@ -3,12 +3,9 @@
 #include <inttypes.h>
 
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
-/* The kernel splits CPU time by its ticks, which says little of less. */
-#define NOTABLE_CPU_TIME (NS_PER_SECOND / 10)
 
 enum {
-	FEW_SAMPLES = 20,
-	MANY_ENDS = 50
+	FEW_SAMPLES = 20
 };
 
 static double seconds(uint64_t nanoseconds)
@@ -35,29 +32,27 @@ static void add_kernel(struct lifetime life, struct text *out)
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
-static void add_short_lives(uint64_t expected, uint64_t sampled, struct text *out)
+static void add_short_lives(const struct session *session, uint64_t expected, uint64_t sampled,
+			    struct text *out)
 {
-	if (expected >= NOTABLE_CPU_TIME && sampled < expected / 2)
-		text_format(
-			out,
-			"Not shown:   %.0f%% of %.2f s of CPU time, as short-lived threads miss samples; raise -F\n",
-			100 - percent_of(sampled, expected), seconds(expected));
+	if (expected < NOTABLE_CPU_TIME || sampled >= expected / 2)
+		return;
+	uint64_t ends = session->totals.records.by_type[PERF_RECORD_EXIT];
+	bool are_many = 2 * ends * header_clock_period(session->header) >= expected - sampled;
+	text_format(out, "Not shown:   %.0f%% of %.2f s of CPU time, %s\n",
+		    100 - percent_of(sampled, expected), seconds(expected),
+		    are_many ? "as short-lived threads miss samples; raise -F"
+			     : "maybe in a set-uid or unreadable program, which only root sees");
 }
 
-/* Without the kernel's account, the number of ends beside that of the samples tells what may be missing. */
 static void add_many_ends(const struct session *session, struct text *out)
 {
-	/* The session's own totals count waits with the clock's samples. */
-	const struct scan_totals *totals = scanner_totals(session->recordings.items->scanner);
-	uint64_t ended = totals->records.by_type[PERF_RECORD_EXIT],
-		 samples = totals->by_event.len ? totals->by_event.items->samples : 0;
-	const struct event_attr *attr = &(*session->header->events.items)->attr;
-	if ((attr_is_clock(attr) || attr->type == PERF_TYPE_HARDWARE) && ended >= MANY_ENDS &&
-	    ended > samples / 2)
+	uint64_t ended = session_many_ends(session);
+	if (ended)
 		text_format(out,
 			    "Not shown:   up to a sample of each of %" PRIu64
-			    " short-lived threads, beside %" PRIu64 " taken; raise -F\n",
-			    ended, samples);
+			    " short-lived threads; raise -F\n",
+			    ended);
 }
 
 static void add_survivors(const struct record_counts *records, struct text *out)
@@ -83,7 +78,7 @@ void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct
 	if (lacks_kernel)
 		add_kernel(life, out);
 	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
-		add_short_lives(life.user + (lacks_kernel ? 0 : life.system), all.period, out);
+		add_short_lives(session, life.user + (lacks_kernel ? 0 : life.system), all.period, out);
 	else
 		add_many_ends(session, out);
 	if (is_complete)

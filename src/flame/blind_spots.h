@@ -3,6 +3,9 @@
 
 #include "flame/flame_tree.h"
 
+/* The kernel splits CPU time by its ticks, which says little of less. */
+#define NOTABLE_CPU_TIME (NS_PER_SECOND / 10)
+
 /* In nanoseconds. The times on a CPU include the children that were waited for. */
 struct lifetime {
 	uint64_t elapsed, user, system;

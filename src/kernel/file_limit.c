@@ -47,7 +47,7 @@ struct wick_error *file_limit_explain(size_t files, size_t open)
 {
 	size_t limit = soft_limit(), used = limit - count_free(SIZE_MAX);
 	return error_new(
-		"the events need %zu open files, and the hard limit is %zu; raise it with ulimit -n %zu, or watch fewer threads with -t",
+		"the events need %zu more open files, and the hard limit is %zu; raise it with ulimit -n %zu, or watch fewer threads with -t",
 		files, limit, files + used - MIN(used, open) + AMPLE_SPARE);
 }
 

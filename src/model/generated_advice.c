@@ -20,7 +20,7 @@ static const struct runtime {
 	{ "php libphp", NO_MAP "run php with -d opcache.jit_debug=16" },
 	{ "postgres", NO_MAP "set jit_profiling_support=on" },
 	{ "wasmtime", NO_MAP "run wasmtime with --profile=jitdump" },
-	{ "qemu-", NO_MAP "run qemu with -jitdump" },
+	{ "qemu-", NO_MAP "run qemu 8.0 or later with -jitdump" },
 };
 
 static bool is_among(const char *name, const char *prefixes)

@@ -1,5 +1,7 @@
 #include "record/piece.h"
 
+#include <sys/stat.h>
+
 struct wick_error *piece_publish(struct piece *piece, struct output_folder *folder)
 {
 	return folder->temporary ? output_folder_publish(folder, &piece->file)
@@ -21,6 +23,11 @@ struct wick_error *piece_finish(struct piece *piece, struct record_totals *total
 	uint64_t times[] = { own.first_time, own.last_time };
 	TRY(header_set_feature(&piece->stored, FEATURE_SAMPLE_TIME, times, sizeof(times)));
 	TRY(writer_finish(piece->writer));
+	struct stat status;
+	if (!fstat(piece->file.fd, &status)) {
+		totals->device = status.st_dev;
+		totals->inode = status.st_ino;
+	}
 	health_add(&totals->health, &own.health);
 	totals->bytes.written += writer_totals(piece->writer).written;
 	totals->bytes.given += writer_totals(piece->writer).given;

@@ -8,7 +8,9 @@
 struct record_totals {
 	struct health health;
 	struct writer_totals bytes;
-	uint64_t trace;	  /* how many of the bytes are of a hardware trace */
+	uint64_t trace; /* how many of the bytes are of a hardware trace */
+	dev_t device;
+	ino_t inode;	  /* of the latest file */
 	uint64_t wakeups; /* of the thread that empties the rings */
 };
 

@@ -1,11 +1,14 @@
 /* The end of a session: every topic is examined, and the user is told. */
 #include "session/session.h"
 
+#include <inttypes.h>
+
 #include "perfdata/stat_records.h"
 #include "session/health_filters.h"
 
 enum {
-	LISTED_LOSERS = 4
+	LISTED_LOSERS = 4,
+	MANY_ENDS = 50
 };
 
 static void list_losers(const struct session *session, struct text *out)
@@ -23,6 +26,21 @@ static void list_losers(const struct session *session, struct text *out)
 		text_format(out, " and %zu more", count - LISTED_LOSERS);
 }
 
+uint64_t session_many_ends(const struct session *session)
+{
+	uint64_t ended = 0, samples = 0;
+	vec_each(recording, &session->recordings) {
+		const struct event_attr *attr = &(*recording->header->events.items)->attr;
+		if (!recording->scanner || !(attr_is_clock(attr) || attr->type == PERF_TYPE_HARDWARE))
+			continue;
+		/* The session's own totals may count waits with the clock's samples. */
+		const struct scan_totals *totals = scanner_totals(recording->scanner);
+		ended += totals->records.by_type[PERF_RECORD_EXIT];
+		samples += totals->by_event.len ? totals->by_event.items->samples : 0;
+	}
+	return ended >= MANY_ENDS && ended > samples / 2 ? ended : 0;
+}
+
 void session_examine(struct session *session)
 {
 	struct diagnosis *diagnosis = &session->diagnosis;
@@ -38,6 +56,12 @@ void session_examine(struct session *session)
 	if (session->recordings.len > 1 && !aggregate)
 		list_losers(session, &losers);
 	health_examine_samples(&session->totals.health, text_string(&losers), diagnosis);
+	if (session_many_ends(session))
+		diagnosis_add(
+			diagnosis, (struct symptom){ GRAVITY_REMARK, 0, "use a higher rate (-F)" },
+			"%" PRIu64
+			" threads ended, and each missed up to a sample, so the work of short-lived ones is understated",
+			session_many_ends(session));
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,

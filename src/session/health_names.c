@@ -114,6 +114,6 @@ const char *health_remark_on_interpreter(const struct catalog *catalog, struct s
 			interpreting += counts->items[frame];
 	}
 	return interpreting > total / 50
-		       ? "these are the functions of Python's interpreter; those of the program need Python 3.12 or later, and -X perf"
+		       ? "Python code shows as the functions of Python's interpreter; its own need Python 3.12 or later, and -X perf"
 		       : NULL;
 }

@@ -65,7 +65,7 @@ static void examine_waits(const struct health *health, struct diagnosis *diagnos
 				GRAVITY_FAULT, asleep,
 				"record from the program's start, as root or with CAP_PERFMON or kernel.perf_event_paranoid of 1 or less" },
 			"%" PRIu64
-			" stacks of waits are cut short, because their threads were found asleep, with most registers hidden",
+			" of the stacks of waits are cut short, because their threads were found asleep, with most registers hidden",
 			health->stacks[STACK_ASLEEP]);
 	double unseen = percent_of(health->stacks[STACK_UNSEEN], health->samples);
 	if (health->stacks[STACK_UNSEEN])

@@ -99,7 +99,7 @@ MUST_CHECK struct wick_error *session_merge_cores(struct session *session);
 MUST_CHECK struct wick_error *session_start(struct session *session, struct session_needs needs);
 /* The batch lives until the next call. NULL at the end. */
 const struct batch *session_next(struct session *session);
-/* Whether symbols are being loaded, so that naming a frame may have to wait. */
+/* Whether symbols are being loaded on another CPU, so that naming a frame may have to wait. */
 bool session_is_loading(struct session *session);
 /* The batch that session_next will return after `skipped` others, or NULL if that cannot be told yet. */
 const struct batch *session_peek(struct session *session, unsigned skipped);
@@ -110,6 +110,8 @@ const struct batch *session_peek(struct session *session, unsigned skipped);
 MUST_CHECK struct wick_error *session_finish(struct session *session);
 /* Adds to the diagnosis all that the finished session knows. Only the first call does anything. */
 void session_examine(struct session *session);
+/* After the end: how many threads have ended, if the samples that those may have missed are many. Else 0. */
+uint64_t session_many_ends(const struct session *session);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */
 MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
 					       struct wick_error *own);

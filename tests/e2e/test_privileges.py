@@ -71,7 +71,7 @@ class ManyThreads(SamplingCase):
     def test_the_number_that_is_asked_for_is_enough(self) -> None:
         for command in ("record", "stat"):
             result = self.watch("-n 200", command)
-            self.assert_refused(result, r"need \d+ open files, and the hard limit is 200")
+            self.assert_refused(result, r"need \d+ more open files, and the hard limit is 200")
             needed, advised = re.findall(r"(?:need|ulimit -n) (\d+)", result.err)
             self.assertGreater(int(needed), self.THREADS)
             self.assertEqual(self.watch(f"-n {advised}", command).status, 0)
@@ -107,6 +107,13 @@ class AsNobody(Case):
         samples = read_samples(self, "-f")
         assert_path(self, samples, "_start", "main", "work", "heavy")
         self.assertNotIn("[kernel.kallsyms]", {frame.binary for sample in samples for frame in sample.frames})
+
+    def test_a_program_that_the_kernel_hides(self) -> None:
+        self.need_user_space_only()
+        shutil.copy(build("shares.c"), self.folder / "hidden")
+        (self.folder / "hidden").chmod(0o711)
+        for script in ("exec ./hidden 400", f"./hidden 600; {build('shares.c')} 50"):
+            self.assertIn("set-uid or unreadable", self.as_nobody("profile", "--", "sh", "-c", script).err, script)
 
     def test_one_notice_for_several_events(self) -> None:
         self.need_user_space_only()

@@ -37,6 +37,14 @@ class Profile(RunningWorkloads):
         self.assertEqual(result.out, "begun\nown\n")
         self.assertIn("heavy", table(result))
 
+    def test_a_recording_that_loses_its_name(self) -> None:
+        result = self.wick("profile", "--no-inherit", "--", "sh", "-c", 'until test -e perf.data; do :; done; "$0" record -q -- true; exec "$1" 200', PERFWICK, build("shares.c"))
+        self.assertEqual(list(table(result))[:2], ["heavy", "light"])
+        self.assertIn("this one is now perf.data.old", result.err)
+        for command in (["profile"], ["record", "--embed-symbols"]):
+            result = self.attempt(*command, "-o", "gone", "--", "sh", "-c", "until rm gone 2>&-; do :; done")
+            self.assertEqual((result.status, "gone was moved or removed" in result.err), (1, True))
+
     def test_command(self) -> None:
         self.assert_summary(self.wick("profile", "--", build("shares.c"), 200))
         self.assertEqual(self.files(), ["perf.data", "perf.html"])
@@ -111,6 +119,7 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         self.assertRegex(told, r"short-lived threads miss samples; raise -F\nToo few: ")
         self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
         self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
+        self.assertRegex(self.attempt("doctor", "perf.data").out, r"1\d\d threads ended, and each")
 
     def test_children_that_outlive_the_command(self) -> None:
         os.mkfifo(self.folder / "gate")
@@ -206,6 +215,11 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         result = self.wick("profile", "-e", "cpu-clock:u", "-F", 1, "--", "true")
         self.assertIn("no samples", result.err)
         self.assertEqual(self.files(), ["perf.data"])
+
+    def test_no_samples_of_time_in_the_kernel(self) -> None:
+        words = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=32M", "count=16")
+        result = self.wick("profile", "-e", "cpu-clock:u", "-c", 10**10, "--", *words)
+        self.assertIn("its time was spent in the kernel", result.err)
 
     def test_no_samples_of_another_event(self) -> None:
         for event, cause in (("context-switches:u", "only in the kernel"), ("page-faults:u", "too seldom")):
