@@ -6,6 +6,7 @@ libraries, so they are judged only with the toolchain that the file names.
 
 import argparse
 import json
+import os
 import re
 import sys
 import tempfile
@@ -39,7 +40,9 @@ def toolchain() -> str:
 def count(perfwick: Path, job: str, folder: Path) -> int:
     valgrind = "valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=counts".split()
     places = ["--symfs", "symfs"] + ([] if job.startswith("inject") else ["--kallsyms", "kallsyms"])
-    output_of(["env", "-C", folder, PLAIN_LIBRARY, *valgrind, perfwick, *job.split(), *places])
+    # With more CPUs, how much `script` names ahead would depend on how fast symbols load.
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    output_of(["env", "-C", folder, PLAIN_LIBRARY, *one_cpu, *valgrind, perfwick, *job.split(), *places])
     return int(re.findall(r"^summary: (\d+)", (folder / "counts").read_text(), re.MULTILINE)[0])
 
 

@@ -247,7 +247,8 @@ const struct batch *session_next(struct session *session)
 
 bool session_is_loading(struct session *session)
 {
-	return pool_is_busy(symbolizer_sources(session->symbolizer)->pool);
+	struct pool *pool = symbolizer_sources(session->symbolizer)->pool;
+	return pool_width(pool) > 1 && pool_is_busy(pool);
 }
 
 const struct batch *session_peek(struct session *session, unsigned skipped)
