@@ -35,10 +35,12 @@ static void add_kernel(struct lifetime life, struct text *out)
 static void add_short_lives(const struct session *session, uint64_t expected, uint64_t sampled,
 			    struct text *out)
 {
-	if (expected < NOTABLE_CPU_TIME || sampled >= expected / 2)
+	if (expected < NOTABLE_CPU_TIME || sampled >= expected - expected / 5)
 		return;
 	uint64_t ends = session->totals.records.by_type[PERF_RECORD_EXIT];
 	bool are_many = 2 * ends * header_clock_period(session->header) >= expected - sampled;
+	if (!are_many && sampled >= expected / 2)
+		return;
 	text_format(out, "Not shown:   %.0f%% of %.2f s of CPU time, %s\n",
 		    100 - percent_of(sampled, expected), seconds(expected),
 		    are_many ? "as short-lived threads miss samples; raise -F"

@@ -24,25 +24,16 @@ static bool has_marker(const struct flame_tree *tree, const struct path *path, e
 	return top && marker_name_of(&place_module(tree->tally, top)->key) == marker_path(marker);
 }
 
-static struct wait_site site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
-{
-	const struct label *leaf = label_at(tree, path->leaf);
-	for (uint32_t i = path->depth - 1; !is_preempted && is_the_systems(leaf) && i--;) {
-		const struct label *label = label_at(tree, path->places[i]);
-		if (!is_the_systems(label) && label->kind != LABEL_INLINED)
-			return (struct wait_site){ label, leaf };
-	}
-	return (struct wait_site){ leaf, NULL, is_preempted };
-}
-
 /* The standard libraries of C++ and Rust are compiled into the program, but are not its author's. */
 static bool is_standard(const struct label *label)
 {
 	AUTO(text_release) struct text name = { 0 };
 	label_add_brief_name(label, &name);
 	const char *brief = text_string(&name);
-	return starts_with(brief, "std::") || starts_with(brief, "__gnu_cxx::") ||
-	       starts_with(brief, "core::") || starts_with(brief, "alloc::");
+	brief += *brief == '<';
+	return starts_with(brief, "std::") || starts_with(brief, "__gthread_") ||
+	       starts_with(brief, "__gnu_cxx::") || starts_with(brief, "core::") ||
+	       starts_with(brief, "alloc::");
 }
 
 /* The function itself may be the program's. With none of those among the callers, the result is empty. */
@@ -51,7 +42,7 @@ static struct wait_site caller_of(const struct flame_tree *tree, const struct pa
 	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (label == leaf || is_the_systems(label))
+		if (label == leaf || is_the_systems(label) || label->kind == LABEL_WAITING)
 			inlined = NULL;
 		else if (!is_standard(label) && label->kind == LABEL_INLINED)
 			inlined = inlined ?: label;
@@ -61,6 +52,15 @@ static struct wait_site caller_of(const struct flame_tree *tree, const struct pa
 			return (struct wait_site){ inlined };
 	}
 	return (struct wait_site){ 0 };
+}
+
+static struct wait_site site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
+{
+	const struct label *leaf = label_at(tree, path->leaf);
+	const struct label *own = !is_preempted && (is_the_systems(leaf) || is_standard(leaf))
+					  ? caller_of(tree, path).function
+					  : NULL;
+	return own ? (struct wait_site){ own, leaf } : (struct wait_site){ leaf, NULL, is_preempted };
 }
 
 static bool add_site(struct wait_sites *sites, struct interner *known, struct wait_site site, uint64_t period)

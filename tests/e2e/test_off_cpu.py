@@ -110,6 +110,12 @@ class Naps(SamplingCase):
         self.assertRegex(out, r"\d%  \w*clock_nanosleep")
         self.assertRegex(out, r"\d% +blocked +nap ")
 
+    def test_waits_in_the_standard_library_are_laid_to_their_callers(self) -> None:
+        for level in ("-O0", "-O2"):
+            told = self.wick("profile", "--off-cpu", "--", build("dozer.cc", level)).err
+            for function in ("fetch_page", "update_index", "main"):
+                self.assertRegex(told, rf"% +blocked +{function}(\(\))? in ", level)
+
     def test_diff_sees_a_single_wait_grow(self) -> None:
         for side, seconds in (("before", 0.05), ("after", 0.35)):
             (self.folder / side).mkdir()

@@ -121,6 +121,22 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
         self.assertRegex(self.attempt("doctor", "perf.data").out, r"1\d\d threads ended, and each")
 
+    def test_short_threads_beside_a_long_one(self) -> None:
+        script = """import threading, time
+def spin(seconds):
+    while time.thread_time() < seconds: pass
+spin(0.6)
+for _ in range(80): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
+        need_sampling("kernel")
+        told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
+        self.assertIn("short-lived threads", told)
+
+    def test_go_is_sent_to_frame_pointers(self) -> None:
+        self.call(tool("objcopy"), "--redefine-sym=heavy=runtime.mallocgc", build("shares.c"), "program")
+        for method in ("live", "fp"):
+            told = self.wick("profile", "-N", "--call-graph", method, "./program", 50).err
+            self.assertEqual("Go's runtime switches stacks" in told, method == "live")
+
     def test_children_that_outlive_the_command(self) -> None:
         os.mkfifo(self.folder / "gate")
         told = self.wick("profile", "--", "sh", "-c", '"$0" 20; read word <gate &', build("shares.c")).err
