@@ -30,8 +30,10 @@ uint64_t session_many_ends(const struct session *session)
 {
 	uint64_t ended = 0, samples = 0;
 	vec_each(recording, &session->recordings) {
+		if (!recording->scanner)
+			continue;
 		const struct event_attr *attr = &(*recording->header->events.items)->attr;
-		if (!recording->scanner || !(attr_is_clock(attr) || attr->type == PERF_TYPE_HARDWARE))
+		if (!attr_is_clock(attr) && attr->type != PERF_TYPE_HARDWARE)
 			continue;
 		/* The session's own totals may count waits with the clock's samples. */
 		const struct scan_totals *totals = scanner_totals(recording->scanner);
