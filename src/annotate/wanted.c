@@ -1,5 +1,6 @@
 #include "annotate/wanted.h"
 
+#include "annotate/annotation.h"
 #include "base/spelling.h"
 #include "tally/flame_name.h"
 
@@ -32,7 +33,7 @@ static const char *find_host(const struct tally *tally, const char *symbol)
 		const struct path *stack = tally_stack(tally, id);
 		for (uint32_t step = 0; step <= stack->depth; step++) {
 			const struct description *found = symbolizer_describe(
-				symbolizer, step ? stack->places[step - 1] : stack->leaf, DESCRIBE_INLINES);
+				symbolizer, annotation_hit(tally, id, step, 0).frame, DESCRIBE_INLINES);
 			vec_each(location, found) {
 				const struct function *function =
 					symbolizer_function(symbolizer, location->function);

@@ -1,4 +1,5 @@
 /* perfwick profile */
+#include "base/clock.h"
 #include "cli/input.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
@@ -53,15 +54,11 @@ static struct wick_error *check(const struct record_options *options, const stru
 	return NULL;
 }
 
-static uint64_t nanoseconds_of(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
-}
-
 static struct lifetime lifetime_of(const struct workload *workload, bool is_whole)
 {
-	return (struct lifetime){ workload->ended - workload->began, nanoseconds_of(workload->usage.ru_utime),
-				  nanoseconds_of(workload->usage.ru_stime), is_whole };
+	return (struct lifetime){ workload->ended - workload->began,
+				  clock_nanoseconds(workload->usage.ru_utime),
+				  clock_nanoseconds(workload->usage.ru_stime), is_whole };
 }
 
 static struct wick_error *check_clock(const struct record_options *options)

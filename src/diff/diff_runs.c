@@ -200,8 +200,8 @@ static void add_summary(const struct table *table, struct layout *layout)
 	}
 	text_add_string(out, "#\n");
 	if (table->small)
-		text_format(out, "# Not shown: %zu row%s below %g%%.\n", table->small,
-			    table->small == 1 ? "" : "s", layout->options->percent_limit);
+		text_format(out, "# Not shown: %zu row%s below %g%%.\n", table->small, plural(table->small),
+			    layout->options->percent_limit);
 	if (!table->lines.len && !table->small) {
 		text_add_string(out, "# No samples pass the filters, so nothing was compared.\n");
 		return;
@@ -241,7 +241,7 @@ bool diff_add_runs(const struct diff_rows *rows, const struct event *event,
 	if (!options->quiet) {
 		const uint32_t *runs = table.held.trial.run_counts;
 		text_format(&sink->text, "# Event '%s', as the mean of %u run%s before and %u after\n#\n",
-			    event->name, runs[BEFORE], runs[BEFORE] == 1 ? "" : "s", runs[AFTER]);
+			    event->name, runs[BEFORE], plural(runs[BEFORE]), runs[AFTER]);
 		layout_add_headings(&layout);
 	}
 	add_line(&table, &table.total, &layout);

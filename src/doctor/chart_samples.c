@@ -3,10 +3,7 @@
 
 #include <inttypes.h>
 
-static double seconds(uint64_t nanoseconds)
-{
-	return (double)nanoseconds / (double)NS_PER_SECOND;
-}
+#include "base/clock.h"
 
 static void add_event(const struct chart *chart, const struct event *event)
 {
@@ -40,9 +37,9 @@ static void add_when_and_where(const struct workup *workup, const struct gaps *g
 	uint64_t start = workup->span.first ? MIN(workup->span.first, gaps->span.first) : gaps->span.first;
 	if (gaps->span.first)
 		text_format(out, ", %s %.3f s", gaps->span.last > gaps->span.first ? "from" : "at",
-			    seconds(gaps->span.first - start));
+			    clock_seconds(gaps->span.first - start));
 	if (gaps->span.last > gaps->span.first)
-		text_format(out, " to %.3f s", seconds(gaps->span.last - start));
+		text_format(out, " to %.3f s", clock_seconds(gaps->span.last - start));
 	if (gaps->cpus.len)
 		text_format(out, ", on CPU%s ", plural(gaps->cpus.len));
 	number_list_format(&gaps->cpus, true, out);
@@ -75,7 +72,8 @@ void chart_samples(const struct chart *chart)
 	add_events(chart);
 	if (workup->span.first && chart->session->recordings.len == 1)
 		account_row(chart->account, VERDICT_NONE, "Duration", "%.3f s, from %.6f",
-			    seconds(workup->span.last - workup->span.first), seconds(workup->span.first));
+			    clock_seconds(workup->span.last - workup->span.first),
+			    clock_seconds(workup->span.first));
 	add_gaps(chart);
 }
 

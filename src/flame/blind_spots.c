@@ -2,16 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
+
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
 enum {
 	FEW_SAMPLES = 20
 };
-
-static double seconds(uint64_t nanoseconds)
-{
-	return (double)nanoseconds / NS_PER_SECOND;
-}
 
 /* The samples may show more than the account, which lacks children that nobody has waited for. */
 static void add_waiting(struct lifetime life, uint64_t sampled, struct text *out)
@@ -21,14 +18,14 @@ static void add_waiting(struct lifetime life, uint64_t sampled, struct text *out
 		text_format(
 			out,
 			"Not shown:   %.0f%% of its %.2f s were spent off the CPU; --off-cpu shows where\n",
-			100 - percent_of(busy, life.elapsed), seconds(life.elapsed));
+			100 - percent_of(busy, life.elapsed), clock_seconds(life.elapsed));
 }
 
 static void add_kernel(struct lifetime life, struct text *out)
 {
 	if (life.system >= NOTABLE_CPU_TIME && life.system > life.user / 4)
 		text_format(out, "Not shown:   %.2f s in the kernel, which is %.0f%% of its CPU time\n",
-			    seconds(life.system), percent_of(life.system, life.user + life.system));
+			    clock_seconds(life.system), percent_of(life.system, life.user + life.system));
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
@@ -42,7 +39,7 @@ static void add_short_lives(const struct session *session, uint64_t expected, ui
 	if (!are_many && sampled >= expected / 2)
 		return;
 	text_format(out, "Not shown:   %.0f%% of %.2f s of CPU time, %s\n",
-		    100 - percent_of(sampled, expected), seconds(expected),
+		    100 - percent_of(sampled, expected), clock_seconds(expected),
 		    are_many ? "as short-lived threads miss samples; raise -F"
 			     : "maybe in a set-uid or unreadable program, which only root sees");
 }

@@ -128,8 +128,7 @@ static void add_title(const struct flame_tree *tree, struct text *out)
 void flame_add_subtitle(const struct flame_tree *tree, struct text *out)
 {
 	struct weight all = tree->boxes.items->all;
-	text_format(out, "%" PRIu64 " sample%s of %s, ", all.count, all.count == 1 ? "" : "s",
-		    tree->event->name);
+	text_format(out, "%" PRIu64 " sample%s of %s, ", all.count, plural(all.count), tree->event->name);
 	const char *meaning = tree->event->waiting		       ? "of waiting"
 			      : !strcmp(tree->event->name, WALL_EVENT) ? "of running and waiting"
 								       : "of CPU time";

@@ -177,7 +177,7 @@ static struct wick_error *drop_oldest(const struct courier *courier, uint64_t la
 		notify(notifier_of(courier),
 		       "the spool is over its limit of %" PRIu64
 		       " bytes, so %zu recording%s from %s on %s dropped; --spool-size allows more",
-		       options->most_bytes, count, count == 1 ? "" : "s",
+		       options->most_bytes, count, plural(count),
 		       moment_format((uint32_t)(first / 1000)).text, count == 1 ? "was" : "were");
 	return NULL;
 }

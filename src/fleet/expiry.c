@@ -40,7 +40,7 @@ struct wick_error *fleet_expire(struct clickhouse *server, const struct fleet_se
 		TRY(expire_table(server, settings, table_spec(table)->name, &days));
 	if (days)
 		notify(&server->options.notifier, "dropped %zu day%s from before %s, since %u are kept", days,
-		       days == 1 ? "" : "s", date_format(fleet_oldest_date(settings)).digits,
+		       plural(days), date_format(fleet_oldest_date(settings)).digits,
 		       settings->retention_days);
 	return NULL;
 }

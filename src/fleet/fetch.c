@@ -77,7 +77,7 @@ static void tell(const struct fleet_side *side, const struct notifier *notifier)
 	AUTO(text_release) struct text line = { 0 };
 	selection_add_name(side->selection, &line);
 	text_format(&line, ": %" PRIu64 " samples in %zu push%s from %zu host%s", side->roll.samples,
-		    runs->pushes, runs->pushes == 1 ? "" : "es", runs->hosts, runs->hosts == 1 ? "" : "s");
+		    runs->pushes, runs->pushes == 1 ? "" : "es", runs->hosts, plural(runs->hosts));
 	if (runs->count > 1)
 		text_format(&line, ", as %zu runs that are groups of %s", runs->count,
 			    runs->are_of_hosts ? "hosts" : "pushes");

@@ -160,13 +160,13 @@ static void tell(const struct founding *founding, const struct fleet_settings *s
 	AUTO(text_release) struct text where = { 0 };
 	if (founding->options->cluster)
 		text_format(&where, "%" PRIu64 " shard%s of the cluster %s, %s", founding->shards,
-			    founding->shards == 1 ? "" : "s", settings->cluster,
+			    plural(founding->shards), settings->cluster,
 			    founding->is_replicated ? "replicated" : "not replicated");
 	else
 		text_add_string(&where, "one server");
 	notify(&founding->servers->options.notifier,
 	       "the database %s is ready on %s, and keeps samples for %u day%s", database_of(founding),
-	       text_string(&where), settings->retention_days, settings->retention_days == 1 ? "" : "s");
+	       text_string(&where), settings->retention_days, plural(settings->retention_days));
 }
 
 static struct wick_error *found(struct founding *founding)

@@ -141,7 +141,7 @@ static struct wick_error *judge_precedent(struct push *push, struct precedent *p
 			push,
 			error_new("another version of %s, with %" PRIu64
 				  " sample%s, has been pushed for that host, and they would count twice",
-				  name_of(push), precedent->samples, precedent->samples == 1 ? "" : "s"));
+				  name_of(push), precedent->samples, plural(precedent->samples)));
 	if (precedent->series != push->series)
 		return reject(push, error_new("%s has been pushed with other labels, and keeps them: %s",
 					      name_of(push), text_string(&precedent->labels)));

@@ -57,8 +57,7 @@ static void add_errors(struct diagnosis *diagnosis, const char *name, uint64_t c
 {
 	if (count)
 		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_FAULT },
-			      "%" PRIu64 " trace error%s in %s: %s", count, count == 1 ? "" : "s", name,
-			      cause);
+			      "%" PRIu64 " trace error%s in %s: %s", count, plural(count), name, cause);
 }
 
 static int most_first(const void *a, const void *b)
@@ -107,7 +106,7 @@ struct wick_error *fault_tally_damage(const struct fault_tally *tally, const cha
 	return count ? error_new("cannot read all of %s: its trace is damaged in %" PRIu64
 				 " place%s, first at byte %#" PRIx64
 				 " of %s %d; decoding went on at the next PSB",
-				 name, count, count == 1 ? "" : "s", tally->first_damage.position,
+				 name, count, plural(count), tally->first_damage.position,
 				 is_of_cpu ? "CPU" : "thread",
 				 is_of_cpu ? tally->first_damage.cpu : tally->first_damage.tid)
 		     : NULL;

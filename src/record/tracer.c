@@ -151,12 +151,12 @@ void tracer_tell(const struct tracer *tracer, uint64_t written)
 		notify(notifier,
 		       "trace was lost %" PRIu64
 		       " time%s, because a buffer of %zu KiB was full; use a larger one (-m ,SIZE), trace less (--filter), or take snapshots (-S)",
-		       tracer->overflows, tracer->overflows == 1 ? "" : "s", trace->buffer_size / KIB(1));
+		       tracer->overflows, plural(tracer->overflows), trace->buffer_size / KIB(1));
 	if (tracer->partials)
 		notify(notifier,
 		       "the trace has %" PRIu64
 		       " gap%s, because this CPU cannot trace while it is set up to run virtual machines",
-		       tracer->partials, tracer->partials == 1 ? "" : "s");
+		       tracer->partials, plural(tracer->partials));
 	if (trace->info.is_snapshot && !tracer->has_looked)
 		notify(notifier,
 		       "there is no trace, because no snapshot was asked for; send SIGUSR2, or give -Se for one at the end");

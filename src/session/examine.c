@@ -58,12 +58,13 @@ void session_examine(struct session *session)
 	if (session->recordings.len > 1 && !aggregate)
 		list_losers(session, &losers);
 	health_examine_samples(&session->totals.health, text_string(&losers), diagnosis);
-	if (session_many_ends(session))
+	uint64_t ended = session_many_ends(session);
+	if (ended)
 		diagnosis_add(
 			diagnosis, (struct symptom){ GRAVITY_REMARK, 0, "use a higher rate (-F)" },
 			"%" PRIu64
 			" threads ended, and each missed up to a sample, so the work of short-lived ones is understated",
-			session_many_ends(session));
+			ended);
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,

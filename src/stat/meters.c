@@ -49,11 +49,6 @@ struct wick_error *meters_open(struct meters *meters, struct agenda *agenda, con
 	return NULL;
 }
 
-static uint64_t as_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
-}
-
 static uint64_t look_at_source(const struct meters *meters, const struct meter *meter, uint64_t now)
 {
 	const struct kernel *kernel = meters->set.kernel;
@@ -61,7 +56,8 @@ static uint64_t look_at_source(const struct meters *meters, const struct meter *
 	if (which == TOOL_DURATION)
 		return now;
 	if (meters->usage)
-		return as_ns(which == TOOL_USER_TIME ? meters->usage->ru_utime : meters->usage->ru_stime);
+		return clock_nanoseconds(which == TOOL_USER_TIME ? meters->usage->ru_utime
+								 : meters->usage->ru_stime);
 	struct time_spent time;
 	bool is_there = meter->thread == ANY_THREAD ? time_spent_on_cpu(kernel, meter->cpu, &time)
 			: meters->agenda->kind == TARGET_COMMAND || meters->agenda->processes.len

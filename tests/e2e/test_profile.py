@@ -20,6 +20,15 @@ def table(result: Result) -> dict[str, tuple[float, float]]:
     return {name: (float(own), float(total)) for own, total, name in rows}
 
 
+def short_threads(seconds: float, count: int) -> str:
+    """A Python program that works for so long, and then on so many threads for 5 ms each."""
+    return f"""import threading, time
+def spin(seconds):
+    while time.thread_time() < seconds: pass
+spin({seconds})
+for _ in range({count}): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
+
+
 class Profile(RunningWorkloads):
     def assert_summary(self, result: Result, stem: str = "perf") -> None:
         """The result is that of profiling workloads/shares.c."""
@@ -108,11 +117,7 @@ class Profile(RunningWorkloads):
         self.assertRegex(told, r"Not shown: +0\.\d\d s in the kernel")
 
     def test_threads_that_are_shorter_than_a_period(self) -> None:
-        script = """import threading, time
-def spin(seconds):
-    while time.thread_time() < seconds: pass
-spin(0.1)
-for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
+        script = short_threads(0.1, 100)
         words = ("-e", "cpu-clock", "--call-graph", "fp", "--", sys.executable, "-c", script)
         need_sampling("kernel")
         told = self.wick("profile", "-F", 40, *words).err
@@ -122,11 +127,7 @@ for _ in range(100): thread = threading.Thread(target=spin, args=(0.005,)); thre
         self.assertRegex(self.attempt("doctor", "perf.data").out, r"1\d\d threads ended, and each")
 
     def test_short_threads_beside_a_long_one(self) -> None:
-        script = """import threading, time
-def spin(seconds):
-    while time.thread_time() < seconds: pass
-spin(0.6)
-for _ in range(80): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
+        script = short_threads(0.6, 80)
         need_sampling("kernel")
         told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
         self.assertIn("short-lived threads", told)
