@@ -57,6 +57,18 @@ static const char *find_distinction(const struct costs *rows, const struct cost 
 	return found;
 }
 
+/* The arguments from `from` on, in the kind of brackets that they stand in. Dots stand for the others. */
+static void add_distinction(struct text *out, const char *name, const char *from)
+{
+	size_t length = 0;
+	for (unsigned depth = 0; from[length] && (depth || !strchr(">)", from[length])); length++)
+		depth += (unsigned)(!!strchr("<(", from[length]) - !!strchr(">)", from[length]));
+	size_t shown = MIN(length, utf8_prefix(from, DISTINCTION_WIDTH));
+	bool is_first = from == name || strchr("<(", from[-1]), is_parameter = from[length] == ')';
+	text_format(out, "%c%s%.*s%s%c", is_parameter ? '(' : '<', is_first ? "" : "..", (int)shown, from,
+		    shown < length ? ".." : "", is_parameter ? ')' : '>');
+}
+
 /* A name that does not fit first loses its template arguments and parameters. */
 static const char *shown_name(const struct costs *rows, const struct cost *cost, size_t room,
 			      struct text *scratch)
@@ -65,8 +77,7 @@ static const char *shown_name(const struct costs *rows, const struct cost *cost,
 	add_brief_name(cost->label, room, scratch);
 	const char *distinction = find_distinction(rows, cost, room, text_string(scratch));
 	if (distinction && utf8_count(cost->label->name) > room)
-		text_format(scratch, "<..%.*s..>", (int)utf8_prefix(distinction, DISTINCTION_WIDTH),
-			    distinction);
+		add_distinction(scratch, cost->label->name, distinction);
 	const char *shown = text_string(scratch);
 	return scratch->failed ? cost->label->name : shown;
 }
