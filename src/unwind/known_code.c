@@ -9,6 +9,8 @@ enum {
 	ENTRY_CODE_SIZE = 64
 };
 
+#define X86_ENDBR64 0xfa1e0ff3
+
 enum {
 	ARM_PLT_HEADER_SIZE = 20,
 	ARM64_PLT_HEADER_SIZE = 32,
@@ -131,9 +133,30 @@ static bool make_clone_row(const struct arch *arch, const struct elf_file *binar
 	return false;
 }
 
+/* A function that glibc's makecontext starts returns to code that never called it, and has no caller itself.
+ */
+static bool make_context_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
+			     struct cfi_row *row)
+{
+	static const uint8_t start[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff };
+	static const uint8_t nowhere[] = { DW_OP_lit0 };
+	struct cursor c = elf_file_bytes_at(binary, address + 1), marked = c;
+	const uint8_t *code =
+		cursor_take(cursor_u32(&marked) == X86_ENDBR64 ? &marked : &c, sizeof(start), 1);
+	if (arch->machine != EM_X86_64 || !code || memcmp(code, start, sizeof(start)) != 0)
+		return false;
+	*row = (struct cfi_row){ { CFI_IN_REGISTER, arch->word_size },
+				 arch->stack_pointer,
+				 .return_register = arch->registers[arch->sampled_pc].dwarf,
+				 .is_signal_frame = true };
+	row->rules[row->return_register] = (struct cfi_rule){ CFI_IS_EXPRESSION, sizeof(nowhere), nowhere };
+	return true;
+}
+
 bool known_code_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
 		    struct cfi_row *row)
 {
 	return make_stub_row(arch, binary, address, row) || make_trampoline_row(arch, binary, address, row) ||
-	       make_clone_row(arch, binary, address, row) || make_entry_row(arch, binary, address, row);
+	       make_clone_row(arch, binary, address, row) || make_context_row(arch, binary, address, row) ||
+	       make_entry_row(arch, binary, address, row);
 }

@@ -1,4 +1,4 @@
-/* Rows for code that has no CFI and is the same everywhere: stubs, trampolines, clone and a program's entry.
+/* Rows for code that has no CFI and is the same everywhere: stubs, trampolines, and where a stack begins.
  */
 #pragma once
 

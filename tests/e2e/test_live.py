@@ -42,6 +42,13 @@ class Live(RunningWorkloads):
             self.skipTest(f"that tracepoint cannot be recorded: {result.err}")
         self.assertEqual([sample.passes_through("_start", "main") for sample in read_samples(self)], [True] * 2)
 
+    def test_a_coroutine_of_the_c_library(self) -> None:
+        need_x86()
+        words = ("-e", "page-faults:u", "-c", 1, "--call-graph", "live", "--", build("coroutine.c"))
+        self.assertNotIn("end early", self.wick("record", *words).err)
+        samples = inside(read_samples(self), "touch")
+        self.assertEqual([(len(s.frames), *s.functions[:2]) for s in samples], [(3, "touch", "coroutine")] * 100)
+
     def test_fork_and_exec(self) -> None:
         samples = self.record(build("stacks.c"), "fork", build("shares.c"), 100)
         assert_path(self, samples, "main", "scene_fork", "leaf")
