@@ -32,6 +32,9 @@ struct cfi_row {
 	uint32_t return_register; /* below CFI_REGISTERS */
 	bool is_signal_frame;	  /* the caller was interrupted and made no call */
 	bool swap;		  /* the expressions' byte order */
+	/* DWARF cannot say these. */
+	bool has_frame_record; /* the frame pointer points at the saved one, whatever gives the CFA */
+	bool switches_stacks;  /* the caller's frame may be on another stack */
 };
 
 struct cfi_start {

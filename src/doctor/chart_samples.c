@@ -91,7 +91,7 @@ static void add_ends(const struct chart *chart)
 		[STACK_TOO_LONG] = { "Too long", "have more frames than a record holds" },
 		[STACK_CAPPED] = { "Capped", "have as many frames as the kernel may follow" },
 		[STACK_GAP] = { "Gap", "were copied only up to a page that the program had not touched" },
-		[STACK_SWITCHED] = { "Switched", "end where a signal handler's own stack does" },
+		[STACK_SWITCHED] = { "Switched", "end where a signal handler or Go changed stacks" },
 		[STACK_ASLEEP] = { "Asleep",
 				   "are of waits that had begun before, and are known only in part" },
 		[STACK_UNSEEN] = { "No stack", "are of waits in which the thread was not seen" },

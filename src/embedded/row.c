@@ -9,6 +9,8 @@ _Static_assert(CFI_SAME == 0 && CFI_UNDEFINED == 1 && CFI_AT_OFFSET == 2 && CFI_
 enum row_flags {
 	ROW_IS_SIGNAL_FRAME = 1,
 	ROW_IS_BIG_ENDIAN = 2, /* the operands in its expressions are */
+	ROW_HAS_FRAME_RECORD = 4,
+	ROW_SWITCHES_STACKS = 8,
 };
 
 static void put_rule(struct text *out, const struct cfi_rule *rule)
@@ -23,7 +25,9 @@ static void put_rule(struct text *out, const struct cfi_rule *rule)
 void row_pack(const struct cfi_row *row, struct text *out)
 {
 	put_uleb(out, (row->is_signal_frame ? ROW_IS_SIGNAL_FRAME : 0u) |
-			      (row->swap != HOST_BIG_ENDIAN ? ROW_IS_BIG_ENDIAN : 0u));
+			      (row->swap != HOST_BIG_ENDIAN ? ROW_IS_BIG_ENDIAN : 0u) |
+			      (row->has_frame_record ? ROW_HAS_FRAME_RECORD : 0u) |
+			      (row->switches_stacks ? ROW_SWITCHES_STACKS : 0u));
 	put_uleb(out, row->return_register);
 	put_uleb(out, row->cfa_register);
 	put_rule(out, &row->cfa);
@@ -57,7 +61,9 @@ bool row_unpack(struct cursor bytes, struct cfi_row *row)
 	*row = (struct cfi_row){ .cfa_register = cursor_uleb(&bytes),
 				 .return_register = (uint32_t)return_register,
 				 .is_signal_frame = flags & ROW_IS_SIGNAL_FRAME,
-				 .swap = !!(flags & ROW_IS_BIG_ENDIAN) != HOST_BIG_ENDIAN };
+				 .swap = !!(flags & ROW_IS_BIG_ENDIAN) != HOST_BIG_ENDIAN,
+				 .has_frame_record = flags & ROW_HAS_FRAME_RECORD,
+				 .switches_stacks = flags & ROW_SWITCHES_STACKS };
 	row->cfa = take_rule(&bytes);
 	while (cursor_left(&bytes)) {
 		uint64_t number = cursor_uleb(&bytes);

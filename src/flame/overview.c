@@ -102,8 +102,8 @@ struct wick_error *overview_print(struct session *session, const struct overview
 	drawing.page.is_own_recording = true;
 	TRY(flame_grow(&flame, session, &drawing));
 	TRY(print_summary(&flame, &drawing, options, sink));
-	const char *remark = health_remark_on_runtime(&session->totals.health, session->catalog,
-						      session->symbolizer, &session->frame_counts);
+	const char *remark =
+		health_remark_on_runtime(session->catalog, session->symbolizer, &session->frame_counts);
 	if (remark)
 		notify(&session->options->notifier, "%s", remark);
 	return tally_conclude(&flame.tally, NULL);

@@ -70,6 +70,6 @@ struct frame_counts {
  */
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
 			  const struct frame_counts *counts, const char *remedy, struct diagnosis *diagnosis);
-/* NULL, unless a language's runtime hides the program's functions or callers. The same condition holds. */
-const char *health_remark_on_runtime(const struct health *health, const struct catalog *catalog,
-				     struct symbolizer *symbolizer, const struct frame_counts *counts);
+/* NULL, unless a language's runtime hides the program's functions. The same condition holds. */
+const char *health_remark_on_runtime(const struct catalog *catalog, struct symbolizer *symbolizer,
+				     const struct frame_counts *counts);

@@ -107,20 +107,17 @@ static bool has_generated_code(const struct catalog *catalog)
 	return false;
 }
 
-const char *health_remark_on_runtime(const struct health *health, const struct catalog *catalog,
-				     struct symbolizer *symbolizer, const struct frame_counts *counts)
+const char *health_remark_on_runtime(const struct catalog *catalog, struct symbolizer *symbolizer,
+				     const struct frame_counts *counts)
 {
-	uint64_t total = 0, python = 0, go = 0;
+	uint64_t total = 0, python = 0;
 	for (uint32_t frame = 0; frame < MIN(counts->len, catalog->frames.count); frame++) {
 		uint32_t function = counts->items[frame] ? symbolizer_function_at(symbolizer, frame) : 0;
 		const char *name = function ? symbolizer_function(symbolizer, function)->name : "";
 		total += counts->items[frame];
 		python +=
 			starts_with(name, "_Py") || starts_with(name, "PyObject_") ? counts->items[frame] : 0;
-		go += starts_with(name, "runtime.") ? counts->items[frame] : 0;
 	}
-	if (go > total / 50 && health_unwound(health))
-		return "Go's runtime switches stacks, so the callers of its work are missing or false here; record with --call-graph fp";
 	return python > total / 50 && !has_generated_code(catalog)
 		       ? "Python code shows as the functions of Python's interpreter; its own need Python 3.12 or later, and -X perf"
 		       : NULL;

@@ -34,10 +34,11 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 	add_end(health, STACK_GAP,
 		"are cut short where the kernel's copy met a page that the program had not touched, as in a large local buffer",
 		"build with -fstack-clash-protection, which touches such pages", diagnosis);
-	add_end(health, STACK_SWITCHED, "end in a signal handler that has a stack of its own (sigaltstack)",
-		"build with -fno-omit-frame-pointer", diagnosis);
+	add_end(health, STACK_SWITCHED,
+		"end where code changed to a stack of its own, as a signal handler (sigaltstack) or a call from Go does",
+		"build that code with -fno-omit-frame-pointer, and record with --call-graph live", diagnosis);
 	add_end(health, STACK_STUCK,
-		"end early, in code that has no unwind tables or whose binary was not found, or where a coroutine starts",
+		"end early, in code that has no unwind tables or whose binary was not found, or where a library starts a coroutine",
 		"doctor's list of binaries tells where", diagnosis);
 	/* Nothing can be done about these, and any run of short processes has some. */
 	double unread = percent_of(health->stacks[STACK_UNREAD], health_unwound(health));

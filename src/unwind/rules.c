@@ -2,6 +2,7 @@
 
 #include "binary/arm_frame.h"
 #include "embedded/row.h"
+#include "unwind/go_code.h"
 #include "unwind/known_code.h"
 #include "unwind/register_marks.h"
 
@@ -9,6 +10,7 @@ struct module_cfi {
 	struct elf_file *binary, *debug_file;
 	struct cfi_table eh_frame, debug_frame;
 	struct exidx_table exidx;
+	struct go_table go;
 	bool tried_debug_frame;
 };
 
@@ -74,6 +76,7 @@ static void add_binary(struct rule_book *book, const struct module *module)
 	cfi->binary = MOVE(binary);
 	cfi_table_open_eh_frame(&cfi->eh_frame, cfi->binary);
 	exidx_table_open(&cfi->exidx, cfi->binary);
+	go_table_open(&cfi->go, cfi->binary);
 }
 
 /* NULL unless the module's binary was found. */
@@ -117,7 +120,7 @@ bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row)
 	    returns->value != saved->value + arch->word_size)
 		return false;
 	/* On x86 a function may push the register just to use it. Arm's convention reserves the register. */
-	return arch->link_register != NO_REGISTER ||
+	return row->has_frame_record || arch->link_register != NO_REGISTER ||
 	       (row->cfa_register == arch->frame_pointer && row->cfa.value == -saved->value);
 }
 
@@ -190,6 +193,7 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 		if (!rule->row)
 			return &no_rule;
 	}
+	rule->switches_stacks = row->switches_stacks;
 	uint32_t id = interner_add(&book->distinct_rules, rule,
 				   sizeof(*rule) + rule->saved_count * sizeof(rule->saved[0]));
 	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
@@ -201,7 +205,8 @@ static bool read_row(struct rule_book *book, const struct frame *frame, struct c
 	struct module_cfi *cfi = cfi_of(book, module);
 	uint64_t address;
 	return cfi && elf_file_address_of(cfi->binary, frame_lookup_offset(frame), &address) &&
-	       (find_row(book, cfi, module->key.path, address, row) ||
+	       (go_code_row(book->arch, cfi->binary, &cfi->go, address, row) ||
+		find_row(book, cfi, module->key.path, address, row) ||
 		known_code_row(book->arch, cfi->binary, address, row) ||
 		arm_frame_row(&cfi->exidx, address, row));
 }

@@ -20,7 +20,7 @@ struct rule {
 	uint32_t saved_mask;	 /* and for each of `saved` */
 	int32_t lowest, highest; /* of their offsets */
 	uint8_t kind, cfa_register, return_register, saved_count;
-	bool is_signal_frame;
+	bool is_signal_frame, switches_stacks;
 	/* The frame pointer points at the saved one, and the return address follows that. */
 	bool has_frame_record;
 	/*

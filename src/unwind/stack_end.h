@@ -15,7 +15,7 @@ enum stack_end {
 	STACK_TOO_LONG, /* it has more frames than a record holds */
 	STACK_CAPPED,	/* the kernel followed as many frame pointers as it may */
 	STACK_GAP,	/* the copy stopped early, at a page that the program had not touched */
-	STACK_SWITCHED, /* a signal handler has a stack of its own, and the other was not copied */
+	STACK_SWITCHED, /* a signal handler or Go's runtime has its own stack, and the other was not copied */
 	STACK_ASLEEP, /* the thread was found waiting, and the two registers that /proc tells were too few */
 	STACK_UNSEEN, /* it waited, and nothing tells where */
 	STACK_ENDS,

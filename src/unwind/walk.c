@@ -131,7 +131,8 @@ static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, stru
 			return STACK_STUCK;
 		if (UNLIKELY(!step(arch, rule, state))) {
 			*edge = (struct edge){ rule, fp, step_caller_sp(arch, rule, state) };
-			return state->ran_out ? STACK_CUT : STACK_STUCK;
+			walk->has_switched |= rule->switches_stacks;
+			return state->ran_out || rule->switches_stacks ? STACK_CUT : STACK_STUCK;
 		}
 		if (UNLIKELY(!state->pc))
 			break;
@@ -166,8 +167,9 @@ static enum stack_end walk_beyond_copy(struct walk *walk, const struct edge *edg
 	size_t first = walk->chain->len;
 	walk->met_gap = !walk->has_switched && copy_stops_at_gap(walk);
 	enum stack_end end = follow_kernel_chain(walk, edge->rule, edge->frame_pointer);
+	/* The same call on one stack may stand for any number of others. */
 	size_t count =
-		walk->history && walk->calls->len
+		walk->history && walk->calls->len && !edge->rule->switches_stacks
 			? stack_history_callers_of(walk->history, vec_last(walk->calls), edge->caller_sp)
 			: 0;
 	if (count && add_open_calls(walk, count, first)) {

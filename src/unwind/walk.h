@@ -35,7 +35,7 @@ struct walk {
 	uint64_t first_frame_pointer;
 	size_t outer_calls; /* how many of the history's open calls lie beyond the copy, if they are known */
 	bool met_gap;	    /* the copy ran out before its full size */
-	bool has_switched;  /* a signal frame has led to another stack */
+	bool has_switched;  /* a signal frame, or a runtime, has led to another stack */
 };
 
 /* Appends the callers of the frame whose registers are in `state`. STACK_TOO_LONG if the limit ends that. */

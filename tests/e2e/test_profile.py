@@ -132,12 +132,6 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
         self.assertIn("short-lived threads", told)
 
-    def test_go_is_sent_to_frame_pointers(self) -> None:
-        self.call(tool("objcopy"), "--redefine-sym=heavy=runtime.mallocgc", build("shares.c"), "program")
-        for method in ("live", "fp"):
-            told = self.wick("profile", "-N", "--call-graph", method, "./program", 50).err
-            self.assertEqual("Go's runtime switches stacks" in told, method == "live")
-
     def test_children_that_outlive_the_command(self) -> None:
         os.mkfifo(self.folder / "gate")
         told = self.wick("profile", "--", "sh", "-c", '"$0" 20; read word <gate &', build("shares.c")).err
@@ -191,7 +185,7 @@ class Profile(RunningWorkloads):
     def test_such_names_still_differ(self) -> None:
         long_names = build("templates.cc", "-DPolygon=" + "Polygon" * 4, "-Dshapes=" + "shapes" * 2, "-DTWINS")
         rows = list(table(self.wick("profile", "--", long_names, 100)))[:2]
-        self.assertEqual(sorted(re.search(r"<\.\.(\d)>", row)[1] for row in rows), ["3", "4"], rows)
+        self.assertEqual(sorted(re.search(r"<\.\.(\d)>$", row)[1] for row in rows), ["3", "4"], rows)
 
     def test_a_long_name_of_generated_code_is_not_taken_for_c_plus_plus(self) -> None:
         if os.uname().machine != "x86_64":

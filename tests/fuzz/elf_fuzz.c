@@ -9,6 +9,7 @@
 #include "fuzz.h"
 #include "support/elf_image.h"
 #include "support/scratch.h"
+#include "unwind/go_code.h"
 
 static void look_up_each(const struct symbol_table *table)
 {
@@ -54,6 +55,18 @@ static unsigned count_rows(struct cfi_table *table, const struct elf_file *file)
 	return count;
 }
 
+static void read_go_rows(const struct elf_file *file)
+{
+	const struct arch *arch = arch_of(file->machine);
+	struct go_table table;
+	go_table_open(&table, file);
+	for (uint64_t offset = 0; arch && offset < 0x400; offset += 13) {
+		struct cfi_row row;
+		if (go_code_row(arch, file, &table, table.text + offset, &row))
+			REQUIRE(row.return_register < CFI_REGISTERS);
+	}
+}
+
 /* Returns how many symbols and unwind rows were found. */
 static size_t read_file(const void *data, size_t size)
 {
@@ -67,6 +80,7 @@ static size_t read_file(const void *data, size_t size)
 	uint64_t address = elf_symbol_address(file, "_init") ?: file->entry;
 	REQUIRE(kcore_read(file->path, address, 64, &code) == (code.len && code.len <= 64));
 	elf_file_free(binary_locate_debug(&(struct binary_search){ scratch_path("root") }, "/input", file));
+	read_go_rows(file);
 	struct cfi_table eh_frame, debug_frame;
 	cfi_table_open_eh_frame(&eh_frame, file);
 	cfi_table_open_debug_frame(&debug_frame, file);

@@ -1,0 +1,61 @@
+"""Go's runtime does much of a goroutine's work on other stacks."""
+
+import platform
+
+from harness import Word, common_folder, tool
+from pinned import TOOLS
+from programs import SOURCES, SamplingCase
+from samples import Sample, read_samples
+
+ROOTS = {f"runtime.{name}" for name in ("goexit", "mcall", "morestack", "mstart", "rt0_go", "sigtramp")}
+
+
+def names(sample: Sample) -> list[str]:
+    """Without what differs between Go's releases."""
+    return [name.removesuffix(".abi0").replace("gowrap", "func") for name in sample.functions]
+
+
+class Goroutines(SamplingCase):
+    def go(self) -> Word:
+        return tool("go")
+
+    def record(self, method: str, *flags: str) -> list[list[str]]:
+        if platform.machine() != "x86_64":
+            self.skipTest("only x86-64 is followed across the runtime's stacks")
+        settings = {"GOCACHE": str(common_folder() / "go")}
+        self.call(self.go(), "build", *flags, SOURCES / "goroutines.go", env=settings)
+        self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph", method, "./goroutines")
+        return [names(sample) for sample in read_samples(self, "--no-inline", "--cut-stacks", "mark")]
+
+    def assert_mostly(self, stacks: list[list[str]], inner: str, outer: list[str]) -> None:
+        found = [stack for stack in stacks if inner in stack]
+        self.assertGreater(len(found), 10, inner)
+        self.assertGreater(sum(stack[-len(outer) :] == outer for stack in found), 0.9 * len(found), found[:5])
+
+    def test_live_finds_the_goroutine(self) -> None:
+        for flags in ((), ("-ldflags=-s -w",)):
+            with self.subTest(flags):
+                stacks = self.record("live", *flags)
+                work = ["main.work", "main.main.func1", "runtime.goexit"]
+                self.assert_mostly(stacks, "main.leaf", ["main.leaf", "main.count", *work])
+                self.assert_mostly(stacks, "time.now", ["main.tellTime", *work])
+                self.assert_mostly(stacks, "runtime.(*mheap).alloc.func1", ["main.allocate", *work])
+                self.assertGreater(sum(stack[-1] in ROOTS for stack in stacks), 0.98 * len(stacks))
+
+    def test_a_copy_alone_invents_no_caller(self) -> None:
+        stacks = self.record("dwarf")
+        switched = [stack for stack in stacks if "runtime.systemstack" in stack]
+        self.assertGreater(len(switched), 10)
+        self.assertLessEqual({stack[-1] for stack in switched}, ROOTS | {"[cut]"})
+        self.assertRegex(self.attempt("doctor", "perf.data").out, "changed to a stack of its own")
+        self.wick("inject", "--embed-symbols", "-i", "perf.data", "-o", "whole.data")
+        (self.folder / "goroutines").unlink()
+        embedded = read_samples(self, "-i", "whole.data", "--no-inline", "--cut-stacks", "mark")
+        self.assertEqual([names(sample) for sample in embedded], stacks)
+
+
+class NewGoroutines(Goroutines):
+    def go(self) -> Word:
+        if not (TOOLS / "conda/bin/go").exists():
+            self.skipTest("`tools/install-packages new-go` has not been run")
+        return TOOLS / "conda/bin/go"
