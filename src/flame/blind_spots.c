@@ -29,17 +29,18 @@ static void add_kernel(struct lifetime life, struct text *out)
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
-static void add_short_lives(const struct session *session, uint64_t expected, uint64_t sampled,
-			    struct text *out)
+static void add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
+			    uint64_t sampled, struct text *out)
 {
+	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
 	if (expected < NOTABLE_CPU_TIME || sampled >= expected - expected / 5)
 		return;
 	uint64_t ends = session->totals.records.by_type[PERF_RECORD_EXIT];
 	bool are_many = 2 * ends * header_clock_period(session->header) >= expected - sampled;
 	if (!are_many && sampled >= expected / 2)
 		return;
-	text_format(out, "Not shown:   %.0f%% of %.2f s of CPU time, %s\n",
-		    100 - percent_of(sampled, expected), clock_seconds(expected),
+	text_format(out, "Not shown:   %.0f%% of %.2f s %s, %s\n", 100 - percent_of(sampled, expected),
+		    clock_seconds(expected), lacks_kernel ? "in user space" : "of CPU time",
 		    are_many ? "as short-lived threads miss samples; raise -F"
 			     : "maybe in a set-uid or unreadable program, which only root sees");
 }
@@ -77,7 +78,7 @@ void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct
 	if (lacks_kernel)
 		add_kernel(life, out);
 	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
-		add_short_lives(session, life.user + (lacks_kernel ? 0 : life.system), all.period, out);
+		add_short_lives(session, life, lacks_kernel, all.period, out);
 	else
 		add_many_ends(session, out);
 	if (is_complete)

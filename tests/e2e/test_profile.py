@@ -121,7 +121,8 @@ class Profile(RunningWorkloads):
         words = ("-e", "cpu-clock", "--call-graph", "fp", "--", sys.executable, "-c", script)
         need_sampling("kernel")
         told = self.wick("profile", "-F", 40, *words).err
-        self.assertRegex(told, r"short-lived threads miss samples; raise -F\nToo few: ")
+        self.assertRegex(told, r"s of CPU time, as short-lived threads miss samples; raise -F\nToo few: ")
+        self.assertIn("s in user space, as short", self.wick("profile", "-F", 40, "-e", "cpu-clock:u", *words[2:]).err)
         self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
         self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
         self.assertRegex(self.attempt("doctor", "perf.data").out, r"1\d\d threads ended, and each")
