@@ -1,9 +1,11 @@
 /* Finds a generator's files for a reader: in the recording, or where the runtime left them. */
+#include <errno.h>
 #include <fcntl.h>
 #include <time.h>
 
 #include "model/generated_section.h"
 #include "model/rivalry.h"
+#include "model/runtime_watch.h"
 
 enum {
 	/* The recording's clock runs free, and may have gained one part in so many since the boot. */
@@ -86,6 +88,24 @@ static bool read_unless_contested(struct machine *machine, const struct generato
 	return has_grown;
 }
 
+/* A process that still runs may have a root and a pid of its own. Returns what code_file_open does. */
+static int open_through_process(struct machine *machine, const struct generator *owner, bool is_dump)
+{
+	const struct binary_search *search = machine->search;
+	struct kept_file kept;
+	if (!search || !search->kernel || search->symfs || !machine->source->same_kernel ||
+	    !generated_section_find(machine, owner, is_dump, &kept) || !kept.writer.may_go_on)
+		return -ENOENT;
+	struct runtime_watch watch = runtime_watch_begin(search->kernel, owner->pid);
+	if (!runtime_started_at(&watch, kept.writer.started))
+		return -ENOENT;
+	runtime_watch_look(&watch, search->kernel, is_dump ? owner->dump_path : NULL);
+	int *wanted = is_dump ? &watch.dump : &watch.map, fd = *wanted;
+	*wanted = -ENOENT;
+	runtime_watch_let_go(&watch);
+	return fd;
+}
+
 static bool read_outside(struct machine *machine, struct generator *generator, struct code_file *file)
 {
 	const struct generator *owner = file->is_dump ? dump_owner(generator) : generator;
@@ -99,7 +119,9 @@ static bool read_outside(struct machine *machine, struct generator *generator, s
 		text_format(&path, PERF_MAP_PATH, generator->pid);
 	if (owner != generator)
 		file->dump.pid = (uint32_t)generator->pid;
-	AUTO(fd_close) int fd = code_file_open(AT_FDCWD, text_string(&path));
+	AUTO(fd_close) int fd = open_through_process(machine, owner, file->is_dump);
+	if (fd < 0)
+		fd = code_file_open(AT_FDCWD, text_string(&path));
 	bool has_grown = read_unless_contested(machine, owner, file, fd);
 	if (has_grown && file->is_dump && file->state == CODE_FILE_READ &&
 	    is_replaced(machine, owner, file, fd))

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "model/runtime_watch.h"
 #include "rewrite/early_copy.h"
 #include "rewrite/form.h"
-#include "rewrite/runtime_watch.h"
 
 /* A generator whose files have yet to be stored. */
 struct pending {

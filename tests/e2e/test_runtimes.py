@@ -75,18 +75,32 @@ class Toy(ToyCase):
         next(self.folder.glob("jit-*.dump")).unlink()
         self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"one"})
 
-    def test_a_container_that_has_gone(self) -> None:
-        unshare = [tool("unshare"), "--mount", "--pid", "--fork"]
+    def contained(self, words: str) -> list[Word]:
+        unshare = [tool("unshare"), "--mount", "--pid", "--kill-child"]
         if self.start(*unshare, "true").finish().status:
             self.skipTest("namespaces may not be made")
         # The new /tmp may hide the toy, so that is opened first.
         shutil.copy(self.toy, self.folder)
         script = 'exec 3<toy_jit && mount -t tmpfs none /tmp && cd /tmp'
         script += ' && cat <&3 >toy && chmod +x toy && exec ./toy "$0"'
+        return [*unshare, "sh", "-c", script, words]
+
+    def test_a_container_that_has_gone(self) -> None:
         for words in ("dump tidy", "map apart tidy"):
             with self.subTest(words):
-                self.wick("record", "-N", *EVENT, "--", *unshare, "sh", "-c", script, words)
+                self.wick("record", "-N", *EVENT, "--", *self.contained(words))
                 self.assert_true_names()
+
+    def test_a_container_that_writes_its_map_afterwards(self) -> None:
+        job = self.start(*self.contained("map wait"))
+        job.wait_for("made")
+        pid = int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text())
+        perf_map = Path(f"/proc/{pid}/root/tmp/perf-1.map")
+        names = perf_map.read_text()
+        perf_map.unlink()
+        self.wick("record", "-N", *EVENT, "-p", pid, "--", build("shares.c"), 200)
+        perf_map.write_text(names)
+        self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"one"})
 
     def test_a_map_that_is_not_the_process_s_own(self) -> None:
         cases = {"touch -d '1 hour ago'": "earlier one with the same pid"}

@@ -20,4 +20,6 @@ void runtime_watch_look(struct runtime_watch *watch, const struct kernel *kernel
 void runtime_watch_let_go(struct runtime_watch *watch);
 /* Whether it was seen to be in another pid namespace. */
 bool runtime_is_contained(const struct runtime_watch *watch);
+/* Whether it is the process whose `started` another watch has found. */
+bool runtime_started_at(const struct runtime_watch *watch, int64_t started);
 bool runtime_is_running(const struct kernel *kernel, int32_t pid);

@@ -1,4 +1,4 @@
-#include "rewrite/runtime_watch.h"
+#include "model/runtime_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,6 +62,13 @@ struct runtime_watch runtime_watch_begin(const struct kernel *kernel, int32_t pi
 bool runtime_is_contained(const struct runtime_watch *watch)
 {
 	return watch->own_pid && watch->own_pid != watch->pid;
+}
+
+/* Each reading rounds two clocks to seconds. */
+bool runtime_started_at(const struct runtime_watch *watch, int64_t started)
+{
+	return watch->writer.started && started >= watch->writer.started - 1 &&
+	       started <= watch->writer.started + 1;
 }
 
 /* A process that has gone leaves only our own root to look in. */
