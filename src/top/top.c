@@ -17,12 +17,22 @@ static struct scanner *scanner_of(const struct top *top)
 }
 
 /* The scanner holds its lock until each batch has come back, so this runs under that. */
+static void note_times(struct top *top, const struct batch *batch)
+{
+	if (!batch->samples.len)
+		return;
+	top->earliest = top->earliest ?: batch->samples.items->time;
+	top->latest = MAX(top->latest, vec_last(&batch->samples)->time);
+}
+
 static void *count(void *context)
 {
 	struct top *top = context;
-	for (const struct batch *batch; (batch = session_next(top->session));)
+	for (const struct batch *batch; (batch = session_next(top->session));) {
+		note_times(top, batch);
 		if (!top->failed)
 			top->failed = !tally_count(&top->counting, batch);
+	}
 	eventfd_write(top->ended, 1);
 	return NULL;
 }
@@ -97,7 +107,10 @@ static void measure(struct top *top)
 		in_kernel +=
 			module->key.cpumode == PERF_RECORD_MISC_KERNEL ? session->frame_counts.items[id] : 0;
 	}
-	top->rate = (uint64_t)((double)all * NS_PER_SECOND / (double)MAX(now - top->refreshed_at, 1));
+	/* Samples come late, so those of a refresh may be of a longer time than it has waited. */
+	uint64_t duration = MAX(now - top->refreshed_at, top->latest - MIN(top->earliest, top->latest));
+	top->rate = (uint64_t)((double)all * NS_PER_SECOND / (double)MAX(duration, 1));
+	top->earliest = top->latest = 0;
 	top->kernel_percent = percent_of(in_kernel, all);
 	top->refreshed_at = now;
 	vec_release(&session->frame_counts);

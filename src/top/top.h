@@ -21,7 +21,8 @@ struct top {
 	pthread_t counter;
 	bool is_counting, failed;
 	uint64_t refreshed_at;
-	uint32_t frames_kept; /* when they were last forgotten */
+	uint64_t earliest, latest; /* the times of the samples since then, or 0 */
+	uint32_t frames_kept;	   /* when they were last forgotten */
 };
 
 #define TOP_INIT ((struct top){ .ended = -1, .feed = FEED_INIT })

@@ -64,6 +64,8 @@ class Text(Watching):
         result = top.finish()
         self.assertEqual(result.status, 0)
         self.assertIn("all that was being watched has ended", result.err)
+        # One thread cannot give more than the 4,000 that are asked for.
+        self.assertLess(max(map(int, re.findall(r"(\d+) samples/s", result.out))), 4800)
         self.assertEqual(self.files(), [])
         self.assertFalse((self.folder / ".debug").exists())
 
