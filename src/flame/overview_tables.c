@@ -153,7 +153,9 @@ void overview_add_callers(const struct flame_tree *tree, const struct costs *cos
 	if (explained <= whole / 2)
 		return;
 	text_format(out, "\n   Share  %s\n",
-		    is_one_place ? "Reached from" : "In the system's code, reached from");
+		    is_one_place			       ? "Reached from"
+		    : sites.items->function->kind == LABEL_JIT ? "In native code, reached from"
+							       : "In the system's code, reached from");
 	struct cost callers[MAX_CALLERS];
 	struct costs shown = { callers };
 	vec_each(site, &sites)

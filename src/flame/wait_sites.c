@@ -36,8 +36,17 @@ static bool is_standard(const struct label *label)
 	       starts_with(brief, "alloc::");
 }
 
-/* The function itself may be the program's. With none of those among the callers, the result is empty. */
-static struct wait_site caller_of(const struct flame_tree *tree, const struct path *path)
+/* What generated code calls is its runtime's, as an interpreter's functions are. NULL if there is none. */
+static const struct label *generated_caller(const struct flame_tree *tree, const struct path *path)
+{
+	for (uint32_t i = path->depth; i--;)
+		if (label_at(tree, path->places[i])->kind == LABEL_JIT)
+			return label_at(tree, path->places[i]);
+	return NULL;
+}
+
+/* The function itself may be the program's. NULL if none of those is among the callers. */
+static const struct label *caller_of(const struct flame_tree *tree, const struct path *path)
 {
 	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
 	for (uint32_t i = path->depth; i--;) {
@@ -47,19 +56,27 @@ static struct wait_site caller_of(const struct flame_tree *tree, const struct pa
 		else if (!is_standard(label) && label->kind == LABEL_INLINED)
 			inlined = inlined ?: label;
 		else if (!is_standard(label))
-			return (struct wait_site){ label };
+			return label;
 		else if (inlined && label->kind != LABEL_INLINED) /* as a thread's function may be */
-			return (struct wait_site){ inlined };
+			return inlined;
 	}
-	return (struct wait_site){ 0 };
+	return NULL;
+}
+
+/* NULL where the sampled function is the program's own, or none of its callers is. */
+static const struct label *own_caller(const struct flame_tree *tree, const struct path *path,
+				      bool is_in_library)
+{
+	if (label_at(tree, path->leaf)->kind == LABEL_JIT)
+		return NULL;
+	return generated_caller(tree, path) ?: is_in_library ? caller_of(tree, path) : NULL;
 }
 
 static struct wait_site site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
 {
 	const struct label *leaf = label_at(tree, path->leaf);
-	const struct label *own = !is_preempted && (is_the_systems(leaf) || is_standard(leaf))
-					  ? caller_of(tree, path).function
-					  : NULL;
+	const struct label *own =
+		is_preempted ? NULL : own_caller(tree, path, is_the_systems(leaf) || is_standard(leaf));
 	return own ? (struct wait_site){ own, leaf } : (struct wait_site){ leaf, NULL, is_preempted };
 }
 
@@ -104,9 +121,9 @@ bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *
 		const struct path *path = tally_path(tree->tally, id);
 		const struct label *leaf = label_at(tree, path->leaf);
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
-		    (callee ? leaf != callee : !is_the_systems(leaf)))
+		    (callee && leaf != callee))
 			continue;
-		struct wait_site site = caller_of(tree, path);
+		struct wait_site site = { own_caller(tree, path, callee || is_the_systems(leaf)) };
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}

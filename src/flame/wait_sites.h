@@ -19,6 +19,6 @@ struct wait_sites {
 /* The longest first; there are some only with --wall. Returns false when memory runs out. */
 MUST_CHECK bool wait_sites_find(const struct flame_tree *tree, struct wait_sites *sites);
 /* Likewise, from where the program came to `callee` for the samples that were taken in that.
- * NULL stands for the kernel and the system's libraries. */
+ * NULL stands for the kernel, the system's libraries and whatever generated code calls. */
 MUST_CHECK bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *callee,
 					struct wait_sites *sites);

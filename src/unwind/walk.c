@@ -1,5 +1,6 @@
 #include "unwind/walk.h"
 
+#include "unwind/python.h"
 #include "unwind/register_marks.h"
 #include "unwind/signal_frame.h"
 #include "unwind/step.h"
@@ -40,6 +41,10 @@ static ALWAYS_INLINE const struct rule *add_caller(struct walk *walk, uint64_t p
 		made_call
 	};
 	const struct rule *rule = rule_of(walk, link.frame, state);
+	if (UNLIKELY(rule->kind == RULE_NONE) && state && mapping->module->key.kind == MODULE_JIT)
+		rule = python_trampoline_rule(walk->rules->arch, machine, walk->request->process, state,
+					      vec_last(walk->chain)->frame)
+			       ?: rule;
 	/* A signal handler returns to the first instruction of a trampoline that never called it. */
 	if (UNLIKELY(rule->is_signal_frame) && made_call)
 		link = (struct chain_link){ address + 1,

@@ -98,6 +98,8 @@ class Playing(SamplingCase):
             copy(PERFWICK.parent / "dlfilters/count-calls.so", self.folder / "mine.so")
         if "app.js" in text:
             (self.folder / "app.js").write_text("for (let i = 0; i < 1e7; i++);")
+        if "app.py" in text:
+            (self.folder / "app.py").write_text("sum(range(10**6))")
         if text.endswith(" App"):
             (self.folder / "App.java").write_text("class App { public static void main(String[] a) {} }")
             self.call(tool("javac"), "App.java")

@@ -44,7 +44,7 @@ class Live(RunningWorkloads):
 
     def test_a_coroutine_of_the_c_library(self) -> None:
         need_x86()
-        words = ("-e", "page-faults:u", "-c", 1, "--call-graph", "live", "--", build("coroutine.c"))
+        words = ("-e", "page-faults:u", "-c", 1, "--call-graph", "live,8192", "--", build("coroutine.c"))
         self.assertNotIn("end early", self.wick("record", *words).err)
         samples = inside(read_samples(self), "touch")
         self.assertEqual([(len(s.frames), *s.functions[:2]) for s in samples], [(3, "touch", "coroutine")] * 100)

@@ -137,6 +137,19 @@ class Toy(ToyCase):
             self.assertEqual(self.call(perf(), "script", "-F", "time").err, "")
 
 
+class Interpreter(ToyCase):
+    def test_trampolines_without_frame_pointers(self) -> None:
+        shutil.copy(build("interpreter.c"), self.folder / "python3.12")
+        result = self.wick("profile", "-N", "-e", "page-faults:u", "-c", 1, "--call-graph", "live,4096", "./python3.12")
+        samples = [sample for sample in inside(read_samples(self), "py::inner") if sample.functions[0] == "evaluate"]
+        Path(f"/tmp/perf-{samples[0].pid}.map").unlink()
+        self.assertEqual(
+            [sample.functions[:6] for sample in samples],
+            [["evaluate", "py::inner", "evaluate", "py::outer", "evaluate", "main"]] * 300,
+        )
+        self.assertRegex(result.err, r"In native code, reached from\n +[\d.]+%  py::inner\n")
+
+
 class WithPerf(ToyCase):
     def test_we_name_as_perf_does_after_its_inject_and_read_that_too(self) -> None:
         self.record_with_perf(new_perf(), "-k", "mono", "--", self.toy, "dump")
