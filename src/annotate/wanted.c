@@ -65,10 +65,8 @@ struct wick_error *annotation_blame_symbol(const struct tally *tally, const char
 				   ? " (--children counts those in what it calls)"
 				   : "";
 	struct wick_error *error =
-		longer ? error_new("%s has no samples in a function called %s%s; did you mean '%s'?",
-				   tally->session->name, symbol, hint, longer)
-		       : error_new("%s has no samples in a function called %s%s", tally->session->name,
-				   symbol, hint);
-	return longer ? error
-		      : speller_advise(&speller, error, "report --no-children lists those that have some");
+		error_new("%s has no samples in a function called %s%s", tally->session->name, symbol, hint);
+	if (longer)
+		speller_insist(&speller, longer);
+	return speller_advise(&speller, error, "report --no-children lists those that have some");
 }
