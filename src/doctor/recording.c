@@ -35,8 +35,8 @@ static void examine_workup(const struct workup *workup, struct session *session)
 				GRAVITY_FAULT, 100,
 				"record for longer or at a higher rate (-F, -c), and while the program is at work" },
 			"it has no samples");
-	const char *remark =
-		health_remark_on_runtime(session->catalog, session->symbolizer, &session->frame_counts);
+	const char *remark = health_remark_on_runtime(&session->totals.health, session->catalog,
+						      session->symbolizer, &session->frame_counts);
 	if (remark)
 		diagnosis_add(diagnosis, (struct symptom){ GRAVITY_REMARK }, "%s", remark);
 	if (workup->disordered)

@@ -56,7 +56,7 @@ static void add_health(const struct costs *costs, uint64_t whole, const struct h
 		named +=
 			cost->label->kind == LABEL_UNNAMED || cost->label->kind == LABEL_CUT ? 0 : cost->self;
 	text_format(out, "\nHealth:      %" PRIu64 " samples lost, ", health_lost(recorded));
-	if (health_unwound(read))
+	if (health_is_mostly_unwound(read))
 		text_format(
 			out, "%.1f%% of stacks whole, ",
 			share(read->stacks[STACK_WHOLE] + read->stacks[STACK_JOINED], health_unwound(read)));
@@ -102,8 +102,8 @@ struct wick_error *overview_print(struct session *session, const struct overview
 	drawing.page.is_own_recording = true;
 	TRY(flame_grow(&flame, session, &drawing));
 	TRY(print_summary(&flame, &drawing, options, sink));
-	const char *remark =
-		health_remark_on_runtime(session->catalog, session->symbolizer, &session->frame_counts);
+	const char *remark = health_remark_on_runtime(&session->totals.health, session->catalog,
+						      session->symbolizer, &session->frame_counts);
 	if (remark)
 		notify(&session->options->notifier, "%s", remark);
 	return tally_conclude(&flame.tally, NULL);

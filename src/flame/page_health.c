@@ -69,7 +69,7 @@ void page_add_health(const struct flame_picture *picture, struct sink *sink)
 	struct page_column column = { .bytes.failed = session->diagnosis.failed };
 	struct text *out = &column.bytes;
 	text_format(out, "{\"lost\":%" PRIu64 ",\"unwound\":%" PRIu64 ",\"whole\":%" PRIu64 ",\"faults\":[",
-		    health_lost(health), health_unwound(health),
+		    health_lost(health), health_is_mostly_unwound(health) ? health_unwound(health) : 0,
 		    health->stacks[STACK_WHOLE] + health->stacks[STACK_JOINED]);
 	if (picture->tree->tally->damage)
 		add_pair(error_message(picture->tree->tally->damage), "this page shows what could be read",

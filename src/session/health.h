@@ -49,6 +49,12 @@ static inline uint64_t health_unwound(const struct health *health)
 	return sum - health->stacks[STACK_CAPPED];
 }
 
+/* Among the kernel's own chains only some waits are, whose share of whole stacks says nothing of the rest. */
+static inline bool health_is_mostly_unwound(const struct health *health)
+{
+	return health->samples && health_unwound(health) >= health->samples - health->samples / 10;
+}
+
 static inline uint64_t health_lost_while_recording(const struct health *health)
 {
 	return MAX(health->lost_records, health->lost_samples);
@@ -70,6 +76,6 @@ struct frame_counts {
  */
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
 			  const struct frame_counts *counts, const char *remedy, struct diagnosis *diagnosis);
-/* NULL, unless a language's runtime hides the program's functions. The same condition holds. */
-const char *health_remark_on_runtime(const struct catalog *catalog, struct symbolizer *symbolizer,
-				     const struct frame_counts *counts);
+/* NULL, unless a language's runtime hides the program's functions or callers. The same condition holds. */
+const char *health_remark_on_runtime(const struct health *health, const struct catalog *catalog,
+				     struct symbolizer *symbolizer, const struct frame_counts *counts);

@@ -107,9 +107,19 @@ static bool has_generated_code(const struct catalog *catalog)
 	return false;
 }
 
-const char *health_remark_on_runtime(const struct catalog *catalog, struct symbolizer *symbolizer,
-				     const struct frame_counts *counts)
+static bool has_java(const struct catalog *catalog)
 {
+	for (uint32_t id = 0; id < catalog->modules.count; id++)
+		if (!strcmp(catalog_module(catalog, id)->short_label, "libjvm.so"))
+			return true;
+	return false;
+}
+
+const char *health_remark_on_runtime(const struct health *health, const struct catalog *catalog,
+				     struct symbolizer *symbolizer, const struct frame_counts *counts)
+{
+	if (health->stacks[STACK_STUCK] > health->samples / 20 && has_java(catalog))
+		return "Java's compiled methods show their callers only with -XX:+PreserveFramePointer";
 	uint64_t total = 0, python = 0;
 	for (uint32_t frame = 0; frame < MIN(counts->len, catalog->frames.count); frame++) {
 		uint32_t function = counts->items[frame] ? symbolizer_function_at(symbolizer, frame) : 0;

@@ -183,6 +183,13 @@ class Asleep(SamplingCase):
         self.assertIn("found asleep", result.err)
         self.assertEqual({sample.functions[-1] for sample in read_samples(self)}, {"[cut]"})
 
+    def test_a_few_waits_say_nothing_of_frame_pointers(self) -> None:
+        busy = self.start(build("shares.c"), 10**6)
+        words = ("--off-cpu", "--call-graph", "fp", "-F", 10000, "-t", f"{self.stuck.pid},{busy.pid}", "sleep", 0.5)
+        told = self.wick("profile", *words).err
+        self.assertIn("frame pointers not checked", told)
+        self.assertIn("found asleep", self.attempt("doctor", "perf.data").out)
+
     def test_only_while_the_events_are_enabled(self) -> None:
         self.attempt("record", "--off-cpu", "-t", self.stuck.pid, "-D", "100-300,700-900")
         lines = self.wick("script", "-G", "-F", "time,period").out.splitlines()

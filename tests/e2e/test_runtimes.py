@@ -232,6 +232,9 @@ class Real(SamplingCase):
         flags = "+UnlockDiagnosticVMOptions +DumpPerfMapAtExit +PreserveFramePointer -Inline -UsePerfData"
         samples = self.profile(tool("java"), *(f"-XX:{flag}" for flag in flags.split()), "Spin")
         self.assert_called_by(samples, r"Spin\.hot", "JavaCalls::call_helper")
+        self.assertNotIn("only with -XX", self.attempt("doctor", "perf.data").out)
+        self.profile(tool("java"), *(f"-XX:{flag}" for flag in flags.replace("+Pre", "-Pre").split()), "Spin")
+        self.assertIn("only with -XX:+PreserveFramePointer", self.attempt("doctor", "perf.data").out)
 
 
 class Stored(Case):
