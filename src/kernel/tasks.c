@@ -45,6 +45,23 @@ int tasks_list_threads(const struct kernel *kernel, int32_t pid, struct number_l
 	return list_numbers(text_string(&path), tids);
 }
 
+int tasks_list_children(const struct kernel *kernel, int32_t pid, struct number_list *pids)
+{
+	AUTO(vec_drop) struct number_list tids = { 0 };
+	AUTO(text_release) struct text list = { 0 };
+	int code = tasks_list_threads(kernel, pid, &tids);
+	vec_each(tid, &tids) {
+		list.len = 0;
+		if (host_read(&list, SIZE_MAX, kernel->proc, "%d/task/%d/children", pid, *tid))
+			continue;
+		char *rest = list.data;
+		for (long child; (child = strtol(rest, &rest, 10)) > 0;)
+			if (!vec_push(pids, (int32_t)child))
+				return ENOMEM;
+	}
+	return code;
+}
+
 static int32_t number_after(const char *text, const char *key)
 {
 	const char *found = strstr(text, key);

@@ -19,6 +19,8 @@ bool tasks_are_numbered_otherwise(const struct kernel *kernel);
 /* These return 0 or an errno. The lists are appended to. */
 MUST_CHECK int tasks_list_processes(const struct kernel *kernel, struct number_list *pids);
 MUST_CHECK int tasks_list_threads(const struct kernel *kernel, int32_t pid, struct number_list *tids);
+/* Those that any of its threads has started. A kernel without CONFIG_PROC_CHILDREN tells of none. */
+MUST_CHECK int tasks_list_children(const struct kernel *kernel, int32_t pid, struct number_list *pids);
 MUST_CHECK int task_read_status(const struct kernel *kernel, int32_t tid, struct task_status *status);
 
 /* Fills in all but the ids from a line of /proc/PID/maps. The path points into the line. */

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 from pathlib import Path
 
 from harness import PERFWICK, Result, Word, tool, wait_until
@@ -64,6 +65,15 @@ class Tasks(RunningWorkloads):
         self.assertIn("shares", {sample.comm for sample in read_samples(self)})
         self.wick("record", "--no-inherit", *command)
         self.assertNotIn("shares", {sample.comm for sample in read_samples(self)})
+
+    def test_earlier_children_are_told_of(self) -> None:
+        master = self.start("sh", "-c", "sleep 1000 & echo $! forked; wait")
+        master.wait_for("forked")
+        child = int(master.printed()[0].split()[0])
+        self.addCleanup(os.kill, child, signal.SIGKILL)
+        told = self.wick("record", "-p", master.pid, "true").err
+        self.assertIn(f"process {master.pid} has 1 child that -p does not watch", told)
+        self.assertNotIn("does not watch", self.wick("record", "-p", f"{child},{master.pid}", "true").err)
 
     def test_missing_targets(self) -> None:
         beyond_all_pids = 2**22 + 1
