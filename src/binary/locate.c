@@ -13,6 +13,8 @@ const char *binary_status_text(enum binary_status status)
 	static const char *const texts[] = {
 		[BINARY_MISSING] = "the file is missing; --symbol-path names a folder to find it in",
 		[BINARY_MISSING_WITHOUT_ID] = "the file is missing; --symfs names a folder to look in",
+		[BINARY_DELETED] =
+			"it was deleted or replaced while the process ran; record as root, or restart the process",
 		[BINARY_FORBIDDEN] = "you may not read the file",
 		[BINARY_NOT_ELF] = "the file is not an ELF binary",
 		[BINARY_OTHER_BUILD] =
@@ -69,7 +71,8 @@ static enum binary_status try_path(const struct binary_search *search, const str
 	if (!file)
 		return identity->build_id.size || fingerprint_is_known(&identity->fingerprint)
 			       ? BINARY_MISSING
-			       : BINARY_MISSING_WITHOUT_ID;
+		       : ends_with(identity->path, " (deleted)") ? BINARY_DELETED
+								 : BINARY_MISSING_WITHOUT_ID;
 	enum binary_status status = check(search, identity, file);
 	if (status == BINARY_FOUND)
 		*out = MOVE(file);

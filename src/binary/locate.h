@@ -39,6 +39,7 @@ enum binary_status {
 	BINARY_FOUND,
 	BINARY_MISSING,
 	BINARY_MISSING_WITHOUT_ID,
+	BINARY_DELETED, /* before it was recorded, and nothing tells which build it was */
 	BINARY_FORBIDDEN,
 	BINARY_NOT_ELF,
 	BINARY_OTHER_BUILD,  /* its build ID differs */

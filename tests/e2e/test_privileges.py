@@ -7,8 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import FIXTURES, PERFWICK, Case, Result, Word
-from programs import ENDLESS, SamplingCase, build, may_sample, need_sampling
+from harness import FIXTURES, PERFWICK, Case, Result, Word, tool
+from programs import ENDLESS, SOURCES, SamplingCase, build, may_sample, need_sampling
 from samples import assert_path, assert_shares, inside, read_samples
 
 NOBODY = 65534
@@ -107,6 +107,17 @@ class AsNobody(Case):
         samples = read_samples(self, "-f")
         assert_path(self, samples, "_start", "main", "work", "heavy")
         self.assertNotIn("[kernel.kallsyms]", {frame.binary for sample in samples for frame in sample.frames})
+
+    def test_a_deleted_library(self) -> None:
+        self.need_user_space_only()
+        self.call(tool("cc"), "-shared", "-fPIC", "-o", "libshares.so", SOURCES / "shares.c")
+        self.call(tool("cc"), "-o", "program", self.folder / "libshares.so")
+        target = self.start("./program", ENDLESS, user=NOBODY, group=NOBODY, extra_groups=[])
+        target.wait_for("begun")
+        (self.folder / "libshares.so").unlink()
+        words = ("profile", "-p", target.pid, "sleep", 0.2)
+        self.assertIn("while the process ran; record as root", self.as_nobody(*words).err)
+        self.assertRegex(self.wick(*words).err, r"% +heavy +libshares")
 
     def test_a_program_that_the_kernel_hides(self) -> None:
         self.need_user_space_only()
