@@ -172,12 +172,27 @@ void layout_add_keys(struct layout *layout, const struct row_key *key)
 	layout->next_figure = 0;
 }
 
-void layout_add_name(struct layout *layout, const struct row_key *key)
+bool layout_are_namesakes(const struct layout *layout, const struct row_key *a, const struct row_key *b)
+{
+	const struct tally *tally = &layout->rows->comparison->tally;
+	const char *first = place_function(tally, &a->place)->name,
+		   *second = place_function(tally, &b->place)->name;
+	if (!first || !second || !strcmp(first, second))
+		return false;
+	AUTO(text_release) struct text one = { 0 }, other = { 0 };
+	flame_add_brief_name(&one, first);
+	flame_add_brief_name(&other, second);
+	return !strcmp(text_string(&one), text_string(&other));
+}
+
+void layout_add_name(struct layout *layout, const struct row_key *key, bool is_in_full)
 {
 	const struct tally *tally = &layout->rows->comparison->tally;
 	enum column last = layout->keys.items[layout->keys.len - 1];
 	const char *function = place_function(tally, &key->place)->name;
-	if (function && !key->place.line) {
+	if (function && !key->place.line && is_in_full) {
+		text_add_printable(layout->out, function);
+	} else if (function && !key->place.line) {
 		flame_add_brief_name(layout->out, function);
 	} else if (is_pooled(last, key)) {
 		text_format(layout->out, "the unnamed code%s%s", key->dso ? " in " : "",

@@ -33,4 +33,6 @@ void layout_skip_figure(struct layout *layout);
 /* Ends the line. NULL stands for the total. */
 void layout_add_keys(struct layout *layout, const struct row_key *key);
 /* What to call a row in a sentence. */
-void layout_add_name(struct layout *layout, const struct row_key *key);
+void layout_add_name(struct layout *layout, const struct row_key *key, bool is_in_full);
+/* Whether two functions would be called the same unless that is done in full. */
+bool layout_are_namesakes(const struct layout *layout, const struct row_key *a, const struct row_key *b);

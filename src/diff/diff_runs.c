@@ -175,7 +175,11 @@ static void add_changes(const struct table *table, size_t changed, struct layout
 {
 	text_add_string(layout->out, "# Changed beyond noise: ");
 	for (size_t i = 0; i < MIN(changed, MAX_ROWS_TOLD); i++) {
-		layout_add_name(layout, table->lines.items[i].key);
+		const struct row_key *key = table->lines.items[i].key;
+		bool has_namesake = false;
+		for (size_t other = 0; other < MIN(changed, MAX_ROWS_TOLD); other++)
+			has_namesake |= layout_are_namesakes(layout, key, table->lines.items[other].key);
+		layout_add_name(layout, key, has_namesake);
 		add_amount(&table->lines.items[i], layout->out);
 		text_add_string(layout->out, i + 1 < changed ? ", " : "; ");
 	}

@@ -17,7 +17,7 @@ struct census {
 	bool of_commands;
 	VEC(struct program) programs; /* by id */
 	struct idmap by_name;
-	struct idmap newcomer_by_function; /* from a name to a program that only the later side has */
+	struct idmap loner_by_function[SIDES]; /* from a name to a program that only that side has */
 	uint64_t samples[SIDES];
 };
 
@@ -34,7 +34,8 @@ static void census_release(struct census *census)
 {
 	vec_release(&census->programs);
 	idmap_release(&census->by_name);
-	idmap_release(&census->newcomer_by_function);
+	idmap_release(&census->loner_by_function[BEFORE]);
+	idmap_release(&census->loner_by_function[AFTER]);
 }
 
 static uint32_t program_named(struct census *census, const char *name)
@@ -85,25 +86,28 @@ static bool is_notable(const struct census *census, const uint64_t *samples, enu
 
 /* Any two commands share the kernel and libraries. */
 static bool is_telling(const struct census *census, const struct program *program,
-		       const struct sighting *sighting, enum side side)
+		       const struct sighting *sighting)
 {
+	enum side side = sighting->side;
 	const struct module *module = sighting->module;
 	return !program->samples[!side] && is_notable(census, program->samples, side) && sighting->function &&
 	       module->key.kind == MODULE_FILE &&
 	       !(census->of_commands && strstr(module->short_label, ".so"));
 }
 
-static bool list_newcomer(struct census *census, struct program *program, const struct sighting *sighting)
+static bool list_loner(struct census *census, struct program *program, const struct sighting *sighting)
 {
-	return !is_telling(census, program, sighting, AFTER) ||
-	       idmap_put(&census->newcomer_by_function, (uintptr_t)sighting->function, sighting->program);
+	return !is_telling(census, program, sighting) ||
+	       idmap_put(&census->loner_by_function[sighting->side], (uintptr_t)sighting->function,
+			 sighting->program);
 }
 
 static bool seek_partner(struct census *census, struct program *program, const struct sighting *sighting)
 {
-	if (!is_telling(census, program, sighting, BEFORE))
+	if (!is_telling(census, program, sighting))
 		return true;
-	uint32_t partner = idmap_get(&census->newcomer_by_function, (uintptr_t)sighting->function);
+	uint32_t partner =
+		idmap_get(&census->loner_by_function[!sighting->side], (uintptr_t)sighting->function);
 	program->telling += sighting->samples;
 	program->shared += partner ? sighting->samples : 0;
 	if (partner && sighting->samples > program->best_evidence) {
@@ -113,17 +117,31 @@ static bool seek_partner(struct census *census, struct program *program, const s
 	return true;
 }
 
+/* A change may remove most of a program's work, or add it, so what either side has left is evidence enough.
+ */
+static const struct program *successor_of(const struct census *census, const struct program *program)
+{
+	if (!program->samples[BEFORE] || !program->partner)
+		return NULL;
+	const struct program *partner = &census->programs.items[program->partner];
+	bool is_mutual = &census->programs.items[partner->partner] == program;
+	return program->shared > program->telling / 2 || (is_mutual && partner->shared > partner->telling / 2)
+		       ? partner
+		       : NULL;
+}
+
 static bool find(struct renames *renames, struct census *census)
 {
 	const struct notifier *notifier = &census->search->tally->session->options->notifier;
 	const char *what = census->of_commands ? "command" : "binary";
-	if (!visit_paths(census, count) || !visit_paths(census, list_newcomer) ||
+	if (!visit_paths(census, count) || !visit_paths(census, list_loner) ||
 	    !visit_paths(census, seek_partner))
 		return false;
 	vec_each(program, &census->programs) {
-		if (program->shared <= program->telling / 2)
+		const struct program *successor = successor_of(census, program);
+		if (!successor)
 			continue;
-		struct rename rename = { program->name, census->programs.items[program->partner].name };
+		struct rename rename = { program->name, successor->name };
 		if (!census->search->is_wanted)
 			notify(notifier,
 			       "the rows of the %s %s do not meet those of %s; with --vs between the recordings they do",

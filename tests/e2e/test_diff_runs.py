@@ -130,6 +130,15 @@ class Runs(RunsCase):
         for what in ("binary", "command"):
             self.assertIn(f"taking the baseline's {what} stages-old for stages", result.err)
 
+    def test_so_is_one_that_has_lost_most_of_its_work(self) -> None:
+        before = self.record("a", self.copy(stages("-Dparse=waste", "-DEXTRA=900"), "slow"))
+        result = self.wick("diff", before, "--vs", self.record("b", stages()))
+        self.assertIn("taking the baseline's binary slow for stages", result.err)
+
+    def test_instances_of_a_template_are_told_apart(self) -> None:
+        self.runs("before", 5, "-Demit=_Z3mulIdEvl"), self.runs("after", 5, "-Demit=_Z3mulIfEvl")
+        self.assertRegex(self.last_line("before", "after"), r"mul<double>\S* is gone, .*mul<float>\S* is new")
+
     def test_unnamed_code_is_one_row(self) -> None:
         before, after = self.record("a", stages("-s")), self.record("b", stages("-s", SLOWER))
         rows = self.wick("diff", before, "--vs", after, "-q", "-d", "stages").out.splitlines()
