@@ -87,7 +87,7 @@ static void add_ends(const struct chart *chart)
 		[STACK_CUT] = { "Cut", "are deeper than the copy of the stack" },
 		[STACK_STUCK] = { "Stuck", "end in code without usable unwind rules" },
 		[STACK_FOREIGN] = { "Foreign", "are of an instruction set that cannot be unwound" },
-		[STACK_UNREAD] = { "Not copied", "could not be read just then, as during exec" },
+		[STACK_UNREAD] = { "Not copied", "could not be read just then, as in exec or a fresh page" },
 		[STACK_TOO_LONG] = { "Too long", "have more frames than a record holds" },
 		[STACK_CAPPED] = { "Capped", "have as many frames as the kernel may follow" },
 		[STACK_GAP] = { "Gap", "were copied only up to a page that the program had not touched" },

@@ -84,8 +84,8 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 	const struct module *module = place_module(tree->tally, place);
 	const char *binary = tree->comparison ? renamed(&tree->comparison->binaries, module->short_label)
 					      : module->short_label;
-	/* Generated code goes by the number of its process, which is another in each run. */
-	if (module->key.kind == MODULE_JIT && tree->tally->session->catalog->merges)
+	/* Generated code goes by the number of its process, which is another in each run and each worker. */
+	if (module->key.kind == MODULE_JIT)
 		binary = ALL_GENERATED_CODE;
 	if (function->name)
 		return add_label(tree, function->name, binary, kind_of(function, module));

@@ -7,6 +7,7 @@
 
 #include "model/clocks.h"
 #include "model/code_file.h"
+#include "model/runtime_watch.h"
 #include "model/space.h"
 #include "perfdata/sideband.h"
 
@@ -40,8 +41,9 @@ struct generator {
 	struct idmap sampled; /* with GENERATED_NOTED, the addresses divided by GENERATED_GRAIN */
 
 	struct code_file *files[GENERATED_FILES]; /* NULL until they are needed */
-	uint64_t looked_at;			  /* the time at which they last were */
-	struct idmap modules;			  /* by file and verdict, to id */
+	struct runtime_watch watch; /* a reader's, which holds no file open; zeroed until it is needed */
+	uint64_t looked_at;	    /* the time at which they last were */
+	struct idmap modules;	    /* by file and verdict, to id */
 };
 
 enum {
@@ -58,6 +60,7 @@ enum generated_use {
 struct generated {
 	enum generated_use use;
 	bool follows; /* the files may grow while the recording is read */
+	bool is_live; /* and its processes are running now */
 	uint64_t now; /* the time of the sample whose addresses are being looked up */
 	struct clocks clocks;
 	VEC(struct generator *) all;
@@ -104,5 +107,8 @@ struct code_file *generated_file(struct machine *machine, struct generator *gene
 				 enum generated_file which);
 /* Reads on in the files that have been read. Returns whether any had grown. */
 bool generated_read_on(struct machine *machine, struct generator *generator);
-/* Why a file tells nothing. For a missing one it names the flag of the runtime whose files are in `space`. */
+/*
+ * Why a file tells nothing. For a missing one it names the flag of the runtime whose files are in `space`.
+ * For a map that was read it is NULL, unless that runtime is known to leave gaps.
+ */
 const char *generated_file_problem(const struct code_file *file, const struct space *space);

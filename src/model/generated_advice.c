@@ -6,9 +6,12 @@
 /* Each runtime is known by how the name of one of its files starts. */
 static const struct runtime {
 	const char *files, *advice;
+	const char *for_gaps; /* in a map that was read; or NULL */
 } runtimes[] = {
-	{ "libjvm.so", NO_MAP
-	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer, or call jcmd PID Compiler.perfmap while it runs" },
+	{ "libjvm.so",
+	  NO_MAP
+	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer, or call jcmd PID Compiler.perfmap while it runs",
+	  "the perf map has only the code that existed when it was written; call jcmd PID Compiler.perfmap again, just after recording" },
 	{ "node libnode.so", NO_MAP "run node with --perf-prof --interpreted-frames-native-stack" },
 	{ "deno", NO_MAP "run deno with --v8-flags=--perf-prof" },
 	{ "chrome chromium electron", NO_MAP "run it with --no-sandbox --js-flags=--perf-prof" },
@@ -34,13 +37,13 @@ static bool is_among(const char *name, const char *prefixes)
 	return false;
 }
 
-static const char *advise(const struct space *space)
+static const struct runtime *runtime_in(const struct space *space)
 {
 	space_each(mapping, space)
 		for (size_t i = 0; mapping->module->key.kind == MODULE_FILE && i < ARRAY_LEN(runtimes); i++)
 			if (is_among(path_base(mapping->module->key.path), runtimes[i].files))
-				return runtimes[i].advice;
-	return NO_MAP "have it write /tmp/perf-PID.map or a jitdump";
+				return &runtimes[i];
+	return NULL;
 }
 
 const char *generated_file_problem(const struct code_file *file, const struct space *space)
@@ -60,5 +63,10 @@ const char *generated_file_problem(const struct code_file *file, const struct sp
 		[CODE_FILE_CONTESTED] = { "another program with the same pid may have written the perf map; record the programs one at a time",
 					  "another program with the same pid has written to its jit-PID.dump; run each in a folder of its own" },
 	};
-	return problems[file->state][file->is_dump] ?: advise(space);
+	const struct runtime *runtime = runtime_in(space);
+	if (file->state == CODE_FILE_READ)
+		return runtime ? runtime->for_gaps : NULL;
+	return problems[file->state][file->is_dump]
+		       ?: runtime ? runtime->advice
+				  : NO_MAP "have it write /tmp/perf-PID.map or a jitdump";
 }

@@ -5,7 +5,6 @@
 
 #include "model/generated_section.h"
 #include "model/rivalry.h"
-#include "model/runtime_watch.h"
 
 enum {
 	/* The recording's clock runs free, and may have gained one part in so many since the boot. */
@@ -49,7 +48,7 @@ static struct code_file_writer writer_of(struct machine *machine, const struct g
 }
 
 /* A child that has no dump of its own may write to the one that it has inherited. */
-static const struct generator *dump_owner(struct generator *generator)
+static struct generator *dump_owner(struct generator *generator)
 {
 	struct generator *owner = generator_dump_owner(generator);
 	if (!owner || owner == generator)
@@ -88,18 +87,27 @@ static bool read_unless_contested(struct machine *machine, const struct generato
 	return has_grown;
 }
 
-/* A process that still runs may have a root and a pid of its own. Returns what code_file_open does. */
-static int open_through_process(struct machine *machine, const struct generator *owner, bool is_dump)
+/* Whether the process that has its pid now is the one that was recorded. */
+static bool still_runs(struct machine *machine, struct generator *owner, bool is_dump)
 {
 	const struct binary_search *search = machine->search;
 	struct kept_file kept;
+	bool is_kept = generated_section_find(machine, owner, is_dump, &kept);
 	if (!search || !search->kernel || search->symfs || !machine->source->same_kernel ||
-	    !generated_section_find(machine, owner, is_dump, &kept) || !kept.writer.may_go_on)
+	    !(is_kept ? kept.writer.may_go_on : machine->generated.is_live))
+		return false;
+	if (!owner->watch.pid)
+		owner->watch = runtime_watch_begin(search->kernel, owner->pid);
+	return is_kept ? runtime_started_at(&owner->watch, kept.writer.started) : !owner->ended;
+}
+
+/* It may have a root and a pid of its own. Returns what code_file_open does. */
+static int open_through_process(struct machine *machine, struct generator *owner, bool is_dump)
+{
+	if (!still_runs(machine, owner, is_dump))
 		return -ENOENT;
-	struct runtime_watch watch = runtime_watch_begin(search->kernel, owner->pid);
-	if (!runtime_started_at(&watch, kept.writer.started))
-		return -ENOENT;
-	runtime_watch_look(&watch, search->kernel, is_dump ? owner->dump_path : NULL);
+	struct runtime_watch watch = owner->watch;
+	runtime_watch_look(&watch, machine->search->kernel, is_dump ? owner->dump_path : NULL);
 	int *wanted = is_dump ? &watch.dump : &watch.map, fd = *wanted;
 	*wanted = -ENOENT;
 	runtime_watch_let_go(&watch);
@@ -108,7 +116,7 @@ static int open_through_process(struct machine *machine, const struct generator 
 
 static bool read_outside(struct machine *machine, struct generator *generator, struct code_file *file)
 {
-	const struct generator *owner = file->is_dump ? dump_owner(generator) : generator;
+	struct generator *owner = file->is_dump ? dump_owner(generator) : generator;
 	if (!owner)
 		return false;
 	AUTO(text_release) struct text path = { 0 };

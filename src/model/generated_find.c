@@ -39,7 +39,7 @@ static const struct generated_names verdicts[] = {
 				      "the jitdump is unfinished, and later code may have taken their addresses; let the program end by itself" },
 	[NAMED_TOO_SOON] = { .has_lines = true,
 			     .doubt =
-				     "the jitdump was unfinished when they came through the pipe, and later code may have taken their addresses; save the recording to a file first" },
+				     "the jitdump was still being written, and later code may have taken their addresses; to be sure, record to a file until the program ends" },
 	[NAMED_BY_STRANGER] = { .has_lines = true,
 				.doubt =
 					"they are from another user's file, and the recording does not say whose the process was" },
@@ -67,7 +67,7 @@ static const struct generated_names verdicts[] = {
 					     "another program with the same pid overwrote the runtime's file before its end was read; record the programs one at a time" },
 	[UNLISTED_TOO_SOON] = { .is_slight = true,
 				.problem =
-					"the jitdump did not have their code when they came through the pipe; save the recording to a file first" },
+					"the runtime had not yet written their code to the jitdump; record to a file, and read that afterwards" },
 	[UNREAD] = { 0 },
 };
 
@@ -100,7 +100,7 @@ static struct module *add_module(const struct question *question, enum generated
 	*names = verdicts[verdict];
 	names->list = verdict < REUSED_IN_MAP ? &file->list : NULL;
 	names->is_by_load = names->list && file->is_dump;
-	if (verdict == UNREAD)
+	if (verdict == UNREAD || (verdict == UNLISTED && !file->is_dump))
 		names->problem = generated_file_problem(file, question->space);
 	const struct generator *owner = names->is_by_load ? generator_dump_owner(generator) : NULL;
 	char path[40], mark[40];

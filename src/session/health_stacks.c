@@ -45,7 +45,7 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 	if (health->stacks[STACK_UNREAD])
 		diagnosis_add(
 			diagnosis, (struct symptom){ GRAVITY_BY_SHARE, unread, .is_harmless = true },
-			"%.1f%% of the stacks lack their callers in user space, which the kernel could not read just then, as during exec",
+			"%.1f%% of the stacks lack their callers in user space, which the kernel could not read just then, as during exec or on a page that the stack has just grown into",
 			unread);
 	double joined = percent_of(health->stacks[STACK_JOINED], health_unwound(health));
 	if (health->stacks[STACK_JOINED])

@@ -8,7 +8,7 @@ enum {
 
 void scanner_go_live(struct scanner *scanner)
 {
-	scanner->is_live = true;
+	scanner->is_live = scanner->machine->generated.is_live = true;
 }
 
 void scanner_hold(struct scanner *scanner)

@@ -204,7 +204,7 @@ class Contents(GeneratedCase):
         self.put(DUMP, reused().data[:-9])
         self.save(self.begin(form=Form(is_pipe=True)), [(15 * SECOND, 0x800)])
         notices = self.call("sh", "-c", 'cat perf.data | "$0" script --symfs . -i -', PERFWICK).err
-        self.assertIn("save the recording to a file first", notices)
+        self.assertIn("record to a file", notices)
 
     def test_a_missing_or_foreign_file_is_told(self) -> None:
         self.save(self.begin(), AROUND_REUSE)

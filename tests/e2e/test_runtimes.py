@@ -101,6 +101,18 @@ class Toy(ToyCase):
         self.wick("record", "-N", *EVENT, "-p", pid, "--", build("shares.c"), 200)
         perf_map.write_text(names)
         self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"one"})
+        self.start(PERFWICK, "top", "--stdio", "-d", 0.1, "-p", pid).wait_for("[.] one")
+
+    def test_workers_are_added_up(self) -> None:
+        told = self.wick("profile", "-N", "--", "sh", "-c", '"$0" dump; "$0" dump', self.toy).err
+        self.assertEqual(len(re.findall(r"% +seven +\[JIT\]\n", told)), 1, told)
+
+    def test_java_s_map_is_said_to_be_a_snapshot(self) -> None:
+        shutil.copy(self.toy, self.folder / "libjvm.so")
+        script = 'echo "1 1 early" >/tmp/perf-$$.map; exec ./libjvm.so plain'
+        told = self.wick("profile", "-N", "--", "sh", "-c", script).err
+        Path(f"/tmp/perf-{read_samples(self)[-1].pid}.map").unlink()
+        self.assertIn("call jcmd PID Compiler.perfmap again", told)
 
     def test_a_map_that_is_not_the_process_s_own(self) -> None:
         cases = {"touch -d '1 hour ago'": "earlier one with the same pid"}
