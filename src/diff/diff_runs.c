@@ -4,6 +4,7 @@
 #include "diff/diff_layout.h"
 
 enum {
+	VAST_NOISE_PERCENT = 25,
 	MEAN_WIDTH = 12,
 	PERCENT_WIDTH = 7,
 	MAX_ROWS_TOLD = 4,
@@ -171,6 +172,12 @@ static void add_amount(const struct line *line, struct text *out)
 		text_format(out, " is %s", verdict_word(line));
 }
 
+/* "Within noise" reads as "the same", which it is not if the noise is vast. */
+static bool is_total_unclear(const struct table *table)
+{
+	return !table->total.change.verdict && 100 * change_margin(&table->total.change) > VAST_NOISE_PERCENT;
+}
+
 static void add_changes(const struct table *table, size_t changed, struct layout *layout)
 {
 	text_add_string(layout->out, "# Changed beyond noise: ");
@@ -189,7 +196,7 @@ static void add_changes(const struct table *table, size_t changed, struct layout
 	if (table->total.change.verdict)
 		add_amount(&table->total, layout->out);
 	else
-		text_add_string(layout->out, " is within noise");
+		text_add_string(layout->out, is_total_unclear(table) ? " is unclear" : " is within noise");
 	text_add_string(layout->out, ".\n");
 }
 
@@ -217,6 +224,11 @@ static void add_summary(const struct table *table, struct layout *layout)
 	}
 	if (trial->runs.len < (size_t)SIDES * ENOUGH_RUNS)
 		text_add_string(out, "# So few runs prove only large changes; record five or more a side.\n");
+	else if (is_total_unclear(table))
+		text_format(
+			out,
+			"# The runs vary too much to prove a change of the total below %.0f%%; record more of them.\n",
+			100 * change_margin(&table->total.change));
 	AUTO(text_release) struct text shift = { 0 };
 	trial_add_shift(trial, &shift);
 	if (shift.len)

@@ -70,6 +70,14 @@ class Runs(RunsCase):
         self.assertAlmostEqual(float(table["parse"]["net"]), 10, delta=0.5)
         self.assertRegex(self.wick("diff", *before, "--vs", *after).out, r"differ all over by -[45]\.\d%")
 
+    def test_vast_noise_does_not_pass_for_no_change(self) -> None:
+        sizes = [18000, 15000, 8000, 11000, 10000]
+        before = [self.record(f"a{size}", stages(), faults=size) for size in sizes]
+        after = [self.record(f"b{size}", stages(REWRITTEN), faults=size // 2) for size in sizes]
+        told = self.wick("diff", *before, "--vs", *after).out
+        self.assertRegex(told, r"# The runs vary too much to prove a change of the total below \d+%")
+        self.assertIn("the total is unclear", told)
+
     def test_when_all_changes_alike(self) -> None:
         after = [self.record(f"{run}.data", stages(), faults=12000) for run in range(5)]
         words = [*self.runs("before", 5), "--vs", *after]
