@@ -15,6 +15,11 @@
 #define LEAST_OF_POISSON 0.25
 #define NOTABLE_SHIFT 0.02
 #define LOWEST_PACE 0.001
+/* See ratio_of. With fewer runs or a wider spread, work that comes and goes would pass for a change. */
+#define RATIO_LEAST_FACTOR 2.0
+#define RATIO_LEAST_RUNS 5
+#define RATIO_WIDEST_SPREAD 0.5
+#define RATIO_FLOOR 0.01
 
 bool trial_add_run(struct trial *trial, enum side side)
 {
@@ -115,6 +120,33 @@ static struct doubt doubt_of(const struct trial *trial, const struct series *ser
 			       fmax(relative(welch * welch, welch_scatter), most_runs - 1), sqrt(sampling) };
 }
 
+/*
+ * Runs differ by a factor, and so the spread of the costlier side can hide even the loss of all its cost.
+ * Returns the logarithm of the ratio of the means, with Welch's error of that; or 0 where it is no evidence.
+ * Both means get a part of the larger added, since the other may be 0.
+ */
+static double ratio_of(const struct trial *trial, const struct sums *sums, struct doubt *doubt)
+{
+	double means[SIDES], welch = 0, welch_scatter = 0;
+	for (enum side side = BEFORE; side < SIDES; side++)
+		means[side] = sums[side].plain / trial->run_counts[side];
+	double high = fmax(means[BEFORE], means[AFTER]), low = fmin(means[BEFORE], means[AFTER]),
+	       added = RATIO_FLOOR * high;
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		double runs = trial->run_counts[side];
+		if (runs < RATIO_LEAST_RUNS)
+			return 0;
+		double spread = relative(sqrt(scatter(sums[side], runs) / (runs - 1)), means[side] + added);
+		if (means[side] >= high && spread > RATIO_WIDEST_SPREAD)
+			return 0;
+		welch += spread * spread / runs;
+		welch_scatter += pow(spread * spread / runs, 2) / (runs - 1);
+	}
+	doubt->of_ratio = sqrt(welch);
+	doubt->ratio_freedom = relative(welch * welch, welch_scatter);
+	return welch > 0 && high >= RATIO_LEAST_FACTOR * low ? log((high + added) / (low + added)) : 0;
+}
+
 static bool stands_out(double difference, double error, double freedom, double chance)
 {
 	double t = relative(fabs(difference), error);
@@ -131,7 +163,9 @@ static struct change test(const struct trial *trial, const struct series *series
 	double before = sums[BEFORE].plain / trial->run_counts[BEFORE];
 	double difference = sums[AFTER].plain / trial->run_counts[AFTER] - before;
 	struct doubt doubt = doubt_of(trial, series, sums);
-	bool has_changed = stands_out(difference, doubt.between_runs, doubt.freedom, chance) &&
+	double ratio = ratio_of(trial, sums, &doubt);
+	bool has_changed = (stands_out(difference, doubt.between_runs, doubt.freedom, chance) ||
+			    stands_out(ratio, doubt.of_ratio, doubt.ratio_freedom, chance)) &&
 			   stands_out(difference, doubt.of_sampling, KNOWN_EXACTLY, chance);
 	doubt.between_runs = relative(doubt.between_runs, before);
 	doubt.of_sampling = relative(doubt.of_sampling, before);
@@ -173,11 +207,23 @@ void trial_add_shift(const struct trial *trial, struct text *out)
 			100 * trial->shift);
 }
 
+/* In the direction of the change. */
+static double margin_by_ratio(const struct change *change)
+{
+	const struct doubt *doubt = &change->doubt;
+	if (!(doubt->of_ratio > 0))
+		return INFINITY;
+	double limit = exp(doubt->of_ratio * student_limit(change->chance, doubt->ratio_freedom));
+	double left = fmin((1 + RATIO_FLOOR) / limit - RATIO_FLOOR, 1 / RATIO_LEAST_FACTOR);
+	return left <= 0 ? INFINITY : change->net < 0 ? 1 - left : 1 / left - 1;
+}
+
 double change_margin(const struct change *change)
 {
 	const struct doubt *doubt = &change->doubt;
 	if (!(change->chance > 0))
 		return INFINITY;
-	return fmax(doubt->between_runs * student_limit(change->chance, doubt->freedom),
+	return fmax(fmin(doubt->between_runs * student_limit(change->chance, doubt->freedom),
+			 margin_by_ratio(change)),
 		    doubt->of_sampling * student_limit(change->chance, KNOWN_EXACTLY));
 }

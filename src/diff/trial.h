@@ -61,6 +61,7 @@ enum verdict {
 struct doubt {
 	double between_runs, freedom; /* from the runs' own spread */
 	double of_sampling;
+	double of_ratio, ratio_freedom; /* of the logarithm of their ratio; 0 where that does not count */
 };
 
 struct change {

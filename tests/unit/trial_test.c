@@ -89,6 +89,8 @@ static void simulate_trial(const struct world *world, struct random *random, str
 		struct change change = trial_judge(&trial, &series[item], part);
 		counts->found +=
 			item == world->planted && change.verdict == CHANGED && change.net * world->change > 0;
+		assert_true(item != world->planted || trial.is_shifted ||
+			    !change.verdict == (fabs(change.net) <= change_margin(&change)));
 		counts->net += item == world->planted ? change.net : 0;
 		accused |= item != world->planted && change.verdict == CHANGED;
 		alike |= change.verdict == CHANGED_WITH_THE_REST;
@@ -161,6 +163,7 @@ TEST(false_alarms_are_rare)
 		{ { 2, 2 }, 30, 1e5, 0.10, 0.05 },     { { 3, 3 }, 30, 1e5, 0.10, 0.05 },
 		{ { 2, 2 }, 30, 1000, 0.10, 0.20 },    { { 3, 3 }, 30, 1000, 0.10, 0.20 },
 		{ { 20, 1 }, 30, 1e5, 0.10, 0.05 },    { { 2, 20 }, 30, 1e5, 0.10, 0.05 },
+		{ { 5, 5 }, 30, 1e5, 0.30, 0.50 },     { { 5, 5 }, 30, 1e5, 0.10, 1.00 },
 	};
 	for (size_t i = 0; i < ARRAY_LEN(worlds); i++)
 		assert_true(simulate(worlds[i], 2000).any <= 1);
@@ -224,8 +227,19 @@ TEST(an_item_that_is_gone_counts_as_zero)
 	assert_true(rates.found == 100 && rates.net == -100);
 }
 
-RUN_TESTS(CASE(the_distribution_is_that_of_the_tables), CASE(a_total_is_judged_by_welchs_test),
-	  CASE(false_alarms_are_rare), CASE(runs_that_agree_by_luck_prove_nothing),
+TEST(a_wide_spread_hides_no_large_change)
+{
+	static const double changes[] = { -1, -0.99, -0.9, 9 };
+	for (size_t i = 0; i < ARRAY_LEN(changes); i++) {
+		struct rates rates =
+			simulate((struct world){ { 5, 5 }, 30, 4000, 0.10, 0.20, 0, 2, changes[i] }, 200);
+		assert_true(rates.found >= 90 && rates.accused <= 2);
+	}
+}
+
+RUN_TESTS(CASE(a_wide_spread_hides_no_large_change), CASE(the_distribution_is_that_of_the_tables),
+	  CASE(a_total_is_judged_by_welchs_test), CASE(false_alarms_are_rare),
+	  CASE(runs_that_agree_by_luck_prove_nothing),
 	  CASE(a_tenth_more_is_found_and_no_other_item_is_accused),
 	  CASE(a_slower_machine_shows_in_the_total_and_accuses_no_item),
 	  CASE(a_few_small_items_make_no_shift), CASE(an_item_that_is_gone_counts_as_zero))
