@@ -34,8 +34,14 @@ struct wick_error *target_take_command(struct target_options *target, struct inv
 	return NULL;
 }
 
+static bool owns_terminal(void)
+{
+	return tcgetpgrp(STDERR_FILENO) == getpgrp();
+}
+
 struct wick_error *signals_catch(struct caught_signals *signals)
 {
+	signals->has_modes = owns_terminal() && !tcgetattr(STDERR_FILENO, &signals->modes);
 	sigset_t caught;
 	sigemptyset(&caught);
 	sigaddset(&caught, SIGINT);
@@ -76,6 +82,9 @@ struct wick_error *target_conclude(const struct caught_signals *signals, struct 
 		       "the recording is complete, even if you interrupt this; waiting for %s (pid %d) to end",
 		       workload->name, workload->pid);
 	workload_end(workload);
+	/* As a shell does, since a command that is killed cannot. */
+	if (WIFSIGNALED(workload->status) && signals->has_modes && owns_terminal())
+		tcsetattr(STDERR_FILENO, TCSADRAIN, &signals->modes);
 	TRY(error);
 	invocation->status = WIFEXITED(workload->status) ? WEXITSTATUS(workload->status) : 0;
 	invocation->signal = WIFSIGNALED(workload->status) ? WTERMSIG(workload->status) : received;

@@ -1,6 +1,8 @@
 /* The options that say what is watched, and the signals and the status of a command that watches. */
 #pragma once
 
+#include <termios.h>
+
 #include "cli/command.h"
 #include "target/choice.h"
 #include "target/workload.h"
@@ -13,8 +15,10 @@ MUST_CHECK struct wick_error *target_take_command(struct target_options *target,
 						  struct invocation *invocation);
 
 struct caught_signals {
-	int fd;		   /* readable once one has come */
-	sigset_t previous; /* the mask from before, for a command to start with */
+	int fd;		      /* readable once one has come */
+	sigset_t previous;    /* the mask from before, for a command to start with */
+	struct termios modes; /* the terminal's, likewise */
+	bool has_modes;
 };
 
 /* Keeps the signals that end the watching, or that a failed write raises, from ending the process. */

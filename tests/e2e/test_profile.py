@@ -12,6 +12,7 @@ from page_data import columns
 from programs import ENDLESS, SOURCES, build, need_sampling
 from running import RunningWorkloads, let_run
 from samples import assert_path, inside, read_samples
+from terminal import Terminal
 
 
 def table(result: Result) -> dict[str, tuple[float, float]]:
@@ -132,6 +133,11 @@ class Profile(RunningWorkloads):
         need_sampling("kernel")
         told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
         self.assertIn("short-lived threads", told)
+
+    def test_a_command_that_dies_with_the_terminal_raw(self) -> None:
+        terminal = Terminal(self)
+        terminal.run("profile", "--", "sh", "-c", '"$0" 20; stty raw; kill $$', build("shares.c"))
+        terminal.expect(r"(?m)^Recording: +perf.data$")
 
     def test_children_that_outlive_the_command(self) -> None:
         os.mkfifo(self.folder / "gate")
