@@ -1,6 +1,7 @@
 #include "annotate/interleave.h"
 
 #include "annotate/source_text.h"
+#include "binary/go_table.h"
 
 enum {
 	MOST_CONTEXT = 5 /* lines before one that has code */
@@ -170,9 +171,12 @@ static bool add_notes(struct weaver *weaver)
 	enum module_kind kind = listing->module->key.kind;
 	if (kind != MODULE_FILE || weaver->subject->symbols->debug_info || *listing->module->key.path == '[')
 		return true;
-	text_format(&weaver->scratch,
-		    "%s has no source lines; build it with -g, or give its debug file with --symbol-path",
-		    listing->module->label);
+	const struct elf_file *binary = weaver->subject->symbols->binary;
+	text_format(
+		&weaver->scratch, "%s has no source lines; %s", listing->module->label,
+		binary && is_go_program(binary)
+			? "go run and go test strip them, so use go build or go test -c, without -ldflags=-w"
+			: "build it with -g, or give its debug file with --symbol-path");
 	const char *note = keep_presentable(&listing->texts, &weaver->scratch);
 	return note && vec_push(&listing->notes, note);
 }

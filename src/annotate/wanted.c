@@ -47,12 +47,30 @@ static const char *find_host(const struct tally *tally, const char *symbol)
 	return host;
 }
 
+/* The busiest function whose name has the user's in it; or NULL. */
+static const char *find_longer(const struct tally *tally, const char *symbol)
+{
+	const char *longer = NULL;
+	uint64_t most = 0;
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const char *name =
+			place_function(tally, tally_place(tally, tally_path(tally, id)->leaf))->name;
+		uint64_t count = tally_weight(tally, id).count;
+		if (count > most && name && strstr(name, symbol) && !annotation_is_meant(symbol, name)) {
+			longer = name;
+			most = count;
+		}
+	}
+	return longer;
+}
+
 struct wick_error *annotation_blame_symbol(const struct tally *tally, const char *symbol)
 {
-	const char *host = find_host(tally, symbol), *longer = NULL;
+	const char *host = find_host(tally, symbol);
 	if (host)
 		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
 				 host);
+	const char *longer = find_longer(tally, symbol);
 	struct speller speller = { symbol };
 	for (uint32_t id = 1; id <= placer_place_count(&tally->placer); id++) {
 		const char *name = place_function(tally, tally_place(tally, id))->name;

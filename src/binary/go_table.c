@@ -52,7 +52,7 @@ static bool find_table(const struct elf_file *file, struct go_table *out)
 	for (size_t i = 0; i < ARRAY_LEN(own_sections); i++)
 		if (read_header(file, elf_section_bytes(file, elf_file_section(file, own_sections[i])), out))
 			return true;
-	if (!elf_file_section(file, ".go.buildinfo").handle)
+	if (!is_go_program(file))
 		return false;
 	for (struct cursor c = elf_section_bytes(file, elf_file_section(file, ".data.rel.ro"));
 	     cursor_left(&c); cursor_u32(&c))

@@ -22,6 +22,11 @@ struct go_function {
 	bool sets_stack_pointer; /* to a value that its depths do not tell */
 };
 
+static inline bool is_go_program(const struct elf_file *file)
+{
+	return elf_file_section(file, ".go.buildinfo").handle;
+}
+
 /* The file must outlive the table, which is empty unless that is a Go program. */
 void go_table_open(struct go_table *table, const struct elf_file *file);
 

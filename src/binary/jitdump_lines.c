@@ -35,6 +35,26 @@ static bool is_printable(const char *name)
 	return true;
 }
 
+/* V8 names a module by its URL. */
+static const char *keep_file(struct code_list *list, const char *name, size_t length)
+{
+	const size_t scheme = strlen("file://");
+	if (length <= scheme || memcmp(name, "file:///", scheme + 1) != 0)
+		return code_list_keep(list, name, length);
+	AUTO(text_release) struct text path = { 0 };
+	for (size_t i = scheme; i < length; i++) {
+		char digits[3] = { 0 };
+		if (name[i] == '%' && length - i > 2)
+			memcpy(digits, name + i + 1, 2);
+		char escaped =
+			(char)(strspn(digits, "0123456789ABCDEFabcdef") == 2 ? strtol(digits, NULL, 16) : 0);
+		text_add(&path, escaped ? &escaped : &name[i], 1);
+		i += escaped ? 2 : 0;
+	}
+	list->failed |= path.failed;
+	return code_list_keep(list, text_string(&path), path.len);
+}
+
 /* `last` is the file of the entry before, or NULL. Returns NULL for a name that cannot be right. */
 static const char *take_file(struct entries *entries, const char *last, bool is_of_v8, struct code_list *list)
 {
@@ -44,13 +64,13 @@ static const char *take_file(struct entries *entries, const char *last, bool is_
 		if (!name || name[length] ||
 		    memcmp(name + spoilt, entries->file.pos + spoilt, length - spoilt) != 0)
 			return NULL;
-		return last ?: code_list_keep(list, (const char *)entries->file.pos, length);
+		return last ?: keep_file(list, (const char *)entries->file.pos, length);
 	}
 	const char *name = cursor_string(&entries->bytes);
 	/* A lone byte of ones repeats the name before. */
 	if (!strcmp(name, "\xff") || (last && !strcmp(name, last)))
 		return last;
-	return is_of_v8 && !is_printable(name) ? NULL : code_list_keep(list, name, strlen(name));
+	return is_of_v8 && !is_printable(name) ? NULL : keep_file(list, name, strlen(name));
 }
 
 static int compare_lines(const void *left, const void *right)

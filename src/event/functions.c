@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "binary/demangle.h"
+#include "binary/go_table.h"
 #include "event/programs.h"
 
 #define NAMELESS_SCOPE "(anonymous namespace)::"
@@ -113,7 +114,7 @@ static struct wick_error *search_table(struct function_search *search, const str
 	/*
 	 * A probe on a return replaces the return address, which Go's runtime reads and an entry point lacks.
 	 */
-	bool is_go = elf_file_section(binary, ".go.buildinfo").handle;
+	bool is_go = is_go_program(binary);
 	search->saw_symbols |= entries && type == SHT_SYMTAB;
 	GElf_Sym entry;
 	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++) {

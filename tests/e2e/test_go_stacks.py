@@ -40,6 +40,7 @@ class Goroutines(SamplingCase):
                 self.assert_mostly(stacks, "main.leaf", ["main.leaf", "main.count", *work])
                 self.assert_mostly(stacks, "time.now", ["main.tellTime", *work])
                 self.assert_mostly(stacks, "runtime.(*mheap).alloc.func1", ["main.allocate", *work])
+                self.assertEqual("go test -c" in self.wick("annotate", "main.leaf").err, bool(flags))
                 self.assertGreater(sum(stack[-1] in ROOTS for stack in stacks), 0.98 * len(stacks))
 
     def test_a_copy_alone_invents_no_caller(self) -> None:

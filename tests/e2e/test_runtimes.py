@@ -238,6 +238,13 @@ class Real(SamplingCase):
         self.assertGreater(lines.count("3"), 0.9 * len(lines))
         self.assertIn("run node with --perf-prof", self.wick("profile", "-N", "--", node[0], "app.js").err)
 
+    def test_a_module_of_node_s_has_its_source(self) -> None:
+        (self.folder / "my app.mjs").write_text(SCRIPT)
+        self.wick("profile", "-N", "--", tool("node"), "--perf-prof", "--no-turbo-inlining", "my app.mjs")
+        result = self.wick("annotate", "--percent-limit", 20)
+        self.assertIn(SCRIPT.splitlines()[2].strip(), result.out, result.err)
+        self.assertRegex(self.attempt("annotate", "hot").err, r"did you mean '\w+:\*hot ")
+
     def test_java(self) -> None:
         (self.folder / "Spin.java").write_text(JAVA)
         self.call(tool("javac"), "Spin.java")
