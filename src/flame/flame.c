@@ -82,9 +82,11 @@ static struct wick_error *settle_empty(struct flame_tree *tree, struct tally *ta
 	return NULL;
 }
 
-static struct wick_error *grow(struct flame_tree *tree, const char *event_name, struct tally *tally)
+static struct wick_error *grow(struct flame_tree *tree, const struct flame_options *options,
+			       struct tally *tally)
 {
-	TRY(choose_event(tree, event_name));
+	tree->is_drawn = !ends_with(options->output, ".folded");
+	TRY(choose_event(tree, options->event));
 	TRY(flame_tree_build(tree));
 	return tree->boxes.items->all.count ? NULL : settle_empty(tree, tally);
 }
@@ -102,7 +104,7 @@ struct wick_error *flame_grow(struct flame *flame, struct session *session,
 	/* The timeline needs only the path of each, and the tree needs the room. */
 	weighted_keys_release(&flame->tally.stacks);
 	flame->tree.tally = &flame->tally;
-	return grow(&flame->tree, options->event, &flame->tally);
+	return grow(&flame->tree, options, &flame->tally);
 }
 
 void flame_release(struct flame *flame)
@@ -198,7 +200,7 @@ static struct wick_error *draw_diff(struct session *session, const struct flame_
 	TRY(event_choice_merge_cores(session, options->event));
 	TRY(comparison_collect(&comparison, session, (struct comparison_options){ options->baselines, true },
 			       needs));
-	TRY(grow(&tree, options->event, &comparison.tally));
+	TRY(grow(&tree, options, &comparison.tally));
 	TRY(flame_diff_build(&diff, &tree));
 	struct flame_picture picture = { &tree, &diff, &options->page };
 	return tally_conclude(&comparison.tally,

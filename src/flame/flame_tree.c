@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "flame/flame_layout.h"
+#include "flame/name_families.h"
 #include "model/markers.h"
 #include "tally/flame_name.h"
 
@@ -124,11 +125,12 @@ static uint32_t label_guest(struct flame_tree *tree, int32_t machine_pid)
 	return add_label(tree, interner_string(&tree->names, name), "", LABEL_COMMAND);
 }
 
-static bool add_strand(struct flame_tree *tree, uint32_t id, struct flame_strands *strands)
+static bool add_strand(struct flame_tree *tree, uint32_t id, const struct name_families *families,
+		       struct flame_strands *strands)
 {
 	const struct path *path = tally_path(tree->tally, id);
 	const struct origin *origin = tally_origin(tree->tally, path->origin);
-	const char *comm = origin->comm;
+	const char *comm = name_families_fold(families, &tree->names, origin->comm);
 	uint32_t command =
 		add_label(tree, tree->comparison ? renamed(&tree->comparison->commands, comm) : comm, "",
 			  LABEL_COMMAND);
@@ -147,11 +149,13 @@ struct wick_error *flame_tree_build(struct flame_tree *tree)
 {
 	const struct tally *tally = tree->tally;
 	AUTO(vec_drop) struct flame_strands strands = { 0 };
+	AUTO(name_families_release) struct name_families families = { 0 };
+	TRY_ALLOC(!tree->is_drawn || name_families_find(&families, tally, tree->event, &tree->names));
 	uint32_t root_label = add_label(tree, "all", "", LABEL_COMMAND);
 	TRY_ALLOC(root_label && label_places(tree) && vec_cover(&tree->box_by_path, tally_path_count(tally)));
 	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
 		if (tally_origin(tally, tally_path(tally, id)->origin)->event == tree->event)
-			TRY_ALLOC(add_strand(tree, id, &strands));
+			TRY_ALLOC(add_strand(tree, id, &families, &strands));
 	TRY_ALLOC(flame_lay_out(tree, root_label, &strands));
 	return NULL;
 }

@@ -33,11 +33,12 @@ struct flame_boxes {
 	size_t len, cap;
 };
 
-/* Zero it and set the first three fields, which it borrows. */
+/* Zero it and set the first four fields, which it borrows. */
 struct flame_tree {
 	const struct tally *tally; /* by command, with names */
 	const struct event *event;
 	const struct comparison *comparison; /* that the tally belongs to, or NULL */
+	bool is_drawn;			     /* so many threads of nearly one name share a box */
 	struct interner labels, names;
 	VEC(uint32_t) label_by_place;
 	struct flame_boxes boxes;

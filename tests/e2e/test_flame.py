@@ -28,6 +28,16 @@ class Svg(GraphCase):
             boxes.append(((title.text or "").rpartition(" (")[0], left, top, width))
         return boxes
 
+    def test_many_numbered_threads_share_a_box(self) -> None:
+        need_sampling("user")
+        names = [f"job-{number} (of ten jobs)" for number in range(5, 15)] + ["io-1", "io-2"]
+        script = 'for name; do (printf %s "$name" >/proc/self/comm; all=$(seq 9999)); done'
+        self.wick("record", "-N", "-e", "page-faults:u", "-c", 1, "--", "sh", "-c", script, "sh", *names)
+        shown = [box[0] for box in self.boxes() if box[0].startswith(("job-", "io-"))]
+        self.assertEqual(shown, ["io-1", "io-2", "job-*"])
+        self.wick("flame", "-o", "all.folded")
+        self.assertIn("job-14", (self.folder / "all.folded").read_text())
+
     def test_widths(self) -> None:
         for option in ("--inline", "--comms=child", "--time=0%-50%", "--max-stack=3"):
             with self.subTest(option):

@@ -114,7 +114,7 @@ class Page(PageCase):
     def test_boxes_too_narrow_to_draw_still_show_and_match(self) -> None:
         out = Writer(Form(), Event(Field.IP | Field.TID | Field.TIME))
         for tid, samples in enumerate([1000, *[1] * 200, 10], 1):
-            out.name(tid, {1000: "wide", 1: f"crumb{tid}", 10: "slim"}[samples])
+            out.name(tid, {1000: "wide", 1: f"{tid:03}crumb", 10: "slim"}[samples])
             for _ in range(samples):
                 out.sample(tid, 1, Entry(1), [])
         (self.folder / "perf.data").write_bytes(bytes(out))
@@ -122,7 +122,7 @@ class Page(PageCase):
         self.browser.resize(800, 720)
         ((_, left, top, width),) = self.boxes(".crumbs")
         self.assertAlmostEqual(width / self.boxes()[0][3], 200 / 1210, delta=0.001)
-        self.browser.press("/", *"crumb77")
+        self.browser.press("/", *"077crumb")
         self.assertEqual((len(self.boxes(".crumbs.match")), self.text("matched")), (1, "0.08% match"))
         # The next box is painted, and no element.
         self.browser.point(left + width + 3, top + 8)
