@@ -3,6 +3,10 @@
 #include "unwind/expression.h"
 #include "unwind/signal_frame.h"
 
+enum {
+	LARGEST_USUAL_FRAME = 2048
+};
+
 bool step_begin(const struct arch *arch, const struct sample_tail *sample, struct unwind_state *state)
 {
 	struct cursor values = sample->user_regs.values;
@@ -113,7 +117,8 @@ static bool step_by_frame_pointer(const struct arch *arch, struct unwind_state *
 	uint64_t record = state->registers[arch->frame_pointer], saved, return_address;
 	if (record < state->registers[arch->stack_pointer] || !unwind_state_load(state, record, &saved) ||
 	    !unwind_state_load(state, record + arch->word_size, &return_address)) {
-		state->ran_out = false; /* nothing says that the register was a frame pointer */
+		/* Nothing says that the register was a frame pointer, unless it points close by. */
+		state->ran_out &= record - state->registers[arch->stack_pointer] < LARGEST_USUAL_FRAME;
 		return false;
 	}
 	state->known = 0;

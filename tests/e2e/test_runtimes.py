@@ -161,6 +161,14 @@ class Interpreter(ToyCase):
         )
         self.assertRegex(result.err, r"In native code, reached from\n +[\d.]+%  py::inner\n")
 
+    def test_a_copy_that_ends_in_a_trampoline_is_cut(self) -> None:
+        shutil.copy(build("interpreter.c", "-DFRAMED"), self.folder / "python3.14")
+        for size in (16, 32, 48, 64):
+            self.wick("record", "-N", "-e", "page-faults:u", "-c", 1, "--call-graph", f"dwarf,{size}", "./python3.14")
+            samples = read_samples(self, "--cut-stacks", "mark")
+            Path(f"/tmp/perf-{samples[0].pid}.map").unlink()
+            self.assertEqual({s.functions[-1] for s in samples if s.functions[:1] == ["evaluate"]}, {"[cut]"}, size)
+
 
 class WithPerf(ToyCase):
     def test_we_name_as_perf_does_after_its_inject_and_read_that_too(self) -> None:

@@ -1,6 +1,7 @@
 /*
  * Calls through generated code as Python 3.12 does with -X perf: each of its functions has a copy of one
- * trampoline, which keeps no frame pointer. Page faults are its work.
+ * trampoline, which keeps no frame pointer. With -DFRAMED it keeps one, as from 3.13 on. Page faults are its
+ * work.
  */
 #include <stdio.h>
 #include <string.h>
@@ -29,8 +30,13 @@ static __attribute__((noinline)) int evaluate(int depth)
 
 int main(void)
 {
+#ifdef FRAMED
+	/* push %rbp; mov %rsp, %rbp; call *%rcx; pop %rbp; ret */
+	static const unsigned char body[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd1, 0x5d, 0xc3 };
+#else
 	/* sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
 	static const unsigned char body[] = { 0x48, 0x83, 0xec, 8, 0xff, 0xd1, 0x48, 0x83, 0xc4, 8, 0xc3 };
+#endif
 	const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
 	code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, flags, -1, 0);
 	pages = mmap(NULL, sizeof(char[PAGES][PAGE]), PROT_READ | PROT_WRITE, flags, -1, 0);
