@@ -1,16 +1,6 @@
 #include "flame/wait_sites.h"
 
-static bool is_the_systems(const struct label *label)
-{
-	static const char *const starts[] = { "libc.so", "libc-",    "libpthread", "libstdc++", "libc++",
-					      "ld-",	 "libgcc_s", "libm.so",	   "[" };
-	if (starts_with(label->binary, "[JIT]"))
-		return false;
-	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
-		if (starts_with(label->binary, starts[i]))
-			return true;
-	return label->kind == LABEL_KERNEL || label->kind == LABEL_CUT;
-}
+#include "flame/own_code.h"
 
 static const struct label *label_at(const struct flame_tree *tree, uint32_t place)
 {
@@ -22,18 +12,6 @@ static bool has_marker(const struct flame_tree *tree, const struct path *path, e
 	const struct place *top =
 		path->depth ? tally_place(tree->tally, path->places[path->depth - 1]) : NULL;
 	return top && marker_name_of(&place_module(tree->tally, top)->key) == marker_path(marker);
-}
-
-/* The standard libraries of C++ and Rust are compiled into the program, but are not its author's. */
-static bool is_standard(const struct label *label)
-{
-	AUTO(text_release) struct text name = { 0 };
-	label_add_brief_name(label, &name);
-	const char *brief = text_string(&name);
-	brief += *brief == '<';
-	return starts_with(brief, "std::") || starts_with(brief, "__gthread_") ||
-	       starts_with(brief, "__gnu_cxx::") || starts_with(brief, "core::") ||
-	       starts_with(brief, "alloc::");
 }
 
 /* What generated code calls is its runtime's, as an interpreter's functions are. NULL if there is none. */
@@ -51,11 +29,11 @@ static const struct label *caller_of(const struct flame_tree *tree, const struct
 	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (label == leaf || is_the_systems(label) || label->kind == LABEL_WAITING)
+		if (label == leaf || label_is_the_systems(label) || label->kind == LABEL_WAITING)
 			inlined = NULL;
-		else if (!is_standard(label) && label->kind == LABEL_INLINED)
+		else if (!label_is_standard(label) && label->kind == LABEL_INLINED)
 			inlined = inlined ?: label;
-		else if (!is_standard(label))
+		else if (!label_is_standard(label))
 			return label;
 		else if (inlined && label->kind != LABEL_INLINED) /* as a thread's function may be */
 			return inlined;
@@ -76,7 +54,8 @@ static struct wait_site site_of(const struct flame_tree *tree, const struct path
 {
 	const struct label *leaf = label_at(tree, path->leaf);
 	const struct label *own =
-		is_preempted ? NULL : own_caller(tree, path, is_the_systems(leaf) || is_standard(leaf));
+		is_preempted ? NULL
+			     : own_caller(tree, path, label_is_the_systems(leaf) || label_is_standard(leaf));
 	return own ? (struct wait_site){ own, leaf } : (struct wait_site){ leaf, NULL, is_preempted };
 }
 
@@ -123,7 +102,7 @@ bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
 		    (callee && leaf != callee))
 			continue;
-		struct wait_site site = { own_caller(tree, path, callee || is_the_systems(leaf)) };
+		struct wait_site site = { own_caller(tree, path, callee || label_is_the_systems(leaf)) };
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}
