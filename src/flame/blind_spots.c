@@ -7,7 +7,8 @@
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
 enum {
-	FEW_SAMPLES = 20
+	FEW_SAMPLES = 20,
+	MANY_THREADS = 50
 };
 
 /* The samples may show more than the account, which lacks children that nobody has waited for. */
@@ -21,11 +22,12 @@ static void add_waiting(struct lifetime life, uint64_t sampled, struct text *out
 			100 - percent_of(busy, life.elapsed), clock_seconds(life.elapsed));
 }
 
-static void add_kernel(struct lifetime life, struct text *out)
+static void add_kernel(struct lifetime life, uint64_t sampled, struct text *out)
 {
-	if (life.system >= NOTABLE_CPU_TIME && life.system > life.user / 4)
+	uint64_t user = MAX(life.user, sampled);
+	if (life.system >= NOTABLE_CPU_TIME && life.system > user / 4)
 		text_format(out, "Not shown:   %.2f s in the kernel, which is %.0f%% of its CPU time\n",
-			    clock_seconds(life.system), percent_of(life.system, life.user + life.system));
+			    clock_seconds(life.system), percent_of(life.system, user + life.system));
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
@@ -45,7 +47,9 @@ static void add_short_lives(const struct session *session, struct lifetime life,
 			     : "maybe in a set-uid or unreadable program, which only root sees");
 }
 
-static void add_many_ends(const struct session *session, struct text *out)
+/* That also holds for threads that live on, and on each CPU that they come to. */
+static void add_many_threads(const struct session *session, uint64_t threads, uint64_t samples,
+			     struct text *out)
 {
 	uint64_t ended = session_many_ends(session);
 	if (ended)
@@ -53,6 +57,11 @@ static void add_many_ends(const struct session *session, struct text *out)
 			    "Not shown:   up to a sample of each of %" PRIu64
 			    " short-lived threads; raise -F\n",
 			    ended);
+	else if (threads >= MANY_THREADS && threads > samples / 8)
+		text_format(out,
+			    "Not shown:   a sample or more of each of %" PRIu64
+			    " threads that ran little; record for longer, or raise -F\n",
+			    threads);
 }
 
 static void add_survivors(const struct record_counts *records, struct text *out)
@@ -65,7 +74,7 @@ static void add_survivors(const struct record_counts *records, struct text *out)
 			    born - ended, plural(born - ended));
 }
 
-void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct text *out)
+void blind_spots_add(const struct flame_tree *tree, struct lifetime life, uint64_t threads, struct text *out)
 {
 	const struct session *session = tree->tally->session;
 	const struct health *health = &session->totals.health;
@@ -76,11 +85,11 @@ void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct
 	if (!session->options->wall)
 		add_waiting(life, is_cpu_time ? all.period : 0, out);
 	if (lacks_kernel)
-		add_kernel(life, out);
+		add_kernel(life, is_cpu_time ? all.period : 0, out);
 	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
 		add_short_lives(session, life, lacks_kernel, all.period, out);
 	else
-		add_many_ends(session, out);
+		add_many_threads(session, is_cpu_time ? threads : 0, all.count, out);
 	if (is_complete)
 		add_survivors(&session->totals.records, out);
 	if (is_cpu_time && all.count < FEW_SAMPLES)

@@ -12,5 +12,5 @@ struct lifetime {
 	bool is_whole; /* it was recorded with all its children, up to an end of its own */
 };
 
-/* Adds a line for each. `life` is zero unless only a command was watched. */
-void blind_spots_add(const struct flame_tree *tree, struct lifetime life, struct text *out);
+/* Adds a line for each. `life` is zero unless only a command was watched; `threads` have samples. */
+void blind_spots_add(const struct flame_tree *tree, struct lifetime life, uint64_t threads, struct text *out);

@@ -81,7 +81,7 @@ static struct wick_error *print_summary(struct flame *flame, const struct flame_
 	overview_add_callers(tree, &costs, whole, options->width, out);
 	overview_add_waits(&waits, whole, options->width, out);
 	add_health(&costs, whole, options->recorded, &tree->tally->session->totals.health, out);
-	blind_spots_add(tree, options->lifetime, out);
+	blind_spots_add(tree, options->lifetime, page_timeline_count_tasks(&flame->timeline), out);
 	text_add_string(out, "Recording:   ");
 	text_add_printable(out, tree->tally->session->name);
 	text_add_char(out, '\n');

@@ -195,6 +195,15 @@ bool page_timeline_settle(struct page_timeline *timeline, const uint32_t *item_b
 	return merge_cells(timeline);
 }
 
+size_t page_timeline_count_tasks(const struct page_timeline *timeline)
+{
+	AUTO(idmap_release) struct idmap seen = { 0 };
+	vec_each(cell, &timeline->cells)
+		if (!idmap_put(&seen, page_cell_task(cell), 1))
+			break;
+	return seen.count;
+}
+
 void page_timeline_release(struct page_timeline *timeline)
 {
 	vec_release(&timeline->cells);

@@ -46,6 +46,8 @@ struct tally_watcher page_timeline_watcher(struct page_timeline *timeline, const
  * task, slice and item, and their slices count from `first`. False when memory runs out.
  */
 MUST_CHECK bool page_timeline_settle(struct page_timeline *timeline, const uint32_t *item_by_stack);
+/* Those that have samples; fewer when memory runs out. */
+size_t page_timeline_count_tasks(const struct page_timeline *timeline);
 void page_timeline_release(struct page_timeline *timeline);
 
 static inline uint32_t page_cell_task(const struct page_cell *cell)

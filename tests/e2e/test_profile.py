@@ -134,6 +134,17 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
         self.assertIn("short-lived threads", told)
 
+    def test_attached_threads_that_run_little(self) -> None:
+        script = """import threading, time
+def beat():
+    while True: time.sleep(0.05); sum(range(9999))
+for _ in range(200): threading.Thread(target=beat).start()
+print("begun", flush=True)"""
+        job = self.start(sys.executable, "-c", script)
+        job.wait_for("begun")
+        told = self.wick("profile", "-e", "cpu-clock:u", "--call-graph", "fp", "-p", job.pid, "sleep", 0.7).err
+        self.assertRegex(told, r"of each of \d+ threads that ran little")
+
     def test_a_command_that_dies_with_the_terminal_raw(self) -> None:
         terminal = Terminal(self)
         terminal.run("profile", "--", "sh", "-c", '"$0" 20; stty raw; kill $$', build("shares.c"))
