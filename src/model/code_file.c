@@ -87,6 +87,23 @@ static void read_pieces(struct code_file *file, int fd, struct text *rest)
 	file->list.failed |= rest->failed;
 }
 
+/* Leaves zeros for what the file lacks. */
+static void read_ending(const struct code_file *file, int fd, char ending[static CODE_FILE_ENDING])
+{
+	size_t size = (size_t)MIN(file->taken, CODE_FILE_ENDING);
+	memset(ending, 0, CODE_FILE_ENDING);
+	if (pread(fd, ending, size, (off_t)(file->taken - size)) < 0)
+		*ending = 0;
+}
+
+void code_file_notice_rewriting(struct code_file *file, int fd)
+{
+	char ending[CODE_FILE_ENDING];
+	read_ending(file, fd, ending);
+	if (!file->is_dump && memcmp(ending, file->ending, sizeof(ending)) != 0)
+		file->taken = file->size = 0;
+}
+
 bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer)
 {
 	struct stat status = { 0 };
@@ -99,6 +116,7 @@ bool code_file_read(struct code_file *file, int fd, const struct code_file_write
 	file->is_of_stranger = !writer->has_user && status.st_uid && status.st_uid != geteuid();
 	AUTO(text_release) struct text rest = { 0 };
 	read_pieces(file, fd, &rest);
+	read_ending(file, fd, file->ending);
 	if (file->is_dump)
 		file->is_cut = file->dump.state == JITDUMP_DAMAGED || (takes_more(file) && rest.len);
 	else if (!writer->may_go_on && file->size % STREAM_BLOCK)

@@ -20,6 +20,10 @@ enum code_file_state {
 	CODE_FILE_STATES,
 };
 
+enum {
+	CODE_FILE_ENDING = 64
+};
+
 struct code_file {
 	struct code_list list;
 	struct jitdump dump;
@@ -27,11 +31,12 @@ struct code_file {
 	bool is_dump;
 	/* A dump ends in part of a record, or in damage. A map's last load is from a line that has no end. */
 	bool is_cut;
-	bool is_of_stranger;  /* it belongs neither to root nor to whoever reads it */
-	bool is_final;	      /* a recording has kept it, so it is not read from elsewhere */
-	bool is_early;	      /* it was read before its program ended, and then overwritten */
-	uint64_t holds_until; /* the time in the recording up to which such a one has all names */
-	uint64_t taken, size; /* in bytes */
+	bool is_of_stranger;	       /* it belongs neither to root nor to whoever reads it */
+	bool is_final;		       /* a recording has kept it, so it is not read from elsewhere */
+	bool is_early;		       /* it was read before its program ended, and then overwritten */
+	uint64_t holds_until;	       /* the time in the recording up to which such a one has all names */
+	uint64_t taken, size;	       /* in bytes */
+	char ending[CODE_FILE_ENDING]; /* the last that were taken */
 	uint64_t inode;
 	int64_t written; /* when it last was, in nanoseconds since 1970 */
 };
@@ -52,6 +57,9 @@ struct code_file_writer {
 int code_file_open(int folder, const char *path);
 /* Takes in what is new in the file, of which code_file_open gave `fd`. Returns whether there was any. */
 bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer);
+/* A map that was written anew, as Java's is each time, is then read from its start. The old names stay too.
+ */
+void code_file_notice_rewriting(struct code_file *file, int fd);
 /* Brings `inode` and `written` up to date, and reads nothing. Returns whether it has been written since. */
 bool code_file_date(struct code_file *file, int fd);
 /* Forgets what has been read. */

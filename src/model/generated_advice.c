@@ -11,7 +11,7 @@ static const struct runtime {
 	{ "libjvm.so",
 	  NO_MAP
 	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer, or call jcmd PID Compiler.perfmap while it runs",
-	  "the perf map has only the code that existed when it was written; call jcmd PID Compiler.perfmap again, just after recording" },
+	  "the perf map has only the code that existed when it was written; call jcmd PID Compiler.perfmap again, just after recording, or keep old code with -XX:-MethodFlushing" },
 	{ "node libnode.so", NO_MAP "run node with --perf-prof --interpreted-frames-native-stack" },
 	{ "deno", NO_MAP "run deno with --v8-flags=--perf-prof" },
 	{ "chrome chromium electron", NO_MAP "run it with --no-sandbox --js-flags=--perf-prof" },

@@ -79,6 +79,8 @@ static bool read_unless_contested(struct machine *machine, const struct generato
 	file->is_final = is_in_use && has_changed && generated_is_contested(machine, kernel, owner, file);
 	if (file->is_final)
 		return false;
+	if (is_in_use && has_changed)
+		code_file_notice_rewriting(file, fd);
 	struct code_file_writer writer = writer_of(machine, owner, file->is_dump);
 	bool has_grown = code_file_read(file, fd, &writer);
 	if (!is_in_use && file->state == CODE_FILE_READ &&

@@ -103,6 +103,18 @@ class Toy(ToyCase):
         self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"one"})
         self.start(PERFWICK, "top", "--stdio", "-d", 0.1, "-p", pid).wait_for("[.] one")
 
+    def test_top_reads_a_map_that_is_written_anew(self) -> None:
+        job = self.start(self.toy, "map wait")
+        job.wait_for("made")
+        perf_map = Path(f"/tmp/perf-{job.pid}.map")
+        self.addCleanup(perf_map.unlink)
+        names = perf_map.read_text()
+        perf_map.write_text("1 1 early\n" * 100)
+        top = self.start(PERFWICK, "top", "--stdio", "-d", 0.1, "-p", job.pid)
+        top.wait_for("[.] 0x")
+        perf_map.write_text(names)
+        top.wait_for("[.] one")
+
     def test_workers_are_added_up(self) -> None:
         told = self.wick("profile", "-N", "--", "sh", "-c", '"$0" dump; "$0" dump', self.toy).err
         self.assertEqual(len(re.findall(r"% +seven +\[JIT\]\n", told)), 1, told)
