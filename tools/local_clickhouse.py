@@ -5,7 +5,9 @@ The tests and the benchmark start their servers through this module too.
 """
 
 import argparse
+import contextlib
 import os
+import random
 import shutil
 import signal
 import socket
@@ -31,11 +33,14 @@ def find_program() -> str | None:
 
 
 def free_ports(count: int) -> list[int]:
-    holders = [socket.create_server((LOOPBACK, 0)) for _ in range(count)]
-    ports = [int(holder.getsockname()[1]) for holder in holders]
-    for holder in holders:
-        holder.close()
-    return ports
+    """Below those that clients get, so that none takes a server's port while that is restarted."""
+    ports: list[int] = []
+    for port in random.SystemRandom().sample(range(10000, 32000), 1000):
+        with contextlib.suppress(OSError), socket.create_server((LOOPBACK, port)):
+            ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise Failure("there is no free port")
 
 
 def user(name: str, password: str = "", profile: str = "default") -> str:
