@@ -39,7 +39,7 @@ struct ranked {
 static uint64_t rank_of(const struct symptom *symptom)
 {
 	uint32_t millionths = (uint32_t)(MIN(symptom->percent, 100) * 1e4);
-	return ~((uint64_t)symptom->gravity << 32 | millionths);
+	return ~((uint64_t)symptom->gravity << 33 | (uint64_t)!symptom->is_harmless << 32 | millionths);
 }
 
 size_t diagnosis_rank(struct diagnosis *diagnosis)

@@ -18,7 +18,7 @@ struct symptom {
 	enum gravity gravity;
 	double percent;	    /* of the samples that it touches; 0 if that is not known */
 	const char *remedy; /* what to do about it, or NULL */
-	bool is_harmless;   /* it is told as its gravity says, but leaves the recording healthy */
+	bool is_harmless;   /* it is told after the others of its gravity, and leaves the recording healthy */
 	const char *what;   /* diagnosis_add sets it */
 };
 
