@@ -211,6 +211,19 @@ static bool read_row(struct rule_book *book, const struct frame *frame, struct c
 		arm_frame_row(&cfi->exidx, address, row));
 }
 
+bool rule_book_read_call(struct rule_book *book, uint32_t frame, int32_t *reach)
+{
+	const struct frame *place = catalog_frame(book->catalog, frame);
+	struct module_cfi *cfi = cfi_of(book, catalog_module(book->catalog, place->module));
+	uint64_t address;
+	if (!cfi || !elf_file_address_of(cfi->binary, place->offset - sizeof(*reach), &address))
+		return false;
+	struct cursor code = elf_file_bytes_at(cfi->binary, address);
+	bool is_call = cursor_u8(&code) == 0xe8;
+	*reach = (int32_t)cursor_u32(&code);
+	return is_call && *reach;
+}
+
 static bool recall_row(const struct rule_book *book, const struct frame *frame, struct cfi_row *row)
 {
 	const struct embedded *store = book->embedded;

@@ -61,6 +61,9 @@ void rule_book_harvest(struct rule_book *book, struct embedded *store);
 /* As in a rule. */
 bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row);
 
+/* If a direct call of x86-64 ends with the frame's byte: how far its target is from the return address. */
+MUST_CHECK bool rule_book_read_call(struct rule_book *book, uint32_t frame, int32_t *reach);
+
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 
 /* Never NULL. The rule lives until the book forgets or closes anything. */

@@ -74,12 +74,43 @@ static struct cursor kernel_chain_from(struct walk *walk, uint64_t record)
 	return chain;
 }
 
-/* Each step is sound only if CFI says that the frame it leaves keeps a frame record. */
+/* It makes a call, but has neither a frame nor touched the frame pointer. */
+static bool is_stub(const struct rule *rule)
+{
+	return rule->is_plain && !rule->saves_frame_pointer && rule->cfa_offset == sizeof(uint64_t);
+}
+
+/*
+ * The kernel's chain skips the caller of a stub, and goes on with the call of that caller. If that call is a
+ * direct one, it tells the function, whose start then stands for the place in it.
+ */
+static const struct rule *add_stub_callers(struct walk *walk, uint64_t returns)
+{
+	struct chain *chain = walk->chain;
+	size_t known = chain->len;
+	int32_t reach;
+	bool is_direct = known + 2 <= walk->limit && add_caller(walk, returns, true, NULL) &&
+			 rule_book_read_call(walk->rules, vec_last(chain)->frame, &reach);
+	chain->len = known;
+	return is_direct && add_caller(walk, returns + (uint64_t)(int64_t)reach, false, NULL)
+		       ? add_caller(walk, returns, true, NULL)
+		       : NULL;
+}
+
+/*
+ * Each step is sound only if CFI says that the frame it leaves keeps a frame record. Before Go 1.21 the write
+ * barrier is called through stubs.
+ */
 static enum stack_end follow_kernel_chain(struct walk *walk, const struct rule *rule, uint64_t record)
 {
 	struct cursor chain = kernel_chain_from(walk, record);
-	while (rule && rule->has_frame_record && cursor_left(&chain) && walk->chain->len < walk->limit)
-		rule = add_caller(walk, cursor_u64(&chain), true, NULL);
+	bool is_go = rule->switches_stacks;
+	while (rule && (rule->has_frame_record || (is_go && is_stub(rule))) && cursor_left(&chain) &&
+	       walk->chain->len < walk->limit) {
+		uint64_t returns = cursor_u64(&chain);
+		rule = rule->has_frame_record ? add_caller(walk, returns, true, NULL)
+					      : add_stub_callers(walk, returns);
+	}
 	return rule && rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT;
 }
 

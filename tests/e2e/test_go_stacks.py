@@ -19,12 +19,12 @@ class Goroutines(SamplingCase):
     def go(self) -> Word:
         return tool("go")
 
-    def record(self, method: str, *flags: str) -> list[list[str]]:
+    def record(self, method: str, *flags: str, program: str = "goroutines") -> list[list[str]]:
         if platform.machine() != "x86_64":
             self.skipTest("only x86-64 is followed across the runtime's stacks")
         settings = {"GOCACHE": str(common_folder() / "go")}
-        self.call(self.go(), "build", *flags, SOURCES / "goroutines.go", env=settings)
-        self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph", method, "./goroutines")
+        self.call(self.go(), "build", *flags, SOURCES / f"{program}.go", env=settings)
+        self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph", method, f"./{program}")
         return [names(sample) for sample in read_samples(self, "--no-inline", "--cut-stacks", "mark")]
 
     def assert_mostly(self, stacks: list[list[str]], inner: str, outer: list[str]) -> None:
@@ -42,6 +42,11 @@ class Goroutines(SamplingCase):
                 self.assert_mostly(stacks, "runtime.(*mheap).alloc.func1", ["main.allocate", *work])
                 self.assertEqual("go test -c" in self.wick("annotate", "main.leaf").err, bool(flags))
                 self.assertGreater(sum(stack[-1] in ROOTS for stack in stacks), 0.98 * len(stacks))
+
+    def test_the_write_barrier_leads_back_too(self) -> None:
+        stacks = self.record("live", program="barrier")
+        outer = ["main.link", "main.relink", "main.main", "runtime.main", "runtime.goexit"]
+        self.assert_mostly(stacks, "runtime.wbBufFlush1", outer)
 
     def test_a_copy_alone_invents_no_caller(self) -> None:
         stacks = self.record("dwarf")
