@@ -115,6 +115,7 @@ struct wick_error *session_start(struct session *session, struct session_needs n
 	symbols.inlines = needs.all_inlines || (symbols.inlines && needs.chains);
 	symbols.lines = needs.lines || options->screen;
 	symbols.device = &session->device;
+	symbols.spans_runs = session->recordings.len > 1 || options->aggregate;
 	needs.raw |= !!options->screen;
 	needs.code |= !!options->screen;
 	session->sifts = options->screen && !needs.screens_itself;

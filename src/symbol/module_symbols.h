@@ -12,6 +12,7 @@ struct symbol_options {
 	struct binary_search search;
 	bool inlines, lines; /* whether they will be asked for */
 	bool mangled, full_paths;
+	bool spans_runs;		     /* names lack what is another in each run */
 	const struct device_symbols *device; /* or NULL */
 };
 

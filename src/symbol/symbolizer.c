@@ -98,6 +98,22 @@ static uint32_t keep_name(struct symbolizer *symbolizer, const char *name, const
 	return keep_scratch(symbolizer);
 }
 
+/* Java names a hidden class, such as a lambda's, by its address: "Job$$Lambda$1/0x00007f9ba8000a08.run". */
+static uint32_t keep_lasting_name(struct symbolizer *symbolizer, const char *name)
+{
+	enum {
+		ADDRESS_DIGITS = 16
+	};
+	for (const char *at = name; (at = strstr(at, "0x")); at += 2) {
+		if (at > name && strchr("/.", at[-1]) &&
+		    strspn(at + 2, "0123456789abcdef") == ADDRESS_DIGITS) {
+			text_add(&symbolizer->scratch, name, (size_t)(at - 1 - name));
+			name = at + 2 + ADDRESS_DIGITS;
+		}
+	}
+	return keep_name(symbolizer, name, "");
+}
+
 static uint32_t keep_function(struct symbolizer *symbolizer, struct function function)
 {
 	uint32_t id = function.name ? interner_add(&symbolizer->functions, &function, sizeof(function)) : 0;
@@ -112,9 +128,12 @@ uint32_t symbolizer_function_of(struct symbolizer *symbolizer, uint32_t module, 
 	uint32_t id = idmap_get(&symbolizer->function_by_symbol, found->identity);
 	if (id)
 		return id;
-	const char *name =
-		string_of(symbolizer, keep_name(symbolizer, found->name, found->is_stub ? "@plt" : ""));
-	id = keep_function(symbolizer, (struct function){ name, found->start, module });
+	bool varies = symbolizer->sources.options.spans_runs &&
+		      catalog_module(symbolizer->sources.catalog, module)->key.kind == MODULE_JIT;
+	uint32_t name = varies ? keep_lasting_name(symbolizer, found->name)
+			       : keep_name(symbolizer, found->name, found->is_stub ? "@plt" : "");
+	id = keep_function(symbolizer,
+			   (struct function){ string_of(symbolizer, name), found->start, module });
 	symbolizer->failed |= id && !idmap_put(&symbolizer->function_by_symbol, found->identity, id);
 	return id;
 }

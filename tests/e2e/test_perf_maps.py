@@ -41,6 +41,20 @@ class Maps(GeneratedCase):
             self.put(MAP, text)
             self.assertEqual((self.names(), self.notices()), (["int A::b(char)", "second"], ""), text)
 
+    def test_java_s_hidden_classes_match_between_runs(self) -> None:
+        forms = ("long A$$Lambda$1/0x%016x.run(long)", "LA$$Lambda$2.0x%016x;run", "py::f:/0x10/%x")
+        for run in (0x7F9BA8000A08, 0x7F1CA8000A08):
+            self.put(MAP, b"".join(line(at, 1, form % run) for at, form in enumerate(forms)))
+            self.save(self.begin(has_dump=False), [(10 + at, at) for at in range(3)])
+            self.assertEqual(self.names(), [form % run for form in forms])
+            self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", f"{run:x}.data")
+        (self.folder / "tmp" / MAP).unlink()
+        runs = ("7f9ba8000a08.data", "7f1ca8000a08.data")
+        lasting = ["long A$$Lambda$1.run(long)", "LA$$Lambda$2;run"]
+        self.assertEqual(set(self.names("-i", *runs)), {*lasting, "py::f:/0x10/7f9ba8000a08", "py::f:/0x10/7f1ca8000a08"})
+        compared = self.wick("diff", *runs).out
+        self.assertEqual([compared.count(name) for name in lasting], [1, 1], compared)
+
     def test_a_list_of_symbols_may_be_spelt_freely_too(self) -> None:
         self.put(MAP, line(0, 1, "a b") + line(1, 1, "c") + line(2, 1, "d"))
         self.save(self.begin(has_dump=False), [(10, 0), (11, 1), (12, 2)])
