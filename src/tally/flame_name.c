@@ -46,6 +46,12 @@ static const char *skip_brackets(const char *text)
 /* Adds what is worth keeping of the next piece of a name that began at `start`, and returns the rest. */
 static const char *add_piece(struct text *out, size_t start, const char *text)
 {
+	/* Java's "Type.<init>" */
+	if (starts_with(text, ".<") && strchr(text, '>')) {
+		size_t length = strcspn(text, ">") + 1;
+		text_add(out, text, length);
+		return text + length;
+	}
 	/* Rust names a trait's method "<Type as Trait>::method". */
 	if (*text == '>' || (*text == '<' && out->len == start))
 		return text + 1;
@@ -70,8 +76,9 @@ static const char *add_piece(struct text *out, size_t start, const char *text)
 void flame_add_brief_name(struct text *out, const char *name)
 {
 	size_t start = out->len;
-	/* Go's "main.(*Type).method" has brackets that matter. */
-	const char *rest = strpbrk(name, "<(") && !strstr(name, ".(") ? name : NULL;
+	/* Go's "main.(*Type).method" and Python's "py::<module>:a.py" have brackets that matter. */
+	bool is_python = starts_with(name, "py::<");
+	const char *rest = strpbrk(name, "<(") && !strstr(name, ".(") && !is_python ? name : NULL;
 	while (rest && *rest)
 		rest = add_piece(out, start, rest);
 	if (rest && out->len > start)

@@ -115,6 +115,9 @@ class Svg(GraphCase):
             ),
             ("<a::B<C> as d::E<fn() -> F>>::g::<H>", "a::B::g"),
             ("main.(*Tree).walk", "main.(*Tree).walk"),
+            ("void a.Matcher.<init>(a.Pattern, int)", "a.Matcher.<init>"),
+            ("py::<module>:/a.py", "py::<module>:/a.py"),
+            ("py::f.<locals>.<lambda>:/a.py", "py::f.<locals>.<lambda>:/a.py"),
             ("un<balanced", "un<balanced"),
             ("outer_scope::" * 20 + "last", "outer_scope::" * 9 + "last"),
         ):
