@@ -6,6 +6,7 @@
 #include "event/syntax.h"
 #include "flame/overview.h"
 #include "kernel/counts.h"
+#include "kernel/time_spent.h"
 
 enum {
 	/* A prime, so that sampling does not fall into step with a timer of the program's. */
@@ -61,6 +62,32 @@ static struct lifetime lifetime_of(const struct workload *workload, bool is_whol
 				  clock_nanoseconds(workload->usage.ru_stime), is_whole };
 }
 
+/* Of the tasks that were named, so far. It is zero if there are none, or one is gone. */
+static struct lifetime read_account(const struct record_options *options)
+{
+	const struct target_options *target = &options->target;
+	struct lifetime sum = { 0 };
+	if (target_kind_of(target) != TARGET_TASKS || target->cpus.len)
+		return sum;
+	vec_each(task, target_tasks(target)) {
+		struct time_spent time;
+		if (!(target->pids.len ? time_spent_by_process : time_spent_by_thread)(options->kernel, *task,
+										       &time))
+			return (struct lifetime){ 0 };
+		sum = (struct lifetime){ clock_now(), sum.user + time.user, sum.system + time.system };
+	}
+	return sum;
+}
+
+static struct lifetime lifetime_since(struct lifetime before, const struct record_options *options)
+{
+	struct lifetime now = read_account(options);
+	if (!before.elapsed || !now.elapsed || now.user < before.user || now.system < before.system)
+		return (struct lifetime){ 0 };
+	return (struct lifetime){ now.elapsed - before.elapsed, now.user - before.user,
+				  now.system - before.system };
+}
+
 static struct wick_error *check_clock(const struct record_options *options)
 {
 	bool has_clock = !options->events.len;
@@ -103,19 +130,19 @@ static void tell_of_no_samples(const struct record_options *options, const struc
 }
 
 static struct wick_error *show(const struct recording_arguments *arguments, const struct health *health,
-			       const struct workload *workload, const struct invocation *invocation)
+			       struct lifetime life, const struct invocation *invocation)
 {
 	const struct record_options *options = &arguments->record;
 	const char *path = options->output;
 	AUTO(text_release) struct text page = { 0 };
 	text_add(&page, path, strlen(path) - (ends_with(path, ".data") ? strlen(".data") : 0));
 	text_add_string(&page, ".html");
-	struct overview_options overview = {
-		text_string(&page), health, terminal_width_of(STDERR_FILENO), { arguments->omits_source }
-	};
+	struct overview_options overview = { text_string(&page),
+					     health,
+					     terminal_width_of(STDERR_FILENO),
+					     { arguments->omits_source },
+					     life };
 	TRY_ALLOC(!page.failed);
-	if (watches_only_command(options))
-		overview.lifetime = lifetime_of(workload, !invocation->signal && !options->target.no_inherit);
 	AUTO(input_release) struct input_arguments input = PROFILE_INPUT_DEFAULTS;
 	TRY_ALLOC(vec_push(&input.session.paths, path));
 	input.session.wall = options->off_cpu && health->samples;
@@ -144,13 +171,18 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 	TRY(event_specs_refuse_traces(&options->events));
 	TRY(check_clock(options));
 	struct workload workload;
+	struct lifetime before = read_account(options);
 	TRY(recording_make(arguments, invocation, &totals, &workload));
+	struct lifetime life =
+		watches_only_command(options)
+			? lifetime_of(&workload, !invocation->signal && !options->target.no_inherit)
+			: lifetime_since(before, options);
 	AUTO(text_release) struct text new_name = { 0 };
 	TRY(recording_find_again(options, &totals, &new_name));
 	/* The overview tells what has no name, and is worth having even if the recording cannot grow. */
 	struct wick_error *unembedded =
 		arguments->embeds ? recording_embed(options, invocation, &(struct notifier){ 0 }) : NULL;
-	struct wick_error *error = show(arguments, &totals.health, &workload, invocation);
+	struct wick_error *error = show(arguments, &totals.health, life, invocation);
 	recording_tell_death(options, invocation);
 	if (invocation->status)
 		notify(&options->notifier, "%s failed, with status %d", *options->target.command,

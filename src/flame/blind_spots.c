@@ -7,32 +7,35 @@
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
 enum {
-	FEW_SAMPLES = 20,
 	MANY_THREADS = 50
 };
 
+static struct symptom spot(const char *remedy)
+{
+	return (struct symptom){ GRAVITY_FAULT, .remedy = remedy };
+}
+
 /* The samples may show more than the account, which lacks children that nobody has waited for. */
-static void add_waiting(struct lifetime life, uint64_t sampled, struct text *out)
+static void add_waiting(struct lifetime life, uint64_t sampled, struct diagnosis *spots)
 {
 	uint64_t busy = MAX(life.user + life.system, sampled);
 	if (life.elapsed >= NOTABLE_LIFETIME && busy < life.elapsed / 2)
-		text_format(
-			out,
-			"Not shown:   %.0f%% of its %.2f s were spent off the CPU; --off-cpu shows where\n",
-			100 - percent_of(busy, life.elapsed), clock_seconds(life.elapsed));
+		diagnosis_add(spots, spot("--off-cpu shows where"),
+			      "%.0f%% of its %.2f s were spent off the CPU",
+			      100 - percent_of(busy, life.elapsed), clock_seconds(life.elapsed));
 }
 
-static void add_kernel(struct lifetime life, uint64_t sampled, struct text *out)
+static void add_kernel(struct lifetime life, uint64_t sampled, struct diagnosis *spots)
 {
 	uint64_t user = MAX(life.user, sampled);
 	if (life.system >= NOTABLE_CPU_TIME && life.system > user / 4)
-		text_format(out, "Not shown:   %.2f s in the kernel, which is %.0f%% of its CPU time\n",
-			    clock_seconds(life.system), percent_of(life.system, user + life.system));
+		diagnosis_add(spots, spot(NULL), "%.2f s in the kernel, which is %.0f%% of its CPU time",
+			      clock_seconds(life.system), percent_of(life.system, user + life.system));
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
 static void add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
-			    uint64_t sampled, struct text *out)
+			    uint64_t sampled, struct diagnosis *spots)
 {
 	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
 	if (expected < NOTABLE_CPU_TIME || sampled >= expected - expected / 5)
@@ -41,40 +44,37 @@ static void add_short_lives(const struct session *session, struct lifetime life,
 	bool are_many = 2 * ends * header_clock_period(session->header) >= expected - sampled;
 	if (!are_many && sampled >= expected / 2)
 		return;
-	text_format(out, "Not shown:   %.0f%% of %.2f s %s, %s\n", 100 - percent_of(sampled, expected),
-		    clock_seconds(expected), lacks_kernel ? "in user space" : "of CPU time",
-		    are_many ? "as short-lived threads miss samples; raise -F"
-			     : "maybe in a set-uid or unreadable program, which only root sees");
+	diagnosis_add(spots, spot(are_many ? "raise -F" : NULL), "%.0f%% of %.2f s %s, %s",
+		      100 - percent_of(sampled, expected), clock_seconds(expected),
+		      lacks_kernel ? "in user space" : "of CPU time",
+		      are_many ? "as short-lived threads miss samples"
+			       : "maybe in a set-uid or unreadable program, which only root sees");
 }
 
 /* That also holds for threads that live on, and on each CPU that they come to. */
 static void add_many_threads(const struct session *session, uint64_t threads, uint64_t samples,
-			     struct text *out)
+			     struct diagnosis *spots)
 {
 	uint64_t ended = session_many_ends(session);
 	if (ended)
-		text_format(out,
-			    "Not shown:   up to a sample of each of %" PRIu64
-			    " short-lived threads; raise -F\n",
-			    ended);
+		diagnosis_add(spots, spot("raise -F"),
+			      "up to a sample of each of %" PRIu64 " short-lived threads", ended);
 	else if (threads >= MANY_THREADS && threads > samples / 8)
-		text_format(out,
-			    "Not shown:   a sample or more of each of %" PRIu64
-			    " threads that ran little; record for longer, or raise -F\n",
-			    threads);
+		diagnosis_add(spots, spot("record for longer, or raise -F"),
+			      "a sample or more of each of %" PRIu64 " threads that ran little", threads);
 }
 
-static void add_survivors(const struct record_counts *records, struct text *out)
+static void add_survivors(const struct record_counts *records, struct diagnosis *spots)
 {
 	uint64_t born = 1 + records->by_type[PERF_RECORD_FORK], ended = records->by_type[PERF_RECORD_EXIT];
 	if (born > ended)
-		text_format(out,
-			    "Not shown:   the rest of %" PRIu64
-			    " thread%s that outlived the command; wait for them, or use -p\n",
-			    born - ended, plural(born - ended));
+		diagnosis_add(spots, spot("wait for them, or use -p"),
+			      "the rest of %" PRIu64 " thread%s that outlived the command", born - ended,
+			      plural(born - ended));
 }
 
-void blind_spots_add(const struct flame_tree *tree, struct lifetime life, uint64_t threads, struct text *out)
+void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint64_t threads,
+		      struct diagnosis *spots)
 {
 	const struct session *session = tree->tally->session;
 	const struct health *health = &session->totals.health;
@@ -83,16 +83,13 @@ void blind_spots_add(const struct flame_tree *tree, struct lifetime life, uint64
 	bool lacks_kernel = tree->event->attr.flags & ATTR_EXCLUDE_KERNEL;
 	bool is_complete = life.is_whole && !health_lost(health) && !health->throttles;
 	if (!session->options->wall)
-		add_waiting(life, is_cpu_time ? all.period : 0, out);
+		add_waiting(life, is_cpu_time ? all.period : 0, spots);
 	if (lacks_kernel)
-		add_kernel(life, is_cpu_time ? all.period : 0, out);
+		add_kernel(life, is_cpu_time ? all.period : 0, spots);
 	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
-		add_short_lives(session, life, lacks_kernel, all.period, out);
+		add_short_lives(session, life, lacks_kernel, all.period, spots);
 	else
-		add_many_threads(session, is_cpu_time ? threads : 0, all.count, out);
+		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);
 	if (is_complete)
-		add_survivors(&session->totals.records, out);
-	if (is_cpu_time && all.count < FEW_SAMPLES)
-		text_add_string(out,
-				"Too few:     so few samples say little; run it for longer, or raise -F\n");
+		add_survivors(&session->totals.records, spots);
 }

@@ -1,4 +1,4 @@
-/* What a fresh profile does not show of a command's run, by the kernel's own account of that. */
+/* What a fresh profile does not show of a program's run, by the kernel's own account of that. */
 #pragma once
 
 #include "flame/flame_tree.h"
@@ -12,5 +12,6 @@ struct lifetime {
 	bool is_whole; /* it was recorded with all its children, up to an end of its own */
 };
 
-/* Adds a line for each. `life` is zero unless only a command was watched; `threads` have samples. */
-void blind_spots_add(const struct flame_tree *tree, struct lifetime life, uint64_t threads, struct text *out);
+/* Each completes "not shown:". `life` is zero where there is no account; `threads` have samples. */
+void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint64_t threads,
+		      struct diagnosis *spots);

@@ -10,7 +10,8 @@
 struct page_options {
 	bool omits_source; /* lines have their numbers, but no text */
 	struct source_paths paths;
-	bool is_own_recording; /* it was just made here, so the paths in it can be trusted */
+	bool is_own_recording;		     /* it was just made here, so the paths in it can be trusted */
+	const struct diagnosis *blind_spots; /* what only its recorder knows to be missing, or NULL */
 };
 
 struct flame_options {

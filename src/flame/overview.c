@@ -4,6 +4,10 @@
 
 #include "flame/overview_tables.h"
 
+enum {
+	FEW_SAMPLES = 20
+};
+
 static void add_to_total(struct cost *cost, uint32_t path, uint64_t period)
 {
 	cost->total += cost->last_path != path ? period : 0;
@@ -65,6 +69,17 @@ static void add_health(const struct costs *costs, uint64_t whole, const struct h
 	text_format(out, "%.1f%% of the time named\n", share(named, whole));
 }
 
+static void add_caveats(const struct flame_tree *tree, const struct diagnosis *blind_spots, struct text *out)
+{
+	vec_each(spot, &blind_spots->symptoms)
+		text_format(out, "Not shown:   %s%s%s\n", spot->what, spot->remedy ? "; " : "",
+			    spot->remedy ?: "");
+	if (attr_is_clock(&tree->event->attr) && !tree->tally->session->options->wall &&
+	    tree->boxes.items->all.count < FEW_SAMPLES)
+		text_add_string(out,
+				"Too few:     so few samples say little; run it for longer, or raise -F\n");
+}
+
 static struct wick_error *print_summary(struct flame *flame, const struct flame_options *drawing,
 					const struct overview_options *options, struct sink *sink)
 {
@@ -81,7 +96,7 @@ static struct wick_error *print_summary(struct flame *flame, const struct flame_
 	overview_add_callers(tree, &costs, whole, options->width, out);
 	overview_add_waits(&waits, whole, options->width, out);
 	add_health(&costs, whole, options->recorded, &tree->tally->session->totals.health, out);
-	blind_spots_add(tree, options->lifetime, page_timeline_count_tasks(&flame->timeline), out);
+	add_caveats(tree, drawing->page.blind_spots, out);
 	text_add_string(out, "Recording:   ");
 	text_add_printable(out, tree->tally->session->name);
 	text_add_char(out, '\n');
@@ -101,6 +116,11 @@ struct wick_error *overview_print(struct session *session, const struct overview
 	struct flame_options drawing = { options->page, .page = options->contents };
 	drawing.page.is_own_recording = true;
 	TRY(flame_grow(&flame, session, &drawing));
+	AUTO(diagnosis_release) struct diagnosis blind_spots = { 0 };
+	blind_spots_find(&flame.tree, options->lifetime, page_timeline_count_tasks(&flame.timeline),
+			 &blind_spots);
+	TRY_ALLOC(!blind_spots.failed);
+	drawing.page.blind_spots = &blind_spots;
 	TRY(print_summary(&flame, &drawing, options, sink));
 	const char *remark = health_remark_on_runtime(&session->totals.health, session->catalog,
 						      session->symbolizer, &session->frame_counts);

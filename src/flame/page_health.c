@@ -20,6 +20,17 @@ static void add_findings(const struct diagnosis *diagnosis, bool are_remarks, st
 			add_pair(symptom->what, symptom->remedy, out);
 }
 
+static void add_blind_spots(const struct diagnosis *spots, struct text *out)
+{
+	AUTO(text_release) struct text what = { 0 };
+	vec_each(spot, &spots->symptoms) {
+		what.len = 0;
+		text_format(&what, "not shown: %s", spot->what);
+		add_pair(text_string(&what), spot->remedy, out);
+	}
+	out->failed |= what.failed;
+}
+
 static void add_feature(const struct session *session, unsigned feature, const char *name, struct text *out)
 {
 	const char *first = header_feature_string(session->recordings.items->header, feature);
@@ -75,6 +86,8 @@ void page_add_health(const struct flame_picture *picture, struct sink *sink)
 		add_pair(error_message(picture->tree->tally->damage), "this page shows what could be read",
 			 out);
 	add_findings(&session->diagnosis, false, out);
+	if (picture->page->blind_spots)
+		add_blind_spots(picture->page->blind_spots, out);
 	text_add_string(out, "],\"remarks\":[");
 	add_findings(&session->diagnosis, true, out);
 	text_add_string(out, "],\"facts\":[");

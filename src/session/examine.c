@@ -43,6 +43,21 @@ uint64_t session_many_ends(const struct session *session)
 	return ended >= MANY_ENDS && ended > samples / 2 ? ended : 0;
 }
 
+/* A probe or a count of page faults in user space misses nothing by that. */
+static bool lacks_kernel_time(const struct header *header)
+{
+	bool lacks = false;
+	vec_each(event, &header->events) {
+		const struct event_attr *attr = &(*event)->attr;
+		if (!attr_is_clock(attr) && attr->type != PERF_TYPE_HARDWARE)
+			continue;
+		if (!(attr->flags & ATTR_EXCLUDE_KERNEL))
+			return false;
+		lacks = true;
+	}
+	return lacks;
+}
+
 void session_examine(struct session *session)
 {
 	struct diagnosis *diagnosis = &session->diagnosis;
@@ -65,6 +80,13 @@ void session_examine(struct session *session)
 			"%" PRIu64
 			" threads ended, and each missed up to a sample, so the work of short-lived ones is understated",
 			ended);
+	if (!aggregate && session->totals.health.samples && lacks_kernel_time(session->header))
+		diagnosis_add(
+			diagnosis,
+			(struct symptom){
+				GRAVITY_REMARK, 0,
+				"an event without :u includes it, which needs root or CAP_PERFMON" },
+			"only user space was sampled, so the time that the program ran in the kernel is missing, however much that is");
 	health_examine_stacks(&session->totals.health, diagnosis);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &session->frame_counts,

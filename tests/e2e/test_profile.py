@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from harness import PERFWICK, Result, Word, tool
-from page_data import columns
+from page_data import columns, json_column
 from programs import ENDLESS, SOURCES, build, need_sampling
 from running import RunningWorkloads, let_run
 from samples import assert_path, inside, read_samples
@@ -116,6 +116,22 @@ class Profile(RunningWorkloads):
         script = "import os\nwhile os.times().system < 0.2: os.urandom(1 << 20)"
         told = self.wick("profile", "-e", "cpu-clock:u", "--", sys.executable, "-c", script).err
         self.assertRegex(told, r"Not shown: +0\.\d\d s in the kernel")
+        health = json_column(self.folder / "perf.html", "health")
+        self.assertRegex(str(health["faults"]), r"not shown: 0\.\d\d s in the kernel")
+        self.assertIn("only user space was sampled", str(health["remarks"]))
+        self.assertIn("only user space was sampled", self.attempt("doctor", "perf.data").out)
+        need_sampling("kernel")
+        self.wick("profile", "-e", "cpu-clock", "--", sys.executable, "-c", script)
+        self.assertNotIn("only user space", self.attempt("doctor", "perf.data").out)
+
+    def test_time_in_the_kernel_of_a_running_process(self) -> None:
+        job = self.start(sys.executable, "-c", "import os\nprint('begun', flush=True)\nwhile True: os.urandom(1 << 12)")
+        job.wait_for("begun")
+        ticks = f"$(cut -d' ' -f15 /proc/{job.pid}/stat)"
+        wait = f"end=$(({ticks} + 30)); while [ {ticks} -lt $end ]; do sleep 0.05; done"
+        for flag in ("-p", "-t"):
+            told = self.wick("profile", "-e", "cpu-clock:u", flag, job.pid, "--", "sh", "-c", wait).err
+            self.assertRegex(told, r"Not shown: +\d\.\d\d s in the kernel")
 
     def test_threads_that_are_shorter_than_a_period(self) -> None:
         script = short_threads(0.1, 100)
