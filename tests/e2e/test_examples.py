@@ -21,6 +21,7 @@ PROGRAMS = "program server old/stages new/stages build/examples/access_log stand
 RECORDINGS = """perf.data perf.data.old from-the-server.data a.data b.data run1.data run2.data
     old1.data old2.data new1.data new2.data before/1.data before/2.data after/1.data after/2.data"""
 VARIABLES = {"OFFSET": "0xffffff8000000000", "QEMU_PID": "7000"}
+TRACEPOINT = re.compile(r"(-e|list( -\w+)*) '?\w+:(\w{4}|\*)")
 
 
 def copy(source: Path, target: Path) -> None:
@@ -82,7 +83,7 @@ class Playing(SamplingCase):
             self.wick("export", "--format", "jsonl", "-o", "samples.jsonl")
         for name in re.findall(r"\b(?:jq|node|java|perf)(?= )", text):
             tool(name)
-        if re.search(r"-e \w+:\w{4}", text) and not os.access("/sys/kernel/tracing/uprobe_events", os.W_OK):
+        if TRACEPOINT.search(text) and not os.access("/sys/kernel/tracing/uprobe_events", os.W_OK):
             self.skipTest("probes and tracepoints need root and tracefs")
 
     def provide_sources(self, text: str) -> None:
