@@ -62,6 +62,19 @@ void x86_free(struct x86 *x86)
 	free(x86);
 }
 
+bool x86_decode_operands(const struct x86 *x86, struct cursor code, unsigned bits, struct x86_decoded *out)
+{
+	out->x86 = x86;
+	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[x86_mode_of(bits)], code.pos, cursor_left(&code),
+						 &out->instruction, out->operands)))
+		return false;
+	/* The library accepts what only the Knights Corner coprocessor ran, even with its mode for that off.
+	 */
+	ZydisISAExt extension = out->instruction.meta.isa_ext;
+	return extension != ZYDIS_ISA_EXT_KNC && extension != ZYDIS_ISA_EXT_KNCE &&
+	       extension != ZYDIS_ISA_EXT_KNCV;
+}
+
 enum x86_kind x86_kind_of(const ZydisDecodedInstruction *decoded)
 {
 	bool is_direct = decoded->raw.imm[0].is_relative;
@@ -155,15 +168,14 @@ static void add_line(const char *line, enum x86_kind kind, struct text *out)
 
 bool x86_format(const struct x86 *x86, struct cursor code, unsigned bits, uint64_t address, struct text *out)
 {
-	ZydisDecodedInstruction decoded;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	struct x86_decoded decoded;
+	const ZydisDecodedInstruction *raw = &decoded.instruction;
 	char line[256];
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[x86_mode_of(bits)], code.pos, cursor_left(&code),
-						 &decoded, operands)) ||
-	    !ZYAN_SUCCESS(x86->FormatterFormatInstruction(&x86->formatter, &decoded, operands,
-							  decoded.operand_count_visible, line, sizeof(line),
+	if (!x86_decode_operands(x86, code, bits, &decoded) ||
+	    !ZYAN_SUCCESS(x86->FormatterFormatInstruction(&x86->formatter, raw, decoded.operands,
+							  raw->operand_count_visible, line, sizeof(line),
 							  address, NULL)))
 		return false;
-	add_line(line, x86_kind_of(&decoded), out);
+	add_line(line, x86_kind_of(raw), out);
 	return true;
 }

@@ -30,6 +30,8 @@ static inline unsigned x86_mode_of(unsigned bits)
 	return bits / 32;
 }
 
+/* False if the bytes are no instruction. */
+bool x86_decode_operands(const struct x86 *x86, struct cursor code, unsigned bits, struct x86_decoded *out);
 enum x86_kind x86_kind_of(const ZydisDecodedInstruction *decoded);
 /* Appends a word of the library's, with the name that Linux's tools have for a condition. */
 void x86_add_word(const char *word, size_t size, struct text *out);

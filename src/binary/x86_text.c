@@ -62,9 +62,7 @@ struct instruction x86_text_add(const struct x86 *x86, struct cursor code, unsig
 				bool in_intel_syntax, struct text *out)
 {
 	struct x86_decoded decoded;
-	decoded.x86 = x86;
-	if (!ZYAN_SUCCESS(x86->DecoderDecodeFull(&x86->full[x86_mode_of(bits)], code.pos, cursor_left(&code),
-						 &decoded.instruction, decoded.operands))) {
+	if (!x86_decode_operands(x86, code, bits, &decoded)) {
 		text_add_string(out, "(bad)");
 		return (struct instruction){ 1 };
 	}

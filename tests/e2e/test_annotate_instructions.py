@@ -78,6 +78,12 @@ class Instructions(ListingCase):
     def test_x86_64(self) -> None:
         self.assert_as_objdump(self.assemble("x86_64-linux-gnu-", X86_FORMS), "x86_64-linux-gnu-")
 
+    def test_what_only_knights_corner_ran_is_bad(self) -> None:
+        for code in ("c4 e0 44 74 48", "c5 fa b8 c1", "62 f1 78 08 58 c1"):  # jkzd, popcnt and vaddps
+            forms = ".byte " + ",".join(f"0x{byte}" for byte in code.split())
+            self.sample_everywhere(self.assemble("x86_64-linux-gnu-", forms))
+            self.assertEqual(next(iter(self.annotate()[0].instructions.values())), "(bad)", code)
+
     def test_compiled_programs(self) -> None:
         self.assert_as_objdump(build("arithmetic.c"))
         self.assert_as_objdump(FIXTURES / "debug-forms/i386", "x86_64-linux-gnu-")
