@@ -27,20 +27,34 @@ static const char *first_path(const char *name)
 	return start == end || (strchr("[*", name[1]) && !strstr(name, " as ")) ? NULL : start;
 }
 
+/* Go's names start with the path of their package. gcc's copies of a C function, as log.part.0, look alike.
+ */
+static bool is_in_standard_package(const char *name)
+{
+	static const char packages[] =
+		"archive bufio bytes cmp compress container context crypto encoding errors fmt hash html "
+		"internal io iter log maps math mime net os path reflect regexp runtime slices sort strconv "
+		"strings sync syscall text time unicode vendor";
+	static const char *const copies[] = { ".part.", ".isra.", ".constprop.", ".lto_priv.",
+					      ".llvm.", ".cold",  NULL };
+	char first[16] = "";
+	size_t size = strcspn(name, "./");
+	if (!name[size] || size >= sizeof(first) || starts_with_any(name + size, copies))
+		return false;
+	memcpy(first, name, size);
+	return has_word(packages, first);
+}
+
 bool label_is_standard(const struct label *label)
 {
-	static const char *const scopes[] = { "std::",	  "__gthread_", "__gnu_cxx::", /* C++ */
-					      "core::",	  "alloc::",	"hashbrown::", "__rust",
-					      "__rdl_", /* Rust, with the first */
-					      "runtime.", "runtime/",	"internal/",   "syscall.",
-					      "os.",	  "net.",	"io.",	       "bufio.",
-					      "fmt.",	  "sync.",	"time.", /* Go */
-					      NULL };
+	/* Of C++ and Rust. */
+	static const char *const scopes[] = { "std::",	     "__gthread_", "__gnu_cxx::", "core::", "alloc::",
+					      "hashbrown::", "__rust",	   "__rdl_",	  NULL };
 	if (*label->name == '<') {
 		const char *path = first_path(label->name);
 		return !path || starts_with_any(path, scopes);
 	}
 	AUTO(text_release) struct text brief = { 0 };
 	label_add_brief_name(label, &brief);
-	return starts_with_any(text_string(&brief), scopes);
+	return starts_with_any(text_string(&brief), scopes) || is_in_standard_package(label->name);
 }

@@ -41,21 +41,21 @@ static const struct label *caller_of(const struct flame_tree *tree, const struct
 	return NULL;
 }
 
-/* NULL where the sampled function is the program's own, or none of its callers is. */
-static const struct label *own_caller(const struct flame_tree *tree, const struct path *path,
-				      bool is_in_library)
+/* NULL where none of the callers is the program's own; unless `is_forced`, also where the sampled function
+ * is. */
+static const struct label *own_caller(const struct flame_tree *tree, const struct path *path, bool is_forced)
 {
-	if (label_at(tree, path->leaf)->kind == LABEL_JIT)
+	const struct label *leaf = label_at(tree, path->leaf);
+	if (leaf->kind == LABEL_JIT)
 		return NULL;
-	return generated_caller(tree, path) ?: is_in_library ? caller_of(tree, path) : NULL;
+	bool has_caller = is_forced || label_is_the_systems(leaf) || label_is_standard(leaf);
+	return generated_caller(tree, path) ?: has_caller ? caller_of(tree, path) : NULL;
 }
 
 static struct wait_site site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
 {
 	const struct label *leaf = label_at(tree, path->leaf);
-	const struct label *own =
-		is_preempted ? NULL
-			     : own_caller(tree, path, label_is_the_systems(leaf) || label_is_standard(leaf));
+	const struct label *own = is_preempted ? NULL : own_caller(tree, path, false);
 	return own ? (struct wait_site){ own, leaf } : (struct wait_site){ leaf, NULL, is_preempted };
 }
 
@@ -102,7 +102,7 @@ bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
 		    (callee && leaf != callee))
 			continue;
-		struct wait_site site = { own_caller(tree, path, callee || label_is_the_systems(leaf)) };
+		struct wait_site site = { own_caller(tree, path, callee) };
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}

@@ -19,11 +19,14 @@ class Goroutines(SamplingCase):
     def go(self) -> Word:
         return tool("go")
 
-    def record(self, method: str, *flags: str, program: str = "goroutines") -> list[list[str]]:
+    def build(self, program: str, *flags: str) -> None:
         if platform.machine() != "x86_64":
             self.skipTest("only x86-64 is followed across the runtime's stacks")
         settings = {"GOCACHE": str(common_folder() / "go")}
         self.call(self.go(), "build", *flags, SOURCES / f"{program}.go", env=settings)
+
+    def record(self, method: str, *flags: str, program: str = "goroutines") -> list[list[str]]:
+        self.build(program, *flags)
         self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph", method, f"./{program}")
         return [names(sample) for sample in read_samples(self, "--no-inline", "--cut-stacks", "mark")]
 
@@ -47,6 +50,11 @@ class Goroutines(SamplingCase):
         stacks = self.record("live", program="barrier")
         outer = ["main.link", "main.relink", "main.main", "runtime.main", "runtime.goexit"]
         self.assert_mostly(stacks, "runtime.wbBufFlush1", outer)
+
+    def test_time_in_the_standard_library_is_laid_to_its_caller(self) -> None:
+        self.build("patterns")
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", "./patterns").err
+        self.assertRegex(told, r"reached from\n +[\d.]+%  main.validate\n")
 
     def test_a_copy_alone_invents_no_caller(self) -> None:
         stacks = self.record("dwarf")

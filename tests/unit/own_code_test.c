@@ -21,6 +21,9 @@ TEST(standard_libraries)
 		"<hashbrown::map::HashMap<u32, server::Row>>::insert",
 		"runtime/internal/syscall.Syscall6",
 		"os.(*File).Write",
+		"regexp/syntax.(*compiler).compile",
+		"encoding/json.Marshal",
+		"slices.Sort[go.shape.[]int]",
 	};
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		assert_true(is_standard(names[i]));
@@ -36,6 +39,10 @@ TEST(the_program_s_own)
 		"<server::Stats>::snapshot",
 		"main.(*Set).Add",
 		"timeout.Wait",
+		"shop/internal/cart.Total",
+		"sort",
+		"log.part.0",
+		"time.cold",
 	};
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		assert_false(is_standard(names[i]));
