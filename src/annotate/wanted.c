@@ -21,11 +21,21 @@ bool annotation_is_meant(const char *symbol, const char *name)
 	return false;
 }
 
-/* The function into which the one that the user has named was inlined, where it has most samples; or NULL. */
-static const char *find_host(const struct tally *tally, const char *symbol)
+struct inlining {
+	const char *name, *host;
+};
+
+static bool is_part_of(const char *symbol, const char *name)
+{
+	return strstr(name, symbol);
+}
+
+/* Where an inlined function whose name fits has most samples. Both are NULL if there is none. */
+static struct inlining find_inlined(const struct tally *tally, const char *symbol,
+				    bool (*fits)(const char *symbol, const char *name))
 {
 	struct symbolizer *symbolizer = tally->session->symbolizer;
-	const char *host = NULL;
+	struct inlining busiest = { 0 };
 	uint64_t most = 0;
 	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
 		if (!tally_path_of(tally, id) || tally->stacks.weights.items[id].count <= most)
@@ -37,14 +47,15 @@ static const char *find_host(const struct tally *tally, const char *symbol)
 			vec_each(location, found) {
 				const struct function *function =
 					symbolizer_function(symbolizer, location->function);
-				if (function->host && annotation_is_meant(symbol, function->name)) {
-					host = symbolizer_function(symbolizer, function->host)->name;
+				if (function->host && fits(symbol, function->name)) {
+					busiest.name = function->name;
+					busiest.host = symbolizer_function(symbolizer, function->host)->name;
 					most = tally->stacks.weights.items[id].count;
 				}
 			}
 		}
 	}
-	return host;
+	return busiest;
 }
 
 /* The busiest function whose name has the user's in it; or NULL. */
@@ -66,11 +77,13 @@ static const char *find_longer(const struct tally *tally, const char *symbol)
 
 struct wick_error *annotation_blame_symbol(const struct tally *tally, const char *symbol)
 {
-	const char *host = find_host(tally, symbol);
-	if (host)
-		return error_new("%s has samples only where it was inlined, as in %s; annotate that", symbol,
-				 host);
+	struct inlining inlined = find_inlined(tally, symbol, annotation_is_meant);
 	const char *longer = find_longer(tally, symbol);
+	if (!inlined.host && !longer)
+		inlined = find_inlined(tally, symbol, is_part_of);
+	if (inlined.host)
+		return error_new("%s has samples only where it was inlined, as in %s; annotate that",
+				 inlined.name, inlined.host);
 	struct speller speller = { symbol };
 	for (uint32_t id = 1; id <= placer_place_count(&tally->placer); id++) {
 		const char *name = place_function(tally, tally_place(tally, id))->name;

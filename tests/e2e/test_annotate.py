@@ -216,6 +216,7 @@ class KnownSamples(ListingCase):
         for words, cause in {
             "chrun": "no samples in a function called chrun.*churn",
             "mix": "mix has samples only where it was inlined, as in churn",
+            "ix": "mix has samples only where it was inlined, as in churn",
             "churn main": "name one function",
             "-d other": "no samples that pass the filters",
             "-n --show-total-period": "does not go with",
