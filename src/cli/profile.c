@@ -184,7 +184,9 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		arguments->embeds ? recording_embed(options, invocation, &(struct notifier){ 0 }) : NULL;
 	struct wick_error *error = show(arguments, &totals.health, life, invocation);
 	recording_tell_death(options, invocation);
-	if (invocation->status)
+	/* That is how Java and shells end on a signal that they have caught, such as the user's Ctrl-C. */
+	bool was_stopped = invocation->signal && invocation->status == 128 + invocation->signal;
+	if (invocation->status && !was_stopped)
 		notify(&options->notifier, "%s failed, with status %d", *options->target.command,
 		       invocation->status);
 	return error_first(error, unembedded);

@@ -95,6 +95,16 @@ class Profile(RunningWorkloads):
         (self.folder / "gate").write_text("\n")
         self.assert_summary(profiler.finish())
 
+    def test_a_command_that_ends_itself_on_ctrl_c_has_not_failed(self) -> None:
+        os.mkfifo(self.folder / "gate")
+        script = 'trap "exit 130" INT; trap "" TERM; "$0" 200; echo ready; read word <gate'
+        profiler = self.start(PERFWICK, "profile", "--", "sh", "-c", script, build("shares.c"))
+        profiler.wait_for("ready")
+        os.killpg(profiler.pid, signal.SIGINT)
+        result = profiler.finish()
+        self.assert_summary(result)
+        self.assertNotIn("failed", result.err)
+
     def test_failing_command(self) -> None:
         result = self.attempt("profile", "--", "sh", "-c", '"$0" 200; exit 3', build("shares.c"))
         self.assertEqual(result.status, 3)
