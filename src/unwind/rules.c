@@ -1,6 +1,7 @@
 #include "unwind/rules.h"
 
 #include "binary/arm_frame.h"
+#include "binary/x86_frame.h"
 #include "embedded/row.h"
 #include "unwind/go_code.h"
 #include "unwind/known_code.h"
@@ -53,6 +54,7 @@ void rule_book_release(struct rule_book *book)
 	vec_each(cfi, &book->by_module)
 		module_cfi_free(*cfi);
 	vec_release(&book->by_module);
+	x86_free(MOVE(book->x86));
 	rule_book_forget_frames(book);
 }
 
@@ -199,6 +201,28 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
 }
 
+/* The frame pointer would skip the caller of such code. Without the disassembler, it does. */
+static bool make_frameless_row(struct rule_book *book, const struct elf_file *binary, uint64_t address,
+			       struct cfi_row *row)
+{
+	const struct arch *arch = book->arch;
+	if (arch->machine == EM_X86_64 && !book->tried_x86) {
+		book->tried_x86 = true;
+		error_free(x86_open(&book->x86));
+	}
+	int32_t depth;
+	if (!book->x86 || !x86_frameless_depth(book->x86, binary, address, &depth))
+		return false;
+	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth + arch->word_size },
+				 arch->stack_pointer,
+				 .return_register = arch->registers[arch->sampled_pc].dwarf };
+	for (unsigned number = 0; number < row->return_register; number++)
+		if (number != arch->stack_pointer && number != arch->frame_pointer)
+			row->rules[number].kind = CFI_UNDEFINED;
+	row->rules[row->return_register] = (struct cfi_rule){ CFI_AT_OFFSET, -arch->word_size };
+	return true;
+}
+
 static bool read_row(struct rule_book *book, const struct frame *frame, struct cfi_row *row)
 {
 	const struct module *module = catalog_module(book->catalog, frame->module);
@@ -208,6 +232,7 @@ static bool read_row(struct rule_book *book, const struct frame *frame, struct c
 	       (go_code_row(book->arch, cfi->binary, &cfi->go, address, row) ||
 		find_row(book, cfi, module->key.path, address, row) ||
 		known_code_row(book->arch, cfi->binary, address, row) ||
+		make_frameless_row(book, cfi->binary, address, row) ||
 		arm_frame_row(&cfi->exidx, address, row));
 }
 

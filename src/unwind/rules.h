@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/locate.h"
+#include "binary/x86.h"
 #include "embedded/store.h"
 #include "unwind/arch.h"
 
@@ -47,6 +48,8 @@ struct rule_book {
 	VEC(struct module_cfi *) by_module;
 	struct interner distinct_rules;
 	struct arena rows;
+	struct x86 *x86; /* opened for the first code without CFI */
+	bool tried_x86;
 };
 
 void rule_book_release(struct rule_book *book);

@@ -221,6 +221,14 @@ function warm() { return hot(200000); }
 for (const start = process.cpuUsage(); process.cpuUsage(start).user < 400000; ) warm();
 """
 
+COMPARING = """const names = Array.from({ length: 2000 }, (_, i) => JSON.parse(`"${"a".repeat(200)}${1e4 + i}"`));
+function find(wanted) {
+  for (let i = 0; i < names.length; i++) if (names[i] === wanted) return i;
+}
+function serve() { return find(names[1999]); }
+for (const start = process.cpuUsage(); process.cpuUsage(start).user < 400000; ) serve();
+"""
+
 JAVA = """public class Spin {
   static int hot(int n) {
     int sum = 0;
@@ -257,6 +265,16 @@ class Real(SamplingCase):
         lines = re.findall(r"\*hot.*\n +app.js:(\d+)", self.wick("script", "-G", "-F", "ip,sym,srcline").out)
         self.assertGreater(lines.count("3"), 0.9 * len(lines))
         self.assertIn("run node with --perf-prof", self.wick("profile", "-N", "--", node[0], "app.js").err)
+
+    def test_a_built_in_without_a_frame_has_its_caller(self) -> None:
+        if platform.machine() != "x86_64":
+            self.skipTest("only x86-64 code is followed to its return")
+        (self.folder / "app.js").write_text(COMPARING)
+        node = [tool("node"), "--interpreted-frames-native-stack", "--no-turbo-inlining", "--perf-prof"]
+        samples = self.profile(*node, "app.js")
+        if not any(sample.functions[0].startswith("Builtins_") for sample in samples):
+            self.skipTest("this node has no names for its built-ins")
+        self.assert_called_by(samples, "Builtins_StringEqual", r"\bfind\b")
 
     def test_a_module_of_node_s_has_its_source(self) -> None:
         (self.folder / "my app.mjs").write_text(SCRIPT)
