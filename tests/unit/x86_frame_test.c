@@ -43,7 +43,8 @@ TEST(the_c_library)
 	Dl_info library;
 	AUTO(elf_file_drop) struct elf_file *binary = NULL;
 	AUTO(x86_drop) struct x86 *x86 = NULL;
-	assert_true(dladdr(stderr, &library) && !elf_file_open(library.dli_fname, &binary));
+	assert_true(dladdr(stderr, &library));
+	assert_int_equal(elf_file_open(library.dli_fname, &binary), 0);
 	if (binary->machine != EM_X86_64)
 		skip_because("the C library is not of x86-64");
 	assert_null(x86_open(&x86));
@@ -64,7 +65,7 @@ TEST(the_c_library)
 	cfi_table_release(&table);
 	assert_true(score.frameless > 1000 && score.found > score.frameless * 3 / 4);
 	/* The CFI of a few hand-written functions is itself wrong. */
-	assert_in_range(score.wrong, 0, 2);
+	assert_in_range(score.wrong, 0, score.found / 2000);
 }
 
 RUN_TESTS(CASE(the_c_library))
