@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "model/chronology.h"
 
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
@@ -34,14 +35,43 @@ static void add_kernel(struct lifetime life, uint64_t sampled, struct diagnosis 
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
+static bool ends_explain(const struct session *session, uint64_t missing)
+{
+	uint64_t ends = session->totals.records.by_type[PERF_RECORD_EXIT];
+	return 2 * ends * header_clock_period(session->header) >= missing;
+}
+
+static bool is_much_missing(uint64_t expected, uint64_t sampled)
+{
+	return expected >= NOTABLE_CPU_TIME && sampled < expected - expected / 5;
+}
+
+/* The kernel's account gives user space all the time of a process that no tick has met. */
+static bool is_split_unsure(const struct session *session, struct lifetime life, uint64_t sampled)
+{
+	return is_much_missing(life.user, sampled) &&
+	       session_process_count(session) * (uint64_t)LONGEST_TICK >= life.user - sampled;
+}
+
+static void add_short_processes(const struct session *session, struct lifetime life, uint64_t sampled,
+				struct diagnosis *spots)
+{
+	uint64_t whole = life.user + life.system;
+	bool are_missed = ends_explain(session, life.user - sampled);
+	diagnosis_add(spots, spot(are_missed ? "record as root, and raise -F" : NULL),
+		      "%.0f%% of %.2f s of CPU time, %s", 100 - percent_of(sampled, whole),
+		      clock_seconds(whole),
+		      are_missed ? "in the kernel or in short-lived processes"
+				 : "mostly in the kernel, which starts and ends many processes");
+}
+
 static void add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
 			    uint64_t sampled, struct diagnosis *spots)
 {
 	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
-	if (expected < NOTABLE_CPU_TIME || sampled >= expected - expected / 5)
+	if (!is_much_missing(expected, sampled))
 		return;
-	uint64_t ends = session->totals.records.by_type[PERF_RECORD_EXIT];
-	bool are_many = 2 * ends * header_clock_period(session->header) >= expected - sampled;
+	bool are_many = ends_explain(session, expected - sampled);
 	if (!are_many && sampled >= expected / 2)
 		return;
 	diagnosis_add(spots, spot(are_many ? "raise -F" : NULL), "%.0f%% of %.2f s %s, %s",
@@ -84,9 +114,13 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	bool is_complete = life.is_whole && !health_lost(health) && !health->throttles;
 	if (!session->options->wall)
 		add_waiting(life, is_cpu_time ? all.period : 0, spots);
-	if (lacks_kernel)
+	bool fits_account = is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
+	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, all.period);
+	if (lacks_kernel && !lacks_split)
 		add_kernel(life, is_cpu_time ? all.period : 0, spots);
-	if (is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER))
+	if (lacks_split)
+		add_short_processes(session, life, all.period, spots);
+	else if (fits_account)
 		add_short_lives(session, life, lacks_kernel, all.period, spots);
 	else
 		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);

@@ -26,6 +26,14 @@ static void list_losers(const struct session *session, struct text *out)
 		text_format(out, " and %zu more", count - LISTED_LOSERS);
 }
 
+uint64_t session_process_count(const struct session *session)
+{
+	uint64_t count = 0;
+	vec_each(recording, &session->recordings)
+		count += recording->scanner ? scanner_machine(recording->scanner)->processes.count : 0;
+	return count;
+}
+
 uint64_t session_many_ends(const struct session *session)
 {
 	uint64_t ended = 0, samples = 0;

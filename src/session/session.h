@@ -112,6 +112,8 @@ MUST_CHECK struct wick_error *session_finish(struct session *session);
 void session_examine(struct session *session);
 /* After the end: how many threads have ended, if the samples that those may have missed are many. Else 0. */
 uint64_t session_many_ends(const struct session *session);
+/* Roughly how many programs ran, once the scanners have stopped. */
+uint64_t session_process_count(const struct session *session);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */
 MUST_CHECK struct wick_error *session_conclude(struct session *session, struct wick_error *damage,
 					       struct wick_error *own);

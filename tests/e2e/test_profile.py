@@ -25,7 +25,7 @@ def short_threads(seconds: float, count: int) -> str:
     """A Python program that works for so long, and then on so many threads for 5 ms each."""
     return f"""import threading, time
 def spin(seconds):
-    while time.thread_time() < seconds: pass
+    while time.thread_time() < seconds: sum(range(2000))
 spin({seconds})
 for _ in range({count}): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
 
@@ -153,6 +153,14 @@ class Profile(RunningWorkloads):
         self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
         self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
         self.assertRegex(self.attempt("doctor", "perf.data").out, r"1\d\d threads ended, and each")
+
+    def test_processes_that_are_shorter_than_a_tick(self) -> None:
+        """Most of their time is the kernel's, whatever its account says."""
+        words = ("-N", "-e", "cpu-clock:u", "--call-graph", "fp", "sh", "-c", "for i in $(seq 1500); do /bin/true; done")
+        for frequency in (2000, 10000):
+            told = self.wick("profile", "-F", frequency, *words).err
+            self.assertRegex(told, r"Not shown: .*in the kernel")
+            self.assertNotRegex(told, "s in user space|set-uid")
 
     def test_short_threads_beside_a_long_one(self) -> None:
         script = short_threads(0.6, 80)
