@@ -32,6 +32,8 @@ static struct rewrite_options choose_rewriting(struct scribe *scribe)
 		.lists_in_stream = options->build_id_offsets || options->sideband.omits_build_ids,
 		.mappings = options->sideband.omits_build_ids ? MAPPINGS_KEPT : MAPPINGS_COMPLETED,
 		.kept_registers = options->contents.user_registers,
+		/* For the verdict on frame pointers, by when a binary may have been replaced. */
+		.search.cache = options->store,
 		.store = options->store,
 		.recap = options->switching.is_on ? &scribe->recap : NULL,
 		.admits = options->user.is_made || options->most_bytes || options->switching.bytes ||

@@ -236,6 +236,14 @@ class FramePointers(SamplingCase):
         for notice in self.notices(build("stacks.c"), "dlopen", plugins[1]):
             self.assertRegex(notice, self.ADVICE.format("stacks"))
 
+    def test_a_binary_that_was_replaced_is_named(self) -> None:
+        shutil.copy(build("shares.c"), self.folder / "server")
+        target = self.start("./server", 10**6)
+        target.wait_for("begun")
+        (self.folder / "server").unlink()
+        told = self.wick("record", "-e", "cpu-clock:u", "-g", "-p", target.pid, "sleep", 0.5).err
+        self.assertRegex(told, self.ADVICE.format("server"))
+
     def test_sound_builds_and_other_methods_are_left_alone(self) -> None:
         for flags in (FRAME_POINTERS, (*FRAME_POINTERS, "-static"), ("-O0", *FRAME_POINTERS)):
             self.assertNotIn("frame pointers", "".join(self.notices(build("shares.c", *flags), 100)))
