@@ -8,7 +8,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "cli/progress.h"
 
@@ -18,7 +20,10 @@ enum {
 	NUMBER_SIZE = 12,
 };
 
-static volatile sig_atomic_t spares_interrupt, is_holding, held_signal;
+#define ECHO_TIME (NS_PER_SECOND / 2)
+
+static volatile sig_atomic_t spares_interrupt, is_holding, held_signal, heeded_signal;
+static _Atomic uint64_t heeded_at;
 
 /* Returns the end. A handler may not call snprintf. */
 static char *put_number(char *to, unsigned number)
@@ -49,6 +54,8 @@ static void remove_temporary_files(void)
 
 static void clean_up_and_die(int number)
 {
+	if (number == heeded_signal && clock_now() - heeded_at < ECHO_TIME)
+		return;
 	if (number == SIGINT && spares_interrupt) {
 		spares_interrupt = false;
 	} else if (is_holding) {
@@ -87,6 +94,14 @@ void interrupts_handle(void)
 void interrupts_spare_one(void)
 {
 	spares_interrupt = true;
+}
+
+void interrupts_spare_echo(int number)
+{
+	if (!number)
+		return;
+	heeded_at = clock_now();
+	heeded_signal = number;
 }
 
 void interrupts_hold(bool holds)

@@ -7,6 +7,7 @@
 #include "cli/attr_log.h"
 #include "cli/events.h"
 #include "cli/input.h"
+#include "cli/interrupts.h"
 #include "cli/recording.h"
 #include "cli/stat_options.h"
 #include "cli/targets.h"
@@ -130,6 +131,7 @@ static struct wick_error *count(struct stat_arguments *arguments, struct agenda 
 	int status = 0;
 	struct wick_error *error = stat_count(options, agenda, &steering, is_silent ? NULL : output, &status);
 	take_signals(&listener);
+	interrupts_spare_echo(listener.received);
 	signals_release(&listener.signals);
 	invocation->signal = listener.received;
 	TRY(error);

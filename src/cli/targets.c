@@ -4,6 +4,8 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "cli/interrupts.h"
+
 static struct wick_error *cgroups_option(void *field, const char *text)
 {
 	return target_add_cgroups(field, text);
@@ -65,6 +67,7 @@ int signals_release(const struct caught_signals *signals)
 		if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ)
 			number = (int)info.ssi_signo;
 	close(signals->fd);
+	interrupts_spare_echo(number);
 	sigprocmask(SIG_SETMASK, &signals->previous, NULL);
 	return number;
 }

@@ -91,7 +91,7 @@ void workload_wait(struct workload *workload)
 void workload_allow_time(const struct workload *workload)
 {
 	if (workload->handle >= 0)
-		poll(&(struct pollfd){ workload->handle, POLLIN }, 1, GRACE_MS);
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ workload->handle, POLLIN }, 1, GRACE_MS));
 }
 
 void workload_end(struct workload *workload)

@@ -105,6 +105,18 @@ class Profile(RunningWorkloads):
         self.assert_summary(result)
         self.assertNotIn("failed", result.err)
 
+    def end_twice(self, pause: float) -> Result:
+        """The command sends the second signal, when perfwick has completed the recording and tells it to end."""
+        script = f'trap "sleep {pause}; kill $PPID; exit" TERM; "$0" 200; echo ready; while :; do sleep 0.01; done'
+        profiler = self.start(PERFWICK, "profile", "--", "sh", "-c", script, build("shares.c"))
+        profiler.wait_for("ready")
+        os.kill(profiler.pid, signal.SIGTERM)
+        return profiler.finish()
+
+    def test_a_signal_that_comes_twice_as_from_timeout(self) -> None:
+        self.assertIn("Flame graph:", self.end_twice(0).err)
+        self.assertNotIn("Flame graph:", self.end_twice(1).err)
+
     def test_failing_command(self) -> None:
         result = self.attempt("profile", "--", "sh", "-c", '"$0" 200; exit 3', build("shares.c"))
         self.assertEqual(result.status, 3)
