@@ -22,6 +22,13 @@ static int highest_self_first(const void *left, const void *right)
 	return a->self ? strcmp(a->label->name, b->label->name) : 0;
 }
 
+static void note_leaf(struct cost *cost, const struct place *leaf)
+{
+	const struct place *first = cost->first_leaf = cost->first_leaf ?: leaf;
+	cost->has_namesakes |= cost->label->kind == LABEL_USER && leaf->module == first->module &&
+			       leaf->function != first->function;
+}
+
 /* As in `report`, a function's own time includes what is inlined into it. */
 static bool sum_costs(const struct flame_tree *tree, struct costs *costs)
 {
@@ -36,6 +43,7 @@ static bool sum_costs(const struct flame_tree *tree, struct costs *costs)
 		struct cost *own = &costs->items[labels[path->leaf]];
 		own->label = flame_label(tree, labels[path->leaf]);
 		own->self += period;
+		note_leaf(own, tally_place(tree->tally, path->leaf));
 		add_to_total(own, id, period);
 		for (uint32_t i = 0; i < path->depth; i++)
 			add_to_total(&costs->items[labels[path->places[i]]], id, period);

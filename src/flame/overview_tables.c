@@ -111,6 +111,12 @@ void overview_add_functions(const struct costs *costs, uint64_t whole, size_t li
 	if (rest)
 		text_format(out, "  %5.1f%%          in %zu more\n", percent_of(rest, whole),
 			    costs->len - rows);
+	vec_each(cost, &shown)
+		if (cost->has_namesakes && cost->self >= whole / 20)
+			text_format(
+				out,
+				"  %s is the sum of several functions of that name, which report tells apart\n",
+				shown_name(&shown, cost, room, &scratch));
 }
 
 void overview_add_waits(const struct wait_sites *sites, uint64_t whole, size_t line_width, struct text *out)

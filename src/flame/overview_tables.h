@@ -7,6 +7,8 @@ struct cost {
 	const struct label *label;
 	uint64_t self, total;
 	uint32_t last_path; /* so that recursion counts once */
+	const struct place *first_leaf;
+	bool has_namesakes; /* it adds up several functions of one binary, such as static ones */
 };
 
 /* The highest `self` first. */

@@ -202,6 +202,11 @@ print("begun", flush=True)"""
         (self.folder / "gate").write_text("\n")
         self.assertIn("the rest of 1 thread that outlived the command", told)
 
+    def test_functions_of_one_name_are_told_of(self) -> None:
+        self.call(tool("objcopy"), "-L", "light", "--redefine-sym=light=heavy", build("shares.c"), "twins")
+        self.assertIn("heavy is the sum of several functions", self.wick("profile", "-N", "./twins", 200).err)
+        self.assertNotIn("several functions", self.wick("profile", "-N", build("shares.c"), 200).err)
+
     def test_time_in_a_library_is_laid_to_its_caller(self) -> None:
         told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).err
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
