@@ -65,9 +65,10 @@ static bool copies(const struct x86_decoded *decoded, ZydisRegister from, ZydisR
 
 static bool makes_frame(const struct search *search, const struct x86_decoded *decoded, uint64_t address)
 {
+	if (!copies(decoded, ZYDIS_REGISTER_RSP, ZYDIS_REGISTER_RBP))
+		return false;
 	struct cursor before = elf_file_bytes_at(search->binary, address - 1);
-	return copies(decoded, ZYDIS_REGISTER_RSP, ZYDIS_REGISTER_RBP) &&
-	       cursor_u8(&before) == PUSH_FRAME_POINTER;
+	return cursor_u8(&before) == PUSH_FRAME_POINTER;
 }
 
 /* False if the way loses track of the stack pointer, or may be moving the return address. */

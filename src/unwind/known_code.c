@@ -51,11 +51,8 @@ static bool is_in_thunk(const struct elf_file *binary, uint64_t address)
 	return false;
 }
 
-/* Most linkers give these stubs no CFI, and following the frame pointer from there would skip its caller. */
-static bool make_stub_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
-			  struct cfi_row *row)
+void known_code_frameless_row(const struct arch *arch, int depth, struct cfi_row *row)
 {
-	int depth = is_in_thunk(binary, address) ? arch->word_size : plt_depth(arch, binary, address);
 	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth + arch->cfa_bias },
 				 arch->stack_pointer,
 				 .return_register = arch->link_register };
@@ -63,6 +60,14 @@ static bool make_stub_row(const struct arch *arch, const struct elf_file *binary
 		row->return_register = arch->registers[arch->sampled_pc].dwarf;
 		row->rules[row->return_register] = (struct cfi_rule){ CFI_AT_OFFSET, -arch->word_size };
 	}
+}
+
+/* Most linkers give these stubs no CFI, and following the frame pointer from there would skip its caller. */
+static bool make_stub_row(const struct arch *arch, const struct elf_file *binary, uint64_t address,
+			  struct cfi_row *row)
+{
+	int depth = is_in_thunk(binary, address) ? arch->word_size : plt_depth(arch, binary, address);
+	known_code_frameless_row(arch, depth, row);
 	return depth >= 0;
 }
 

@@ -213,13 +213,10 @@ static bool make_frameless_row(struct rule_book *book, const struct elf_file *bi
 	int32_t depth;
 	if (!book->x86 || !x86_frameless_depth(book->x86, binary, address, &depth))
 		return false;
-	*row = (struct cfi_row){ { CFI_IN_REGISTER, depth + arch->word_size },
-				 arch->stack_pointer,
-				 .return_register = arch->registers[arch->sampled_pc].dwarf };
+	known_code_frameless_row(arch, depth + arch->word_size, row);
 	for (unsigned number = 0; number < row->return_register; number++)
 		if (number != arch->stack_pointer && number != arch->frame_pointer)
 			row->rules[number].kind = CFI_UNDEFINED;
-	row->rules[row->return_register] = (struct cfi_rule){ CFI_AT_OFFSET, -arch->word_size };
 	return true;
 }
 
