@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import PERFWICK, Result, Word, tool
+from harness import PERFWICK, Job, Result, Word, tool
 from page_data import columns, json_column
 from programs import ENDLESS, SOURCES, build, need_sampling
 from running import RunningWorkloads, let_run
@@ -85,21 +85,24 @@ class Profile(RunningWorkloads):
         self.assertEqual(result.status, -signal.SIGINT)
         self.assert_summary(result)
 
-    def test_ctrl_c_on_a_command_that_is_slow_to_end(self) -> None:
+    def profile_shell(self, traps: str, waiting: str = "read word <gate") -> Job:
+        """Returns once a shell with these traps has run shares.c, and goes on to wait."""
+        (self.folder / "gate").unlink(missing_ok=True)
         os.mkfifo(self.folder / "gate")
-        script = 'trap "" INT TERM; "$0" 200; echo ready; read word <gate'
+        script = f'{traps}; "$0" 200; echo ready; {waiting}'
         profiler = self.start(PERFWICK, "profile", "--", "sh", "-c", script, build("shares.c"))
         profiler.wait_for("ready")
+        return profiler
+
+    def test_ctrl_c_on_a_command_that_is_slow_to_end(self) -> None:
+        profiler = self.profile_shell('trap "" INT TERM')
         os.killpg(profiler.pid, signal.SIGINT)
         profiler.wait_for("the recording is complete, even if you interrupt this; waiting for sh (pid ")
         (self.folder / "gate").write_text("\n")
         self.assert_summary(profiler.finish())
 
     def test_a_command_that_ends_itself_on_ctrl_c_has_not_failed(self) -> None:
-        os.mkfifo(self.folder / "gate")
-        script = 'trap "exit 130" INT; trap "" TERM; "$0" 200; echo ready; read word <gate'
-        profiler = self.start(PERFWICK, "profile", "--", "sh", "-c", script, build("shares.c"))
-        profiler.wait_for("ready")
+        profiler = self.profile_shell('trap "exit 130" INT; trap "" TERM')
         os.killpg(profiler.pid, signal.SIGINT)
         result = profiler.finish()
         self.assert_summary(result)
@@ -107,9 +110,7 @@ class Profile(RunningWorkloads):
 
     def end_twice(self, pause: float) -> Result:
         """The command sends the second signal, when perfwick has completed the recording and tells it to end."""
-        script = f'trap "sleep {pause}; kill $PPID; exit" TERM; "$0" 200; echo ready; while :; do sleep 0.01; done'
-        profiler = self.start(PERFWICK, "profile", "--", "sh", "-c", script, build("shares.c"))
-        profiler.wait_for("ready")
+        profiler = self.profile_shell(f'trap "sleep {pause}; kill $PPID; exit" TERM', "while :; do sleep 0.01; done")
         os.kill(profiler.pid, signal.SIGTERM)
         return profiler.finish()
 
