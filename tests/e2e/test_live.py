@@ -6,7 +6,7 @@ import signal
 
 from harness import PERFWICK, Word
 from programs import ENDLESS, FRAME_POINTERS, build, need_sampling, need_x86
-from running import RunningWorkloads
+from running import RunningWorkloads, let_run
 from samples import Sample, assert_path, inside, read_samples
 
 NO_UNWIND_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
@@ -114,11 +114,12 @@ class Live(RunningWorkloads):
     def test_binary_deleted_as_it_starts(self) -> None:
         shutil.copy(build("shares.c"), self.folder)
         # The program lives until the recorder has seen its mappings, which it has once the file grows.
-        script = """./shares $0 | {
+        script = """sh -c 'echo $$ >pid; exec ./shares $0' $0 | {
             read begun; rm shares; size=$(wc -c <perf.data)
             while [ $(wc -c <perf.data) -lt $((size + 50000)) ]; do sleep 0.1; done; echo enough; }"""
         recorder = self.start(PERFWICK, "record", "--call-graph", "live", "--", "sh", "-c", script, ENDLESS)
         recorder.wait_for("enough")
+        let_run(int((self.folder / "pid").read_text()))  # the file also grows by records that are no samples
         os.killpg(recorder.pid, signal.SIGINT)
         recorder.finish()
         assert_path(self, read_samples(self), "_start", "main", "work", "heavy")
