@@ -112,7 +112,7 @@ static void tell_of_no_samples(const struct record_options *options, const struc
 		       event->name);
 	else if (!(event->attr.flags & ATTR_FREQ) && event->attr.period == 1)
 		notify(notifier, "no samples, so no flame graph: %s never happened", event->name);
-	else if (event->attr.type != PERF_TYPE_HARDWARE && !attr_is_clock(&event->attr))
+	else if (!attr_measures_work(&event->attr))
 		notify(notifier,
 		       "no samples, so no flame graph: %s happened too seldom; -c 1 samples each one",
 		       event->name);
@@ -146,6 +146,7 @@ static struct wick_error *show(const struct recording_arguments *arguments, cons
 	AUTO(input_release) struct input_arguments input = PROFILE_INPUT_DEFAULTS;
 	TRY_ALLOC(vec_push(&input.session.paths, path));
 	input.session.wall = options->off_cpu && health->samples;
+	input.session.has_account = true;
 	input.session.force = true; /* some file systems give every file another owner */
 	input.session.symbols.search.processes = *target_tasks(&options->target);
 	AUTO(session_drop) struct session *session = NULL;

@@ -85,10 +85,11 @@ static void add_short_lives(const struct session *session, struct lifetime life,
 static void add_many_threads(const struct session *session, uint64_t threads, uint64_t samples,
 			     struct diagnosis *spots)
 {
-	uint64_t ended = session_many_ends(session);
-	if (ended)
+	const struct health *health = &session->totals.health;
+	if (health_has_many_ends(health))
 		diagnosis_add(spots, spot("raise -F"),
-			      "up to a sample of each of %" PRIu64 " short-lived threads", ended);
+			      "up to a sample of each of %" PRIu64 " short-lived threads",
+			      health->thread_ends);
 	else if (threads >= MANY_THREADS && threads > samples / 8)
 		diagnosis_add(spots, spot("record for longer, or raise -F"),
 			      "a sample or more of each of %" PRIu64 " threads that ran little", threads);
@@ -103,6 +104,14 @@ static void add_survivors(const struct record_counts *records, struct diagnosis 
 			      plural(born - ended));
 }
 
+/* The most CPU time that losses can explain, which have a notice of their own. A tick ends each pause. */
+static uint64_t time_lost(const struct session *session)
+{
+	const struct health *health = &session->totals.health;
+	return health_lost(health) * header_clock_period(session->header) +
+	       health->throttles * (uint64_t)LONGEST_TICK;
+}
+
 void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint64_t threads,
 		      struct diagnosis *spots)
 {
@@ -111,19 +120,19 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	struct weight all = tree->boxes.items->all;
 	bool is_cpu_time = attr_is_clock(&tree->event->attr) && !session->options->wall;
 	bool lacks_kernel = tree->event->attr.flags & ATTR_EXCLUDE_KERNEL;
-	bool is_complete = life.is_whole && !health_lost(health) && !health->throttles;
+	uint64_t explained = all.period + time_lost(session);
 	if (!session->options->wall)
 		add_waiting(life, is_cpu_time ? all.period : 0, spots);
-	bool fits_account = is_complete && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
-	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, all.period);
+	bool fits_account = life.is_whole && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
+	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, explained);
 	if (lacks_kernel && !lacks_split)
 		add_kernel(life, is_cpu_time ? all.period : 0, spots);
 	if (lacks_split)
-		add_short_processes(session, life, all.period, spots);
+		add_short_processes(session, life, explained, spots);
 	else if (fits_account)
-		add_short_lives(session, life, lacks_kernel, all.period, spots);
+		add_short_lives(session, life, lacks_kernel, explained, spots);
 	else
 		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);
-	if (is_complete)
+	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);
 }

@@ -3,7 +3,7 @@
 #define COUNT(name) offsetof(struct health, name)
 static const size_t counts[] = { COUNT(samples),   COUNT(lost_samples), COUNT(lost_to_damage),
 				 COUNT(throttles), COUNT(unpaired),	COUNT(shortened),
-				 COUNT(orphans) };
+				 COUNT(orphans),   COUNT(thread_ends),	COUNT(first_samples) };
 
 void health_row_put(struct text *row, const struct health *health)
 {

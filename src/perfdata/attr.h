@@ -96,6 +96,12 @@ static inline uint32_t attr_pmu_type(const struct event_attr *attr)
 
 /* Whether the event counts nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);
+/* Whether it measures work as it goes on, as clocks and cycles do, and not single occurrences. */
+static inline bool attr_measures_work(const struct event_attr *attr)
+{
+	return attr_is_clock(attr) || attr->type == PERF_TYPE_HARDWARE;
+}
+
 /* The kernel stretches a clock's shorter period to this, without a word. */
 #define SHORTEST_CLOCK_PERIOD 10000
 /* Appends ", name = value" for each field in use, as `perf script --header` does. */

@@ -51,6 +51,7 @@ void rewriter_take_sample(void *context, const struct paired_sample *sample)
 		       sample_decode_head(&sample->event->attr, sample->record, &head);
 	uint64_t start = is_wait ? time - MIN(time, head.period) : time;
 	totals->first_time = totals->health.samples++ ? MIN(totals->first_time, start) : start;
+	totals->health.first_samples += !sample->event->index;
 	totals->last_time = MAX(totals->last_time, time);
 	binaries_note_samples(&rewriter->binaries, totals->health.samples);
 }
@@ -114,7 +115,7 @@ static enum conversion take_listing(struct rewriter *rewriter, const struct reco
 static enum conversion take_other(struct rewriter *rewriter, const struct event *event,
 				  const struct record *record)
 {
-	health_note(&rewriter->totals.health, record);
+	health_note(&rewriter->totals.health, rewriter->input, record);
 	if (rewriter->options->recap && event)
 		recap_note(rewriter->options->recap, record, record_time(event, record));
 	if (rewriter->converter.lazy)

@@ -7,8 +7,7 @@
 #include "session/health_filters.h"
 
 enum {
-	LISTED_LOSERS = 4,
-	MANY_ENDS = 50
+	LISTED_LOSERS = 4
 };
 
 static void list_losers(const struct session *session, struct text *out)
@@ -34,30 +33,13 @@ uint64_t session_process_count(const struct session *session)
 	return count;
 }
 
-uint64_t session_many_ends(const struct session *session)
-{
-	uint64_t ended = 0, samples = 0;
-	vec_each(recording, &session->recordings) {
-		if (!recording->scanner)
-			continue;
-		const struct event_attr *attr = &(*recording->header->events.items)->attr;
-		if (!attr_is_clock(attr) && attr->type != PERF_TYPE_HARDWARE)
-			continue;
-		/* The session's own totals may count waits with the clock's samples. */
-		const struct scan_totals *totals = scanner_totals(recording->scanner);
-		ended += totals->records.by_type[PERF_RECORD_EXIT];
-		samples += totals->by_event.len ? totals->by_event.items->samples : 0;
-	}
-	return ended >= MANY_ENDS && ended > samples / 2 ? ended : 0;
-}
-
 /* A probe or a count of page faults in user space misses nothing by that. */
 static bool lacks_kernel_time(const struct header *header)
 {
 	bool lacks = false;
 	vec_each(event, &header->events) {
 		const struct event_attr *attr = &(*event)->attr;
-		if (!attr_is_clock(attr) && attr->type != PERF_TYPE_HARDWARE)
+		if (!attr_measures_work(attr))
 			continue;
 		if (!(attr->flags & ATTR_EXCLUDE_KERNEL))
 			return false;
@@ -81,13 +63,8 @@ void session_examine(struct session *session)
 	if (session->recordings.len > 1 && !aggregate)
 		list_losers(session, &losers);
 	health_examine_samples(&session->totals.health, text_string(&losers), diagnosis);
-	uint64_t ended = session_many_ends(session);
-	if (ended)
-		diagnosis_add(
-			diagnosis, (struct symptom){ GRAVITY_REMARK, 0, "use a higher rate (-F)" },
-			"%" PRIu64
-			" threads ended, and each missed up to a sample, so the work of short-lived ones is understated",
-			ended);
+	health_examine_ends(&session->totals.health,
+			    session->options->has_account ? GRAVITY_REMARK : GRAVITY_FAULT, diagnosis);
 	if (!aggregate && session->totals.health.samples && lacks_kernel_time(session->header))
 		diagnosis_add(
 			diagnosis,

@@ -19,16 +19,22 @@ struct health {
 	uint64_t unpaired;  /* samples whose deferred record never came */
 	uint64_t shortened; /* stacks that did not fit their record */
 	uint64_t orphans;   /* samples of an event that the recording does not declare */
+	/* An inherited event starts a new period in each thread, and what ends within one is never sampled.
+	 */
+	uint64_t thread_ends;	/* of those that had inherited the first event, if that measures work */
+	uint64_t first_samples; /* of the first event */
+	bool watches_cpus;	/* perf asks for inheritance even then, when it has no effect */
 };
 
 /* Counts a record that is not a sample. */
-void health_note(struct health *health, const struct record *record);
+void health_note(struct health *health, const struct header *header, const struct record *record);
 /* Adds in that of another recording. */
 void health_add(struct health *sum, const struct health *part);
 /* Each topic has a file of its own. `losers` is empty, or says which of several recordings lost samples. */
 void health_examine_samples(const struct health *health, const char *losers, struct diagnosis *diagnosis);
 void health_examine_stacks(const struct health *health, struct diagnosis *diagnosis);
-/* Both of those, in a line or two, for a job that has no session. */
+void health_examine_ends(const struct health *health, enum gravity gravity, struct diagnosis *diagnosis);
+/* All three, in a line or two, for a job that has no session. */
 void health_tell(const struct health *health, const struct notifier *notifier);
 
 static inline void health_note_stack(struct health *health, const struct event_attr *attr, enum stack_end end)
@@ -64,6 +70,9 @@ static inline uint64_t health_lost(const struct health *health)
 {
 	return health_lost_while_recording(health) + health->lost_to_damage;
 }
+
+/* Whether the samples that ending threads may have missed are many beside those that were taken. */
+bool health_has_many_ends(const struct health *health);
 
 struct frame_counts {
 	uint64_t *items; /* by frame: how many samples were taken there */

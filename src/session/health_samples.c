@@ -3,6 +3,27 @@
 
 #include <inttypes.h>
 
+enum {
+	MANY_ENDS = 50
+};
+
+bool health_has_many_ends(const struct health *health)
+{
+	return health->thread_ends >= MANY_ENDS && health->thread_ends > health->first_samples / 2;
+}
+
+void health_examine_ends(const struct health *health, enum gravity gravity, struct diagnosis *diagnosis)
+{
+	uint64_t ends = health->thread_ends, samples = health->first_samples;
+	if (health_has_many_ends(health))
+		diagnosis_add(diagnosis,
+			      (struct symptom){ gravity, percent_of(ends, ends + samples),
+						"use a higher rate (-F)" },
+			      "the work of short-lived threads is understated or missing: %" PRIu64
+			      " ended among only %" PRIu64 " sample%s, and each misses up to one",
+			      ends, samples, plural(samples));
+}
+
 void health_examine_samples(const struct health *health, const char *losers, struct diagnosis *diagnosis)
 {
 	uint64_t lost = health_lost_while_recording(health), taken = health->samples + health_lost(health);

@@ -133,7 +133,7 @@ static void apply_other(struct intake *intake, const struct record *record)
 {
 	struct scan_totals *totals = &intake->totals;
 	uint64_t lost_before = totals->health.lost_samples;
-	health_note(&totals->health, record);
+	health_note(&totals->health, intake->header, record);
 	const struct event *event =
 		totals->health.lost_samples > lost_before ? header_event_of(intake->header, record) : NULL;
 	if (event && vec_cover(&totals->by_event, event->index))
@@ -273,12 +273,21 @@ void intake_start(struct intake *intake, const struct resolver_options *options,
 	intake->delivers = !record_set_is_empty(&options->records) || options->is_unordered;
 }
 
+/* Once its means are released it has no unwinder, and has judged its chains already. */
+struct health intake_health(const struct intake *intake)
+{
+	struct health health = intake->totals.health;
+	health.first_samples = intake->totals.by_event.len ? intake->totals.by_event.items->samples : 0;
+	if (intake->resolver.unwinder)
+		survey_judge(&intake->resolver.survey, *intake->machine->search,
+			     health.without_frame_pointers);
+	return health;
+}
+
 void intake_release_means(struct intake *intake)
 {
 	conveyor_free(MOVE(intake->conveyor));
-	if (intake->resolver.unwinder)
-		survey_judge(&intake->resolver.survey, *intake->machine->search,
-			     intake->totals.health.without_frame_pointers);
+	intake->totals.health = intake_health(intake);
 	unwinder_free(MOVE(intake->resolver.unwinder));
 	resolver_release(&intake->resolver);
 	deferral_release(&intake->deferral);

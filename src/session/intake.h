@@ -48,6 +48,8 @@ static inline bool record_makes_samples(const struct record *record)
 MUST_CHECK bool intake_prepare(struct intake *intake);
 /* Before this, it takes only records that make no samples. It takes over the unwinder. */
 void intake_start(struct intake *intake, const struct resolver_options *options, struct unwinder *unwinder);
+/* So far. */
+struct health intake_health(const struct intake *intake);
 /* Frees all but the totals. */
 void intake_release_means(struct intake *intake);
 

@@ -26,14 +26,9 @@ void scanner_drop_samples(struct scanner *scanner, bool drops)
 	scanner->drops_samples = drops;
 }
 
-/* A scanner that has stopped has no unwinder, and has judged its chains already. */
 struct health scanner_health(const struct scanner *scanner)
 {
-	struct health health = scanner->intake.totals.health;
-	if (scanner->intake.resolver.unwinder)
-		survey_judge(&scanner->intake.resolver.survey, *scanner->machine->search,
-			     health.without_frame_pointers);
-	return health;
+	return intake_health(&scanner->intake);
 }
 
 /* A sample that waits for its deferred chain holds a task. */

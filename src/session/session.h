@@ -13,7 +13,8 @@
 struct session_options {
 	VEC(const char *) paths; /* at least one; several are read in turn, as one recording */
 	bool force;
-	bool wall;		       /* see wall.h */
+	bool wall;	  /* see wall.h */
+	bool has_account; /* the view tells what the samples lack, from the kernel's account of the program */
 	struct symbol_options symbols; /* the session fills in what it learns from the recordings */
 	struct filter_options filter;
 	struct screen *screen; /* or NULL */
@@ -110,8 +111,6 @@ const struct batch *session_peek(struct session *session, unsigned skipped);
 MUST_CHECK struct wick_error *session_finish(struct session *session);
 /* Adds to the diagnosis all that the finished session knows. Only the first call does anything. */
 void session_examine(struct session *session);
-/* After the end: how many threads have ended, if the samples that those may have missed are many. Else 0. */
-uint64_t session_many_ends(const struct session *session);
 /* Roughly how many programs ran, once the scanners have stopped. */
 uint64_t session_process_count(const struct session *session);
 /* What a view returns, given what session_finish and its own work returned. Tells the health too. */

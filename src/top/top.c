@@ -89,6 +89,7 @@ static bool examine(struct top *top)
 	struct health health = scanner_health(scanner_of(top));
 	diagnosis_release(&top->health);
 	health_examine_samples(&health, "", &top->health);
+	health_examine_ends(&health, GRAVITY_FAULT, &top->health);
 	health_examine_stacks(&health, &top->health);
 	if (session->prefetches)
 		health_examine_names(session->catalog, session->symbolizer, &counts, NULL, &top->health);

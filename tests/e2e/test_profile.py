@@ -21,15 +21,6 @@ def table(result: Result) -> dict[str, tuple[float, float]]:
     return {name: (float(own), float(total)) for own, total, name in rows}
 
 
-def short_threads(seconds: float, count: int) -> str:
-    """A Python program that works for so long, and then on so many threads for 5 ms each."""
-    return f"""import threading, time
-def spin(seconds):
-    while time.thread_time() < seconds: sum(range(2000))
-spin({seconds})
-for _ in range({count}): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
-
-
 class Profile(RunningWorkloads):
     def assert_summary(self, result: Result, stem: str = "perf") -> None:
         """The result is that of profiling workloads/shares.c."""
@@ -155,42 +146,6 @@ class Profile(RunningWorkloads):
         for flag in ("-p", "-t"):
             told = self.wick("profile", "-e", "cpu-clock:u", flag, job.pid, "--", "sh", "-c", wait).err
             self.assertRegex(told, r"Not shown: +\d\.\d\d s in the kernel")
-
-    def test_threads_that_are_shorter_than_a_period(self) -> None:
-        script = short_threads(0.1, 100)
-        words = ("-e", "cpu-clock", "--call-graph", "fp", "--", sys.executable, "-c", script)
-        need_sampling("kernel")
-        told = self.wick("profile", "-F", 40, *words).err
-        self.assertRegex(told, r"s of CPU time, as short-lived threads miss samples; raise -F\nToo few: ")
-        self.assertIn("s in user space, as short", self.wick("profile", "-F", 40, "-e", "cpu-clock:u", *words[2:]).err)
-        self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
-        self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
-        self.assertRegex(self.attempt("doctor", "perf.data").out, r"1\d\d threads ended, and each")
-
-    def test_processes_that_are_shorter_than_a_tick(self) -> None:
-        """Most of their time is the kernel's, whatever its account says."""
-        words = ("-N", "-e", "cpu-clock:u", "--call-graph", "fp", "sh", "-c", "for i in $(seq 1500); do /bin/true; done")
-        for frequency in (2000, 10000):
-            told = self.wick("profile", "-F", frequency, *words).err
-            self.assertRegex(told, r"Not shown: .*in the kernel")
-            self.assertNotRegex(told, "s in user space|set-uid")
-
-    def test_short_threads_beside_a_long_one(self) -> None:
-        script = short_threads(0.6, 80)
-        need_sampling("kernel")
-        told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
-        self.assertIn("short-lived threads", told)
-
-    def test_attached_threads_that_run_little(self) -> None:
-        script = """import threading, time
-def beat():
-    while True: time.sleep(0.05); sum(range(9999))
-for _ in range(200): threading.Thread(target=beat).start()
-print("begun", flush=True)"""
-        job = self.start(sys.executable, "-c", script)
-        job.wait_for("begun")
-        told = self.wick("profile", "-e", "cpu-clock:u", "--call-graph", "fp", "-p", job.pid, "sleep", 0.7).err
-        self.assertRegex(told, r"of each of \d+ threads that ran little")
 
     def test_a_command_that_dies_with_the_terminal_raw(self) -> None:
         terminal = Terminal(self)

@@ -1,0 +1,123 @@
+"""A thread that ends within its first period has no sample, and whatever shows samples must say so."""
+
+import subprocess
+import sys
+
+from fleets import FleetCase
+from harness import PERFWICK, Word, old_perf
+from programs import need_sampling
+from running import InCgroup, RunningWorkloads
+
+TOLD = r"short-lived threads is understated or missing: \d+ ended among only \d+ sample"
+SLOW: list[Word] = ["-F", 40, "-e", "cpu-clock:u"]
+
+
+def short_threads(seconds: float, count: int) -> str:
+    """A Python program that works for so long, and then on so many threads for 5 ms each."""
+    return f"""import threading, time
+def spin(seconds):
+    while time.thread_time() < seconds: sum(range(2000))
+spin({seconds})
+for _ in range({count}): thread = threading.Thread(target=spin, args=(0.005,)); thread.start(); thread.join()"""
+
+
+class Views(RunningWorkloads):
+    def told(self) -> list[str]:
+        views = [self.wick(*view).err for view in (["report"], ["script"], ["flame", "-o", "-"])]
+        return [*views, " ".join(self.attempt("doctor", "perf.data").out.split())]
+
+    def test_record_and_each_view(self) -> None:
+        command = (sys.executable, "-c", short_threads(0.2, 100))
+        for told in (self.wick("record", *SLOW, *command).err, *self.told()):
+            self.assertRegex(told, TOLD)
+        self.assertNotIn("healthy", self.told()[-1])
+        for told in (self.wick("record", "-F", 4000, *SLOW[2:], *command).err, *self.told()):
+            self.assertNotRegex(told, TOLD)
+
+    def test_waits_are_not_samples_of_work(self) -> None:
+        script = short_threads(0.1, 100).replace("    while", "    for _ in range(4): time.sleep(1e-4)\n    while")
+        for told in (self.wick("record", "--off-cpu", *SLOW, sys.executable, "-c", script).err, *self.told()):
+            self.assertRegex(told, TOLD)
+
+    def test_an_event_that_counts_occurrences(self) -> None:
+        words = ("-e", "major-faults:u", "-c", 1, sys.executable, "-c", short_threads(0, 60))
+        self.assertNotRegex(self.wick("record", *words).err, TOLD)
+
+    def test_top(self) -> None:
+        script = "print('begun', flush=True); input()\n" + short_threads(0.2, 100)
+        server = self.start(sys.executable, "-c", script, stdin=subprocess.PIPE, bufsize=0)
+        server.wait_for("begun")
+        top = self.start(PERFWICK, "top", "-d", 0.1, *SLOW, "-p", server.pid)
+        top.wait_for("samples/s")
+        server.process.stdin.write(b"\n")
+        self.assertRegex(top.finish().err, TOLD)
+
+
+class WholeCpus(InCgroup):
+    """Their periods run on from one thread to the next."""
+
+    def told(self, recorder: Word, *target: Word) -> str:
+        command = ("sh", "-c", 'echo $$ >"$0"; exec "$@"', self.cgroup / "cgroup.procs", sys.executable, "-c", short_threads(0.2, 100))
+        self.call(recorder, "record", "-N", *SLOW, *target, "--", *command)
+        return self.wick("report").err
+
+    def test_ours(self) -> None:
+        self.assertNotRegex(self.told(PERFWICK, "-a", "-G", self.cgroup.name), TOLD)
+
+    def test_perf_s(self) -> None:
+        self.assertRegex(self.told(old_perf(), "--no-bpf-event"), TOLD)
+        self.assertNotRegex(self.told(old_perf(), "--no-bpf-event", "-a", "-G", self.cgroup.name), TOLD)
+
+
+class Fleet(FleetCase):
+    def test_the_agent_and_queries(self) -> None:
+        server = self.at(self.proxy())
+        command = (sys.executable, "-c", short_threads(0.2, 100))
+        self.assertRegex(self.wick("fleet", "agent", *server, "--spool", "spool", *SLOW, "--", *command).err, TOLD)
+        self.assertRegex(self.wick("report", *server).err, TOLD)
+
+
+class Profile(RunningWorkloads):
+    def test_threads_that_are_shorter_than_a_period(self) -> None:
+        script = short_threads(0.1, 100)
+        words = ("-e", "cpu-clock", "--call-graph", "fp", "--", sys.executable, "-c", script)
+        need_sampling("kernel")
+        told = self.wick("profile", "-F", 40, *words).err
+        self.assertRegex(told, r"s of CPU time, as short-lived threads miss samples; raise -F\nToo few: ")
+        self.assertNotRegex(told, TOLD)
+        self.assertIn("s in user space, as short", self.wick("profile", "-F", 40, "-e", "cpu-clock:u", *words[2:]).err)
+        self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
+        self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
+        self.assertRegex(" ".join(self.attempt("doctor", "perf.data").out.split()), TOLD)
+
+    def test_processes_that_are_shorter_than_a_tick(self) -> None:
+        """Most of their time is the kernel's, whatever its account says."""
+        words = ("-N", "-e", "cpu-clock:u", "--call-graph", "fp", "sh", "-c", "for i in $(seq 1500); do /bin/true; done")
+        for frequency in (2000, 10000):
+            told = self.wick("profile", "-F", frequency, *words).err
+            self.assertRegex(told, r"Not shown: .*in the kernel")
+            self.assertNotRegex(told, "s in user space|set-uid")
+
+    def test_a_few_lost_samples_do_not_hide_the_kernel(self) -> None:
+        loop = "for i in $(seq %d); do /bin/true; done"
+        script = f"kill -STOP $PPID; {loop % 40}; kill -CONT $PPID; {loop % 1500}"
+        told = self.wick("profile", "-N", "-m", 2, "-F", 10000, "-e", "cpu-clock:u", "--call-graph", "fp", "sh", "-c", script).err
+        self.assertRegex(told, r"Health: +[1-9]\d* samples lost")
+        self.assertRegex(told, r"Not shown: .*in the kernel")
+
+    def test_short_threads_beside_a_long_one(self) -> None:
+        script = short_threads(0.6, 80)
+        need_sampling("kernel")
+        told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
+        self.assertIn("short-lived threads", told)
+
+    def test_attached_threads_that_run_little(self) -> None:
+        script = """import threading, time
+def beat():
+    while True: time.sleep(0.05); sum(range(9999))
+for _ in range(200): threading.Thread(target=beat).start()
+print("begun", flush=True)"""
+        job = self.start(sys.executable, "-c", script)
+        job.wait_for("begun")
+        told = self.wick("profile", "-e", "cpu-clock:u", "--call-graph", "fp", "-p", job.pid, "sleep", 0.7).err
+        self.assertRegex(told, r"of each of \d+ threads that ran little")
