@@ -233,7 +233,7 @@ static void add_summary(const struct table *table, struct layout *layout)
 	trial_add_shift(trial, &shift);
 	if (shift.len)
 		text_format(out, "# %s%s\n", text_string(&shift),
-			    trial->is_shifted ? " Let the sides' runs take turns." : "");
+			    trial_may_blame_machine(trial) ? " Let the sides' runs take turns." : "");
 	if (changed || table->total.change.verdict)
 		add_changes(table, changed, layout);
 	else if (alike)

@@ -14,6 +14,8 @@
 /* A regular program is sampled more evenly than by chance, but whole counts that tie are no proof of that. */
 #define LEAST_OF_POISSON 0.25
 #define NOTABLE_SHIFT 0.02
+/* A busy sibling thread and a lower clock together do not slow a machine by this factor. */
+#define MACHINES_FACTOR 4.0
 #define LOWEST_PACE 0.001
 /* See ratio_of. With fewer runs or a wider spread, work that comes and goes would pass for a change. */
 #define RATIO_LEAST_FACTOR 2.0
@@ -173,6 +175,11 @@ static struct change test(const struct trial *trial, const struct series *series
 				chance };
 }
 
+bool trial_may_blame_machine(const struct trial *trial)
+{
+	return trial->is_shifted && fabs(log1p(trial->shift)) < log(MACHINES_FACTOR);
+}
+
 /*
  * A shift may be the machine's doing or the program's, and nothing in the runs tells which. So it is not
  * taken out: the pace then only tells the items that changed with the rest from those that went their own
@@ -184,7 +191,7 @@ struct change trial_judge(const struct trial *trial, const struct series *series
 	if (!trial->is_shifted)
 		return paced;
 	struct change raw = test(trial, series, series->raw, part * ITEMS_CHANCE);
-	if (raw.verdict && !paced.verdict)
+	if (raw.verdict && !paced.verdict && trial_may_blame_machine(trial))
 		raw.verdict = CHANGED_WITH_THE_REST;
 	return raw;
 }
@@ -197,9 +204,8 @@ struct change trial_judge_total(const struct trial *trial, const struct series *
 void trial_add_shift(const struct trial *trial, struct text *out)
 {
 	if (trial->is_shifted)
-		text_format(out,
-			    "Much of the code changed alike, by %+.1f%%, which the machine can cause too.",
-			    100 * trial->shift);
+		text_format(out, "Much of the code changed alike, by %+.1f%%%s.", 100 * trial->shift,
+			    trial_may_blame_machine(trial) ? ", which the machine can cause too" : "");
 	else if (fabs(trial->shift) >= NOTABLE_SHIFT)
 		text_format(
 			out,

@@ -103,6 +103,8 @@ static inline double series_cost(const struct series *series)
  */
 struct change trial_judge(const struct trial *trial, const struct series *series, double part);
 struct change trial_judge_total(const struct trial *trial, const struct series *series);
+/* Whether there is a shift, and one small enough to be the machine's doing. */
+bool trial_may_blame_machine(const struct trial *trial);
 /* Adds a sentence on what the shift means for the items, or nothing if it is too small to matter. */
 void trial_add_shift(const struct trial *trial, struct text *out);
 /* The largest net change that would have passed for noise. */

@@ -84,6 +84,13 @@ class Runs(RunsCase):
         self.assertEqual(self.verdicts(*words), {"[total]": "more"} | dict.fromkeys(STAGES, "(more)"))
         self.assertRegex(self.wick("diff", *words).out, r"changed alike, by \+(49|50)\.\d%")
 
+    def test_a_shift_that_no_machine_makes(self) -> None:
+        smaller = [self.record(f"{run}.data", stages(), faults=1000) for run in range(5)]
+        larger = self.runs("larger", 5)
+        for words, verdict in (([*larger, "--vs", *smaller], "less"), ([*smaller, "--vs", *larger], "more")):
+            self.assertEqual(self.verdicts(*words), dict.fromkeys(["[total]", *STAGES], verdict))
+            self.assertNotRegex(self.wick("diff", *words).out, "machine|take turns")
+
     def test_copies_are_no_further_runs(self) -> None:
         before, after = self.runs("before", 1), self.runs("after", 1, SLOWER)
         result = self.wick("diff", *before * 10, "--vs", *after * 10)
