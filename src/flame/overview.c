@@ -93,14 +93,15 @@ static struct wick_error *print_summary(struct flame *flame, const struct flame_
 {
 	const struct flame_tree *tree = &flame->tree;
 	AUTO(vec_drop) struct costs costs = { 0 };
-	AUTO(vec_drop) struct wait_sites waits = { 0 };
-	TRY_ALLOC(sum_costs(tree, &costs) && wait_sites_find(tree, &waits));
+	AUTO(vec_drop) struct hotspots waits = { 0 };
+	TRY_ALLOC(sum_costs(tree, &costs) && hotspots_find_waits(tree, &waits));
 	struct text *out = &sink->text;
 	uint64_t whole = tree->boxes.items->all.period;
 	text_add_char(out, '\n');
 	flame_add_subtitle(tree, out);
 	text_add_string(out, "\n\n");
 	overview_add_functions(&costs, whole, options->width, out);
+	overview_add_inlined(tree, whole, options->width, out);
 	overview_add_callers(tree, &costs, whole, options->width, out);
 	overview_add_waits(&waits, whole, options->width, out);
 	add_health(&costs, whole, options->recorded, &tree->tally->session->totals.health, out);

@@ -6,6 +6,8 @@ enum {
 	MAX_ROWS = 15,
 	MAX_WAITS = 8,
 	MAX_CALLERS = 5,
+	MAX_INLINED = 5,
+	NOTABLE_INLINED_PERCENT = 10,
 	ONE_PLACE_PERCENT = 90,
 	NUMBERS_WIDTH = 18,
 	MIN_NAME_WIDTH = 24,
@@ -119,40 +121,57 @@ void overview_add_functions(const struct costs *costs, uint64_t whole, size_t li
 				shown_name(&shown, cost, room, &scratch));
 }
 
-void overview_add_waits(const struct wait_sites *sites, uint64_t whole, size_t line_width, struct text *out)
+static void add_site(const struct hotspot *site, size_t line_width, size_t lead, struct text *out)
 {
 	AUTO(text_release) struct text words = { 0 };
-	const size_t lead = strlen("  100.0%  preempted  ");
+	size_t room = MAX(line_width, lead + MIN_NAME_WIDTH) - lead;
+	add_brief_name(site->function, room / 2, &words);
+	if (site->other) {
+		text_add_string(&words, " in ");
+		label_add_brief_name(site->other, &words);
+	}
+	add_fitted(out, text_string(&words), room);
+	text_add_char(out, '\n');
+	out->failed |= words.failed;
+}
+
+void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t line_width, struct text *out)
+{
 	if (sites->len)
 		text_add_string(out, "\n  Waited  How        Where\n");
 	for (size_t i = 0; i < MIN(sites->len, MAX_WAITS); i++) {
-		const struct wait_site *site = &sites->items[i];
+		const struct hotspot *site = &sites->items[i];
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");
-		words.len = 0;
-		size_t room = MAX(line_width, lead + MIN_NAME_WIDTH) - lead;
-		add_brief_name(site->function, room / 2, &words);
-		if (site->call) {
-			text_add_string(&words, " in ");
-			label_add_brief_name(site->call, &words);
-		}
-		add_fitted(out, text_string(&words), room);
-		text_add_char(out, '\n');
+		add_site(site, line_width, strlen("  100.0%  preempted  "), out);
 	}
-	out->failed |= words.failed;
+}
+
+/* An optimiser leaves little but main of a small program. */
+void overview_add_inlined(const struct flame_tree *tree, uint64_t whole, size_t line_width, struct text *out)
+{
+	AUTO(vec_drop) struct hotspots sites = { 0 };
+	out->failed |= !hotspots_find_inlined(tree, &sites);
+	if (!sites.len || percent_of(sites.items->period, whole) < NOTABLE_INLINED_PERCENT)
+		return;
+	text_add_string(out, "\n   Share  Inlined, and counted above for the function that it is in\n");
+	for (size_t i = 0; i < MIN(sites.len, MAX_INLINED) && sites.items[i].period >= whole / 100; i++) {
+		text_format(out, "  %5.1f%%  ", percent_of(sites.items[i].period, whole));
+		add_site(&sites.items[i], line_width, strlen("  100.0%  "), out);
+	}
 }
 
 /* Where most samples are in one place, as a probe's are, or in code that is not the user's to mend. */
 void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
 			  size_t line_width, struct text *out)
 {
-	AUTO(vec_drop) struct wait_sites sites = { 0 };
+	AUTO(vec_drop) struct hotspots sites = { 0 };
 	AUTO(text_release) struct text name = { 0 };
 	if (!costs->len || tree->tally->session->options->wall)
 		return;
 	bool is_one_place =
 		!event_is_timed(tree->event) && percent_of(costs->items->self, whole) >= ONE_PLACE_PERCENT;
-	out->failed |= !wait_sites_find_callers(tree, is_one_place ? costs->items->label : NULL, &sites);
+	out->failed |= !hotspots_find_callers(tree, is_one_place ? costs->items->label : NULL, &sites);
 	uint64_t explained = 0;
 	vec_each(site, &sites)
 		explained += site->period;

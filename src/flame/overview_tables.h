@@ -1,7 +1,7 @@
 /* The tables of the overview. `whole` is the period that makes 100%. */
 #pragma once
 
-#include "flame/wait_sites.h"
+#include "flame/hotspots.h"
 
 struct cost {
 	const struct label *label;
@@ -18,7 +18,8 @@ struct costs {
 };
 
 void overview_add_functions(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out);
-/* These two add nothing where they have nothing to say. */
-void overview_add_waits(const struct wait_sites *sites, uint64_t whole, size_t line_width, struct text *out);
+/* These add nothing where they have nothing to say. */
+void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t line_width, struct text *out);
+void overview_add_inlined(const struct flame_tree *tree, uint64_t whole, size_t line_width, struct text *out);
 void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
 			  size_t line_width, struct text *out);

@@ -163,6 +163,14 @@ class Profile(RunningWorkloads):
         self.assertIn("heavy is the sum of several functions", self.wick("profile", "-N", "./twins", 200).err)
         self.assertNotIn("several functions", self.wick("profile", "-N", build("shares.c"), 200).err)
 
+    def test_inlined_code_is_named_with_its_host(self) -> None:
+        result = self.wick("profile", "-N", build("shares.c"), 400)
+        shares = re.findall(r"([\d.]+)%  (\w+ in \w+)\n", result.err.partition("Inlined")[2])
+        self.assertEqual([name for _, name in shares[:2]], ["spin in heavy", "spin in light"], result.err)
+        for (share, _), host in zip(shares, ("heavy", "light")):
+            self.assertAlmostEqual(float(share), table(result)[host][0], delta=3)
+        self.assertNotIn("Inlined", self.wick("profile", "-N", build("texts.cc"), 200).err)
+
     def test_time_in_a_library_is_laid_to_its_caller(self) -> None:
         told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).err
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")

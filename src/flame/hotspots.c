@@ -1,4 +1,4 @@
-#include "flame/wait_sites.h"
+#include "flame/hotspots.h"
 
 #include "flame/own_code.h"
 
@@ -52,16 +52,16 @@ static const struct label *own_caller(const struct flame_tree *tree, const struc
 	return generated_caller(tree, path) ?: has_caller ? caller_of(tree, path) : NULL;
 }
 
-static struct wait_site site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
+static struct hotspot site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
 {
 	const struct label *leaf = label_at(tree, path->leaf);
 	const struct label *own = is_preempted ? NULL : own_caller(tree, path, false);
-	return own ? (struct wait_site){ own, leaf } : (struct wait_site){ leaf, NULL, is_preempted };
+	return own ? (struct hotspot){ own, leaf } : (struct hotspot){ leaf, NULL, is_preempted };
 }
 
-static bool add_site(struct wait_sites *sites, struct interner *known, struct wait_site site, uint64_t period)
+static bool add_site(struct hotspots *sites, struct interner *known, struct hotspot site, uint64_t period)
 {
-	uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.call, site.is_preempted };
+	uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.other, site.is_preempted };
 	uint32_t number = interner_add(known, key, sizeof(key));
 	if (!number || (number > sites->len && !vec_push(sites, site)))
 		return false;
@@ -71,12 +71,12 @@ static bool add_site(struct wait_sites *sites, struct interner *known, struct wa
 
 static int longest_first(const void *left, const void *right)
 {
-	const struct wait_site *a = left, *b = right;
+	const struct hotspot *a = left, *b = right;
 	return a->period != b->period ? COMPARE(b->period, a->period)
 				      : strcmp(a->function->name, b->function->name);
 }
 
-bool wait_sites_find(const struct flame_tree *tree, struct wait_sites *sites)
+bool hotspots_find_waits(const struct flame_tree *tree, struct hotspots *sites)
 {
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
@@ -92,8 +92,7 @@ bool wait_sites_find(const struct flame_tree *tree, struct wait_sites *sites)
 	return true;
 }
 
-bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *callee,
-			     struct wait_sites *sites)
+bool hotspots_find_callers(const struct flame_tree *tree, const struct label *callee, struct hotspots *sites)
 {
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
@@ -102,8 +101,34 @@ bool wait_sites_find_callers(const struct flame_tree *tree, const struct label *
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
 		    (callee && leaf != callee))
 			continue;
-		struct wait_site site = { own_caller(tree, path, callee) };
+		struct hotspot site = { own_caller(tree, path, callee) };
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
+			return false;
+	}
+	vec_sort(sites, longest_first);
+	return true;
+}
+
+static const struct label *own_inlined_leaf(const struct flame_tree *tree, const struct path *path)
+{
+	for (uint32_t i = path->depth; i-- && label_at(tree, path->places[i])->kind == LABEL_INLINED;) {
+		const struct label *label = label_at(tree, path->places[i]);
+		if (!label_is_the_systems(label) && !label_is_standard(label))
+			return label;
+	}
+	return NULL;
+}
+
+bool hotspots_find_inlined(const struct flame_tree *tree, struct hotspots *sites)
+{
+	AUTO(interner_release) struct interner known = { 0 };
+	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
+		const struct path *path = tally_path(tree->tally, id);
+		if (tally_origin(tree->tally, path->origin)->event != tree->event)
+			continue;
+		struct hotspot site = { own_inlined_leaf(tree, path), label_at(tree, path->leaf) };
+		if (site.function && site.other->kind != LABEL_KERNEL &&
+		    !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}
 	vec_sort(sites, longest_first);

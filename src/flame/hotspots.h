@@ -1,0 +1,29 @@
+/* Where time goes, by the program's own functions: those of the C library would be the same in every program.
+ */
+#pragma once
+
+#include "flame/flame_tree.h"
+
+struct hotspot {
+	const struct label *function;
+	/* Of a wait, the system's function that it blocked in, or NULL. Of inlined code, its host. */
+	const struct label *other;
+	bool is_preempted;
+	uint64_t period;
+};
+
+struct hotspots {
+	struct hotspot *items;
+	size_t len, cap;
+};
+
+/* The longest first; there are some only with --wall. Returns false when memory runs out. */
+MUST_CHECK bool hotspots_find_waits(const struct flame_tree *tree, struct hotspots *sites);
+/*
+ * Likewise, from where the program came to `callee` for the samples that were taken in that. NULL stands for
+ * the kernel, the system's libraries and whatever generated code calls.
+ */
+MUST_CHECK bool hotspots_find_callers(const struct flame_tree *tree, const struct label *callee,
+				      struct hotspots *sites);
+/* Likewise, the inlined functions that samples were taken in. A standard library's count for their caller. */
+MUST_CHECK bool hotspots_find_inlined(const struct flame_tree *tree, struct hotspots *sites);
