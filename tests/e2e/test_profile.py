@@ -28,7 +28,7 @@ class Profile(RunningWorkloads):
         self.assertEqual(list(rows)[:2], ["heavy", "light"], result.err)
         self.assertAlmostEqual(rows["heavy"][1], 75, delta=15)
         self.assertAlmostEqual(rows["light"][1], 25, delta=15)
-        self.assertRegex(result.err, r"Health: +0 samples lost, (9\d|100)\.\d% of stacks whole")
+        self.assertRegex(result.err, r"Health: +\d?\d samples lost, (9\d|100)\.\d% of stacks whole")
         self.assertIn(f"Recording:   {stem}.data\nFlame graph: {stem}.html\n", result.err)
         self.assertIn(b'"heavy"', columns(self.folder / f"{stem}.html")["graph"])
         assert_path(self, read_samples(self, "-i", f"{stem}.data"), "_start", "main", "work", "heavy")

@@ -1,10 +1,11 @@
 """A thread that ends within its first period has no sample, and whatever shows samples must say so."""
 
+import os
 import subprocess
 import sys
 
 from fleets import FleetCase
-from harness import PERFWICK, Word, old_perf
+from harness import PERFWICK, Word, old_perf, tool
 from programs import need_sampling
 from running import InCgroup, RunningWorkloads
 
@@ -99,9 +100,11 @@ class Profile(RunningWorkloads):
             self.assertNotRegex(told, "s in user space|set-uid")
 
     def test_a_few_lost_samples_do_not_hide_the_kernel(self) -> None:
-        loop = "for i in $(seq %d); do /bin/true; done"
-        script = f"kill -STOP $PPID; {loop % 40}; kill -CONT $PPID; {loop % 1500}"
-        told = self.wick("profile", "-N", "-m", 2, "-F", 10000, "-e", "cpu-clock:u", "--call-graph", "fp", "sh", "-c", script).err
+        """Each new name takes 48 bytes of one CPU's buffer, which holds 5,461 of them."""
+        overflow = "for i in $(seq 5600); do printf fifteen-letters >/proc/$$/comm; done"
+        script = f"kill -STOP $PPID; {overflow}; kill -CONT $PPID; sleep 0.3; for i in $(seq 1500); do /bin/true; done"
+        command = (tool("taskset"), "-c", min(os.sched_getaffinity(0)), "sh", "-c", script)
+        told = self.wick("profile", "-N", "-m", "256K", "-F", 10000, "-e", "cpu-clock:u", "--call-graph", "fp", *command).err
         self.assertRegex(told, r"Health: +[1-9]\d* samples lost")
         self.assertRegex(told, r"Not shown: .*in the kernel")
 
