@@ -23,8 +23,8 @@ static const struct label *generated_caller(const struct flame_tree *tree, const
 	return NULL;
 }
 
-/* The function itself may be the program's. NULL if none of those is among the callers. */
-static const struct label *caller_of(const struct flame_tree *tree, const struct path *path)
+/* The function itself may be the program's. Empty if none of those is among the callers. */
+static struct hotspot caller_of(const struct flame_tree *tree, const struct path *path)
 {
 	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
 	for (uint32_t i = path->depth; i--;) {
@@ -34,34 +34,36 @@ static const struct label *caller_of(const struct flame_tree *tree, const struct
 		else if (!label_is_standard(label) && label->kind == LABEL_INLINED)
 			inlined = inlined ?: label;
 		else if (!label_is_standard(label))
-			return label;
+			return (struct hotspot){ label, inlined };
 		else if (inlined && label->kind != LABEL_INLINED) /* as a thread's function may be */
-			return inlined;
+			return (struct hotspot){ inlined };
 	}
-	return NULL;
+	return (struct hotspot){ 0 };
 }
 
-/* NULL where none of the callers is the program's own; unless `is_forced`, also where the sampled function
+/* Empty where none of the callers is the program's own; unless `is_forced`, also where the sampled function
  * is. */
-static const struct label *own_caller(const struct flame_tree *tree, const struct path *path, bool is_forced)
+static struct hotspot own_caller(const struct flame_tree *tree, const struct path *path, bool is_forced)
 {
 	const struct label *leaf = label_at(tree, path->leaf);
 	if (leaf->kind == LABEL_JIT)
-		return NULL;
+		return (struct hotspot){ 0 };
+	const struct label *generated = generated_caller(tree, path);
 	bool has_caller = is_forced || label_is_the_systems(leaf) || label_is_standard(leaf);
-	return generated_caller(tree, path) ?: has_caller ? caller_of(tree, path) : NULL;
+	return !generated && has_caller ? caller_of(tree, path) : (struct hotspot){ generated };
 }
 
 static struct hotspot site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
 {
 	const struct label *leaf = label_at(tree, path->leaf);
-	const struct label *own = is_preempted ? NULL : own_caller(tree, path, false);
-	return own ? (struct hotspot){ own, leaf } : (struct hotspot){ leaf, NULL, is_preempted };
+	const struct label *own = is_preempted ? NULL : own_caller(tree, path, false).function;
+	return (struct hotspot){ own ?: leaf, .call = own ? leaf : NULL, is_preempted };
 }
 
 static bool add_site(struct hotspots *sites, struct interner *known, struct hotspot site, uint64_t period)
 {
-	uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.other, site.is_preempted };
+	uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.inlined, (uintptr_t)site.call,
+			    site.is_preempted };
 	uint32_t number = interner_add(known, key, sizeof(key));
 	if (!number || (number > sites->len && !vec_push(sites, site)))
 		return false;
@@ -72,8 +74,9 @@ static bool add_site(struct hotspots *sites, struct interner *known, struct hots
 static int longest_first(const void *left, const void *right)
 {
 	const struct hotspot *a = left, *b = right;
-	return a->period != b->period ? COMPARE(b->period, a->period)
-				      : strcmp(a->function->name, b->function->name);
+	return COMPARE(b->period, a->period)
+		?: strcmp(a->function->name, b->function->name)
+		?: strcmp(a->inlined ? a->inlined->name : "", b->inlined ? b->inlined->name : "");
 }
 
 bool hotspots_find_waits(const struct flame_tree *tree, struct hotspots *sites)
@@ -101,7 +104,7 @@ bool hotspots_find_callers(const struct flame_tree *tree, const struct label *ca
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
 		    (callee && leaf != callee))
 			continue;
-		struct hotspot site = { own_caller(tree, path, callee) };
+		struct hotspot site = own_caller(tree, path, callee);
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}
@@ -126,8 +129,8 @@ bool hotspots_find_inlined(const struct flame_tree *tree, struct hotspots *sites
 		const struct path *path = tally_path(tree->tally, id);
 		if (tally_origin(tree->tally, path->origin)->event != tree->event)
 			continue;
-		struct hotspot site = { own_inlined_leaf(tree, path), label_at(tree, path->leaf) };
-		if (site.function && site.other->kind != LABEL_KERNEL &&
+		struct hotspot site = { label_at(tree, path->leaf), own_inlined_leaf(tree, path) };
+		if (site.inlined && site.function->kind != LABEL_KERNEL &&
 		    !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}

@@ -6,8 +6,8 @@
 
 struct hotspot {
 	const struct label *function;
-	/* Of a wait, the system's function that it blocked in, or NULL. Of inlined code, its host. */
-	const struct label *other;
+	const struct label *inlined; /* NULL, or the innermost of the program's functions within that one */
+	const struct label *call;    /* NULL, or the system's function that a wait blocked in */
 	bool is_preempted;
 	uint64_t period;
 };

@@ -5,8 +5,7 @@
 enum {
 	MAX_ROWS = 15,
 	MAX_WAITS = 8,
-	MAX_CALLERS = 5,
-	MAX_INLINED = 5,
+	MAX_SHARES = 5,
 	NOTABLE_INLINED_PERCENT = 10,
 	ONE_PLACE_PERCENT = 90,
 	NUMBERS_WIDTH = 18,
@@ -121,18 +120,43 @@ void overview_add_functions(const struct costs *costs, uint64_t whole, size_t li
 				shown_name(&shown, cost, room, &scratch));
 }
 
-static void add_site(const struct hotspot *site, size_t line_width, size_t lead, struct text *out)
+/* Ends the row. `second` may be NULL. */
+static void add_one_in_another(const struct label *first, const struct label *second, size_t line_width,
+			       size_t lead, struct text *out)
 {
 	AUTO(text_release) struct text words = { 0 };
 	size_t room = MAX(line_width, lead + MIN_NAME_WIDTH) - lead;
-	add_brief_name(site->function, room / 2, &words);
-	if (site->other) {
+	add_brief_name(first, room / 2, &words);
+	if (second) {
 		text_add_string(&words, " in ");
-		label_add_brief_name(site->other, &words);
+		label_add_brief_name(second, &words);
 	}
 	add_fitted(out, text_string(&words), room);
 	text_add_char(out, '\n');
 	out->failed |= words.failed;
+}
+
+/* The first few that have 1% or more. */
+static void add_shares(const struct hotspots *sites, uint64_t whole, size_t line_width, struct text *out)
+{
+	AUTO(text_release) struct text name = { 0 };
+	const size_t lead = strlen("  100.0%  "), room = MAX(line_width, lead + MIN_NAME_WIDTH) - lead;
+	struct cost rows[MAX_SHARES];
+	struct costs shown = { rows };
+	vec_each(site, sites)
+		if (shown.len < MAX_SHARES && site->period >= whole / 100)
+			rows[shown.len++] = (struct cost){ site->inlined ?: site->function };
+	for (size_t i = 0; i < shown.len; i++) {
+		const struct hotspot *site = &sites->items[i];
+		text_format(out, "  %5.1f%%  ", percent_of(site->period, whole));
+		if (site->inlined) {
+			add_one_in_another(site->inlined, site->function, line_width, lead, out);
+		} else {
+			add_fitted(out, shown_name(&shown, &rows[i], room, &name), room);
+			text_add_char(out, '\n');
+		}
+	}
+	out->failed |= name.failed;
 }
 
 void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t line_width, struct text *out)
@@ -143,7 +167,8 @@ void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t lin
 		const struct hotspot *site = &sites->items[i];
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");
-		add_site(site, line_width, strlen("  100.0%  preempted  "), out);
+		add_one_in_another(site->function, site->call, line_width, strlen("  100.0%  preempted  "),
+				   out);
 	}
 }
 
@@ -155,10 +180,7 @@ void overview_add_inlined(const struct flame_tree *tree, uint64_t whole, size_t 
 	if (!sites.len || percent_of(sites.items->period, whole) < NOTABLE_INLINED_PERCENT)
 		return;
 	text_add_string(out, "\n   Share  Inlined, and counted above for the function that it is in\n");
-	for (size_t i = 0; i < MIN(sites.len, MAX_INLINED) && sites.items[i].period >= whole / 100; i++) {
-		text_format(out, "  %5.1f%%  ", percent_of(sites.items[i].period, whole));
-		add_site(&sites.items[i], line_width, strlen("  100.0%  "), out);
-	}
+	add_shares(&sites, whole, line_width, out);
 }
 
 /* Where most samples are in one place, as a probe's are, or in code that is not the user's to mend. */
@@ -166,7 +188,6 @@ void overview_add_callers(const struct flame_tree *tree, const struct costs *cos
 			  size_t line_width, struct text *out)
 {
 	AUTO(vec_drop) struct hotspots sites = { 0 };
-	AUTO(text_release) struct text name = { 0 };
 	if (!costs->len || tree->tally->session->options->wall)
 		return;
 	bool is_one_place =
@@ -181,16 +202,5 @@ void overview_add_callers(const struct flame_tree *tree, const struct costs *cos
 		    is_one_place			       ? "Reached from"
 		    : sites.items->function->kind == LABEL_JIT ? "In native code, reached from"
 							       : "In the system's code, reached from");
-	struct cost callers[MAX_CALLERS];
-	struct costs shown = { callers };
-	vec_each(site, &sites)
-		if (shown.len < MAX_CALLERS && site->period >= whole / 100)
-			callers[shown.len++] = (struct cost){ site->function, site->period };
-	size_t room = MAX(line_width, NUMBERS_WIDTH + MIN_NAME_WIDTH) - NUMBERS_WIDTH;
-	vec_each(caller, &shown) {
-		text_format(out, "  %5.1f%%  ", percent_of(caller->self, whole));
-		add_fitted(out, shown_name(&shown, caller, room, &name), room);
-		text_add_char(out, '\n');
-	}
-	out->failed |= name.failed;
+	add_shares(&sites, whole, line_width, out);
 }

@@ -175,6 +175,10 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).err
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
 
+    def test_an_inlined_caller_is_named_with_its_host(self) -> None:
+        told = self.wick("profile", "--", build("texts.cc", "-DCOPYING=INLINED"), 200).err
+        self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b.* in main\n")
+
     def test_the_standard_library_is_no_caller(self) -> None:
         told = self.wick("profile", "--", build("texts.cc"), 200).err
         self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b")

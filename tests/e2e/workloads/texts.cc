@@ -7,7 +7,11 @@
 
 using Texts = std::map<int, std::string>;
 
-NOT_INLINED size_t copy_texts(const Texts &texts)
+#ifndef COPYING
+#define COPYING NOT_INLINED
+#endif
+
+COPYING size_t copy_texts(const Texts &texts)
 {
 	return Texts(texts).size();
 }
