@@ -1,7 +1,5 @@
 #include "flame/hotspots.h"
 
-#include "flame/own_code.h"
-
 static const struct label *label_at(const struct flame_tree *tree, uint32_t place)
 {
 	return flame_label(tree, tree->label_by_place.items[place]);
@@ -23,17 +21,24 @@ static const struct label *generated_caller(const struct flame_tree *tree, const
 	return NULL;
 }
 
-/* The function itself may be the program's. Empty if none of those is among the callers. */
-static struct hotspot caller_of(const struct flame_tree *tree, const struct path *path)
+/* `inner` may be NULL. */
+static const struct label *more_telling(const struct label *inner, const struct label *outer)
 {
+	return inner && !label_is_lambda(inner) ? inner : outer;
+}
+
+/* The function itself may be the program's. Empty if none of those is among the callers. */
+static struct hotspot caller_of(const struct own_code *own, const struct path *path)
+{
+	const struct flame_tree *tree = own->tree;
 	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
 		if (label == leaf || label_is_the_systems(label) || label->kind == LABEL_WAITING)
 			inlined = NULL;
-		else if (!label_is_standard(label) && label->kind == LABEL_INLINED)
-			inlined = inlined ?: label;
-		else if (!label_is_standard(label))
+		else if (!own_code_excludes(own, path->places[i]) && label->kind == LABEL_INLINED)
+			inlined = more_telling(inlined, label);
+		else if (!own_code_excludes(own, path->places[i]))
 			return (struct hotspot){ label, inlined };
 		else if (inlined && label->kind != LABEL_INLINED) /* as a thread's function may be */
 			return (struct hotspot){ inlined };
@@ -43,21 +48,23 @@ static struct hotspot caller_of(const struct flame_tree *tree, const struct path
 
 /* Empty where none of the callers is the program's own; unless `is_forced`, also where the sampled function
  * is. */
-static struct hotspot own_caller(const struct flame_tree *tree, const struct path *path, bool is_forced)
+static struct hotspot own_caller(const struct own_code *own, const struct path *path, bool is_forced)
 {
+	const struct flame_tree *tree = own->tree;
 	const struct label *leaf = label_at(tree, path->leaf);
 	if (leaf->kind == LABEL_JIT)
 		return (struct hotspot){ 0 };
 	const struct label *generated = generated_caller(tree, path);
 	bool has_caller = is_forced || label_is_the_systems(leaf) || label_is_standard(leaf);
-	return !generated && has_caller ? caller_of(tree, path) : (struct hotspot){ generated };
+	return !generated && has_caller ? caller_of(own, path) : (struct hotspot){ generated };
 }
 
-static struct hotspot site_of(const struct flame_tree *tree, const struct path *path, bool is_preempted)
+static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
+	const struct flame_tree *tree = own->tree;
 	const struct label *leaf = label_at(tree, path->leaf);
-	const struct label *own = is_preempted ? NULL : own_caller(tree, path, false).function;
-	return (struct hotspot){ own ?: leaf, .call = own ? leaf : NULL, is_preempted };
+	const struct label *caller = is_preempted ? NULL : own_caller(own, path, false).function;
+	return (struct hotspot){ caller ?: leaf, .call = caller ? leaf : NULL, is_preempted };
 }
 
 static bool add_site(struct hotspots *sites, struct interner *known, struct hotspot site, uint64_t period)
@@ -79,15 +86,16 @@ static int longest_first(const void *left, const void *right)
 		?: strcmp(a->inlined ? a->inlined->name : "", b->inlined ? b->inlined->name : "");
 }
 
-bool hotspots_find_waits(const struct flame_tree *tree, struct hotspots *sites)
+bool hotspots_find_waits(const struct own_code *own, struct hotspots *sites)
 {
+	const struct flame_tree *tree = own->tree;
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
 		bool is_preempted = has_marker(tree, path, MARKER_PREEMPTED);
 		if (!is_preempted && !has_marker(tree, path, MARKER_BLOCKED))
 			continue;
-		if (!add_site(sites, &known, site_of(tree, path, is_preempted),
+		if (!add_site(sites, &known, site_of(own, path, is_preempted),
 			      tally_weight(tree->tally, id).period))
 			return false;
 	}
@@ -95,8 +103,9 @@ bool hotspots_find_waits(const struct flame_tree *tree, struct hotspots *sites)
 	return true;
 }
 
-bool hotspots_find_callers(const struct flame_tree *tree, const struct label *callee, struct hotspots *sites)
+bool hotspots_find_callers(const struct own_code *own, const struct label *callee, struct hotspots *sites)
 {
+	const struct flame_tree *tree = own->tree;
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
@@ -104,7 +113,7 @@ bool hotspots_find_callers(const struct flame_tree *tree, const struct label *ca
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
 		    (callee && leaf != callee))
 			continue;
-		struct hotspot site = own_caller(tree, path, callee);
+		struct hotspot site = own_caller(own, path, callee);
 		if (site.function && !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;
 	}
@@ -112,24 +121,27 @@ bool hotspots_find_callers(const struct flame_tree *tree, const struct label *ca
 	return true;
 }
 
-static const struct label *own_inlined_leaf(const struct flame_tree *tree, const struct path *path)
+static const struct label *own_inlined_leaf(const struct own_code *own, const struct path *path)
 {
+	const struct flame_tree *tree = own->tree;
+	const struct label *found = NULL;
 	for (uint32_t i = path->depth; i-- && label_at(tree, path->places[i])->kind == LABEL_INLINED;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (!label_is_the_systems(label) && !label_is_standard(label))
-			return label;
+		if (!label_is_the_systems(label) && !own_code_excludes(own, path->places[i]))
+			found = more_telling(found, label);
 	}
-	return NULL;
+	return found;
 }
 
-bool hotspots_find_inlined(const struct flame_tree *tree, struct hotspots *sites)
+bool hotspots_find_inlined(const struct own_code *own, struct hotspots *sites)
 {
+	const struct flame_tree *tree = own->tree;
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
 		if (tally_origin(tree->tally, path->origin)->event != tree->event)
 			continue;
-		struct hotspot site = { label_at(tree, path->leaf), own_inlined_leaf(tree, path) };
+		struct hotspot site = { label_at(tree, path->leaf), own_inlined_leaf(own, path) };
 		if (site.inlined && site.function->kind != LABEL_KERNEL &&
 		    !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "flame/flame_tree.h"
+#include "flame/own_code.h"
 
 struct hotspot {
 	const struct label *function;
@@ -18,12 +18,12 @@ struct hotspots {
 };
 
 /* The longest first; there are some only with --wall. Returns false when memory runs out. */
-MUST_CHECK bool hotspots_find_waits(const struct flame_tree *tree, struct hotspots *sites);
+MUST_CHECK bool hotspots_find_waits(const struct own_code *own, struct hotspots *sites);
 /*
  * Likewise, from where the program came to `callee` for the samples that were taken in that. NULL stands for
  * the kernel, the system's libraries and whatever generated code calls.
  */
-MUST_CHECK bool hotspots_find_callers(const struct flame_tree *tree, const struct label *callee,
+MUST_CHECK bool hotspots_find_callers(const struct own_code *own, const struct label *callee,
 				      struct hotspots *sites);
 /* Likewise, the inlined functions that samples were taken in. A standard library's count for their caller. */
-MUST_CHECK bool hotspots_find_inlined(const struct flame_tree *tree, struct hotspots *sites);
+MUST_CHECK bool hotspots_find_inlined(const struct own_code *own, struct hotspots *sites);

@@ -173,10 +173,10 @@ void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t lin
 }
 
 /* An optimiser leaves little but main of a small program. */
-void overview_add_inlined(const struct flame_tree *tree, uint64_t whole, size_t line_width, struct text *out)
+void overview_add_inlined(const struct own_code *own, uint64_t whole, size_t line_width, struct text *out)
 {
 	AUTO(vec_drop) struct hotspots sites = { 0 };
-	out->failed |= !hotspots_find_inlined(tree, &sites);
+	out->failed |= !hotspots_find_inlined(own, &sites);
 	if (!sites.len || percent_of(sites.items->period, whole) < NOTABLE_INLINED_PERCENT)
 		return;
 	text_add_string(out, "\n   Share  Inlined, and counted above for the function that it is in\n");
@@ -184,15 +184,15 @@ void overview_add_inlined(const struct flame_tree *tree, uint64_t whole, size_t 
 }
 
 /* Where most samples are in one place, as a probe's are, or in code that is not the user's to mend. */
-void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
+void overview_add_callers(const struct own_code *own, const struct costs *costs, uint64_t whole,
 			  size_t line_width, struct text *out)
 {
 	AUTO(vec_drop) struct hotspots sites = { 0 };
-	if (!costs->len || tree->tally->session->options->wall)
+	if (!costs->len || own->tree->tally->session->options->wall)
 		return;
-	bool is_one_place =
-		!event_is_timed(tree->event) && percent_of(costs->items->self, whole) >= ONE_PLACE_PERCENT;
-	out->failed |= !hotspots_find_callers(tree, is_one_place ? costs->items->label : NULL, &sites);
+	bool is_one_place = !event_is_timed(own->tree->event) &&
+			    percent_of(costs->items->self, whole) >= ONE_PLACE_PERCENT;
+	out->failed |= !hotspots_find_callers(own, is_one_place ? costs->items->label : NULL, &sites);
 	uint64_t explained = 0;
 	vec_each(site, &sites)
 		explained += site->period;

@@ -20,6 +20,6 @@ struct costs {
 void overview_add_functions(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out);
 /* These add nothing where they have nothing to say. */
 void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t line_width, struct text *out);
-void overview_add_inlined(const struct flame_tree *tree, uint64_t whole, size_t line_width, struct text *out);
-void overview_add_callers(const struct flame_tree *tree, const struct costs *costs, uint64_t whole,
+void overview_add_inlined(const struct own_code *own, uint64_t whole, size_t line_width, struct text *out);
+void overview_add_callers(const struct own_code *own, const struct costs *costs, uint64_t whole,
 			  size_t line_width, struct text *out);

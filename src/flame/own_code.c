@@ -58,3 +58,73 @@ bool label_is_standard(const struct label *label)
 	label_add_brief_name(label, &brief);
 	return starts_with_any(text_string(&brief), scopes) || is_in_standard_package(label->name);
 }
+
+bool label_is_lambda(const struct label *label)
+{
+	return starts_with(label->name, "operator()");
+}
+
+enum provenance {
+	UNJUDGED,
+	OF_THE_PROGRAM,
+	OF_A_HEADER,
+};
+
+static enum provenance provenance_of(const char *file)
+{
+	static const char *const folders[] = { "/usr/include/", "/usr/lib/", NULL };
+	return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/")) ? OF_A_HEADER
+											 : OF_THE_PROGRAM;
+}
+
+static uint8_t *provenance_at(const struct own_code *own, uint32_t place)
+{
+	return &own->provenances.items[own->tree->label_by_place.items[place]];
+}
+
+/* A function's file is that of its call of the next one. */
+static void judge_frame(struct own_code *own, uint32_t frame, struct inlined_calls *calls)
+{
+	const struct tally *tally = own->tree->tally;
+	const struct expansion *expansion = &tally->placer.expansions.items[frame];
+	const uint32_t *places = &tally->placer.expanded.items[expansion->first];
+	bool is_news = false;
+	for (uint32_t i = 1; i < expansion->count; i++)
+		is_news |= *provenance_at(own, places[i]) == UNJUDGED;
+	if (!is_news)
+		return;
+	calls->len = 0;
+	struct source_line innermost =
+		sources_find_lines(symbolizer_sources(tally->session->symbolizer),
+				   catalog_frame(tally->session->catalog, frame), true, calls);
+	for (uint32_t i = 1; i < expansion->count; i++) {
+		uint8_t *known = provenance_at(own, places[i]);
+		*known = MAX(*known, (uint8_t)provenance_of(i < calls->len ? calls->items[i].caller.file
+									   : innermost.file));
+	}
+}
+
+/* Names do not tell: gcc leaves the scope out where a template is given a lambda or a local type. */
+bool own_code_survey(struct own_code *own)
+{
+	const struct placer *placer = &own->tree->tally->placer;
+	AUTO(vec_drop) struct inlined_calls calls = { 0 };
+	if (!vec_cover(&own->provenances, own->tree->labels.keys.len))
+		return false;
+	for (uint32_t frame = 0; frame < placer->expansions.len; frame++)
+		if (placer->expansions.items[frame].count > 1)
+			judge_frame(own, frame, &calls);
+	return true;
+}
+
+void own_code_release(struct own_code *own)
+{
+	vec_release(&own->provenances);
+}
+
+bool own_code_excludes(const struct own_code *own, uint32_t place)
+{
+	const struct label *label = flame_label(own->tree, own->tree->label_by_place.items[place]);
+	return label_is_standard(label) ||
+	       (*provenance_at(own, place) == OF_A_HEADER && !label_is_lambda(label));
+}

@@ -7,3 +7,17 @@
 bool label_is_the_systems(const struct label *label);
 /* The standard libraries of C++, Rust and Go, which are compiled into the program. */
 bool label_is_standard(const struct label *label);
+/* gcc gives all of them one name, whoever wrote them. */
+bool label_is_lambda(const struct label *label);
+
+/* Zero it and set the tree, whose session must have lines. */
+struct own_code {
+	const struct flame_tree *tree;
+	VEC(uint8_t) provenances; /* by label, for inlined functions */
+};
+
+/* Finds which inlined functions are from the system's headers. False when memory runs out. */
+MUST_CHECK bool own_code_survey(struct own_code *own);
+void own_code_release(struct own_code *own);
+/* Whether the place's function is standard or from such a header. */
+bool own_code_excludes(const struct own_code *own, uint32_t place);

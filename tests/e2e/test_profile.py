@@ -171,6 +171,10 @@ class Profile(RunningWorkloads):
             self.assertAlmostEqual(float(share), table(result)[host][0], delta=3)
         self.assertNotIn("Inlined", self.wick("profile", "-N", build("texts.cc"), 200).err)
 
+    def test_inlined_algorithms_and_lambdas_count_for_their_user(self) -> None:
+        told = self.wick("profile", "-N", build("lambdas.cc"), 200).err
+        self.assertRegex(told, r"that it is in\n +([6-9]\d|100)\.\d%  tally in main\n")
+
     def test_time_in_a_library_is_laid_to_its_caller(self) -> None:
         told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).err
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
