@@ -6,7 +6,8 @@
 
 INLINED long tally(const std::vector<int> &numbers, int divisor)
 {
-	return std::count_if(numbers.begin(), numbers.end(), [=](int number) { return number % divisor == 3; });
+	return std::count_if(numbers.begin(), numbers.end(),
+			     [=](int number) { return number % divisor == 3; });
 }
 
 int main(int argc, char **argv)
