@@ -57,17 +57,58 @@ void generator_note_end(struct generator *generator, uint64_t time)
 		generator->parent->running_children--;
 }
 
+static void inherit(struct generator *child, struct generator *parent)
+{
+	child->parent = parent;
+	parent->running_children += !child->has_exited;
+}
+
 void generated_note_start(struct machine *machine, int32_t pid, const struct process *parent, uint64_t time)
 {
 	struct generator *inherited = parent ? parent->generator : NULL;
 	struct process *process = machine_process(machine, pid);
 	process->born = time;
+	process->earlier_parent = 0;
 	generator_note_end(MOVE(process->generator), time);
 	struct generator *generator = inherited ? generator_of(machine, pid) : NULL;
 	if (generator) {
-		generator->parent = inherited;
+		inherit(generator, inherited);
 		generator->began = time;
-		inherited->running_children++;
+	}
+}
+
+/* Either may have grown at one end since a fork, as the kernel joins neighbours. */
+static bool has_same_memory(const struct process *process, const struct mmap_record *map)
+{
+	uint64_t last = map->start + map->size - 1;
+	const struct mapping *found = space_peek(process->space, map->start);
+	if (found && found->module->key.kind == MODULE_JIT && found->start == map->start)
+		return true;
+	found = space_peek(process->space, last);
+	return found && found->module->key.kind == MODULE_JIT && found->start + found->size - 1 == last;
+}
+
+/*
+ * No record tells of a fork from before the recording. But a child that has called exec would not have its
+ * generated code just where its parent has. Either of the two may be described first.
+ */
+static void find_earlier_forks(struct machine *machine, struct generator *generator,
+			       const struct mmap_record *map)
+{
+	int32_t parent = machine_process(machine, generator->pid)->earlier_parent;
+	vec_each(each, &machine->generated.all) {
+		struct generator *other = *each;
+		if (other == generator || other->born ||
+		    !idmap_get(&machine->process_by_pid, (uint32_t)other->pid))
+			continue;
+		struct process *process = machine_process(machine, other->pid);
+		bool is_parent = other->pid == parent && !generator->parent;
+		bool is_child = process->earlier_parent == generator->pid && !other->parent;
+		if (!(is_parent || is_child) || process->generator != other || !has_same_memory(process, map))
+			continue;
+		struct generator *child = is_parent ? generator : other;
+		inherit(child, is_parent ? other : generator);
+		child->is_inferred_child = true;
 	}
 }
 
@@ -81,6 +122,8 @@ void generated_note_mapping(struct machine *machine, const struct mmap_record *m
 		generator->has_memory = true;
 		generator->began = generator->began ?: map->time;
 		key->inode = generator->number;
+		if (!map->time && !generator->born)
+			find_earlier_forks(machine, generator, map);
 	} else if (generator && !generator->dump_path) {
 		size_t length = strlen(map->path) - (ends_with(map->path, ")") ? strlen(" (deleted)") : 0);
 		generator->dump_path = arena_copy(&machine->generated.storage, map->path, length);

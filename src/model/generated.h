@@ -33,7 +33,8 @@ struct generator {
 	uint32_t index;		  /* among all */
 	uint32_t running_children;
 	bool has_memory, has_exited;
-	const char *dump_path; /* or NULL */
+	bool is_inferred_child; /* its fork was before the recording */
+	const char *dump_path;	/* or NULL */
 	uint64_t dump_inode;
 	/* Only a recorder learns these two. */
 	uint64_t map_id;      /* tells its perf map from other files; or 0 */

@@ -265,13 +265,26 @@ static void give_no_name(const struct question *question)
 		give(question, best, explain_gap(question, file), question->address);
 }
 
+/*
+ * A fork from before the recording is only inferred from addresses, which also agree after an exec if they
+ * are not randomised. So the parent only fills the gaps in a map of the child's own.
+ */
+static bool may_ask_parent(const struct generator *generator)
+{
+	const struct code_file *kept = generator->files[GENERATED_KEPT_MAP],
+			       *map = generator->files[GENERATED_MAP];
+	return generator->parent &&
+	       (!generator->is_inferred_child || (kept && kept->state == CODE_FILE_READ) ||
+		(map && map->state == CODE_FILE_READ));
+}
+
 static void ask(struct question question)
 {
 	for (unsigned steps = 0;; steps++) {
 		if (ask_dump(&question) || ask_map(&question, GENERATED_KEPT_MAP) ||
 		    ask_map(&question, GENERATED_MAP))
 			return;
-		if (!question.generator->parent || steps == MAX_ANCESTORS)
+		if (!may_ask_parent(question.generator) || steps == MAX_ANCESTORS)
 			break;
 		question.time = question.generator->born;
 		question.generator = question.generator->parent;

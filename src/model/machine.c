@@ -217,6 +217,7 @@ static void apply_fork(struct machine *machine, const struct task_record *fork, 
 	if (!fork->is_made_up)
 		child->process->space = space_share(from->space);
 	generated_note_start(machine, fork->pid, fork->is_made_up ? NULL : from, fork->is_made_up ? 0 : time);
+	child->process->earlier_parent = fork->is_made_up ? fork->parent_pid : 0;
 }
 
 static void apply_exit(struct machine *machine, const struct record *record, uint64_t time)

@@ -19,7 +19,9 @@ struct process {
 	struct space *space;
 	/* Until execve returns, the user stack still holds addresses of the program that called it. */
 	struct space *before_exec;
-	uint64_t born;		     /* the time of its latest fork or exec, or 0 */
+	uint64_t born;		/* the time of its latest fork or exec, or 0 */
+	int32_t earlier_parent; /* its parent's pid if it ran before the recording and has not called exec
+				   since; or 0 */
 	struct generator *generator; /* NULL unless it has generated code */
 };
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import time
 from pathlib import Path
 
@@ -77,6 +78,25 @@ class Maps(GeneratedCase):
         self.fork(writer, 78, 5)
         self.save(writer, [(10, 0, 78), (11, 0x10, 78), (12, 0x10)])
         self.assertEqual(self.names(), ["shared", "of_child", "of_parent"])
+
+    def test_a_child_from_before_the_recording(self) -> None:
+        """Only 78 and 79 have memory where their parent has, and a map of their own. 79 is described first."""
+        writer = self.begin(has_dump=False)
+        parent, size, made_up = 90, 1 << 20, 1 << 13
+        self.put(f"perf-{parent}.map", line(0, 0x10, "shared") + line(0x10, 0x10, "of_parent"))
+        memory = {79: (-4096, size + 4096), parent: (0, size), 78: (0, size), 80: (-4096, size), 81: (0, size), 82: (0, size)}
+        for pid, (offset, length) in memory.items():
+            maker = 1 if pid in (parent, 82) else parent
+            writer.add(7, made_up, writer.pack("4IQ", pid, maker, pid, maker, 0), pid, 0)
+            writer.map(pid, CODE + offset, length, "//anon", time=0)
+            if pid not in (parent, 81):
+                self.put(f"perf-{pid}.map", line(0x10, 0x10, "of_child"))
+        self.save(writer, [(10, 0x10, 78), *((11 + pid, 0, pid) for pid in range(78, 83))])
+        expected = ["of_child", "shared", "shared", "?", "?", "?"]
+        self.assertEqual(self.names(), expected)
+        self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", "kept.data")
+        shutil.rmtree(self.folder / "tmp")
+        self.assertEqual(self.names("-i", "kept.data"), expected)
 
     def test_a_copy_of_a_map_is_of_the_last_program_with_its_pid(self) -> None:
         self.put(MAP, line(0, 0x10, "second"))
