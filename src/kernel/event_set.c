@@ -29,6 +29,7 @@ void event_target_release(struct event_target *target)
 	vec_release(&target->threads);
 	vec_release(&target->cpus);
 	vec_release(&target->sampled_cpus);
+	vec_release(&target->outsiders);
 }
 
 static void close_from(struct event_set *set, size_t first)

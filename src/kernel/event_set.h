@@ -14,6 +14,7 @@ struct event_target {
 	struct number_list threads;	 /* empty for whatever runs on the CPUs */
 	struct number_list cpus;	 /* only ANY_CPU to follow the threads wherever they run */
 	struct number_list sampled_cpus; /* if there are any, the other CPUs get only dummy events */
+	struct number_list outsiders;	 /* the children that the threads had already, which get no events */
 };
 
 struct open_event {

@@ -6,6 +6,9 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+/* Where the functions are that a list of events names without a file. */
+#define OWN_PROGRAM "/proc/self/exe"
+
 #define misuse(...) error_from_errno(EINVAL, __VA_ARGS__)
 
 #define REQUIRE(pointer)                                                                                     \

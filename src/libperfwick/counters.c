@@ -5,8 +5,9 @@
 #include "event/syntax.h"
 #include "event/tool_events.h"
 #include "kernel/counts.h"
+#include "kernel/tasks.h"
 #include "libperfwick/arguments.h"
-#include "libperfwick/own_threads.h"
+#include "target/attach.h"
 
 struct wick_counters {
 	struct event_specs specs;
@@ -67,19 +68,17 @@ static struct wick_error *choose_events(struct event_specs *specs, const struct 
 
 static struct wick_error *attach(struct wick_counters *counters, bool to_all, const struct notifier *notifier)
 {
-	const struct kernel *kernel = counters->set.kernel;
+	AUTO(target_options_release) struct target_options options = { 0 };
 	AUTO(event_target_release) struct event_target target = { 0 };
 	TRY_ALLOC(vec_push(&target.cpus, ANY_CPU) && vec_push(&target.threads, gettid()));
-	for (unsigned tries = 0; tries < MOST_ATTACHING_TRIES; tries++) {
-		event_set_close(&counters->set);
-		if (to_all)
-			TRY(own_threads_list(kernel, &target.threads));
-		TRY(event_set_open(&counters->set, &counters->specs, &target, notifier));
-		if (!to_all || !own_threads_outgrew(kernel, &target.threads))
-			return NULL;
+	if (to_all) {
+		int code = tasks_list_threads(counters->set.kernel, getpid(), &target.threads);
+		if (code)
+			return error_from_errno(code, "cannot list this program's threads in %s",
+						counters->set.kernel->proc);
+		TRY_ALLOC(vec_push(&options.pids, getpid()));
 	}
-	own_threads_tell_missed(notifier);
-	return NULL;
+	return attach_open(&counters->set, &counters->specs, &options, &target, notifier);
 }
 
 static struct wick_error *make_room(struct wick_counters *counters)

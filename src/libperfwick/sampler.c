@@ -5,7 +5,6 @@
 #include "event/syntax.h"
 #include "libperfwick/arguments.h"
 #include "libperfwick/mailbox.h"
-#include "libperfwick/own_threads.h"
 #include "libperfwick/public_health.h"
 #include "record/recorder.h"
 #include "unwind/arch.h"
@@ -13,13 +12,10 @@
 #define MAX_BUFFER_SIZE MIB(1024)
 
 struct wick_sampler {
-	/*
-	 * The running kernel, as the recorder is to see it. Its calls find the sampler at their own address.
-	 */
-	struct kernel kernel;
+	struct kernel kernel;	  /* the running one, as the recorder is to see it */
 	pid_t owner, sole_thread; /* the second is 0 if all are sampled */
 	struct mailbox mailbox;
-	struct record_options wishes; /* without the target and the events, which each try uses up */
+	struct record_options wishes; /* without the target and the events, which the recording uses up */
 	const char *events;
 	struct arena strings;
 	int stop;
@@ -29,19 +25,12 @@ struct wick_sampler {
 	struct wick_health health;
 
 	/* The thread's own, until it is joined. */
-	struct number_list attached;
-	unsigned tries_left;
-	bool has_looked, must_try_again, has_started;
+	bool has_started;
 	struct record_totals totals;
 	struct wick_error *failure;
 };
 
 DEFINE_DROP(wick_sampler)
-
-static struct wick_sampler *sampler_of(const struct kernel *kernel)
-{
-	return (struct wick_sampler *)kernel;
-}
 
 /*
  * The recorder's thread passes for one that has ended. It then has no events, and neither do the threads
@@ -50,26 +39,7 @@ static struct wick_sampler *sampler_of(const struct kernel *kernel)
 static int open_on_others(const struct kernel *kernel, const struct event_attr *attr, int tid, int cpu,
 			  int group, unsigned long flags)
 {
-	struct wick_sampler *sampler = sampler_of(kernel);
-	sampler->has_looked = false;
-	if (!vec_push(&sampler->attached, tid))
-		return -ENOMEM;
 	return tid == gettid() ? -ESRCH : running_kernel.open(kernel, attr, tid, cpu, group, flags);
-}
-
-/* The first ring is mapped when every event is open, and before anything is written. */
-static int map_unless_outgrown(const struct kernel *kernel, int fd, size_t size, void **out)
-{
-	struct wick_sampler *sampler = sampler_of(kernel);
-	if (!sampler->has_looked && !sampler->sole_thread) {
-		sampler->has_looked = true;
-		number_list_sort(&sampler->attached);
-		bool is_outgrown = own_threads_outgrew(kernel, &sampler->attached);
-		sampler->must_try_again = is_outgrown && sampler->tries_left;
-		if (is_outgrown && !sampler->tries_left)
-			own_threads_tell_missed(&sampler->wishes.notifier);
-	}
-	return sampler->must_try_again ? -EAGAIN : running_kernel.map(kernel, fd, size, out);
 }
 
 static void note_start(void *context)
@@ -79,7 +49,7 @@ static void note_start(void *context)
 	sem_post(&sampler->settled);
 }
 
-static struct wick_error *try_recording(struct wick_sampler *sampler)
+static struct wick_error *record(struct wick_sampler *sampler)
 {
 	AUTO(record_options_release) struct record_options options = sampler->wishes;
 	TRY_ALLOC(sampler->sole_thread ? vec_push(&options.target.tids, sampler->sole_thread)
@@ -98,14 +68,7 @@ static void *run(void *context)
 {
 	struct wick_sampler *sampler = context;
 	pthread_setname_np(pthread_self(), "perfwick");
-	do {
-		sampler->tries_left--;
-		sampler->must_try_again = false;
-		sampler->attached.len = 0;
-		error_free(sampler->failure);
-		mailbox_clear(&sampler->mailbox);
-		sampler->failure = try_recording(sampler);
-	} while (sampler->must_try_again);
+	sampler->failure = record(sampler);
 	if (!sampler->has_started)
 		sem_post(&sampler->settled);
 	return NULL;
@@ -132,7 +95,6 @@ void wick_sampler_free(struct wick_sampler *sampler)
 	sem_destroy(&sampler->settled);
 	mailbox_clear(&sampler->mailbox);
 	arena_release(&sampler->strings);
-	vec_release(&sampler->attached);
 	free(sampler);
 }
 
@@ -156,7 +118,6 @@ static struct wick_error *configure(struct wick_sampler *sampler, const char *pa
 {
 	struct record_options *wishes = &sampler->wishes;
 	sampler->kernel.open = open_on_others;
-	sampler->kernel.map = map_unless_outgrown;
 	wishes->kernel = &sampler->kernel;
 	wishes->notifier = mailbox_notifier(&sampler->mailbox);
 	TRY(choose_rates(wishes, opts));
@@ -168,8 +129,6 @@ static struct wick_error *configure(struct wick_sampler *sampler, const char *pa
 				  arena_copy(&sampler->strings, opts->events, strlen(opts->events)));
 	if (opts->flags & WICK_SAMPLER_THIS_THREAD)
 		sampler->sole_thread = gettid();
-	/* A FIFO that is closed for another try ends for its reader. */
-	sampler->tries_left = output_is_written_in_place(path) ? 1 : MOST_ATTACHING_TRIES;
 	return NULL;
 }
 

@@ -12,6 +12,7 @@
 #include "record/bpf_census.h"
 #include "record/containers.h"
 #include "rewrite/mapped_file.h"
+#include "target/attach.h"
 
 enum description {
 	DESCRIBED_BY_NAME = 1,
@@ -188,7 +189,8 @@ static void add_command(struct census *census, int32_t pid)
 		containers_add_namespaces(census->kernel, pid, pid, census->attr, census->records);
 }
 
-static struct wick_error *add_tasks(struct census *census, const struct plan *plan, bool is_start)
+static struct wick_error *add_tasks(struct census *census, const struct target_options *target,
+				    const struct plan *plan, bool is_start)
 {
 	bool is_wanted = !(census->wishes->undescribed & UNDESCRIBED_TASKS);
 	if (plan->kind == TARGET_CPUS && is_wanted && !census->lacks_proc)
@@ -199,6 +201,12 @@ static struct wick_error *add_tasks(struct census *census, const struct plan *pl
 		else if (is_wanted)
 			add_thread(census, *tid);
 	}
+	/* The kernel has not told of those that began before the events were enabled. */
+	AUTO(vec_drop) struct number_list heirs = { 0 };
+	if (is_wanted && census->attr->flags & ATTR_INHERIT)
+		TRY_ALLOC(attach_list_heirs(target, census->kernel, &plan->target, &heirs));
+	vec_each(tid, &heirs)
+		add_thread(census, *tid);
 	return NULL;
 }
 
@@ -229,7 +237,7 @@ struct wick_error *census_take(const struct record_options *options, const struc
 			       struct text *records)
 {
 	AUTO(census_release) struct census census = begin(options, plan, &options->notifier, records);
-	TRY(add_tasks(&census, plan, true));
+	TRY(add_tasks(&census, &options->target, plan, true));
 	if (census.hidden)
 		notify(&options->notifier,
 		       "the code of %zu processes will have no names, because their mappings may not be read",
@@ -243,7 +251,7 @@ struct wick_error *census_retake(const struct record_options *options, const str
 {
 	size_t end = records->len;
 	AUTO(census_release) struct census census = begin(options, plan, &(struct notifier){ 0 }, records);
-	TRY(add_tasks(&census, plan, false));
+	TRY(add_tasks(&census, &options->target, plan, false));
 	TRY_ALLOC(!records->failed);
 	struct cursor rest = cursor_at(cursor_over(records->data, records->len, false), end);
 	for (struct record record; first->trailer_time_at >= 0 && record_take(&rest, &record);) {

@@ -178,7 +178,6 @@ struct wick_error *plan_make(struct plan *plan, struct record_options *options)
 	plan->kind = record_target_kind(options);
 	TRY(conflicts_in_options(options));
 	TRY(target_choose(&options->target, options->kernel, &plan->target));
-	target_tell_children(&options->target, options->kernel, &options->notifier);
 	if (options->per_thread) {
 		plan->target.cpus.len = 0;
 		TRY_ALLOC(vec_push(&plan->target.cpus, ANY_CPU));

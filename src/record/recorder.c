@@ -9,6 +9,7 @@
 #include "record/recorder_state.h"
 #include "record/trackers.h"
 #include "record/wait_plan.h"
+#include "target/attach.h"
 #include "unwind/arch.h"
 
 static void close_events(struct recorder *recorder)
@@ -69,8 +70,8 @@ static struct wick_error *open_events(struct recorder *recorder)
 	struct plan *plan = &recorder->plan;
 	const struct plan wanted = *plan;
 	for (int code = 0;; close_events(recorder)) {
-		TRY(event_set_open(&recorder->events, &plan->events, &plan->target,
-				   &recorder->options->notifier));
+		TRY(attach_open(&recorder->events, &plan->events, &recorder->options->target, &plan->target,
+				&recorder->options->notifier));
 		TRY(file_limit_make_room(recorder->events.events.len));
 		struct wick_error *error = map_buffers(recorder);
 		if (!error) {
@@ -122,6 +123,7 @@ static struct wick_error *prepare(struct recorder *recorder)
 	AUTO(output_file_close) struct output_file file = OUTPUT_FILE_INIT;
 	TRY(recording_file_open(&file, options->output));
 	TRY(open_events(recorder));
+	attach_tell_outsiders(&options->target, options->kernel, &recorder->plan.target, &options->notifier);
 	wait_plan_complete(&recorder->plan, options, &recorder->rings);
 	TRY(turns_open(&recorder->turns));
 	if (options->copies_kernel)

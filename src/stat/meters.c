@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "event/tool_events.h"
 #include "kernel/file_limit.h"
+#include "target/attach.h"
 
 static const struct event_spec *spec_of(const struct meters *meters, const struct meter *meter)
 {
@@ -34,10 +35,12 @@ static struct wick_error *explain_lack(const struct event_specs *specs)
 		specs->items->name, specs->len > 1 ? " or the others" : "");
 }
 
-struct wick_error *meters_open(struct meters *meters, struct agenda *agenda, const struct notifier *notifier)
+struct wick_error *meters_open(struct meters *meters, struct agenda *agenda,
+			       const struct target_options *target, const struct notifier *notifier)
 {
 	meters->agenda = agenda;
-	TRY(event_set_open(&meters->set, &agenda->specs, &agenda->target, notifier));
+	TRY(attach_open(&meters->set, &agenda->specs, target, &agenda->target, notifier));
+	attach_tell_outsiders(target, meters->set.kernel, &agenda->target, notifier);
 	TRY(file_limit_make_room(meters->set.events.len));
 	vec_each(event, &meters->set.events)
 		TRY_ALLOC(vec_push(&meters->all, (struct meter){ event->spec, event->thread, event->cpu }));

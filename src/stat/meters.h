@@ -29,6 +29,7 @@ struct meters {
 
 /* Fallbacks change the agenda's specs. Close the meters even after a failure. */
 MUST_CHECK struct wick_error *meters_open(struct meters *meters, struct agenda *agenda,
+					  const struct target_options *target,
 					  const struct notifier *notifier);
 /* Turns on those that an exec will not. */
 MUST_CHECK struct wick_error *meters_start(struct meters *meters);

@@ -109,9 +109,13 @@ static struct wick_error *set_up(struct counting *counting, struct run *run)
 		agenda->target.threads.len = 0;
 		TRY_ALLOC(vec_push(&agenda->target.threads, run->workload.pid));
 	}
+	/* The rows of threads are those of the first run. */
 	if (counting->places.all.len)
-		return meters_open(&run->meters, agenda, &(struct notifier){ 0 });
-	TRY(meters_open(&run->meters, agenda, &options->scope.notifier));
+		return meters_open(&run->meters, agenda,
+				   options->layout.grouping == BY_THREAD ? &(struct target_options){ 0 }
+									 : &options->target,
+				   &(struct notifier){ 0 });
+	TRY(meters_open(&run->meters, agenda, &options->target, &options->scope.notifier));
 	TRY(event_rows_form(&counting->rows, &run->meters, &options->layout));
 	tell_of_gaps(counting);
 	TRY(places_find(&counting->places, &run->meters, &options->layout, NULL));

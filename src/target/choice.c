@@ -1,7 +1,6 @@
 #include "target/choice.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "kernel/host.h"
 #include "kernel/tasks.h"
@@ -77,25 +76,6 @@ struct wick_error *target_choose(const struct target_options *options, const str
 		TRY_ALLOC(vec_push(&target->sampled_cpus, *cpu));
 	}
 	return NULL;
-}
-
-void target_tell_children(const struct target_options *options, const struct kernel *kernel,
-			  const struct notifier *notifier)
-{
-	vec_each(pid, &options->pids) {
-		AUTO(vec_drop) struct number_list children = { 0 };
-		if (options->no_inherit || tasks_list_children(kernel, *pid, &children))
-			continue;
-		size_t missed = 0;
-		vec_each(child, &children)
-			missed += *child != getpid() && !number_list_has(&options->pids, *child);
-		if (missed) {
-			notify(notifier,
-			       "process %d has %zu %s that -p does not watch; to include them, give -p %d,$(pgrep -d, -P %d)",
-			       *pid, missed, missed == 1 ? "child" : "children", *pid, *pid);
-			return;
-		}
-	}
 }
 
 struct wick_error *target_confine(const struct target_options *options, struct event_specs *specs)

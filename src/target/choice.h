@@ -32,8 +32,5 @@ static inline const struct number_list *target_tasks(const struct target_options
 /* The target gets every online CPU. Release it even after a failure. */
 MUST_CHECK struct wick_error *target_choose(const struct target_options *options, const struct kernel *kernel,
 					    struct event_target *target);
-/* Children are followed only from their birth, which surprises whoever names the master of a server. */
-void target_tell_children(const struct target_options *options, const struct kernel *kernel,
-			  const struct notifier *notifier);
 /* Gives the events their cgroups. */
 MUST_CHECK struct wick_error *target_confine(const struct target_options *options, struct event_specs *specs);
