@@ -24,6 +24,8 @@ void resolver_mark_wait(struct resolver *resolver, struct sample *sample, struct
 	if (is_unseen)
 		resolver->sites.items[resolver->sites.len] =
 			(struct site){ marker_module(catalog, MARKER_UNSEEN) };
+	/* It is missing from its function even in a view without stacks. */
+	resolver->health->stacks[STACK_UNSEEN] += is_unseen && !sample->has_chain;
 	if (!sample->has_chain || !vec_reserve(links, links->len + 2)) {
 		catalog->failed |= sample->has_chain;
 		return;

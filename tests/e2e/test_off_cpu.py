@@ -219,6 +219,10 @@ class OrdinaryUser(SamplingCase):
         self.assertAlmostEqual(weight(waits) / slept, 1, delta=0.1)
         self.assertGreater(weight(waits, "main", "live", "nap"), 0.4 * slept)
         self.assertEqual(inside(waits, "work"), [])
+        brief = "import time\nfor _ in range(2000): time.sleep(1e-5)"
+        self.call(program, "record", "--off-cpu", "--", "/usr/bin/python3", "-c", brief, user=user)
+        for view in (["report", "--no-children", "-g", "none"], ["diff", "perf.data.old", "--vs", "perf.data"]):
+            self.assertIn("waits have no stack", self.wick(*view, "-f", "--wall").err)
 
 
 class WholeCpus(InCgroup):
