@@ -12,6 +12,7 @@ void comparison_release(struct comparison *comparison)
 	vec_release(&comparison->is_copy);
 	vec_release(&comparison->binaries);
 	vec_release(&comparison->commands);
+	moves_release(&comparison->moves);
 }
 
 static const struct recording *recording_at(const struct comparison *comparison, size_t index)
@@ -165,6 +166,7 @@ struct wick_error *comparison_collect(struct comparison *comparison, struct sess
 	tell_of_machines(comparison);
 	struct rename_search search = { tally, options.baselines, options.of_runs };
 	TRY_ALLOC(!needs.names || renames_find_binaries(&comparison->binaries, &search));
+	TRY_ALLOC(!needs.names || moves_find(&comparison->moves, &search));
 	TRY_ALLOC(!needs.by_comm || renames_find_commands(&comparison->commands, &search));
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* A tally of recordings that are to be held against each other, and what makes that unsound. */
 #pragma once
 
-#include "diff/renames.h"
+#include "diff/moves.h"
 
 struct comparison_options {
 	size_t baselines; /* how many of the session's recordings come from before the change */
@@ -18,6 +18,7 @@ struct comparison {
 	struct tally tally;
 	VEC(bool) is_copy; /* by recording: of an earlier one on its side */
 	struct renames binaries, commands;
+	struct moves moves;
 };
 
 /* Like tally_collect. It is an error if no event can be compared; lesser doubts become notices. */

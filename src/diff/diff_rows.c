@@ -38,6 +38,7 @@ static uint32_t add_row(struct diff_rows *rows, const struct path *path)
 	key->origin.recording = 0;
 	key->origin.comm = renamed(&comparison->commands, key->origin.comm);
 	key->dso = renamed(&comparison->binaries, key->dso);
+	key->place.function = moves_function(&comparison->moves, tally, &key->place);
 	/* Generated code goes by the number of its process, which is another in each run. */
 	bool is_generated = place_module(tally, place)->key.kind == MODULE_JIT;
 	struct row_name name = { key->origin,

@@ -81,7 +81,10 @@ static enum label_kind kind_of(const struct function *function, const struct mod
 
 static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 {
-	const struct function *function = place_function(tree->tally, place);
+	struct place matched = *place;
+	if (tree->comparison)
+		matched.function = moves_function(&tree->comparison->moves, tree->tally, place);
+	const struct function *function = place_function(tree->tally, &matched);
 	const struct module *module = place_module(tree->tally, place);
 	const char *binary = tree->comparison ? renamed(&tree->comparison->binaries, module->short_label)
 					      : module->short_label;

@@ -56,6 +56,32 @@ class Maps(GeneratedCase):
         compared = self.wick("diff", *runs).out
         self.assertEqual([compared.count(name) for name in lasting], [1, 1], compared)
 
+    def test_functions_that_have_moved_match_between_the_sides(self) -> None:
+        meeting = [
+            ("JS:*parse /old/a.js:12:3", "JS:*parse /new/a.js:15:3"),
+            ("JS:*scan file:///app/a.mjs:1:1", "JS:*scan file:///app/a.mjs:2:1"),
+            ("JS:* /old/a.js:7:9", "JS:* /new/a.js:7:9"),
+            ("py::load:/old/a.py", "py::load:/new/a.py"),
+        ]
+        apart = [
+            ("JS:~ /app/b.js:7:9", "JS:~ /app/b.js:8:9"),
+            ("JS:*get /app/a.js:10:3", "JS:*get /app/a.js:21:3"),
+            ("JS:*get /app/a.js:20:3", "JS:*get /app/a.js:31:3"),
+            ("JS:*emit /app/a.js:40:3", "JS:*emit /app/b.js:40:3"),
+            ("Lcom/old/A;::run", "Lcom/new/A;::run"),
+        ]
+        for side, names in zip(("old.data", "new.data"), zip(*meeting, *apart)):
+            self.put(MAP, b"".join(line(at, 1, name) for at, name in enumerate(names)))
+            self.save(self.begin(has_dump=False), [(10 + at + (side == "new.data"), at) for at in range(len(names))])
+            self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", side)
+        compared = self.wick("diff", "old.data", "--vs", "new.data")
+        self.assertIn("matching 4 functions of generated code", compared.err)
+        self.wick("flame", "--diff", "old.data", "--vs", "new.data", "-o", "both.folded")
+        for text in (compared.out, (self.folder / "both.folded").read_text()):
+            for pair in meeting + apart:
+                shown = [text.count(name.replace(";", ":") if text != compared.out else name) for name in pair]
+                self.assertEqual(shown, [pair in apart, 1], (pair, text))
+
     def test_a_list_of_symbols_may_be_spelt_freely_too(self) -> None:
         self.put(MAP, line(0, 1, "a b") + line(1, 1, "c") + line(2, 1, "d"))
         self.save(self.begin(has_dump=False), [(10, 0), (11, 1), (12, 2)])

@@ -1,0 +1,134 @@
+#include "diff/moves.h"
+
+#include <ctype.h>
+
+/* The functions whose names are equal but for where they are. */
+struct family {
+	uint32_t places[SIDES]; /* of one of them on each side, or 0 */
+	bool is_ambiguous;	/* a side has several */
+};
+
+struct inquiry {
+	const struct tally *tally;
+	VEC(uint8_t) sides_by_place; /* a bit for each */
+	struct interner stems;
+	VEC(struct family) families; /* by stem */
+	struct text stem;
+};
+
+static void inquiry_release(struct inquiry *inquiry)
+{
+	vec_release(&inquiry->sides_by_place);
+	interner_release(&inquiry->stems);
+	vec_release(&inquiry->families);
+	text_release(&inquiry->stem);
+}
+
+void moves_release(struct moves *moves)
+{
+	idmap_release(&moves->place_by_name);
+}
+
+static const char *name_at(const struct inquiry *inquiry, uint32_t place)
+{
+	return place_function(inquiry->tally, tally_place(inquiry->tally, place))->name;
+}
+
+static bool find_sides(struct inquiry *inquiry, size_t baselines)
+{
+	const struct tally *tally = inquiry->tally;
+	if (!vec_cover(&inquiry->sides_by_place, placer_place_count(&tally->placer)))
+		return false;
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const struct path *path = tally_path(tally, id);
+		enum side side = tally_origin(tally, path->origin)->recording < baselines ? BEFORE : AFTER;
+		for (uint32_t i = 0; i <= path->depth; i++)
+			inquiry->sides_by_place.items[i < path->depth ? path->places[i] : path->leaf] |=
+				(uint8_t)BIT(side);
+	}
+	return true;
+}
+
+/* As in "JS:*parse /app/a.js:12:3" and "py::parse:/app/a.py". NULL for Java's "Lcom/app/A;". */
+static const char *find_folder(const char *name)
+{
+	for (const char *at = name; (at = strchr(at, '/')); at++)
+		if (at > name && strchr(" :", at[-1]))
+			return at;
+	return NULL;
+}
+
+/* All that tells two such functions apart is their line. */
+static bool is_anonymous(const char *name)
+{
+	const char *blank = strchr(name, ' ');
+	return !blank || blank == name || strchr(":*~^+", blank[-1]);
+}
+
+/* Leaves it empty if the name has no path. */
+static void make_stem(struct text *stem, const char *name, bool keeps_line)
+{
+	const char *folder = find_folder(name), *file = strrchr(name, '/');
+	stem->len = 0;
+	if (!folder)
+		return;
+	const char *line = strchr(file, ':');
+	bool drops_line = !keeps_line && line && isdigit((unsigned char)line[1]) && !is_anonymous(name);
+	text_add(stem, name, (size_t)(folder - name));
+	text_add(stem, file, drops_line ? (size_t)(line - file) : strlen(file));
+}
+
+static bool join_family(struct inquiry *inquiry, uint32_t place)
+{
+	uint32_t id = interner_add(&inquiry->stems, inquiry->stem.data, inquiry->stem.len);
+	if (!id || !vec_cover(&inquiry->families, id))
+		return false;
+	struct family *family = &inquiry->families.items[id];
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		if (!(inquiry->sides_by_place.items[place] & BIT(side)))
+			continue;
+		family->is_ambiguous |= family->places[side] &&
+					name_at(inquiry, family->places[side]) != name_at(inquiry, place);
+		family->places[side] = place;
+	}
+	return true;
+}
+
+static bool match(struct inquiry *inquiry, bool keeps_line, struct moves *moves)
+{
+	interner_release(&inquiry->stems);
+	vec_release(&inquiry->families);
+	for (uint32_t id = 1; id < inquiry->sides_by_place.len; id++) {
+		if (!inquiry->sides_by_place.items[id] || !name_at(inquiry, id) ||
+		    place_module(inquiry->tally, tally_place(inquiry->tally, id))->key.kind != MODULE_JIT)
+			continue;
+		make_stem(&inquiry->stem, name_at(inquiry, id), keeps_line);
+		if (inquiry->stem.failed || (inquiry->stem.len && !join_family(inquiry, id)))
+			return false;
+	}
+	vec_each(family, &inquiry->families) {
+		if (family->is_ambiguous || !family->places[BEFORE] || !family->places[AFTER])
+			continue;
+		const char *before = name_at(inquiry, family->places[BEFORE]);
+		if (before != name_at(inquiry, family->places[AFTER]) &&
+		    !idmap_put(&moves->place_by_name, (uintptr_t)before, family->places[AFTER]))
+			return false;
+	}
+	return true;
+}
+
+bool moves_find(struct moves *moves, const struct rename_search *search)
+{
+	AUTO(inquiry_release) struct inquiry inquiry = { search->tally };
+	if (!search->is_wanted)
+		return true;
+	if (!find_sides(&inquiry, search->baselines) || !match(&inquiry, true, moves) ||
+	    !match(&inquiry, false, moves))
+		return false;
+	size_t count = moves->place_by_name.count;
+	if (count)
+		notify(&search->tally->session->options->notifier,
+		       "matching %zu function%s of generated code whose line or folder has changed", count,
+		       plural(count));
+	return true;
+}
