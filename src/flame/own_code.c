@@ -32,9 +32,9 @@ static const char *first_path(const char *name)
 static bool is_in_standard_package(const char *name)
 {
 	static const char packages[] =
-		"archive bufio bytes cmp compress container context crypto encoding errors fmt hash html "
-		"internal io iter log maps math mime net os path reflect regexp runtime slices sort strconv "
-		"strings sync syscall text time unicode vendor";
+		"archive bufio bytes cmp compress container context crypto encoding errors expvar flag fmt hash "
+		"html image internal io iter log maps math mime net os path reflect regexp runtime slices sort "
+		"strconv strings sync syscall testing text time unicode unique vendor weak";
 	static const char *const copies[] = { ".part.", ".isra.", ".constprop.", ".lto_priv.",
 					      ".llvm.", ".cold",  NULL };
 	char first[16] = "";
@@ -43,6 +43,27 @@ static bool is_in_standard_package(const char *name)
 		return false;
 	memcpy(first, name, size);
 	return has_word(packages, first);
+}
+
+/* Compilers' helpers, the assembly of Go's library, and its packages whose first part a program may use too.
+ */
+static bool is_known_helper(const char *name)
+{
+	static const char names[] =
+		"aeshashbody callRet cmpbody countbody countbytebody gcWriteBarrier gogo indexbody indexbytebody "
+		"memeqbody gosave_systemstack_switch setg_gcc addMulVVWx polyHashADInternal p256IsZero "
+		"p256MulInternal p256SqrInternal p256SubInternal "
+		"__divti3 __modti3 __udivti3 __umodti3 __udivmodti4 __popcountdi2 __muldc3 __mulsc3 __divdc3 __divsc3";
+	static const char *const starts[] = { "type..",
+					      "type:",
+					      "_expand_key_",
+					      "expandAVX512_",
+					      "database/sql",
+					      "debug/",
+					      "go/",
+					      "index/suffixarray",
+					      NULL };
+	return has_word(names, name) || starts_with_any(name, starts);
 }
 
 bool label_is_standard(const struct label *label)
@@ -56,7 +77,8 @@ bool label_is_standard(const struct label *label)
 	}
 	AUTO(text_release) struct text brief = { 0 };
 	label_add_brief_name(label, &brief);
-	return starts_with_any(text_string(&brief), scopes) || is_in_standard_package(label->name);
+	return starts_with_any(text_string(&brief), scopes) || is_in_standard_package(label->name) ||
+	       is_known_helper(label->name);
 }
 
 bool label_is_lambda(const struct label *label)

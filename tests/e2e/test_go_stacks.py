@@ -56,6 +56,11 @@ class Goroutines(SamplingCase):
         told = self.wick("profile", "-N", "-e", "cpu-clock:u", "./patterns").err
         self.assertRegex(told, r"reached from\n +[\d.]+%  main.validate\n")
 
+    def test_so_is_that_in_its_assembly(self) -> None:
+        self.build("counts")
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", "./counts").err
+        self.assertRegex(told, r"reached from\n +([6-9]\d|100)\.\d%  main.locate\n")
+
     def test_a_copy_alone_invents_no_caller(self) -> None:
         stacks = self.record("dwarf")
         switched = [stack for stack in stacks if "runtime.systemstack" in stack]

@@ -23,6 +23,11 @@ TEST(standard_libraries)
 		"os.(*File).Write",
 		"regexp/syntax.(*compiler).compile",
 		"encoding/json.Marshal",
+		"database/sql.(*Rows).Scan",
+		"image/png.Encode",
+		"countbody",
+		"type:.eq.main.Key",
+		"__udivti3",
 		"slices.Sort[go.shape.[]int]",
 	};
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
@@ -43,6 +48,8 @@ TEST(the_program_s_own)
 		"sort",
 		"log.part.0",
 		"time.cold",
+		"database.Open",
+		"body",
 	};
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		assert_false(is_standard(names[i]));
