@@ -51,7 +51,7 @@ const char *generated_file_problem(const struct code_file *file, const struct sp
 	static const char *const problems[CODE_FILE_STATES][2] = {
 		[CODE_FILE_MISSING] = { NULL,
 					"its jit-PID.dump is gone; put it back, or below --symfs; perfwick record keeps what it needs of it" },
-		[CODE_FILE_DENIED] = { "its perf map may not be read; run as the user of that process",
+		[CODE_FILE_DENIED] = { "its perf map may not be read; run as the user of that process, and if you did, start that anew, since an earlier one with its pid has left the file",
 				       "its jit-PID.dump may not be read; run as the user of that process" },
 		[CODE_FILE_STALE] = { "the perf map is older than the process, and so of an earlier one with the same pid; have the runtime write one",
 				      "its jit-PID.dump is older than the process, and so of an earlier one with the same pid" },
