@@ -73,6 +73,7 @@ class Tasks(RunningWorkloads):
         self.addCleanup(os.kill, child, signal.SIGKILL)
         told = self.wick("record", "-p", master.pid, "true").err
         self.assertIn(f"process {master.pid} has 1 child that -p does not watch", told)
+        self.assertIn("has 1 child", self.wick("stat", "-p", master.pid, "true").err)
         self.assertNotIn("does not watch", self.wick("record", "-p", f"{child},{master.pid}", "true").err)
 
     def test_missing_targets(self) -> None:

@@ -110,7 +110,7 @@ class Attrs(Case):
 
 def shape(text: str) -> list[str]:
     """Hides what varies, but keeps where each number ends."""
-    text = re.sub(r"(?m)^(Warning:|workload .* specified without).*\n|  \( \+-.*|(?<=\) )#+$", "", text)
+    text = re.sub(r"(?m)^(Warning:|perfwick: process .* does not watch|workload .* specified without).*\n|  \( \+-.*|(?<=\) )#+$", "", text)
     text = re.sub(r"\([-+]", "(", text)
     if "," in text or "{" in text:
         text = re.sub(r"(?<=\.)\d+", lambda m: "n" * len(m[0]), text)
