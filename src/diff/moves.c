@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-/* The functions whose names are equal but for where they are. */
+/* The functions whose names are equal but for what an edit changes. */
 struct family {
 	uint32_t places[SIDES]; /* of one of them on each side, or 0 */
 	bool is_ambiguous;	/* a side has several */
@@ -65,17 +65,60 @@ static bool is_anonymous(const char *name)
 	return !blank || blank == name || strchr(":*~^+", blank[-1]);
 }
 
-/* Leaves it empty if the name has no path. */
-static void make_stem(struct text *stem, const char *name, bool keeps_line)
+/* Adds nothing if the name has no path. */
+static void add_generated_stem(struct text *stem, const char *name, bool keeps_line)
 {
 	const char *folder = find_folder(name), *file = strrchr(name, '/');
-	stem->len = 0;
 	if (!folder)
 		return;
 	const char *line = strchr(file, ':');
 	bool drops_line = !keeps_line && line && isdigit((unsigned char)line[1]) && !is_anonymous(name);
 	text_add(stem, name, (size_t)(folder - name));
 	text_add(stem, file, drops_line ? (size_t)(line - file) : strlen(file));
+}
+
+/* How much of a C++ name comes before its parameters. Other names are whole. */
+static size_t length_without_parameters(const char *name, size_t length)
+{
+	const char *end = memrchr(name, ')', length);
+	if (!end || (end + 1 < name + length && end[1] != ' '))
+		return length;
+	size_t depth = 0;
+	for (const char *at = end; at > name; at--) {
+		depth += (size_t)((*at == ')') - (*at == '('));
+		if (!depth)
+			return memchr(end, '>', (size_t)(name + length - end)) ? length : (size_t)(at - name);
+	}
+	return length;
+}
+
+/* gcc numbers the copies that it makes for some callers, as "parse.isra.0" or "f(int) [clone .constprop.1]".
+ */
+static void add_compiled_stem(struct text *stem, const char *name, bool keeps_copy)
+{
+	static const char *const marks[] = { ".isra.", ".constprop.", ".lto_priv.",
+					     ".llvm.", ".part.",      ".cold" };
+	const char *copy = name + strlen(name);
+	for (size_t i = 0; i < ARRAY_LEN(marks); i++)
+		copy = MIN(copy, strstr(name, marks[i]) ?: copy);
+	text_add(stem, name, length_without_parameters(name, (size_t)(copy - name)));
+	/* These two are pieces of a function, and never the whole. */
+	if (keeps_copy || strstr(copy, ".part.") || strstr(copy, ".cold"))
+		text_add_string(stem, copy);
+}
+
+/* Leaves it empty for what is not to be matched. */
+static void make_stem(struct inquiry *inquiry, uint32_t id, bool is_strict)
+{
+	const struct place *place = tally_place(inquiry->tally, id);
+	const struct function *function = place_function(inquiry->tally, place);
+	inquiry->stem.len = 0;
+	if (!inquiry->sides_by_place.items[id] || !function->name || function->is_stand_in)
+		return;
+	if (place_module(inquiry->tally, place)->key.kind == MODULE_JIT)
+		add_generated_stem(&inquiry->stem, function->name, is_strict);
+	else if (place_module(inquiry->tally, place)->key.kind == MODULE_FILE)
+		add_compiled_stem(&inquiry->stem, function->name, is_strict);
 }
 
 static bool join_family(struct inquiry *inquiry, uint32_t place)
@@ -94,15 +137,12 @@ static bool join_family(struct inquiry *inquiry, uint32_t place)
 	return true;
 }
 
-static bool match(struct inquiry *inquiry, bool keeps_line, struct moves *moves)
+static bool match(struct inquiry *inquiry, bool is_strict, struct moves *moves)
 {
 	interner_release(&inquiry->stems);
 	vec_release(&inquiry->families);
 	for (uint32_t id = 1; id < inquiry->sides_by_place.len; id++) {
-		if (!inquiry->sides_by_place.items[id] || !name_at(inquiry, id) ||
-		    place_module(inquiry->tally, tally_place(inquiry->tally, id))->key.kind != MODULE_JIT)
-			continue;
-		make_stem(&inquiry->stem, name_at(inquiry, id), keeps_line);
+		make_stem(inquiry, id, is_strict);
 		if (inquiry->stem.failed || (inquiry->stem.len && !join_family(inquiry, id)))
 			return false;
 	}
@@ -128,7 +168,7 @@ bool moves_find(struct moves *moves, const struct rename_search *search)
 	size_t count = moves->place_by_name.count;
 	if (count)
 		notify(&search->tally->session->options->notifier,
-		       "matching %zu function%s of generated code whose line or folder has changed", count,
-		       plural(count));
+		       "matching %zu function%s whose name%s changed only in parameters, line or folder",
+		       count, plural(count), count == 1 ? " has" : "s have");
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * node and Python put a function's path in its name, and node its line too. So an edit or another checkout
- * renames it. A name that only the baseline has is taken for the one that differs only in that.
+ * An edit renames a function if its name holds its parameters, as in C++, or its path and line, as in node.
+ * A name that only the baseline has is taken for the one on the other side that differs only in those.
  */
 #pragma once
 
@@ -14,14 +14,11 @@ struct moves {
 MUST_CHECK bool moves_find(struct moves *moves, const struct rename_search *search);
 void moves_release(struct moves *moves);
 
-/* The function that stands for this place's own on both sides. */
+/* The function whose name stands for that of this place's own on both sides. */
 static inline uint32_t moves_function(const struct moves *moves, const struct tally *tally,
 				      const struct place *place)
 {
-	uint32_t later =
-		moves->place_by_name.count && place->function &&
-				place_module(tally, place)->key.kind == MODULE_JIT
-			? idmap_get(&moves->place_by_name, (uintptr_t)place_function(tally, place)->name)
-			: 0;
+	const char *name = moves->place_by_name.count ? place_function(tally, place)->name : NULL;
+	uint32_t later = name ? idmap_get(&moves->place_by_name, (uintptr_t)name) : 0;
 	return later ? tally_place(tally, later)->function : place->function;
 }

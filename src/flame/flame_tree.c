@@ -84,7 +84,7 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 	struct place matched = *place;
 	if (tree->comparison)
 		matched.function = moves_function(&tree->comparison->moves, tree->tally, place);
-	const struct function *function = place_function(tree->tally, &matched);
+	const struct function *function = place_function(tree->tally, place);
 	const struct module *module = place_module(tree->tally, place);
 	const char *binary = tree->comparison ? renamed(&tree->comparison->binaries, module->short_label)
 					      : module->short_label;
@@ -92,7 +92,8 @@ static uint32_t label_place(struct flame_tree *tree, const struct place *place)
 	if (module->key.kind == MODULE_JIT)
 		binary = ALL_GENERATED_CODE;
 	if (function->name)
-		return add_label(tree, function->name, binary, kind_of(function, module));
+		return add_label(tree, place_function(tree->tally, &matched)->name, binary,
+				 kind_of(function, module));
 	AUTO(text_release) struct text name = { 0 };
 	text_format(&name, *binary == '[' ? "%s" : "[%s]", binary);
 	return add_label(tree, interner_string(&tree->names, text_string(&name)), binary,

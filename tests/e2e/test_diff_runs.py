@@ -1,10 +1,11 @@
 """`diff` of several runs a side marks what changed, and nothing else."""
 
+import re
 import shutil
 import statistics
 
-from harness import Word
-from runs import REWRITTEN, SLOWER, STAGES, RunsCase, stages
+from harness import Word, tool
+from runs import FAULTS, REWRITTEN, SLOWER, STAGES, RunsCase, stages
 from terminal import Terminal
 
 NOTHING = "# Nothing changed beyond noise."
@@ -153,6 +154,21 @@ class Runs(RunsCase):
     def test_instances_of_a_template_are_told_apart(self) -> None:
         self.runs("before", 5, "-Demit=_Z3mulIdEvl"), self.runs("after", 5, "-Demit=_Z3mulIfEvl")
         self.assertRegex(self.last_line("before", "after"), r"mul<double>\S* is gone, .*mul<float>\S* is new")
+
+    def test_a_function_whose_parameters_have_changed_is_matched(self) -> None:
+        def renamed(name: str, **symbols: str) -> str:
+            changes = [f"--redefine-sym={stage}={symbol}" for stage, symbol in symbols.items()]
+            (self.folder / name).mkdir()
+            self.call(tool("objcopy"), "-g", "-R", ".note.gnu.build-id", *changes, stages(), f"{name}/stages")
+            return self.record(f"{name}.data", f"{name}/stages", faults=FAULTS + 400 * len(name))
+
+        before = renamed("a", scan="_ZN1A4scanESs", parse="parse.isra.0", check="_Z3geti", emit="_Z3getl", tidy="tidy.cold")
+        after = renamed("bb", scan="_ZNK1A4scanERKSs", parse="parse", check="_Z3getc", emit="_Z3getl", tidy="tidy")
+        result = self.wick("diff", before, "--vs", after, "-d", "stages", "--percent-limit", 2)
+        self.assertIn("matching 2 functions", result.err)
+        shown = {name.partition("(std")[0] for name in re.findall(r"(?m)\[\.\] (.*?) *$", result.out)}
+        self.assertEqual(shown, {"A::scan", "parse", "get(int)", "get(char)", "get(long)", "tidy.cold", "tidy"})
+        self.assertEqual(result.out.count("A::scan"), 1)
 
     def test_unnamed_code_is_one_row(self) -> None:
         before, after = self.record("a", stages("-s")), self.record("b", stages("-s", SLOWER))

@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
+from harness import PERFWICK
 from jitdump import CODE, PID, SECOND, GeneratedCase
 from samples import read_samples
 
@@ -75,7 +76,7 @@ class Maps(GeneratedCase):
             self.save(self.begin(has_dump=False), [(10 + at + (side == "new.data"), at) for at in range(len(names))])
             self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", side)
         compared = self.wick("diff", "old.data", "--vs", "new.data")
-        self.assertIn("matching 4 functions of generated code", compared.err)
+        self.assertIn("matching 4 functions", compared.err)
         self.wick("flame", "--diff", "old.data", "--vs", "new.data", "-o", "both.folded")
         for text in (compared.out, (self.folder / "both.folded").read_text()):
             for pair in meeting + apart:
@@ -131,6 +132,14 @@ class Maps(GeneratedCase):
         self.save(writer, [(10, 0), (30, 0)])
         self.assertEqual(self.names(), ["?", "second"])
         self.assertIn("another program with the same pid", self.notices())
+
+    def test_a_map_that_may_not_be_read_may_be_a_leftover(self) -> None:
+        self.put(MAP, line(0, 0x10, "old")).chmod(0)
+        self.save(self.begin(has_dump=False), [(10, 0)])
+        self.folder.chmod(0o777)
+        reader = shutil.copy(PERFWICK, self.folder / "perfwick")
+        told = self.call(reader, "script", "-f", "--symfs", self.folder, user=None if os.geteuid() else 65534).err
+        self.assertRegex(told, "may not be read; run as the user .* an earlier one with its pid has left the file")
 
     def test_the_notice_names_the_runtime_s_flag(self) -> None:
         flags = {"/bin/node": "--perf-prof", "/jdk/libjvm.so": "DumpPerfMapAtExit", "/x": "perf-PID"}
