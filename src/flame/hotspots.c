@@ -15,9 +15,16 @@ static bool has_marker(const struct flame_tree *tree, const struct path *path, e
 /* What generated code calls is its runtime's, as an interpreter's functions are. NULL if there is none. */
 static const struct label *generated_caller(const struct flame_tree *tree, const struct path *path)
 {
-	for (uint32_t i = path->depth; i--;)
-		if (label_at(tree, path->places[i])->kind == LABEL_JIT)
-			return label_at(tree, path->places[i]);
+	static const struct label interpreted = { "[interpreted JavaScript, which node does not name]", "",
+						  LABEL_JIT };
+	for (uint32_t i = path->depth; i--;) {
+		const struct label *label = label_at(tree, path->places[i]);
+		if (label->kind == LABEL_JIT)
+			return label;
+		/* This frame is a function's own, so the next one is only its caller. */
+		if (!strcmp(label->name, "Builtins_InterpreterEntryTrampoline"))
+			return &interpreted;
+	}
 	return NULL;
 }
 

@@ -276,6 +276,17 @@ class Real(SamplingCase):
             self.skipTest("this node has no names for its built-ins")
         self.assert_called_by(samples, "Builtins_StringEqual", r"\bfind\b")
 
+    def test_an_interpreted_function_s_time_is_not_its_caller_s(self) -> None:
+        """Only `outer` is compiled, and it leaves all work to `inner`."""
+        (self.folder / "app.js").write_text("""function inner() { return JSON.stringify(Array(1e5).fill("x")).length; }
+function outer() { while (process.cpuUsage().user < 6e5) inner(); }
+%CompileBaseline(outer); outer();""")
+        node = [tool("node"), "--allow-natives-syntax", "--no-opt", "--sparkplug-filter=outer", "--perf-basic-prof"]
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", "--", *node, "app.js").err
+        if "Builtins_InterpreterEntryTrampoline" not in self.wick("script").out:
+            self.skipTest("this node has no names for its built-ins")
+        self.assertRegex(told, r"reached from\n +[\d.]+%  \[interpreted JavaScript")
+
     def test_a_module_of_node_s_has_its_source(self) -> None:
         (self.folder / "my app.mjs").write_text(SCRIPT)
         self.wick("profile", "-N", "--", tool("node"), "--perf-prof", "--no-turbo-inlining", "my app.mjs")
