@@ -38,7 +38,7 @@ static const struct label *more_telling(const struct label *inner, const struct 
 static struct hotspot caller_of(const struct own_code *own, const struct path *path)
 {
 	const struct flame_tree *tree = own->tree;
-	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL;
+	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL, *lambda = NULL;
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
 		if (label == leaf || label_is_the_systems(label) || label->kind == LABEL_WAITING)
@@ -47,10 +47,15 @@ static struct hotspot caller_of(const struct own_code *own, const struct path *p
 			inlined = more_telling(inlined, label);
 		else if (!own_code_excludes(own, path->places[i]))
 			return (struct hotspot){ label, inlined };
-		else if (inlined && label->kind != LABEL_INLINED) /* as a thread's function may be */
+		else if (!inlined || label->kind == LABEL_INLINED)
+			continue;
+		else if (!label_is_lambda(inlined)) /* as a thread's function may be */
 			return (struct hotspot){ inlined };
+		else /* it says less than the function that gave it to the library, if that is among the
+			callers */
+			lambda = MOVE(inlined);
 	}
-	return (struct hotspot){ 0 };
+	return (struct hotspot){ lambda };
 }
 
 /* Empty where none of the callers is the program's own; unless `is_forced`, also where the sampled function

@@ -144,9 +144,10 @@ void own_code_release(struct own_code *own)
 	vec_release(&own->provenances);
 }
 
+/* The bare name of a lambda is that of some of the library's functions too, so its file tells nothing. */
 bool own_code_excludes(const struct own_code *own, uint32_t place)
 {
 	const struct label *label = flame_label(own->tree, own->tree->label_by_place.items[place]);
 	return label_is_standard(label) ||
-	       (*provenance_at(own, place) == OF_A_HEADER && !label_is_lambda(label));
+	       (*provenance_at(own, place) == OF_A_HEADER && strcmp(label->name, "operator()") != 0);
 }

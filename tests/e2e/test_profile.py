@@ -183,6 +183,11 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "--", build("texts.cc", "-DCOPYING=INLINED"), 200).err
         self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b.* in main\n")
 
+    def test_a_comparison_counts_for_the_function_that_sorts(self) -> None:
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", build("sorts.cc"), 300).err
+        callers = re.findall(r"%  (\w+)", told.partition("reached from")[2])
+        self.assertEqual(set(callers) - {"main"}, {"by_name", "by_last"}, told)
+
     def test_the_standard_library_is_no_caller(self) -> None:
         told = self.wick("profile", "--", build("texts.cc"), 200).err
         self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b")
