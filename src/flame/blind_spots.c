@@ -95,6 +95,26 @@ static void add_many_threads(const struct session *session, uint64_t threads, ui
 			      "a sample or more of each of %" PRIu64 " threads that ran little", threads);
 }
 
+/*
+ * The account of a running process lacks its children, so it is the least that the samples should show.
+ * Threads that have none at all are known only from the records of their start.
+ */
+static bool add_idle_threads(const struct session *session, struct lifetime life, bool lacks_kernel,
+			     uint64_t sampled, struct diagnosis *spots)
+{
+	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
+	uint64_t threads = session->totals.records.by_type[PERF_RECORD_FORK];
+	if (threads < MANY_THREADS || !is_much_missing(expected, sampled) ||
+	    health_has_many_ends(&session->totals.health) ||
+	    2 * threads * header_clock_period(session->header) < expected - sampled)
+		return false;
+	diagnosis_add(spots, spot("record for longer, or raise -F"),
+		      "%.0f%% of %.2f s %s, in %" PRIu64 " threads that ran little",
+		      100 - percent_of(sampled, expected), clock_seconds(expected),
+		      lacks_kernel ? "in user space" : "of CPU time", threads);
+	return true;
+}
+
 static void add_survivors(const struct record_counts *records, struct diagnosis *spots)
 {
 	uint64_t born = 1 + records->by_type[PERF_RECORD_FORK], ended = records->by_type[PERF_RECORD_EXIT];
@@ -123,7 +143,8 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	uint64_t explained = all.period + time_lost(session);
 	if (!session->options->wall)
 		add_waiting(life, is_cpu_time ? all.period : 0, spots);
-	bool fits_account = life.is_whole && is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
+	bool has_user_time = is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
+	bool fits_account = life.is_whole && has_user_time;
 	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, explained);
 	if (lacks_kernel && !lacks_split)
 		add_kernel(life, is_cpu_time ? all.period : 0, spots);
@@ -131,7 +152,7 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 		add_short_processes(session, life, explained, spots);
 	else if (fits_account)
 		add_short_lives(session, life, lacks_kernel, explained, spots);
-	else
+	else if (!has_user_time || !add_idle_threads(session, life, lacks_kernel, explained, spots))
 		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);
 	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);

@@ -123,4 +123,26 @@ print("begun", flush=True)"""
         job = self.start(sys.executable, "-c", script)
         job.wait_for("begun")
         told = self.wick("profile", "-e", "cpu-clock:u", "--call-graph", "fp", "-p", job.pid, "sleep", 0.7).err
-        self.assertRegex(told, r"of each of \d+ threads that ran little")
+        self.assertRegex(told, r"\d+ threads that ran little")
+
+    def test_attached_threads_that_have_no_sample_at_all(self) -> None:
+        """Each works for 4 ms of a period of 100, beside one that has samples."""
+        script = """import threading, time
+go = threading.Event()
+def serve():
+    go.wait(); end = time.thread_time() + 0.004
+    while time.thread_time() < end: sum(range(2000))
+    done.release(); time.sleep(1000)
+done = threading.Semaphore(0)
+for _ in range(100): threading.Thread(target=serve).start()
+print("begun", flush=True); open("go").read(); go.set()
+while time.thread_time() < 0.35: sum(range(2000))
+for _ in range(100): done.acquire()
+open("done", "w").close()"""
+        for name in ("go", "done"):
+            os.mkfifo(self.folder / name)
+        job = self.start(sys.executable, "-c", script)
+        job.wait_for("begun")
+        wait = ": >go; cat done"
+        told = self.wick("profile", "-F", 10, "-e", "cpu-clock:u", "--call-graph", "fp", "-p", job.pid, "sh", "-c", wait).err
+        self.assertRegex(told, r"% of [\d.]+ s in user space, in 10\d threads that ran little")
