@@ -28,6 +28,11 @@ const char *label_kind_name(enum label_kind kind)
 	return kinds[kind].name;
 }
 
+bool label_is_generated(const struct label *label)
+{
+	return !strcmp(label->binary, ALL_GENERATED_CODE);
+}
+
 void label_add_brief_name(const struct label *label, struct text *out)
 {
 	if (label->kind == LABEL_USER || label->kind == LABEL_INLINED)

@@ -17,10 +17,11 @@ static const struct label *generated_caller(const struct flame_tree *tree, const
 {
 	static const struct label interpreted = { "[interpreted JavaScript, which node does not name]", "",
 						  LABEL_JIT };
+	static const struct label nameless = { "[generated code without a name]", "", LABEL_JIT };
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (label->kind == LABEL_JIT)
-			return label;
+		if (label_is_generated(label))
+			return label->kind == LABEL_JIT ? label : &nameless;
 		/* This frame is a function's own, so the next one is only its caller. */
 		if (!strcmp(label->name, "Builtins_InterpreterEntryTrampoline"))
 			return &interpreted;
@@ -46,7 +47,8 @@ static struct hotspot caller_of(const struct own_code *own, const struct path *p
 		else if (!own_code_excludes(own, path->places[i]) && label->kind == LABEL_INLINED)
 			inlined = more_telling(inlined, label);
 		else if (!own_code_excludes(own, path->places[i]))
-			return (struct hotspot){ label, inlined };
+			return (struct hotspot){ label,
+						 inlined && !label_is_lambda(inlined) ? inlined : NULL };
 		else if (!inlined || label->kind == LABEL_INLINED)
 			continue;
 		else if (!label_is_lambda(inlined)) /* as a thread's function may be */
@@ -64,7 +66,7 @@ static struct hotspot own_caller(const struct own_code *own, const struct path *
 {
 	const struct flame_tree *tree = own->tree;
 	const struct label *leaf = label_at(tree, path->leaf);
-	if (leaf->kind == LABEL_JIT)
+	if (label_is_generated(leaf))
 		return (struct hotspot){ 0 };
 	const struct label *generated = generated_caller(tree, path);
 	bool has_caller = is_forced || label_is_the_systems(leaf) || label_is_standard(leaf);
@@ -142,7 +144,8 @@ static const struct label *own_inlined_leaf(const struct own_code *own, const st
 		if (!label_is_the_systems(label) && !own_code_excludes(own, path->places[i]))
 			found = more_telling(found, label);
 	}
-	return found;
+	/* Within the library that name is as likely one of its own. */
+	return found && label_is_lambda(found) && own_code_excludes(own, path->leaf) ? NULL : found;
 }
 
 bool hotspots_find_inlined(const struct own_code *own, struct hotspots *sites)

@@ -14,7 +14,7 @@ bool label_is_the_systems(const struct label *label)
 	static const char *const binaries[] = { "libc.so", "libc-",    "libpthread", "libstdc++", "libc++",
 						"ld-",	   "libgcc_s", "libm.so",    "[",	  NULL };
 	return label->kind == LABEL_KERNEL || label->kind == LABEL_CUT ||
-	       (!starts_with(label->binary, "[JIT]") && starts_with_any(label->binary, binaries));
+	       (!label_is_generated(label) && starts_with_any(label->binary, binaries));
 }
 
 /* Rust names a method "<Type as Trait>::method". Returns the first path in that, or NULL for a built-in

@@ -188,6 +188,13 @@ class Profile(RunningWorkloads):
         callers = re.findall(r"%  (\w+)", told.partition("reached from")[2])
         self.assertEqual(set(callers) - {"main"}, {"by_name", "by_last"}, told)
 
+    def test_the_library_s_functions_without_their_scopes(self) -> None:
+        self.call(tool("clang++"), "-O2", "-gline-tables-only", SOURCES / "sorts.cc", "-o", "sorts")
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", "./sorts", 300).err
+        self.assertNotIn("operator() in", told)
+        callers = re.findall(r"%  (\w+)", told.partition("reached from")[2])
+        self.assertEqual(set(callers) - {"main"}, {"by_name", "by_last"}, told)
+
     def test_the_standard_library_is_no_caller(self) -> None:
         told = self.wick("profile", "--", build("texts.cc"), 200).err
         self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b")

@@ -264,7 +264,9 @@ class Real(SamplingCase):
         self.assert_called_by(self.profile(*node, "--perf-prof", "app.js"), r"\bhot\b", r"\bwarm\b")
         lines = re.findall(r"\*hot.*\n +app.js:(\d+)", self.wick("script", "-G", "-F", "ip,sym,srcline").out)
         self.assertGreater(lines.count("3"), 0.9 * len(lines))
-        self.assertIn("run node with --perf-prof", self.wick("profile", "-N", "--", node[0], "app.js").err)
+        told = self.wick("profile", "-N", "--", node[0], "app.js").err
+        self.assertIn("run node with --perf-prof", told)
+        self.assertNotRegex(told, r"([7-9]\d|100)\.\d%  \[interpreted")
 
     def test_a_built_in_without_a_frame_has_its_caller(self) -> None:
         if platform.machine() != "x86_64":
