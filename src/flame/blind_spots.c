@@ -65,20 +65,21 @@ static void add_short_processes(const struct session *session, struct lifetime l
 				 : "mostly in the kernel, which starts and ends many processes");
 }
 
-static void add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
+static bool add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
 			    uint64_t sampled, struct diagnosis *spots)
 {
 	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
 	if (!is_much_missing(expected, sampled))
-		return;
+		return false;
 	bool are_many = ends_explain(session, expected - sampled);
 	if (!are_many && sampled >= expected / 2)
-		return;
+		return false;
 	diagnosis_add(spots, spot(are_many ? "raise -F" : NULL), "%.0f%% of %.2f s %s, %s",
 		      100 - percent_of(sampled, expected), clock_seconds(expected),
 		      lacks_kernel ? "in user space" : "of CPU time",
 		      are_many ? "as short-lived threads miss samples"
 			       : "maybe in a set-uid or unreadable program, which only root sees");
+	return true;
 }
 
 /* That also holds for threads that live on, and on each CPU that they come to. */
@@ -88,7 +89,7 @@ static void add_many_threads(const struct session *session, uint64_t threads, ui
 	const struct health *health = &session->totals.health;
 	if (health_has_many_ends(health))
 		diagnosis_add(spots, spot("raise -F"),
-			      "up to a sample of each of %" PRIu64 " short-lived threads",
+			      "the first sampling period of each of %" PRIu64 " short-lived threads",
 			      health->thread_ends);
 	else if (threads >= MANY_THREADS && threads > samples / 8)
 		diagnosis_add(spots, spot("record for longer, or raise -F"),
@@ -148,12 +149,14 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, explained);
 	if (lacks_kernel && !lacks_split)
 		add_kernel(life, is_cpu_time ? all.period : 0, spots);
-	if (lacks_split)
+	if (lacks_split) {
 		add_short_processes(session, life, explained, spots);
-	else if (fits_account)
-		add_short_lives(session, life, lacks_kernel, explained, spots);
-	else if (!has_user_time || !add_idle_threads(session, life, lacks_kernel, explained, spots))
+	} else if (fits_account) {
+		if (!add_short_lives(session, life, lacks_kernel, explained, spots))
+			add_many_threads(session, 0, all.count, spots);
+	} else if (!has_user_time || !add_idle_threads(session, life, lacks_kernel, explained, spots)) {
 		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);
+	}
 	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);
 }

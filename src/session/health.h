@@ -19,8 +19,7 @@ struct health {
 	uint64_t unpaired;  /* samples whose deferred record never came */
 	uint64_t shortened; /* stacks that did not fit their record */
 	uint64_t orphans;   /* samples of an event that the recording does not declare */
-	/* An inherited event starts a new period in each thread, and what ends within one is never sampled.
-	 */
+	/* An inherited event starts anew in each thread, whose first period is therefore never sampled. */
 	uint64_t thread_ends;	/* of those that had inherited the first event, if that measures work */
 	uint64_t first_samples; /* of the first event */
 	bool watches_cpus;	/* perf asks for inheritance even then, when it has no effect */

@@ -4,12 +4,14 @@
 #include <inttypes.h>
 
 enum {
-	MANY_ENDS = 50
+	MANY_ENDS = 50,
+	/* With so few a thread, the period that is never sampled is a notable part of its work. */
+	FEW_SAMPLES = 10
 };
 
 bool health_has_many_ends(const struct health *health)
 {
-	return health->thread_ends >= MANY_ENDS && health->thread_ends > health->first_samples / 2;
+	return health->thread_ends >= MANY_ENDS && health->thread_ends > health->first_samples / FEW_SAMPLES;
 }
 
 void health_examine_ends(const struct health *health, enum gravity gravity, struct diagnosis *diagnosis)
@@ -20,7 +22,7 @@ void health_examine_ends(const struct health *health, enum gravity gravity, stru
 			      (struct symptom){ gravity, percent_of(ends, ends + samples),
 						"use a higher rate (-F)" },
 			      "the work of short-lived threads is understated or missing: %" PRIu64
-			      " ended among only %" PRIu64 " sample%s, and each misses up to one",
+			      " ended among only %" PRIu64 " sample%s, and the first period of each has none",
 			      ends, samples, plural(samples));
 }
 

@@ -32,7 +32,7 @@ class Views(RunningWorkloads):
         for told in (self.wick("record", *SLOW, *command).err, *self.told()):
             self.assertRegex(told, TOLD)
         self.assertNotIn("healthy", self.told()[-1])
-        for told in (self.wick("record", "-F", 4000, *SLOW[2:], *command).err, *self.told()):
+        for told in (self.wick("record", "-F", 5000, *SLOW[2:], *command).err, *self.told()):
             self.assertNotRegex(told, TOLD)
 
     def test_waits_are_not_samples_of_work(self) -> None:
@@ -87,9 +87,15 @@ class Profile(RunningWorkloads):
         self.assertRegex(told, r"s of CPU time, as short-lived threads miss samples; raise -F\nToo few: ")
         self.assertNotRegex(told, TOLD)
         self.assertIn("s in user space, as short", self.wick("profile", "-F", 40, "-e", "cpu-clock:u", *words[2:]).err)
-        self.assertNotRegex(self.wick("profile", *words).err, "short-lived|outlived|Too few")
+        self.assertNotRegex(self.wick("profile", "-F", 5000, *words).err, "short-lived|outlived|Too few")
         self.assertRegex(self.wick("profile", "--off-cpu", "-F", 40, *words).err, r"each of 1\d\d short-lived threads")
         self.assertRegex(" ".join(self.attempt("doctor", "perf.data").out.split()), TOLD)
+
+    def test_threads_of_a_few_periods_lack_their_start(self) -> None:
+        """Each lasts just over six, so that hardly any of the time is missing."""
+        words = ("-N", "-F", 1250, "-e", "cpu-clock:u", "--call-graph", "fp", sys.executable, "-c", short_threads(0, 200))
+        self.assertRegex(self.wick("profile", *words).err, "Not shown: .*short-lived threads")
+        self.assertRegex(self.wick("report").err, TOLD)
 
     def test_processes_that_are_shorter_than_a_tick(self) -> None:
         """Most of their time is the kernel's, whatever its account says."""
