@@ -20,6 +20,8 @@ class Terminal:
         self.case = case
         self.client: list[Word] = [tool("tmux"), "-u", "-f", "/dev/null", "-S", case.folder / "tmux.socket"]
         environment = {"LC_ALL": "C.UTF-8", "PS1": "$ ", "PAGER": "cat", "SHELL": "/bin/sh"}
+        # A shell would write its history while the folder is being removed.
+        environment |= {"HISTFILE": "/dev/null", "fish_history": ""}
         case.start(*self.client, "-D", env=environment)
         wait_until((case.folder / "tmux.socket").exists, "tmux listens")
         self.tmux("new-session", "-d", "-x", width, "-y", height, "sh", "-i")
