@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "tally/flame_name.h"
+
 /* The functions whose names are equal but for what an edit changes. */
 struct family {
 	uint32_t places[SIDES]; /* of one of them on each side, or 0 */
@@ -96,11 +98,7 @@ static size_t length_without_parameters(const char *name, size_t length)
  */
 static void add_compiled_stem(struct text *stem, const char *name, bool keeps_copy)
 {
-	static const char *const marks[] = { ".isra.", ".constprop.", ".lto_priv.",
-					     ".llvm.", ".part.",      ".cold" };
-	const char *copy = name + strlen(name);
-	for (size_t i = 0; i < ARRAY_LEN(marks); i++)
-		copy = MIN(copy, strstr(name, marks[i]) ?: copy);
+	const char *copy = flame_find_copy_mark(name);
 	text_add(stem, name, length_without_parameters(name, (size_t)(copy - name)));
 	/* These two are pieces of a function, and never the whole. */
 	if (keeps_copy || strstr(copy, ".part.") || strstr(copy, ".cold"))

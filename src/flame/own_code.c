@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "tally/flame_name.h"
+
 static bool starts_with_any(const char *text, const char *const *starts)
 {
 	while (*starts && !starts_with(text, *starts))
@@ -35,11 +37,9 @@ static bool is_in_standard_package(const char *name)
 		"archive bufio bytes cmp compress container context crypto encoding errors expvar flag fmt hash "
 		"html image internal io iter log maps math mime net os path reflect regexp runtime slices sort "
 		"strconv strings sync syscall testing text time unicode unique vendor weak";
-	static const char *const copies[] = { ".part.", ".isra.", ".constprop.", ".lto_priv.",
-					      ".llvm.", ".cold",  NULL };
 	char first[16] = "";
 	size_t size = strcspn(name, "./");
-	if (!name[size] || size >= sizeof(first) || starts_with_any(name + size, copies))
+	if (!name[size] || size >= sizeof(first) || flame_find_copy_mark(name) == name + size)
 		return false;
 	memcpy(first, name, size);
 	return has_word(packages, first);

@@ -86,3 +86,13 @@ void flame_add_brief_name(struct text *out, const char *name)
 	out->len = start;
 	text_add_string(out, name);
 }
+
+const char *flame_find_copy_mark(const char *name)
+{
+	static const char *const marks[] = { ".isra.", ".constprop.", ".lto_priv.",
+					     ".llvm.", ".part.",      ".cold" };
+	const char *first = name + strlen(name);
+	for (size_t i = 0; i < ARRAY_LEN(marks); i++)
+		first = MIN(first, strstr(name, marks[i]) ?: first);
+	return first;
+}
