@@ -42,19 +42,19 @@ static struct hotspot caller_of(const struct own_code *own, const struct path *p
 	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL, *lambda = NULL;
 	for (uint32_t i = path->depth; i--;) {
 		const struct label *label = label_at(tree, path->places[i]);
-		if (label == leaf || label_is_the_systems(label) || label->kind == LABEL_WAITING)
+		if (label == leaf || label_is_the_systems(label) || label->kind == LABEL_WAITING) {
 			inlined = NULL;
-		else if (!own_code_excludes(own, path->places[i]) && label->kind == LABEL_INLINED)
-			inlined = more_telling(inlined, label);
-		else if (!own_code_excludes(own, path->places[i]))
+			continue;
+		}
+		bool is_own = !own_code_excludes(own, path->places[i]);
+		if (label->kind == LABEL_INLINED)
+			inlined = is_own ? more_telling(inlined, label) : inlined;
+		else if (is_own)
 			return (struct hotspot){ label,
 						 inlined && !label_is_lambda(inlined) ? inlined : NULL };
-		else if (!inlined || label->kind == LABEL_INLINED)
-			continue;
-		else if (!label_is_lambda(inlined)) /* as a thread's function may be */
+		else if (inlined && !label_is_lambda(inlined)) /* as a thread's function may be */
 			return (struct hotspot){ inlined };
-		else /* it says less than the function that gave it to the library, if that is among the
-			callers */
+		else if (inlined) /* it says less than a caller that gave it to the library */
 			lambda = MOVE(inlined);
 	}
 	return (struct hotspot){ lambda };
