@@ -243,5 +243,5 @@ const struct code_line *code_load_line(const struct code_load *load, uint64_t of
 		else
 			high = middle;
 	}
-	return low ? &load->lines[low - 1] : NULL;
+	return low && load->lines[low - 1].number ? &load->lines[low - 1] : NULL;
 }

@@ -13,7 +13,7 @@ enum {
 	MAX_CODE_LOADS = 1 << 25
 };
 
-/* It holds from its offset in the code up to the next one's. */
+/* It holds from its offset in the code up to the next one's. Number 0 is no line. */
 struct code_line {
 	uint32_t offset, number;
 	const char *file;

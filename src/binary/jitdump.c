@@ -3,7 +3,8 @@
 #include "binary/jitdump_lines.h"
 
 #define MAGIC UINT32_C(0x4a695444)
-#define V8_PADDING UINT32_C(0xdeadbeef) /* which V8 leaves in the header */
+#define V8_PADDING UINT32_C(0xdeadbeef)	  /* which V8 leaves in the header */
+#define LONGEST_DELAY (UINT64_C(1) << 36) /* between two records on one piece of code: about a minute */
 
 enum {
 	VERSION = 1,
@@ -25,6 +26,7 @@ void jitdump_release(struct jitdump *dump)
 	idmap_release(&dump->other_pids);
 	idmap_release(&dump->load_by_index);
 	text_release(&dump->lines);
+	v8_positions_release(&dump->v8);
 	vec_release(&dump->origins);
 }
 
@@ -109,7 +111,7 @@ static bool take_load(struct jitdump *dump, struct cursor body, uint64_t time, s
 		return true;
 	name = *name ? name : "[unnamed]";
 	struct code_load load = { start, size, time, code_list_keep(list, name, strlen(name)) };
-	jitdump_add_lines(lines, dump->is_of_v8, &load, list);
+	jitdump_add_lines(lines, dump->is_of_v8 ? &dump->v8 : NULL, &load, list);
 	return add(dump, list, load, origin);
 }
 
@@ -150,15 +152,48 @@ static bool keep_lines(struct jitdump *dump, struct cursor body, struct code_lis
 	return true;
 }
 
+/* Whether a record that may follow lines of this time starts at the offset. */
+static bool has_sequel_at(struct cursor bytes, uint64_t offset, uint64_t time)
+{
+	cursor_take(&bytes, offset, 1);
+	uint32_t kind = cursor_u32(&bytes), size = cursor_u32(&bytes);
+	uint64_t delay = cursor_u64(&bytes) - time;
+	return !bytes.failed && (kind == CODE_LOAD || kind == CODE_UNWINDING) && size > PREFIX_SIZE &&
+	       delay < LONGEST_DELAY;
+}
+
+/*
+ * node 26 counts the names of some files and writes those of others, so its lines may be longer or shorter
+ * than they say. Returns 0 while too little is there to tell.
+ */
+static uint64_t size_of_v8_lines(struct cursor bytes, uint32_t said, uint64_t time)
+{
+	if (has_sequel_at(bytes, said, time))
+		return said;
+	struct cursor rest = bytes;
+	cursor_take(&rest, PREFIX_SIZE, 1);
+	jitdump_skip_lines(&rest, said);
+	uint64_t size = cursor_left(&bytes) - cursor_left(&rest);
+	for (unsigned padding = 0; !rest.failed && padding <= JITDUMP_MOST_PADDING; padding++)
+		if (has_sequel_at(bytes, size + padding, time))
+			return size + padding;
+	return rest.failed || cursor_left(&bytes) < MAX(size + JITDUMP_MOST_PADDING, said) + PREFIX_SIZE
+		       ? 0
+		       : said;
+}
+
 /* Returns false if there is no whole one. */
 static bool take_record(struct jitdump *dump, struct cursor *bytes, struct code_list *list)
 {
 	struct cursor c = cursor_over(bytes->pos, cursor_left(bytes), dump->swap);
-	uint32_t kind = cursor_u32(&c), size = cursor_u32(&c);
-	uint64_t time = cursor_u64(&c);
-	if (c.failed || size > cursor_left(bytes))
+	const struct cursor whole = c;
+	uint32_t kind = cursor_u32(&c);
+	uint64_t size = cursor_u32(&c), time = cursor_u64(&c);
+	bool is_in_doubt = kind == CODE_LINES && dump->is_of_v8 && size;
+	size = is_in_doubt ? size_of_v8_lines(whole, (uint32_t)size, time) : size;
+	if (c.failed || size > cursor_left(bytes) || (is_in_doubt && !size))
 		return false;
-	struct cursor body = cursor_split(&c, size - (uint64_t)PREFIX_SIZE, 1);
+	struct cursor body = cursor_split(&c, size - PREFIX_SIZE, 1);
 	dump->taken += size;
 	bool is_sound =
 		!body.failed && (kind == CODE_LOAD    ? take_load(dump, body, time, list)

@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "binary/code_list.h"
+#include "binary/v8_positions.h"
 
 enum jitdump_state {
 	JITDUMP_AT_HEADER,
@@ -39,6 +39,7 @@ struct jitdump {
 	uint64_t taken; /* bytes */
 	struct jitdump_origin next_origin;
 	bool is_of_v8;
+	struct v8_positions v8;
 	struct idmap load_by_index; /* to id + 1 */
 	struct text lines;	    /* the body of a record that waits for its load */
 };

@@ -37,8 +37,11 @@ class Dump:
     def move(self, time: int, index: int, old: int, new: int, size: int = 0x40) -> None:
         self.add(MOVE, time, self.pack("II5Q", self.pid, self.pid, new, old, new, size, index))
 
-    def lines(self, time: int, start: int, *entries: tuple[int, bytes, int]) -> None:
-        body = b"".join(self.pack("QII", start + at, line, 0) + file + b"\0" for at, file, line in entries)
+    def lines(self, time: int, start: int, *entries: tuple[int, bytes, int | tuple[int, int]]) -> None:
+        """An entry's last field is its line, or its line and column."""
+        body = b""
+        for at, file, place in entries:
+            body += self.pack("QII", start + at, *(place if isinstance(place, tuple) else (place, 0))) + file + b"\0"
         self.add(LINES, time, self.pack("QQ", start, len(entries)) + body)
 
 

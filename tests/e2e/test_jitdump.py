@@ -164,6 +164,54 @@ class Contents(GeneratedCase):
         found = [word for word in self.fields("ip,srcline") if ":" in word and not word.startswith("??")]
         self.assertEqual(found, ["app.js:7", "app.js:9"])
 
+    def lines_from_v8(self, *loads: tuple[str, list[tuple[int, int]]]) -> list[str]:
+        """The line at each position of the last load. As node 20 does, each load names its own file only."""
+        dump = Dump(padding=0xDEADBEEF)
+        for number, (name, positions) in enumerate(loads):
+            start, file = CODE + 0x100 * number, name.split()[1].split(":")[0].encode()
+            dump.lines(10, start, *((64 + 4 * i, file, place) for i, place in enumerate(positions)))
+            dump.load(10, start, name)
+        self.put(DUMP, dump.data)
+        self.save(self.begin(), [(11 + i, start - CODE + 4 * i) for i in range(len(positions))])
+        lines = self.wick("script", "--symfs", self.folder, "-G", "-F", "ip,srcline").out.splitlines()[1::2]
+        return [line.strip() if ".js:" in line else "?" for line in lines]
+
+    def test_lines_that_v8_has_inlined_get_their_own_file(self) -> None:
+        main = "JS:^main /app.js:3:14", [(4, 3), (6, 21), (7, 3)]
+        near = "JS:^near /app.js:9:14", [(10, 3)]
+        inlined = [(4, 21), (4, 38), (4, 43)]
+        unrelated = "JS:^other /other.js:1:1", [(4, 21), (30, 5)]
+        optimised = [(3, 14), (6, 21), *inlined, (4, 3), (10, 3), (30, 5), (139, 7), (7, 3)]
+        truth = ["app.js:3", "app.js:6", *["lib.js:4"] * 3, "?", "app.js:10", "?", "?", "app.js:7"]
+        for callee, caller in [("^", "*"), ("*'", "o+")]:
+            with self.subTest(callee):
+                lib = f"JS:{callee}hash /lib.js:2:29", [(4, 3), *inlined]
+                last = f"JS:{caller}main /app.js:3:14", optimised
+                self.assertEqual(self.lines_from_v8(main, near, lib, unrelated, last), truth)
+        twins = [(f"JS:^hash /{name}.js:2:29", inlined) for name in "ab"]
+        self.assertEqual(self.lines_from_v8(main, *twins, ("JS:*main /app.js:3:14", inlined)), ["?"] * 3)
+        first_code = "JS:*main /app.js:3:14", [(3, 14), (6, 21), (2, 9)]
+        self.assertEqual(self.lines_from_v8(first_code), ["app.js:3", "app.js:6", "?"])
+
+    def test_lines_of_v8_that_are_not_of_the_size_they_say(self) -> None:
+        self.save(self.begin(), [(11 * SECOND, 0), (12 * SECOND, 0x100)])
+        for error in (-24, -1, 3, 16, 4000):
+            with self.subTest(error):
+                dump = Dump(padding=0xDEADBEEF)
+                start = len(dump.data)
+                dump.lines(10 * SECOND, CODE, (64, b"/app.js", 7), (72, b"/app.js", 9))
+                data = dump.data[: start + 4] + dump.pack("I", len(dump.data) - start + error) + dump.data[start + 8 :]
+                dump.data = data + bytes(error % 8)
+                dump.load(10 * SECOND, CODE, "JS:*f /app.js:1:13")
+                dump.load(10 * SECOND, CODE + 0x100, "later")
+                self.put(DUMP, dump.data)
+                self.assertEqual([word for word in self.fields("ip,srcline") if ".js" in word], ["app.js:7"])
+                self.assertEqual(self.names()[1], "later")
+
+    def test_v8_s_baseline_code_has_no_lines(self) -> None:
+        """Their offsets are those of the bytecode."""
+        self.assertEqual(self.lines_from_v8(("JS:^main /app.js:3:14", [(4, 3), (6, 21)])), ["?", "?"])
+
     def test_a_call_at_the_very_end_belongs_to_its_function(self) -> None:
         dump = Dump()
         dump.load(10, CODE, "caller")

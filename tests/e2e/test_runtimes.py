@@ -268,6 +268,24 @@ class Real(SamplingCase):
         self.assertIn("run node with --perf-prof", told)
         self.assertNotRegex(told, r"([7-9]\d|100)\.\d%  \[interpreted")
 
+    def test_node_s_inlined_lines_are_in_their_own_file(self) -> None:
+        (self.folder / "lib.js").write_text("""exports.hash = function hash(n) {
+  let h = 0;
+  for (let i = 0; i < n; i++) h = (h * 31 + i) % 1000003;
+  return h;
+};""")
+        (self.folder / "app.js").write_text("""const { hash } = require("./lib.js");
+function main(sum) {
+    console.log("once");
+    for (let i = 0; i < 1e6; i++) sum += hash(60);
+    return sum;
+}
+main(0);""")
+        self.profile(tool("node"), "--perf-prof", "--always-sparkplug", "app.js")
+        lines = re.findall(r"\*'?main.*\n +(\S+)", self.wick("script", "-G", "-F", "ip,sym,srcline").out)
+        self.assertGreater(lines.count("lib.js:3"), 0.8 * len(lines))
+        self.assertNotIn("app.js:3", lines)
+
     def test_a_built_in_without_a_frame_has_its_caller(self) -> None:
         if platform.machine() != "x86_64":
             self.skipTest("only x86-64 code is followed to its return")
