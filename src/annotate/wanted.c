@@ -1,5 +1,7 @@
 #include "annotate/wanted.h"
 
+#include <ctype.h>
+
 #include "annotate/annotation.h"
 #include "base/spelling.h"
 #include "tally/flame_name.h"
@@ -30,6 +32,20 @@ static bool is_part_of(const char *symbol, const char *name)
 	return strstr(name, symbol);
 }
 
+static bool is_in_word(char letter)
+{
+	return isalnum((unsigned char)letter) || letter == '_';
+}
+
+/* As a method's name is in that with its class. */
+static bool is_word_of(const char *symbol, const char *name)
+{
+	for (const char *at = name; *symbol && (at = strstr(at, symbol)); at++)
+		if ((at == name || !is_in_word(at[-1])) && !is_in_word(at[strlen(symbol)]))
+			return true;
+	return false;
+}
+
 /* Where an inlined function whose name fits has most samples. Both are NULL if there is none. */
 static struct inlining find_inlined(const struct tally *tally, const char *symbol,
 				    bool (*fits)(const char *symbol, const char *name))
@@ -58,8 +74,9 @@ static struct inlining find_inlined(const struct tally *tally, const char *symbo
 	return busiest;
 }
 
-/* The busiest function whose name has the user's in it; or NULL. */
-static const char *find_longer(const struct tally *tally, const char *symbol)
+/* The busiest function whose name fits the user's without being meant; or NULL. */
+static const char *find_longer(const struct tally *tally, const char *symbol,
+			       bool (*fits)(const char *symbol, const char *name))
 {
 	const char *longer = NULL;
 	uint64_t most = 0;
@@ -67,7 +84,7 @@ static const char *find_longer(const struct tally *tally, const char *symbol)
 		const char *name =
 			place_function(tally, tally_place(tally, tally_path(tally, id)->leaf))->name;
 		uint64_t count = tally_weight(tally, id).count;
-		if (count > most && name && strstr(name, symbol) && !annotation_is_meant(symbol, name)) {
+		if (count > most && name && fits(symbol, name) && !annotation_is_meant(symbol, name)) {
 			longer = name;
 			most = count;
 		}
@@ -78,9 +95,11 @@ static const char *find_longer(const struct tally *tally, const char *symbol)
 struct wick_error *annotation_blame_symbol(const struct tally *tally, const char *symbol)
 {
 	struct inlining inlined = find_inlined(tally, symbol, annotation_is_meant);
-	const char *longer = find_longer(tally, symbol);
-	if (!inlined.host && !longer)
-		inlined = find_inlined(tally, symbol, is_part_of);
+	bool (*const ways[])(const char *, const char *) = { is_word_of, is_part_of };
+	const char *longer = NULL;
+	for (size_t i = 0; i < ARRAY_LEN(ways) && !inlined.host && !longer; i++)
+		if (!(longer = find_longer(tally, symbol, ways[i])))
+			inlined = find_inlined(tally, symbol, ways[i]);
 	if (inlined.host)
 		return error_new("%s has samples only where it was inlined, as in %s; annotate that",
 				 inlined.name, inlined.host);
@@ -97,7 +116,10 @@ struct wick_error *annotation_blame_symbol(const struct tally *tally, const char
 				   : "";
 	struct wick_error *error =
 		error_new("%s has no samples in a function called %s%s", tally->session->name, symbol, hint);
-	if (longer)
-		speller_insist(&speller, longer);
+	AUTO(text_release) struct text brief = { 0 };
+	if (longer) {
+		flame_add_brief_name(&brief, longer);
+		speller_insist(&speller, strstr(text_string(&brief), symbol) ? text_string(&brief) : longer);
+	}
 	return speller_advise(&speller, error, "report --no-children lists those that have some");
 }
