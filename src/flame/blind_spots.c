@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "model/chronology.h"
+#include "tally/flame_name.h"
 
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
@@ -29,16 +30,26 @@ static void add_waiting(struct lifetime life, uint64_t sampled, struct diagnosis
 static void add_kernel(struct lifetime life, uint64_t sampled, struct diagnosis *spots)
 {
 	uint64_t user = MAX(life.user, sampled);
-	if (life.system >= NOTABLE_CPU_TIME && life.system > user / 4)
+	if (life.system >= NOTABLE_CPU_TIME && life.system > user / 9)
 		diagnosis_add(spots, spot(NULL), "%.2f s in the kernel, which is %.0f%% of its CPU time",
 			      clock_seconds(life.system), percent_of(life.system, user + life.system));
 }
 
 /* Each thread starts a period of its own, and what it has run of the last is never sampled. */
+static bool periods_explain(const struct session *session, uint64_t threads, uint64_t missing)
+{
+	return 2 * threads * header_clock_period(session->header) >= missing;
+}
+
 static bool ends_explain(const struct session *session, uint64_t missing)
 {
-	uint64_t ends = session->totals.records.by_type[PERF_RECORD_EXIT];
-	return 2 * ends * header_clock_period(session->header) >= missing;
+	return periods_explain(session, session->totals.records.by_type[PERF_RECORD_EXIT], missing);
+}
+
+/* The part of the account that the event could have sampled. */
+static uint64_t expected_time(struct lifetime life, bool lacks_kernel)
+{
+	return life.user + (lacks_kernel ? 0 : life.system);
 }
 
 static bool is_much_missing(uint64_t expected, uint64_t sampled)
@@ -68,7 +79,7 @@ static void add_short_processes(const struct session *session, struct lifetime l
 static bool add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
 			    uint64_t sampled, struct diagnosis *spots)
 {
-	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
+	uint64_t expected = expected_time(life, lacks_kernel);
 	if (!is_much_missing(expected, sampled))
 		return false;
 	bool are_many = ends_explain(session, expected - sampled);
@@ -103,11 +114,11 @@ static void add_many_threads(const struct session *session, uint64_t threads, ui
 static bool add_idle_threads(const struct session *session, struct lifetime life, bool lacks_kernel,
 			     uint64_t sampled, struct diagnosis *spots)
 {
-	uint64_t expected = life.user + (lacks_kernel ? 0 : life.system);
+	uint64_t expected = expected_time(life, lacks_kernel);
 	uint64_t threads = session->totals.records.by_type[PERF_RECORD_FORK];
 	if (threads < MANY_THREADS || !is_much_missing(expected, sampled) ||
 	    health_has_many_ends(&session->totals.health) ||
-	    2 * threads * header_clock_period(session->header) < expected - sampled)
+	    !periods_explain(session, threads, expected - sampled))
 		return false;
 	diagnosis_add(spots, spot("record for longer, or raise -F"),
 		      "%.0f%% of %.2f s %s, in %" PRIu64 " threads that ran little",
@@ -123,6 +134,43 @@ static void add_survivors(const struct record_counts *records, struct diagnosis 
 		diagnosis_add(spots, spot("wait for them, or use -p"),
 			      "the rest of %" PRIu64 " thread%s that outlived the command", born - ended,
 			      plural(born - ended));
+}
+
+/* A JIT that inlines, and does not say what. */
+static const struct inliner {
+	const char *runtime, *remedy;
+	const char *cures[2]; /* parts of the flags that stop it */
+} java = { "Java",
+	   "to see them, run once with '-XX:CompileCommand=dontinline,YOUR.PACKAGE.*::*'",
+	   { "dontinline", "-XX:-Inline" } },
+  node = { "node", "to see them, run once with --no-turbo-inlining", { "--no-turbo-inlining", "--no-opt" } };
+
+static const struct inliner *inliner_of(const struct label *label)
+{
+	if (label->kind != LABEL_JIT)
+		return NULL;
+	if (starts_with(label->name, "JS:"))
+		return strcspn(label->name, "*+") <= strlen("JS:o") ? &node : NULL;
+	return flame_is_java_method(label->name) ? &java : NULL;
+}
+
+static void add_inlining(const struct flame_tree *tree, const struct inliner *inliner,
+			 struct diagnosis *spots)
+{
+	struct cursor command = header_feature(tree->tally->session->header, FEATURE_CMDLINE);
+	for (size_t i = 0; cursor_left(&command) && i < ARRAY_LEN(inliner->cures); i++)
+		if (memmem(command.pos, cursor_left(&command), inliner->cures[i], strlen(inliner->cures[i])))
+			return;
+	uint64_t compiled = 0;
+	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
+		const struct path *path = tally_path(tree->tally, id);
+		if (tally_origin(tree->tally, path->origin)->event == tree->event &&
+		    inliner_of(flame_label(tree, tree->label_by_place.items[path->leaf])) == inliner)
+			compiled += tally_weight(tree->tally, id).period;
+	}
+	if (compiled > tree->boxes.items->all.period / 5)
+		diagnosis_add(spots, spot(inliner->remedy),
+			      "functions that %s inlined, which count for their callers", inliner->runtime);
 }
 
 /* The most CPU time that losses can explain, which have a notice of their own. A tick ends each pause. */
@@ -159,4 +207,6 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	}
 	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);
+	add_inlining(tree, &java, spots);
+	add_inlining(tree, &node, spots);
 }

@@ -37,6 +37,8 @@ void label_add_brief_name(const struct label *label, struct text *out)
 {
 	if (label->kind == LABEL_USER || label->kind == LABEL_INLINED)
 		flame_add_brief_name(out, label->name);
+	else if (label->kind == LABEL_JIT)
+		flame_add_brief_generated_name(out, label->name);
 	else
 		text_add_string(out, label->name);
 }

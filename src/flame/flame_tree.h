@@ -57,6 +57,6 @@ static inline const struct label *flame_label(const struct flame_tree *tree, uin
 uint32_t label_colour(const struct label *label);
 /* Whether it is of a JIT's code, with a name or without. */
 bool label_is_generated(const struct label *label);
-/* Adds the name, shortened if it is that of a compiled function. */
+/* Adds the name, shortened if it is that of a function in user space. */
 void label_add_brief_name(const struct label *label, struct text *out);
 const char *label_kind_name(enum label_kind kind);

@@ -12,6 +12,12 @@ static bool has_marker(const struct flame_tree *tree, const struct path *path, e
 	return top && marker_name_of(&place_module(tree->tally, top)->key) == marker_path(marker);
 }
 
+/* Such a frame is an unknown function's own, so the next one is only its caller. */
+static bool is_node_s_interpreter(const struct label *label)
+{
+	return !strcmp(label->name, "Builtins_InterpreterEntryTrampoline");
+}
+
 /* What generated code calls is its runtime's, as an interpreter's functions are. NULL if there is none. */
 static const struct label *generated_caller(const struct flame_tree *tree, const struct path *path)
 {
@@ -22,8 +28,7 @@ static const struct label *generated_caller(const struct flame_tree *tree, const
 		const struct label *label = label_at(tree, path->places[i]);
 		if (label_is_generated(label))
 			return label->kind == LABEL_JIT ? label : &nameless;
-		/* This frame is a function's own, so the next one is only its caller. */
-		if (!strcmp(label->name, "Builtins_InterpreterEntryTrampoline"))
+		if (is_node_s_interpreter(label))
 			return &interpreted;
 	}
 	return NULL;
@@ -73,10 +78,53 @@ static struct hotspot own_caller(const struct own_code *own, const struct path *
 	return !generated && has_caller ? caller_of(own, path) : (struct hotspot){ generated };
 }
 
+/* Where the program's generated code went into a library of its runtime. Empty if that is not known. */
+static struct hotspot library_call_in(const struct flame_tree *tree, const struct path *path)
+{
+	const struct label *call = NULL;
+	for (uint32_t i = path->depth; i--;) {
+		const struct label *label = label_at(tree, path->places[i]);
+		if (!label_is_generated(label) && !is_node_s_interpreter(label))
+			continue;
+		if (label->kind != LABEL_JIT || !strcmp(label->name, "Interpreter") ||
+		    starts_with(label->name, "StubRoutines") || ends_with(label->name, "call_stub"))
+			break;
+		if (!label_is_of_runtime_library(label))
+			return (struct hotspot){ call ? label : NULL, .call = call };
+		call = label;
+	}
+	return (struct hotspot){ 0 };
+}
+
+/* They wait for work all along, and would outweigh the program's threads. */
+static bool is_runtime_s_thread(const struct flame_tree *tree, const struct path *path)
+{
+	static const char *const starts[] = { "thread_native_entry", "CallJavaMainInNewThread",
+					      "::PlatformWorkerThread(", "::StartIoThreadMain(",
+					      "::DelayedTaskScheduler::" };
+	bool is_found = false;
+	for (uint32_t i = 0; i < path->depth; i++) {
+		const struct label *label = label_at(tree, path->places[i]);
+		if (label_is_generated(label))
+			return false;
+		bool is_runtime =
+			has_word("libjvm.so libjli.so", label->binary) || starts_with(label->name, "node::");
+		for (size_t known = 0; is_runtime && known < ARRAY_LEN(starts); known++)
+			is_found |= strstr(label->name, starts[known]) != NULL;
+	}
+	return is_found;
+}
+
 static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
+	static const struct label helpers = { "[the runtime's own threads]", "", LABEL_UNNAMED };
 	const struct flame_tree *tree = own->tree;
 	const struct label *leaf = label_at(tree, path->leaf);
+	if (!is_preempted && is_runtime_s_thread(tree, path))
+		return (struct hotspot){ &helpers, .is_idle = true };
+	struct hotspot call = is_preempted ? (struct hotspot){ 0 } : library_call_in(tree, path);
+	if (call.function)
+		return call;
 	const struct label *caller = is_preempted ? NULL : own_caller(own, path, false).function;
 	return (struct hotspot){ caller ?: leaf, .call = caller ? leaf : NULL, is_preempted };
 }
@@ -95,7 +143,7 @@ static bool add_site(struct hotspots *sites, struct interner *known, struct hots
 static int longest_first(const void *left, const void *right)
 {
 	const struct hotspot *a = left, *b = right;
-	return COMPARE(b->period, a->period)
+	return COMPARE(a->is_idle, b->is_idle) ?: COMPARE(b->period, a->period)
 		?: strcmp(a->function->name, b->function->name)
 		?: strcmp(a->inlined ? a->inlined->name : "", b->inlined ? b->inlined->name : "");
 }

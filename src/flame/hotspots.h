@@ -7,8 +7,9 @@
 struct hotspot {
 	const struct label *function;
 	const struct label *inlined; /* NULL, or the innermost of the program's functions within that one */
-	const struct label *call;    /* NULL, or the system's function that a wait blocked in */
+	const struct label *call; /* NULL, or the system's or a library's function that a wait blocked in */
 	bool is_preempted;
+	bool is_idle; /* it stands for all of a runtime's own threads, and comes last */
 	uint64_t period;
 };
 

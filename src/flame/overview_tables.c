@@ -1,6 +1,7 @@
 #include "flame/overview_tables.h"
 
 #include "base/escape.h"
+#include "tally/flame_name.h"
 
 enum {
 	MAX_ROWS = 15,
@@ -77,6 +78,8 @@ static const char *shown_name(const struct costs *rows, const struct cost *cost,
 	scratch->len = 0;
 	add_brief_name(cost->label, room, scratch);
 	const char *distinction = find_distinction(rows, cost, room, text_string(scratch));
+	if (distinction && cost->label->kind == LABEL_JIT && !flame_is_java_method(cost->label->name))
+		return cost->label->name; /* its folder tells it apart */
 	if (distinction && utf8_count(cost->label->name) > room)
 		add_distinction(scratch, cost->label->name, distinction);
 	const char *shown = text_string(scratch);
@@ -163,8 +166,9 @@ void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t lin
 {
 	if (sites->len)
 		text_add_string(out, "\n  Waited  How        Where\n");
-	for (size_t i = 0; i < MIN(sites->len, MAX_WAITS); i++) {
-		const struct hotspot *site = &sites->items[i];
+	vec_each(site, sites) {
+		if (site - sites->items >= MAX_WAITS && !site->is_idle)
+			continue;
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");
 		add_one_in_another(site->function, site->call, line_width, strlen("  100.0%  preempted  "),

@@ -33,13 +33,20 @@ static void add_debug_problem(const struct module *module, const char *problem, 
 		      reason_size, problem);
 }
 
-static void add_module(const struct module *module, struct naming_outcome outcome, uint64_t unnamed,
+/* What has no name in a module. */
+struct nameless {
+	uint64_t samples;
+	bool has_callers; /* noted for generated code only, where a function may never run by itself */
+};
+
+static void add_module(const struct module *module, struct naming_outcome outcome, struct nameless nameless,
 		       uint64_t total, const char *remedy, struct diagnosis *diagnosis)
 {
+	uint64_t unnamed = nameless.samples;
 	if (outcome.debug_problem)
 		add_debug_problem(module, outcome.debug_problem, diagnosis);
 	/* Broken frame-pointer chains stray into data files, which is nothing that a user could mend. */
-	if (!unnamed && !(outcome.problem && module->key.build_id.size))
+	if (!unnamed && !(outcome.problem && (module->key.build_id.size || nameless.has_callers)))
 		return;
 	const char *problem = outcome.problem ? outcome.problem : gap_in(module, outcome);
 	bool is_slight = !outcome.problem || (module->generated && module->generated->is_slight);
@@ -48,8 +55,9 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 	if (remedy && module_filing_id(&module->key).size && (outcome.problem || outcome.is_stripped))
 		symptom.remedy = remedy;
 	if (unnamed)
-		diagnosis_add(diagnosis, symptom, "no names for %" PRIu64 " sample%s (%.1f%%) in %s: %.*s",
-			      unnamed, plural(unnamed), symptom.percent, module->label, reason_size, problem);
+		diagnosis_add(diagnosis, symptom, "no names for %s%" PRIu64 " sample%s (%.1f%%) in %s: %.*s",
+			      nameless.has_callers && !is_slight ? "callers, nor for " : "", unnamed,
+			      plural(unnamed), symptom.percent, module->label, reason_size, problem);
 	else
 		diagnosis_add(diagnosis, symptom, "no names for callers in %s: %.*s", module->label,
 			      reason_size, problem);
@@ -70,10 +78,23 @@ static bool is_in_doubt(const struct module *module)
 	return module->generated && module->generated->doubt;
 }
 
+/* A frame without samples of its own is a caller. */
+static void note_generated_callers(const struct catalog *catalog, struct symbolizer *symbolizer,
+				   const struct frame_counts *counts, struct nameless *unnamed)
+{
+	const struct sources *sources = symbolizer_sources(symbolizer);
+	for (uint32_t frame = 0; frame < catalog->frames.count; frame++) {
+		const struct module *module = catalog_module(catalog, catalog_frame(catalog, frame)->module);
+		if (module->key.kind == MODULE_JIT && (frame >= counts->len || !counts->items[frame]) &&
+		    sources_outcome(sources, module->id).problem)
+			unnamed[module->id].has_callers |= !symbolizer_function_at(symbolizer, frame);
+	}
+}
+
 void health_examine_names(const struct catalog *catalog, struct symbolizer *symbolizer,
 			  const struct frame_counts *counts, const char *remedy, struct diagnosis *diagnosis)
 {
-	AUTO(heap_drop) uint64_t *unnamed = calloc(catalog->modules.count, sizeof(*unnamed));
+	AUTO(heap_drop) struct nameless *unnamed = calloc(catalog->modules.count, sizeof(*unnamed));
 	if (!unnamed) {
 		diagnosis->failed = true;
 		return;
@@ -87,12 +108,13 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 			module->key.kind == MODULE_UNKNOWN || sources_outcome(sources, module->id).was_asked;
 		if (counts->items[frame] && was_asked &&
 		    (is_in_doubt(module) || !symbolizer_function_at(symbolizer, frame)))
-			unnamed[module->id] += counts->items[frame];
+			unnamed[module->id].samples += counts->items[frame];
 	}
+	note_generated_callers(catalog, symbolizer, counts, unnamed);
 	for (uint32_t id = 0; id < catalog->modules.count; id++) {
 		const struct module *module = catalog_module(catalog, id);
-		if (is_in_doubt(module) && unnamed[id])
-			add_doubt(module, unnamed[id], total, diagnosis);
+		if (is_in_doubt(module) && unnamed[id].samples)
+			add_doubt(module, unnamed[id].samples, total, diagnosis);
 		else
 			add_module(module, sources_outcome(sources, id), unnamed[id], total, remedy,
 				   diagnosis);

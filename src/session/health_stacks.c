@@ -14,7 +14,7 @@ static void add_end(const struct health *health, enum stack_end end, const char 
 
 /* The program may have them already, so this says how far they go. */
 #define BEYOND_THE_COPY                                                                                      \
-	"-fno-omit-frame-pointer finds the innermost kernel.perf_event_max_stack frames, but not those that start a thread"
+	"frame pointers (-fno-omit-frame-pointer; Go has them) give the innermost kernel.perf_event_max_stack frames, but not those that start a thread"
 
 static const char *remedy_for_cuts(const struct health *health)
 {

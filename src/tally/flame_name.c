@@ -87,6 +87,24 @@ void flame_add_brief_name(struct text *out, const char *name)
 	text_add_string(out, name);
 }
 
+bool flame_is_java_method(const char *name)
+{
+	return ends_with(name, ")") && !strchr(name, ':') && memchr(name, '.', strcspn(name, "("));
+}
+
+void flame_add_brief_generated_name(struct text *out, const char *name)
+{
+	const char *folder = strstr(name, " file:///") ?: strstr(name, " /") ?: strstr(name, ":/");
+	if (folder && (starts_with(name, "py::") || starts_with(name, "JS:"))) {
+		text_add(out, name, (size_t)(folder + 1 - name));
+		text_add_string(out, strrchr(name, '/') + 1);
+	} else if (flame_is_java_method(name)) {
+		flame_add_brief_name(out, name);
+	} else {
+		text_add_string(out, name);
+	}
+}
+
 const char *flame_find_copy_mark(const char *name)
 {
 	static const char *const marks[] = { ".isra.", ".constprop.", ".lto_priv.",

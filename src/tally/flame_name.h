@@ -8,5 +8,9 @@
  * A name that has none, or whose brackets do not balance, is added as it is.
  */
 void flame_add_brief_name(struct text *out, const char *name);
+/* For the name of generated code. */
+bool flame_is_java_method(const char *name);
+/* A Java method loses its types, and a function of Python or node the folder of its file. */
+void flame_add_brief_generated_name(struct text *out, const char *name);
 /* Where a compiler's mark of a copy or piece starts, as in "parse.isra.0"; or else the name's end. */
 const char *flame_find_copy_mark(const char *name);

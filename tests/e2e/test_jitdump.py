@@ -6,6 +6,7 @@ import re
 import perfdata
 from harness import PERFWICK
 from jitdump import CLOSE, CODE, PID, SECOND, UNWINDING, Dump, GeneratedCase
+from page_data import json_column
 from perfdata import Entry
 from perfdata_writer import FORMS, Form
 from samples import read_samples
@@ -211,6 +212,30 @@ class Contents(GeneratedCase):
     def test_v8_s_baseline_code_has_no_lines(self) -> None:
         """Their offsets are those of the bytecode."""
         self.assertEqual(self.lines_from_v8(("JS:^main /app.js:3:14", [(4, 3), (6, 21)])), ["?", "?"])
+
+    def test_callers_without_names_are_told_of(self) -> None:
+        for leaf, told in [(0x500000, "no names for callers in "), (CODE, "no names for callers, nor for 1 sample ")]:
+            writer = self.begin(has_dump=False)
+            writer.sample(PID, 20, Entry(leaf), [perfdata.USER, Entry(leaf), Entry(CODE + 0x40)])
+            self.save(writer, [])
+            self.assertIn(told, self.wick("report", "--symfs", self.folder).err)
+
+    def test_long_names_are_shortened_on_the_page(self) -> None:
+        names = {
+            "java.util.List[] com.shop.Cart.total(int, byte[])": "com.shop.Cart.total",
+            "JS:*parse file:///srv/app/lib.mjs:3:14": "JS:*parse lib.mjs:3:14",
+            "py::<module>:/srv/app/main.py": "py::<module>:main.py",
+        }
+        kept = ["StubRoutines (1)", "RegExp:/a/(b.c)"]
+        dump = Dump()
+        for number, name in enumerate([*names, *kept]):
+            dump.load(10, CODE + 0x100 * number, name)
+        self.put(DUMP, dump.data)
+        self.save(self.begin(), [(20, 0x100 * number) for number in range(5)])
+        self.wick("flame", "--symfs", self.folder, "-o", "page.html")
+        labels = json_column(self.folder / "page.html", "graph")["labels"]
+        found = {label[0]: label[3:] for label in labels if label[1] == "[JIT]"}
+        self.assertEqual(found, {name: [brief] for name, brief in names.items()} | {name: [] for name in kept})
 
     def test_a_call_at_the_very_end_belongs_to_its_function(self) -> None:
         dump = Dump()

@@ -246,7 +246,7 @@ class Profile(RunningWorkloads):
         name = "JS:*<anonymous> " + "/folder" * 20 + "/app.js:1:1"
         result = self.wick("profile", "--", sys.executable, SOURCES / "generated.py", name)
         (self.folder / "listing").readlink().unlink()
-        self.assertRegex(result.err, r"%  JS:\*<anonymous> /folder.*\.\..*/app.js:1:1  \[JIT\]")
+        self.assertRegex(result.err, r"%  JS:\*<anonymous> app.js:1:1 +\[JIT\]")
         self.assertNotIn("the system's code", result.err)
 
     def test_health_of_other_call_graphs(self) -> None:

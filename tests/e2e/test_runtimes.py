@@ -264,6 +264,9 @@ class Real(SamplingCase):
         self.assert_called_by(self.profile(*node, "--perf-prof", "app.js"), r"\bhot\b", r"\bwarm\b")
         lines = re.findall(r"\*hot.*\n +app.js:(\d+)", self.wick("script", "-G", "-F", "ip,sym,srcline").out)
         self.assertGreater(lines.count("3"), 0.9 * len(lines))
+        for flags, is_told in [([], True), (["--no-turbo-inlining"], False)]:
+            told = self.wick("profile", "-N", "--", node[0], "--perf-prof", *flags, "app.js").err
+            self.assertEqual("Not shown:   functions that node inlined" in told, is_told, told)
         told = self.wick("profile", "-N", "--", node[0], "app.js").err
         self.assertIn("run node with --perf-prof", told)
         self.assertNotRegex(told, r"([7-9]\d|100)\.\d%  \[interpreted")
@@ -285,6 +288,16 @@ main(0);""")
         lines = re.findall(r"\*'?main.*\n +(\S+)", self.wick("script", "-G", "-F", "ip,sym,srcline").out)
         self.assertGreater(lines.count("lib.js:3"), 0.8 * len(lines))
         self.assertNotIn("app.js:3", lines)
+
+    def test_a_wait_in_a_library_is_the_program_s_and_idle_helpers_come_last(self) -> None:
+        (self.folder / "app.js").write_text("""function slow() { require("child_process").execSync("sleep 0.5"); }
+slow();""")
+        node = [tool("node"), "--interpreted-frames-native-stack", "--perf-basic-prof"]
+        told = self.wick("profile", "-N", "--off-cpu", "--", *node, "app.js").err
+        self.assertRegex(told, r"blocked +\w+:~slow \S*app.js:1:14 in \w+:~execSync")
+        if "PlatformWorkerThread" not in self.wick("script").out:
+            self.skipTest("this node has no names for its threads' functions")
+        self.assertRegex(told, r"[2-9]\d\.\d%  blocked +\[the runtime's own threads\]\n\nHealth")
 
     def test_a_built_in_without_a_frame_has_its_caller(self) -> None:
         if platform.machine() != "x86_64":
@@ -323,6 +336,9 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         self.assertNotIn("only with -XX", self.attempt("doctor", "perf.data").out)
         self.profile(tool("java"), *(f"-XX:{flag}" for flag in flags.replace("+Pre", "-Pre").split()), "Spin")
         self.assertIn("only with -XX:+PreserveFramePointer", self.attempt("doctor", "perf.data").out)
+        inlining = [f"-XX:{flag}" for flag in flags.split() if flag != "-Inline"]
+        told = self.wick("profile", "-N", "--", tool("java"), *inlining, "Spin").err
+        self.assertIn("Not shown:   functions that Java inlined", told)
 
 
 class Stored(Case):
