@@ -70,6 +70,8 @@ static const struct option_spec diff_options[] = {
 	{ 's', "sort", OPTION_VALUE, FIELD(view.columns),
 	  "what makes a row (dso,symbol):\ncomm pid tgid cpu dso symbol srcfile srcline\nmachine_pid vcpu",
 	  "KEYS", sort_option },
+	{ 0, "children", OPTION_FLAG, FIELD(view.children),
+	  "a function's cost includes that of what it calls; gives\nthe table of runs, for two files too" },
 	{ 0, "percent-limit", OPTION_VALUE, FIELD(view.percent_limit),
 	  "leave out rows with a smaller share (0; for runs 0.5,\nand those that changed always show)",
 	  "PERCENT", percent_option },
@@ -138,9 +140,11 @@ static struct wick_error *choose_table(struct diff_arguments *arguments)
 	for (enum side side = BEFORE; side < SIDES; side++)
 		vec_each(word, &sides->words[side])
 			has_folder |= is_folder_of_runs(*word);
-	if (has_folder && !sides->has_turned && sides->words[AFTER].len > 1)
-		return error_new("a folder of runs is one side of two; put --vs between the sides");
-	view->sides.of_runs = has_folder || sides->has_turned;
+	if ((has_folder || view->children) && !sides->has_turned && sides->words[AFTER].len > 1)
+		return error_new("%s; put --vs between the sides",
+				 has_folder ? "a folder of runs is one side of two"
+					    : "--children compares two sides");
+	view->sides.of_runs = has_folder || sides->has_turned || view->children;
 	if (view->percent_limit < 0)
 		view->percent_limit = view->sides.of_runs ? USUAL_LIMIT_FOR_RUNS : 0;
 	const char *perfs_own = view->baseline_only    ? "--baseline-only"
@@ -148,8 +152,9 @@ static struct wick_error *choose_table(struct diff_arguments *arguments)
 				: view->shows_formulas ? "--formula"
 						       : arguments->perfs_own;
 	if (view->sides.of_runs && perfs_own)
-		return error_new("%s is for the table of single files, and does not go with --vs or folders",
-				 perfs_own);
+		return error_new(
+			"%s is for the table of single files, and does not go with --vs, folders or --children",
+			perfs_own);
 	if (!view->sides.of_runs && view->order > sides->words[AFTER].len)
 		return error_new("--order: there is no file %" PRIu64 "; they count from 0 to %zu",
 				 view->order, sides->words[AFTER].len);

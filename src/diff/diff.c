@@ -35,7 +35,9 @@ static struct wick_error *print_tables(const struct comparison *comparison,
 				       const struct diff_options *options, struct sink *sink)
 {
 	AUTO(diff_rows_release) struct diff_rows rows = { comparison, options->columns };
-	TRY_ALLOC(diff_rows_sum(&rows));
+	AUTO(diff_rows_release) struct diff_rows callers = { comparison, options->columns, true };
+	TRY_ALLOC(diff_rows_sum(&rows) && (!options->children || diff_rows_sum(&callers)));
+	const struct diff_rows *shown = options->children ? &callers : &rows;
 	bool of_runs = options->sides.of_runs, is_first = true;
 	vec_each(event, &comparison->tally.session->header->events) {
 		if (!(of_runs ? comparison_shares_event(comparison, *event)
@@ -45,8 +47,8 @@ static struct wick_error *print_tables(const struct comparison *comparison,
 			continue;
 		text_add_repeated(&sink->text, '\n', !is_first && !options->quiet);
 		is_first = false;
-		sink->text.failed |=
-			!(of_runs ? diff_add_runs : diff_add_files)(&rows, *event, options, sink);
+		sink->text.failed |= !(of_runs ? diff_add_runs(&rows, shown, *event, options, sink)
+					       : diff_add_files(&rows, *event, options, sink));
 	}
 	return sink_finish(sink);
 }
@@ -58,6 +60,12 @@ struct wick_error *diff_print(struct session *session, const struct diff_options
 	struct tally_options needs = column_list_needs(&options->columns);
 	/* A program that was renamed is known by its functions. */
 	needs.names |= options->sides.of_runs || session->options->filter.symbols.strings.len;
+	needs.chains = options->children;
+	vec_each(recording, &session->recordings)
+		if (options->children && !header_has_chains(recording->header))
+			return error_new(
+				"--children: %s has no call chains; record with --call-graph live, or with profile",
+				recording->path);
 	TRY(comparison_collect(&comparison, session, options->sides, needs));
 	return tally_conclude(&comparison.tally, print_tables(&comparison, options, sink));
 }

@@ -27,6 +27,7 @@ struct diff_options {
 	const char *separator; /* or NULL */
 	double percent_limit;
 	bool quiet;	/* rows only */
+	bool children;	/* for runs: a row's cost includes its callees' */
 	bool is_narrow; /* the terminal has no room for all the figures of several runs beside the names */
 
 	/* For perf's table alone. */
@@ -43,8 +44,10 @@ MUST_CHECK struct wick_error *method_parse(struct method *method, const char *te
 MUST_CHECK struct wick_error *diff_print(struct session *session, const struct diff_options *options,
 					 struct sink *sink);
 
-/* The two tables, for one event. They return false when memory runs out. */
+/* The two tables, for one event. They return false when memory runs out. `shown` are `rows`, or have callers.
+ */
 MUST_CHECK bool diff_add_files(const struct diff_rows *rows, const struct event *event,
 			       const struct diff_options *options, struct sink *sink);
-MUST_CHECK bool diff_add_runs(const struct diff_rows *rows, const struct event *event,
-			      const struct diff_options *options, struct sink *sink);
+MUST_CHECK bool diff_add_runs(const struct diff_rows *rows, const struct diff_rows *shown,
+			      const struct event *event, const struct diff_options *options,
+			      struct sink *sink);

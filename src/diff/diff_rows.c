@@ -24,11 +24,11 @@ void diff_rows_release(struct diff_rows *rows)
 }
 
 /* Returns 0 when memory runs out. */
-static uint32_t add_row(struct diff_rows *rows, const struct path *path)
+static uint32_t add_row(struct diff_rows *rows, const struct path *path, uint32_t place_id)
 {
 	const struct comparison *comparison = rows->comparison;
 	const struct tally *tally = &comparison->tally;
-	const struct place *place = tally_place(tally, path->leaf);
+	const struct place *place = tally_place(tally, place_id);
 	struct diff_row row = {
 		column_list_key(&rows->columns, tally, tally_origin(tally, path->origin), place),
 		!filter_admits_code(&tally->session->filter, &(struct frame){ place->offset, place->module },
@@ -69,17 +69,33 @@ static bool list_by_event(struct diff_rows *rows)
 	return fits;
 }
 
+/* A path counts once for a row, however often it comes through that. */
+static bool add_path(struct diff_rows *rows, uint32_t id)
+{
+	const struct tally *tally = &rows->comparison->tally;
+	const struct path *path = tally_path(tally, id);
+	for (uint32_t i = rows->has_callers ? 0 : path->depth; i <= path->depth; i++) {
+		uint32_t key[] = { add_row(rows, path, i < path->depth ? path->places[i] : path->leaf),
+				   tally_origin(tally, path->origin)->recording };
+		if (!key[0])
+			return false;
+		struct diff_row *row = &rows->by_id.items[key[0]];
+		if (row->last_path != id &&
+		    !weighted_keys_add(&rows->cells, key, ARRAY_LEN(key), tally_weight(tally, id)))
+			return false;
+		row->last_path = id;
+	}
+	return true;
+}
+
 bool diff_rows_sum(struct diff_rows *rows)
 {
 	const struct tally *tally = &rows->comparison->tally;
 	if (!vec_cover(&rows->by_id, 0))
 		return false;
-	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
-		const struct path *path = tally_path(tally, id);
-		uint32_t key[] = { add_row(rows, path), tally_origin(tally, path->origin)->recording };
-		if (!key[0] || !weighted_keys_add(&rows->cells, key, ARRAY_LEN(key), tally_weight(tally, id)))
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
+		if (!add_path(rows, id))
 			return false;
-	}
 	return weighted_keys_settle(&rows->cells) && list_by_event(rows);
 }
 
@@ -88,6 +104,19 @@ struct weight diff_rows_cell(const struct diff_rows *rows, uint32_t row, size_t 
 	struct cell_key key = { row, (uint32_t)recording };
 	uint32_t id = interner_find(&rows->cells.keys, &key, sizeof(key));
 	return id ? rows->cells.weights.items[id] : (struct weight){ 0 };
+}
+
+bool event_trial_read(const struct event_trial *held, const struct diff_rows *rows, const struct event *event,
+		      struct readings *readings)
+{
+	vec_each(id, &diff_rows_of(rows, event)->cells) {
+		const struct cell_key *cell = interner_key(&rows->cells.keys, *id);
+		uint32_t run = held->run_by_recording.items[cell->recording];
+		if (run && !vec_push(readings, (struct reading){ rows->by_id.items[cell->row].number, run - 1,
+								 rows->cells.weights.items[*id] }))
+			return false;
+	}
+	return true;
 }
 
 bool event_trial_hold(struct event_trial *held, const struct diff_rows *rows, const struct event *event)
@@ -102,15 +131,8 @@ bool event_trial_hold(struct event_trial *held, const struct diff_rows *rows, co
 		    !vec_push(&held->run_by_recording, takes_part ? (uint32_t)held->trial.runs.len : 0))
 			return false;
 	}
-	vec_each(id, &diff_rows_of(rows, event)->cells) {
-		const struct cell_key *cell = interner_key(&rows->cells.keys, *id);
-		uint32_t run = held->run_by_recording.items[cell->recording];
-		if (run &&
-		    !vec_push(&held->readings, (struct reading){ rows->by_id.items[cell->row].number, run - 1,
-								 rows->cells.weights.items[*id] }))
-			return false;
-	}
-	return trial_find_pace(&held->trial, &held->readings);
+	return event_trial_read(held, rows, event, &held->readings) &&
+	       trial_find_pace(&held->trial, &held->readings);
 }
 
 void event_trial_release(struct event_trial *held)

@@ -19,6 +19,7 @@ struct line {
 
 struct table {
 	const struct event *event;
+	bool has_callers;
 	struct event_trial held;
 	struct line total;
 	VEC(struct line) lines; /* by the row's number, until they are chosen and sorted */
@@ -31,23 +32,41 @@ static void table_release(struct table *table)
 	vec_release(&table->lines);
 }
 
-static bool sum_lines(struct table *table, const struct diff_rows *rows)
+static const struct diff_row *row_of(const struct diff_rows *rows, const struct event *event,
+				     const struct reading *reading)
+{
+	return &rows->by_id.items[diff_rows_of(rows, event)->rows.items[reading->item - 1]];
+}
+
+static bool sum_total(struct table *table, const struct diff_rows *rows)
 {
 	const struct trial *trial = &table->held.trial;
 	AUTO(heap_drop) struct weight *totals = calloc(trial->runs.len, sizeof(*totals));
-	const struct event_rows *own = diff_rows_of(rows, table->event);
-	if (!totals || !vec_cover(&table->lines, own->rows.len))
+	if (!totals)
 		return false;
-	vec_each(reading, &table->held.readings) {
-		const struct diff_row *row = &rows->by_id.items[own->rows.items[reading->item - 1]];
-		if (row->is_hidden)
-			continue;
-		table->lines.items[reading->item].key = &row->key;
-		series_add(&table->lines.items[reading->item].series, trial, reading);
-		weight_add(&totals[reading->run], reading->weight);
-	}
+	vec_each(reading, &table->held.readings)
+		if (!row_of(rows, table->event, reading)->is_hidden)
+			weight_add(&totals[reading->run], reading->weight);
 	for (uint32_t run = 0; run < trial->runs.len; run++)
 		series_add(&table->total.series, trial, &(struct reading){ 0, run, totals[run] });
+	return true;
+}
+
+static bool sum_lines(struct table *table, const struct diff_rows *rows)
+{
+	AUTO(vec_drop) struct readings readings = { 0 };
+	if (!vec_cover(&table->lines, diff_rows_of(rows, table->event)->rows.len) ||
+	    !event_trial_read(&table->held, rows, table->event, &readings))
+		return false;
+	vec_each(reading, &readings) {
+		const struct diff_row *row = row_of(rows, table->event, reading);
+		struct line *line = &table->lines.items[reading->item];
+		if (row->is_hidden)
+			continue;
+		line->key = &row->key;
+		reading->item = rows->has_callers ? 0 : reading->item; /* the pace is not from those */
+		series_add(&line->series, &table->held.trial, reading);
+	}
 	return true;
 }
 
@@ -66,11 +85,13 @@ static void judge_lines(struct table *table, double percent_limit)
 	const struct trial *trial = &table->held.trial;
 	table->total.change = trial_judge_total(trial, &table->total.series);
 	size_t kept = 0;
+	double cost = 0;
+	vec_each(line, &table->lines)
+		cost += series_cost(&line->series);
 	vec_each(line, &table->lines) {
 		if (!line->key)
 			continue;
-		line->change = trial_judge(trial, &line->series,
-					   series_cost(&line->series) / series_cost(&table->total.series));
+		line->change = trial_judge(trial, &line->series, series_cost(&line->series) / cost);
 		if (line->change.verdict == CHANGED || is_large(table, line, BEFORE, percent_limit) ||
 		    is_large(table, line, AFTER, percent_limit))
 			table->lines.items[kept++] = *line;
@@ -80,12 +101,20 @@ static void judge_lines(struct table *table, double percent_limit)
 	table->lines.len = kept;
 }
 
-/* What changed goes by how much, and the rest by its size. */
+/*
+ * What changed goes by how much, and the rest by its size. A caller changes by as much as its callee, but by
+ * a smaller part of itself.
+ */
 static double weight_of(const struct table *table, const struct line *line)
 {
 	double before = series_mean(&line->series, &table->held.trial, BEFORE);
 	double after = series_mean(&line->series, &table->held.trial, AFTER);
-	return !line->change.verdict || before == 0 ? before + after : before * fabs(line->change.net);
+	bool goes_by_change =
+		line->change.verdict || (table->has_callers && !trial_can_judge(&table->held.trial));
+	if (!goes_by_change || (before == 0 && !table->has_callers))
+		return before + after;
+	double change = line->change.verdict && before > 0 ? before * fabs(line->change.net) : after - before;
+	return table->has_callers ? change * change / fmax(before, after) : change;
 }
 
 static int compare_lines(const void *left, const void *right, void *table)
@@ -242,12 +271,13 @@ static void add_summary(const struct table *table, struct layout *layout)
 		text_add_string(out, "# Nothing changed beyond noise.\n");
 }
 
-bool diff_add_runs(const struct diff_rows *rows, const struct event *event,
+bool diff_add_runs(const struct diff_rows *rows, const struct diff_rows *shown, const struct event *event,
 		   const struct diff_options *options, struct sink *sink)
 {
-	AUTO(table_release) struct table table = { event };
-	AUTO(layout_release) struct layout layout = layout_start(rows, options, &sink->text);
-	if (!event_trial_hold(&table.held, rows, event) || !sum_lines(&table, rows))
+	AUTO(table_release) struct table table = { event, shown->has_callers };
+	AUTO(layout_release) struct layout layout = layout_start(shown, options, &sink->text);
+	if (!event_trial_hold(&table.held, rows, event) || !sum_total(&table, rows) ||
+	    !sum_lines(&table, shown))
 		return false;
 	judge_lines(&table, options->percent_limit);
 	qsort_r(table.lines.items, table.lines.len, sizeof(struct line), compare_lines, &table);
@@ -256,8 +286,9 @@ bool diff_add_runs(const struct diff_rows *rows, const struct event *event,
 	add_columns(&table, &layout);
 	if (!options->quiet) {
 		const uint32_t *runs = table.held.trial.run_counts;
-		text_format(&sink->text, "# Event '%s', as the mean of %u run%s before and %u after\n#\n",
-			    event->name, runs[BEFORE], plural(runs[BEFORE]), runs[AFTER]);
+		text_format(&sink->text, "# Event '%s', as the mean of %u run%s before and %u after%s\n#\n",
+			    event->name, runs[BEFORE], plural(runs[BEFORE]), runs[AFTER],
+			    table.has_callers ? "; each row with what it calls" : "");
 		layout_add_headings(&layout);
 	}
 	add_line(&table, &table.total, &layout);

@@ -49,6 +49,19 @@ class Runs(RunsCase):
         self.assertRegex(self.last_line("before", "after"), r"noise: parse costs (9|10)\.\d% more; the total")
         self.assertEqual(self.verdicts("after", "before")["parse"], "less")
 
+    def test_children_count_for_their_callers(self) -> None:
+        before, after = self.runs("before", 10), self.runs("after", 10, SLOWER)
+        own, table = self.table("before", "after"), self.table("--children", "before", "after")
+        for name in ["[total]", *STAGES]:
+            self.assertEqual(table[name]["before"], own[name]["before"])
+        self.assertAlmostEqual(float(table["main"]["before"]), FAULTS, delta=20)
+        self.assertAlmostEqual(float(table["main"]["after"]), FAULTS + STAGES["parse"] / 10, delta=20)
+        self.assertEqual((list(table)[1], table["parse"]["verdict"], table["scan"]["verdict"]), ("parse", "more", ""))
+        self.assertEqual(list(self.table("--children", before[0], after[0]))[1], "parse")
+        self.assert_refused(self.attempt("diff", "--children", *before[:3]), "put --vs between the sides")
+        flat = self.record("flat.data", stages())
+        self.assert_refused(self.attempt("diff", "--children", before[0], flat), "flat.data has no call chains")
+
     def test_what_is_new_and_what_is_gone(self) -> None:
         self.runs("before", 5), self.runs("after", 5, REWRITTEN)
         self.assertEqual(self.verdicts("before", "after"), {"emit": "gone", "spool": "new"})

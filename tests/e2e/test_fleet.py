@@ -181,6 +181,7 @@ class Views(FleetCase):
         self.assertRegex(result.out, r"\n +36\d\d\.\d\d ms .* 36\d\d\.\d\d ms .* heavy")
         self.assertIn("for one host and one minute", result.err)
         self.assertIn("a push lasts 30.00 s on average before, and 60.00 s after; if each is a job", result.err)
+        self.assertRegex(self.wick("diff", "--children", *sides).out, r"\n +60\d\d\.\d\d ms .* 66\d\d\.\d\d ms .* main")
         self.assert_refused(self.attempt("diff", *sides[:-2], "release=2"), "did you mean --where release=2")
         self.wick("flame", *sides, "-o", "out.folded")
         line = next(line for line in (self.folder / "out.folded").read_text().splitlines() if line.startswith(LIGHT))
