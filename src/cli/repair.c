@@ -17,6 +17,11 @@ static struct wick_error *input_option(void *field, const char *text)
 				     : string_option(field, text);
 }
 
+static struct wick_error *operand(void *parsed, const char *text)
+{
+	return input_option(&((struct repair_arguments *)parsed)->copying.input, text);
+}
+
 #define FIELD(name) offsetof(struct repair_arguments, name)
 static const struct option_spec repair_options[] = {
 	{ 'i', "input", OPTION_VALUE, FIELD(copying.input),
@@ -55,9 +60,10 @@ static void release(void *arguments)
 const struct command repair_command = {
 	.name = "repair",
 	.summary = "copy what is left of an incomplete or damaged recording, so that perf opens it",
+	.operands = "[RECORDING]",
 	.examples = "  perfwick repair                     writes perf.data.repaired\n"
-		    "  perfwick repair -i cut.data -o whole.data\n",
-	.syntax = { { { repair_options } } },
+		    "  perfwick repair cut.data -o whole.data\n",
+	.syntax = { { { repair_options } }, .operand = operand },
 	.uses_store = true,
 	.arguments_size = sizeof(struct repair_arguments),
 	.defaults = &(const struct repair_arguments){ { .is_offline = true },

@@ -35,7 +35,8 @@ bool label_is_generated(const struct label *label)
 
 void label_add_brief_name(const struct label *label, struct text *out)
 {
-	if (label->kind == LABEL_USER || label->kind == LABEL_INLINED)
+	if ((label->kind == LABEL_USER || label->kind == LABEL_INLINED) &&
+	    !starts_with(label->name, LOCATED_LAMBDA))
 		flame_add_brief_name(out, label->name);
 	else if (label->kind == LABEL_JIT)
 		flame_add_brief_generated_name(out, label->name);

@@ -3,6 +3,8 @@
 
 #include "diff/comparison.h"
 
+#define LOCATED_LAMBDA "operator() at " /* starts the name of one that goes by its file and line */
+
 enum label_kind {
 	LABEL_USER,
 	LABEL_INLINED,

@@ -40,6 +40,16 @@ static const struct label *more_telling(const struct label *inner, const struct 
 	return inner && !label_is_lambda(inner) ? inner : outer;
 }
 
+static const struct label *own_inlined_leaf(const struct own_code *own, const struct path *path)
+{
+	const struct label *found = NULL;
+	for (uint32_t i = path->depth; i-- && label_at(own->tree, path->places[i])->kind == LABEL_INLINED;) {
+		const struct label *label = own_code_at(own, path, i);
+		found = label ? more_telling(found, label) : found;
+	}
+	return found;
+}
+
 /* The function itself may be the program's. Empty if none of those is among the callers. */
 static struct hotspot caller_of(const struct own_code *own, const struct path *path)
 {
@@ -51,10 +61,10 @@ static struct hotspot caller_of(const struct own_code *own, const struct path *p
 			inlined = NULL;
 			continue;
 		}
-		bool is_own = !own_code_excludes(own, path->places[i]);
+		const struct label *as_own = own_code_at(own, path, i);
 		if (label->kind == LABEL_INLINED)
-			inlined = is_own ? more_telling(inlined, label) : inlined;
-		else if (is_own)
+			inlined = as_own ? more_telling(inlined, as_own) : inlined;
+		else if (as_own)
 			return (struct hotspot){ label,
 						 inlined && !label_is_lambda(inlined) ? inlined : NULL };
 		else if (inlined && !label_is_lambda(inlined)) /* as a thread's function may be */
@@ -74,7 +84,8 @@ static struct hotspot own_caller(const struct own_code *own, const struct path *
 	if (label_is_generated(leaf))
 		return (struct hotspot){ 0 };
 	const struct label *generated = generated_caller(tree, path);
-	bool has_caller = is_forced || label_is_the_systems(leaf) || label_is_standard(leaf);
+	bool has_caller = is_forced || label_is_the_systems(leaf) ||
+			  (label_is_standard(leaf) && !own_inlined_leaf(own, path));
 	return !generated && has_caller ? caller_of(own, path) : (struct hotspot){ generated };
 }
 
@@ -115,23 +126,37 @@ static bool is_runtime_s_thread(const struct flame_tree *tree, const struct path
 	return is_found;
 }
 
+/* Python's global lock, which a thread may wait for anywhere. NULL if it does not. */
+static const struct label *python_lock_in(const struct flame_tree *tree, const struct path *path)
+{
+	for (uint32_t i = path->depth; i--;)
+		if (!strcmp(label_at(tree, path->places[i])->name, "take_gil"))
+			return label_at(tree, path->places[i]);
+	return NULL;
+}
+
 static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
 	static const struct label helpers = { "[the runtime's own threads]", "", LABEL_UNNAMED };
 	const struct flame_tree *tree = own->tree;
 	const struct label *leaf = label_at(tree, path->leaf);
-	if (!is_preempted && is_runtime_s_thread(tree, path))
+	if (is_preempted)
+		return (struct hotspot){ leaf, .is_preempted = true };
+	if (is_runtime_s_thread(tree, path))
 		return (struct hotspot){ &helpers, .is_idle = true };
-	struct hotspot call = is_preempted ? (struct hotspot){ 0 } : library_call_in(tree, path);
-	if (call.function)
-		return call;
-	const struct label *caller = is_preempted ? NULL : own_caller(own, path, false).function;
-	return (struct hotspot){ caller ?: leaf, .call = caller ? leaf : NULL, is_preempted };
+	struct hotspot site = library_call_in(tree, path);
+	if (!site.function)
+		site = (struct hotspot){ own_caller(own, path, false).function, .call = leaf };
+	const struct label *lock = python_lock_in(tree, path);
+	site.call = lock && lock != site.function ? lock : site.call;
+	return site.function ? site : (struct hotspot){ leaf };
 }
 
 static bool add_site(struct hotspots *sites, struct interner *known, struct hotspot site, uint64_t period)
 {
-	uintptr_t key[] = { (uintptr_t)site.function, (uintptr_t)site.inlined, (uintptr_t)site.call,
+	/* One lambda may have several labels. */
+	uintptr_t key[] = { (uintptr_t)site.function->name, (uintptr_t)site.function->binary,
+			    site.inlined ? (uintptr_t)site.inlined->name : 0, (uintptr_t)site.call,
 			    site.is_preempted };
 	uint32_t number = interner_add(known, key, sizeof(key));
 	if (!number || (number > sites->len && !vec_push(sites, site)))
@@ -181,19 +206,6 @@ bool hotspots_find_callers(const struct own_code *own, const struct label *calle
 	}
 	vec_sort(sites, longest_first);
 	return true;
-}
-
-static const struct label *own_inlined_leaf(const struct own_code *own, const struct path *path)
-{
-	const struct flame_tree *tree = own->tree;
-	const struct label *found = NULL;
-	for (uint32_t i = path->depth; i-- && label_at(tree, path->places[i])->kind == LABEL_INLINED;) {
-		const struct label *label = label_at(tree, path->places[i]);
-		if (!label_is_the_systems(label) && !own_code_excludes(own, path->places[i]))
-			found = more_telling(found, label);
-	}
-	/* Within the library that name is as likely one of its own. */
-	return found && label_is_lambda(found) && own_code_excludes(own, path->leaf) ? NULL : found;
 }
 
 bool hotspots_find_inlined(const struct own_code *own, struct hotspots *sites)

@@ -181,7 +181,10 @@ void overview_add_inlined(const struct own_code *own, uint64_t whole, size_t lin
 {
 	AUTO(vec_drop) struct hotspots sites = { 0 };
 	out->failed |= !hotspots_find_inlined(own, &sites);
-	if (!sites.len || percent_of(sites.items->period, whole) < NOTABLE_INLINED_PERCENT)
+	uint64_t shown = 0;
+	for (size_t i = 0; i < MIN(sites.len, MAX_SHARES); i++)
+		shown += sites.items[i].period;
+	if (!sites.len || percent_of(MAX(sites.items->period, shown / 2), whole) < NOTABLE_INLINED_PERCENT)
 		return;
 	text_add_string(out, "\n   Share  Inlined, and counted above for the function that it is in\n");
 	add_shares(&sites, whole, line_width, out);

@@ -98,44 +98,78 @@ bool label_is_lambda(const struct label *label)
 	return starts_with(label->name, "operator()");
 }
 
-enum provenance {
-	UNJUDGED,
-	OF_THE_PROGRAM,
-	OF_A_HEADER,
+/* A function where it is inlined into a certain other one. gcc gives many the same name. */
+struct inlining {
+	bool is_of_header;
+	struct source_line first; /* the lowest line that was met, for a lambda within a standard library */
+	struct label located;	  /* then its name, with that line */
 };
 
-static enum provenance provenance_of(const char *file)
+static bool is_header(const char *file)
 {
-	static const char *const folders[] = { "/usr/include/", "/usr/lib/", NULL };
-	return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/")) ? OF_A_HEADER
-											 : OF_THE_PROGRAM;
+	static const char *const folders[] = { "/usr/include/", "/usr/lib/",	  "/rustc/",
+					       "/rust/deps/",	"/usr/src/rustc", NULL };
+	return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/"));
 }
 
-static uint8_t *provenance_at(const struct own_code *own, uint32_t place)
+static const struct label *label_of(const struct own_code *own, uint32_t place)
 {
-	return &own->provenances.items[own->tree->label_by_place.items[place]];
+	return flame_label(own->tree, own->tree->label_by_place.items[place]);
+}
+
+/* `place` points into a list of places, outermost first, and not at its start. */
+static uint64_t key_of(const uint32_t *place)
+{
+	return (uint64_t)place[-1] << 32 | *place;
+}
+
+static struct inlining *inlining_at(const struct own_code *own, const uint32_t *place)
+{
+	uint32_t id = idmap_get(&own->inlining_ids, key_of(place));
+	return id ? &own->inlinings.items[id - 1] : NULL;
 }
 
 /* A function's file is that of its call of the next one. */
-static void judge_frame(struct own_code *own, uint32_t frame, struct inlined_calls *calls)
+static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_calls *calls)
 {
 	const struct tally *tally = own->tree->tally;
 	const struct expansion *expansion = &tally->placer.expansions.items[frame];
 	const uint32_t *places = &tally->placer.expanded.items[expansion->first];
 	bool is_news = false;
 	for (uint32_t i = 1; i < expansion->count; i++)
-		is_news |= *provenance_at(own, places[i]) == UNJUDGED;
+		is_news |= !inlining_at(own, &places[i]) || label_is_lambda(label_of(own, places[i]));
 	if (!is_news)
-		return;
+		return true;
 	calls->len = 0;
 	struct source_line innermost =
 		sources_find_lines(symbolizer_sources(tally->session->symbolizer),
 				   catalog_frame(tally->session->catalog, frame), true, calls);
 	for (uint32_t i = 1; i < expansion->count; i++) {
-		uint8_t *known = provenance_at(own, places[i]);
-		*known = MAX(*known, (uint8_t)provenance_of(i < calls->len ? calls->items[i].caller.file
-									   : innermost.file));
+		if (!inlining_at(own, &places[i]) &&
+		    (!vec_push(&own->inlinings, (struct inlining){ 0 }) ||
+		     !idmap_put(&own->inlining_ids, key_of(&places[i]), (uint32_t)own->inlinings.len)))
+			return false;
+		struct inlining *known = inlining_at(own, &places[i]);
+		struct source_line line = i < calls->len ? calls->items[i].caller : innermost;
+		known->is_of_header |= is_header(line.file);
+		if (line.file && line.number && (!known->first.file || line.number < known->first.number) &&
+		    label_is_lambda(label_of(own, places[i])) &&
+		    label_is_standard(label_of(own, places[0]))) {
+			known->first = line;
+			known->located = *label_of(own, places[i]);
+		}
 	}
+	return true;
+}
+
+static bool locate(struct own_code *own, struct inlining *lambda)
+{
+	AUTO(text_release) struct text name = { 0 };
+	text_add_string(&name, LOCATED_LAMBDA);
+	text_add_printable(&name, path_base(lambda->first.file));
+	text_format(&name, ":%u", lambda->first.number);
+	lambda->located.name = interner_string(&own->names, text_string(&name));
+	return lambda->located.name && !name.failed;
 }
 
 /* Names do not tell: gcc leaves the scope out where a template is given a lambda or a local type. */
@@ -143,23 +177,28 @@ bool own_code_survey(struct own_code *own)
 {
 	const struct placer *placer = &own->tree->tally->placer;
 	AUTO(vec_drop) struct inlined_calls calls = { 0 };
-	if (!vec_cover(&own->provenances, own->tree->labels.keys.len))
-		return false;
 	for (uint32_t frame = 0; frame < placer->expansions.len; frame++)
-		if (placer->expansions.items[frame].count > 1)
-			judge_frame(own, frame, &calls);
+		if (placer->expansions.items[frame].count > 1 && !judge_frame(own, frame, &calls))
+			return false;
+	vec_each(inlining, &own->inlinings)
+		if (inlining->first.file && !locate(own, inlining))
+			return false;
 	return true;
 }
 
 void own_code_release(struct own_code *own)
 {
-	vec_release(&own->provenances);
+	vec_release(&own->inlinings);
+	idmap_release(&own->inlining_ids);
+	interner_release(&own->names);
 }
 
-/* The bare name of a lambda is that of some of the library's functions too, so its file tells nothing. */
-bool own_code_excludes(const struct own_code *own, uint32_t place)
+const struct label *own_code_at(const struct own_code *own, const struct path *path, uint32_t step)
 {
-	const struct label *label = flame_label(own->tree, own->tree->label_by_place.items[place]);
-	return label_is_standard(label) ||
-	       (*provenance_at(own, place) == OF_A_HEADER && strcmp(label->name, "operator()") != 0);
+	const struct label *label = label_of(own, path->places[step]);
+	const struct inlining *inlining =
+		step && label->kind == LABEL_INLINED ? inlining_at(own, &path->places[step]) : NULL;
+	if (label_is_the_systems(label) || label_is_standard(label) || (inlining && inlining->is_of_header))
+		return NULL;
+	return inlining && inlining->first.file ? &inlining->located : label;
 }

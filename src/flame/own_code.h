@@ -15,11 +15,16 @@ bool label_is_lambda(const struct label *label);
 /* Zero it and set the tree, whose session must have lines. */
 struct own_code {
 	const struct flame_tree *tree;
-	VEC(uint8_t) provenances; /* by label, for inlined functions */
+	VEC(struct inlining) inlinings; /* by id - 1 */
+	struct idmap inlining_ids;	/* by the places of the outer and the inner function */
+	struct interner names;
 };
 
 /* Finds which inlined functions are from the system's headers. False when memory runs out. */
 MUST_CHECK bool own_code_survey(struct own_code *own);
 void own_code_release(struct own_code *own);
-/* Whether the place's function is standard or from such a header. */
-bool own_code_excludes(const struct own_code *own, uint32_t place);
+/*
+ * The function at a step of the path, or NULL if it is the system's, standard or from such a header. A lambda
+ * that is inlined into a standard library has a label of its own, which says where it is.
+ */
+const struct label *own_code_at(const struct own_code *own, const struct path *path, uint32_t step);

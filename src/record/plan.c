@@ -20,6 +20,7 @@ enum {
 	LIVE_STACK_SIZE = 49152,
 	/* The 512 KiB that any user may lock for each CPU still get the whole of that. */
 	MIN_SAMPLES_IN_RING = 10,
+	BURST_RATE = 100000,
 };
 
 #define PLAIN_RING_SIZE KIB(512)
@@ -139,6 +140,15 @@ static void set_sizes(struct plan *plan, const struct record_options *options, s
 	}
 }
 
+/* Samples a second, or 0 if that is not known. A probe or a tracepoint may fire in bursts. */
+static uint64_t expected_rate(const struct event_attr *attr, const struct record_options *options)
+{
+	if (attr->flags & ATTR_FREQ)
+		return attr->period;
+	bool is_probe = attr->type == PERF_TYPE_TRACEPOINT || attr->type >= PERF_TYPE_MAX;
+	return is_probe && attr->period == 1 && !options->off_cpu ? BURST_RATE : 0;
+}
+
 static size_t default_ring_size(const struct plan *plan, const struct record_options *options)
 {
 	size_t rings = options->per_thread ? plan->target.threads.len : plan->target.cpus.len;
@@ -149,8 +159,8 @@ static size_t default_ring_size(const struct plan *plan, const struct record_opt
 		uint32_t size = choose_stack_size(&plan->roles.items[i].call_graph, AMPLE_STACK_RING);
 		copies |= size > 0;
 		/* Nobody has to keep up with a ring that overwrites itself. */
-		if (attr->flags & ATTR_FREQ && !(attr->flags & ATTR_WRITE_BACKWARD))
-			flow += attr->period * size;
+		if (!(attr->flags & ATTR_WRITE_BACKWARD))
+			flow += expected_rate(attr, options) * size;
 	}
 	return copies ? ring_size_for_flow(rings, flow) : PLAIN_RING_SIZE;
 }

@@ -193,7 +193,7 @@ class IncompleteInputs(Writing):
                     result = self.attempt(*times, "out")
                     self.assert_refused(result, "it is incomplete")
                     self.assertEqual(result.out, expected)
-                    self.wick("repair", "-i", "out")
+                    self.wick("repair", "out")
                     self.assertEqual(self.wick(*times, "out.repaired").out, expected)
 
 

@@ -26,6 +26,16 @@ class Probes(SamplingCase):
     def recorded(self):
         return Counter(line.strip()[:-1] for line in self.wick("script", "-F", "event").out.splitlines())
 
+    def test_the_buffers_are_large_enough_for_a_burst(self):
+        def buffer_size(event):
+            maps = self.wick("record", "-e", event, "--call-graph", "live", "sh", "-c", "cat /proc/$PPID/maps").out
+            start, end = next(line for line in maps.splitlines() if "[perf_event]" in line).split()[0].split("-")
+            return int(end, 16) - int(start, 16)
+
+        if (os.cpu_count() or 1) > 8:
+            self.skipTest("so many CPUs leave no room for larger buffers")
+        self.assertGreater(buffer_size("uprobe:libc:malloc"), 1.9 * buffer_size("cpu-clock"))
+
     def test_threads_and_children_run_and_are_counted(self):
         self.assertEqual(self.hits("uprobe:tick,uretprobe:tock"), {"uprobe:tick": 15, "uretprobe:tock": 3})
         lines = self.wick("script", "-F", "event,ip,sym").out.splitlines()

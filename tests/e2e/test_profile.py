@@ -138,6 +138,13 @@ class Profile(RunningWorkloads):
         self.wick("profile", "-e", "cpu-clock", "--", sys.executable, "-c", script)
         self.assertNotIn("only user space", self.attempt("doctor", "perf.data").out)
 
+    def test_a_sixth_in_the_kernel_is_told_too(self) -> None:
+        script = """import os
+while os.times().system < 0.2: os.urandom(1 << 20)
+while os.times().user < 5 * os.times().system: sum(range(100000))"""
+        told = self.wick("profile", "-e", "cpu-clock:u", "--", sys.executable, "-c", script).err
+        self.assertRegex(told, r"in the kernel, which is 1\d% of its CPU time")
+
     def test_time_in_the_kernel_of_a_running_process(self) -> None:
         job = self.start(sys.executable, "-c", "import os\nprint('begun', flush=True)\nwhile True: os.urandom(1 << 12)")
         job.wait_for("begun")
@@ -170,6 +177,12 @@ class Profile(RunningWorkloads):
         for (share, _), host in zip(shares, ("heavy", "light")):
             self.assertAlmostEqual(float(share), table(result)[host][0], delta=3)
         self.assertNotIn("Inlined", self.wick("profile", "-N", build("texts.cc"), 200).err)
+
+    def test_a_lambda_within_the_library_is_the_program_s(self) -> None:
+        told = self.wick("profile", "-N", build("handed_lambdas.cc", "-pthread")).err
+        rows = re.findall(r"\d\d\.\d%  operator\(\) at handed_lambdas.cc:(\d+) in .*(_M_invoke|_M_run)", told)
+        self.assertEqual({host: int(line) > 21 for line, host in rows}, {"_M_invoke": False, "_M_run": True}, told)
+        self.assertNotIn("the system's code", told)
 
     def test_inlined_algorithms_and_lambdas_count_for_their_user(self) -> None:
         told = self.wick("profile", "-N", build("lambdas.cc"), 200).err

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -298,6 +299,16 @@ slow();""")
         if "PlatformWorkerThread" not in self.wick("script").out:
             self.skipTest("this node has no names for its threads' functions")
         self.assertRegex(told, r"[2-9]\d\.\d%  blocked +\[the runtime's own threads\]\n\nHealth")
+
+    def test_a_wait_for_python_s_lock_says_so(self) -> None:
+        script = """import threading
+def work(): [sum(range(100000)) for _ in range(300)]
+threading.Thread(target=work).start()
+work()"""
+        told = self.wick("profile", "-N", "--off-cpu", "--", sys.executable, "-c", script).err
+        if " take_gil" not in self.wick("script").out:
+            self.skipTest("this Python has no name for take_gil")
+        self.assertRegex(told, r"Where\n +[\d.]+%  blocked +(\S+ in )?take_gil")
 
     def test_a_built_in_without_a_frame_has_its_caller(self) -> None:
         if platform.machine() != "x86_64":
