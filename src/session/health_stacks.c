@@ -36,7 +36,7 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 		"build with -fstack-clash-protection, which touches such pages", diagnosis);
 	add_end(health, STACK_SWITCHED,
 		"end where code changed to a stack of its own, as a signal handler (sigaltstack) or a call from Go does",
-		"only --call-graph live follows that, through C with frame pointers (-fno-omit-frame-pointer) and through most of Go",
+		"build the C code with -fno-omit-frame-pointer, and record with profile or --call-graph live, which also follow most of Go",
 		diagnosis);
 	add_end(health, STACK_STUCK,
 		"end early, in code that has no unwind tables or whose binary was not found, or where a library starts a coroutine",
