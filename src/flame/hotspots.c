@@ -1,5 +1,7 @@
 #include "flame/hotspots.h"
 
+#include "flame/runtime_waits.h"
+
 static const struct label *label_at(const struct flame_tree *tree, uint32_t place)
 {
 	return flame_label(tree, tree->label_by_place.items[place]);
@@ -12,12 +14,6 @@ static bool has_marker(const struct flame_tree *tree, const struct path *path, e
 	return top && marker_name_of(&place_module(tree->tally, top)->key) == marker_path(marker);
 }
 
-/* Such a frame is an unknown function's own, so the next one is only its caller. */
-static bool is_node_s_interpreter(const struct label *label)
-{
-	return !strcmp(label->name, "Builtins_InterpreterEntryTrampoline");
-}
-
 /* What generated code calls is its runtime's, as an interpreter's functions are. NULL if there is none. */
 static const struct label *generated_caller(const struct flame_tree *tree, const struct path *path)
 {
@@ -28,7 +24,7 @@ static const struct label *generated_caller(const struct flame_tree *tree, const
 		const struct label *label = label_at(tree, path->places[i]);
 		if (label_is_generated(label))
 			return label->kind == LABEL_JIT ? label : &nameless;
-		if (is_node_s_interpreter(label))
+		if (label_is_node_s_interpreter(label))
 			return &interpreted;
 	}
 	return NULL;
@@ -89,75 +85,44 @@ static struct hotspot own_caller(const struct own_code *own, const struct path *
 	return !generated && has_caller ? caller_of(own, path) : (struct hotspot){ generated };
 }
 
-/* Where the program's generated code went into a library of its runtime. Empty if that is not known. */
-static struct hotspot library_call_in(const struct flame_tree *tree, const struct path *path)
+/* A star stands for each number, so that a pool has one row. */
+static void name_thread(char name[static HOTSPOT_THREAD_SIZE], const char *comm)
 {
-	const struct label *call = NULL;
-	for (uint32_t i = path->depth; i--;) {
-		const struct label *label = label_at(tree, path->places[i]);
-		if (!label_is_generated(label) && !is_node_s_interpreter(label))
-			continue;
-		if (label->kind != LABEL_JIT || !strcmp(label->name, "Interpreter") ||
-		    starts_with(label->name, "StubRoutines") || ends_with(label->name, "call_stub"))
-			break;
-		if (!label_is_of_runtime_library(label))
-			return (struct hotspot){ call ? label : NULL, .call = call };
-		call = label;
+	for (size_t size = 0; comm && *comm && size + 1 < HOTSPOT_THREAD_SIZE; size++) {
+		size_t digits = strspn(comm, "0123456789");
+		name[size] = (char)(digits ? '*' : *comm);
+		comm += MAX(digits, 1);
 	}
-	return (struct hotspot){ 0 };
-}
-
-/* They wait for work all along, and would outweigh the program's threads. */
-static bool is_runtime_s_thread(const struct flame_tree *tree, const struct path *path)
-{
-	static const char *const starts[] = { "thread_native_entry", "CallJavaMainInNewThread",
-					      "::PlatformWorkerThread(", "::StartIoThreadMain(",
-					      "::DelayedTaskScheduler::" };
-	bool is_found = false;
-	for (uint32_t i = 0; i < path->depth; i++) {
-		const struct label *label = label_at(tree, path->places[i]);
-		if (label_is_generated(label))
-			return false;
-		bool is_runtime =
-			has_word("libjvm.so libjli.so", label->binary) || starts_with(label->name, "node::");
-		for (size_t known = 0; is_runtime && known < ARRAY_LEN(starts); known++)
-			is_found |= strstr(label->name, starts[known]) != NULL;
-	}
-	return is_found;
-}
-
-/* Python's global lock, which a thread may wait for anywhere. NULL if it does not. */
-static const struct label *python_lock_in(const struct flame_tree *tree, const struct path *path)
-{
-	for (uint32_t i = path->depth; i--;)
-		if (!strcmp(label_at(tree, path->places[i])->name, "take_gil"))
-			return label_at(tree, path->places[i]);
-	return NULL;
 }
 
 static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
 	static const struct label helpers = { "[the runtime's own threads]", "", LABEL_UNNAMED };
-	const struct flame_tree *tree = own->tree;
-	const struct label *leaf = label_at(tree, path->leaf);
+	const struct label *leaf = label_at(own->tree, path->leaf);
 	if (is_preempted)
 		return (struct hotspot){ leaf, .is_preempted = true };
-	if (is_runtime_s_thread(tree, path))
+	struct runtime_wait wait = runtime_wait_in(own->tree, path);
+	if (!wait.function && wait.is_of_helper)
 		return (struct hotspot){ &helpers, .is_idle = true };
-	struct hotspot site = library_call_in(tree, path);
-	if (!site.function)
-		site = (struct hotspot){ own_caller(own, path, false).function, .call = leaf };
-	const struct label *lock = python_lock_in(tree, path);
-	site.call = lock && lock != site.function ? lock : site.call;
-	return site.function ? site : (struct hotspot){ leaf };
+	struct hotspot site = { wait.function ?: own_caller(own, path, false).function };
+	site.call = !site.function ? NULL : wait.call && wait.call != site.function ? wait.call : leaf;
+	site.function = site.function ?: leaf;
+	if (!wait.function && wait.is_of_java)
+		name_thread(site.thread, tally_origin(own->tree->tally, path->origin)->comm);
+	return site;
 }
 
 static bool add_site(struct hotspots *sites, struct interner *known, struct hotspot site, uint64_t period)
 {
 	/* One lambda may have several labels. */
-	uintptr_t key[] = { (uintptr_t)site.function->name, (uintptr_t)site.function->binary,
-			    site.inlined ? (uintptr_t)site.inlined->name : 0, (uintptr_t)site.call,
-			    site.is_preempted };
+	uint64_t key[] = { (uintptr_t)site.function->name,
+			   (uintptr_t)site.function->binary,
+			   site.inlined ? (uintptr_t)site.inlined->name : 0,
+			   (uintptr_t)site.call,
+			   site.is_preempted,
+			   0,
+			   0 };
+	memcpy(&key[ARRAY_LEN(key) - 2], site.thread, sizeof(site.thread));
 	uint32_t number = interner_add(known, key, sizeof(key));
 	if (!number || (number > sites->len && !vec_push(sites, site)))
 		return false;

@@ -4,12 +4,17 @@
 
 #include "flame/own_code.h"
 
+enum {
+	HOTSPOT_THREAD_SIZE = 16
+};
+
 struct hotspot {
 	const struct label *function;
 	const struct label *inlined; /* NULL, or the innermost of the program's functions within that one */
 	const struct label *call; /* NULL, or the system's or a library's function that a wait blocked in */
 	bool is_preempted;
-	bool is_idle; /* it stands for all of a runtime's own threads, and comes last */
+	bool is_idle;			  /* it stands for all of a runtime's own threads, and comes last */
+	char thread[HOTSPOT_THREAD_SIZE]; /* empty, or its name where the function tells too little */
 	uint64_t period;
 };
 

@@ -171,8 +171,13 @@ void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t lin
 			continue;
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");
-		add_one_in_another(site->function, site->call, line_width, strlen("  100.0%  preempted  "),
-				   out);
+		size_t lead = strlen("  100.0%  preempted  "), start = out->len;
+		if (*site->thread) {
+			text_add_string(out, "thread ");
+			text_add_printable(out, site->thread);
+			text_add_string(out, ": ");
+		}
+		add_one_in_another(site->function, site->call, line_width, lead + out->len - start, out);
 	}
 }
 

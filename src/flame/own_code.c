@@ -81,16 +81,9 @@ bool label_is_standard(const struct label *label)
 	       is_known_helper(label->name);
 }
 
-/* A Java method's name follows its type. */
-bool label_is_of_runtime_library(const struct label *label)
+bool label_is_node_s_interpreter(const struct label *label)
 {
-	static const char *const packages[] = { "java.", "javax.", "jdk.", "sun.", "com.sun.", NULL };
-	static const char *const places[] = { " node:", "/node_modules/", ":<frozen ", "/lib/python3" };
-	for (size_t i = 0; i < ARRAY_LEN(places); i++)
-		if (strstr(label->name, places[i]))
-			return true;
-	const char *space = strchr(label->name, ' ');
-	return space && starts_with_any(space + 1, packages);
+	return !strcmp(label->name, "Builtins_InterpreterEntryTrampoline");
 }
 
 bool label_is_lambda(const struct label *label)

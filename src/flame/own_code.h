@@ -7,8 +7,8 @@
 bool label_is_the_systems(const struct label *label);
 /* The standard libraries of C++, Rust and Go, which are compiled into the program. */
 bool label_is_standard(const struct label *label);
-/* For generated code: the libraries of Java, node and Python. */
-bool label_is_of_runtime_library(const struct label *label);
+/* Such a frame is an unknown function's own, so the next one is only its caller. */
+bool label_is_node_s_interpreter(const struct label *label);
 /* gcc gives all of them one name, whoever wrote them. */
 bool label_is_lambda(const struct label *label);
 

@@ -36,10 +36,10 @@ static void examine_unwound(const struct health *health, struct diagnosis *diagn
 		"build with -fstack-clash-protection, which touches such pages", diagnosis);
 	add_end(health, STACK_SWITCHED,
 		"end where code changed to a stack of its own, as a signal handler (sigaltstack) or a call from Go does",
-		"build the C code with -fno-omit-frame-pointer, and record with profile or --call-graph live, which also follow most of Go",
+		"profile and --call-graph live follow C there if it is built with -fno-omit-frame-pointer, and most of Go",
 		diagnosis);
 	add_end(health, STACK_STUCK,
-		"end early, in code that has no unwind tables or whose binary was not found, or where a library starts a coroutine",
+		"end early, in code that has no usable unwind tables or whose binary was not found, or where a library starts a coroutine",
 		"doctor's list of binaries tells where", diagnosis);
 	/* Nothing can be done about these, and any run of short processes has some. */
 	double unread = percent_of(health->stacks[STACK_UNREAD], health_unwound(health));

@@ -338,6 +338,23 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         self.assertIn(SCRIPT.splitlines()[2].strip(), result.out, result.err)
         self.assertRegex(self.attempt("annotate", "hot").err, r"did you mean '\w+:\*hot ")
 
+    def test_java_s_waits(self) -> None:
+        (self.folder / "Crowd.java").write_text("""public class Crowd {
+    static synchronized void audit() throws Exception { Thread.sleep(20); }
+    static void serve() { try { for (int i = 0; i < 20; i++) audit(); } catch (Exception e) {} }
+    public static void main(String[] words) throws Exception {
+        new java.util.Timer("idle-7", true);
+        for (int i = 0; i < 3; i++) new Thread(Crowd::serve).start();
+    }
+}""")
+        self.call(tool("javac"), "Crowd.java")
+        flags = "+UnlockDiagnosticVMOptions +DumpPerfMapAtExit +PreserveFramePointer -UsePerfData TieredStopAtLevel=1"
+        java = [tool("java"), *(f"-XX:{flag}" for flag in flags.split()), "-Xcomp", "-XX:CompileCommand=compileonly,Crowd::*"]
+        told = self.wick("profile", "-N", "--off-cpu", "--", *java, "Crowd").err
+        self.assertRegex(told, r"Where\n +[\d.]+%  blocked +void Crowd\.\w+\(\) in .*monitor")
+        self.assertRegex(told, r"blocked +thread idle-\*: Interpreter")
+        self.assertNotRegex(told, "thread (Finalizer|Common-Cleaner|Reference)")
+
     def test_java(self) -> None:
         (self.folder / "Spin.java").write_text(JAVA)
         self.call(tool("javac"), "Spin.java")
