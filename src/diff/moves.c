@@ -64,15 +64,29 @@ static const char *find_folder(const char *name)
 static bool is_anonymous(const char *name)
 {
 	const char *blank = strchr(name, ' ');
-	return !blank || blank == name || strchr(":*~^+", blank[-1]);
+	return !blank || blank == name || strchr(":*~^+'", blank[-1]);
 }
 
-/* Adds nothing if the name has no path. */
+/* Of Java's "int a.B.run(int)" and .NET's "int32 [a] B::Run(int32)[Optimized]". Adds nothing for other names.
+ */
+static void add_method_stem(struct text *stem, const char *name)
+{
+	const char *open = strchr(name, '('), *close = strrchr(name, ')');
+	if (flame_is_java_method(name)) {
+		flame_add_brief_name(stem, name);
+	} else if (open && close && close > open && memmem(name, (size_t)(open - name), "::", 2)) {
+		text_add(stem, name, (size_t)(open - name));
+		text_add_string(stem, close);
+	}
+}
+
 static void add_generated_stem(struct text *stem, const char *name, bool keeps_line)
 {
 	const char *folder = find_folder(name), *file = strrchr(name, '/');
-	if (!folder)
+	if (!folder) {
+		add_method_stem(stem, name);
 		return;
+	}
 	const char *line = strchr(file, ':');
 	bool drops_line = !keeps_line && line && isdigit((unsigned char)line[1]) && !is_anonymous(name);
 	text_add(stem, name, (size_t)(folder - name));

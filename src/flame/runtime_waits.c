@@ -64,6 +64,12 @@ static bool marks_helper(const struct label *label)
 				: starts_with(label->name, "node::") && has_any(label->name, of_node);
 }
 
+/* A thread of libuv's pool, between two jobs. */
+static bool is_idle_worker(const struct label *caller, const struct label *callee)
+{
+	return !strcmp(caller->name, "worker") && !strcmp(callee->name, "uv_cond_wait");
+}
+
 struct runtime_wait runtime_wait_in(const struct flame_tree *tree, const struct path *path)
 {
 	/* These run Java code, or are found asleep where their stacks cannot be followed. */
@@ -76,12 +82,14 @@ struct runtime_wait runtime_wait_in(const struct flame_tree *tree, const struct 
 	for (uint32_t i = 0; i < path->depth; i++) {
 		const struct label *label = label_at(tree, path->places[i]);
 		has_generated |= label_is_generated(label);
-		has_mark |= marks_helper(label);
+		has_mark |= marks_helper(label) ||
+			    (i && is_idle_worker(label_at(tree, path->places[i - 1]), label));
 		wait.is_of_java |=
 			is_of_jvm(label) || (label->kind == LABEL_JIT && flame_is_java_method(label->name));
 		wait.call = strcmp(label->name, "take_gil") != 0 ? wait.call : label;
 	}
 	const char *comm = tally_origin(tree->tally, path->origin)->comm ?: "";
+	has_mark |= !strcmp(comm, "DelayedTaskSche"); /* node's, whose stack is cut at a large buffer */
 	wait.is_of_helper = (has_mark && !has_generated) || (wait.is_of_java && has_any(comm, java_helpers));
 	find_function(tree, path, &wait);
 	return wait;

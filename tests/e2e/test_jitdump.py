@@ -213,6 +213,23 @@ class Contents(GeneratedCase):
         """Their offsets are those of the bytecode."""
         self.assertEqual(self.lines_from_v8(("JS:^main /app.js:3:14", [(4, 3), (6, 21)])), ["?", "?"])
 
+    def test_a_method_whose_types_have_changed_is_matched(self) -> None:
+        sides = {
+            "a": ["void B.work(int)", "int32 [app] B::Run(int32)[Optimized]", "void B.twin(int)", "void B.twin(long)"],
+            "b": ["long B.work(int, boolean)", "int32 [app] B::Run(int64)[Optimized]", "void B.twin(char)"],
+        }
+        for time, (side, names) in enumerate(sides.items(), 20):
+            dump = Dump()
+            for number, name in enumerate(names):
+                dump.load(10, CODE + 0x100 * number, name)
+            self.put(DUMP, dump.data)
+            self.save(self.begin(), [(time, 0x100 * number) for number in range(len(names))])
+            self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", side)
+        result = self.wick("diff", "-q", "-t", "\t", "a", "--vs", "b")
+        rows = [line.split("\t") for line in result.out.splitlines()[1:]]
+        on_both_sides = [row[-1].split(" ", 1)[1] for row in rows if float(row[0]) and float(row[2])]
+        self.assertCountEqual(on_both_sides, sides["b"][:2])
+
     def test_callers_without_names_are_told_of(self) -> None:
         for leaf, told in [(0x500000, "no names for callers in "), (CODE, "no names for callers, nor for 1 sample ")]:
             writer = self.begin(has_dump=False)

@@ -66,6 +66,7 @@ class Maps(GeneratedCase):
         ]
         apart = [
             ("JS:~ /app/b.js:7:9", "JS:~ /app/b.js:8:9"),
+            ("JS:*' /app/b.js:7:9", "JS:*' /app/b.js:8:9"),
             ("JS:*get /app/a.js:10:3", "JS:*get /app/a.js:21:3"),
             ("JS:*get /app/a.js:20:3", "JS:*get /app/a.js:31:3"),
             ("JS:*emit /app/a.js:40:3", "JS:*emit /app/b.js:40:3"),

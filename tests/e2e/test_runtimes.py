@@ -292,13 +292,14 @@ main(0);""")
 
     def test_a_wait_in_a_library_is_the_program_s_and_idle_helpers_come_last(self) -> None:
         (self.folder / "app.js").write_text("""function slow() { require("child_process").execSync("sleep 0.5"); }
-slow();""")
+require("fs").promises.readFile(__filename).then(slow);""")
         node = [tool("node"), "--interpreted-frames-native-stack", "--perf-basic-prof"]
         told = self.wick("profile", "-N", "--off-cpu", "--", *node, "app.js").err
         self.assertRegex(told, r"blocked +\w+:~slow \S*app.js:1:14 in \w+:~execSync")
         if "PlatformWorkerThread" not in self.wick("script").out:
             self.skipTest("this node has no names for its threads' functions")
         self.assertRegex(told, r"[2-9]\d\.\d%  blocked +\[the runtime's own threads\]\n\nHealth")
+        self.assertNotIn("uv_cond_wait in", told)
 
     def test_a_wait_for_python_s_lock_says_so(self) -> None:
         script = """import threading
