@@ -9,7 +9,10 @@
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
 enum {
-	MANY_THREADS = 50
+	MANY_THREADS = 50,
+	/* With so few a thread, what it does first is missed, and regular work may be met in the same place.
+	 */
+	FEW_SAMPLES = 32
 };
 
 static struct symptom spot(const char *remedy)
@@ -102,7 +105,7 @@ static void add_many_threads(const struct session *session, uint64_t threads, ui
 		diagnosis_add(spots, spot("raise -F"),
 			      "the first sampling period of each of %" PRIu64 " short-lived threads",
 			      health->thread_ends);
-	else if (threads >= MANY_THREADS && threads > samples / 8)
+	else if (threads >= MANY_THREADS && threads > samples / FEW_SAMPLES)
 		diagnosis_add(spots, spot("record for longer, or raise -F"),
 			      "a sample or more of each of %" PRIu64 " threads that ran little", threads);
 }
@@ -197,14 +200,11 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, explained);
 	if (lacks_kernel && !lacks_split)
 		add_kernel(life, is_cpu_time ? all.period : 0, spots);
-	if (lacks_split) {
+	if (lacks_split)
 		add_short_processes(session, life, explained, spots);
-	} else if (fits_account) {
-		if (!add_short_lives(session, life, lacks_kernel, explained, spots))
-			add_many_threads(session, 0, all.count, spots);
-	} else if (!has_user_time || !add_idle_threads(session, life, lacks_kernel, explained, spots)) {
+	else if (!has_user_time || !(fits_account ? add_short_lives : add_idle_threads)(
+					   session, life, lacks_kernel, explained, spots))
 		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);
-	}
 	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);
 	add_inlining(tree, &java, spots);

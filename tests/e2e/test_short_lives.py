@@ -120,6 +120,16 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "-F", 40, "-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script).err
         self.assertIn("short-lived threads", told)
 
+    def test_a_command_s_many_threads_with_twenty_samples_each(self) -> None:
+        script = """import threading, time
+def work():
+    while time.thread_time() < 0.02: sum(range(2000))
+for _ in range(60): threading.Thread(target=work).start()"""
+        need_sampling("kernel")
+        words = ["-e", "cpu-clock", "--call-graph", "fp", sys.executable, "-c", script]
+        self.assertRegex(self.wick("profile", "-F", 1000, *words).err, r"each of 6\d threads that ran little")
+        self.assertNotIn("ran little", self.wick("profile", "-F", 4000, *words).err)
+
     def test_attached_threads_that_run_little(self) -> None:
         script = """import threading, time
 def beat():
