@@ -122,6 +122,14 @@ static struct inlining *inlining_at(const struct own_code *own, const uint32_t *
 	return id ? &own->inlinings.items[id - 1] : NULL;
 }
 
+/* NULL when memory runs out. */
+static struct inlining *add_inlining(struct own_code *own, const uint32_t *place)
+{
+	uint32_t id = idmap_get(&own->inlining_ids, key_of(place)) ?: (uint32_t)own->inlinings.len + 1;
+	bool fits = vec_cover(&own->inlinings, id - 1) && idmap_put(&own->inlining_ids, key_of(place), id);
+	return fits ? &own->inlinings.items[id - 1] : NULL;
+}
+
 /* A function's file is that of its call of the next one. */
 static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_calls *calls)
 {
@@ -130,7 +138,8 @@ static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_cal
 	const uint32_t *places = &tally->placer.expanded.items[expansion->first];
 	bool is_news = false;
 	for (uint32_t i = 1; i < expansion->count; i++)
-		is_news |= !inlining_at(own, &places[i]) || label_is_lambda(label_of(own, places[i]));
+		is_news |= !idmap_get(&own->inlining_ids, key_of(&places[i])) ||
+			   label_is_lambda(label_of(own, places[i]));
 	if (!is_news)
 		return true;
 	calls->len = 0;
@@ -138,11 +147,9 @@ static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_cal
 		sources_find_lines(symbolizer_sources(tally->session->symbolizer),
 				   catalog_frame(tally->session->catalog, frame), true, calls);
 	for (uint32_t i = 1; i < expansion->count; i++) {
-		if (!inlining_at(own, &places[i]) &&
-		    (!vec_push(&own->inlinings, (struct inlining){ 0 }) ||
-		     !idmap_put(&own->inlining_ids, key_of(&places[i]), (uint32_t)own->inlinings.len)))
+		struct inlining *known = add_inlining(own, &places[i]);
+		if (!known)
 			return false;
-		struct inlining *known = inlining_at(own, &places[i]);
 		struct source_line line = i < calls->len ? calls->items[i].caller : innermost;
 		known->is_of_header |= is_header(line.file);
 		if (line.file && line.number && (!known->first.file || line.number < known->first.number) &&
