@@ -176,6 +176,18 @@ static void add_inlining(const struct flame_tree *tree, const struct inliner *in
 			      "functions that %s inlined, which count for their callers", inliner->runtime);
 }
 
+static void add_goroutines(const struct flame_tree *tree, struct diagnosis *spots)
+{
+	for (uint32_t id = 1; id <= tree->labels.keys.len; id++) {
+		if (starts_with(flame_label(tree, id)->name, "runtime.futex")) {
+			diagnosis_add(
+				spots, spot("Go's own block and mutex profiles have them"),
+				"goroutines that wait for a lock, a channel or the network, since no thread waits for each");
+			return;
+		}
+	}
+}
+
 /* The most CPU time that losses can explain, which have a notice of their own. A tick ends each pause. */
 static uint64_t time_lost(const struct session *session)
 {
@@ -195,6 +207,8 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	uint64_t explained = all.period + time_lost(session);
 	if (!session->options->wall)
 		add_waiting(life, is_cpu_time ? all.period : 0, spots);
+	else
+		add_goroutines(tree, spots);
 	bool has_user_time = is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
 	bool fits_account = life.is_whole && has_user_time;
 	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, explained);

@@ -171,3 +171,38 @@ struct wick_error *flame_tree_build(struct flame_tree *tree)
 	TRY_ALLOC(flame_lay_out(tree, root_label, &strands));
 	return NULL;
 }
+
+/* Leaves it empty for other names than those like "JS:~f", "JS:*f" and "JS:o+'f". */
+static void spell_without_tier(const struct label *label, struct text *name)
+{
+	name->len = 0;
+	if (label->kind != LABEL_JIT || !starts_with(label->name, "JS:"))
+		return;
+	const char *mark = label->name + strlen("JS:");
+	mark += *mark == 'o';
+	if (*mark && strchr("~^+*", *mark))
+		text_format(name, "JS:%s", mark + 1 + (mark[1] == '\''));
+}
+
+bool flame_tree_merge_tiers(struct flame_tree *tree)
+{
+	AUTO(text_release) struct text name = { 0 };
+	AUTO(vec_drop) VEC(uint32_t) merged = { 0 }, tier_counts = { 0 }; /* both by label */
+	uint32_t count = (uint32_t)tree->labels.keys.len;
+	if (!vec_cover(&merged, count) || !vec_cover(&tier_counts, 2 * (size_t)count))
+		return false;
+	for (uint32_t id = 1; id <= count; id++) {
+		const struct label *label = flame_label(tree, id);
+		spell_without_tier(label, &name);
+		if (!name.len)
+			continue;
+		merged.items[id] = add_label(tree, interner_string(&tree->names, text_string(&name)),
+					     label->binary, LABEL_JIT);
+		if (!merged.items[id])
+			return false;
+		tier_counts.items[merged.items[id]]++;
+	}
+	vec_each(label, &tree->label_by_place)
+		*label = tier_counts.items[merged.items[*label]] > 1 ? merged.items[*label] : *label;
+	return !name.failed;
+}

@@ -48,6 +48,11 @@ struct flame_tree {
 };
 
 MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree);
+/*
+ * V8 compiles a function in several ways, and marks each in the name. This gives their places one label, and
+ * leaves the boxes as they are. False when memory runs out.
+ */
+MUST_CHECK bool flame_tree_merge_tiers(struct flame_tree *tree);
 void flame_tree_release(struct flame_tree *tree);
 
 static inline const struct label *flame_label(const struct flame_tree *tree, uint32_t id)

@@ -5,7 +5,9 @@
 #include "flame/overview_tables.h"
 
 enum {
-	FEW_SAMPLES = 20
+	FEW_SAMPLES = 20,
+	MAX_COMMANDS = 4,
+	ONE_COMMAND_PERCENT = 90,
 };
 
 static void add_to_total(struct cost *cost, uint32_t path, uint64_t period)
@@ -77,6 +79,33 @@ static void add_health(const struct costs *costs, uint64_t whole, const struct h
 	text_format(out, "%.1f%% of the time named\n", share(named, whole));
 }
 
+static int widest_first(const void *left, const void *right)
+{
+	const struct flame_box *a = left, *b = right;
+	return COMPARE(b->all.period, a->all.period) ?: COMPARE(a->left, b->left);
+}
+
+/* As for a build, or a runtime's compiler and collector. With waits, every idle thread would weigh the same.
+ */
+static void add_commands(const struct flame_tree *tree, struct text *out)
+{
+	AUTO(vec_drop) struct flame_boxes commands = { 0 };
+	uint64_t whole = tree->boxes.items->all.period;
+	vec_each(box, &tree->boxes)
+		if (box->depth == 1 && box->all.period >= whole / 100)
+			out->failed |= !vec_push(&commands, *box);
+	vec_sort(&commands, widest_first);
+	if (commands.len < 2 || tree->tally->session->options->wall ||
+	    percent_of(commands.items->all.period, whole) >= ONE_COMMAND_PERCENT)
+		return;
+	for (size_t i = 0; i < MIN(commands.len, MAX_COMMANDS); i++) {
+		text_format(out, "%s%.0f%% ",
+			    i ? ", " : "Threads:     ", percent_of(commands.items[i].all.period, whole));
+		text_add_printable(out, flame_label(tree, commands.items[i].label)->name);
+	}
+	text_add_string(out, commands.len > MAX_COMMANDS ? ", and others\n" : "\n");
+}
+
 static void add_caveats(const struct flame_tree *tree, const struct diagnosis *blind_spots, struct text *out)
 {
 	vec_each(spot, &blind_spots->symptoms)
@@ -95,7 +124,10 @@ static struct wick_error *print_summary(struct flame *flame, const struct flame_
 	AUTO(vec_drop) struct costs costs = { 0 };
 	AUTO(vec_drop) struct hotspots waits = { 0 };
 	AUTO(own_code_release) struct own_code own = { tree };
-	TRY_ALLOC(sum_costs(tree, &costs) && own_code_survey(&own) && hotspots_find_waits(&own, &waits));
+	struct wick_error *error = flame_write(flame, drawing);
+	if (!(flame_tree_merge_tiers(&flame->tree) && sum_costs(tree, &costs) && own_code_survey(&own) &&
+	      hotspots_find_waits(&own, &waits)))
+		return error_first(error, error_no_memory());
 	struct text *out = &sink->text;
 	uint64_t whole = tree->boxes.items->all.period;
 	text_add_char(out, '\n');
@@ -106,11 +138,11 @@ static struct wick_error *print_summary(struct flame *flame, const struct flame_
 	overview_add_callers(&own, &costs, whole, options->width, out);
 	overview_add_waits(&waits, whole, options->width, out);
 	add_health(&costs, whole, options->recorded, &tree->tally->session->totals.health, out);
+	add_commands(tree, out);
 	add_caveats(tree, drawing->page.blind_spots, out);
 	text_add_string(out, "Recording:   ");
 	text_add_printable(out, tree->tally->session->name);
 	text_add_char(out, '\n');
-	struct wick_error *error = flame_write(flame, drawing);
 	if (!error) {
 		text_add_string(out, "Flame graph: ");
 		text_add_printable(out, options->page);

@@ -56,6 +56,10 @@ class Goroutines(SamplingCase):
         told = self.wick("profile", "-N", "-e", "cpu-clock:u", "./patterns").err
         self.assertRegex(told, r"reached from\n +[\d.]+%  main.validate\n")
 
+    def test_parked_goroutines_are_said_to_be_unseen(self) -> None:
+        self.build("goroutines")
+        self.assertIn("Not shown:   goroutines", self.wick("profile", "-N", "--off-cpu", "./goroutines").err)
+
     def test_so_is_that_in_its_assembly(self) -> None:
         self.build("counts")
         told = self.wick("profile", "-N", "-e", "cpu-clock:u", "./counts").err

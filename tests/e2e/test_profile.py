@@ -138,6 +138,13 @@ class Profile(RunningWorkloads):
         self.wick("profile", "-e", "cpu-clock", "--", sys.executable, "-c", script)
         self.assertNotIn("only user space", self.attempt("doctor", "perf.data").out)
 
+    def test_the_shares_of_several_commands(self) -> None:
+        shutil.copy(build("lambdas.cc"), self.folder / "long")
+        shutil.copy(build("lambdas.cc"), self.folder / "short")
+        told = self.wick("profile", "-N", "sh", "-c", "./short 100; ./long 300").err
+        self.assertRegex(told, r"\nThreads: +(6[5-9]|7\d|8[0-5])% long, (1[5-9]|2\d|3[0-5])% short")
+        self.assertNotIn("Threads:", self.wick("profile", "-N", "./long", 100).err)
+
     def test_a_sixth_in_the_kernel_is_told_too(self) -> None:
         script = """import os
 while os.times().system < 0.2: os.urandom(1 << 20)

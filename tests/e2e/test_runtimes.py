@@ -301,6 +301,15 @@ require("fs").promises.readFile(__filename).then(slow);""")
         self.assertRegex(told, r"[2-9]\d\.\d%  blocked +\[the runtime's own threads\]\n\nHealth")
         self.assertNotIn("uv_cond_wait in", told)
 
+    def test_a_function_s_tiers_are_one_row_of_the_summary(self) -> None:
+        (self.folder / "app.js").write_text("""function dump(list) { return JSON.stringify(list).length; }
+function spin(until) { while (process.cpuUsage().user < until) dump(Array(1e5).fill("x")); }
+%NeverOptimizeFunction(spin); spin(4e5); %CompileBaseline(dump); spin(8e5);""")
+        node = [tool("node"), "--allow-natives-syntax", "--no-opt", "--interpreted-frames-native-stack", "--perf-prof"]
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", "--", *node, "app.js").err
+        self.assertEqual(set(re.findall(r"JS:(.)dump", self.wick("script").out)), {"~", "^"})
+        self.assertEqual(re.findall(r"%  JS:(.?)dump", told.partition("reached from")[2]), [""], told)
+
     def test_a_wait_for_python_s_lock_says_so(self) -> None:
         script = """import threading
 def work(): [sum(range(100000)) for _ in range(300)]
