@@ -157,13 +157,9 @@ static const struct inliner *inliner_of(const struct label *label)
 	return flame_is_java_method(label->name) ? &java : NULL;
 }
 
-static void add_inlining(const struct flame_tree *tree, const struct inliner *inliner,
-			 struct diagnosis *spots)
+/* Beside idle threads nothing has a large share, so with waits any such code counts. */
+static bool is_notable(const struct flame_tree *tree, const struct inliner *inliner)
 {
-	struct cursor command = header_feature(tree->tally->session->header, FEATURE_CMDLINE);
-	for (size_t i = 0; cursor_left(&command) && i < ARRAY_LEN(inliner->cures); i++)
-		if (memmem(command.pos, cursor_left(&command), inliner->cures[i], strlen(inliner->cures[i])))
-			return;
 	uint64_t compiled = 0;
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
@@ -171,7 +167,17 @@ static void add_inlining(const struct flame_tree *tree, const struct inliner *in
 		    inliner_of(flame_label(tree, tree->label_by_place.items[path->leaf])) == inliner)
 			compiled += tally_weight(tree->tally, id).period;
 	}
-	if (compiled > tree->boxes.items->all.period / 5)
+	return compiled > (tree->tally->session->options->wall ? 0 : tree->boxes.items->all.period / 5);
+}
+
+static void add_inlining(const struct flame_tree *tree, const struct inliner *inliner,
+			 struct diagnosis *spots)
+{
+	struct cursor command = header_feature(tree->tally->session->header, FEATURE_CMDLINE);
+	for (size_t i = 0; cursor_left(&command) && i < ARRAY_LEN(inliner->cures); i++)
+		if (memmem(command.pos, cursor_left(&command), inliner->cures[i], strlen(inliner->cures[i])))
+			return;
+	if (is_notable(tree, inliner))
 		diagnosis_add(spots, spot(inliner->remedy),
 			      "functions that %s inlined, which count for their callers", inliner->runtime);
 }

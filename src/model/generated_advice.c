@@ -53,7 +53,7 @@ const char *generated_file_problem(const struct code_file *file, const struct sp
 					"its jit-PID.dump is gone; put it back, or below --symfs; perfwick record keeps what it needs of it" },
 		[CODE_FILE_DENIED] = { "its perf map may not be read; run as the user of that process, and if you did, start that anew, since an earlier one with its pid has left the file",
 				       "its jit-PID.dump may not be read; run as the user of that process" },
-		[CODE_FILE_STALE] = { "the perf map is older than the process, and so of an earlier one with the same pid; have the runtime write one",
+		[CODE_FILE_STALE] = { "the perf map is older than the process, and so of an earlier one with the same pid; have the runtime write one; if you did, it could not replace the old file, so run it again",
 				      "its jit-PID.dump is older than the process, and so of an earlier one with the same pid" },
 		[CODE_FILE_OF_OTHER_USER] = { "the perf map belongs to another user than the process; remove it, so that the runtime can write its own",
 					      "its jit-PID.dump belongs to another user than the process" },

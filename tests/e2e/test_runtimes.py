@@ -375,8 +375,9 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         self.profile(tool("java"), *(f"-XX:{flag}" for flag in flags.replace("+Pre", "-Pre").split()), "Spin")
         self.assertIn("only with -XX:+PreserveFramePointer", self.attempt("doctor", "perf.data").out)
         inlining = [f"-XX:{flag}" for flag in flags.split() if flag != "-Inline"]
-        told = self.wick("profile", "-N", "--", tool("java"), *inlining, "Spin").err
-        self.assertIn("Not shown:   functions that Java inlined", told)
+        for options in ([], ["--off-cpu"]):
+            told = self.wick("profile", "-N", *options, "--", tool("java"), *inlining, "Spin").err
+            self.assertIn("Not shown:   functions that Java inlined", told)
 
 
 class Stored(Case):
