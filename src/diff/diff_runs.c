@@ -246,6 +246,8 @@ static void add_summary(const struct table *table, struct layout *layout)
 		text_add_string(out, "# No samples pass the filters, so nothing was compared.\n");
 		return;
 	}
+	if (attr_is_clock(&table->event->attr) && table->event->attr.flags & ATTR_EXCLUDE_KERNEL)
+		text_add_string(out, "# Not shown: time in the kernel, since only user space was sampled.\n");
 	if (!trial_can_judge(trial)) {
 		text_add_string(out,
 				"# One run a side cannot tell change from noise; record five or more.\n");

@@ -60,6 +60,8 @@ static bool marks_helper(const struct label *label)
 					       "DestroyJavaVM", "destroy_vm", NULL };
 	static const char *const of_node[] = { "::PlatformWorkerThread(", "::StartIoThreadMain(",
 					       "::DelayedTaskScheduler::", NULL };
+	if (has_word("runtime.stopm runtime.stoplockedm runtime.sysmon runtime.templateThread", label->name))
+		return true;
 	return is_of_jvm(label) ? has_any(label->name, of_java)
 				: starts_with(label->name, "node::") && has_any(label->name, of_node);
 }

@@ -1,5 +1,5 @@
-/* What the stack of a wait tells in Java, node and Python, whose own code lies between the program and the
- * kernel. */
+/* What the stack of a wait tells in Java, node, Python and Go, whose own code lies between the program and
+ * the kernel. */
 #pragma once
 
 #include "flame/flame_tree.h"

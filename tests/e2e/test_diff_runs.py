@@ -62,6 +62,11 @@ class Runs(RunsCase):
         flat = self.record("flat.data", stages())
         self.assert_refused(self.attempt("diff", "--children", before[0], flat), "flat.data has no call chains")
 
+    def test_times_without_the_kernel_say_so(self) -> None:
+        for name in "ab":
+            self.wick("record", "-e", "cpu-clock:u", "-o", name, "--", stages(), "turns", 10**7)
+        self.assertIn("# Not shown: time in the kernel", self.wick("diff", "a", "--vs", "b").out)
+
     def test_what_is_new_and_what_is_gone(self) -> None:
         self.runs("before", 5), self.runs("after", 5, REWRITTEN)
         self.assertEqual(self.verdicts("before", "after"), {"emit": "gone", "spool": "new"})

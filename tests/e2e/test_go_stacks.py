@@ -58,7 +58,9 @@ class Goroutines(SamplingCase):
 
     def test_parked_goroutines_are_said_to_be_unseen(self) -> None:
         self.build("goroutines")
-        self.assertIn("Not shown:   goroutines", self.wick("profile", "-N", "--off-cpu", "./goroutines").err)
+        told = self.wick("profile", "-N", "--off-cpu", "./goroutines").err
+        self.assertIn("Not shown:   goroutines", told)
+        self.assertIn("blocked    [the runtime's own threads]\n\nHealth", told)
 
     def test_so_is_that_in_its_assembly(self) -> None:
         self.build("counts")
