@@ -113,7 +113,7 @@ class View(PageCase, ProgramCase):
             self.make(text=text, sampled=f"a b main {heaviest}")
             self.show("--symfs", "/")
             self.browser.press("4")
-            self.assertEqual(self.rows("line-table"), [["100.00%", "4", "hot.c:1", heaviest]])
+            self.assertEqual(self.rows("line-table"), [["100.00%", "4", "hot.c:1", f"{heaviest} and 2 more"]])
 
     def test_without_source(self) -> None:
         self.make()

@@ -62,7 +62,7 @@ class Costs {
 	}
 
 	/**
-	 * The weights of the lines, and for each the label of the function that has most of it.
+	 * The weights of the lines, and for each how many functions share it, and the label of the one that has most.
 	 * @param {number} lineCount
 	 * @param {number} [label] Only the samples that were taken in this function, be it inlined or real.
 	 */
@@ -72,6 +72,7 @@ class Costs {
 		const isInlined = this.labels.map(({ kind }) => kind === "inlined");
 		const { counts, periods } = noWeights(lineCount);
 		const labels = new Uint32Array(lineCount);
+		const sharers = new Uint32Array(lineCount);
 		const most = new Float64Array(lineCount);
 		/** @type {Map<number, number>} by line and label */
 		const parts = new Map();
@@ -84,13 +85,14 @@ class Costs {
 			counts[line] += byEnding.counts[ending];
 			periods[line] += byEnding.periods[ending];
 			const key = line * this.labels.length + innermost;
+			if (!parts.has(key)) sharers[line]++;
 			const part = (parts.get(key) ?? 0) + byEnding.periods[ending];
 			parts.set(key, part);
 			if (part < most[line]) continue;
 			most[line] = part;
 			labels[line] = innermost;
 		}
-		return { counts, periods, labels };
+		return { counts, periods, labels, sharers };
 	}
 }
 

@@ -12,18 +12,29 @@ class LineView {
 	 */
 	constructor(page, profile) {
 		this.profile = profile;
-		const { labels, sources } = profile;
-		this.costs = { ...noWeights(0), labels: new Uint32Array() };
+		const { sources } = profile;
+		this.costs = { ...noWeights(0), labels: new Uint32Array(), sharers: new Uint32Array() };
 		this.table = new Table(
 			"line-table",
 			[
 				shareColumn("Self", profile, (line) => this.costs.periods[line]),
 				samplesColumn((line) => this.costs.counts[line]),
 				lineColumn(sources),
-				nameColumn("Function", (line) => labels[this.costs.labels[line]]),
+				nameColumn("Function", (line) => this.ownerOf(line)),
 			],
 			{ onMove: (line) => this.quote(line), onOpen: (line) => page.showFunction(this.costs.labels[line]) },
 		);
+	}
+
+	/**
+	 * A macro's or a template's line may be in several functions.
+	 * @param {number} line
+	 * @returns {Label}
+	 */
+	ownerOf(line) {
+		const label = this.profile.labels[this.costs.labels[line]];
+		const others = this.costs.sharers[line] - 1;
+		return others ? { ...label, brief: `${label.brief} and ${others} more` } : label;
 	}
 
 	update() {
