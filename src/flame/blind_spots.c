@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "flame/runtime_gaps.h"
 #include "model/chronology.h"
-#include "tally/flame_name.h"
 
 #define NOTABLE_LIFETIME (NS_PER_SECOND / 4)
 
@@ -139,61 +139,6 @@ static void add_survivors(const struct record_counts *records, struct diagnosis 
 			      plural(born - ended));
 }
 
-/* A JIT that inlines, and does not say what. */
-static const struct inliner {
-	const char *runtime, *remedy;
-	const char *cures[2]; /* parts of the flags that stop it */
-} java = { "Java",
-	   "to see them, run once with '-XX:CompileCommand=dontinline,YOUR.PACKAGE.*::*'",
-	   { "dontinline", "-XX:-Inline" } },
-  node = { "node", "to see them, run once with --no-turbo-inlining", { "--no-turbo-inlining", "--no-opt" } };
-
-static const struct inliner *inliner_of(const struct label *label)
-{
-	if (label->kind != LABEL_JIT)
-		return NULL;
-	if (starts_with(label->name, "JS:"))
-		return strcspn(label->name, "*+") <= strlen("JS:o") ? &node : NULL;
-	return flame_is_java_method(label->name) ? &java : NULL;
-}
-
-/* Beside idle threads nothing has a large share, so with waits any such code counts. */
-static bool is_notable(const struct flame_tree *tree, const struct inliner *inliner)
-{
-	uint64_t compiled = 0;
-	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
-		const struct path *path = tally_path(tree->tally, id);
-		if (tally_origin(tree->tally, path->origin)->event == tree->event &&
-		    inliner_of(flame_label(tree, tree->label_by_place.items[path->leaf])) == inliner)
-			compiled += tally_weight(tree->tally, id).period;
-	}
-	return compiled > (tree->tally->session->options->wall ? 0 : tree->boxes.items->all.period / 5);
-}
-
-static void add_inlining(const struct flame_tree *tree, const struct inliner *inliner,
-			 struct diagnosis *spots)
-{
-	struct cursor command = header_feature(tree->tally->session->header, FEATURE_CMDLINE);
-	for (size_t i = 0; cursor_left(&command) && i < ARRAY_LEN(inliner->cures); i++)
-		if (memmem(command.pos, cursor_left(&command), inliner->cures[i], strlen(inliner->cures[i])))
-			return;
-	if (is_notable(tree, inliner))
-		diagnosis_add(spots, spot(inliner->remedy),
-			      "functions that %s inlined, which count for their callers", inliner->runtime);
-}
-
-static void add_goroutines(const struct flame_tree *tree, struct diagnosis *spots)
-{
-	for (uint32_t id = 1; id <= tree->labels.keys.len; id++) {
-		if (starts_with(flame_label(tree, id)->name, "runtime.futex")) {
-			diagnosis_add(
-				spots, spot("Go's own block and mutex profiles have them"),
-				"goroutines that wait for a lock, a channel or the network, since no thread waits for each");
-			return;
-		}
-	}
-}
-
 /* The most CPU time that losses can explain, which have a notice of their own. A tick ends each pause. */
 static uint64_t time_lost(const struct session *session)
 {
@@ -213,8 +158,6 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	uint64_t explained = all.period + time_lost(session);
 	if (!session->options->wall)
 		add_waiting(life, is_cpu_time ? all.period : 0, spots);
-	else
-		add_goroutines(tree, spots);
 	bool has_user_time = is_cpu_time && !(tree->event->attr.flags & ATTR_EXCLUDE_USER);
 	bool fits_account = life.is_whole && has_user_time;
 	bool lacks_split = fits_account && lacks_kernel && is_split_unsure(session, life, explained);
@@ -227,6 +170,5 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 		add_many_threads(session, is_cpu_time ? threads : 0, all.count, spots);
 	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);
-	add_inlining(tree, &java, spots);
-	add_inlining(tree, &node, spots);
+	runtime_gaps_find(tree, spots);
 }

@@ -174,6 +174,13 @@ class Interpreter(ToyCase):
         )
         self.assertRegex(result.err, r"In native code, reached from\n +[\d.]+%  py::inner\n")
 
+    def test_what_one_version_hides_is_told(self) -> None:
+        for name, is_told in [("python3.13", True), ("python3.14", False)]:
+            shutil.copy(build("interpreter.c", "-DFRAMED"), self.folder / name)
+            told = self.wick("profile", "-N", "-e", "page-faults:u", "-c", 1, f"./{name}").err
+            Path(f"/tmp/perf-{read_samples(self)[0].pid}.map").unlink()
+            self.assertEqual("Not shown:   most __init__ methods" in told, is_told, told)
+
     def test_a_copy_that_ends_in_a_trampoline_is_cut(self) -> None:
         shutil.copy(build("interpreter.c", "-DFRAMED"), self.folder / "python3.14")
         for size in (16, 32, 48, 64):
