@@ -104,7 +104,8 @@ static struct hotspot site_of(const struct own_code *own, const struct path *pat
 	struct runtime_wait wait = runtime_wait_in(own->tree, path);
 	if (!wait.function && wait.is_of_helper)
 		return (struct hotspot){ &helpers, .is_idle = true };
-	struct hotspot site = { wait.function ?: own_caller(own, path, false).function };
+	struct hotspot caller = own_caller(own, path, false);
+	struct hotspot site = { wait.function ?: caller.inlined ?: caller.function };
 	site.call = !site.function ? NULL : wait.call && wait.call != site.function ? wait.call : leaf;
 	site.function = site.function ?: leaf;
 	if (!wait.function && wait.is_of_java)

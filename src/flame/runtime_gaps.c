@@ -38,14 +38,17 @@ static bool is_notable(const struct flame_tree *tree, const struct inliner *inli
 	return compiled > (tree->tally->session->options->wall ? 0 : tree->boxes.items->all.period / 5);
 }
 
+static bool command_has(const struct flame_tree *tree, const char *part)
+{
+	struct cursor command = header_feature(tree->tally->session->header, FEATURE_CMDLINE);
+	return cursor_left(&command) && memmem(command.pos, cursor_left(&command), part, strlen(part));
+}
+
 static void add_inlining(const struct flame_tree *tree, const struct inliner *inliner,
 			 struct diagnosis *spots)
 {
-	struct cursor command = header_feature(tree->tally->session->header, FEATURE_CMDLINE);
-	for (size_t i = 0; cursor_left(&command) && i < ARRAY_LEN(inliner->cures); i++)
-		if (memmem(command.pos, cursor_left(&command), inliner->cures[i], strlen(inliner->cures[i])))
-			return;
-	if (is_notable(tree, inliner))
+	if (!command_has(tree, inliner->cures[0]) && !command_has(tree, inliner->cures[1]) &&
+	    is_notable(tree, inliner))
 		diagnosis_add(spots, gap(inliner->remedy),
 			      "functions that %s inlined, which count for their callers", inliner->runtime);
 }
@@ -64,7 +67,11 @@ void runtime_gaps_find(const struct flame_tree *tree, struct diagnosis *spots)
 {
 	add_inlining(tree, &java, spots);
 	add_inlining(tree, &node, spots);
-	if (tree->tally->session->options->wall && has_label(tree, "runtime.futex", ""))
+	bool has_waits = tree->tally->session->options->wall;
+	if (has_waits && has_label(tree, "Interpreter", "[JIT]") && !command_has(tree, "-Xcomp"))
+		diagnosis_add(spots, gap("to see them, run once with -Xcomp"),
+			      "methods that Java interprets, as it does most that wait");
+	if (has_waits && has_label(tree, "runtime.futex", ""))
 		diagnosis_add(
 			spots, gap("Go's own block and mutex profiles have them"),
 			"goroutines that wait for a lock, a channel or the network, since no thread waits for each");

@@ -145,6 +145,10 @@ class Profile(RunningWorkloads):
         self.assertRegex(told, r"\nThreads: +(6[5-9]|7\d|8[0-5])% long, (1[5-9]|2\d|3[0-5])% short")
         self.assertNotIn("Threads:", self.wick("profile", "-N", "./long", 100).err)
 
+    def test_a_wait_is_that_of_the_inlined_function(self) -> None:
+        told = self.wick("profile", "-N", "--off-cpu", build("inlined_waits.c")).err
+        self.assertEqual(re.findall(r"blocked +(\w+_wait) in \w*poll", told), ["long_wait", "short_wait"], told)
+
     def test_a_sixth_in_the_kernel_is_told_too(self) -> None:
         script = """import os
 while os.times().system < 0.2: os.urandom(1 << 20)

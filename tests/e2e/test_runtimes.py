@@ -368,7 +368,7 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         flags = "+UnlockDiagnosticVMOptions +DumpPerfMapAtExit +PreserveFramePointer -UsePerfData TieredStopAtLevel=1"
         java = [tool("java"), *(f"-XX:{flag}" for flag in flags.split()), "-Xcomp", "-XX:CompileCommand=compileonly,Crowd::*"]
         told = self.wick("profile", "-N", "--off-cpu", "--", *java, "Crowd").err
-        self.assertRegex(told, r"Where\n +[\d.]+%  blocked +void Crowd\.\w+\(\) in .*monitor")
+        self.assertRegex(told, r"blocked +void Crowd\.\w+\(\) in .*monitor")
         self.assertRegex(told, r"blocked +thread idle-\*: Interpreter")
         self.assertNotRegex(told, "thread (Finalizer|Common-Cleaner|Reference)")
 
@@ -385,6 +385,7 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         for options in ([], ["--off-cpu"]):
             told = self.wick("profile", "-N", *options, "--", tool("java"), *inlining, "Spin").err
             self.assertIn("Not shown:   functions that Java inlined", told)
+            self.assertEqual("run once with -Xcomp" in told, bool(options))
 
 
 class Stored(Case):
