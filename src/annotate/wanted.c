@@ -6,12 +6,27 @@
 #include "base/spelling.h"
 #include "tally/flame_name.h"
 
+static bool is_whole_or_brief(const char *symbol, const char *name)
+{
+	AUTO(text_release) struct text brief = { 0 };
+	flame_add_brief_generated_name(&brief, name);
+	return !strcmp(symbol, name) || !strcmp(symbol, text_string(&brief));
+}
+
+/* In any of the ways in which profile's summary shows generated code. */
+static bool is_shown_as(const char *symbol, const char *name)
+{
+	AUTO(text_release) struct text plain = { 0 };
+	return is_whole_or_brief(symbol, name) ||
+	       (flame_add_name_without_tier(&plain, name) && is_whole_or_brief(symbol, text_string(&plain)));
+}
+
 bool annotation_is_meant(const char *symbol, const char *name)
 {
 	size_t size = strlen(symbol);
 	AUTO(text_release) struct text brief = { 0 };
 	flame_add_brief_name(&brief, name);
-	if (!strcmp(symbol, text_string(&brief)) ||
+	if (!strcmp(symbol, text_string(&brief)) || is_shown_as(symbol, name) ||
 	    (starts_with(name, symbol) && name[size] == '@' && !ends_with(name, "@plt")))
 		return true;
 	for (const char *word = name; *word; word += strcspn(word, " (") + 1) {

@@ -172,18 +172,6 @@ struct wick_error *flame_tree_build(struct flame_tree *tree)
 	return NULL;
 }
 
-/* Leaves it empty for other names than those like "JS:~f", "JS:*f" and "JS:o+'f". */
-static void spell_without_tier(const struct label *label, struct text *name)
-{
-	name->len = 0;
-	if (label->kind != LABEL_JIT || !starts_with(label->name, "JS:"))
-		return;
-	const char *mark = label->name + strlen("JS:");
-	mark += *mark == 'o';
-	if (*mark && strchr("~^+*", *mark))
-		text_format(name, "JS:%s", mark + 1 + (mark[1] == '\''));
-}
-
 bool flame_tree_merge_tiers(struct flame_tree *tree)
 {
 	AUTO(text_release) struct text name = { 0 };
@@ -193,8 +181,8 @@ bool flame_tree_merge_tiers(struct flame_tree *tree)
 		return false;
 	for (uint32_t id = 1; id <= count; id++) {
 		const struct label *label = flame_label(tree, id);
-		spell_without_tier(label, &name);
-		if (!name.len)
+		name.len = 0;
+		if (label->kind != LABEL_JIT || !flame_add_name_without_tier(&name, label->name))
 			continue;
 		merged.items[id] = add_label(tree, interner_string(&tree->names, text_string(&name)),
 					     label->binary, LABEL_JIT);

@@ -354,6 +354,9 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         result = self.wick("annotate", "--percent-limit", 20)
         self.assertIn(SCRIPT.splitlines()[2].strip(), result.out, result.err)
         self.assertRegex(self.attempt("annotate", "hot").err, r"did you mean '\w+:\*hot ")
+        place = re.search(r"JS:\*hot (\S+/)([^+]+)", self.wick("script").out)
+        for name in (f"JS:hot {place[1]}{place[2]}", f"JS:hot {place[2]}", f"JS:*hot {place[2]}"):
+            self.assertIn(SCRIPT.splitlines()[2].strip(), self.wick("annotate", name).out)
 
     def test_java_s_waits(self) -> None:
         (self.folder / "Crowd.java").write_text("""public class Crowd {
