@@ -95,6 +95,13 @@ static void name_thread(char name[static HOTSPOT_THREAD_SIZE], const char *comm)
 	}
 }
 
+static bool is_outermost_of_cut(const struct flame_tree *tree, const struct path *path,
+				const struct label *function)
+{
+	return path->depth > 1 && label_at(tree, path->places[0])->kind == LABEL_CUT &&
+	       label_at(tree, path->places[1]) == function;
+}
+
 static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
 	static const struct label helpers = { "[the runtime's own threads]", "", LABEL_UNNAMED };
@@ -108,6 +115,7 @@ static struct hotspot site_of(const struct own_code *own, const struct path *pat
 	struct hotspot site = { wait.function ?: caller.inlined ?: caller.function };
 	site.call = !site.function ? NULL : wait.call && wait.call != site.function ? wait.call : leaf;
 	site.function = site.function ?: leaf;
+	site.is_orphan = is_outermost_of_cut(own->tree, path, caller.function);
 	if (!wait.function && wait.is_of_java)
 		name_thread(site.thread, tally_origin(own->tree->tally, path->origin)->comm);
 	return site;
@@ -121,6 +129,7 @@ static bool add_site(struct hotspots *sites, struct interner *known, struct hots
 			   site.inlined ? (uintptr_t)site.inlined->name : 0,
 			   (uintptr_t)site.call,
 			   site.is_preempted,
+			   site.is_orphan,
 			   0,
 			   0 };
 	memcpy(&key[ARRAY_LEN(key) - 2], site.thread, sizeof(site.thread));

@@ -13,7 +13,8 @@ struct hotspot {
 	const struct label *inlined; /* NULL, or the innermost of the program's functions within that one */
 	const struct label *call; /* NULL, or the system's or a library's function that a wait blocked in */
 	bool is_preempted;
-	bool is_idle;			  /* it stands for all of a runtime's own threads, and comes last */
+	bool is_orphan; /* its stack is cut right there, so it may be of any thread's work */
+	bool is_idle;	/* it stands for all of a runtime's own threads, and comes last */
 	char thread[HOTSPOT_THREAD_SIZE]; /* empty, or its name where the function tells too little */
 	uint64_t period;
 };

@@ -172,6 +172,7 @@ void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t lin
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");
 		size_t lead = strlen("  100.0%  preempted  "), start = out->len;
+		text_add_string(out, site->is_orphan ? "caller unknown: " : "");
 		if (*site->thread) {
 			text_add_string(out, "thread ");
 			text_add_printable(out, site->thread);

@@ -149,6 +149,11 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "-N", "--off-cpu", build("inlined_waits.c")).err
         self.assertEqual(re.findall(r"blocked +(\w+_wait) in \w*poll", told), ["long_wait", "short_wait"], told)
 
+    def test_a_wait_whose_caller_is_cut_off_has_its_own_row(self) -> None:
+        need_sampling("kernel")
+        told = self.wick("profile", "-N", "--off-cpu", "--call-graph", "dwarf", build("deep_wait.c")).err
+        self.assertEqual(re.findall(r"blocked +(.*)rest in \w*poll", told), ["caller unknown: "], told)
+
     def test_a_sixth_in_the_kernel_is_told_too(self) -> None:
         script = """import os
 while os.times().system < 0.2: os.urandom(1 << 20)
