@@ -306,7 +306,7 @@ require("fs").promises.readFile(__filename).then(slow);""")
         if "PlatformWorkerThread" not in self.wick("script").out:
             self.skipTest("this node has no names for its threads' functions")
         self.assertRegex(told, r"[2-9]\d\.\d%  blocked +\[the runtime's own threads\]\n\nHealth")
-        self.assertNotIn("uv_cond_wait in", told)
+        self.assertNotRegex(told, r"\d\d\.\d%  blocked +uv_cond_wait")  # the main thread may wait so, briefly
 
     def test_a_function_s_tiers_are_one_row_of_the_summary(self) -> None:
         (self.folder / "app.js").write_text("""function dump(list) { return JSON.stringify(list).length; }
