@@ -1,7 +1,5 @@
 #include "annotate/wanted.h"
 
-#include <ctype.h>
-
 #include "annotate/annotation.h"
 #include "base/spelling.h"
 #include "tally/flame_name.h"
@@ -47,16 +45,12 @@ static bool is_part_of(const char *symbol, const char *name)
 	return strstr(name, symbol);
 }
 
-static bool is_in_word(char letter)
-{
-	return isalnum((unsigned char)letter) || letter == '_';
-}
-
 /* As a method's name is in that with its class. */
 static bool is_word_of(const char *symbol, const char *name)
 {
 	for (const char *at = name; *symbol && (at = strstr(at, symbol)); at++)
-		if ((at == name || !is_in_word(at[-1])) && !is_in_word(at[strlen(symbol)]))
+		if ((at == name || !flame_is_word_letter(at[-1])) &&
+		    !flame_is_word_letter(at[strlen(symbol)]))
 			return true;
 	return false;
 }

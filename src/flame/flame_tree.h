@@ -60,6 +60,11 @@ static inline const struct label *flame_label(const struct flame_tree *tree, uin
 	return interner_key(&tree->labels, id);
 }
 
+static inline const struct label *flame_label_at(const struct flame_tree *tree, uint32_t place)
+{
+	return flame_label(tree, tree->label_by_place.items[place]);
+}
+
 /* 0xRRGGBB: the hue tells the kind, and the name picks a shade of it. */
 uint32_t label_colour(const struct label *label);
 /* Whether it is of a JIT's code, with a name or without. */

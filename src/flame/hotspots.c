@@ -2,11 +2,6 @@
 
 #include "flame/runtime_waits.h"
 
-static const struct label *label_at(const struct flame_tree *tree, uint32_t place)
-{
-	return flame_label(tree, tree->label_by_place.items[place]);
-}
-
 static bool has_marker(const struct flame_tree *tree, const struct path *path, enum marker marker)
 {
 	const struct place *top =
@@ -21,7 +16,7 @@ static const struct label *generated_caller(const struct flame_tree *tree, const
 						  LABEL_JIT };
 	static const struct label nameless = { "[generated code without a name]", "", LABEL_JIT };
 	for (uint32_t i = path->depth; i--;) {
-		const struct label *label = label_at(tree, path->places[i]);
+		const struct label *label = flame_label_at(tree, path->places[i]);
 		if (label_is_generated(label))
 			return label->kind == LABEL_JIT ? label : &nameless;
 		if (label_is_node_s_interpreter(label))
@@ -39,7 +34,8 @@ static const struct label *more_telling(const struct label *inner, const struct 
 static const struct label *own_inlined_leaf(const struct own_code *own, const struct path *path)
 {
 	const struct label *found = NULL;
-	for (uint32_t i = path->depth; i-- && label_at(own->tree, path->places[i])->kind == LABEL_INLINED;) {
+	for (uint32_t i = path->depth;
+	     i-- && flame_label_at(own->tree, path->places[i])->kind == LABEL_INLINED;) {
 		const struct label *label = own_code_at(own, path, i);
 		found = label ? more_telling(found, label) : found;
 	}
@@ -50,9 +46,9 @@ static const struct label *own_inlined_leaf(const struct own_code *own, const st
 static struct hotspot caller_of(const struct own_code *own, const struct path *path)
 {
 	const struct flame_tree *tree = own->tree;
-	const struct label *leaf = label_at(tree, path->leaf), *inlined = NULL, *lambda = NULL;
+	const struct label *leaf = flame_label_at(tree, path->leaf), *inlined = NULL, *lambda = NULL;
 	for (uint32_t i = path->depth; i--;) {
-		const struct label *label = label_at(tree, path->places[i]);
+		const struct label *label = flame_label_at(tree, path->places[i]);
 		if (label == leaf || label_is_the_systems(label) || label->kind == LABEL_WAITING) {
 			inlined = NULL;
 			continue;
@@ -76,7 +72,7 @@ static struct hotspot caller_of(const struct own_code *own, const struct path *p
 static struct hotspot own_caller(const struct own_code *own, const struct path *path, bool is_forced)
 {
 	const struct flame_tree *tree = own->tree;
-	const struct label *leaf = label_at(tree, path->leaf);
+	const struct label *leaf = flame_label_at(tree, path->leaf);
 	if (label_is_generated(leaf))
 		return (struct hotspot){ 0 };
 	const struct label *generated = generated_caller(tree, path);
@@ -98,14 +94,14 @@ static void name_thread(char name[static HOTSPOT_THREAD_SIZE], const char *comm)
 static bool is_outermost_of_cut(const struct flame_tree *tree, const struct path *path,
 				const struct label *function)
 {
-	return path->depth > 1 && label_at(tree, path->places[0])->kind == LABEL_CUT &&
-	       label_at(tree, path->places[1]) == function;
+	return path->depth > 1 && flame_label_at(tree, path->places[0])->kind == LABEL_CUT &&
+	       flame_label_at(tree, path->places[1]) == function;
 }
 
 static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
 	static const struct label helpers = { "[the runtime's own threads]", "", LABEL_UNNAMED };
-	const struct label *leaf = label_at(own->tree, path->leaf);
+	const struct label *leaf = flame_label_at(own->tree, path->leaf);
 	if (is_preempted)
 		return (struct hotspot){ leaf, .is_preempted = true };
 	struct runtime_wait wait = runtime_wait_in(own->tree, path);
@@ -171,7 +167,7 @@ bool hotspots_find_callers(const struct own_code *own, const struct label *calle
 	AUTO(interner_release) struct interner known = { 0 };
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
-		const struct label *leaf = label_at(tree, path->leaf);
+		const struct label *leaf = flame_label_at(tree, path->leaf);
 		if (tally_origin(tree->tally, path->origin)->event != tree->event ||
 		    (callee && leaf != callee))
 			continue;
@@ -191,7 +187,7 @@ bool hotspots_find_inlined(const struct own_code *own, struct hotspots *sites)
 		const struct path *path = tally_path(tree->tally, id);
 		if (tally_origin(tree->tally, path->origin)->event != tree->event)
 			continue;
-		struct hotspot site = { label_at(tree, path->leaf), own_inlined_leaf(own, path) };
+		struct hotspot site = { flame_label_at(tree, path->leaf), own_inlined_leaf(own, path) };
 		if (site.inlined && site.function->kind != LABEL_KERNEL &&
 		    !add_site(sites, &known, site, tally_weight(tree->tally, id).period))
 			return false;

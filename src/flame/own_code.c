@@ -1,7 +1,5 @@
 #include "flame/own_code.h"
 
-#include <ctype.h>
-
 #include "tally/flame_name.h"
 
 static bool starts_with_any(const char *text, const char *const *starts)
@@ -24,7 +22,7 @@ bool label_is_the_systems(const struct label *label)
 static const char *first_path(const char *name)
 {
 	const char *end = strstr(name, "::"), *start = end;
-	while (start && start > name && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+	while (start && start > name && flame_is_word_letter(start[-1]))
 		start--;
 	return start == end || (strchr("[*", name[1]) && !strstr(name, " as ")) ? NULL : start;
 }
@@ -105,11 +103,6 @@ static bool is_header(const char *file)
 	return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/"));
 }
 
-static const struct label *label_of(const struct own_code *own, uint32_t place)
-{
-	return flame_label(own->tree, own->tree->label_by_place.items[place]);
-}
-
 /* `place` points into a list of places, outermost first, and not at its start. */
 static uint64_t key_of(const uint32_t *place)
 {
@@ -139,7 +132,7 @@ static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_cal
 	bool is_news = false;
 	for (uint32_t i = 1; i < expansion->count; i++)
 		is_news |= !idmap_get(&own->inlining_ids, key_of(&places[i])) ||
-			   label_is_lambda(label_of(own, places[i]));
+			   label_is_lambda(flame_label_at(own->tree, places[i]));
 	if (!is_news)
 		return true;
 	calls->len = 0;
@@ -153,10 +146,10 @@ static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_cal
 		struct source_line line = i < calls->len ? calls->items[i].caller : innermost;
 		known->is_of_header |= is_header(line.file);
 		if (line.file && line.number && (!known->first.file || line.number < known->first.number) &&
-		    label_is_lambda(label_of(own, places[i])) &&
-		    label_is_standard(label_of(own, places[0]))) {
+		    label_is_lambda(flame_label_at(own->tree, places[i])) &&
+		    label_is_standard(flame_label_at(own->tree, places[0]))) {
 			known->first = line;
-			known->located = *label_of(own, places[i]);
+			known->located = *flame_label_at(own->tree, places[i]);
 		}
 	}
 	return true;
@@ -195,7 +188,7 @@ void own_code_release(struct own_code *own)
 
 const struct label *own_code_at(const struct own_code *own, const struct path *path, uint32_t step)
 {
-	const struct label *label = label_of(own, path->places[step]);
+	const struct label *label = flame_label_at(own->tree, path->places[step]);
 	const struct inlining *inlining =
 		step && label->kind == LABEL_INLINED ? inlining_at(own, &path->places[step]) : NULL;
 	if (label_is_the_systems(label) || label_is_standard(label) || (inlining && inlining->is_of_header))

@@ -32,7 +32,7 @@ static bool is_notable(const struct flame_tree *tree, const struct inliner *inli
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
 		if (tally_origin(tree->tally, path->origin)->event == tree->event &&
-		    inliner_of(flame_label(tree, tree->label_by_place.items[path->leaf])) == inliner)
+		    inliner_of(flame_label_at(tree, path->leaf)) == inliner)
 			compiled += tally_weight(tree->tally, id).period;
 	}
 	return compiled > (tree->tally->session->options->wall ? 0 : tree->boxes.items->all.period / 5);

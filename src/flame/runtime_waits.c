@@ -3,11 +3,6 @@
 #include "flame/own_code.h"
 #include "tally/flame_name.h"
 
-static const struct label *label_at(const struct flame_tree *tree, uint32_t place)
-{
-	return flame_label(tree, tree->label_by_place.items[place]);
-}
-
 static bool has_any(const char *text, const char *const *parts)
 {
 	while (*parts && !strstr(text, *parts))
@@ -40,7 +35,7 @@ static void find_function(const struct flame_tree *tree, const struct path *path
 {
 	const struct label *call = NULL;
 	for (uint32_t i = path->depth; i--;) {
-		const struct label *label = label_at(tree, path->places[i]);
+		const struct label *label = flame_label_at(tree, path->places[i]);
 		if (!label_is_generated(label) && !label_is_node_s_interpreter(label))
 			continue;
 		if (label->kind != LABEL_JIT || !strcmp(label->name, "Interpreter"))
@@ -82,10 +77,10 @@ struct runtime_wait runtime_wait_in(const struct flame_tree *tree, const struct 
 	struct runtime_wait wait = { 0 };
 	bool has_generated = false, has_mark = false;
 	for (uint32_t i = 0; i < path->depth; i++) {
-		const struct label *label = label_at(tree, path->places[i]);
+		const struct label *label = flame_label_at(tree, path->places[i]);
 		has_generated |= label_is_generated(label);
 		has_mark |= marks_helper(label) ||
-			    (i && is_idle_worker(label_at(tree, path->places[i - 1]), label));
+			    (i && is_idle_worker(flame_label_at(tree, path->places[i - 1]), label));
 		wait.is_of_java |=
 			is_of_jvm(label) || (label->kind == LABEL_JIT && flame_is_java_method(label->name));
 		wait.call = strcmp(label->name, "take_gil") != 0 ? wait.call : label;

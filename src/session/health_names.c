@@ -78,6 +78,14 @@ static bool is_in_doubt(const struct module *module)
 	return module->generated && module->generated->doubt;
 }
 
+static bool has_generated_code(const struct catalog *catalog)
+{
+	for (uint32_t id = 0; id < catalog->modules.count; id++)
+		if (catalog_module(catalog, id)->key.kind == MODULE_JIT)
+			return true;
+	return false;
+}
+
 /* A frame without samples of its own is a caller. */
 static void note_generated_callers(const struct catalog *catalog, struct symbolizer *symbolizer,
 				   const struct frame_counts *counts, struct nameless *unnamed)
@@ -110,7 +118,8 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 		    (is_in_doubt(module) || !symbolizer_function_at(symbolizer, frame)))
 			unnamed[module->id].samples += counts->items[frame];
 	}
-	note_generated_callers(catalog, symbolizer, counts, unnamed);
+	if (has_generated_code(catalog))
+		note_generated_callers(catalog, symbolizer, counts, unnamed);
 	for (uint32_t id = 0; id < catalog->modules.count; id++) {
 		const struct module *module = catalog_module(catalog, id);
 		if (is_in_doubt(module) && unnamed[id].samples)
@@ -119,14 +128,6 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 			add_module(module, sources_outcome(sources, id), unnamed[id], total, remedy,
 				   diagnosis);
 	}
-}
-
-static bool has_generated_code(const struct catalog *catalog)
-{
-	for (uint32_t id = 0; id < catalog->modules.count; id++)
-		if (catalog_module(catalog, id)->key.kind == MODULE_JIT)
-			return true;
-	return false;
 }
 
 static bool has_java(const struct catalog *catalog)

@@ -2,14 +2,14 @@
 
 #include <ctype.h>
 
-static bool is_word_letter(char letter)
+bool flame_is_word_letter(char letter)
 {
 	return isalnum((unsigned char)letter) || letter == '_';
 }
 
 static size_t length_of_word(const char *text, const char *word)
 {
-	return starts_with(text, word) && !is_word_letter(text[strlen(word)]) ? strlen(word) : 0;
+	return starts_with(text, word) && !flame_is_word_letter(text[strlen(word)]) ? strlen(word) : 0;
 }
 
 /* An operator's name may hold brackets and spaces. Returns 0 for any other word. */
@@ -67,7 +67,7 @@ static const char *add_piece(struct text *out, size_t start, const char *text)
 		return text + 2;
 	size_t length = *text == '{' ? strcspn(text, "(}") : length_of_operator(text);
 	if (!length)
-		while (is_word_letter(text[length]))
+		while (flame_is_word_letter(text[length]))
 			length++;
 	text_add(out, text, MAX(length, 1));
 	return text + MAX(length, 1);

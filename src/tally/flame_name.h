@@ -8,6 +8,8 @@
  * A name that has none, or whose brackets do not balance, is added as it is.
  */
 void flame_add_brief_name(struct text *out, const char *name);
+/* Whether it may be part of an identifier. */
+bool flame_is_word_letter(char letter);
 /* For the name of generated code. */
 bool flame_is_java_method(const char *name);
 /* A Java method loses its types, and a function of Python or node the folder of its file. */

@@ -206,7 +206,8 @@ class KnownSamples(ListingCase):
             "worker<int>": ["bool worker<int>(int)"],
         }.items():
             self.assertCountEqual([one.name for one in self.annotate(symbol)], wanted)
-        self.assert_refused(self.attempt("annotate", "work"), "function called work.*; did you mean 'ns::work'")
+        refusal = "no samples in a function called work.*; did you mean 'ns::work'"
+        self.assert_refused(self.attempt("annotate", "work"), refusal)
         terminal = Terminal(self)
         terminal.run("annotate", "--symfs", "/", "worker<int>")
         terminal.expect(r"\Abool worker<int>\(int\)")
