@@ -12,3 +12,7 @@
 const struct rule *python_trampoline_rule(const struct arch *arch, struct machine *machine,
 					  struct process *process, const struct unwind_state *state,
 					  uint32_t callee);
+/* Likewise for a sample's own frame, at which any trampoline may be without its frame pointer. */
+const struct rule *python_innermost_rule(const struct arch *arch, struct machine *machine,
+					 struct process *process, const struct unwind_state *state,
+					 uint32_t frame);

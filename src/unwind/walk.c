@@ -1,6 +1,7 @@
 #include "unwind/walk.h"
 
 #include "unwind/python.h"
+#include "unwind/red_zone.h"
 #include "unwind/register_marks.h"
 #include "unwind/signal_frame.h"
 #include "unwind/step.h"
@@ -224,13 +225,34 @@ static enum stack_end blame(const struct walk *walk, enum stack_end end)
 	return walk->has_switched ? STACK_SWITCHED : walk->met_gap ? STACK_GAP : end;
 }
 
+/* Room for a rule that holds for one sample only. */
+struct passing_rule {
+	struct cfi_row row;
+	struct rule rule;
+};
+
+static const struct rule *innermost_rule(struct walk *walk, uint32_t frame, struct passing_rule *room)
+{
+	const struct arch *arch = walk->rules->arch;
+	struct process *process = walk->request->process;
+	const struct rule *rule = rule_of(walk, frame, &walk->state);
+	if (UNLIKELY(rule->kind == RULE_NONE))
+		return python_innermost_rule(arch, walk->machine, process, &walk->state, frame) ?: rule;
+	if (LIKELY(rule->kind != RULE_GENERAL) || arch->machine != EM_X86_64 ||
+	    !red_zone_avoid(rule->row, walk->machine, process, &walk->state, &room->row))
+		return rule;
+	room->rule = (struct rule){ &room->row, .kind = RULE_GENERAL };
+	return &room->rule;
+}
+
 enum stack_end walk_callers(struct walk *walk, uint32_t frame)
 {
 	walk->first_frame_pointer = unwind_state_get(&walk->state, walk->rules->arch->frame_pointer);
 	if (walk->history)
 		stack_history_advance(walk->history, walk->request->time);
 	struct edge edge;
-	enum stack_end in_copy = walk_copy(walk, rule_of(walk, frame, &walk->state), &edge);
+	struct passing_rule room;
+	enum stack_end in_copy = walk_copy(walk, innermost_rule(walk, frame, &room), &edge);
 	enum stack_end end = in_copy == STACK_CUT ? walk_beyond_copy(walk, &edge) : in_copy;
 	if (walk->history && (in_copy == STACK_WHOLE || walk->outer_calls))
 		stack_history_add_whole(walk->history, walk->calls, walk->outer_calls);

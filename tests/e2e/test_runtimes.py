@@ -174,6 +174,17 @@ class Interpreter(ToyCase):
         )
         self.assertRegex(result.err, r"In native code, reached from\n +[\d.]+%  py::inner\n")
 
+    def test_samples_in_a_trampoline_have_their_callers(self) -> None:
+        whole = ["py::inner", "evaluate", "py::outer", "evaluate", "main"]
+        for flags in ([], ["-DFRAMED"]):
+            shutil.copy(build("interpreter.c", *flags), self.folder / "python3")
+            self.wick("record", "-N", *EVENT, "--call-graph", "live,4096", "./python3", 30_000_000)
+            samples = [sample for sample in read_samples(self) if sample.functions[0].startswith("py::")]
+            Path(f"/tmp/perf-{samples[0].pid}.map").unlink()
+            for stack in (sample.functions for sample in samples):
+                expected = whole[whole.index(stack[0]) :]
+                self.assertEqual(stack[: len(expected)], expected, flags)
+
     def test_what_one_version_hides_is_told(self) -> None:
         for name, is_told in [("python3.13", True), ("python3.14", False)]:
             shutil.copy(build("interpreter.c", "-DFRAMED"), self.folder / name)

@@ -6,9 +6,10 @@ import shutil
 import struct
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 from edited import Edited, Whole
-from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, wait_until
+from harness import FIXTURES, PERFWICK, Case, Word, new_perf, old_perf, tool, wait_until
 from perfdata import SAMPLE
 from perfdata_reader import Recording
 from programs import FRAME_POINTERS, SamplingCase, build, may_sample
@@ -136,6 +137,21 @@ class RunningThreads(SamplingCase):
     def test_a_way_down_that_no_sample_saw_ends_the_joins(self) -> None:
         _, second = self.record_twice("mark_right", "live,8192", build("dives.c"), "l20", "w0")
         self.assertEqual((set(second[2:-1]), second[-1]), ({"descend"}, CUT))
+
+
+class RedZone(SamplingCase):
+    def test_openssl_s_sha_code_has_its_callers(self) -> None:
+        if " avx2 " not in Path("/proc/cpuinfo").read_text():
+            self.skipTest("OpenSSL uses that code only with AVX2")
+        (self.folder / "zeros").write_bytes(bytes(1 << 24))
+        for digest in ("-sha1", "-sha256", "-sha512"):
+            command = (tool("openssl"), "dgst", digest, *["zeros"] * 4)
+            # This hides the processor's own SHA instructions.
+            environment = {"OPENSSL_ia32cap": "~0:~0x20000000"}
+            self.wick("record", "-N", "-e", "cpu-clock:u", "--call-graph", "live", *command, env=environment)
+            stacks = [sample.functions for sample in read_samples(self)]
+            through_update = sum("BIO_read" in stack and "__libc_start_main" in "".join(stack) for stack in stacks)
+            self.assertGreater(through_update, 0.7 * len(stacks), digest)
 
 
 class Marks(Dives):

@@ -1,9 +1,10 @@
 /*
  * Calls through generated code as Python 3.12 does with -X perf: each of its functions has a copy of one
  * trampoline, which keeps no frame pointer. With -DFRAMED it keeps one, as from 3.13 on. Page faults are its
- * work.
+ * work, or with an argument the calls themselves.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,17 +19,18 @@ typedef int evaluator(int depth);
 typedef int trampoline(int depth, void *second, void *third, evaluator *evaluate);
 
 static char *code, *pages;
+static size_t faults = PAGES;
 
 static __attribute__((noinline)) int evaluate(int depth)
 {
 	if (depth < 2)
 		return 1 + ((trampoline *)(code + (size_t)depth * SLOT))(depth + 1, NULL, NULL, evaluate);
-	for (size_t i = 0; i < PAGES; i++)
+	for (size_t i = 0; i < faults; i++)
 		((volatile char *)pages)[i * PAGE] = 1;
 	return 0;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 #ifdef FRAMED
 	/* push %rbp; mov %rsp, %rbp; call *%rcx; pop %rbp; ret */
@@ -50,5 +52,9 @@ int main(void)
 		fprintf(map, "%lx %x py::%s\n", (unsigned long)(code + i * SLOT), SLOT,
 			i ? "inner" : "outer");
 	}
-	return fclose(map) || evaluate(0) != 2;
+	faults = argc > 1 ? 0 : faults;
+	int failed = fclose(map);
+	for (long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1; rounds; rounds--)
+		failed |= evaluate(0) != 2;
+	return failed;
 }
