@@ -1,13 +1,11 @@
 /* perfwick stat */
 #include <errno.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "cli/attr_log.h"
 #include "cli/events.h"
 #include "cli/input.h"
-#include "cli/interrupts.h"
 #include "cli/recording.h"
 #include "cli/stat_options.h"
 #include "cli/targets.h"
@@ -15,25 +13,14 @@
 #include "stat/replay.h"
 #include "stat/stat.h"
 
-struct listener {
-	struct caught_signals signals;
-	int received;
-	bool is_final;
-};
-
 /* Ctrl-C reaches the command too, which may be a shell or a debugger that carries on. */
 static enum interruption take_signals(void *context)
 {
-	struct listener *listener = context;
-	for (struct signalfd_siginfo info; read(listener->signals.fd, &info, sizeof(info)) == sizeof(info);) {
-		if (info.ssi_signo == SIGPIPE || info.ssi_signo == SIGXFSZ)
-			continue;
-		listener->received = (int)info.ssi_signo;
-		listener->is_final |= info.ssi_signo != SIGINT || info.ssi_code != SI_KERNEL;
-	}
-	return listener->is_final   ? INTERRUPTION_FINAL
-	       : listener->received ? INTERRUPTION_SHARED
-				    : INTERRUPTION_NONE;
+	struct caught_signals *signals = context;
+	signals_take(signals);
+	return signals->is_final   ? INTERRUPTION_FINAL
+	       : signals->received ? INTERRUPTION_SHARED
+				   : INTERRUPTION_NONE;
 }
 
 static struct wick_error *check(const struct stat_arguments *arguments)
@@ -122,20 +109,17 @@ static struct wick_error *count(struct stat_arguments *arguments, struct agenda 
 				struct invocation *invocation)
 {
 	const struct stat_options *options = &arguments->stat;
-	struct listener listener = { 0 };
-	TRY(signals_catch(&listener.signals));
+	struct caught_signals signals;
+	TRY(signals_catch(&signals));
 	/* As in perf, counts that go into a pipe are printed by its reader. */
 	bool is_silent = arguments->is_quiet || stat_takes_stdout(options);
-	struct stat_steering steering = { listener.signals.fd, take_signals, &listener,
-					  listener.signals.previous, &arguments->control };
+	struct stat_steering steering = { signals.fd, take_signals, &signals, signals.previous,
+					  &arguments->control };
 	int status = 0;
 	struct wick_error *error = stat_count(options, agenda, &steering, is_silent ? NULL : output, &status);
-	take_signals(&listener);
-	interrupts_spare_echo(listener.received);
-	signals_release(&listener.signals);
-	invocation->signal = listener.received;
+	invocation->signal = signals_release(&signals);
 	TRY(error);
-	conclude(options, status, listener.received, invocation);
+	conclude(options, status, signals.received, invocation);
 	return NULL;
 }
 

@@ -43,6 +43,7 @@ static bool owns_terminal(void)
 
 struct wick_error *signals_catch(struct caught_signals *signals)
 {
+	*signals = (struct caught_signals){ 0 };
 	signals->has_modes = owns_terminal() && !tcgetattr(STDERR_FILENO, &signals->modes);
 	sigset_t caught;
 	sigemptyset(&caught);
@@ -60,30 +61,52 @@ struct wick_error *signals_catch(struct caught_signals *signals)
 	return NULL;
 }
 
-int signals_release(const struct caught_signals *signals)
+bool signals_take(struct caught_signals *signals)
 {
-	int number = 0;
-	for (struct signalfd_siginfo info; read(signals->fd, &info, sizeof(info)) == sizeof(info);)
-		if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ)
-			number = (int)info.ssi_signo;
-	close(signals->fd);
-	interrupts_spare_echo(number);
-	sigprocmask(SIG_SETMASK, &signals->previous, NULL);
-	return number;
+	bool has_come = false;
+	for (struct signalfd_siginfo info; read(signals->fd, &info, sizeof(info)) == sizeof(info);) {
+		if (info.ssi_signo == SIGPIPE || info.ssi_signo == SIGXFSZ)
+			continue;
+		has_come = true;
+		signals->received = (int)info.ssi_signo;
+		signals->is_final |= info.ssi_signo != SIGINT || info.ssi_code != SI_KERNEL;
+	}
+	return has_come;
 }
 
-struct wick_error *target_conclude(const struct caught_signals *signals, struct workload *workload,
+int signals_release(struct caught_signals *signals)
+{
+	signals_take(signals);
+	interrupts_spare_echo(signals->received);
+	close(signals->fd);
+	sigprocmask(SIG_SETMASK, &signals->previous, NULL);
+	return signals->received;
+}
+
+/* SIGTERM would cut short whatever the command does on Ctrl-C, such as saving its work. */
+static void let_command_end(struct caught_signals *signals, struct workload *workload,
+			    const struct notifier *notifier)
+{
+	workload_allow_time(workload);
+	signals_take(signals); /* a key that was pressed twice */
+	if (workload_has_ended(workload))
+		return;
+	bool is_patient = !signals->is_final && workload_shares_signals(workload) && workload->handle >= 0;
+	notify(notifier, "the recording is complete%s; waiting for %s (pid %d) to end%s",
+	       is_patient ? "" : ", even if you interrupt this", workload->name, workload->pid,
+	       is_patient ? "; Ctrl-C again sends it SIGTERM" : "");
+	while (is_patient && !workload_has_ended(workload) && !signals_take(signals))
+		workload_wait_unless(workload, signals->fd);
+}
+
+struct wick_error *target_conclude(struct caught_signals *signals, struct workload *workload,
 				   struct wick_error *error, struct invocation *invocation,
 				   const struct notifier *notifier)
 {
+	signals_take(signals);
+	if (signals->received == SIGINT)
+		let_command_end(signals, workload, error ? &(struct notifier){ 0 } : notifier);
 	int received = signals_release(signals);
-	/* Ctrl-C has reached the command too. */
-	if (received == SIGINT)
-		workload_allow_time(workload);
-	if (received == SIGINT && !error && !workload_has_ended(workload))
-		notify(notifier,
-		       "the recording is complete, even if you interrupt this; waiting for %s (pid %d) to end",
-		       workload->name, workload->pid);
 	workload_end(workload);
 	/* As a shell does, since a command that is killed cannot. */
 	if (WIFSIGNALED(workload->status) && signals->has_modes && owns_terminal())

@@ -19,14 +19,18 @@ struct caught_signals {
 	sigset_t previous;    /* the mask from before, for a command to start with */
 	struct termios modes; /* the terminal's, likewise */
 	bool has_modes;
+	int received;  /* the last one that was taken, or 0 */
+	bool is_final; /* one of them was not Ctrl-C at a terminal, which reaches the command too */
 };
 
 /* Keeps the signals that end the watching, or that a failed write raises, from ending the process. */
 MUST_CHECK struct wick_error *signals_catch(struct caught_signals *signals);
+/* Returns whether one has come since the last call. */
+bool signals_take(struct caught_signals *signals);
 /* Returns the signal that asked for the end, or 0. */
-int signals_release(const struct caught_signals *signals);
+int signals_release(struct caught_signals *signals);
 
 /* Releases the signals and ends the command. Without an error, the invocation is to end as they did. */
-MUST_CHECK struct wick_error *target_conclude(const struct caught_signals *signals, struct workload *workload,
+MUST_CHECK struct wick_error *target_conclude(struct caught_signals *signals, struct workload *workload,
 					      struct wick_error *error, struct invocation *invocation,
 					      const struct notifier *notifier);

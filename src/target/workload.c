@@ -94,6 +94,18 @@ void workload_allow_time(const struct workload *workload)
 		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ workload->handle, POLLIN }, 1, GRACE_MS));
 }
 
+bool workload_shares_signals(const struct workload *workload)
+{
+	return workload->pid && getpgid(workload->pid) == getpgrp();
+}
+
+void workload_wait_unless(const struct workload *workload, int fd)
+{
+	struct pollfd either[] = { { workload->handle, POLLIN }, { fd, POLLIN } };
+	if (workload->handle >= 0)
+		TEMP_FAILURE_RETRY(poll(either, ARRAY_LEN(either), -1));
+}
+
 void workload_end(struct workload *workload)
 {
 	fd_close(&workload->channel);

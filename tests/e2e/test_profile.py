@@ -92,6 +92,30 @@ class Profile(RunningWorkloads):
         (self.folder / "gate").write_text("\n")
         self.assert_summary(profiler.finish())
 
+    def interrupt_at_terminal(self, handler: str, *wrapper: Word) -> Terminal:
+        os.mkfifo(self.folder / "gate")
+        script = f'trap "{handler}" INT; "$0" 50; echo ready; while :; do sleep 0.01; done'
+        terminal = Terminal(self, 160)
+        terminal.run("profile", "--", *wrapper, "sh", "-c", script, build("shares.c"))
+        terminal.expect("^ready")
+        terminal.press("C-c")
+        return terminal
+
+    def test_ctrl_c_at_a_terminal_lets_the_command_save_its_work(self) -> None:
+        terminal = self.interrupt_at_terminal("read word <gate; echo saved; exit")
+        terminal.expect("Ctrl-C again sends it SIGTERM")
+        (self.folder / "gate").write_text("\n")
+        terminal.expect("^saved", "^Flame graph:")
+
+    def test_a_second_ctrl_c_ends_the_command_and_keeps_the_summary(self) -> None:
+        terminal = self.interrupt_at_terminal(":")
+        terminal.expect("Ctrl-C again sends it SIGTERM")
+        terminal.press("C-c")
+        terminal.expect("heavy", "^Flame graph:")
+
+    def test_ctrl_c_ends_a_command_that_it_does_not_reach(self) -> None:
+        self.interrupt_at_terminal(":", tool("timeout"), 600).expect("^Flame graph:", absent="Ctrl-C again")
+
     def test_a_command_that_ends_itself_on_ctrl_c_has_not_failed(self) -> None:
         profiler = self.profile_shell('trap "exit 130" INT; trap "" TERM')
         os.killpg(profiler.pid, signal.SIGINT)
