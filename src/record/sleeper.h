@@ -12,3 +12,9 @@ void sleeper_put_unseen(const struct event_attr *attr, const struct sample_head 
  */
 bool sleeper_put_seen(const struct kernel *kernel, const struct event_attr *attr, int32_t pid, int32_t tid,
 		      struct text *out);
+/*
+ * The kernel's copy of a stack stops at a page that is not in memory. If this sample's did, appends the same
+ * sample with the rest, as that is now, and returns true.
+ */
+bool sleeper_put_completed(const struct kernel *kernel, const struct event_attr *attr,
+			   const struct record *sample, struct text *out);

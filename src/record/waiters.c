@@ -12,10 +12,16 @@ struct waiter *waiters_add(struct waiters *waiters, int32_t tid)
 	return has_room ? vec_last(waiters) : NULL;
 }
 
+static void drop_sighting(struct waiter *waiter)
+{
+	text_release(&waiter->sighting.sample);
+	waiter->sighting.completes = false;
+}
+
 static void release_one(struct waiter *waiter)
 {
 	text_release(&waiter->sample);
-	text_release(&waiter->sighting.sample);
+	drop_sighting(waiter);
 }
 
 bool waiters_sweep(struct waiters *waiters, uint64_t now)
@@ -54,6 +60,9 @@ void waiter_begin(struct waiter *waiter, enum waiter_state state, uint64_t time)
 	waiter->kind = WAITING_BLOCKED;
 	waiter->since = time;
 	waiter->sample.len = 0;
+	waiter->is_checked = false;
+	if (waiter->sighting.completes)
+		drop_sighting(waiter);
 }
 
 void waiter_forget(struct waiter *waiter, enum waiter_state state)
@@ -70,8 +79,10 @@ void waiter_pass(struct waiter *waiter, uint64_t time, uint64_t known_since)
 	if (time > sighting->to && known_since <= sighting->from) {
 		if (waiter->state == WAITER_UNHEARD)
 			waiter_begin(waiter, WAITER_WAITS, known_since);
+		if (sighting->completes)
+			waiter->sample.len = 0;
 		if (waiter->state == WAITER_WAITS && waiter->kind == WAITING_BLOCKED && !waiter->sample.len)
 			text_add(&waiter->sample, sighting->sample.data, sighting->sample.len);
 	}
-	text_release(&sighting->sample);
+	drop_sighting(waiter);
 }

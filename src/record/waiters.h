@@ -20,6 +20,7 @@ enum waiter_state {
 struct sighting {
 	struct text sample; /* empty if there is none */
 	uint64_t from, to;
+	bool completes; /* it is the wait's own sample, with more of the stack */
 };
 
 struct waiter {
@@ -28,6 +29,7 @@ struct waiter {
 	enum waiting kind;
 	uint64_t since;	    /* the wait has been written up to here */
 	struct text sample; /* of the wait, or empty */
+	bool is_checked;    /* for a copy of the stack that could be completed */
 	struct sighting sighting;
 };
 

@@ -277,6 +277,20 @@ static void look_for_sleepers(struct waits *waits)
 	}
 }
 
+/* Later copies get past the gap, but a long wait has no later one. */
+static void complete_stack(struct waits *waits, struct waiter *waiter)
+{
+	struct sighting *sighting = &waiter->sighting;
+	if (waiter->is_checked || waiter->kind != WAITING_BLOCKED || !waiter->sample.len ||
+	    sighting->sample.len || !waits->may_look || !waits->is_sampled)
+		return;
+	waiter->is_checked = true;
+	struct record held = record_at((const uint8_t *)waiter->sample.data, false);
+	sighting->from = coverage_time(&waits->coverage, clock_now());
+	sighting->completes = sleeper_put_completed(waits->kernel, attr_of(waits), &held, &sighting->sample);
+	sighting->to = coverage_time(&waits->coverage, clock_now());
+}
+
 struct wick_error *waits_start(struct waits *waits)
 {
 	TRY(coverage_calibrate(&waits->coverage));
@@ -297,7 +311,10 @@ struct wick_error *waits_end_round(struct waits *waits, uint64_t time)
 	vec_each(waiter, &waits->waiters) {
 		if (now > waiter->sighting.to)
 			waiter_pass(waiter, now, waits->known_since);
-		if (waiter->state == WAITER_WAITS && now > waiter->since && now - waiter->since >= slice)
+		if (waiter->state != WAITER_WAITS || now <= waiter->since || now - waiter->since < slice)
+			continue;
+		complete_stack(waits, waiter);
+		if (!waiter->sighting.completes)
 			write_wait(waits, waiter, now);
 	}
 	TRY_ALLOC(waiters_sweep(&waits->waiters, now));

@@ -77,3 +77,9 @@ static inline uint16_t misc_with_stack_end(uint16_t misc, enum stack_end end)
 	return (uint16_t)((misc & ~(unsigned)(MISC_END_MASK | MISC_END_VERSION_MASK)) | MISC_END_VERSION_1 |
 			  end << MISC_END_SHIFT);
 }
+
+/* By the address where a copy ends. The kernel's copying may give up a little before a missing page. */
+static inline bool stack_copy_may_meet_gap(uint64_t end)
+{
+	return -end % SMALLEST_PAGE < 64;
+}

@@ -9,8 +9,6 @@
 enum {
 	/* The kernel shortens a larger copy to fit its record. */
 	LARGEST_SURE_COPY = 60 * 1024,
-	/* How far before a missing page the kernel's copying may give up. */
-	COPY_GRAIN = 64,
 };
 
 /* `state` holds the frame's registers, or is NULL. */
@@ -196,7 +194,7 @@ static bool copy_stops_at_gap(const struct walk *walk)
 	const struct event_attr *attr = walk->request->attr;
 	size_t size = cursor_left(&walk->state.stack);
 	return attr && size && size < MIN(attr->sample_stack_user, LARGEST_SURE_COPY) &&
-	       -(walk->state.stack_start + size) % SMALLEST_PAGE < COPY_GRAIN;
+	       stack_copy_may_meet_gap(walk->state.stack_start + size);
 }
 
 static enum stack_end walk_beyond_copy(struct walk *walk, const struct edge *edge)
