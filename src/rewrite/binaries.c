@@ -16,12 +16,15 @@ enum {
 	SPARE_DESCRIPTORS = 96
 };
 
+#define NOTABLE_COPIES MIB(64)
+
 struct binary {
-	struct job copying; /* which reads the next four fields, and sets `failure` */
+	struct job copying; /* which reads the next four fields, and sets the two after them */
 	const struct rewrite_options *options;
 	const struct module *module;
 	int fd, debug_fd; /* -1 unless it is held; the second is of a container's debug file */
 	struct wick_error *failure;
+	size_t added; /* to the store, in bytes */
 	struct mmap_record latest;
 	uint64_t first_time; /* of a mapping */
 	bool is_copied;
@@ -103,8 +106,13 @@ static void copy_to_store(void *context)
 	}
 	/* The original comes first, since it tells who may read the copy. */
 	AUTO(elf_file_drop) struct elf_file *file = open_held(binary);
+	AUTO(text_release) struct text place = { 0 };
+	struct build_id id = module_filing_id(key);
+	bool is_new = file && !store_find(options->store, &file->build_id, STORE_BINARY, &place) &&
+		      !store_find(options->store, &id, STORE_BINARY, &place);
 	binary->failure =
 		file ? store_binary(binary, file) : error_new("%s was overwritten first", key->path);
+	binary->added = is_new && !binary->failure ? cursor_left(&file->image) : 0;
 	AUTO(elf_file_drop) struct elf_file *copy =
 		binary->failure ? shelter_open(options->shelter, key, false) : NULL;
 	if (copy) {
@@ -270,7 +278,7 @@ void binaries_copy_kernel(struct binaries *binaries)
 void binaries_finish(struct binaries *binaries)
 {
 	const struct wick_error *first = NULL;
-	size_t failures = 0;
+	size_t failures = 0, added = 0;
 	vec_each(slot, &binaries->found) {
 		struct binary *binary = *slot;
 		if (!binary)
@@ -279,7 +287,12 @@ void binaries_finish(struct binaries *binaries)
 			pool_finish(binaries->pool, &binary->copying);
 		first = first ? first : binary->failure;
 		failures += binary->failure != NULL;
+		added += binary->added;
 	}
+	if (added >= NOTABLE_COPIES)
+		notify(&binaries->options->notifier,
+		       "kept %zu MiB of binaries in %s, for reading this after they change; -N keeps none, and buildid-cache -P empties it",
+		       added / MIB(1), binaries->options->store);
 	if (!first)
 		return;
 	AUTO(text_release) struct text remedy = { 0 };

@@ -1,6 +1,7 @@
 """`record` keeps the sampled binaries in the store that it shares with perf."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -32,6 +33,14 @@ class Filling(SamplingCase):
         self.program.unlink()
         for reader in (None, *perfs()):
             self.assertTrue(is_named(self, reader=reader), reader)
+
+    def test_a_large_addition_is_told_once(self) -> None:
+        self.assertNotIn("MiB", self.record("record").err)
+        with self.program.open("ab") as program:
+            program.truncate(65 << 20)
+        shutil.rmtree(self.folder / ".debug")
+        self.assertRegex(self.record("record").err, r"kept 6\d MiB of binaries in \S+/.debug")
+        self.assertNotIn("MiB", self.record("record").err)
 
     def test_with_build_ids_in_the_samples(self) -> None:
         self.record("record", "--buildid-offset", "--call-graph", "live")
