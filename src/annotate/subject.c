@@ -32,7 +32,7 @@ static struct wick_error *find_generated(struct subject *subject, struct arena *
 	const struct generated_names *names = subject->module->generated;
 	if (!names || !names->is_by_load)
 		return error_new(
-			"a perf map holds no instructions; have the runtime write a jitdump (node --perf-prof)");
+			"a perf map holds no instructions or lines; only a jitdump does, such as that of node --perf-prof; report --children -S NAME shows what a function calls");
 	struct module_extras *extras = subject->extras;
 	if (!extras->dump)
 		TRY_ALLOC(extras->dump =

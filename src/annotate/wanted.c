@@ -2,6 +2,7 @@
 
 #include "annotate/annotation.h"
 #include "base/spelling.h"
+#include "binary/v8_names.h"
 #include "tally/flame_name.h"
 
 static bool is_whole_or_brief(const char *symbol, const char *name)
@@ -11,12 +12,20 @@ static bool is_whole_or_brief(const char *symbol, const char *name)
 	return !strcmp(symbol, name) || !strcmp(symbol, text_string(&brief));
 }
 
-/* In any of the ways in which profile's summary shows generated code. */
+/* As "parse" is of "JS:parse /app/a.js:1:2". */
+static bool is_bare_name_of(const char *symbol, const char *name)
+{
+	const char *own = name + strlen("JS:");
+	return *symbol && starts_with(own, symbol) && own[strlen(symbol)] == ' ';
+}
+
+/* As in its source, or in any of the ways in which profile's summary shows generated code. */
 static bool is_shown_as(const char *symbol, const char *name)
 {
 	AUTO(text_release) struct text plain = { 0 };
-	return is_whole_or_brief(symbol, name) ||
-	       (flame_add_name_without_tier(&plain, name) && is_whole_or_brief(symbol, text_string(&plain)));
+	return is_whole_or_brief(symbol, name) || (v8_add_name_without_tier(&plain, name) && !plain.failed &&
+						   (is_whole_or_brief(symbol, text_string(&plain)) ||
+						    is_bare_name_of(symbol, text_string(&plain))));
 }
 
 bool annotation_is_meant(const char *symbol, const char *name)

@@ -1,5 +1,7 @@
 #include "binary/v8_positions.h"
 
+#include "binary/v8_names.h"
+
 enum {
 	MOST_CLAIMS_ASKED = 64, /* for one position, from the newest on */
 	/* Unrelated functions share a position or two by chance. */
@@ -20,12 +22,6 @@ struct v8_claim {
 	uint32_t function, older, last_load;
 };
 
-enum tier {
-	NO_TIER,
-	BASELINE,
-	OPTIMISED,
-};
-
 void v8_positions_release(struct v8_positions *known)
 {
 	interner_release(&known->function_ids);
@@ -33,16 +29,6 @@ void v8_positions_release(struct v8_positions *known)
 	vec_release(&known->claims);
 	idmap_release(&known->newest_claim);
 	idmap_release(&known->claimed);
-}
-
-/* As in "JS:^name", "JS:*name" and, for code that is entered in a loop, "JS:o+name". */
-static enum tier tier_in(const char *name)
-{
-	const char *mark = strchr(name, ':');
-	if (!mark)
-		return NO_TIER;
-	mark += 1 + (mark[1] == 'o');
-	return *mark == '^' ? BASELINE : *mark == '*' || *mark == '+' ? OPTIMISED : NO_TIER;
 }
 
 /* A name ends in ":LINE:COLUMN". */
@@ -153,12 +139,12 @@ static bool mend_line(struct v8_positions *known, uint32_t id, struct v8_positio
 bool v8_positions_mend(struct v8_positions *known, const char *name, const struct v8_position *positions,
 		       struct code_line *lines, uint32_t *count)
 {
-	enum tier tier = tier_in(name);
-	if (tier == NO_TIER || !*count)
+	enum v8_tier tier = v8_tier_of(name);
+	if (tier < V8_BASELINE || !*count)
 		return true;
 	uint32_t id = add_function(known, lines->file, start_in(name));
 	bool fits = id;
-	if (fits && tier == BASELINE) {
+	if (fits && tier == V8_BASELINE) {
 		function_at(known, id)->is_whole = true;
 		for (uint32_t i = 0; fits && i < *count; i++)
 			fits = claim(known, id, positions[i]);

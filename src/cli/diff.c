@@ -186,6 +186,7 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 				 strchr(arguments->time, ':');
 	arguments->input.session.filter.time = has_time_for_each ? NULL : arguments->time;
 	arguments->input.quiet = arguments->view.quiet;
+	arguments->input.session.symbols.joins_tiers = arguments->view.sides.of_runs;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	arguments->view.sides.baselines += arguments->input.fleet.baselines;

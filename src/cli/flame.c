@@ -99,6 +99,8 @@ static struct wick_error *run(void *parsed, struct invocation *invocation)
 		return invocation_misuse(invocation, error_wrap(misuse, "flame"));
 	TRY(sides_list(&arguments->sides, &arguments->input, &arguments->view.baselines));
 	TRY(output_spare_inputs(arguments->view.output, &arguments->input));
+	arguments->input.session.symbols.joins_tiers =
+		arguments->view.baselines || arguments->sides.has_turned;
 	AUTO(session_drop) struct session *session = NULL;
 	TRY(input_open(&arguments->input, invocation, &session));
 	arguments->view.baselines += fleet->baselines;

@@ -148,6 +148,41 @@ static void tell_of_machines(const struct comparison *comparison)
 	     ", which may explain any change");
 }
 
+/* As when a runtime could not write its map. Those functions then seem to cost nothing in that run. */
+static bool tell_of_nameless_runs(const struct comparison *comparison)
+{
+	enum {
+		HAS_NAMELESS = 1,
+		HAS_NAMED = 2
+	};
+	const struct tally *tally = &comparison->tally;
+	AUTO(vec_drop) VEC(uint8_t) seen = { 0 }; /* by recording */
+	if (!vec_cover(&seen, tally->parts.len - 1))
+		return false;
+	for (uint32_t id = 1; id <= tally_path_count(tally); id++) {
+		const struct path *path = tally_path(tally, id);
+		for (uint32_t i = 0; i <= path->depth; i++) {
+			const struct place *place =
+				tally_place(tally, i < path->depth ? path->places[i] : path->leaf);
+			const struct function *function = place_function(tally, place);
+			if (place_module(tally, place)->key.kind == MODULE_JIT)
+				seen.items[tally_origin(tally, path->origin)->recording] |=
+					function->name && !function->is_stand_in ? HAS_NAMED : HAS_NAMELESS;
+		}
+	}
+	struct culprits nameless = { 0 };
+	bool has_names = false;
+	for (size_t i = 0; i < tally->parts.len; i++) {
+		has_names |= seen.items[i] & HAS_NAMED;
+		if (seen.items[i] == HAS_NAMELESS)
+			blame(&nameless, comparison, i);
+	}
+	if (has_names)
+		tell(comparison, "generated code has no names in", nameless,
+		     ", unlike in the other runs, so its functions seem to cost nothing there; record that again");
+	return true;
+}
+
 struct wick_error *comparison_collect(struct comparison *comparison, struct session *session,
 				      struct comparison_options options, struct tally_options needs)
 {
@@ -164,6 +199,7 @@ struct wick_error *comparison_collect(struct comparison *comparison, struct sess
 		if (tally_total(tally, *event).count)
 			tell_of_event(comparison, *event);
 	tell_of_machines(comparison);
+	TRY_ALLOC(!needs.names || tell_of_nameless_runs(comparison));
 	struct rename_search search = { tally, options.baselines, options.of_runs };
 	TRY_ALLOC(!needs.names || renames_find_binaries(&comparison->binaries, &search));
 	TRY_ALLOC(!needs.names || moves_find(&comparison->moves, &search));

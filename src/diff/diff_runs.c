@@ -5,6 +5,7 @@
 
 enum {
 	VAST_NOISE_PERCENT = 25,
+	SUSPECT_PERCENT = 75, /* of the noise */
 	MEAN_WIDTH = 12,
 	PERCENT_WIDTH = 7,
 	MAX_ROWS_TOLD = 4,
@@ -229,6 +230,24 @@ static void add_changes(const struct table *table, size_t changed, struct layout
 	text_add_string(layout->out, ".\n");
 }
 
+/* Without it, a real change that these runs are too few to prove would read as none. */
+static void add_suspect(const struct table *table, struct layout *layout)
+{
+	vec_each(line, &table->lines) {
+		double margin = change_margin(&line->change);
+		if (line->change.verdict || !isfinite(line->change.net) ||
+		    100 * fabs(line->change.net) < SUSPECT_PERCENT * margin ||
+		    series_cost(&line->series) < series_cost(&table->total.series) / 10)
+			continue;
+		text_add_string(layout->out, "# ");
+		layout_add_name(layout, line->key, false);
+		text_format(layout->out,
+			    " may cost %.1f%% %s, which more runs or a higher -F would settle.\n",
+			    100 * fabs(line->change.net), line->change.net > 0 ? "more" : "less");
+		return;
+	}
+}
+
 static void add_summary(const struct table *table, struct layout *layout)
 {
 	const struct trial *trial = &table->held.trial;
@@ -265,6 +284,8 @@ static void add_summary(const struct table *table, struct layout *layout)
 	if (shift.len)
 		text_format(out, "# %s%s\n", text_string(&shift),
 			    trial_may_blame_machine(trial) ? " Let the sides' runs take turns." : "");
+	if (!changed)
+		add_suspect(table, layout);
 	if (changed || table->total.change.verdict)
 		add_changes(table, changed, layout);
 	else if (alike)

@@ -51,7 +51,7 @@ static bool find_sides(struct inquiry *inquiry, size_t baselines)
 	return true;
 }
 
-/* As in "JS:*parse /app/a.js:12:3" and "py::parse:/app/a.py". NULL for Java's "Lcom/app/A;". */
+/* As in "JS:parse /app/a.js:12:3" and "py::parse:/app/a.py". NULL for Java's "Lcom/app/A;". */
 static const char *find_folder(const char *name)
 {
 	for (const char *at = name; (at = strchr(at, '/')); at++)
@@ -60,11 +60,11 @@ static const char *find_folder(const char *name)
 	return NULL;
 }
 
-/* All that tells two such functions apart is their line. */
+/* All that tells two such functions apart is their position. */
 static bool is_anonymous(const char *name)
 {
 	const char *blank = strchr(name, ' ');
-	return !blank || blank == name || strchr(":*~^+'", blank[-1]);
+	return !blank || blank == name || blank[-1] == ':';
 }
 
 /* Of Java's "int a.B.run(int)" and .NET's "int32 [a] B::Run(int32)[Optimized]". Adds nothing for other names.
@@ -88,9 +88,12 @@ static void add_generated_stem(struct text *stem, const char *name, bool keeps_l
 		return;
 	}
 	const char *line = strchr(file, ':');
-	bool drops_line = !keeps_line && line && isdigit((unsigned char)line[1]) && !is_anonymous(name);
+	bool drops_line = !keeps_line && line && isdigit((unsigned char)line[1]);
 	text_add(stem, name, (size_t)(folder - name));
 	text_add(stem, file, drops_line ? (size_t)(line - file) : strlen(file));
+	if (drops_line && is_anonymous(name))
+		text_add_string(stem,
+				strrchr(line, ':')); /* its column, which an edit of other lines leaves */
 }
 
 /* How much of a C++ name comes before its parameters. Other names are whole. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "flame/debug_gap.h"
 #include "flame/runtime_gaps.h"
 #include "model/chronology.h"
 
@@ -15,9 +16,11 @@ enum {
 	FEW_SAMPLES = 32
 };
 
-static struct symptom spot(const char *remedy)
+/* That is no remedy where this rate loses many samples already. */
+static const char *higher_rate(const struct session *session, const char *remedy)
 {
-	return (struct symptom){ GRAVITY_FAULT, .remedy = remedy };
+	const struct health *health = &session->totals.health;
+	return health_lost(health) > health->samples / 4 ? NULL : remedy;
 }
 
 /* The samples may show more than the account, which lacks children that nobody has waited for. */
@@ -25,7 +28,7 @@ static void add_waiting(struct lifetime life, uint64_t sampled, struct diagnosis
 {
 	uint64_t busy = MAX(life.user + life.system, sampled);
 	if (life.elapsed >= NOTABLE_LIFETIME && busy < life.elapsed / 2)
-		diagnosis_add(spots, spot("--off-cpu shows where"),
+		diagnosis_add(spots, blind_spot("--off-cpu shows where"),
 			      "%.0f%% of its %.2f s were spent off the CPU",
 			      100 - percent_of(busy, life.elapsed), clock_seconds(life.elapsed));
 }
@@ -34,7 +37,8 @@ static void add_kernel(struct lifetime life, uint64_t sampled, struct diagnosis 
 {
 	uint64_t user = MAX(life.user, sampled);
 	if (life.system >= NOTABLE_CPU_TIME && life.system > user / 9)
-		diagnosis_add(spots, spot(NULL), "%.2f s in the kernel, which is %.0f%% of its CPU time",
+		diagnosis_add(spots, blind_spot(NULL),
+			      "%.2f s in the kernel, which is %.0f%% of its CPU time",
 			      clock_seconds(life.system), percent_of(life.system, user + life.system));
 }
 
@@ -72,11 +76,11 @@ static void add_short_processes(const struct session *session, struct lifetime l
 {
 	uint64_t whole = life.user + life.system;
 	bool are_missed = ends_explain(session, life.user - sampled);
-	diagnosis_add(spots, spot(are_missed ? "record as root, and raise -F" : NULL),
-		      "%.0f%% of %.2f s of CPU time, %s", 100 - percent_of(sampled, whole),
-		      clock_seconds(whole),
-		      are_missed ? "in the kernel or in short-lived processes"
-				 : "mostly in the kernel, which starts and ends many processes");
+	diagnosis_add(
+		spots, blind_spot(are_missed ? higher_rate(session, "record as root, and raise -F") : NULL),
+		"%.0f%% of %.2f s of CPU time, %s", 100 - percent_of(sampled, whole), clock_seconds(whole),
+		are_missed ? "in the kernel or in short-lived processes"
+			   : "mostly in the kernel, which starts and ends many processes");
 }
 
 static bool add_short_lives(const struct session *session, struct lifetime life, bool lacks_kernel,
@@ -88,8 +92,8 @@ static bool add_short_lives(const struct session *session, struct lifetime life,
 	bool are_many = ends_explain(session, expected - sampled);
 	if (!are_many && sampled >= expected / 2)
 		return false;
-	diagnosis_add(spots, spot(are_many ? "raise -F" : NULL), "%.0f%% of %.2f s %s, %s",
-		      100 - percent_of(sampled, expected), clock_seconds(expected),
+	diagnosis_add(spots, blind_spot(are_many ? higher_rate(session, "raise -F") : NULL),
+		      "%.0f%% of %.2f s %s, %s", 100 - percent_of(sampled, expected), clock_seconds(expected),
 		      lacks_kernel ? "in user space" : "of CPU time",
 		      are_many ? "as short-lived threads miss samples"
 			       : "maybe in a set-uid or unreadable program, which only root sees");
@@ -102,11 +106,11 @@ static void add_many_threads(const struct session *session, uint64_t threads, ui
 {
 	const struct health *health = &session->totals.health;
 	if (health_has_many_ends(health))
-		diagnosis_add(spots, spot("raise -F"),
+		diagnosis_add(spots, blind_spot(higher_rate(session, "raise -F")),
 			      "the first sampling period of each of %" PRIu64 " short-lived threads",
 			      health->thread_ends);
 	else if (threads >= MANY_THREADS && threads > samples / FEW_SAMPLES)
-		diagnosis_add(spots, spot("record for longer, or raise -F"),
+		diagnosis_add(spots, blind_spot(higher_rate(session, "record for longer, or raise -F")),
 			      "a sample or more of each of %" PRIu64 " threads that ran little", threads);
 }
 
@@ -123,7 +127,7 @@ static bool add_idle_threads(const struct session *session, struct lifetime life
 	    health_has_many_ends(&session->totals.health) ||
 	    !periods_explain(session, threads, expected - sampled))
 		return false;
-	diagnosis_add(spots, spot("record for longer, or raise -F"),
+	diagnosis_add(spots, blind_spot(higher_rate(session, "record for longer, or raise -F")),
 		      "%.0f%% of %.2f s %s, in %" PRIu64 " threads that ran little",
 		      100 - percent_of(sampled, expected), clock_seconds(expected),
 		      lacks_kernel ? "in user space" : "of CPU time", threads);
@@ -134,7 +138,7 @@ static void add_survivors(const struct record_counts *records, struct diagnosis 
 {
 	uint64_t born = 1 + records->by_type[PERF_RECORD_FORK], ended = records->by_type[PERF_RECORD_EXIT];
 	if (born > ended)
-		diagnosis_add(spots, spot("wait for them, or use -p"),
+		diagnosis_add(spots, blind_spot("wait for them, or use -p"),
 			      "the rest of %" PRIu64 " thread%s that outlived the command", born - ended,
 			      plural(born - ended));
 }
@@ -171,4 +175,5 @@ void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint6
 	if (life.is_whole && !health_lost(health))
 		add_survivors(&session->totals.records, spots);
 	runtime_gaps_find(tree, spots);
+	debug_gap_find(tree, spots);
 }

@@ -15,3 +15,9 @@ struct lifetime {
 /* Each completes "not shown:". `life` is zero where there is no account; `threads` have samples. */
 void blind_spots_find(const struct flame_tree *tree, struct lifetime life, uint64_t threads,
 		      struct diagnosis *spots);
+
+/* The remedy may be NULL. */
+static inline struct symptom blind_spot(const char *remedy)
+{
+	return (struct symptom){ GRAVITY_FAULT, .remedy = remedy };
+}

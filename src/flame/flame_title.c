@@ -82,11 +82,28 @@ static const char *skip_options(struct cursor *words, const struct catalog *cata
 	return NULL;
 }
 
+/* The words start with an option that names a target. NULL unless that is a task of the recording. */
+static const char *name_of_target(struct cursor words, const struct catalog *catalog)
+{
+	const char *option = cursor_counted_string(&words), *digits = strpbrk(option, "0123456789");
+	bool is_long = option[1] == '-';
+	if (is_long ? !starts_with(option, "--pid") && !starts_with(option, "--tid")
+		    : !strchr("pt", option[strcspn(option, TARGET_LETTERS)]))
+		return NULL;
+	long tid = strtol(digits ?: cursor_counted_string(&words), NULL, 10);
+	for (uint32_t id = catalog->tasks.count; id--;)
+		if (tid && catalog_task(catalog, id)->tid == tid)
+			return catalog_task(catalog, id)->comm;
+	return NULL;
+}
+
 void flame_add_subject(const struct header *header, const struct catalog *catalog, struct text *out)
 {
 	struct cursor words = cursor_at(header_feature(header, FEATURE_CMDLINE), sizeof(uint32_t));
 	size_t start = out->len;
-	text_add_string(out, skip_options(&words, catalog) ?: "");
+	const char *subcommand = skip_options(&words, catalog);
+	const char *target = subcommand ? name_of_target(words, catalog) : NULL;
+	text_format(out, "%s%s%s", target ?: "", target ? ": " : "", subcommand ?: "");
 	while (cursor_left(&words)) {
 		const char *word = cursor_counted_string(&words);
 		text_add_repeated(out, ' ', out->len > start && !words.failed);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "binary/v8_names.h"
 #include "flame/flame_layout.h"
 #include "flame/name_families.h"
 #include "model/markers.h"
@@ -182,7 +183,7 @@ bool flame_tree_merge_tiers(struct flame_tree *tree)
 	for (uint32_t id = 1; id <= count; id++) {
 		const struct label *label = flame_label(tree, id);
 		name.len = 0;
-		if (label->kind != LABEL_JIT || !flame_add_name_without_tier(&name, label->name))
+		if (label->kind != LABEL_JIT || !v8_add_name_without_tier(&name, label->name))
 			continue;
 		merged.items[id] = add_label(tree, interner_string(&tree->names, text_string(&name)),
 					     label->binary, LABEL_JIT);
@@ -193,4 +194,13 @@ bool flame_tree_merge_tiers(struct flame_tree *tree)
 	vec_each(label, &tree->label_by_place)
 		*label = tier_counts.items[merged.items[*label]] > 1 ? merged.items[*label] : *label;
 	return !name.failed;
+}
+
+bool flame_has_label(const struct flame_tree *tree, const char *name, const char *binary)
+{
+	for (uint32_t id = 1; id <= tree->labels.keys.len; id++)
+		if (starts_with(flame_label(tree, id)->name, name) &&
+		    strstr(flame_label(tree, id)->binary, binary))
+			return true;
+	return false;
 }

@@ -53,6 +53,8 @@ MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree);
  * leaves the boxes as they are. False when memory runs out.
  */
 MUST_CHECK bool flame_tree_merge_tiers(struct flame_tree *tree);
+/* Whether a name starts so, in a binary that has this in its own. */
+bool flame_has_label(const struct flame_tree *tree, const char *name, const char *binary);
 void flame_tree_release(struct flame_tree *tree);
 
 static inline const struct label *flame_label(const struct flame_tree *tree, uint32_t id)

@@ -98,6 +98,29 @@ static bool is_outermost_of_cut(const struct flame_tree *tree, const struct path
 	       flame_label_at(tree, path->places[1]) == function;
 }
 
+/* Locks, conditions and joins all end in these. */
+static bool is_futex_call(const struct label *label)
+{
+	return !strcmp(label->name, "syscall") || strstr(label->name, "_futex_abstimed_wait") ||
+	       strstr(label->name, "_lll_lock_wait") || ends_with(label->name, "futex_wait");
+}
+
+/* The sampled function, or its caller in a library if that tells what is waited for. */
+static const struct label *waiting_call(const struct flame_tree *tree, const struct path *path)
+{
+	const struct label *leaf = flame_label_at(tree, path->leaf);
+	for (uint32_t i = path->depth; is_futex_call(leaf) && i--;) {
+		const struct label *label = flame_label_at(tree, path->places[i]);
+		if (label->kind == LABEL_KERNEL || label->kind == LABEL_WAITING ||
+		    label->kind == LABEL_INLINED || is_futex_call(label))
+			continue;
+		return label->kind == LABEL_USER && (label_is_the_systems(label) || label_is_standard(label))
+			       ? label
+			       : leaf;
+	}
+	return leaf;
+}
+
 static struct hotspot site_of(const struct own_code *own, const struct path *path, bool is_preempted)
 {
 	static const struct label helpers = { "[the runtime's own threads]", "", LABEL_UNNAMED };
@@ -109,8 +132,9 @@ static struct hotspot site_of(const struct own_code *own, const struct path *pat
 		return (struct hotspot){ &helpers, .is_idle = true };
 	struct hotspot caller = own_caller(own, path, false);
 	struct hotspot site = { wait.function ?: caller.inlined ?: caller.function };
-	site.call = !site.function ? NULL : wait.call && wait.call != site.function ? wait.call : leaf;
-	site.function = site.function ?: leaf;
+	const struct label *call = waiting_call(own->tree, path);
+	site.call = !site.function ? NULL : wait.call && wait.call != site.function ? wait.call : call;
+	site.function = site.function ?: call;
 	site.is_orphan = is_outermost_of_cut(own->tree, path, caller.function);
 	if (!wait.function && wait.is_of_java)
 		name_thread(site.thread, tally_origin(own->tree->tally, path->origin)->comm);

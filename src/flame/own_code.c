@@ -96,7 +96,7 @@ struct inlining {
 	struct label located;	  /* then its name, with that line */
 };
 
-static bool is_header(const char *file)
+bool source_is_installed(const char *file)
 {
 	static const char *const folders[] = { "/usr/include/", "/usr/lib/",	  "/rustc/",
 					       "/rust/deps/",	"/usr/src/rustc", NULL };
@@ -144,7 +144,7 @@ static bool judge_frame(struct own_code *own, uint32_t frame, struct inlined_cal
 		if (!known)
 			return false;
 		struct source_line line = i < calls->len ? calls->items[i].caller : innermost;
-		known->is_of_header |= is_header(line.file);
+		known->is_of_header |= source_is_installed(line.file);
 		if (line.file && line.number && (!known->first.file || line.number < known->first.number) &&
 		    label_is_lambda(flame_label_at(own->tree, places[i])) &&
 		    label_is_standard(flame_label_at(own->tree, places[0]))) {

@@ -12,6 +12,9 @@ bool label_is_node_s_interpreter(const struct label *label);
 /* gcc gives all of them one name, whoever wrote them. */
 bool label_is_lambda(const struct label *label);
 
+/* As a library's headers are. The file may be NULL. */
+bool source_is_installed(const char *file);
+
 /* Zero it and set the tree, whose session must have lines. */
 struct own_code {
 	const struct flame_tree *tree;

@@ -1,11 +1,9 @@
 #include "flame/runtime_gaps.h"
 
+#include "binary/v8_names.h"
+#include "flame/blind_spots.h"
+#include "flame/runtime_waits.h"
 #include "tally/flame_name.h"
-
-static struct symptom gap(const char *remedy)
-{
-	return (struct symptom){ GRAVITY_FAULT, .remedy = remedy };
-}
 
 /* A JIT that inlines, and does not say what. */
 static const struct inliner {
@@ -20,8 +18,8 @@ static const struct inliner *inliner_of(const struct label *label)
 {
 	if (label->kind != LABEL_JIT)
 		return NULL;
-	if (starts_with(label->name, "JS:"))
-		return strcspn(label->name, "*+") <= strlen("JS:o") ? &node : NULL;
+	if (v8_tier_of(label->name) == V8_OPTIMISED)
+		return &node;
 	return flame_is_java_method(label->name) ? &java : NULL;
 }
 
@@ -49,34 +47,46 @@ static void add_inlining(const struct flame_tree *tree, const struct inliner *in
 {
 	if (!command_has(tree, inliner->cures[0]) && !command_has(tree, inliner->cures[1]) &&
 	    is_notable(tree, inliner))
-		diagnosis_add(spots, gap(inliner->remedy),
+		diagnosis_add(spots, blind_spot(inliner->remedy),
 			      "functions that %s inlined, which count for their callers", inliner->runtime);
 }
 
-/* Whether a name starts so, in a binary that has this in its own. */
-static bool has_label(const struct flame_tree *tree, const char *name, const char *binary)
+/* Where the method that would be blamed is not known. */
+static bool is_much_interpreted(const struct flame_tree *tree)
 {
-	for (uint32_t id = 1; id <= tree->labels.keys.len; id++)
-		if (starts_with(flame_label(tree, id)->name, name) &&
-		    strstr(flame_label(tree, id)->binary, binary))
-			return true;
-	return false;
+	uint64_t hidden = 0;
+	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
+		const struct path *path = tally_path(tree->tally, id);
+		if (tally_origin(tree->tally, path->origin)->event == tree->event &&
+		    runtime_wait_in(tree, path).is_interpreted)
+			hidden += tally_weight(tree->tally, id).period;
+	}
+	return hidden > tree->boxes.items->all.period / 5;
+}
+
+static void add_interpreter(const struct flame_tree *tree, struct diagnosis *spots)
+{
+	if (!flame_has_label(tree, "Interpreter", "[JIT]") || command_has(tree, "-Xcomp"))
+		return;
+	if (tree->tally->session->options->wall)
+		diagnosis_add(spots, blind_spot("to see them, run once with -Xcomp"),
+			      "methods that Java interprets, as it does most that wait");
+	else if (is_much_interpreted(tree))
+		diagnosis_add(spots, blind_spot("to see them, run once with -Xcomp"),
+			      "methods that Java interprets, as it does those that are seldom called");
 }
 
 void runtime_gaps_find(const struct flame_tree *tree, struct diagnosis *spots)
 {
 	add_inlining(tree, &java, spots);
 	add_inlining(tree, &node, spots);
-	bool has_waits = tree->tally->session->options->wall;
-	if (has_waits && has_label(tree, "Interpreter", "[JIT]") && !command_has(tree, "-Xcomp"))
-		diagnosis_add(spots, gap("to see them, run once with -Xcomp"),
-			      "methods that Java interprets, as it does most that wait");
-	if (has_waits && has_label(tree, "runtime.futex", ""))
+	add_interpreter(tree, spots);
+	if (tree->tally->session->options->wall && flame_has_label(tree, "runtime.futex", ""))
 		diagnosis_add(
-			spots, gap("Go's own block and mutex profiles have them"),
+			spots, blind_spot("Go's own block and mutex profiles have them"),
 			"goroutines that wait for a lock, a channel or the network, since no thread waits for each");
 	/* Its shortcut for calling a class passes by the trampoline. */
-	if (has_label(tree, "py::", "") && has_label(tree, "", "python3.13"))
-		diagnosis_add(spots, gap("3.12 and 3.14 name them"),
+	if (flame_has_label(tree, "py::", "") && flame_has_label(tree, "", "python3.13"))
+		diagnosis_add(spots, blind_spot("3.12 and 3.14 name them"),
 			      "most __init__ methods, which Python 3.13 counts for their callers");
 }

@@ -38,7 +38,8 @@ static void find_function(const struct flame_tree *tree, const struct path *path
 		const struct label *label = flame_label_at(tree, path->places[i]);
 		if (!label_is_generated(label) && !label_is_node_s_interpreter(label))
 			continue;
-		if (label->kind != LABEL_JIT || !strcmp(label->name, "Interpreter"))
+		wait->is_interpreted = !strcmp(label->name, "Interpreter");
+		if (label->kind != LABEL_JIT || wait->is_interpreted)
 			return;
 		if (!is_of_library(label, wait->is_of_java)) {
 			wait->function = label;

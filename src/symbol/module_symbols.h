@@ -13,6 +13,7 @@ struct symbol_options {
 	bool inlines, lines; /* whether they will be asked for */
 	bool mangled, full_paths;
 	bool spans_runs;		     /* names lack what is another in each run */
+	bool joins_tiers;		     /* all that V8 compiled of a function has one name */
 	const struct device_symbols *device; /* or NULL */
 };
 

@@ -1,6 +1,7 @@
 #include "symbol/symbolizer.h"
 
 #include "binary/demangle.h"
+#include "binary/v8_names.h"
 #include "symbol/stand_ins.h"
 
 #define NO_MODULE UINT32_MAX
@@ -104,6 +105,8 @@ static uint32_t keep_lasting_name(struct symbolizer *symbolizer, const char *nam
 	enum {
 		ADDRESS_DIGITS = 16
 	};
+	if (symbolizer->sources.options.joins_tiers && v8_add_name_without_tier(&symbolizer->scratch, name))
+		return keep_scratch(symbolizer);
 	for (const char *at = name; (at = strstr(at, "0x")); at += 2) {
 		if (at > name && strchr("/.", at[-1]) &&
 		    strspn(at + 2, "0123456789abcdef") == ADDRESS_DIGITS) {

@@ -105,18 +105,6 @@ void flame_add_brief_generated_name(struct text *out, const char *name)
 	}
 }
 
-bool flame_add_name_without_tier(struct text *out, const char *name)
-{
-	if (!starts_with(name, "JS:"))
-		return false;
-	const char *mark = name + strlen("JS:");
-	mark += *mark == 'o';
-	if (!*mark || !strchr("~^+*", *mark))
-		return false;
-	text_format(out, "JS:%s", mark + 1 + (mark[1] == '\''));
-	return true;
-}
-
 const char *flame_find_copy_mark(const char *name)
 {
 	static const char *const marks[] = { ".isra.", ".constprop.", ".lto_priv.",

@@ -14,7 +14,5 @@ bool flame_is_word_letter(char letter);
 bool flame_is_java_method(const char *name);
 /* A Java method loses its types, and a function of Python or node the folder of its file. */
 void flame_add_brief_generated_name(struct text *out, const char *name);
-/* "JS:f" for V8's "JS:~f", "JS:*f" and "JS:o+'f". Adds nothing and returns false for any other name. */
-bool flame_add_name_without_tier(struct text *out, const char *name);
 /* Where a compiler's mark of a copy or piece starts, as in "parse.isra.0"; or else the name's end. */
 const char *flame_find_copy_mark(const char *name);

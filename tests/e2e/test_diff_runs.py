@@ -49,6 +49,16 @@ class Runs(RunsCase):
         self.assertRegex(self.last_line("before", "after"), r"noise: parse costs (9|10)\.\d% more; the total")
         self.assertEqual(self.verdicts("after", "before")["parse"], "less")
 
+    def test_a_change_that_is_nearly_proved_is_named(self) -> None:
+        before, after = self.runs("before", 10), self.runs("after", 10, SLOWER)
+        told = [self.wick("diff", *before[:count], "--vs", *after[:count]).out for count in range(2, 11)]
+        hints = [text for text in told if "may cost" in text]
+        self.assertTrue(hints, told)
+        for text in hints:
+            self.assertRegex(text, r"# parse may cost (9|10)\.\d% more, which more runs")
+            self.assertNotIn("parse costs", text)
+        self.assertNotIn("may cost", self.wick("diff", *before[:5], "--vs", *before[5:]).out)
+
     def test_children_count_for_their_callers(self) -> None:
         before, after = self.runs("before", 10), self.runs("after", 10, SLOWER)
         own, table = self.table("before", "after"), self.table("--children", "before", "after")

@@ -52,7 +52,10 @@ class Svg(GraphCase):
             ("-ecpu-clock -Iax -z ./app", "./app"),
             ("--call-graph dwarf --overwrite ./app", "./app"),
             ("--output app -- ./app", "./app"),
-            ("-e cycles -gp 7 sleep 1", "record -gp 7 sleep 1"),
+            ("-e cycles -gp 7 sleep 1", "app: record -gp 7 sleep 1"),
+            ("--tid=7,8", "app: record --tid=7,8"),
+            ("-p9", "record -p9"),
+            ("-C 7", "record -C 7"),
             ("-ag", "record -ag"),
             ("-g", "perf.data"),
         ):

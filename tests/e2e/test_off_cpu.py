@@ -172,7 +172,7 @@ class Asleep(SamplingCase):
         words = ("-p", self.stuck.pid, "--", "sleep", 0.1)
         self.assertIn("--off-cpu shows where it waits", self.wick("profile", *words).err)
         self.wick("profile", "--off-cpu", *words)
-        self.assertIn(f"<title>profile -p {self.stuck.pid} ", (self.folder / "perf.html").read_text())
+        self.assertIn(f"<title>stuck: profile -p {self.stuck.pid} ", (self.folder / "perf.html").read_text())
 
     def test_one_thread(self) -> None:
         self.wick("record", "--off-cpu", "-t", self.stuck.pid, "--", "sleep", 0.1)

@@ -59,30 +59,52 @@ class Maps(GeneratedCase):
 
     def test_functions_that_have_moved_match_between_the_sides(self) -> None:
         meeting = [
-            ("JS:*parse /old/a.js:12:3", "JS:*parse /new/a.js:15:3"),
-            ("JS:*scan file:///app/a.mjs:1:1", "JS:*scan file:///app/a.mjs:2:1"),
-            ("JS:* /old/a.js:7:9", "JS:* /new/a.js:7:9"),
+            ("JS:parse /old/a.js:12:3", "JS:parse /new/a.js:15:3"),
+            ("JS:scan file:///app/a.mjs:1:1", "JS:scan file:///app/a.mjs:2:1"),
+            ("JS: /old/a.js:7:9", "JS: /new/a.js:7:9"),
+            ("JS: /app/b.js:7:9", "JS: /app/b.js:8:9"),
             ("py::load:/old/a.py", "py::load:/new/a.py"),
         ]
         apart = [
-            ("JS:~ /app/b.js:7:9", "JS:~ /app/b.js:8:9"),
-            ("JS:*' /app/b.js:7:9", "JS:*' /app/b.js:8:9"),
-            ("JS:*get /app/a.js:10:3", "JS:*get /app/a.js:21:3"),
-            ("JS:*get /app/a.js:20:3", "JS:*get /app/a.js:31:3"),
-            ("JS:*emit /app/a.js:40:3", "JS:*emit /app/b.js:40:3"),
+            ("JS: /app/c.js:7:9", "JS: /app/c.js:8:10"),
+            ("JS: /app/d.js:1:9", "JS: /app/d.js:2:9"),
+            ("JS: /app/d.js:5:9", "JS: /app/d.js:6:9"),
+            ("JS:get /app/a.js:10:3", "JS:get /app/a.js:21:3"),
+            ("JS:get /app/a.js:20:3", "JS:get /app/a.js:31:3"),
+            ("JS:emit /app/a.js:40:3", "JS:emit /app/b.js:40:3"),
             ("Lcom/old/A;::run", "Lcom/new/A;::run"),
         ]
         for side, names in zip(("old.data", "new.data"), zip(*meeting, *apart)):
-            self.put(MAP, b"".join(line(at, 1, name) for at, name in enumerate(names)))
+            self.put(MAP, b"".join(line(at, 1, name.replace("JS:", "JS:*")) for at, name in enumerate(names)))
             self.save(self.begin(has_dump=False), [(10 + at + (side == "new.data"), at) for at in range(len(names))])
             self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", side)
         compared = self.wick("diff", "old.data", "--vs", "new.data")
-        self.assertIn("matching 4 functions", compared.err)
+        self.assertIn("matching 5 functions", compared.err)
         self.wick("flame", "--diff", "old.data", "--vs", "new.data", "-o", "both.folded")
         for text in (compared.out, (self.folder / "both.folded").read_text()):
             for pair in meeting + apart:
                 shown = [text.count(name.replace(";", ":") if text != compared.out else name) for name in pair]
                 self.assertEqual(shown, [pair in apart, 1], (pair, text))
+
+    def test_a_function_s_tiers_are_compared_as_one(self) -> None:
+        tiers = ("JS:~", "JS:^", "JS:*", "JS:o+'", "LazyCompile:*")
+        self.put(MAP, b"".join(line(at, 1, f"{tier}handle /a.js:1:2") for at, tier in enumerate(tiers)))
+        for side, places in (("old.data", (0, 1, 1, 2)), ("new.data", (2, 2, 3, 4))):
+            self.save(self.begin(has_dump=False), list(enumerate(places, 10)))
+            self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", side)
+        compared = self.wick("diff", "old.data", "--vs", "new.data").out
+        self.assertEqual(re.findall(r"(\S+%) .* (\S*handle)", compared), [("+0.0%", "JS:handle")], compared)
+        self.wick("flame", "--diff", "old.data", "-i", "new.data", "-o", "both.folded")
+        self.assertRegex((self.folder / "both.folded").read_text(), r"\A[^\n]*JS:handle /a.js:1:2 (\d+) \1\n\Z")
+        self.assertIn("JS:^handle", self.wick("diff", "old.data", "new.data").out, "perf's table has perf's names")
+
+    def test_a_compared_run_that_has_lost_its_map_is_named(self) -> None:
+        for time_of_sample, run in enumerate(("a.data", "b.data", "c.data"), 10):
+            self.put(MAP, b"" if run == "b.data" else line(0, 1, "work"))
+            self.save(self.begin(has_dump=False), [(time_of_sample, 0)])
+            self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", run)
+        self.assertIn("no names in b.data, unlike", self.wick("diff", "a.data", "b.data", "--vs", "c.data").err)
+        self.assertNotIn("unlike", self.wick("diff", "a.data", "--vs", "c.data").err)
 
     def test_a_list_of_symbols_may_be_spelt_freely_too(self) -> None:
         self.put(MAP, line(0, 1, "a b") + line(1, 1, "c") + line(2, 1, "d"))

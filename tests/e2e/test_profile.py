@@ -178,6 +178,24 @@ class Profile(RunningWorkloads):
         told = self.wick("profile", "-N", "--off-cpu", "--call-graph", "dwarf", build("deep_wait.c")).err
         self.assertEqual(re.findall(r"blocked +(.*)rest in \w*poll", told), ["caller unknown: "], told)
 
+    def test_a_long_wait_below_an_untouched_buffer_has_its_callers(self) -> None:
+        need_sampling("kernel")
+        program = build("odd_stacks.c", "-fno-stack-clash-protection")
+        for method in ("live", "dwarf,49152"):
+            script = 'sleep 2 | "$0" gap; true'
+            self.wick("profile", "-N", "--off-cpu", "--call-graph", method, "sh", "-c", script, program)
+            waits = [s for s in inside(read_samples(self), "hold_buffer") if "getchar" in "".join(s.functions) or "read" in "".join(s.functions)]
+            self.assertGreater(len(inside(waits, "main")), len(waits) * 0.7, method)
+
+    def test_a_wait_for_a_futex_is_named_by_what_it_is_for(self) -> None:
+        told = self.attempt("profile", "-N", "--off-cpu", "--", tool("timeout"), 1, build("stuck.c"))
+        self.assertRegex(told.err, r"blocked +want_lock in \w*pthread_mutex_lock")
+
+    def test_a_program_without_debug_information_is_told_of(self) -> None:
+        advice = "Not shown:   the lines and inlined functions of shares; build it with -g\n"
+        self.assertIn(advice, self.wick("profile", "-N", build("shares.c", "-g0"), 100).err)
+        self.assertNotIn("build it with", self.wick("profile", "-N", build("shares.c"), 100).err)
+
     def test_a_sixth_in_the_kernel_is_told_too(self) -> None:
         script = """import os
 while os.times().system < 0.2: os.urandom(1 << 20)

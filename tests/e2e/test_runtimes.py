@@ -364,9 +364,9 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         self.wick("profile", "-N", "--", tool("node"), "--perf-prof", "--no-turbo-inlining", "my app.mjs")
         result = self.wick("annotate", "--percent-limit", 20)
         self.assertIn(SCRIPT.splitlines()[2].strip(), result.out, result.err)
-        self.assertRegex(self.attempt("annotate", "hot").err, r"did you mean '\w+:\*hot ")
+        self.assertRegex(self.attempt("annotate", "ho").err, r"did you mean '\w+:\*hot ")
         place = re.search(r"JS:\*hot (\S+/)([^+]+)", self.wick("script").out)
-        for name in (f"JS:hot {place[1]}{place[2]}", f"JS:hot {place[2]}", f"JS:*hot {place[2]}"):
+        for name in ("hot", f"JS:hot {place[1]}{place[2]}", f"JS:hot {place[2]}", f"JS:*hot {place[2]}"):
             self.assertIn(SCRIPT.splitlines()[2].strip(), self.wick("annotate", name).out)
 
     def test_java_s_waits(self) -> None:
@@ -399,7 +399,10 @@ function outer() { while (process.cpuUsage().user < 6e5) inner(); }
         for options in ([], ["--off-cpu"]):
             told = self.wick("profile", "-N", *options, "--", tool("java"), *inlining, "Spin").err
             self.assertIn("Not shown:   functions that Java inlined", told)
-            self.assertEqual("run once with -Xcomp" in told, bool(options))
+            self.assertEqual("most that wait; to see them, run once with -Xcomp" in told, bool(options))
+        interpreted = [*inlining, "-XX:CompileCommand=exclude,Spin::*"]
+        told = self.wick("profile", "-N", "--", tool("java"), *interpreted, "Spin").err
+        self.assertIn("Not shown:   methods that Java interprets", told)
 
 
 class Stored(Case):
