@@ -217,10 +217,16 @@ struct code_owners code_list_find(const struct code_list *list, uint64_t address
 	return owners;
 }
 
+struct code_owners code_list_find_in_map(const struct code_list *list, uint64_t address)
+{
+	bool is_dated = list->index && list->index->by_time.items->time;
+	return code_list_find(list, address, is_dated ? BEFORE_SAMPLES : 0, UINT64_MAX);
+}
+
 const struct code_load *code_list_find_sole(struct code_list *list, uint64_t address)
 {
 	pthread_mutex_lock(&list->lock);
-	struct code_owners owners = code_list_find(list, address, 0, UINT64_MAX);
+	struct code_owners owners = code_list_find_in_map(list, address);
 	pthread_mutex_unlock(&list->lock);
 	return owners.latest && !owners.names_differ ? code_list_at(list, owners.latest - 1) : NULL;
 }

@@ -13,6 +13,15 @@ enum {
 	MAX_CODE_LOADS = 1 << 25
 };
 
+/*
+ * A perf map has no times, but its lines are in order. Where it is known which of them came before all
+ * samples, these stand for their times, and else 0 does.
+ */
+enum {
+	BEFORE_SAMPLES = 1,
+	AMONG_SAMPLES,
+};
+
 /* It holds from its offset in the code up to the next one's. Number 0 is no line. */
 struct code_line {
 	uint32_t offset, number;
@@ -65,7 +74,9 @@ struct code_owners {
 };
 
 struct code_owners code_list_find(const struct code_list *list, uint64_t address, uint64_t from, uint64_t to);
-/* For any thread: the last load at an address, or NULL if there is none or the loads there differ in name. */
+/* In a perf map: during all of the samples. */
+struct code_owners code_list_find_in_map(const struct code_list *list, uint64_t address);
+/* For any thread: the last of those, or NULL if there is none or they differ in name. */
 const struct code_load *code_list_find_sole(struct code_list *list, uint64_t address);
 
 /* For any thread: NULL unless the load has been sealed. */

@@ -186,22 +186,25 @@ static bool parse_map_line(struct cursor line, struct text *copy, struct code_li
 	return true;
 }
 
-void perf_map_take(struct cursor *text, struct code_list *list)
+void perf_map_take(struct cursor *text, uint64_t time, struct code_list *list)
 {
 	AUTO(text_release) struct text copy = { 0 };
 	for (const uint8_t *end; (end = memchr(text->pos, '\n', cursor_left(text))); cursor_u8(text)) {
 		struct code_load load;
-		if (parse_map_line(cursor_split(text, (size_t)(end - text->pos), 1), &copy, list, &load))
-			code_list_add(list, load);
+		if (!parse_map_line(cursor_split(text, (size_t)(end - text->pos), 1), &copy, list, &load))
+			continue;
+		load.time = time;
+		code_list_add(list, load);
 	}
 }
 
-bool perf_map_take_last(struct cursor line, struct code_list *list)
+bool perf_map_take_last(struct cursor line, uint64_t time, struct code_list *list)
 {
 	AUTO(text_release) struct text copy = { 0 };
 	struct code_load load;
 	if (!parse_map_line(line, &copy, list, &load))
 		return false;
+	load.time = time;
 	uint32_t count = list->loads.count;
 	for (uint32_t id = 0; id < count; id++) {
 		const struct code_load *other = code_list_at(list, id);

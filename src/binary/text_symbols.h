@@ -15,9 +15,9 @@
 MUST_CHECK bool kallsyms_parse(char *text, struct symbol_table *kernel, struct symbol_table *modules);
 
 /* Takes whole lines of "START SIZE NAME", which runtimes write to /tmp/perf-PID.map, and skips others. */
-void perf_map_take(struct cursor *text, struct code_list *list);
+void perf_map_take(struct cursor *text, uint64_t time, struct code_list *list);
 /* Takes a last line that has no end, unless it contradicts the others. Returns whether it did. */
-bool perf_map_take_last(struct cursor line, struct code_list *list);
+bool perf_map_take_last(struct cursor line, uint64_t time, struct code_list *list);
 
 /* The address of a symbol in the `size` bytes that kallsyms_parse has cut up, or 0. */
 uint64_t kallsyms_address_of(char *text, size_t size, const char *name);

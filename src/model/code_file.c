@@ -48,6 +48,12 @@ int code_file_open(int folder, const char *path)
 	return fd < 0 ? -errno : fd;
 }
 
+uint64_t code_file_size(int fd)
+{
+	struct stat status;
+	return fd < 0 || fstat(fd, &status) ? 0 : (uint64_t)status.st_size;
+}
+
 static enum code_file_state judge(int fd, const struct code_file_writer *writer, struct stat *status)
 {
 	if (fd < 0)
@@ -65,6 +71,25 @@ static bool takes_more(const struct code_file *file)
 	return !file->list.failed && file->dump.state <= JITDUMP_AT_RECORD;
 }
 
+static uint64_t time_of_later_lines(const struct code_file *file)
+{
+	return file->list.loads.count && code_list_at(&file->list, 0)->time ? AMONG_SAMPLES : 0;
+}
+
+static void take_lines(struct code_file *file, struct cursor *bytes)
+{
+	if (file->taken < file->size_at_start) {
+		size_t size = (size_t)MIN(file->size_at_start - file->taken, cursor_left(bytes));
+		struct cursor early = cursor_over(bytes->pos, size, false);
+		perf_map_take(&early, BEFORE_SAMPLES, &file->list);
+		bool has_later = size < cursor_left(bytes);
+		bytes->pos = early.pos;
+		if (!has_later)
+			return;
+	}
+	perf_map_take(bytes, time_of_later_lines(file), &file->list);
+}
+
 /* Leaves what is not a whole record or line in `rest`. */
 static void read_pieces(struct code_file *file, int fd, struct text *rest)
 {
@@ -79,7 +104,7 @@ static void read_pieces(struct code_file *file, int fd, struct text *rest)
 		if (file->is_dump)
 			jitdump_take(&file->dump, &bytes, &file->list);
 		else
-			perf_map_take(&bytes, &file->list);
+			take_lines(file, &bytes);
 		file->taken += rest->len - cursor_left(&bytes);
 		rest->len = cursor_left(&bytes);
 		memmove(rest->data, bytes.pos, rest->len);
@@ -101,7 +126,7 @@ void code_file_notice_rewriting(struct code_file *file, int fd)
 	char ending[CODE_FILE_ENDING];
 	read_ending(file, fd, ending);
 	if (!file->is_dump && memcmp(ending, file->ending, sizeof(ending)) != 0)
-		file->taken = file->size = 0;
+		file->taken = file->size = file->size_at_start = 0;
 }
 
 bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer)
@@ -120,7 +145,8 @@ bool code_file_read(struct code_file *file, int fd, const struct code_file_write
 	if (file->is_dump)
 		file->is_cut = file->dump.state == JITDUMP_DAMAGED || (takes_more(file) && rest.len);
 	else if (!writer->may_go_on && file->size % STREAM_BLOCK)
-		file->is_cut = perf_map_take_last(cursor_over(rest.data, rest.len, false), &file->list);
+		file->is_cut = perf_map_take_last(cursor_over(rest.data, rest.len, false),
+						  time_of_later_lines(file), &file->list);
 	if (file->dump.state == JITDUMP_FOREIGN)
 		file->state = CODE_FILE_FOREIGN;
 	if (!file->is_early) /* that is only stored */

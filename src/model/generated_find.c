@@ -147,7 +147,7 @@ static bool ask_map(const struct question *question, enum generated_file which)
 	const struct code_file *file = generated_file(question->machine, question->generator, which);
 	if (!file || file->state != CODE_FILE_READ || is_outlived(question, file))
 		return false;
-	struct code_owners owners = code_list_find(&file->list, question->address, 0, UINT64_MAX);
+	struct code_owners owners = code_list_find_in_map(&file->list, question->address);
 	if (owners.latest)
 		give(question, which,
 		     owners.names_differ				       ? REUSED_IN_MAP

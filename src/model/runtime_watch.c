@@ -103,6 +103,7 @@ static void look_for_map(struct runtime_watch *watch, const struct kernel *kerne
 	if (fd >= 0 || watch->map < 0) {
 		fd_close(&watch->map);
 		watch->map = fd;
+		watch->map_size_at_start = 0;
 	}
 }
 

@@ -54,11 +54,14 @@ static void look(struct generated_keeper *keeper, int32_t pid, const char *dump_
 {
 	const struct kernel *kernel = keeper->options->kernel;
 	struct runtime_watch *watch = find_watch(keeper, pid);
+	bool is_at_start = !watch && !keeper->first_round;
 	if (!watch && keeper->watches.len < MAX_HELD_RUNTIMES &&
 	    vec_push(&keeper->watches, runtime_watch_begin(kernel, pid)))
 		watch = vec_last(&keeper->watches);
 	if (watch)
 		runtime_watch_look(watch, kernel, dump_path);
+	if (watch && is_at_start)
+		watch->map_size_at_start = code_file_size(watch->map);
 }
 
 void generated_keeper_foresee(struct generated_keeper *keeper, const struct record *record)
@@ -175,7 +178,9 @@ static void read_files(struct generated_keeper *keeper, struct pending *pending,
 	pending->writer.may_go_on = is_running;
 	if (generator->born && !watch.writer.started)
 		pending->writer.started = keeper->first_round - 2;
-	pending->files[false] = read_file(keeper, CODE_FILE_INIT(false), watch.map, &pending->writer);
+	struct code_file map = CODE_FILE_INIT(false);
+	map.size_at_start = generator->born ? 0 : watch.map_size_at_start;
+	pending->files[false] = read_file(keeper, map, watch.map, &pending->writer);
 	read_dump(keeper, pending, &watch);
 }
 

@@ -76,6 +76,21 @@ class Toy(ToyCase):
         next(self.folder.glob("jit-*.dump")).unlink()
         self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {"one"})
 
+    def test_of_the_lines_from_before_the_start_the_last_holds(self) -> None:
+        job = self.start(self.toy, "map wait")
+        job.wait_for("made")
+        perf_map = Path(f"/tmp/perf-{job.pid}.map")
+        self.addCleanup(perf_map.unlink)
+        freed = perf_map.read_text().splitlines()[-1].replace("one", "freed") + "\n"
+        perf_map.write_text(freed + perf_map.read_text())
+        top = self.start(PERFWICK, "top", "--stdio", "-d", 0.1, "-p", job.pid)
+        top.wait_for("[.] one")
+        top.close()
+        for meanwhile, name in (("", "one"), (freed, "[unknown]")):
+            script = f'"$0" 200; printf "{meanwhile}" >>{perf_map}'
+            self.wick("record", "-N", *EVENT, "-p", job.pid, "--", "sh", "-c", script, build("shares.c"))
+            self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {name})
+
     def contained(self, words: str) -> list[Word]:
         unshare = [tool("unshare"), "--mount", "--pid", "--kill-child"]
         if self.start(*unshare, "true").finish().status:

@@ -36,8 +36,8 @@ static void read_perf_map(char *text)
 {
 	AUTO(code_list_release) struct code_list list = CODE_LIST_INIT;
 	struct cursor rest = cursor_over(text, strlen(text), false);
-	perf_map_take(&rest, &list);
-	perf_map_take_last(rest, &list);
+	perf_map_take(&rest, 0, &list);
+	perf_map_take_last(rest, 0, &list);
 	code_list_seal(&list);
 	for (uint32_t id = 0; id < list.loads.count; id++) {
 		const struct code_load *load = code_list_at(&list, id),

@@ -100,8 +100,8 @@ static const char *sole_name(struct code_list *list, uint64_t address)
 static void read_map(const struct text *text, struct code_list *list)
 {
 	struct cursor rest = cursor_over(text->data, text->len, false);
-	perf_map_take(&rest, list);
-	perf_map_take_last(rest, list);
+	perf_map_take(&rest, 0, list);
+	perf_map_take_last(rest, 0, list);
 	code_list_seal(list);
 }
 
