@@ -63,9 +63,20 @@ static PRINTF_LIKE(2, 3) const char *keep(struct source_files *files, const char
 	return copy ?: "";
 }
 
+/* Go's -trimpath, for one, leaves "./module/file.go". */
+static const char *without_dots(const char *path)
+{
+	while (starts_with(path, "./"))
+		path += strlen("./");
+	return path;
+}
+
 /* FROM fits whole folders only. An empty one fits each relative path. */
 static bool add_mapped(const char *path, const char *map, struct text *out)
 {
+	path = without_dots(path);
+	map = without_dots(map);
+	map += starts_with(map, ".=");
 	size_t size = strcspn(map, "=");
 	const char *to = map + size + 1;
 	if (!size && *path == '/')

@@ -91,6 +91,8 @@ class Lines(SourceCase):
         (self.folder / "build").rename(self.folder / "moved/build")
         self.assert_told("src/app.c was not found", "missing")
         self.assert_found("--source-map", "=moved")
+        for start in ("./build", "build"):
+            self.assert_found("--source-map", f"{start}=moved/build")
 
     def test_a_checksum_settles_it(self) -> None:
         # Its padding differs with the length.
