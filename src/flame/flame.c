@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "flame/flame_title.h"
+#include "flame/own_lines.h"
 #include "perfdata/aux.h"
 #include "session/wall.h"
 #include "tally/event_choice.h"
@@ -101,9 +102,11 @@ struct wick_error *flame_grow(struct flame *flame, struct session *session,
 	}
 	TRY(event_choice_merge_cores(session, options->event));
 	TRY(tally_collect(&flame->tally, session, &wanted));
+	flame->tree.tally = &flame->tally;
+	TRY_ALLOC(!wanted.keeps_stacks ||
+		  (flame_tree_label(&flame->tree) && own_lines_mark(&flame->tree, &flame->timeline)));
 	/* The timeline needs only the path of each, and the tree needs the room. */
 	weighted_keys_release(&flame->tally.stacks);
-	flame->tree.tally = &flame->tally;
 	return grow(&flame->tree, options, &flame->tally);
 }
 

@@ -158,18 +158,27 @@ static bool add_strand(struct flame_tree *tree, uint32_t id, const struct name_f
 	return command && strand.leads[0] && vec_push(strands, strand);
 }
 
+static uint32_t label_root(struct flame_tree *tree)
+{
+	return add_label(tree, "all", "", LABEL_COMMAND);
+}
+
+bool flame_tree_label(struct flame_tree *tree)
+{
+	return tree->label_by_place.len || (label_root(tree) && label_places(tree));
+}
+
 struct wick_error *flame_tree_build(struct flame_tree *tree)
 {
 	const struct tally *tally = tree->tally;
 	AUTO(vec_drop) struct flame_strands strands = { 0 };
 	AUTO(name_families_release) struct name_families families = { 0 };
 	TRY_ALLOC(!tree->is_drawn || name_families_find(&families, tally, tree->event, &tree->names));
-	uint32_t root_label = add_label(tree, "all", "", LABEL_COMMAND);
-	TRY_ALLOC(root_label && label_places(tree) && vec_cover(&tree->box_by_path, tally_path_count(tally)));
+	TRY_ALLOC(flame_tree_label(tree) && vec_cover(&tree->box_by_path, tally_path_count(tally)));
 	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
 		if (tally_origin(tally, tally_path(tally, id)->origin)->event == tree->event)
 			TRY_ALLOC(add_strand(tree, id, &families, &strands));
-	TRY_ALLOC(flame_lay_out(tree, root_label, &strands));
+	TRY_ALLOC(flame_lay_out(tree, label_root(tree), &strands));
 	return NULL;
 }
 

@@ -47,6 +47,8 @@ struct flame_tree {
 	VEC(uint32_t) box_by_path; /* where each path of the event ends; 0 for any other */
 };
 
+/* The first step of the next, for a caller that needs the labels sooner. False when memory runs out. */
+MUST_CHECK bool flame_tree_label(struct flame_tree *tree);
 MUST_CHECK struct wick_error *flame_tree_build(struct flame_tree *tree);
 /*
  * V8 compiles a function in several ways, and marks each in the name. This gives their places one label, and

@@ -30,11 +30,8 @@ static uint32_t add_source(struct page_lines *lines, uint32_t frame, struct sour
 	return id;
 }
 
-static uint32_t add_line(struct page_lines *lines, uint32_t frame)
+static uint32_t add_line(struct page_lines *lines, uint32_t frame, struct source_line line)
 {
-	const struct session *session = lines->session;
-	struct source_line line = sources_find_lines(symbolizer_sources(session->symbolizer),
-						     catalog_frame(session->catalog, frame), true, NULL);
 	if (!line.file || !line.number)
 		return 0;
 	uint64_t source = add_source(lines, frame, line), place = source << 32 | line.number;
@@ -52,9 +49,22 @@ uint32_t page_lines_count(struct page_lines *lines, uint32_t frame, uint64_t per
 		lines->failed = true;
 		return 0;
 	}
+	const struct session *session = lines->session;
 	if (!lines->by_frame.items[frame])
-		lines->by_frame.items[frame] = 1 + add_line(lines, frame);
+		lines->by_frame.items[frame] =
+			1 + add_line(lines, frame,
+				     sources_find_lines(symbolizer_sources(session->symbolizer),
+							catalog_frame(session->catalog, frame), true, NULL));
 	uint32_t id = lines->by_frame.items[frame] - 1;
+	if (id)
+		lines->lines.items[id - 1].period += period;
+	return id;
+}
+
+uint32_t page_lines_count_call(struct page_lines *lines, uint32_t frame, struct source_line line,
+			       uint64_t period)
+{
+	uint32_t id = add_line(lines, frame, line);
 	if (id)
 		lines->lines.items[id - 1].period += period;
 	return id;

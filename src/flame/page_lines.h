@@ -33,6 +33,9 @@ struct page_lines {
 
 /* Counts the period towards the frame's line, and returns that, or 0 if it has none. */
 uint32_t page_lines_count(struct page_lines *lines, uint32_t frame, uint64_t period);
+/* Likewise towards a line of the frame from which the samples' code was called. */
+uint32_t page_lines_count_call(struct page_lines *lines, uint32_t frame, struct source_line line,
+			       uint64_t period);
 /* Call it once, after all counting. A lack of memory sticks in the sink. */
 void page_lines_write(struct page_lines *lines, struct sink *sink);
 void page_lines_release(struct page_lines *lines);

@@ -2,12 +2,14 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "flame/own_lines.h"
 #include "flame/page_lines.h"
 #include "flame/page_parts.h"
 
 /* Where a sample was taken, which the top of its stack need not tell. */
 struct spot {
 	uint32_t label, line;
+	uint32_t caller_label, caller_line; /* the program's, if that is in a library; or 0 */
 };
 
 /* An ending is a box and a spot. This is one of the stacks that have it. */
@@ -19,6 +21,8 @@ struct ended_stack {
 struct endings {
 	const struct flame_picture *picture;
 	struct page_lines lines;
+	struct inlined_calls calls;
+	VEC(struct own_line) own_lines; /* by frame */
 	struct interner spots;
 	VEC(struct ended_stack) stacks;
 	VEC(uint32_t) by_stack;
@@ -27,9 +31,27 @@ struct endings {
 static void endings_release(struct endings *endings)
 {
 	page_lines_release(&endings->lines);
+	vec_release(&endings->calls);
+	vec_release(&endings->own_lines);
 	interner_release(&endings->spots);
 	vec_release(&endings->stacks);
 	vec_release(&endings->by_stack);
+}
+
+static void add_caller(struct endings *endings, const struct page_stack *stack, struct spot *spot)
+{
+	if (!stack->own_frame)
+		return;
+	uint32_t frame = stack->own_frame - 1;
+	if (!vec_cover(&endings->own_lines, frame)) {
+		endings->lines.failed = true;
+		return;
+	}
+	struct own_line *own = &endings->own_lines.items[frame];
+	if (!own->label)
+		*own = own_line_at(endings->picture->tree, frame, &endings->calls);
+	spot->caller_label = own->label;
+	spot->caller_line = page_lines_count_call(&endings->lines, frame, own->line, stack->period);
 }
 
 static bool list_stacks(struct endings *endings)
@@ -44,6 +66,7 @@ static bool list_stacks(struct endings *endings)
 		struct spot spot = { tree->label_by_place.items[tally_path(tally, path)->leaf],
 				     page_lines_count(&endings->lines, timeline->stacks.items[stack].frame,
 						      timeline->stacks.items[stack].period) };
+		add_caller(endings, &timeline->stacks.items[stack], &spot);
 		uint32_t id = interner_add(&endings->spots, &spot, sizeof(spot));
 		if (!id ||
 		    !vec_push(&endings->stacks, (struct ended_stack){ (uint64_t)box << 32 | id, stack }))
@@ -59,6 +82,8 @@ static void write_spots(const struct endings *endings, struct sink *sink)
 		const struct spot *spot = interner_key(&endings->spots, id);
 		page_column_add(&spots, spot->label - 1);
 		page_column_add(&spots, spot->line);
+		page_column_add(&spots, spot->caller_label ? spot->caller_label - 1 : 0);
+		page_column_add(&spots, spot->caller_line);
 	}
 	page_column_write(&spots, "spots", sink);
 }

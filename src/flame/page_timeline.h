@@ -21,7 +21,8 @@ struct page_cell {
 
 struct page_stack {
 	uint64_t period;
-	uint32_t frame; /* where its samples were taken */
+	uint32_t frame;	    /* where its samples were taken */
+	uint32_t own_frame; /* see own_lines.h */
 };
 
 /* A zeroed timeline is empty. */

@@ -292,4 +292,4 @@ class Totals(KnownCase):
         self.browser.press("4")
         report = self.wick(*"report --symfs root -q -g none -n --no-children -s srcline -t |".split()).out
         expected = [[cell.strip() for cell in line.split("|")] for line in report.strip().splitlines()]
-        self.assertEqual([row[:3] for row in self.rows("line-table")], expected)
+        self.assertEqual([row[1:4] for row in self.rows("line-table")], expected)

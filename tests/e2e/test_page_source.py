@@ -113,11 +113,40 @@ class View(PageCase, ProgramCase):
             self.make(text=text, sampled=f"a b main {heaviest}")
             self.show("--symfs", "/")
             self.browser.press("4")
-            self.assertEqual(self.rows("line-table"), [["100.00%", "4", "hot.c:1", f"{heaviest} and 2 more"]])
+            self.assertEqual(self.rows("line-table"), [["100.00%", "100.00%", "4", "hot.c:1", f"{heaviest} and 2 more"]])
+
+    def test_a_library_s_time_counts_for_the_line_that_calls_it(self) -> None:
+        need_sampling("user")
+        source = """#include <algorithm>
+#include <cstring>
+#include <vector>
+int main(int count, char **) {
+    std::vector<int> numbers(1 << 18);
+    for (int round = 0; round < 20; round++) {
+        for (int &number : numbers) number = count = count * 69069u + 1;
+        std::sort(numbers.begin(), numbers.end());
+        for (int i = 0; i < 200; i++) count += !memchr(numbers.data(), i, 1) + !memset(numbers.data(), count, 1 << 20);
+    }
+    return !numbers[7];
+}
+"""
+        (self.folder / "calls.cc").write_text(source)
+        self.call(tool("c++"), "-O2", "-g", "-fno-builtin", "calls.cc", "-o", "calls")
+        self.attempt("record", "-N", "-e", "cpu-clock:u", "--call-graph", "live", "./calls")
+        self.show("--symfs", "/")
+        self.browser.press("4")
+        samples = self.wick("script", "-F", "ip,sym", "--inline").out.strip().split("\n\n")
+        in_sort = sum("sort" in stack for stack in samples)
+        rows = {row[3]: row for row in self.rows("line-table")}
+        self.assertAlmostEqual(float(rows["calls.cc:8"][0][:-1]), 100 * in_sort / len(samples), delta=2)
+        self.assertEqual((list(rows)[0], rows["calls.cc:8"][4]), ("calls.cc:8", "main"))
+        self.assertIn("std::sort(", self.text("excerpt"))
+        in_memset = sum("memset" in stack for stack in samples)
+        self.assertGreaterEqual(float(rows["calls.cc:9"][0][:-1]) + 0.01, 100 * in_memset / len(samples))
 
     def test_without_source(self) -> None:
         self.make()
         self.show("--symfs", "/", "--no-source")
         self.browser.press("4")
-        self.assertEqual(self.rows("line-table"), [["100.00%", "4", "hot.c:11", "hot"]])
+        self.assertEqual(self.rows("line-table"), [["100.00%", "100.00%", "4", "hot.c:11", "hot"]])
         self.assertIn("made with --no-source", self.text("file-remark"))

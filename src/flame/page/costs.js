@@ -76,23 +76,34 @@ class Costs {
 		const most = new Float64Array(lineCount);
 		/** @type {Map<number, number>} by line and label */
 		const parts = new Map();
+		const withLibraries = new Float64Array(lineCount);
+		/** @type {(line: number, owner: number, period: number) => void} */
+		const add = (line, owner, period) => {
+			withLibraries[line] += period;
+			const key = line * this.labels.length + owner;
+			if (!parts.has(key)) sharers[line]++;
+			const part = (parts.get(key) ?? 0) + period;
+			parts.set(key, part);
+			if (part < most[line]) return;
+			most[line] = part;
+			labels[line] = owner;
+		};
+		let known = 0;
 		for (let ending = 0; ending < endings.size; ending++) {
-			const line = endings.line[ending];
-			if (line < 0 || !(byEnding.periods[ending] || byEnding.counts[ending])) continue;
+			const [line, callerLine] = [endings.line[ending], endings.callerLine[ending]];
+			const period = byEnding.periods[ending];
+			if (!(period || byEnding.counts[ending])) continue;
 			const top = tree.label[endings.box[ending]];
 			const innermost = isInlined[top] ? top : endings.leaf[ending];
 			if (label !== undefined && innermost !== label && endings.leaf[ending] !== label) continue;
+			if (line >= 0 || callerLine >= 0) known += period;
+			if (callerLine >= 0 && callerLine !== line) add(callerLine, endings.caller[ending], period);
+			if (line < 0) continue;
 			counts[line] += byEnding.counts[ending];
-			periods[line] += byEnding.periods[ending];
-			const key = line * this.labels.length + innermost;
-			if (!parts.has(key)) sharers[line]++;
-			const part = (parts.get(key) ?? 0) + byEnding.periods[ending];
-			parts.set(key, part);
-			if (part < most[line]) continue;
-			most[line] = part;
-			labels[line] = innermost;
+			periods[line] += period;
+			add(line, innermost, period);
 		}
-		return { counts, periods, labels, sharers };
+		return { counts, periods, withLibraries, known, labels, sharers };
 	}
 }
 

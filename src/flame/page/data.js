@@ -14,7 +14,8 @@
 //
 //   sources         JSON: a SourceData
 //   lines           pairs of a file and a line number
-//   spots           where samples were taken: pairs of the real function's label, and 1 + a line or 0
+//   spots           where samples were taken: the real function's label and 1 + a line or 0; then the same for
+//                   the program's call of the library that they are in
 //   ending-boxes    an ending is the top of a stack and a spot; for each, the step from the last one's box
 //   ending-spots    for the same: its spot, recalled in the context of its box's label
 //   timeline        JSON: a TimelineData

@@ -13,10 +13,17 @@ class LineView {
 	constructor(page, profile) {
 		this.profile = profile;
 		const { sources } = profile;
-		this.costs = { ...noWeights(0), labels: new Uint32Array(), sharers: new Uint32Array() };
+		this.costs = {
+			...noWeights(0),
+			withLibraries: new Float64Array(),
+			known: 0,
+			labels: new Uint32Array(),
+			sharers: new Uint32Array(),
+		};
 		this.table = new Table(
 			"line-table",
 			[
+				shareColumn("+ Libs", profile, (line) => this.costs.withLibraries[line]),
 				shareColumn("Self", profile, (line) => this.costs.periods[line]),
 				samplesColumn((line) => this.costs.counts[line]),
 				lineColumn(sources),
@@ -40,7 +47,7 @@ class LineView {
 	update() {
 		const { matches, costs, sources, sums } = this.profile;
 		this.costs = costs.lines(sources.lines.length);
-		const all = occupied(this.costs.periods, this.costs.counts);
+		const all = occupied(this.costs.withLibraries, this.costs.counts);
 		/** @param {number} line */
 		const isMatch = (line) => matches?.byLabel[this.costs.labels[line]] || matches?.fits(sources.lines[line].name);
 		this.table.show(
@@ -49,8 +56,9 @@ class LineView {
 				? "No function or file matches the search."
 				: "No lines are known here. They need a build with -g.",
 		);
-		const known = all.reduce((sum, line) => sum + this.costs.periods[line], 0);
-		element("lines-known").textContent = `Lines are known for ${percent(known, sums.period)} of the profile.`;
+		element("lines-known").textContent =
+			`Lines are known for ${percent(this.costs.known, sums.period)} of the profile. ` +
+			"Shares here include the libraries that a line calls.";
 		this.quote(this.table.settle());
 	}
 
@@ -71,7 +79,7 @@ class LineView {
 		element("file-name").textContent = file.path;
 		element("file-remark").textContent = this.remarkOn(current);
 		/** @param {number} number */
-		const periodAt = (number) => this.costs.periods[file.lines.get(number) ?? -1] ?? 0;
+		const periodAt = (number) => this.costs.withLibraries[file.lines.get(number) ?? -1] ?? 0;
 		const shown = file.texts.size
 			? file.texts.keys()
 			: [...file.lines.keys()]

@@ -31,6 +31,11 @@ class Endings {
 		this.leaf = new Uint32Array(this.size);
 		/** -1 where it is not known. */
 		this.line = new Int32Array(this.size);
+		/** For samples in a library: the program's line that called it, or -1, and the label of its function. */
+		this.callerLine = new Int32Array(this.size);
+		this.caller = new Uint32Array(this.size);
+		/** @param {number} stored */
+		const lineOf = (stored) => (stored ? sources.lineByStored[stored - 1] : -1);
 		/** By box, and for one more: its first ending, or else the first of a later box. */
 		this.first = new Uint32Array(tree.size + 1).fill(this.size);
 		/** @type {number[]} Those whose stacks lack their leaves, as a precise event's may. */
@@ -40,8 +45,10 @@ class Endings {
 			while (unset <= box) this.first[unset++] = ending;
 			const spot = reader.recall(tree.label[box]);
 			this.box[ending] = box;
-			this.leaf[ending] = spots[2 * spot];
-			this.line[ending] = spots[2 * spot + 1] ? sources.lineByStored[spots[2 * spot + 1] - 1] : -1;
+			this.leaf[ending] = spots[4 * spot];
+			this.line[ending] = lineOf(spots[4 * spot + 1]);
+			this.caller[ending] = spots[4 * spot + 2];
+			this.callerLine[ending] = lineOf(spots[4 * spot + 3]);
 			if (!tree.stackHas(box, this.leaf[ending])) this.strays.push(ending);
 		}
 	}
