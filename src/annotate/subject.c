@@ -30,7 +30,7 @@ static uint16_t recorded_machine(const struct subject *subject)
 static struct wick_error *find_generated(struct subject *subject, struct arena *arena)
 {
 	const struct generated_names *names = subject->module->generated;
-	if (!names || !names->is_by_load)
+	if (!names || !names->has_code)
 		return error_new(
 			"a perf map holds no instructions or lines; only a jitdump does, such as that of node --perf-prof; report --children -S NAME shows what a function calls");
 	struct module_extras *extras = subject->extras;

@@ -15,7 +15,7 @@ enum {
 
 /*
  * A perf map has no times, but its lines are in order. Where it is known which of them came before all
- * samples, these stand for their times, and else 0 does.
+ * samples, these stand for their times, and else 0 does. See model/map_dates.h for lines that have real ones.
  */
 enum {
 	BEFORE_SAMPLES = 1,

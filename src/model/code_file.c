@@ -16,6 +16,7 @@ void code_file_release(struct code_file *file)
 {
 	code_list_release(&file->list);
 	jitdump_release(&file->dump);
+	map_dates_release(&file->dates);
 }
 
 void code_file_reject(struct code_file *file, enum code_file_state state)
@@ -48,12 +49,6 @@ int code_file_open(int folder, const char *path)
 	return fd < 0 ? -errno : fd;
 }
 
-uint64_t code_file_size(int fd)
-{
-	struct stat status;
-	return fd < 0 || fstat(fd, &status) ? 0 : (uint64_t)status.st_size;
-}
-
 static enum code_file_state judge(int fd, const struct code_file_writer *writer, struct stat *status)
 {
 	if (fd < 0)
@@ -71,23 +66,24 @@ static bool takes_more(const struct code_file *file)
 	return !file->list.failed && file->dump.state <= JITDUMP_AT_RECORD;
 }
 
-static uint64_t time_of_later_lines(const struct code_file *file)
-{
-	return file->list.loads.count && code_list_at(&file->list, 0)->time ? AMONG_SAMPLES : 0;
-}
-
+/* A line is as late as its end. */
 static void take_lines(struct code_file *file, struct cursor *bytes)
 {
-	if (file->taken < file->size_at_start) {
-		size_t size = (size_t)MIN(file->size_at_start - file->taken, cursor_left(bytes));
-		struct cursor early = cursor_over(bytes->pos, size, false);
-		perf_map_take(&early, BEFORE_SAMPLES, &file->list);
-		bool has_later = size < cursor_left(bytes);
-		bytes->pos = early.pos;
-		if (!has_later)
-			return;
+	const uint8_t *start = bytes->pos;
+	size_t size = cursor_left(bytes);
+	for (uint64_t done = 0, end; done < size; done = MIN(end - file->taken, size)) {
+		uint64_t time = map_dates_find(&file->dates, file->taken + done, &end);
+		struct cursor lines = { bytes->pos, start + MIN(end - file->taken, size) };
+		perf_map_take(&lines, time, &file->list);
+		bytes->pos = lines.pos;
 	}
-	perf_map_take(bytes, time_of_later_lines(file), &file->list);
+}
+
+static bool take_last_line(struct code_file *file, const struct text *rest)
+{
+	uint64_t end;
+	return perf_map_take_last(cursor_over(rest->data, rest->len, false),
+				  map_dates_find(&file->dates, file->size - 1, &end), &file->list);
 }
 
 /* Leaves what is not a whole record or line in `rest`. */
@@ -125,8 +121,10 @@ void code_file_notice_rewriting(struct code_file *file, int fd)
 {
 	char ending[CODE_FILE_ENDING];
 	read_ending(file, fd, ending);
-	if (!file->is_dump && memcmp(ending, file->ending, sizeof(ending)) != 0)
-		file->taken = file->size = file->size_at_start = 0;
+	if (file->is_dump || !memcmp(ending, file->ending, sizeof(ending)))
+		return;
+	file->taken = file->size = 0;
+	map_dates_release(&file->dates);
 }
 
 bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer)
@@ -145,8 +143,7 @@ bool code_file_read(struct code_file *file, int fd, const struct code_file_write
 	if (file->is_dump)
 		file->is_cut = file->dump.state == JITDUMP_DAMAGED || (takes_more(file) && rest.len);
 	else if (!writer->may_go_on && file->size % STREAM_BLOCK)
-		file->is_cut = perf_map_take_last(cursor_over(rest.data, rest.len, false),
-						  time_of_later_lines(file), &file->list);
+		file->is_cut = take_last_line(file, &rest);
 	if (file->dump.state == JITDUMP_FOREIGN)
 		file->state = CODE_FILE_FOREIGN;
 	if (!file->is_early) /* that is only stored */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "binary/jitdump.h"
+#include "model/map_dates.h"
 
 #define PERF_MAP_PATH "/tmp/perf-%d.map"
 
@@ -36,7 +37,7 @@ struct code_file {
 	bool is_early;		       /* it was read before its program ended, and then overwritten */
 	uint64_t holds_until;	       /* the time in the recording up to which such a one has all names */
 	uint64_t taken, size;	       /* in bytes */
-	uint64_t size_at_start;	       /* of a map, when sampling began; or 0 */
+	struct map_dates dates;	       /* of a map that was watched */
 	char ending[CODE_FILE_ENDING]; /* the last that were taken */
 	uint64_t inode;
 	int64_t written; /* when it last was, in nanoseconds since 1970 */
@@ -56,8 +57,6 @@ struct code_file_writer {
  * Opens an ordinary file below a folder, and follows no link to it. Returns a descriptor or minus an errno.
  */
 int code_file_open(int folder, const char *path);
-/* 0 for a descriptor that is an error. */
-uint64_t code_file_size(int fd);
 /* Takes in what is new in the file, of which code_file_open gave `fd`. Returns whether there was any. */
 bool code_file_read(struct code_file *file, int fd, const struct code_file_writer *writer);
 /* A map that was written anew, as Java's is each time, is then read from its start. The old names stay too.

@@ -78,7 +78,7 @@ struct generated_names {
 	const char *problem;	/* why there are none, and the remedy; static */
 	const char *doubt;	/* why they may be wrong, and the remedy; static */
 	bool is_by_load; /* an offset is a load's id times 2^32, plus the offset in it; else an address */
-	bool has_lines;
+	bool has_lines, has_code;
 	bool is_slight;	  /* a few samples with that problem are to be expected */
 	bool is_withheld; /* no other source can know better */
 };

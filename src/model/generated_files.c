@@ -132,8 +132,10 @@ static bool read_outside(struct machine *machine, struct generator *generator, s
 	AUTO(fd_close) int fd = open_through_process(machine, owner, file->is_dump);
 	if (fd < 0)
 		fd = code_file_open(AT_FDCWD, text_string(&path));
-	if (machine->generated.is_live && !generator->born && !file->is_dump && !file->written)
-		file->size_at_start = code_file_size(fd);
+	if (machine->generated.is_live && !generator->born && !file->is_dump && !file->written) {
+		map_dates_start(&file->dates, fd);
+		file->dates.is_spoilt = true;
+	}
 	bool has_grown = read_unless_contested(machine, owner, file, fd);
 	if (has_grown && file->is_dump && file->state == CODE_FILE_READ &&
 	    is_replaced(machine, owner, file, fd))

@@ -1,6 +1,7 @@
 /* Decides which piece of generated code lay at an address when it was sampled. */
 #include <stdio.h>
 
+#include "binary/v8_names.h"
 #include "model/machine.h"
 
 enum {
@@ -18,6 +19,7 @@ enum verdict {
 	NAMED_AFTER_END,
 	NAMED_TOO_SOON,
 	NAMED_BY_STRANGER,
+	NAMED_BY_DATE,
 	REUSED_IN_MAP,
 	REUSED_WITHOUT_CLOCK,
 	REUSED_WITHOUT_CYCLES,
@@ -99,10 +101,11 @@ static struct module *add_module(const struct question *question, enum generated
 	}
 	*names = verdicts[verdict];
 	names->list = verdict < REUSED_IN_MAP ? &file->list : NULL;
-	names->is_by_load = names->list && file->is_dump;
+	names->has_code = names->list && file->is_dump;
+	names->is_by_load = names->has_code || verdict == NAMED_BY_DATE;
 	if (verdict == UNREAD || (verdict == UNLISTED && !file->is_dump))
 		names->problem = generated_file_problem(file, question->space);
-	const struct generator *owner = names->is_by_load ? generator_dump_owner(generator) : NULL;
+	const struct generator *owner = names->has_code ? generator_dump_owner(generator) : NULL;
 	char path[40], mark[40];
 	snprintf(path, sizeof(path), PERF_MAP_PATH, generator->pid);
 	snprintf(mark, sizeof(mark), "%u.%u.%u", generator->index, which, verdict);
@@ -142,13 +145,37 @@ static bool is_outlived(const struct question *question, const struct code_file 
 	return file->is_early && question->time > file->holds_until;
 }
 
+static uint64_t offset_by_load(const struct question *question, const struct code_list *list, uint32_t id)
+{
+	return (uint64_t)id << 32 | (question->address - code_list_at(list, id)->start);
+}
+
+/* Of an address that has several names. Another runtime than V8 may write a line long after it holds. */
+static bool ask_dates(const struct question *question, enum generated_file which, struct code_owners all)
+{
+	const struct code_file *file = question->generator->files[which];
+	const struct code_list *list = &file->list;
+	if (code_list_at(list, list->loads.count - 1)->time <= AMONG_SAMPLES ||
+	    question->time <= AMONG_SAMPLES || file->is_cut || file->is_of_stranger)
+		return false;
+	expire_within(question, 0);
+	struct code_owners owners =
+		code_list_find(list, question->address, question->time, question->time + MAP_DATE_SLACK);
+	if (!owners.latest || owners.names_differ ||
+	    !(v8_tier_of(code_list_at(list, all.latest - 1)->name) ||
+	      v8_tier_of(code_list_at(list, owners.latest - 1)->name)))
+		return false;
+	give(question, which, NAMED_BY_DATE, offset_by_load(question, list, owners.latest - 1));
+	return true;
+}
+
 static bool ask_map(const struct question *question, enum generated_file which)
 {
 	const struct code_file *file = generated_file(question->machine, question->generator, which);
 	if (!file || file->state != CODE_FILE_READ || is_outlived(question, file))
 		return false;
 	struct code_owners owners = code_list_find_in_map(&file->list, question->address);
-	if (owners.latest)
+	if (owners.latest && !(owners.names_differ && ask_dates(question, which, owners)))
 		give(question, which,
 		     owners.names_differ				       ? REUSED_IN_MAP
 		     : file->is_cut && owners.latest == file->list.loads.count ? NAMED_BY_CUT_LINE
@@ -226,8 +253,7 @@ static bool ask_dump(const struct question *question)
 	if (!owners.latest)
 		return false;
 	enum verdict verdict = judge(question, dump, span, owners);
-	uint32_t id = owners.latest - 1;
-	uint64_t offset = (uint64_t)id << 32 | (question->address - code_list_at(&dump->list, id)->start);
+	uint64_t offset = offset_by_load(question, &dump->list, owners.latest - 1);
 	give(question, GENERATED_DUMP, verdict, owners.names_differ ? question->address : offset);
 	return true;
 }

@@ -103,7 +103,7 @@ static void look_for_map(struct runtime_watch *watch, const struct kernel *kerne
 	if (fd >= 0 || watch->map < 0) {
 		fd_close(&watch->map);
 		watch->map = fd;
-		watch->map_size_at_start = 0;
+		map_dates_release(&watch->dates);
 	}
 }
 
@@ -124,4 +124,5 @@ void runtime_watch_let_go(struct runtime_watch *watch)
 		fd_close(descriptors[i]);
 		*descriptors[i] = -ENOENT;
 	}
+	map_dates_release(&watch->dates);
 }

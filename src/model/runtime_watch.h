@@ -10,8 +10,8 @@ struct runtime_watch {
 	int32_t pid;
 	int32_t own_pid; /* as it knows itself; 0 if it was never seen running */
 	struct code_file_writer writer;
-	uint64_t map_size_at_start; /* for whoever began to watch before the samples; or 0 */
-	int folder, map, dump;	    /* its /tmp and the two files, or else minus an errno */
+	int folder, map, dump;	/* its /tmp and the two files, or else minus an errno */
+	struct map_dates dates; /* for a holder that looks often */
 };
 
 struct runtime_watch runtime_watch_begin(const struct kernel *kernel, int32_t pid);

@@ -61,7 +61,7 @@ static void look(struct generated_keeper *keeper, int32_t pid, const char *dump_
 	if (watch)
 		runtime_watch_look(watch, kernel, dump_path);
 	if (watch && is_at_start)
-		watch->map_size_at_start = code_file_size(watch->map);
+		map_dates_start(&watch->dates, watch->map);
 }
 
 void generated_keeper_foresee(struct generated_keeper *keeper, const struct record *record)
@@ -116,6 +116,8 @@ static struct code_file *read_file(struct generated_keeper *keeper, struct code_
 		*file = blank;
 		code_file_read(file, fd, writer);
 		code_file_date(file, fd); /* afterwards, so that a write during the reading counts */
+	} else {
+		code_file_release(&blank);
 	}
 	keeper->machine->catalog->failed |= !file || file->list.failed;
 	return file;
@@ -156,6 +158,16 @@ static void note_map(struct generator *generator, const struct runtime_watch *wa
 		generator->map_id = hash_word(status.st_dev) ^ status.st_ino;
 }
 
+static void date_map(const struct generated_keeper *keeper, const struct generator *generator,
+		     struct runtime_watch *watch)
+{
+	/* What was there at the start is then another program's. */
+	if (generator->born && watch->dates.by_size.len && watch->dates.by_size.items->time == BEFORE_SAMPLES)
+		map_dates_release(&watch->dates);
+	map_dates_look(&watch->dates, watch->map, keeper->options->kernel,
+		       &keeper->machine->header->events.items[0]->attr);
+}
+
 /* Takes the generator's watch, whether or not its files are wanted. */
 static void read_files(struct generated_keeper *keeper, struct pending *pending, bool is_running)
 {
@@ -179,7 +191,9 @@ static void read_files(struct generated_keeper *keeper, struct pending *pending,
 	if (generator->born && !watch.writer.started)
 		pending->writer.started = keeper->first_round - 2;
 	struct code_file map = CODE_FILE_INIT(false);
-	map.size_at_start = generator->born ? 0 : watch.map_size_at_start;
+	date_map(keeper, generator, &watch);
+	map.dates = watch.dates;
+	watch.dates = (struct map_dates){ 0 };
 	pending->files[false] = read_file(keeper, map, watch.map, &pending->writer);
 	read_dump(keeper, pending, &watch);
 }
@@ -225,10 +239,12 @@ static void follow(struct generated_keeper *keeper, struct pending *pending)
 	struct generator *generator = pending->generator;
 	if (is_wanted(keeper, generator))
 		look(keeper, generator->pid, dump_path_of(generator));
-	const struct runtime_watch *watch = find_watch(keeper, generator->pid);
-	if (watch)
-		note_map(generator, watch);
-	if (!watch || !is_wanted(keeper, generator))
+	struct runtime_watch *watch = find_watch(keeper, generator->pid);
+	if (!watch)
+		return;
+	note_map(generator, watch);
+	date_map(keeper, generator, watch);
+	if (!is_wanted(keeper, generator))
 		return;
 	early_copy_read_on(&pending->early[false], false, watch->map, &watch->writer, keeper->time);
 	if (generator->dump_path && is_dump_of(generator, watch->dump))

@@ -1,5 +1,6 @@
 """Real recordings of generated code: a toy whose thread names tell the truth, node and Java."""
 
+import itertools
 import os
 import platform
 import re
@@ -90,6 +91,23 @@ class Toy(ToyCase):
             script = f'"$0" 200; printf "{meanwhile}" >>{perf_map}'
             self.wick("record", "-N", *EVENT, "-p", job.pid, "--", "sh", "-c", script, build("shares.c"))
             self.assertEqual({sample.functions[0] for sample in self.in_toy(read_samples(self))}, {name})
+
+    def test_v8_s_later_lines_hold_from_when_they_were_written(self) -> None:
+        job = self.start(self.toy, "map wait")
+        job.wait_for("made")
+        perf_map = Path(f"/tmp/perf-{job.pid}.map")
+        self.addCleanup(perf_map.unlink)
+        later = perf_map.read_text().splitlines()[-1].replace("one", "JS:*later")
+        script = f'sleep 1.5; echo "{later}" >>{perf_map}; sleep 1'
+        for _ in range(3):  # a recorder that is held up for half a second gives up the dates
+            perf_map.write_text(perf_map.read_text().replace(later + "\n", ""))
+            self.wick("record", "-N", *EVENT, "-p", job.pid, "--", "sh", "-c", script)
+            names = [sample.functions[0] for sample in self.in_toy(read_samples(self))]
+            if set(names) != {"[unknown]"}:
+                break
+        self.assertEqual([name for name, _ in itertools.groupby(names)], ["one", "[unknown]", "JS:*later"])
+        self.wick("inject", "--embed-symbols", "-i", "perf.data", "-o", "kept.data")
+        self.assertEqual([s.functions[0] for s in self.in_toy(read_samples(self, "-i", "kept.data"))], names)
 
     def contained(self, words: str) -> list[Word]:
         unshare = [tool("unshare"), "--mount", "--pid", "--kill-child"]
