@@ -1,5 +1,7 @@
 #include "diff/comparison.h"
 
+#include "base/clock.h"
+
 /* Some of the recordings, for a notice that names the first. */
 struct culprits {
 	const char *first;
@@ -148,6 +150,33 @@ static void tell_of_machines(const struct comparison *comparison)
 	     ", which may explain any change");
 }
 
+/* Of a recording of what ran already, in nanoseconds; else 0. */
+static uint64_t time_watched(const struct header *header)
+{
+	struct cursor times = header_feature(header, FEATURE_SAMPLE_TIME);
+	uint64_t first = cursor_u64(&times), last = cursor_u64(&times);
+	bool is_of_command = !header->events.len || (*header->events.items)->attr.flags & ATTR_ENABLE_ON_EXEC;
+	return is_of_command || times.failed || last < first ? 0 : last - first;
+}
+
+/* A service costs as much as it is watched for. */
+static void tell_of_lengths(const struct comparison *comparison)
+{
+	double seconds[SIDES] = { 0 }, runs[SIDES] = { 0 };
+	for (size_t i = 0; i < comparison->tally.parts.len; i++) {
+		uint64_t length = time_watched(recording_at(comparison, i)->header);
+		if (!length)
+			return;
+		seconds[comparison_side(comparison, i)] += clock_seconds(length);
+		runs[comparison_side(comparison, i)]++;
+	}
+	double before = seconds[BEFORE] / MAX(runs[BEFORE], 1), after = seconds[AFTER] / MAX(runs[AFTER], 1);
+	if (MIN(before, after) > 0 && MAX(before, after) > 1.2 * MIN(before, after))
+		notify(&comparison->tally.session->options->notifier,
+		       "the samples of a run span %.1f s before and %.1f s after, and costs are of whole runs; they compare only if the work was the same",
+		       before, after);
+}
+
 /* As when a runtime could not write its map. Those functions then seem to cost nothing in that run. */
 static bool tell_of_nameless_runs(const struct comparison *comparison)
 {
@@ -199,6 +228,8 @@ struct wick_error *comparison_collect(struct comparison *comparison, struct sess
 		if (tally_total(tally, *event).count)
 			tell_of_event(comparison, *event);
 	tell_of_machines(comparison);
+	if (options.of_runs && !session->options->filter.time)
+		tell_of_lengths(comparison);
 	TRY_ALLOC(!needs.names || tell_of_nameless_runs(comparison));
 	struct rename_search search = { tally, options.baselines, options.of_runs };
 	TRY_ALLOC(!needs.names || renames_find_binaries(&comparison->binaries, &search));

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "diff/diff_layout.h"
+#include "tally/library_names.h"
 
 enum {
 	VAST_NOISE_PERCENT = 25,
@@ -12,10 +13,18 @@ enum {
 	ENOUGH_RUNS = 5
 };
 
+/* With callers, all that a change passes through has changed alike, and the program's own code tells most. */
+enum standing {
+	OF_LIBRARY,
+	COMPILED,
+	GENERATED, /* by a runtime, whose own functions are the compiled ones */
+};
+
 struct line {
 	const struct row_key *key; /* NULL for the total */
 	struct series series;
 	struct change change;
+	enum standing standing;
 };
 
 struct table {
@@ -53,6 +62,21 @@ static bool sum_total(struct table *table, const struct diff_rows *rows)
 	return true;
 }
 
+static enum standing standing_of(const struct diff_rows *rows, const struct row_key *key)
+{
+	const struct tally *tally = &rows->comparison->tally;
+	const struct module *module = place_module(tally, &key->place);
+	const char *name = place_function(tally, &key->place)->name;
+	if (!rows->has_callers || !name)
+		return OF_LIBRARY;
+	if (module->key.kind == MODULE_JIT)
+		return GENERATED;
+	return module->key.kind != MODULE_FILE || binary_is_the_systems(module->short_label) ||
+			       function_is_standard(name)
+		       ? OF_LIBRARY
+		       : COMPILED;
+}
+
 static bool sum_lines(struct table *table, const struct diff_rows *rows)
 {
 	AUTO(vec_drop) struct readings readings = { 0 };
@@ -64,6 +88,7 @@ static bool sum_lines(struct table *table, const struct diff_rows *rows)
 		struct line *line = &table->lines.items[reading->item];
 		if (row->is_hidden)
 			continue;
+		line->standing = line->key ? line->standing : standing_of(rows, &row->key);
 		line->key = &row->key;
 		reading->item = rows->has_callers ? 0 : reading->item; /* the pace is not from those */
 		series_add(&line->series, &table->held.trial, reading);
@@ -123,6 +148,8 @@ static int compare_lines(const void *left, const void *right, void *table)
 	const struct line *a = left, *b = right;
 	if (a->change.verdict != b->change.verdict)
 		return COMPARE(b->change.verdict, a->change.verdict);
+	if (a->change.verdict && a->standing != b->standing)
+		return COMPARE(b->standing, a->standing);
 	double weight_a = weight_of(table, a), weight_b = weight_of(table, b);
 	return weight_a != weight_b ? COMPARE(weight_b, weight_a) : COMPARE(a->key, b->key);
 }

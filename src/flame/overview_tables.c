@@ -86,10 +86,18 @@ static const char *shown_name(const struct costs *rows, const struct cost *cost,
 	return scratch->failed ? cost->label->name : shown;
 }
 
+/* It would read 0.0%. */
+static bool is_negligible(uint64_t period, uint64_t whole)
+{
+	return percent_of(period, whole) < 0.05;
+}
+
 void overview_add_functions(const struct costs *costs, uint64_t whole, size_t line_width, struct text *out)
 {
 	AUTO(text_release) struct text scratch = { 0 };
 	size_t rows = MIN(costs->len, MAX_ROWS), name_width = strlen("Function"), binary_width = 0;
+	while (rows > 1 && is_negligible(costs->items[rows - 1].self, whole))
+		rows--;
 	const struct costs shown = { costs->items, rows };
 	vec_each(cost, &shown)
 		binary_width = MAX(binary_width, MIN(utf8_count(cost->label->binary), MAX_BINARY_WIDTH));
@@ -167,7 +175,9 @@ void overview_add_waits(const struct hotspots *sites, uint64_t whole, size_t lin
 	if (sites->len)
 		text_add_string(out, "\n  Waited  How        Where\n");
 	vec_each(site, sites) {
-		if (site - sites->items >= MAX_WAITS && !site->is_idle)
+		if ((site - sites->items >= MAX_WAITS ||
+		     (site > sites->items && is_negligible(site->period, whole))) &&
+		    !site->is_idle)
 			continue;
 		text_format(out, "  %5.1f%%  %-9s  ", percent_of(site->period, whole),
 			    site->is_preempted ? "preempted" : "blocked");

@@ -1,82 +1,14 @@
 #include "flame/own_code.h"
 
-#include "tally/flame_name.h"
-
-static bool starts_with_any(const char *text, const char *const *starts)
-{
-	while (*starts && !starts_with(text, *starts))
-		starts++;
-	return *starts;
-}
-
 bool label_is_the_systems(const struct label *label)
 {
-	static const char *const binaries[] = { "libc.so", "libc-",    "libpthread", "libstdc++", "libc++",
-						"ld-",	   "libgcc_s", "libm.so",    "[",	  NULL };
 	return label->kind == LABEL_KERNEL || label->kind == LABEL_CUT ||
-	       (!label_is_generated(label) && starts_with_any(label->binary, binaries));
-}
-
-/* Rust names a method "<Type as Trait>::method". Returns the first path in that, or NULL for a built-in
- * type's own. */
-static const char *first_path(const char *name)
-{
-	const char *end = strstr(name, "::"), *start = end;
-	while (start && start > name && flame_is_word_letter(start[-1]))
-		start--;
-	return start == end || (strchr("[*", name[1]) && !strstr(name, " as ")) ? NULL : start;
-}
-
-/* Go's names start with the path of their package. gcc's copies of a C function, as log.part.0, look alike.
- */
-static bool is_in_standard_package(const char *name)
-{
-	static const char packages[] =
-		"archive bufio bytes cmp compress container context crypto encoding errors expvar flag fmt hash "
-		"html image internal io iter log maps math mime net os path reflect regexp runtime slices sort "
-		"strconv strings sync syscall testing text time unicode unique vendor weak";
-	char first[16] = "";
-	size_t size = strcspn(name, "./");
-	if (!name[size] || size >= sizeof(first) || flame_find_copy_mark(name) == name + size)
-		return false;
-	memcpy(first, name, size);
-	return has_word(packages, first);
-}
-
-/* Compilers' helpers, the assembly of Go's library, and its packages whose first part a program may use too.
- */
-static bool is_known_helper(const char *name)
-{
-	static const char names[] =
-		"aeshashbody callRet cmpbody countbody countbytebody gcWriteBarrier gogo indexbody indexbytebody "
-		"memeqbody gosave_systemstack_switch setg_gcc addMulVVWx polyHashADInternal p256IsZero "
-		"p256MulInternal p256SqrInternal p256SubInternal "
-		"__divti3 __modti3 __udivti3 __umodti3 __udivmodti4 __popcountdi2 __muldc3 __mulsc3 __divdc3 __divsc3";
-	static const char *const starts[] = { "type..",
-					      "type:",
-					      "_expand_key_",
-					      "expandAVX512_",
-					      "database/sql",
-					      "debug/",
-					      "go/",
-					      "index/suffixarray",
-					      NULL };
-	return has_word(names, name) || starts_with_any(name, starts);
+	       (!label_is_generated(label) && binary_is_the_systems(label->binary));
 }
 
 bool label_is_standard(const struct label *label)
 {
-	/* Of C++ and Rust. */
-	static const char *const scopes[] = { "std::",	     "__gthread_", "__gnu_cxx::", "core::", "alloc::",
-					      "hashbrown::", "__rust",	   "__rdl_",	  NULL };
-	if (*label->name == '<') {
-		const char *path = first_path(label->name);
-		return !path || starts_with_any(path, scopes);
-	}
-	AUTO(text_release) struct text brief = { 0 };
-	label_add_brief_name(label, &brief);
-	return starts_with_any(text_string(&brief), scopes) || is_in_standard_package(label->name) ||
-	       is_known_helper(label->name);
+	return function_is_standard(label->name);
 }
 
 bool label_is_node_s_interpreter(const struct label *label)
@@ -95,13 +27,6 @@ struct inlining {
 	struct source_line first; /* the lowest line that was met, for a lambda within a standard library */
 	struct label located;	  /* then its name, with that line */
 };
-
-bool source_is_installed(const char *file)
-{
-	static const char *const folders[] = { "/usr/include/", "/usr/lib/",	  "/rustc/",
-					       "/rust/deps/",	"/usr/src/rustc", NULL };
-	return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/"));
-}
 
 /* `place` points into a list of places, outermost first, and not at its start. */
 static uint64_t key_of(const uint32_t *place)

@@ -2,18 +2,15 @@
 #pragma once
 
 #include "flame/flame_tree.h"
+#include "tally/library_names.h"
 
 /* The kernel, and the shared libraries that are the same in every program. */
 bool label_is_the_systems(const struct label *label);
-/* The standard libraries of C++, Rust and Go, which are compiled into the program. */
 bool label_is_standard(const struct label *label);
 /* Such a frame is an unknown function's own, so the next one is only its caller. */
 bool label_is_node_s_interpreter(const struct label *label);
 /* gcc gives all of them one name, whoever wrote them. */
 bool label_is_lambda(const struct label *label);
-
-/* As a library's headers are. The file may be NULL. */
-bool source_is_installed(const char *file);
 
 /* Zero it and set the tree, whose session must have lines. */
 struct own_code {

@@ -5,6 +5,7 @@ import shutil
 import statistics
 
 from harness import Word, tool
+from programs import ENDLESS, build
 from runs import FAULTS, REWRITTEN, SLOWER, STAGES, RunsCase, stages
 from terminal import Terminal
 
@@ -71,6 +72,26 @@ class Runs(RunsCase):
         self.assert_refused(self.attempt("diff", "--children", *before[:3]), "put --vs between the sides")
         flat = self.record("flat.data", stages())
         self.assert_refused(self.attempt("diff", "--children", before[0], flat), "flat.data has no call chains")
+
+    def test_with_children_the_program_s_own_functions_come_first(self) -> None:
+        program = build("sorts.cc")
+        for run in range(10):
+            words = ["-N", "-e", "cpu-clock:u", "--call-graph", "live", "-o", f"{run}.data"]
+            self.wick("record", *words, program, 40 if run < 5 else 200)
+        files = [f"{run}.data" for run in range(10)]
+        lines = self.wick("diff", "--children", "-t", "\t", *files[:5], "--vs", *files[5:]).out.splitlines()
+        changed = [line.split("\t")[-1] for line in lines if "\tmore\t" in line and "[total]" not in line]
+        is_own = [bool(re.search(r"\] (main$|by_|operator\(\))", name)) for name in changed]
+        self.assertEqual((is_own[:2], is_own[-1]), ([True, True], False), changed)
+
+    def test_a_service_that_was_watched_for_longer_is_told_of(self) -> None:
+        service = self.start(build("shares.c"), ENDLESS)
+        service.wait_for("begun")
+        for name, seconds in (("a", 0.3), ("b", 1.5)):
+            self.wick("record", "-N", "-e", "cpu-clock:u", "-o", name, "-p", service.pid, "--", "sleep", seconds)
+            self.wick("record", "-N", "-e", "cpu-clock:u", "-o", f"{name}2", build("shares.c"), int(200 * seconds))
+        self.assertIn("costs are of whole runs", self.wick("diff", "a", "--vs", "b").err)
+        self.assertNotIn("whole runs", self.wick("diff", "a2", "--vs", "b2").err)
 
     def test_times_without_the_kernel_say_so(self) -> None:
         for name in "ab":

@@ -250,6 +250,10 @@ while os.times().user < 5 * os.times().system: sum(range(100000))"""
         told = self.wick("profile", "--", build("spoilt.c", "-DSTEPS=1"), 200).err
         self.assertRegex(told, r"In the system's code, reached from\n +([5-9]\d|100)\.\d%  mix\n")
 
+    def test_also_where_the_library_is_linked_in(self) -> None:
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", build("sorts.cc", "-static"), 400).err
+        self.assertRegex(told, r"reached from\n +[\d.]+%  by_(name|last)")
+
     def test_an_inlined_caller_is_named_with_its_host(self) -> None:
         told = self.wick("profile", "--", build("texts.cc", "-DCOPYING=INLINED"), 200).err
         self.assertRegex(told, r"reached from\n +[\d.]+%  copy_texts\b.* in main\n")
