@@ -11,6 +11,7 @@ enum {
 	MOST_WAYS = 64,
 	MOST_INSTRUCTIONS = 512,
 	LONGEST_CALL = 8,
+	LONGEST_PROLOGUE = 128,
 	LARGEST_DEPTH = 1 << 16,
 	WORD = 8,
 	PUSH_FRAME_POINTER = 0x55,
@@ -153,4 +154,34 @@ bool x86_frameless_depth(const struct x86 *x86, const struct elf_file *binary, u
 	}
 	*depth = (int32_t)search.depth;
 	return !search.has_failed && search.depth >= 0;
+}
+
+/* Conditional jumps are not taken, since a function may test for a quick way out first. */
+bool x86_frame_size(const struct x86 *x86, const struct elf_file *binary, uint64_t start, int32_t *size)
+{
+	struct way way = { start };
+	bool has_frame = false;
+	for (struct x86_decoded decoded; way.address - start < LONGEST_PROLOGUE;
+	     way.address += decoded.instruction.length) {
+		if (!x86_decode_operands(x86, elf_file_bytes_at(binary, way.address), 64, &decoded))
+			return false;
+		enum x86_kind kind = x86_kind_of(&decoded.instruction);
+		if (kind != X86_PLAIN && kind != X86_CONDITIONAL)
+			break;
+		if (copies(&decoded, ZYDIS_REGISTER_RSP, ZYDIS_REGISTER_RBP) && !has_frame) {
+			has_frame = true;
+			way.popped = 0;
+		} else if (writes(&decoded, ZYDIS_REGISTER_RSP, ZYDIS_REGISTER_ESP)) {
+			struct way before = way;
+			if (!track_stack(&decoded, &way))
+				return false;
+			/* An epilogue has begun. */
+			if (way.popped > before.popped) {
+				way = before;
+				break;
+			}
+		}
+	}
+	*size = (int32_t)-way.popped;
+	return has_frame && -way.popped <= LARGEST_DEPTH;
 }

@@ -201,17 +201,22 @@ static const struct rule *keep_rule(struct rule_book *book, const struct cfi_row
 	return id ? interner_key(&book->distinct_rules, id) : &no_rule;
 }
 
+static bool has_disassembler(struct rule_book *book)
+{
+	if (book->arch->machine == EM_X86_64 && !book->tried_x86) {
+		book->tried_x86 = true;
+		error_free(x86_open(&book->x86));
+	}
+	return book->x86;
+}
+
 /* The frame pointer would skip the caller of such code. Without the disassembler, it does. */
 static bool make_frameless_row(struct rule_book *book, const struct elf_file *binary, uint64_t address,
 			       struct cfi_row *row)
 {
 	const struct arch *arch = book->arch;
-	if (arch->machine == EM_X86_64 && !book->tried_x86) {
-		book->tried_x86 = true;
-		error_free(x86_open(&book->x86));
-	}
 	int32_t depth;
-	if (!book->x86 || !x86_frameless_depth(book->x86, binary, address, &depth))
+	if (!has_disassembler(book) || !x86_frameless_depth(book->x86, binary, address, &depth))
 		return false;
 	known_code_frameless_row(arch, depth + arch->word_size, row);
 	for (unsigned number = 0; number < row->return_register; number++)
@@ -244,6 +249,17 @@ bool rule_book_read_call(struct rule_book *book, uint32_t frame, int32_t *reach)
 	bool is_call = cursor_u8(&code) == 0xe8;
 	*reach = (int32_t)cursor_u32(&code);
 	return is_call && *reach;
+}
+
+bool rule_book_read_frame_size(struct rule_book *book, uint32_t frame, int32_t *size)
+{
+	const struct frame *place = catalog_frame(book->catalog, frame);
+	struct module_cfi *cfi = cfi_of(book, catalog_module(book->catalog, place->module));
+	uint64_t address;
+	struct cfi_entry entry;
+	return cfi && elf_file_address_of(cfi->binary, frame_lookup_offset(place), &address) &&
+	       cfi_table_find(&cfi->eh_frame, address, &entry) && has_disassembler(book) &&
+	       x86_frame_size(book->x86, cfi->binary, entry.start, size);
 }
 
 static bool recall_row(const struct rule_book *book, const struct frame *frame, struct cfi_row *row)

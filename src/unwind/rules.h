@@ -67,6 +67,9 @@ bool row_has_frame_record(const struct arch *arch, const struct cfi_row *row);
 /* If a direct call of x86-64 ends with the frame's byte: how far its target is from the return address. */
 MUST_CHECK bool rule_book_read_call(struct rule_book *book, uint32_t frame, int32_t *reach);
 
+/* See x86_frame_size. */
+MUST_CHECK bool rule_book_read_frame_size(struct rule_book *book, uint32_t frame, int32_t *size);
+
 const struct rule *rule_book_compile(struct rule_book *book, uint32_t frame);
 
 /* Never NULL. The rule lives until the book forgets or closes anything. */

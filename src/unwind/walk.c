@@ -148,6 +148,22 @@ struct edge {
 	uint64_t caller_sp; /* 0 if it is not known */
 };
 
+/* /proc does not tell the frame pointer of a thread that sleeps, but a frame's size does. */
+static void guess_frame_pointer(struct walk *walk, const struct rule *rule)
+{
+	const struct arch *arch = walk->rules->arch;
+	int32_t size;
+	if (rule->kind != RULE_SIMPLE || rule->cfa_register != arch->frame_pointer ||
+	    !rule_book_read_frame_size(walk->rules, vec_last(walk->chain)->frame, &size))
+		return;
+	if (!walk->sure_frames) {
+		walk->sure_frames = walk->chain->len;
+		walk->sure_calls = walk->calls->len;
+	}
+	unwind_state_set(&walk->state, arch->frame_pointer,
+			 walk->state.registers[arch->stack_pointer] + (uint64_t)size);
+}
+
 static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, struct edge *edge)
 {
 	const struct arch *arch = walk->rules->arch;
@@ -160,6 +176,8 @@ static enum stack_end walk_copy(struct walk *walk, const struct rule *rule, stru
 			break;
 		if (UNLIKELY(walk->chain->len >= walk->limit))
 			return STACK_TOO_LONG;
+		if (UNLIKELY(!unwind_state_get(state, arch->frame_pointer)))
+			guess_frame_pointer(walk, rule);
 		uint64_t sp = state->registers[arch->stack_pointer], pc = state->pc;
 		uint64_t fp = unwind_state_get(state, arch->frame_pointer);
 		if (UNLIKELY(!sp_is_exact) && !step_find_stack_pointer(arch, rule, state))
@@ -248,9 +266,15 @@ enum stack_end walk_callers(struct walk *walk, uint32_t frame)
 	walk->first_frame_pointer = unwind_state_get(&walk->state, walk->rules->arch->frame_pointer);
 	if (walk->history)
 		stack_history_advance(walk->history, walk->request->time);
-	struct edge edge;
+	struct edge edge = { 0 };
 	struct passing_rule room;
 	enum stack_end in_copy = walk_copy(walk, innermost_rule(walk, frame, &room), &edge);
+	/* Only a way to the thread's first function proves a guess. */
+	if (UNLIKELY(walk->sure_frames) && in_copy != STACK_WHOLE && in_copy != STACK_TOO_LONG) {
+		walk->chain->len = walk->sure_frames;
+		walk->calls->len = walk->sure_calls;
+		in_copy = STACK_STUCK;
+	}
 	enum stack_end end = in_copy == STACK_CUT ? walk_beyond_copy(walk, &edge) : in_copy;
 	if (walk->history && (in_copy == STACK_WHOLE || walk->outer_calls))
 		stack_history_add_whole(walk->history, walk->calls, walk->outer_calls);

@@ -34,8 +34,9 @@ struct walk {
 	struct unwind_state state;
 	uint64_t first_frame_pointer;
 	size_t outer_calls; /* how many of the history's open calls lie beyond the copy, if they are known */
-	bool met_gap;	    /* the copy ran out before its full size */
-	bool has_switched;  /* a signal frame, or a runtime, has led to another stack */
+	size_t sure_frames, sure_calls; /* the lengths when a frame pointer was first guessed, or 0 */
+	bool met_gap;			/* the copy ran out before its full size */
+	bool has_switched;		/* a signal frame, or a runtime, has led to another stack */
 };
 
 /* Appends the callers of the frame whose registers are in `state`. STACK_TOO_LONG if the limit ends that. */

@@ -161,6 +161,18 @@ class Asleep(SamplingCase):
         for path in (("main", "idle", "[blocked]"), ("want_lock", "[blocked]")):
             self.assertTrue(0.29 * SECOND < weight(samples, *path) < most, samples)
 
+    def test_code_that_needs_its_frame_pointer(self) -> None:
+        for flags in (("-O0", *FRAME_POINTERS), FRAME_POINTERS):
+            stuck = self.start(build("stuck.c", *flags))
+            stuck.wait_for("begun")
+            threads = list(Path(f"/proc/{stuck.pid}/task").iterdir())
+            wait_until(lambda: all("State:\tS" in (t / "status").read_text() for t in threads), "both sleep")
+            for method in ("live", "dwarf"):
+                self.wick("record", "-N", "--off-cpu", "--call-graph", method, "-p", stuck.pid, "--", "sleep", 0.1)
+                samples = read_samples(self, "--wall", "--cut-stacks", "mark")
+                self.assertNotIn("[cut]", {name for sample in samples for name in sample.functions}, (flags, method))
+                self.assertTrue(weight(samples, "_start", "main", "idle"), samples)
+
     def test_a_range_of_time_takes_its_part_of_a_wait(self) -> None:
         self.wick("record", "--off-cpu", "-t", self.stuck.pid, "--", "sleep", 0.3)
         whole = weight(read_samples(self))
