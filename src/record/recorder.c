@@ -64,6 +64,16 @@ static void tell_of_shrinking(const struct recorder *recorder, const struct plan
 		       text_string(&cuts));
 }
 
+/* The copies are in the buffer even with live, which makes them small only when they are read. */
+static void tell_of_short_memory(const struct recorder *recorder)
+{
+	const struct plan *plan = &recorder->plan;
+	if (plan->overwrites && plan->stack_size)
+		notify(&recorder->options->notifier,
+		       "each buffer holds only its latest %zu samples, as they have copies of the stack; for a longer past use -g, or --switch-output=TIME with --switch-max-files in place of --overwrite",
+		       plan->ring_size / plan->stack_size);
+}
+
 /* How much memory a user may lock depends on their other processes too, so it is found by trying. */
 static struct wick_error *open_events(struct recorder *recorder)
 {
@@ -76,6 +86,7 @@ static struct wick_error *open_events(struct recorder *recorder)
 		struct wick_error *error = map_buffers(recorder);
 		if (!error) {
 			tell_of_shrinking(recorder, &wanted, code);
+			tell_of_short_memory(recorder);
 			return NULL;
 		}
 		code = error_code(error);

@@ -133,7 +133,8 @@ class Overwriting(Steered):
 
     def test_snapshots_hold_each_sample_once(self) -> None:
         script = "faults a 100; say snapshot; say snapshot; faults b 200; say snapshot; faults c 300"
-        self.steer(script, *FAULTS, "--overwrite", "--call-graph", "live,4096", "-m", "4M")
+        result = self.steer(script, *FAULTS, "--overwrite", "--call-graph", "live,4096", "-m", "4M")
+        self.assertIn("holds only its latest 1024 samples", result.err)
         self.assertEqual(self.counts(), {"a": 1, "b": 2, "c": 3})
         assert_path(self, read_samples(self), "main", "scene_faults")
 
