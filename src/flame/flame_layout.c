@@ -67,6 +67,8 @@ static uint32_t next_label(const struct flame_tree *tree, struct flame_strand *s
 		uint32_t place = *strand->places++;
 		strand->places_left--;
 		label = tree->label_by_place.items[place];
+		if (UNLIKELY(strand->places_left >= strand->whole_from) && tree->is_glue.items[label])
+			continue;
 		/* A tower of boxes that all say the same thing would tell nothing. */
 		if (label != below || tally_place(tree->tally, place)->function)
 			return label;

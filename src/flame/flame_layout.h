@@ -8,7 +8,8 @@ struct flame_strand {
 	uint64_t rank; /* of the label that it has come to, in order of name from 1; 0 past its end */
 	const uint32_t *places;
 	uint32_t places_left, path;
-	uint32_t leads[2]; /* labels that come before the places, or 0 */
+	uint32_t whole_from; /* until only so many places are left, glue is passed over */
+	uint32_t leads[2];   /* labels that come before the places, or 0 */
 };
 
 struct flame_strands {

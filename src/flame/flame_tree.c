@@ -7,6 +7,7 @@
 #include "flame/name_families.h"
 #include "model/markers.h"
 #include "tally/flame_name.h"
+#include "tally/library_names.h"
 
 #define ALL_GENERATED_CODE "[JIT]"
 
@@ -63,6 +64,7 @@ void flame_tree_release(struct flame_tree *tree)
 	interner_release(&tree->labels);
 	interner_release(&tree->names);
 	vec_release(&tree->label_by_place);
+	vec_release(&tree->is_glue);
 	vec_release(&tree->boxes);
 	vec_release(&tree->box_by_path);
 }
@@ -138,6 +140,27 @@ static uint32_t label_guest(struct flame_tree *tree, int32_t machine_pid)
 	return add_label(tree, interner_string(&tree->names, name), "", LABEL_COMMAND);
 }
 
+/* Python has several frames of its own for each of the program's, which would push those out of view. */
+static bool find_glue(struct flame_tree *tree)
+{
+	if (!tree->is_drawn || !flame_has_label(tree, "py::", ""))
+		return true;
+	if (!vec_cover(&tree->is_glue, tree->labels.keys.len))
+		return false;
+	for (uint32_t id = 1; id <= tree->labels.keys.len; id++)
+		tree->is_glue.items[id] = function_is_python_s_glue(flame_label(tree, id)->name);
+	return true;
+}
+
+/* How many of the path's places there are from the sampled function on, which stays even if it is glue. */
+static uint32_t count_whole_places(const struct flame_tree *tree, const struct path *path)
+{
+	for (uint32_t i = path->depth; tree->is_glue.len && i--;)
+		if (flame_label_at(tree, path->places[i])->kind != LABEL_INLINED)
+			return path->depth - i;
+	return UINT32_MAX;
+}
+
 static bool add_strand(struct flame_tree *tree, uint32_t id, const struct name_families *families,
 		       struct flame_strands *strands)
 {
@@ -150,6 +173,7 @@ static bool add_strand(struct flame_tree *tree, uint32_t id, const struct name_f
 	struct flame_strand strand = { .path = id,
 				       .places = path->depth ? path->places : &path->leaf,
 				       .places_left = MAX(path->depth, 1),
+				       .whole_from = count_whole_places(tree, path),
 				       .leads = { command } };
 	if (origin->machine_pid) {
 		strand.leads[0] = label_guest(tree, origin->machine_pid);
@@ -174,7 +198,8 @@ struct wick_error *flame_tree_build(struct flame_tree *tree)
 	AUTO(vec_drop) struct flame_strands strands = { 0 };
 	AUTO(name_families_release) struct name_families families = { 0 };
 	TRY_ALLOC(!tree->is_drawn || name_families_find(&families, tally, tree->event, &tree->names));
-	TRY_ALLOC(flame_tree_label(tree) && vec_cover(&tree->box_by_path, tally_path_count(tally)));
+	TRY_ALLOC(flame_tree_label(tree) && find_glue(tree) &&
+		  vec_cover(&tree->box_by_path, tally_path_count(tally)));
 	for (uint32_t id = 1; id <= tally_path_count(tally); id++)
 		if (tally_origin(tally, tally_path(tally, id)->origin)->event == tree->event)
 			TRY_ALLOC(add_strand(tree, id, &families, &strands));

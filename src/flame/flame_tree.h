@@ -44,6 +44,7 @@ struct flame_tree {
 	struct interner labels, names;
 	VEC(uint32_t) label_by_place;
 	struct flame_boxes boxes;
+	VEC(bool) is_glue;	   /* by label; empty unless the graph leaves such frames out */
 	VEC(uint32_t) box_by_path; /* where each path of the event ends; 0 for any other */
 };
 

@@ -121,3 +121,30 @@ bool source_is_installed(const char *file)
 					       "/rust/deps/",	"/usr/src/rustc", NULL };
 	return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/"));
 }
+
+bool function_is_python_s_glue(const char *name)
+{
+	static const char *const starts[] = { "_PyEval_Eval",
+					      "_PyEval_Vector",
+					      "PyEval_EvalCode",
+					      "_PyObject_Call",
+					      "PyObject_Call",
+					      "_PyObject_Vectorcall",
+					      "PyObject_Vectorcall",
+					      "_PyObject_FastCall",
+					      "_PyObject_MakeTpCall",
+					      "_PyFunction_Vectorcall",
+					      "_PyVectorcall_",
+					      "method_vectorcall",
+					      "cfunction_",
+					      "py_trampoline_evaluator",
+					      "pymain_",
+					      "Py_RunMain",
+					      "Py_BytesMain",
+					      "_PyRun_",
+					      "pyrun_",
+					      "run_mod",
+					      "run_eval_code_obj",
+					      NULL };
+	return starts_with_any(name, starts);
+}

@@ -218,6 +218,19 @@ class Interpreter(ToyCase):
                 expected = whole[whole.index(stack[0]) :]
                 self.assertEqual(stack[: len(expected)], expected, flags)
 
+    def test_a_drawn_graph_leaves_out_what_lies_between_the_functions(self) -> None:
+        glue = "_PyEval_EvalFrameDefault"
+        shutil.copy(build("interpreter.c", "-DFRAMED", f"-Devaluate={glue}"), self.folder / "python3")
+        self.wick("record", "-N", "-e", "page-faults:u", "-c", 1, "--call-graph", "live,4096", "./python3")
+        Path(f"/tmp/perf-{read_samples(self)[0].pid}.map").unlink()
+        drawn = {}
+        for name in ("all.folded", "all.svg"):
+            self.wick("flame", "-S", glue, "-o", name)
+            drawn[name] = (self.folder / name).read_text()
+        self.assertIn(f"main;{glue};py::outer;{glue};py::inner;{glue} 300", drawn["all.folded"])
+        boxes = re.findall(r"<title>(\S+) \(30\d samples", drawn["all.svg"])
+        self.assertEqual(boxes[-4:], ["main", "py::outer", "py::inner", glue], drawn["all.svg"])
+
     def test_what_one_version_hides_is_told(self) -> None:
         for name, is_told in [("python3.13", True), ("python3.14", False)]:
             shutil.copy(build("interpreter.c", "-DFRAMED"), self.folder / name)
