@@ -241,3 +241,13 @@ bool has_word(const char *words, const char *word)
 	}
 	return false;
 }
+
+bool has_start_of(const char *words, const char *string)
+{
+	for (size_t size; *words; words += size + strspn(words + size, " ")) {
+		size = strcspn(words, " ");
+		if (!strncmp(words, string, size))
+			return true;
+	}
+	return false;
+}

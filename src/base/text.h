@@ -79,6 +79,8 @@ static inline const char *plural(uint64_t count)
 bool ends_with(const char *string, const char *suffix);
 /* Whether `word` is one of the blank-separated `words`. */
 bool has_word(const char *words, const char *word);
+/* Whether `string` starts with one of them. */
+bool has_start_of(const char *words, const char *string);
 /* What follows the last '/'. */
 const char *path_base(const char *path);
 /* The length of the valid UTF-8 sequence at `string`, or 0. */

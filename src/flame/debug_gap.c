@@ -6,13 +6,9 @@
 /* Installed programs are not the user's to build, and neither is an interpreter. */
 static bool may_be_built_here(const struct module *module)
 {
-	static const char *const starts[] = { "/usr/", "/lib",	"/bin/",  "/sbin/",
-					      "/opt/", "/nix/", "/snap/", "[" };
-	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
-		if (starts_with(module->key.path, starts[i]))
-			return false;
-	return module->key.kind == MODULE_FILE && !strstr(module->short_label, "python") &&
-	       !has_word("node libjvm.so", module->short_label);
+	return module->key.kind == MODULE_FILE &&
+	       !has_start_of("/usr/ /lib /bin/ /sbin/ /opt/ /nix/ /snap/ [", module->key.path) &&
+	       !strstr(module->short_label, "python") && !has_word("node libjvm.so", module->short_label);
 }
 
 /* Of the innermost function that is not the system's. NULL if it has no name. */

@@ -26,22 +26,11 @@ static const struct runtime {
 	{ "qemu-", NO_MAP "run qemu 8.0 or later with -jitdump" },
 };
 
-static bool is_among(const char *name, const char *prefixes)
-{
-	for (const char *prefix = prefixes; *prefix; prefix += *prefix == ' ') {
-		size_t length = strcspn(prefix, " ");
-		if (!strncmp(name, prefix, length))
-			return true;
-		prefix += length;
-	}
-	return false;
-}
-
 static const struct runtime *runtime_in(const struct space *space)
 {
 	space_each(mapping, space)
 		for (size_t i = 0; mapping->module->key.kind == MODULE_FILE && i < ARRAY_LEN(runtimes); i++)
-			if (is_among(path_base(mapping->module->key.path), runtimes[i].files))
+			if (has_start_of(runtimes[i].files, path_base(mapping->module->key.path)))
 				return &runtimes[i];
 	return NULL;
 }
