@@ -37,7 +37,11 @@ static bool is_named_by_binary(struct symbolizer *symbolizer, const struct frame
 	const struct module_symbols *symbols = sources_load(symbolizer_sources(symbolizer), frame->module);
 	if (!symbols || !symbols->debug_info)
 		return false;
-	const char *own = module_symbols_find_lines(symbols, frame, true, NULL).file;
+	AUTO(vec_drop) struct inlined_calls calls = { 0 };
+	const char *own = module_symbols_find_lines(symbols, frame, true, &calls).file;
+	vec_each(call, &calls)
+		if (call->caller.file && !strcmp(call->caller.file, path))
+			return true;
 	return own && !strcmp(own, path);
 }
 

@@ -23,6 +23,15 @@ static const struct inliner *inliner_of(const struct label *label)
 	return flame_is_java_method(label->name) ? &java : NULL;
 }
 
+/* Of the innermost generated function, which what it calls in the runtime is laid to. */
+static const struct inliner *inliner_in(const struct flame_tree *tree, const struct path *path)
+{
+	for (uint32_t i = path->depth; i--;)
+		if (label_is_generated(flame_label_at(tree, path->places[i])))
+			return inliner_of(flame_label_at(tree, path->places[i]));
+	return inliner_of(flame_label_at(tree, path->leaf));
+}
+
 /* Beside idle threads nothing has a large share, so with waits any such code counts. */
 static bool is_notable(const struct flame_tree *tree, const struct inliner *inliner)
 {
@@ -30,7 +39,7 @@ static bool is_notable(const struct flame_tree *tree, const struct inliner *inli
 	for (uint32_t id = 1; id <= tally_path_count(tree->tally); id++) {
 		const struct path *path = tally_path(tree->tally, id);
 		if (tally_origin(tree->tally, path->origin)->event == tree->event &&
-		    inliner_of(flame_label_at(tree, path->leaf)) == inliner)
+		    inliner_in(tree, path) == inliner)
 			compiled += tally_weight(tree->tally, id).period;
 	}
 	return compiled > (tree->tally->session->options->wall ? 0 : tree->boxes.items->all.period / 5);

@@ -119,16 +119,12 @@ class View(PageCase, ProgramCase):
         need_sampling("user")
         source = """#include <algorithm>
 #include <cstring>
-#include <vector>
+int numbers[1 << 18];
 int main(int count, char **) {
-    std::vector<int> numbers(1 << 18);
     for (int round = 0; round < 20; round++) {
+        for (int i = 0; i < 200; i++) memset(numbers, count, sizeof(numbers));
         for (int &number : numbers) number = count = count * 69069u + 1;
-        std::sort(numbers.begin(), numbers.end());
-        for (int i = 0; i < 200; i++) count += !memchr(numbers.data(), i, 1) + !memset(numbers.data(), count, 1 << 20);
-    }
-    return !numbers[7];
-}
+        std::sort(numbers, numbers + (1 << 18)); } }
 """
         (self.folder / "calls.cc").write_text(source)
         self.call(tool("c++"), "-O2", "-g", "-fno-builtin", "calls.cc", "-o", "calls")
@@ -142,7 +138,7 @@ int main(int count, char **) {
         self.assertEqual((list(rows)[0], rows["calls.cc:8"][4]), ("calls.cc:8", "main"))
         self.assertIn("std::sort(", self.text("excerpt"))
         in_memset = sum("memset" in stack for stack in samples)
-        self.assertGreaterEqual(float(rows["calls.cc:9"][0][:-1]) + 0.01, 100 * in_memset / len(samples))
+        self.assertGreaterEqual(float(rows["calls.cc:6"][0][:-1]) + 0.01, 100 * in_memset / len(samples))
 
     def test_without_source(self) -> None:
         self.make()

@@ -95,7 +95,7 @@ class Profile(RunningWorkloads):
     def interrupt_at_terminal(self, handler: str, *wrapper: Word) -> Terminal:
         os.mkfifo(self.folder / "gate")
         script = f'trap "{handler}" INT; "$0" 50; echo ready; while :; do sleep 0.01; done'
-        terminal = Terminal(self, 160)
+        terminal = Terminal(self, 160, 60)
         terminal.run("profile", "--", *wrapper, "sh", "-c", script, build("shares.c"))
         terminal.expect("^ready")
         terminal.press("C-c")

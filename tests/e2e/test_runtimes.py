@@ -374,6 +374,16 @@ function spin(until) { while (process.cpuUsage().user < until) dump(Array(1e5).f
         self.assertEqual(set(re.findall(r"JS:(.)dump", self.wick("script").out)), {"~", "^"})
         self.assertEqual(re.findall(r"%  JS:(.?)dump", told.partition("reached from")[2]), [""], told)
 
+    def test_inlining_is_told_of_where_the_time_is_in_node_s_own_code(self) -> None:
+        (self.folder / "app.js").write_text("""const list = Array(1e5).fill("x");
+function dump() { return JSON.stringify(list).length; }
+function work() { return dump(); }
+%PrepareFunctionForOptimization(dump); %PrepareFunctionForOptimization(work); work(); work();
+%OptimizeFunctionOnNextCall(work); while (process.cpuUsage().user < 6e5) work();""")
+        node = [tool("node"), "--allow-natives-syntax", "--perf-prof"]
+        told = self.wick("profile", "-N", "-e", "cpu-clock:u", "--", *node, "app.js").err
+        self.assertIn("Not shown:   functions that node inlined", told)
+
     def test_a_wait_for_python_s_lock_says_so(self) -> None:
         script = """import threading
 def work(): [sum(range(100000)) for _ in range(300)]
