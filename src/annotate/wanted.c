@@ -12,20 +12,22 @@ static bool is_whole_or_brief(const char *symbol, const char *name)
 	return !strcmp(symbol, name) || !strcmp(symbol, text_string(&brief));
 }
 
-/* As "parse" is of "JS:parse /app/a.js:1:2". */
-static bool is_bare_name_of(const char *symbol, const char *name)
+/* As "parse" is of "JS:parse /app/a.js:1:2" and of "py::parse:/app/a.py". */
+static bool is_bare_name_of(const char *symbol, const char *name, const char *prefix, char end)
 {
-	const char *own = name + strlen("JS:");
-	return *symbol && starts_with(own, symbol) && own[strlen(symbol)] == ' ';
+	return *symbol && starts_with(name, prefix) && starts_with(name + strlen(prefix), symbol) &&
+	       name[strlen(prefix) + strlen(symbol)] == end;
 }
 
 /* As in its source, or in any of the ways in which profile's summary shows generated code. */
 static bool is_shown_as(const char *symbol, const char *name)
 {
 	AUTO(text_release) struct text plain = { 0 };
-	return is_whole_or_brief(symbol, name) || (v8_add_name_without_tier(&plain, name) && !plain.failed &&
-						   (is_whole_or_brief(symbol, text_string(&plain)) ||
-						    is_bare_name_of(symbol, text_string(&plain))));
+	if (is_whole_or_brief(symbol, name) || is_bare_name_of(symbol, name, "py::", ':'))
+		return true;
+	return v8_add_name_without_tier(&plain, name) &&
+	       (is_whole_or_brief(symbol, text_string(&plain)) ||
+		is_bare_name_of(symbol, text_string(&plain), "JS:", ' '));
 }
 
 bool annotation_is_meant(const char *symbol, const char *name)

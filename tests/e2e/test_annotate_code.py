@@ -164,9 +164,10 @@ class Generated(GeneratedCase, ListingCase):
         self.assertIn("the runtime has moved code", result.err)
 
     def test_a_perf_map_has_no_code(self) -> None:
-        self.put(f"perf-{PID}.map", f"{CODE:x} 40 hot\n".encode())
+        self.put(f"perf-{PID}.map", f"{CODE:x} 40 py::hot:/a.py\n".encode())
         self.save(self.begin(has_dump=False), [(50, 0)])
-        self.assert_refused(self.attempt("annotate", "--symfs", "."), "a perf map holds no instructions")
+        for name in ([], ["hot"]):
+            self.assert_refused(self.attempt("annotate", "--symfs", ".", *name), "a perf map holds no instructions")
 
 
 class Runtime(SamplingCase, ListingCase):
