@@ -60,9 +60,10 @@ enum generated_use {
 
 struct generated {
 	enum generated_use use;
-	bool follows; /* the files may grow while the recording is read */
-	bool is_live; /* and its processes are running now */
-	uint64_t now; /* the time of the sample whose addresses are being looked up */
+	bool follows;	   /* the files may grow while the recording is read */
+	bool has_nameless; /* some address has been found to have no name */
+	bool is_live;	   /* and its processes are running now */
+	uint64_t now;	   /* the time of the sample whose addresses are being looked up */
 	struct clocks clocks;
 	VEC(struct generator *) all;
 	struct idmap latest_by_pid; /* to index + 1 */

@@ -46,6 +46,7 @@ static const struct generated_names verdicts[] = {
 				.doubt =
 					"they are from another user's file, and the recording does not say whose the process was" },
 	[REUSED_IN_MAP] = { .is_withheld = true,
+			    .is_slight = true,
 			    .problem =
 				    "the perf map gives their addresses several names, and no times; have the runtime write a jitdump (node --perf-prof)" },
 	[REUSED_WITHOUT_CLOCK] = { .is_withheld = true,
@@ -58,6 +59,7 @@ static const struct generated_names verdicts[] = {
 			       .is_slight = true,
 			       .problem =
 				       "their addresses passed to other code within microseconds of them; record with -k mono" },
+	[UNLISTED] = { .is_slight = true },
 	[UNLISTED_BEFORE_START] = { .is_slight = true,
 				    .problem =
 					    "the jitdump was begun after them, perhaps by another program with the same pid; run each in a folder of its own" },
@@ -101,6 +103,7 @@ static struct module *add_module(const struct question *question, enum generated
 	}
 	*names = verdicts[verdict];
 	names->list = verdict < REUSED_IN_MAP ? &file->list : NULL;
+	machine->generated.has_nameless |= !names->list;
 	names->has_code = names->list && file->is_dump;
 	names->is_by_load = names->has_code || verdict == NAMED_BY_DATE;
 	if (verdict == UNREAD || (verdict == UNLISTED && !file->is_dump))

@@ -76,7 +76,11 @@ bool health_has_many_ends(const struct health *health);
 struct frame_counts {
 	uint64_t *items; /* by frame: how many samples were taken there */
 	size_t len, cap;
+	VEC(uint64_t) by_nameless_caller; /* by module; see nameless_callers.h */
+	VEC(uint32_t) nameless_module;	  /* by frame, or 0 */
 };
+
+void frame_counts_release(struct frame_counts *counts);
 
 /*
  * Adds the modules that could not be named, among those that have been asked about. No thread may be adding

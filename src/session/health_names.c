@@ -5,6 +5,13 @@
 
 #include "model/generated.h"
 
+void frame_counts_release(struct frame_counts *counts)
+{
+	vec_release(&counts->by_nameless_caller);
+	vec_release(&counts->nameless_module);
+	vec_release(counts);
+}
+
 /* Why a module that had a source of names, or needs none, has unnamed samples. */
 static const char *gap_in(const struct module *module, struct naming_outcome outcome)
 {
@@ -36,8 +43,28 @@ static void add_debug_problem(const struct module *module, const char *problem, 
 /* What has no name in a module. */
 struct nameless {
 	uint64_t samples;
+	uint64_t callees; /* samples below such code, where they were counted */
 	bool has_callers; /* noted for generated code only, where a function may never run by itself */
 };
+
+static void add_share(struct text *out, uint64_t samples, uint64_t total)
+{
+	text_format(out, "%" PRIu64 " sample%s (%.1f%%)", samples, plural(samples),
+		    percent_of(samples, total));
+}
+
+static void add_nameless(struct text *out, struct nameless nameless, uint64_t total)
+{
+	if (nameless.has_callers) {
+		text_add_string(out, nameless.callees ? "callers of " : "callers");
+		if (nameless.callees)
+			add_share(out, nameless.callees, total);
+	}
+	if (nameless.samples) {
+		text_add_string(out, nameless.has_callers ? ", nor for " : "");
+		add_share(out, nameless.samples, total);
+	}
+}
 
 static void add_module(const struct module *module, struct naming_outcome outcome, struct nameless nameless,
 		       uint64_t total, const char *remedy, struct diagnosis *diagnosis)
@@ -50,17 +77,17 @@ static void add_module(const struct module *module, struct naming_outcome outcom
 		return;
 	const char *problem = outcome.problem ? outcome.problem : gap_in(module, outcome);
 	bool is_slight = !outcome.problem || (module->generated && module->generated->is_slight);
-	struct symptom symptom = { is_slight ? GRAVITY_BY_SHARE : GRAVITY_FAULT, percent_of(unnamed, total) };
+	struct symptom symptom = { is_slight ? GRAVITY_BY_SHARE : GRAVITY_FAULT,
+				   percent_of(MAX(unnamed, nameless.callees), total) };
 	int reason_size = take_remedy(problem, &symptom);
 	if (remedy && module_filing_id(&module->key).size && (outcome.problem || outcome.is_stripped))
 		symptom.remedy = remedy;
-	if (unnamed)
-		diagnosis_add(diagnosis, symptom, "no names for %s%" PRIu64 " sample%s (%.1f%%) in %s: %.*s",
-			      nameless.has_callers && !is_slight ? "callers, nor for " : "", unnamed,
-			      plural(unnamed), symptom.percent, module->label, reason_size, problem);
-	else
-		diagnosis_add(diagnosis, symptom, "no names for callers in %s: %.*s", module->label,
-			      reason_size, problem);
+	AUTO(text_release) struct text what = { 0 };
+	nameless.has_callers = nameless.callees || !unnamed || (nameless.has_callers && !is_slight);
+	add_nameless(&what, nameless, total);
+	diagnosis_add(diagnosis, symptom, "no names for %s in %s: %.*s", text_string(&what), module->label,
+		      reason_size, problem);
+	diagnosis->failed |= what.failed;
 }
 
 static void add_doubt(const struct module *module, uint64_t samples, uint64_t total,
@@ -122,6 +149,9 @@ void health_examine_names(const struct catalog *catalog, struct symbolizer *symb
 		note_generated_callers(catalog, symbolizer, counts, unnamed);
 	for (uint32_t id = 0; id < catalog->modules.count; id++) {
 		const struct module *module = catalog_module(catalog, id);
+		if (id < counts->by_nameless_caller.len && sources_outcome(sources, id).was_asked)
+			unnamed[id].callees = counts->by_nameless_caller.items[id];
+		unnamed[id].has_callers |= unnamed[id].callees > 0;
 		if (is_in_doubt(module) && unnamed[id].samples)
 			add_doubt(module, unnamed[id].samples, total, diagnosis);
 		else

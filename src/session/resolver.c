@@ -2,6 +2,7 @@
 
 #include "model/guests.h"
 #include "session/details.h"
+#include "session/nameless_callers.h"
 #include "session/stack_ends.h"
 
 void resolver_release(struct resolver *resolver)
@@ -266,4 +267,6 @@ void resolver_finish_batch(struct resolver *resolver, struct batch *batch)
 	for (const struct sample *sample = samples; count-- && !catalog->failed; sample++)
 		counts->items[sample->frame] +=
 			!sample->is_deferred_chain && (sample->address || !sample->flow);
+	if (UNLIKELY(resolver->machine->generated.has_nameless) && !catalog->failed)
+		nameless_callers_count(counts, catalog, batch);
 }

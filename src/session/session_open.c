@@ -112,7 +112,7 @@ void session_free(struct session *session)
 	aggregate_reader_release(&session->summed);
 	header_release(&session->merged);
 	vec_release(&session->totals.by_event);
-	vec_release(&session->frame_counts);
+	frame_counts_release(&session->frame_counts);
 	error_free(session->damage);
 	diagnosis_release(&session->diagnosis);
 	filter_release(&session->filter);

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "session/nameless_callers.h"
 #include "tally/tally_live.h"
 
 enum {
@@ -81,11 +82,17 @@ static bool examine(struct top *top)
 {
 	const struct tally *tally = &top->sums.tally;
 	struct session *session = top->session;
-	AUTO(vec_drop) struct frame_counts counts = { 0 };
+	AUTO(frame_counts_release) struct frame_counts counts = { 0 };
 	if (!vec_cover(&counts, session->catalog->frames.count))
 		return false;
-	for (uint32_t id = 1; id <= tally_stack_count(tally); id++)
-		counts.items[tally_stack(tally, id)->leaf] += tally->stacks.weights.items[id].count;
+	for (uint32_t id = 1; id <= tally_stack_count(tally); id++) {
+		const struct path *stack = tally_stack(tally, id);
+		uint64_t samples = tally->stacks.weights.items[id].count;
+		counts.items[stack->leaf] += samples;
+		if (!nameless_callers_count_stack(&counts, session->catalog, stack->leaf, stack->places,
+						  stack->depth, samples))
+			return false;
+	}
 	struct health health = scanner_health(scanner_of(top));
 	diagnosis_release(&top->health);
 	health_examine_samples(&health, "", &top->health);
@@ -114,7 +121,7 @@ static void measure(struct top *top)
 	top->earliest = top->latest = 0;
 	top->kernel_percent = percent_of(in_kernel, all);
 	top->refreshed_at = now;
-	vec_release(&session->frame_counts);
+	frame_counts_release(&session->frame_counts);
 }
 
 /*

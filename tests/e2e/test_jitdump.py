@@ -231,7 +231,7 @@ class Contents(GeneratedCase):
         self.assertCountEqual(on_both_sides, sides["b"][:2])
 
     def test_callers_without_names_are_told_of(self) -> None:
-        for leaf, told in [(0x500000, "no names for callers in "), (CODE, "no names for callers, nor for 1 sample ")]:
+        for leaf, told in [(0x500000, "no names for callers of 1 sample (100.0%) in "), (CODE, "(100.0%), nor for 1 sample ")]:
             writer = self.begin(has_dump=False)
             writer.sample(PID, 20, Entry(leaf), [perfdata.USER, Entry(leaf), Entry(CODE + 0x40)])
             self.save(writer, [])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import PERFWICK
 from jitdump import CODE, PID, SECOND, GeneratedCase
+from perfdata import USER, Entry
 from samples import read_samples
 
 MAP = f"perf-{PID}.map"
@@ -27,6 +28,17 @@ class Maps(GeneratedCase):
         self.wick("inject", "--embed-symbols", "--symfs", self.folder, "-i", "perf.data", "-o", "kept.data")
         (self.folder / "tmp" / MAP).unlink()
         self.assertEqual(self.names("-i", "kept.data"), ["old", "?", "same", "same"])
+
+    def test_callers_that_are_withheld_weigh_as_much_as_their_samples(self) -> None:
+        self.put(MAP, line(0, 0x10, "leaf") + line(0x10, 0x10, "named") + line(0x20, 0x10, "a") + line(0x20, 0x10, "b"))
+        for withheld, grade in ((1, "note"), (90, "BAD")):
+            writer = self.begin(has_dump=False)
+            for at in range(200):
+                caller = Entry(CODE + (0x28 if at < withheld else 0x18))
+                writer.sample(PID, 20 + at, Entry(CODE), [USER, Entry(CODE), caller])
+            self.save(writer, [])
+            told = self.attempt("doctor", "--symfs", self.folder, "perf.data").out
+            self.assertRegex(told, rf"{grade} +no names for callers of {withheld} samples? \({withheld / 2:.1f}%\) in")
 
     def test_the_spelling_makes_no_difference(self) -> None:
         plain = line(0, 0x10, "int A::b(char)") + line(0x10, 0x10, "second")
