@@ -164,19 +164,21 @@ static bool has_sequel_at(struct cursor bytes, uint64_t offset, uint64_t time)
 
 /*
  * node 26 counts the names of some files and writes those of others, so its lines may be longer or shorter
- * than they say. Returns 0 while too little is there to tell.
+ * than they say. The nearest end counts, so that it is the same however much of the file is there. Returns 0
+ * while that is too little to tell.
  */
 static uint64_t size_of_v8_lines(struct cursor bytes, uint32_t said, uint64_t time)
 {
-	if (has_sequel_at(bytes, said, time))
-		return said;
+	bool may_be_as_said = has_sequel_at(bytes, said, time);
 	struct cursor rest = bytes;
 	cursor_take(&rest, PREFIX_SIZE, 1);
 	jitdump_skip_lines(&rest, said);
 	uint64_t size = cursor_left(&bytes) - cursor_left(&rest);
 	for (unsigned padding = 0; !rest.failed && padding <= JITDUMP_MOST_PADDING; padding++)
-		if (has_sequel_at(bytes, size + padding, time))
+		if ((!may_be_as_said || size + padding < said) && has_sequel_at(bytes, size + padding, time))
 			return size + padding;
+	if (may_be_as_said)
+		return said;
 	return rest.failed || cursor_left(&bytes) < MAX(size + JITDUMP_MOST_PADDING, said) + PREFIX_SIZE
 		       ? 0
 		       : said;

@@ -196,13 +196,14 @@ class Contents(GeneratedCase):
 
     def test_lines_of_v8_that_are_not_of_the_size_they_say(self) -> None:
         self.save(self.begin(), [(11 * SECOND, 0), (12 * SECOND, 0x100)])
-        for error in (-24, -1, 3, 16, 4000):
+        size_of_load = 139  # so the size that is said ends just where the later load starts
+        for error in (-24, -1, 3, 16, size_of_load, 4000):
             with self.subTest(error):
                 dump = Dump(padding=0xDEADBEEF)
                 start = len(dump.data)
                 dump.lines(10 * SECOND, CODE, (64, b"/app.js", 7), (72, b"/app.js", 9))
                 data = dump.data[: start + 4] + dump.pack("I", len(dump.data) - start + error) + dump.data[start + 8 :]
-                dump.data = data + bytes(error % 8)
+                dump.data = data + bytes(error % 8 * (error != size_of_load))
                 dump.load(10 * SECOND, CODE, "JS:*f /app.js:1:13")
                 dump.load(10 * SECOND, CODE + 0x100, "later")
                 self.put(DUMP, dump.data)
