@@ -1,11 +1,10 @@
 #include "binary/v8_names.h"
 
-/* Before node 20 the kind of code that precedes the mark was "LazyCompile" or "Function". */
+/* It follows the kind of code. Before node 20, that of a function was "LazyCompile" or "Function". */
 static const char *find_mark(const char *name)
 {
-	bool is_v8_s = starts_with(name, "JS:") || starts_with(name, "LazyCompile:") ||
-		       starts_with(name, "Function:");
-	const char *mark = is_v8_s ? strchr(name, ':') + 1 : "";
+	const char *mark =
+		has_start_of("JS: Script: Eval: LazyCompile: Function:", name) ? strchr(name, ':') + 1 : "";
 	mark += *mark == 'o';
 	return *mark && strchr("~^+*", *mark) ? mark : NULL;
 }

@@ -212,7 +212,8 @@ class Contents(GeneratedCase):
 
     def test_v8_s_baseline_code_has_no_lines(self) -> None:
         """Their offsets are those of the bytecode."""
-        self.assertEqual(self.lines_from_v8(("JS:^main /app.js:3:14", [(4, 3), (6, 21)])), ["?", "?"])
+        for kind in ("JS", "Script", "Eval"):
+            self.assertEqual(self.lines_from_v8((f"{kind}:^main /app.js:3:14", [(4, 3), (6, 21)])), ["?", "?"], kind)
 
     def test_a_method_whose_types_have_changed_is_matched(self) -> None:
         sides = {
