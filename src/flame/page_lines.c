@@ -43,6 +43,13 @@ static uint32_t add_line(struct page_lines *lines, uint32_t frame, struct source
 	return lines->failed ? 0 : (uint32_t)lines->lines.len;
 }
 
+static uint32_t charge(struct page_lines *lines, uint32_t id, uint64_t period)
+{
+	if (id)
+		lines->lines.items[id - 1].period += period;
+	return id;
+}
+
 uint32_t page_lines_count(struct page_lines *lines, uint32_t frame, uint64_t period)
 {
 	if (!vec_cover(&lines->by_frame, frame)) {
@@ -55,19 +62,13 @@ uint32_t page_lines_count(struct page_lines *lines, uint32_t frame, uint64_t per
 			1 + add_line(lines, frame,
 				     sources_find_lines(symbolizer_sources(session->symbolizer),
 							catalog_frame(session->catalog, frame), true, NULL));
-	uint32_t id = lines->by_frame.items[frame] - 1;
-	if (id)
-		lines->lines.items[id - 1].period += period;
-	return id;
+	return charge(lines, lines->by_frame.items[frame] - 1, period);
 }
 
 uint32_t page_lines_count_call(struct page_lines *lines, uint32_t frame, struct source_line line,
 			       uint64_t period)
 {
-	uint32_t id = add_line(lines, frame, line);
-	if (id)
-		lines->lines.items[id - 1].period += period;
-	return id;
+	return charge(lines, add_line(lines, frame, line), period);
 }
 
 /* NULL if it is not to be quoted. Asking for the last line shows up a file that has become too short. */

@@ -102,8 +102,7 @@ bool workload_shares_signals(const struct workload *workload)
 void workload_wait_unless(const struct workload *workload, int fd)
 {
 	struct pollfd either[] = { { workload->handle, POLLIN }, { fd, POLLIN } };
-	if (workload->handle >= 0)
-		TEMP_FAILURE_RETRY(poll(either, ARRAY_LEN(either), -1));
+	TEMP_FAILURE_RETRY(poll(either, ARRAY_LEN(either), -1));
 }
 
 void workload_end(struct workload *workload)

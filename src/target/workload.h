@@ -29,7 +29,7 @@ bool workload_has_ended(struct workload *workload);
 void workload_wait(struct workload *workload);
 /* Whether what a terminal sends to us goes to the command too. */
 bool workload_shares_signals(const struct workload *workload);
-/* Returns when the command has ended or `fd` is readable, and at once on a kernel without `handle`. */
+/* Returns when the command has ended or `fd` is readable. It needs the `handle`. */
 void workload_wait_unless(const struct workload *workload, int fd);
 /* Asks a process that still runs to end, and waits until it has. */
 void workload_end(struct workload *workload);
